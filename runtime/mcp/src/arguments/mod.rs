@@ -1,0 +1,66 @@
+//! From the arguments that a caller sent to the ones that a handler takes.
+
+mod duration;
+mod expectation;
+mod problems;
+mod repair;
+
+use std::sync::OnceLock;
+
+use serde_json::{Map, Value};
+
+pub(crate) use self::problems::nearest;
+use crate::{Error, Result};
+
+/// One tool's schema, ready for use.
+#[derive(Debug)]
+pub struct Checker {
+    schema: Value,
+    /// Built at the first call, since `--help` needs only the schema.
+    validator: OnceLock<jsonschema::Validator>,
+}
+
+impl Checker {
+    pub(crate) fn new(schema: &str) -> Self {
+        let schema = serde_json::from_str(schema).expect("the generator writes JSON");
+        Self { schema, validator: OnceLock::new() }
+    }
+
+    pub(crate) fn schema(&self) -> &Value {
+        &self.schema
+    }
+
+    pub(crate) fn check(&self, tool: &str, mut arguments: Value) -> Result<Value> {
+        if arguments.is_null() {
+            arguments = Map::new().into();
+        }
+        repair::repair(&mut arguments, &self.schema);
+
+        let mut problems = problems::Problems::default();
+        duration::check_all(&arguments, &self.schema, &mut Vec::new(), &mut problems);
+        let validator = self.validator.get_or_init(|| {
+            jsonschema::validator_for(&self.schema).expect("the generator checks schemas")
+        });
+        if !validator.is_valid(&arguments) {
+            for error in validator.iter_errors(&arguments) {
+                problems.add_violation(&error, &self.schema);
+            }
+        }
+        match problems.into_sentences() {
+            None => Ok(arguments),
+            Some(sentences) => {
+                Err(Error::invalid_arguments(format!("Bad arguments to {tool}: {sentences}")))
+            }
+        }
+    }
+}
+
+/// The schema of the item or field `key` of a value that `schema` describes.
+fn schema_within<'a>(schema: &'a Value, key: &str) -> &'a Value {
+    let field = schema["properties"].get(key);
+    field.or_else(|| schema.get("items")).unwrap_or(&schema["additionalProperties"])
+}
+
+pub(crate) fn is_required(schema: &Value, field: &str) -> bool {
+    schema["required"].as_array().is_some_and(|names| names.iter().any(|name| name == field))
+}

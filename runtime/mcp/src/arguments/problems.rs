@@ -1,0 +1,122 @@
+//! Words for what is wrong with a call's arguments.
+
+use jsonschema::ValidationError;
+use jsonschema::error::ValidationErrorKind;
+use serde_json::Value;
+
+use super::expectation::describe;
+use super::schema_within;
+
+const MOST_TOLD: usize = 20;
+const LONGEST_QUOTED: usize = 64;
+
+/// One sentence for each bad parameter.
+#[derive(Default)]
+pub(super) struct Problems {
+    told: Vec<(String, String)>,
+    has_more: bool,
+}
+
+impl Problems {
+    pub fn add_violation(&mut self, error: &ValidationError<'_>, root: &Value) {
+        let pointer = error.instance_path().to_string();
+        let unescape = |key: &str| key.replace("~1", "/").replace("~0", "~");
+        let path: Vec<_> = pointer.split('/').skip(1).map(unescape).collect();
+        let schema = path.iter().fold(root, |schema, key| schema_within(schema, key));
+        let inside = |key: &str| [&path[..], &[key.to_owned()]].concat();
+        let value = error.instance();
+        match error.kind() {
+            ValidationErrorKind::Required { property } => {
+                let name = property.as_str().unwrap_or_default();
+                let wanted = schema_within(schema, name);
+                self.add(&inside(name), || {
+                    format!("is required, and must be {}.", describe(wanted))
+                });
+            }
+            ValidationErrorKind::AdditionalProperties { unexpected } => {
+                for name in unexpected {
+                    self.add(&inside(name), || unknown(name, schema));
+                }
+            }
+            // With no properties declared, an unknown one is reported on the whole object.
+            ValidationErrorKind::FalseSchema => self.add(&path, || "must be empty.".to_owned()),
+            _ => {
+                let choices = schema["enum"].as_array().into_iter().flatten();
+                let meant = value
+                    .as_str()
+                    .and_then(|sent| nearest(sent, choices.filter_map(Value::as_str)));
+                self.add_mismatch(&path, value, schema, meant.map(str::to_owned));
+            }
+        }
+    }
+
+    pub fn add_mismatch(
+        &mut self,
+        path: &[String],
+        value: &Value,
+        schema: &Value,
+        meant: Option<String>,
+    ) {
+        self.add(path, || {
+            let hint = meant.map(|meant| format!(" Did you mean {meant:?}?")).unwrap_or_default();
+            format!("must be {}, not {}.{hint}", describe(schema), summary(value))
+        });
+    }
+
+    fn add(&mut self, path: &[String], predicate: impl FnOnce() -> String) {
+        let subject = match path {
+            [] => "arguments".to_owned(),
+            _ => path.join(".").chars().take(2 * LONGEST_QUOTED).collect(),
+        };
+        if self.told.iter().any(|(told, _)| *told == subject) {
+            return;
+        }
+        match self.told.len() {
+            MOST_TOLD => self.has_more = true,
+            _ => self.told.push((subject, predicate())),
+        }
+    }
+
+    pub fn into_sentences(self) -> Option<String> {
+        let mut sentences: Vec<_> = self
+            .told
+            .iter()
+            .map(|(subject, predicate)| format!("`{subject}` {predicate}"))
+            .collect();
+        if self.has_more {
+            sentences.push(format!("These are the first {MOST_TOLD} problems."));
+        }
+        (!sentences.is_empty()).then(|| sentences.join(" "))
+    }
+}
+
+fn unknown(name: &str, schema: &Value) -> String {
+    let declared = schema["properties"].as_object().into_iter().flatten();
+    let known: Vec<_> = declared.map(|(name, _)| name.as_str()).collect();
+    match nearest(name, known.iter().copied()) {
+        Some(meant) => format!("is not a parameter. Did you mean `{meant}`?"),
+        None if known.is_empty() => "is not a parameter; there are none.".to_owned(),
+        None => format!("is not a parameter; there are: {}.", known.join(", ")),
+    }
+}
+
+/// The choice that `sent` most likely misspells.
+pub(crate) fn nearest<'a>(sent: &str, choices: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let sent: String = sent.chars().take(LONGEST_QUOTED).flat_map(char::to_lowercase).collect();
+    let scored =
+        choices.map(|choice| (strsim::jaro_winkler(&sent, &choice.to_lowercase()), choice));
+    let best = scored.max_by(|left, right| left.0.total_cmp(&right.0));
+    best.filter(|(likeness, _)| *likeness > 0.8).map(|(_, choice)| choice)
+}
+
+fn summary(value: &Value) -> String {
+    match value {
+        Value::String(text) if text.len() > LONGEST_QUOTED => {
+            format!("a string of {} characters", text.chars().count())
+        }
+        Value::Array(items) if items.len() == 1 => "an array of 1 item".to_owned(),
+        Value::Array(items) => format!("an array of {} items", items.len()),
+        Value::Object(_) => "an object".to_owned(),
+        small => small.to_string(),
+    }
+}

@@ -1,0 +1,112 @@
+//! Mends the sloppy arguments whose meaning the schema makes certain, and fills in defaults.
+
+use serde_json::{Map, Number, Value};
+
+use super::{is_required, schema_within};
+
+/// Past this, a float no longer tells which whole number was meant.
+const LARGEST_EXACT_FLOAT: f64 = (1u64 << 53) as f64;
+
+pub(super) fn repair(value: &mut Value, schema: &Value) {
+    if let Some(mended) = converted(value, schema) {
+        *value = mended;
+    }
+    match (value, schema["type"].as_str()) {
+        (Value::Array(items), Some("array")) => {
+            items.iter_mut().for_each(|item| repair(item, &schema["items"]));
+        }
+        (Value::Object(fields), Some("object")) => repair_fields(fields, schema),
+        _ => {}
+    }
+}
+
+fn converted(value: &Value, schema: &Value) -> Option<Value> {
+    if schema.get("x-duration").is_some() {
+        // Zero is the same in every unit, and `5M` would otherwise mean months.
+        let text = value.as_str().map_or_else(|| value.to_string(), str::to_lowercase);
+        return if text == "0" {
+            Some("0s".into())
+        } else {
+            value.is_string().then(|| text.into())
+        };
+    }
+    match (schema["type"].as_str()?, value) {
+        ("integer", Value::String(text)) => whole(&text.trim().parse().ok()?),
+        ("integer", Value::Number(number)) => whole(number),
+        ("number", Value::String(text)) => text.trim().parse().ok().map(Value::Number),
+        ("boolean", Value::String(text)) => {
+            text.trim().to_lowercase().parse().ok().map(Value::Bool)
+        }
+        ("string", Value::String(text)) => {
+            let choices = schema.get("enum")?.as_array()?.iter().filter_map(Value::as_str);
+            only_alike(text, choices).map(Value::from)
+        }
+        // Not a fraction: `1.10` has already lost its last digit.
+        ("string", Value::Number(number)) if !number.is_f64() => Some(number.to_string().into()),
+        ("string", Value::Bool(flag)) => Some(flag.to_string().into()),
+        ("array", Value::Array(_) | Value::Null) => None,
+        ("array", single) => Some(
+            embedded(single).filter(Value::is_array).unwrap_or_else(|| vec![single.clone()].into()),
+        ),
+        ("object", text) => embedded(text).filter(Value::is_object),
+        _ => None,
+    }
+}
+
+fn whole(number: &Number) -> Option<Value> {
+    if !number.is_f64() {
+        return Some(number.clone().into());
+    }
+    let float = number.as_f64()?;
+    (float.fract() == 0.0 && float.abs() <= LARGEST_EXACT_FLOAT).then(|| (float as i64).into())
+}
+
+fn embedded(value: &Value) -> Option<Value> {
+    serde_json::from_str(value.as_str()?).ok()
+}
+
+fn repair_fields(fields: &mut Map<String, Value>, schema: &Value) {
+    let declared = schema["properties"].as_object();
+    if let Some(declared) = declared.filter(|_| schema["additionalProperties"] == false) {
+        respell_names(fields, declared);
+    }
+    for (name, field) in declared.into_iter().flatten() {
+        if fields.get(name).is_some_and(Value::is_null) && !is_required(schema, name) {
+            fields.shift_remove(name);
+        }
+        if let Some(default) = field.get("default").filter(|_| !fields.contains_key(name)) {
+            fields.insert(name.clone(), default.clone());
+        }
+    }
+    for (name, value) in fields {
+        repair(value, schema_within(schema, name));
+    }
+}
+
+/// Takes `fromLine` as `from_line`, unless both were sent.
+fn respell_names(fields: &mut Map<String, Value>, declared: &Map<String, Value>) {
+    let unknown: Vec<_> =
+        fields.keys().filter(|name| !declared.contains_key(*name)).cloned().collect();
+    for sent in unknown {
+        if let Some(meant) = only_alike(&sent, declared.keys().map(String::as_str))
+            && !fields.contains_key(meant)
+            && let Some(value) = fields.shift_remove(&sent)
+        {
+            fields.insert(meant.to_owned(), value);
+        }
+    }
+}
+
+/// The one choice that differs from `sent` only in letter case and word separators.
+fn only_alike<'a>(sent: &str, choices: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    fn letters(text: &str) -> impl Iterator<Item = char> {
+        let words = text.trim_start();
+        let separator = |at: usize, letter| at > 0 && matches!(letter, '_' | '-' | ' ');
+        words
+            .char_indices()
+            .filter(move |&(at, letter)| !separator(at, letter))
+            .flat_map(|(_, letter)| letter.to_lowercase())
+    }
+    let mut alike = choices.filter(|choice| letters(choice).eq(letters(sent)));
+    alike.next().filter(|_| alike.next().is_none())
+}

@@ -1,0 +1,153 @@
+//! From a parsed command line to a call, and from its reply to the screen.
+
+use std::collections::VecDeque;
+use std::io::{self, IsTerminal, Read};
+use std::process::ExitCode;
+
+use clap::error::ErrorKind;
+use clap::{ArgMatches, Command};
+use serde_json::{Map, Value};
+
+use super::flags::{self, Parameter};
+use super::{JSON, escape, fail, table, write_out};
+use crate::protocol::LONGEST_MESSAGE;
+use crate::{Error, ErrorStyle, OutputKind, Reply, Result, Spec, Tool};
+
+/// A tool's command, as it was typed.
+#[derive(Debug)]
+pub struct Invocation {
+    pub tool: &'static Tool,
+    /// Not yet repaired or validated.
+    pub arguments: Value,
+    errors: ErrorStyle,
+    is_exact: bool,
+}
+
+impl Invocation {
+    /// `None` if the command is not one of the spec's tools. Like clap, exits 2 on bad usage.
+    pub fn parse(spec: &'static Spec, mut matches: &ArgMatches) -> Option<Result<Self>> {
+        let mut words = Vec::new();
+        while let Some((word, inner)) = matches.subcommand() {
+            words.push(word);
+            matches = inner;
+        }
+        let tool = spec.tools.iter().find(|tool| tool.cli == words)?;
+        let given = gather(tool, matches).unwrap_or_else(|mistake| {
+            let mut command = Command::new(spec.command).override_usage(flags::usage(spec, tool));
+            command.error(ErrorKind::MissingRequiredArgument, escape(&mistake)).exit()
+        });
+        let arguments = given
+            .into_iter()
+            .map(|(parameter, texts)| Ok((parameter.name.to_owned(), value(&parameter, texts)?)));
+        Some(arguments.collect::<Result<Map<_, _>>>().map(|arguments| Self {
+            tool,
+            arguments: arguments.into(),
+            errors: spec.errors,
+            is_exact: matches.get_flag(JSON),
+        }))
+    }
+
+    /// Whether `--json` was given.
+    pub fn is_exact(&self) -> bool {
+        self.is_exact
+    }
+
+    /// Shows the reply, and gives exit code 1 if the tool failed.
+    pub fn print(&self, reply: &Reply) -> ExitCode {
+        let parsed = || serde_json::from_str::<Value>(&reply.text).ok();
+        if reply.is_error && !self.is_exact {
+            let failure = parsed().filter(|_| self.errors == ErrorStyle::Json).unwrap_or_default();
+            return fail(failure["error"]["message"].as_str().unwrap_or(&reply.text));
+        }
+        let is_json = matches!(self.tool.output, OutputKind::Json | OutputKind::Structured);
+        let mut text = match io::stdout().is_terminal() {
+            false => reply.text.clone(),
+            true => match parsed().filter(|_| is_json && !self.is_exact) {
+                Some(value) => escape(&table::render(&value)),
+                None => escape(&reply.text),
+            },
+        };
+        if !text.is_empty() && !text.ends_with('\n') {
+            text.push('\n');
+        }
+        let written = write_out(text.as_bytes());
+        if reply.is_error { ExitCode::FAILURE } else { written }
+    }
+}
+
+/// The texts given for each parameter: by flag, else by position, else by the environment.
+fn gather<'a>(
+    tool: &'a Tool,
+    matches: &ArgMatches,
+) -> Result<Vec<(Parameter<'a>, Vec<String>)>, String> {
+    let texts = |id: String| matches.get_many::<String>(&id).into_iter().flatten().cloned();
+    let by_flag = |parameter: &Parameter| -> Vec<String> {
+        match parameter.is_switch() && matches.get_flag(&parameter.negation_id()) {
+            true => vec!["false".to_owned()],
+            false => texts(parameter.flag_id()).collect(),
+        }
+    };
+    let by_environment = |parameter: &Parameter| {
+        std::env::var(parameter.schema["x-env"].as_str()?).ok().filter(|text| !text.is_empty())
+    };
+    let needs_word = |each: &Parameter| {
+        each.is_required && by_flag(each).is_empty() && by_environment(each).is_none()
+    };
+
+    let mut parameters = flags::positionals(tool);
+    let mut words: VecDeque<_> = parameters.iter().flat_map(|each| texts(each.word_id())).collect();
+    let mut words_needed = parameters.iter().filter(|each| needs_word(each)).count();
+    parameters.extend(flags::parameters(tool).filter(|each| each.position.is_none()));
+
+    let mut given = Vec::new();
+    for parameter in parameters {
+        let mut texts = by_flag(&parameter);
+        if texts.is_empty() && parameter.position.is_some() {
+            let is_needed = usize::from(needs_word(&parameter));
+            words_needed -= is_needed;
+            let spare = words.len().saturating_sub(words_needed).max(is_needed).min(words.len());
+            texts.extend(words.drain(..if parameter.is_list() { spare } else { spare.min(1) }));
+        }
+        if texts.is_empty() {
+            texts.extend(by_environment(&parameter));
+        }
+        if !texts.is_empty() {
+            given.push((parameter, texts));
+        } else if parameter.is_required {
+            return Err(format!("{} is required", parameter.usage()));
+        }
+    }
+    words.front().map_or(Ok(given), |extra| Err(format!("unexpected argument '{extra}'")))
+}
+
+fn value(parameter: &Parameter, mut texts: Vec<String>) -> Result<Value> {
+    let is_one_json_object = matches!(&texts[..], [only] if only.starts_with('{'));
+    if parameter.is_map() && !is_one_json_object {
+        let pairs = texts.iter().map(|pair| {
+            let mistake = || format!("`{}` takes KEY=VALUE, not {pair:?}.", parameter.name);
+            pair.split_once('=').ok_or_else(|| Error::invalid_arguments(mistake()))
+        });
+        return pairs.collect();
+    }
+    if texts.len() > 1 {
+        return Ok(texts.into());
+    }
+    let mut text = texts.remove(0);
+    if text == "-" && !parameter.is_list() {
+        text = read_input()?;
+    }
+    let is_any_json = parameter.schema.get("type").is_none();
+    Ok(is_any_json.then(|| serde_json::from_str(&text).ok()).flatten().unwrap_or(text.into()))
+}
+
+fn read_input() -> Result<String> {
+    let text =
+        io::read_to_string(io::stdin().take(LONGEST_MESSAGE as u64 + 1)).map_err(|error| {
+            Error::invalid_arguments(format!("Cannot read standard input: {error}."))
+        })?;
+    if text.len() > LONGEST_MESSAGE {
+        let words = format!("Standard input is over {} MiB. Send less.", LONGEST_MESSAGE >> 20);
+        return Err(Error::invalid_arguments(words));
+    }
+    Ok(text)
+}

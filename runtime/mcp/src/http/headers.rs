@@ -1,0 +1,61 @@
+//! The headers that must agree with a request's body.
+
+use axum::http::HeaderMap;
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+
+use super::header;
+use crate::protocol::revision::{self, Era, VERSION_KEY};
+use crate::protocol::{Fault, Request};
+
+const VERSION_HEADER: &str = "MCP-Protocol-Version";
+
+/// The request's era, if its headers are right for it.
+pub fn check(headers: &HeaderMap, request: &Request) -> Result<Era, Fault> {
+    let stated = header(headers, VERSION_HEADER);
+    let in_body = request.meta(VERSION_KEY).and_then(|version| version.as_str());
+    if request.method == "initialize" || request.id.is_none() {
+        return Ok(Era::Handshake);
+    }
+    if let Some(version) = in_body {
+        expect(headers, VERSION_HEADER, version)?;
+    }
+    stated.map(revision::check_supported).transpose()?;
+    let era = Era::of(request)?;
+    match era {
+        Era::Handshake if stated == Some(revision::STATELESS) => {
+            Err(revision::missing(VERSION_KEY))
+        }
+        Era::Handshake => Ok(era),
+        Era::Stateless => {
+            expect(headers, "Mcp-Method", &request.method)?;
+            if let ("tools/call", Some(tool)) = (&*request.method, request.params["name"].as_str())
+            {
+                expect(headers, "Mcp-Name", tool)?;
+            }
+            Ok(era)
+        }
+    }
+}
+
+fn expect(headers: &HeaderMap, name: &str, in_body: &str) -> Result<(), Fault> {
+    let agrees = header(headers, name).is_some_and(|sent| {
+        match sent.strip_prefix("=?base64?").and_then(|rest| rest.strip_suffix("?=")) {
+            Some(encoded) => {
+                STANDARD.decode(encoded).is_ok_and(|bytes| bytes == in_body.as_bytes())
+            }
+            None => sent.trim() == in_body,
+        }
+    });
+    agrees.then_some(()).ok_or_else(|| {
+        Fault::new(
+            Fault::HEADER_MISMATCH,
+            format!("Send a {name} header that equals the body's value."),
+        )
+    })
+}
+
+pub fn accepts_events(headers: &HeaderMap) -> bool {
+    let mut accepted = headers.get_all("accept").iter().filter_map(|value| value.to_str().ok());
+    accepted.any(|value| value.contains("text/event-stream"))
+}

@@ -1,0 +1,188 @@
+//! One client's conversation: answers its requests, and tracks its calls for cancellation.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use serde_json::{Value, json};
+use tokio::sync::mpsc;
+
+use super::message::{Entry, quoted, response};
+use super::revision::Era;
+use super::{Fault, Message, Queue, Request, results};
+use crate::arguments::nearest;
+use crate::{Context, Service, Tool, Via};
+
+/// Where messages for the client go.
+pub trait Outlet: Clone + Send + Sync + 'static {
+    /// Takes a response, with its error code if it has one.
+    fn respond(&self, message: String, code: Option<i32>);
+    /// Takes a notification, and may drop it when the client is slow.
+    fn notify(&self, message: String);
+}
+
+pub struct Connection {
+    service: Arc<dyn Service>,
+    queue: Arc<Queue>,
+    calls: Mutex<HashMap<Value, Context>>,
+}
+
+impl Connection {
+    pub fn new(service: Arc<dyn Service>, queue: Arc<Queue>) -> Arc<Self> {
+        Arc::new(Self { service, queue, calls: Mutex::default() })
+    }
+
+    /// Answers at once or starts a task that will; it never waits.
+    pub fn receive(self: &Arc<Self>, message: Message, outlet: &impl Outlet) {
+        match message {
+            Message::Single(entry) => self.receive_entry(entry, outlet),
+            Message::Batch(entries) => self.receive_batch(entries, outlet.clone()),
+        }
+    }
+
+    pub fn cancel_all(&self) {
+        self.calls().values().for_each(Context::cancel);
+    }
+
+    fn receive_batch(self: &Arc<Self>, entries: Vec<Entry>, outlet: impl Outlet) {
+        let (responses, mut gathered) = mpsc::unbounded_channel();
+        let part = BatchPart { responses, outlet: outlet.clone() };
+        entries.into_iter().for_each(|entry| self.receive_entry(entry, &part));
+        tokio::spawn(async move {
+            let mut responses = Vec::new();
+            while let Some(response) = gathered.recv().await {
+                responses.push(response);
+            }
+            if !responses.is_empty() {
+                outlet.respond(format!("[{}]", responses.join(",")), None);
+            }
+        });
+    }
+
+    fn receive_entry(self: &Arc<Self>, entry: Entry, outlet: &impl Outlet) {
+        let refuse = |id: &Value, fault: Fault| {
+            let code = fault.code;
+            outlet.respond(fault.response(id), Some(code));
+        };
+        let mut request = match entry {
+            Ok(Some(request)) => request,
+            Ok(None) => return,
+            Err((id, fault)) => return refuse(&id, fault),
+        };
+        let Some(id) = request.id.take() else {
+            if request.method == "notifications/cancelled" {
+                self.calls().get(&request.params["requestId"]).inspect(|call| call.cancel());
+            }
+            return;
+        };
+        match self.answer(&id, request, outlet) {
+            Ok(Some(result)) => outlet.respond(response(&id, &result), None),
+            Ok(None) => {}
+            Err(fault) => refuse(&id, fault),
+        }
+    }
+
+    /// The result, unless a task was started to give it.
+    fn answer(
+        self: &Arc<Self>,
+        id: &Value,
+        request: Request,
+        outlet: &impl Outlet,
+    ) -> Result<Option<String>, Fault> {
+        let era = Era::of(&request)?;
+        let service = &*self.service;
+        Ok(Some(match (request.method.as_str(), era) {
+            ("tools/call", _) => {
+                return self.start_call(id.clone(), request, era, outlet).map(|()| None);
+            }
+            ("tools/list", _) => results::list_tools(service.spec(), era),
+            ("initialize", Era::Handshake) => results::initialize(service, &request.params),
+            ("ping", Era::Handshake) => "{}".to_owned(),
+            ("server/discover", _) => results::discover(service),
+            (unknown, _) => {
+                let words =
+                    format!("Unknown method {}. This server offers tools only.", quoted(unknown));
+                return Err(Fault::new(Fault::UNKNOWN_METHOD, words));
+            }
+        }))
+    }
+
+    fn start_call(
+        self: &Arc<Self>,
+        id: Value,
+        mut request: Request,
+        era: Era,
+        outlet: &impl Outlet,
+    ) -> Result<(), Fault> {
+        let tool = self.offered_tool(&request.params["name"])?;
+        let mut place = self.queue.join(request.size)?;
+        let mut context = Context::new(Via::Mcp);
+        if let Some(token) = request.meta("progressToken").filter(|token| !token.is_null()) {
+            let (token, outlet) = (token.clone(), outlet.clone());
+            context.progress = Some(Arc::new(move |done, total, message| {
+                outlet.notify(progress(&token, done, total, message));
+            }));
+        }
+        self.calls().insert(id.clone(), context.clone());
+
+        let arguments = request.params.get_mut("arguments").map(Value::take).unwrap_or_default();
+        let (connection, outlet) = (self.clone(), outlet.clone());
+        tokio::spawn(async move {
+            place.turn().await;
+            let reply = match context.is_cancelled() {
+                true => None,
+                false => Some(crate::call(&*connection.service, tool, arguments, &context).await),
+            };
+            connection.calls().remove(&id);
+            if let Some(reply) = reply.filter(|_| !context.is_cancelled()) {
+                outlet.respond(response(&id, &results::call_tool(tool, reply, era)), None);
+            }
+            drop(place);
+        });
+        Ok(())
+    }
+
+    fn offered_tool(&self, name: &Value) -> Result<&'static Tool, Fault> {
+        let invalid = |words| Fault::new(Fault::INVALID_PARAMS, words);
+        let name =
+            name.as_str().ok_or_else(|| invalid("`params.name` must name a tool.".to_owned()))?;
+        let offered = self.service.spec().tools.iter().filter(|tool| tool.mcp);
+        offered.clone().find(|tool| tool.name == name).ok_or_else(|| {
+            invalid(match nearest(name, offered.map(|tool| tool.name)) {
+                Some(meant) => format!("Unknown tool {}. Did you mean {meant}?", quoted(name)),
+                None => format!("Unknown tool {}. tools/list names them all.", quoted(name)),
+            })
+        })
+    }
+
+    fn calls(&self) -> MutexGuard<'_, HashMap<Value, Context>> {
+        self.calls.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn progress(token: &Value, done: f64, total: Option<f64>, message: &str) -> String {
+    let mut params = json!({"progressToken": token, "progress": done});
+    if let Some(total) = total {
+        params["total"] = total.into();
+    }
+    if !message.is_empty() {
+        params["message"] = message.into();
+    }
+    json!({"jsonrpc": "2.0", "method": "notifications/progress", "params": params}).to_string()
+}
+
+/// Gathers a batch's responses, and lets its notifications through.
+#[derive(Clone)]
+struct BatchPart<O> {
+    responses: mpsc::UnboundedSender<String>,
+    outlet: O,
+}
+
+impl<O: Outlet> Outlet for BatchPart<O> {
+    fn respond(&self, message: String, _code: Option<i32>) {
+        let _gone = self.responses.send(message);
+    }
+
+    fn notify(&self, message: String) {
+        self.outlet.notify(message);
+    }
+}

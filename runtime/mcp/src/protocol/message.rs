@@ -1,0 +1,136 @@
+//! JSON-RPC 2.0: reading a request, and writing a response.
+
+use serde_json::{Map, Value, json};
+
+use super::LONGEST_MESSAGE;
+
+const LARGEST_BATCH: usize = 4096;
+
+/// One line or body from a client.
+pub enum Message {
+    Single(Entry),
+    Batch(Vec<Entry>),
+}
+
+/// A request, nothing (a client's response), or a fault with the id to report it under.
+pub type Entry = Result<Option<Request>, (Value, Fault)>;
+
+pub struct Request {
+    /// Absent from a notification.
+    pub id: Option<Value>,
+    pub method: String,
+    pub params: Value,
+    /// Its share of the bytes received.
+    pub size: usize,
+}
+
+/// A JSON-RPC error.
+#[derive(Debug)]
+pub struct Fault {
+    pub code: i32,
+    message: String,
+    data: Option<Value>,
+}
+
+impl Message {
+    pub fn parse(bytes: &[u8]) -> Self {
+        let refuse = |fault| Self::Single(Err((Value::Null, fault)));
+        match serde_json::from_slice(bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes)) {
+            Err(error) => refuse(Fault::new(
+                Fault::PARSE,
+                format!("Not JSON: {error}. Send each message as one line of UTF-8."),
+            )),
+            Ok(Value::Array(entries)) if !(1..=LARGEST_BATCH).contains(&entries.len()) => {
+                let words = format!("A batch must hold 1 to {LARGEST_BATCH} messages.");
+                refuse(Fault::new(Fault::INVALID_REQUEST, words))
+            }
+            Ok(Value::Array(entries)) => {
+                let size = bytes.len() / entries.len();
+                Self::Batch(entries.into_iter().map(|value| entry(value, size)).collect())
+            }
+            Ok(value) => Self::Single(entry(value, bytes.len())),
+        }
+    }
+}
+
+fn entry(value: Value, size: usize) -> Entry {
+    let invalid = |id: Option<Value>, words| {
+        Err((id.unwrap_or_default(), Fault::new(Fault::INVALID_REQUEST, words)))
+    };
+    let Value::Object(mut fields) = value else {
+        return invalid(None, "A message must be a JSON object.");
+    };
+    if !fields.contains_key("method")
+        && (fields.contains_key("result") || fields.contains_key("error"))
+    {
+        return Ok(None);
+    }
+    let id = fields.swap_remove("id");
+    if id.as_ref().is_some_and(|id| !id.is_string() && !id.is_number()) {
+        return invalid(None, "`id` must be a string or a number.");
+    }
+    if fields.get("jsonrpc").is_none_or(|version| version != "2.0") {
+        return invalid(id, "`jsonrpc` must be \"2.0\".");
+    }
+    let Some(Value::String(method)) = fields.swap_remove("method") else {
+        return invalid(id, "`method` must be a string.");
+    };
+    let params = match fields.swap_remove("params") {
+        None | Some(Value::Null) => Map::new().into(),
+        Some(params @ Value::Object(_)) => params,
+        Some(_) if id.is_none() => return Ok(None),
+        Some(_) => {
+            let fault = Fault::new(Fault::INVALID_PARAMS, "`params` must be an object.");
+            return Err((id.unwrap_or_default(), fault));
+        }
+    };
+    Ok(Some(Request { id, method, params, size }))
+}
+
+impl Request {
+    pub fn meta(&self, key: &str) -> Option<&Value> {
+        self.params["_meta"].get(key)
+    }
+}
+
+impl Fault {
+    pub const PARSE: i32 = -32700;
+    pub const INVALID_REQUEST: i32 = -32600;
+    pub const UNKNOWN_METHOD: i32 = -32601;
+    pub const INVALID_PARAMS: i32 = -32602;
+    pub const BUSY: i32 = -32000;
+    pub const HEADER_MISMATCH: i32 = -32020;
+    pub const UNSUPPORTED_VERSION: i32 = -32022;
+
+    pub fn new(code: i32, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), data: None }
+    }
+
+    pub fn too_long() -> Self {
+        let limit = LONGEST_MESSAGE >> 20;
+        let words = format!("The message is over {limit} MiB. Send it in smaller parts.");
+        Self::new(Self::INVALID_REQUEST, words)
+    }
+
+    pub fn with_data(self, data: Value) -> Self {
+        Self { data: Some(data), ..self }
+    }
+
+    pub fn response(self, id: &Value) -> String {
+        let mut error = json!({"code": self.code, "message": self.message});
+        if let Some(data) = self.data {
+            error["data"] = data;
+        }
+        format!(r#"{{"jsonrpc":"2.0","id":{id},"error":{error}}}"#)
+    }
+}
+
+/// A response whose `result` is already JSON.
+pub fn response(id: &Value, result: &str) -> String {
+    format!(r#"{{"jsonrpc":"2.0","id":{id},"result":{result}}}"#)
+}
+
+/// A client's word, short enough to say back.
+pub fn quoted(word: &str) -> String {
+    format!("{:?}", word.chars().take(80).collect::<String>())
+}

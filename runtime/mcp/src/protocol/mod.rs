@@ -1,0 +1,14 @@
+//! MCP's messages, whatever carries them.
+
+mod connection;
+mod message;
+mod queue;
+mod results;
+pub(crate) mod revision;
+
+pub(crate) use connection::{Connection, Outlet};
+pub(crate) use message::{Fault, Message, Request};
+pub(crate) use queue::Queue;
+
+/// The longest line or body that is read.
+pub(crate) const LONGEST_MESSAGE: usize = 16 << 20;

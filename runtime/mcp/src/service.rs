@@ -1,0 +1,43 @@
+//! The one door through which every transport calls a server.
+
+use std::panic::AssertUnwindSafe;
+use std::pin::Pin;
+
+use futures_util::FutureExt;
+use serde_json::Value;
+
+use crate::{Context, Error, Reply, Spec, Tool};
+
+/// A call under way.
+pub type Call<'a> = Pin<Box<dyn Future<Output = Reply> + Send + 'a>>;
+
+/// Something that answers a spec's tools. `#[tools]` implements it; so does a forwarder.
+pub trait Service: Send + Sync + 'static {
+    fn spec(&self) -> &'static Spec;
+
+    /// What a client is told on connecting.
+    fn instructions(&self) -> Option<String> {
+        self.spec().instructions.map(str::to_owned)
+    }
+
+    /// Answers one call. `arguments` are as the caller sent them.
+    fn call<'a>(&'a self, tool: &'static Tool, arguments: Value, context: &'a Context) -> Call<'a>;
+}
+
+/// Calls a tool, and turns a handler's panic into a failed reply.
+pub async fn call(
+    service: &dyn Service,
+    tool: &'static Tool,
+    arguments: Value,
+    context: &Context,
+) -> Reply {
+    let answer = async { service.call(tool, arguments, context).await };
+    AssertUnwindSafe(answer).catch_unwind().await.unwrap_or_else(|_| {
+        let message = format!(
+            "{} hit a fault in the server and may have done part of its work. \
+             Check the result before you try again; the server's log has the details.",
+            tool.name
+        );
+        service.spec().failure(&Error::with_code("internal", message))
+    })
+}

@@ -1,0 +1,120 @@
+//! The tool table that a spec is compiled into.
+
+use std::sync::OnceLock;
+
+use serde_json::{Value, json};
+
+use crate::arguments::Checker;
+use crate::{Error, Reply, Result};
+
+/// A server, as its spec declares it. Generated code builds the only values.
+#[derive(Debug)]
+pub struct Spec {
+    pub name: &'static str,
+    /// What a person types before a tool's own words.
+    pub command: &'static str,
+    pub version: &'static str,
+    pub description: &'static str,
+    pub instructions: Option<&'static str>,
+    pub errors: ErrorStyle,
+    pub calls: CallOrder,
+    pub tools: &'static [Tool],
+}
+
+/// One tool. The table must be a `static`, because `checker` is filled on first use.
+#[derive(Debug)]
+pub struct Tool {
+    pub name: &'static str,
+    pub description: &'static str,
+    pub effect: Effect,
+    /// False for a command that MCP treats as unknown.
+    pub mcp: bool,
+    /// The command's words.
+    pub cli: &'static [&'static str],
+    /// The parameters that the command takes by position, in order.
+    pub positionals: &'static [&'static str],
+    pub output: OutputKind,
+    /// The tool's entry in `tools/list`, as compact JSON.
+    #[doc(hidden)]
+    pub listing: &'static str,
+    /// The JSON Schema that repair, validation and the CLI read.
+    #[doc(hidden)]
+    pub schema: &'static str,
+    /// Starts as `OnceLock::new()`.
+    #[doc(hidden)]
+    pub checker: OnceLock<Checker>,
+}
+
+/// How a failure is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorStyle {
+    /// The reason in words.
+    Text,
+    /// `{"error":{"code","message"}}`.
+    Json,
+}
+
+/// Whether calls may overlap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CallOrder {
+    Concurrent,
+    InOrder,
+}
+
+/// What a call may do to the world.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    Read,
+    Write,
+    Destructive,
+}
+
+/// What a successful reply holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OutputKind {
+    Text,
+    /// One line of JSON.
+    Json,
+    /// One line of JSON, sent as `structuredContent` too.
+    Structured,
+    /// Text and images.
+    Content,
+}
+
+impl Spec {
+    /// The tool of this name, whether or not MCP offers it.
+    pub fn tool(&self, name: &str) -> Option<&'static Tool> {
+        self.tools.iter().find(|tool| tool.name == name)
+    }
+
+    /// Writes a failure in this spec's error style; a success passes through.
+    pub fn render(&self, outcome: Result<Reply>) -> Reply {
+        outcome.unwrap_or_else(|error| self.failure(&error))
+    }
+
+    pub(crate) fn failure(&self, error: &Error) -> Reply {
+        let mut reply = Reply::text(match self.errors {
+            ErrorStyle::Text => error.message().to_owned(),
+            ErrorStyle::Json => {
+                json!({"error": {"code": error.code(), "message": error.message()}}).to_string()
+            }
+        });
+        reply.is_error = true;
+        reply
+    }
+}
+
+impl Tool {
+    /// Repairs and validates `arguments`, and fills in defaults. The result is an object.
+    pub fn check(&self, arguments: Value) -> Result<Value> {
+        self.checker().check(self.name, arguments)
+    }
+
+    pub(crate) fn schema_json(&self) -> &Value {
+        self.checker().schema()
+    }
+
+    fn checker(&self) -> &Checker {
+        self.checker.get_or_init(|| Checker::new(self.schema))
+    }
+}
