@@ -1,0 +1,268 @@
+//! A client's side of the wire.
+//!
+//! A call is sent once and never again. It goes out only after the daemon has answered a greeting,
+//! so a dead, stuck, foreign or outdated one is found while it is still certain that nothing ran.
+
+use std::fmt::{self, Display};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
+
+use http_body_util::Full;
+use hyper::body::Bytes;
+use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HOST};
+use hyper::{Method, Request, StatusCode};
+use serde_json::Value;
+use specsmith_mcp::http::Token;
+use specsmith_mcp::{Caller, Effect, Reply, Spec, Tool, Via};
+use tokio::sync::Semaphore;
+use tokio::time::{sleep, timeout};
+
+use crate::connection::Connection;
+use crate::wire::{self, CallBody, Greeting};
+use crate::{Address, Failure, Home, Instance, Launcher};
+
+/// How long a daemon may take to accept a connection and greet.
+const PATIENCE: Duration = Duration::from_secs(8);
+/// How often a long call checks that its daemon is still there.
+const HEARTBEAT: Duration = Duration::from_secs(5);
+/// Routers forget a quiet connection without a word.
+const LONGEST_IDLE: Duration = Duration::from_secs(20);
+const MOST_IDLE: usize = 4;
+/// Each call takes a connection; later ones wait their turn.
+const MOST_CALLS: usize = 100;
+
+/// Which daemon a client calls.
+#[derive(Debug)]
+pub enum Target {
+    /// The daemon of a home, through its socket. With a launcher, a call starts it if need be.
+    Local {
+        home: Home,
+        launcher: Option<Launcher>,
+    },
+    Remote {
+        address: Address,
+        token: Option<Token>,
+    },
+}
+
+/// Calls one daemon, over kept-alive connections that it opens when first needed.
+pub struct Client {
+    spec: &'static Spec,
+    target: Target,
+    caller: OnceLock<Caller>,
+    idle: Mutex<Vec<(Connection, Instant)>>,
+    turns: Semaphore,
+}
+
+impl Client {
+    pub fn new(spec: &'static Spec, target: Target) -> Self {
+        let turns = Semaphore::new(MOST_CALLS);
+        Self { spec, target, caller: OnceLock::new(), idle: Mutex::default(), turns }
+    }
+
+    pub fn target(&self) -> &Target {
+        &self.target
+    }
+
+    /// Asks the daemon who it is. Never starts one.
+    pub async fn greet(&self) -> Result<Greeting, Failure> {
+        let (connection, greeting) = self.greeted().await?;
+        self.keep(connection);
+        Ok(greeting)
+    }
+
+    /// Calls a tool and gives the daemon's reply unchanged. Dropping the future cancels the call.
+    pub async fn call(&self, tool: &Tool, arguments: Value, via: Via) -> Result<Reply, Failure> {
+        let _turn = self.turns.acquire().await;
+        let is_local = matches!(self.target, Target::Local { .. });
+        let caller = is_local.then(|| self.caller.get_or_init(Caller::current));
+        let body = serde_json::to_vec(&CallBody { arguments, via: Some(via), caller });
+        let body = body.map_err(|error| self.unreachable(error))?;
+        let request = self.request(Method::POST, &format!("{}{}", wire::CALL, tool.name), body)?;
+
+        let mut connection = self.ready().await?;
+        let (status, body) = tokio::select! {
+            answer = connection.exchange(request) => answer.map_err(|error| self.lost(tool, error))?,
+            cause = self.vanished() => return Err(self.lost(tool, cause)),
+        };
+        if status.is_client_error() || status == StatusCode::SERVICE_UNAVAILABLE {
+            return Err(self.refused(status, &body));
+        }
+        let reply = serde_json::from_slice(&body);
+        let reply = reply.map_err(|_| self.lost(tool, format!("{status} came with no reply")))?;
+        self.keep(connection);
+        Ok(reply)
+    }
+
+    /// A connection to a daemon that has just answered, and was started if need be.
+    async fn ready(&self) -> Result<Connection, Failure> {
+        let mut connection = match (self.greeted().await, &self.target) {
+            (Err(Failure::NotRunning), Target::Local { home, launcher: Some(launcher) }) => {
+                let started = launcher.ensure_running(home).await;
+                started.map_err(|error| Failure::NotStarted(error.to_string()))?;
+                self.greeted().await?.0
+            }
+            (greeted, _) => greeted?.0,
+        };
+        if connection.is_open().await {
+            return Ok(connection);
+        }
+        self.patiently(self.connect()).await
+    }
+
+    async fn greeted(&self) -> Result<(Connection, Greeting), Failure> {
+        self.patiently(async {
+            while let Some(mut connection) = self.take_idle() {
+                if let Ok(greeting) = self.greet_on(&mut connection).await {
+                    return Ok((connection, greeting));
+                }
+            }
+            let mut connection = self.connect().await?;
+            match (self.greet_on(&mut connection).await, &self.target) {
+                (Ok(greeting), _) => Ok((connection, greeting)),
+                // It closed its socket with us still in the queue.
+                (Err(Failure::Unreachable { .. }), Target::Local { .. })
+                    if !connection.is_open().await =>
+                {
+                    Err(Failure::NotRunning)
+                }
+                (Err(failure), _) => Err(failure),
+            }
+        })
+        .await
+    }
+
+    async fn connect(&self) -> Result<Connection, Failure> {
+        use std::io::ErrorKind::{ConnectionRefused, NotFound};
+        match &self.target {
+            Target::Remote { address, .. } => {
+                Connection::remote(address).await.map_err(|error| self.unreachable(error))
+            }
+            Target::Local { home, .. } => Connection::local(home).await.map_err(|error| {
+                let absent = matches!(error.kind(), NotFound | ConnectionRefused)
+                    || !Instance::is_running(home).unwrap_or(false);
+                if absent { Failure::NotRunning } else { self.unreachable(error) }
+            }),
+        }
+    }
+
+    async fn greet_on(&self, connection: &mut Connection) -> Result<Greeting, Failure> {
+        let answer = connection.exchange(self.request(Method::GET, wire::GREET, Vec::new())?).await;
+        let (status, body) = answer.map_err(|error| self.unreachable(error))?;
+        match serde_json::from_slice::<Greeting>(&body) {
+            Ok(greeting) if greeting.name != self.spec.name => {
+                Err(self
+                    .unreachable(format!("it is {:.40}, not {}", greeting.name, self.spec.name)))
+            }
+            Ok(greeting) if greeting.version != self.spec.version => {
+                Err(self.mismatch(&greeting.version))
+            }
+            Ok(greeting) => Ok(greeting),
+            Err(_) => Err(self.refused(status, &body)),
+        }
+    }
+
+    /// Resolves if the daemon stops answering. A cut cable closes no connection.
+    async fn vanished(&self) -> String {
+        loop {
+            sleep(HEARTBEAT).await;
+            if let Err(Failure::Unreachable { cause, .. }) = self.greet().await {
+                return cause;
+            }
+        }
+    }
+
+    async fn patiently<T>(
+        &self,
+        attempt: impl Future<Output = Result<T, Failure>>,
+    ) -> Result<T, Failure> {
+        let late = |_| Err(self.unreachable(format!("no answer came within {PATIENCE:?}")));
+        timeout(PATIENCE, attempt).await.unwrap_or_else(late)
+    }
+
+    fn request(
+        &self,
+        method: Method,
+        path: &str,
+        body: Vec<u8>,
+    ) -> Result<Request<Full<Bytes>>, Failure> {
+        let mut request = Request::builder()
+            .method(method)
+            .header(CONTENT_TYPE, "application/json")
+            .header(wire::EXPECTED_SERVER, wire::identity(self.spec));
+        request = match &self.target {
+            Target::Local { .. } => request.uri(path).header(HOST, "localhost"),
+            Target::Remote { address, .. } => {
+                request.uri(format!("{}{path}", address.prefix)).header(HOST, address.authority())
+            }
+        };
+        if let Target::Remote { token: Some(token), .. } = &self.target {
+            request = request.header(AUTHORIZATION, format!("Bearer {}", token.expose()));
+        }
+        // The address was parsed, so only the token can be unfit for a header.
+        request.body(body.into()).map_err(|_| self.unauthorized())
+    }
+
+    fn take_idle(&self) -> Option<Connection> {
+        let mut idle = self.idle();
+        idle.retain(|(_, since)| since.elapsed() < LONGEST_IDLE);
+        idle.pop().map(|(connection, _)| connection)
+    }
+
+    fn keep(&self, connection: Connection) {
+        let mut idle = self.idle();
+        if idle.len() < MOST_IDLE {
+            idle.push((connection, Instant::now()));
+        }
+    }
+
+    fn idle(&self) -> MutexGuard<'_, Vec<(Connection, Instant)>> {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// An answer that shows that no handler ran.
+    fn refused(&self, status: StatusCode, body: &[u8]) -> Failure {
+        match status {
+            StatusCode::UNAUTHORIZED => self.unauthorized(),
+            StatusCode::CONFLICT => {
+                self.mismatch(String::from_utf8_lossy(body).rsplit('/').next().unwrap_or_default())
+            }
+            _ if status.is_server_error() || status == StatusCode::PAYLOAD_TOO_LARGE => {
+                self.unreachable(format!("it answered {status}"))
+            }
+            _ => self.unreachable(format!("it answered {status}, unlike {}", self.spec.name)),
+        }
+    }
+
+    fn lost(&self, tool: &Tool, cause: impl Display) -> Failure {
+        match tool.effect {
+            Effect::Read => self.unreachable(cause),
+            Effect::Write | Effect::Destructive => Failure::OutcomeUnknown {
+                server: self.target.to_string(),
+                cause: cause.to_string(),
+            },
+        }
+    }
+
+    fn unreachable(&self, cause: impl Display) -> Failure {
+        Failure::Unreachable { server: self.target.to_string(), cause: cause.to_string() }
+    }
+
+    fn unauthorized(&self) -> Failure {
+        Failure::Unauthorized { server: self.target.to_string() }
+    }
+
+    fn mismatch(&self, theirs: &str) -> Failure {
+        let (server, theirs) = (self.target.to_string(), format!("{theirs:.40}"));
+        Failure::VersionMismatch { server, theirs, ours: self.spec.version }
+    }
+}
+
+impl Display for Target {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Local { home, .. } => home.socket_path().display().fmt(formatter),
+            Self::Remote { address, .. } => address.fmt(formatter),
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! One HTTP/1.1 connection to a daemon.
+
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::sync::Arc;
+
+use http_body_util::{BodyExt, Full, Limited};
+use hyper::body::Bytes;
+use hyper::client::conn::http1::{self, SendRequest};
+use hyper::{Request, StatusCode};
+use hyper_util::rt::TokioIo;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::{TcpStream, UnixStream};
+use tokio_rustls::TlsConnector;
+use tokio_rustls::rustls::pki_types::ServerName;
+use tokio_rustls::rustls::{ClientConfig, RootCertStore, crypto};
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::{Address, Home};
+
+const LARGEST_REPLY: usize = 64 << 20;
+
+/// Closes on drop, which cancels the call that it carries.
+pub(crate) struct Connection {
+    sender: SendRequest<Full<Bytes>>,
+    _driver: AbortOnDropHandle<hyper::Result<()>>,
+    /// The daemon's process, on the local socket.
+    pub peer: Option<i32>,
+}
+
+impl Connection {
+    pub async fn local(home: &Home) -> io::Result<Self> {
+        let stream = UnixStream::connect(home.socket_path()).await?;
+        // A socket with a short name lies outside the home, and is about to be told our secrets.
+        let peer = stream.peer_cred()?;
+        if peer.uid() != home.path().metadata()?.uid() {
+            return Err(io::Error::other("another user listens on its socket"));
+        }
+        Ok(Self { peer: peer.pid(), ..Self::over(stream).await? })
+    }
+
+    pub async fn remote(address: &Address) -> io::Result<Self> {
+        let stream = TcpStream::connect((address.bare_host(), address.port)).await?;
+        stream.set_nodelay(true)?;
+        if !address.tls {
+            return Self::over(stream).await;
+        }
+        let name = ServerName::try_from(address.bare_host().to_owned());
+        Self::over(tls()?.connect(name.map_err(io::Error::other)?, stream).await?).await
+    }
+
+    pub async fn exchange(
+        &mut self,
+        request: Request<Full<Bytes>>,
+    ) -> io::Result<(StatusCode, Bytes)> {
+        self.sender.ready().await.map_err(io::Error::other)?;
+        let response = self.sender.send_request(request).await.map_err(io::Error::other)?;
+        let status = response.status();
+        let body = Limited::new(response.into_body(), LARGEST_REPLY).collect().await;
+        Ok((status, body.map_err(io::Error::other)?.to_bytes()))
+    }
+
+    /// Whether another request can follow. A proxy may close after each.
+    pub async fn is_open(&mut self) -> bool {
+        self.sender.ready().await.is_ok()
+    }
+
+    async fn over(
+        stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
+    ) -> io::Result<Self> {
+        let handshake = http1::handshake(TokioIo::new(stream)).await;
+        let (sender, driver) = handshake.map_err(io::Error::other)?;
+        Ok(Self { sender, _driver: AbortOnDropHandle::new(tokio::spawn(driver)), peer: None })
+    }
+}
+
+/// Trusts the system's certificates, or those that `SSL_CERT_FILE` names.
+fn tls() -> io::Result<TlsConnector> {
+    let mut roots = RootCertStore::empty();
+    roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+    #[allow(
+        deprecated,
+        reason = "ring lacks post-quantum key exchange, but is far quicker to build"
+    )]
+    let provider = Arc::new(crypto::ring::default_provider());
+    let config = ClientConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()
+        .map_err(io::Error::other)?
+        .with_root_certificates(roots)
+        .with_no_client_auth();
+    Ok(Arc::new(config).into())
+}

@@ -1,0 +1,124 @@
+//! Starting a daemon on demand.
+
+use std::ffi::OsString;
+use std::process::{ExitStatus, Stdio};
+use std::time::Duration;
+use std::{env, fs, io};
+
+use tokio::net::UnixStream;
+use tokio::process::{Child, Command};
+use tokio::time::{sleep, timeout};
+
+use crate::home::cannot;
+use crate::instance::acquired;
+use crate::{Home, Instance};
+
+/// Also tells a terminal's keeper to spare the process.
+const MARK: &str = "SPECSMITH_DAEMON";
+const LONGEST_START: Duration = Duration::from_secs(30);
+const POLL: Duration = Duration::from_millis(3);
+const LOG_LINES_SHOWN: usize = 5;
+
+/// Whether a [`Launcher`] started this process.
+pub fn started_on_demand() -> bool {
+    env::var_os(MARK).is_some_and(|value| value == "1")
+}
+
+/// How to run this same program as the daemon, which must then claim its [`Instance`] and listen.
+#[derive(Clone, Debug)]
+pub struct Launcher {
+    arguments: Vec<OsString>,
+    variables: Vec<(OsString, Option<OsString>)>,
+}
+
+impl Launcher {
+    pub fn new(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
+        Self { arguments: arguments.into_iter().map(Into::into).collect(), variables: Vec::new() }
+    }
+
+    pub fn env(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> Self {
+        self.variables.push((name.into(), Some(value.into())));
+        self
+    }
+
+    pub fn env_remove(mut self, name: impl Into<OsString>) -> Self {
+        self.variables.push((name.into(), None));
+        self
+    }
+
+    /// Returns once the home's daemon listens, starting it if there is none.
+    pub async fn ensure_running(&self, home: &Home) -> io::Result<()> {
+        timeout(LONGEST_START, self.start(home)).await.unwrap_or_else(|_| {
+            Err(io::Error::other(format!(
+                "The daemon did not open {} within {LONGEST_START:?}. See {}.",
+                home.socket_path().display(),
+                home.log_path().display()
+            )))
+        })
+    }
+
+    async fn start(&self, home: &Home) -> io::Result<()> {
+        // Racing clients take turns, so the first starts a daemon and the rest find it.
+        let _turn = take_turn(home).await?;
+        let mut child: Option<Child> = None;
+        while UnixStream::connect(home.socket_path()).await.is_err() {
+            // A holder that does not listen is on its way up or down.
+            if !Instance::is_running(home)? {
+                match child.as_mut().map(Child::try_wait).transpose()? {
+                    None => child = Some(self.spawn(home)?),
+                    Some(Some(status)) => return Err(failed_start(home, status)),
+                    Some(None) => {}
+                }
+            }
+            sleep(POLL).await;
+        }
+        if let Some(mut child) = child {
+            // A long-lived client would otherwise keep a zombie of each daemon it started.
+            tokio::spawn(async move { child.wait().await });
+        }
+        Ok(())
+    }
+
+    fn spawn(&self, home: &Home) -> io::Result<Child> {
+        // The last log may tell why the last daemon died.
+        let _ = fs::rename(home.log_path(), home.log_path().with_extension("log.old"));
+        let log = home.open(&home.log_path())?;
+        let program = own_program()?;
+        let mut command = Command::new(&program);
+        command.args(&self.arguments).env(MARK, "1").current_dir("/");
+        command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
+        for (name, value) in &self.variables {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        command.spawn().map_err(cannot("start", program.as_ref()))
+    }
+}
+
+/// Waits for the right to start or stop the home's daemon, which lasts while the file is open.
+pub(crate) async fn take_turn(home: &Home) -> io::Result<fs::File> {
+    let turn = home.open(&home.path().join("start.lock"))?;
+    while !acquired(turn.try_lock())? {
+        sleep(POLL).await;
+    }
+    Ok(turn)
+}
+
+/// This program's path. Linux marks it once an upgrade has replaced the file.
+fn own_program() -> io::Result<OsString> {
+    let path = env::current_exe()?;
+    let replaced = path.to_str().and_then(|path| path.strip_suffix(" (deleted)"));
+    Ok(replaced.map_or_else(|| path.clone().into(), OsString::from))
+}
+
+fn failed_start(home: &Home, status: ExitStatus) -> io::Error {
+    let log = fs::read_to_string(home.log_path()).unwrap_or_default();
+    let lines: Vec<_> = log.lines().collect();
+    let last_words = lines[lines.len().saturating_sub(LOG_LINES_SHOWN)..].join(" ");
+    io::Error::other(format!(
+        "The daemon did not start ({status}). {} says: {last_words}",
+        home.log_path().display()
+    ))
+}

@@ -1,0 +1,137 @@
+//! A daemon's side of the wire.
+
+use std::io;
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use axum::body::Bytes;
+use axum::extract::{DefaultBodyLimit, Path, State};
+use axum::http::{HeaderMap, StatusCode};
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use specsmith_mcp::{Caller, Context, Reply, Service, Via};
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use crate::wire::{self, CallBody, Greeting};
+
+/// The routes through which clients call a service, and the daemon's wish to stop.
+#[derive(Clone)]
+pub struct Server {
+    service: Arc<dyn Service>,
+    address: Option<SocketAddr>,
+    calls: TaskTracker,
+    stopping: CancellationToken,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Door {
+    Local,
+    Remote,
+}
+
+type Refusal = (StatusCode, String);
+
+impl Server {
+    /// `address` is where the daemon listens for TCP, which clients may ask.
+    pub fn new(service: Arc<dyn Service>, address: Option<SocketAddr>) -> Self {
+        Self { service, address, calls: TaskTracker::new(), stopping: CancellationToken::new() }
+    }
+
+    /// The routes for the owner-only socket, whose clients may name their folder and environment
+    /// and may stop the daemon.
+    pub fn local_router(&self) -> Router {
+        let server = self.clone();
+        let stop = move || {
+            server.stop();
+            async { StatusCode::ACCEPTED }
+        };
+        self.router(Door::Local).route(wire::STOP, post(stop))
+    }
+
+    /// The routes for TCP. They check no token, so wrap them in `require_token`.
+    pub fn remote_router(&self) -> Router {
+        self.router(Door::Remote)
+    }
+
+    /// Makes SIGINT and SIGTERM ask the daemon to stop. SIGHUP is left alone for `nohup`.
+    pub fn stop_on_signals(&self) -> io::Result<()> {
+        for kind in [SignalKind::interrupt(), SignalKind::terminate()] {
+            let (mut signals, server) = (signal(kind)?, self.clone());
+            tokio::spawn(async move {
+                signals.recv().await;
+                server.stop();
+            });
+        }
+        Ok(())
+    }
+
+    pub fn stop(&self) {
+        self.stopping.cancel();
+    }
+
+    /// Resolves once the daemon has been asked to stop.
+    pub fn stopping(&self) -> impl Future<Output = ()> + Send + use<> {
+        self.stopping.clone().cancelled_owned()
+    }
+
+    /// Resolves once no handler runs, even for a client that has gone.
+    pub async fn calls_finished(&self) {
+        self.calls.close();
+        self.calls.wait().await;
+    }
+
+    fn router(&self, door: Door) -> Router {
+        Router::new()
+            .route(wire::GREET, get(greet))
+            .route(&format!("{}{{name}}", wire::CALL), post(call))
+            .layer(DefaultBodyLimit::max(wire::LARGEST_BODY))
+            .with_state((self.clone(), door))
+    }
+}
+
+async fn greet(State((server, _)): State<(Server, Door)>) -> Json<Greeting> {
+    let spec = server.service.spec();
+    Json(Greeting {
+        name: spec.name.into(),
+        version: spec.version.into(),
+        address: server.address.map(|address| address.to_string()),
+    })
+}
+
+async fn call(
+    State((server, door)): State<(Server, Door)>,
+    Path(name): Path<String>,
+    headers: HeaderMap,
+    body: Bytes,
+) -> Result<Json<Reply>, Refusal> {
+    let spec = server.service.spec();
+    let identity = wire::identity(spec);
+    if headers.get(wire::EXPECTED_SERVER).is_some_and(|expected| *expected != identity) {
+        return Err((StatusCode::CONFLICT, identity));
+    }
+    // A command that MCP does not offer is for the owner alone.
+    let tool = spec.tool(&name).filter(|tool| tool.mcp || door == Door::Local);
+    let tool = tool.ok_or((StatusCode::NOT_FOUND, format!("{identity} has no tool {name:?}.")))?;
+    let body = parse(&body)?;
+    if server.stopping.is_cancelled() {
+        return Err((StatusCode::SERVICE_UNAVAILABLE, "The daemon is stopping.".into()));
+    }
+
+    let caller = body.caller.filter(|_| door == Door::Local);
+    let context = Context::new(body.via.unwrap_or(Via::Cli)).with_caller(caller);
+    // A closed connection drops this future. The handler, in a task of its own, is only told.
+    let _cancel = context.cancel_on_drop();
+    let service = server.service;
+    let handler = server
+        .calls
+        .spawn(async move { specsmith_mcp::call(&*service, tool, body.arguments, &context).await });
+    handler.await.map(Json).map_err(|error| (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))
+}
+
+fn parse(body: &[u8]) -> Result<CallBody<Caller>, Refusal> {
+    serde_json::from_slice(if body.is_empty() { b"{}" } else { body }).map_err(|error| {
+        (StatusCode::BAD_REQUEST, format!("The body must be {{\"arguments\":{{…}}}}: {error}."))
+    })
+}
