@@ -1,0 +1,79 @@
+//! The static table that the runtime serves from.
+
+use proc_macro2::{Literal, TokenStream};
+use quote::quote;
+use specsmith_spec::{CallOrder, Effect, ErrorStyle, Output, Spec, Tool, names};
+
+use crate::syntax::{doc, ident};
+
+pub fn emit(spec: &Spec) -> TokenStream {
+    let Spec { name, command, version, description, .. } = spec;
+    let instructions = spec.instructions.as_ref().map_or(quote!(None), |text| quote!(Some(#text)));
+    let errors = match spec.errors {
+        ErrorStyle::Text => quote!(Text),
+        ErrorStyle::Json => quote!(Json),
+    };
+    let calls = match spec.calls {
+        CallOrder::Concurrent => quote!(Concurrent),
+        CallOrder::InOrder => quote!(InOrder),
+    };
+    let count = Literal::usize_unsuffixed(spec.tools.len());
+    let rows = spec.tools.iter().map(row);
+    let by_name = spec.tools.iter().enumerate().map(|(index, tool)| {
+        let (doc, name) = (doc(&tool.description), ident(&names::constant(&tool.name)));
+        let index = Literal::usize_unsuffixed(index);
+        quote!(#doc pub static #name: &specsmith_mcp::Tool = &super::TOOL_TABLE[#index];)
+    });
+    quote! {
+        /// The server, as its spec declares it.
+        pub static SPEC: specsmith_mcp::Spec = specsmith_mcp::Spec {
+            name: #name,
+            command: #command,
+            version: #version,
+            description: #description,
+            instructions: #instructions,
+            errors: specsmith_mcp::ErrorStyle::#errors,
+            calls: specsmith_mcp::CallOrder::#calls,
+            tools: &TOOL_TABLE,
+        };
+
+        /// Each tool, by name.
+        #[allow(dead_code)]
+        pub mod tool {
+            #(#by_name)*
+        }
+
+        static TOOL_TABLE: [specsmith_mcp::Tool; #count] = [#(#rows),*];
+    }
+}
+
+fn row(tool: &Tool) -> TokenStream {
+    let Tool { name, description, mcp, cli, .. } = tool;
+    let effect = match tool.effect {
+        Effect::Read => quote!(Read),
+        Effect::Write => quote!(Write),
+        Effect::Destructive => quote!(Destructive),
+    };
+    let output = match tool.output {
+        Output::Text => quote!(Text),
+        Output::Content => quote!(Content),
+        Output::Json(_) if tool.structured => quote!(Structured),
+        Output::Json(_) => quote!(Json),
+    };
+    let positionals = tool.input.iter().filter(|field| field.positional).map(|field| &field.name);
+    let (listing, schema) = (tool.listing().to_string(), tool.input_schema().to_string());
+    quote! {
+        specsmith_mcp::Tool {
+            name: #name,
+            description: #description,
+            effect: specsmith_mcp::Effect::#effect,
+            mcp: #mcp,
+            cli: &[#(#cli),*],
+            positionals: &[#(#positionals),*],
+            output: specsmith_mcp::OutputKind::#output,
+            listing: #listing,
+            schema: #schema,
+            checker: std::sync::OnceLock::new(),
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! The command line that a spec implies: words, flags and positions.
+
+use std::collections::HashMap;
+
+use heck::ToKebabCase;
+
+use super::keys::{self, Keys};
+use super::namespace::Namespace;
+use crate::problem::Report;
+use crate::{Field, Type};
+
+const RESERVED_COMMANDS: &[&str] = &["completions"];
+const RESERVED_FLAGS: &[&str] = &["--help", "--json"];
+const MOST_WORDS: usize = 4;
+
+/// The commands so far, and the groups that hold them, by their words.
+#[derive(Default)]
+pub struct Commands(HashMap<String, Use>);
+
+struct Use {
+    at: usize,
+    is_group: bool,
+}
+
+impl Commands {
+    /// Reads the words of a tool's command.
+    pub fn words(&mut self, tool: &str, keys: Keys, report: &mut Report) -> Vec<String> {
+        let at = keys.place("cli");
+        let command = keys.text("cli", report).unwrap_or_else(|| tool.to_kebab_case());
+        let words: Vec<_> = command.split_whitespace().map(str::to_owned).collect();
+        let fix = "give this tool other words with `cli`";
+        if words.len() > MOST_WORDS {
+            report.error(at, format_args!("a command has at most {MOST_WORDS} words"), fix);
+            return words;
+        }
+        for (index, word) in words.iter().enumerate() {
+            let start = words[..=index].join(" ");
+            let is_group = index + 1 < words.len();
+            if !keys::name(word, at, report) {
+                break;
+            }
+            if word == "help" || RESERVED_COMMANDS.contains(&start.as_str()) {
+                report.error(at, format_args!("the command `{start}` is built in"), fix);
+                break;
+            }
+            match self.0.get(&start) {
+                Some(first) if first.is_group && is_group => {}
+                Some(first) => {
+                    let line = report.line(first.at);
+                    let role = if first.is_group { "a group of commands" } else { "a command" };
+                    report.error(
+                        at,
+                        format_args!("`{start}` is already {role}, on line {line}"),
+                        fix,
+                    );
+                    break;
+                }
+                None => drop(self.0.insert(start, Use { at, is_group })),
+            }
+        }
+        words
+    }
+}
+
+/// Checks that a command line can tell these parameters apart. Each comes with its place.
+pub fn check_parameters(parameters: &[(Field, usize)], report: &mut Report) {
+    let mut flags = Namespace::new("the flag", RESERVED_FLAGS);
+    let mut list: Option<&str> = None;
+    for (field, at) in parameters {
+        let name = field.name.as_str();
+        let ty = field.ty.resolved();
+        let flag = name.to_kebab_case();
+        if flags.claim(&format!("--{flag}"), name, *at, report) && matches!(ty, Type::Boolean) {
+            flags.claim(&format!("--no-{flag}"), name, *at, report);
+        }
+        if !field.positional {
+            continue;
+        }
+        if matches!(ty, Type::Boolean) {
+            let message = format_args!("`{name}` is a boolean, which is always a flag");
+            report.error(*at, message, "remove `positional`");
+        } else if let Some(list) = list {
+            let message = format_args!(
+                "`{name}` comes after `{list}`, a list that takes every remaining word"
+            );
+            report.error(*at, message, "put the list last, or remove `positional` from one");
+        } else if matches!(ty, Type::Array { .. }) {
+            list = Some(name);
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! Reads the keys of a mapping, and reports those of the wrong shape.
+
+use std::fmt::{self, Display};
+
+use serde_json::Value;
+
+use crate::names::nearest;
+use crate::problem::Report;
+use crate::yaml::{Entries, Entry, Kind, Node};
+
+const LONGEST_NAME: usize = 64;
+
+/// A mapping. A key with an empty value counts as absent, but for [`Keys::entry`].
+#[derive(Clone, Copy)]
+pub struct Keys<'a> {
+    pub at: usize,
+    entries: Option<&'a Entries>,
+}
+
+impl<'a> Keys<'a> {
+    /// `what` names the mapping in a message, and `sample` shows one of its lines.
+    pub fn of(
+        node: &'a Node,
+        what: impl Display,
+        sample: &str,
+        report: &mut Report,
+    ) -> Option<Self> {
+        match &node.kind {
+            Kind::Map(entries) => Some(Self { at: node.at, entries: Some(entries) }),
+            _ => {
+                let message = format_args!("{what} must be a mapping, but is {node}");
+                report.error(node.at, message, format_args!("give it keys, such as `{sample}`"));
+                None
+            }
+        }
+    }
+
+    pub fn empty(at: usize) -> Self {
+        Self { at, entries: None }
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = (&'a str, &'a Entry)> + Clone {
+        self.entries.into_iter().flatten().map(|(key, entry)| (key.as_str(), entry))
+    }
+
+    pub fn names(self) -> impl Iterator<Item = &'a str> + Clone {
+        self.iter().map(|(key, _)| key)
+    }
+
+    pub fn entry(self, key: &str) -> Option<&'a Entry> {
+        self.entries?.get(key)
+    }
+
+    pub fn get(self, key: &str) -> Option<&'a Node> {
+        self.entry(key).map(|entry| &entry.value).filter(|node| !node.is_null())
+    }
+
+    /// The place of `key`, or else of the mapping.
+    pub fn place(self, key: &str) -> usize {
+        self.entry(key).map_or(self.at, |entry| entry.at)
+    }
+
+    /// Reports every key that is not `known`.
+    pub fn allow(self, known: &[&str], what: impl Display, report: &mut Report) {
+        for (key, entry) in self.iter().filter(|(key, _)| !known.contains(key)) {
+            let fix = fmt::from_fn(|formatter| match key {
+                "properties" if known.contains(&"fields") => write!(formatter, "write `fields`"),
+                "parameters" | "inputSchema" if known.contains(&"input") => {
+                    write!(formatter, "write `input`")
+                }
+                "<<" => write!(formatter, "share fields through `types` or `parameters`"),
+                _ if entry.value.is_null() && nearest(key, known.iter().copied()).is_none() => {
+                    write!(formatter, "if this goes on from a comma, put the whole text in quotes")
+                }
+                _ => suggestion(key, known.iter().copied()).fmt(formatter),
+            });
+            report.error(entry.at, format_args!("`{key}` is not a key of {what}"), fix);
+        }
+    }
+
+    /// Reports `key` as missing, unless it is there or [`Keys::allow`] reports it as misspelt.
+    pub fn require(self, key: &str, sample: &str, report: &mut Report) {
+        let misspelt = || self.names().any(|name| name != key && nearest(name, [key]).is_some());
+        if self.get(key).is_none() && !misspelt() {
+            let fix = format_args!("add it, such as `{key}: {sample}`");
+            report.error(self.place(key), format_args!("`{key}` is missing"), fix);
+        }
+    }
+
+    pub fn mapping(self, key: &str, sample: &str, report: &mut Report) -> Keys<'a> {
+        let found =
+            self.get(key).and_then(|node| Self::of(node, format_args!("`{key}`"), sample, report));
+        found.unwrap_or(Self::empty(self.place(key)))
+    }
+
+    pub fn list(self, key: &str, report: &mut Report) -> &'a [Node] {
+        match self.get(key) {
+            None => &[],
+            Some(Node { kind: Kind::List(items), .. }) => items,
+            Some(node) => {
+                let message = format_args!("`{key}` must be a list, but is {node}");
+                report.error(node.at, message, format_args!("write `{key}: [first, second]`"));
+                &[]
+            }
+        }
+    }
+
+    /// A list of texts, each with its place.
+    pub fn texts(self, key: &str, report: &mut Report) -> Vec<(&'a str, usize)> {
+        let items = self.list(key, report).iter();
+        let what = format!("an item of `{key}`");
+        items.filter_map(|item| Some((text(item, &what, report)?, item.at))).collect()
+    }
+
+    pub fn text(self, key: &str, report: &mut Report) -> Option<String> {
+        Some(text(self.get(key)?, &format!("`{key}`"), report)?.trim().to_owned())
+    }
+
+    pub fn flag(self, key: &str, report: &mut Report) -> Option<bool> {
+        self.scalar(key, "true or false", Value::as_bool, report)
+    }
+
+    /// A value that `read` accepts, which `expected` describes.
+    pub fn scalar<T>(
+        self,
+        key: &str,
+        expected: &str,
+        read: impl Fn(&Value) -> Option<T>,
+        report: &mut Report,
+    ) -> Option<T> {
+        let node = self.get(key)?;
+        let value = node.scalar().and_then(read);
+        if value.is_none() {
+            let message = format_args!("`{key}` cannot be {node}");
+            report.error(node.at, message, format_args!("write {expected}"));
+        }
+        value
+    }
+
+    /// One of `choices`. The first is the default.
+    pub fn choice<T: Copy>(self, key: &str, choices: &[(&str, T)], report: &mut Report) -> T {
+        let word = self.text(key, report);
+        let chosen = choices.iter().find(|(name, _)| Some(*name) == word.as_deref());
+        if let (Some(word), Some(node), None) = (&word, self.get(key), chosen) {
+            let fix = suggestion(word, choices.iter().map(|(name, _)| *name));
+            report.error(node.at, format_args!("`{key}` cannot be `{word}`"), fix);
+        }
+        chosen.unwrap_or(&choices[0]).1
+    }
+}
+
+pub fn text<'a>(node: &'a Node, what: &str, report: &mut Report) -> Option<&'a str> {
+    let text = node.as_str().filter(|text| !text.trim().is_empty());
+    if text.is_none() {
+        let fix = if node.as_str().is_some() { "fill it in" } else { "put it in quotes" };
+        report.error(node.at, format_args!("{what} must be text, but is {node}"), fix);
+    }
+    text
+}
+
+/// Whether `name` suits every client, a command line and Rust. Reports it if not.
+pub fn name(name: &str, at: usize, report: &mut Report) -> bool {
+    let valid = name.len() <= LONGEST_NAME
+        && name.starts_with(|first: char| first.is_ascii_alphabetic())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
+    if !valid {
+        let fix = format_args!(
+            "start with a letter, and use at most {LONGEST_NAME} ASCII letters, digits, `_` and `-`"
+        );
+        report.error(at, format_args!("`{name}` cannot be a name"), fix);
+    }
+    valid
+}
+
+/// The fix for an unknown name. The search runs only if the fix is shown.
+pub fn suggestion<'a>(name: &str, known: impl Iterator<Item = &'a str> + Clone) -> impl Display {
+    fmt::from_fn(move |formatter| match nearest(name, known.clone()) {
+        Some(meant) => write!(formatter, "did you mean `{meant}`?"),
+        None if known.clone().next().is_none() => write!(formatter, "there are none; remove it"),
+        None => write!(formatter, "use one of: {}", known.clone().collect::<Vec<_>>().join(", ")),
+    })
+}

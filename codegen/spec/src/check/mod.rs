@@ -1,0 +1,95 @@
+//! From a YAML tree to the model. A broken part is reported and replaced with a harmless one,
+//! so that one run finds many problems and none twice.
+
+mod commands;
+mod fields;
+mod keys;
+mod limits;
+mod namespace;
+mod tools;
+mod types;
+mod values;
+
+use keys::Keys;
+use namespace::Namespace;
+use serde_json::Value;
+use tools::Tools;
+use types::Types;
+
+use crate::problem::Report;
+use crate::yaml::Node;
+use crate::{CallOrder, ErrorStyle, Spec, Term, names};
+
+const FORMAT: u64 = 1;
+const KEYS: &[&str] = &[
+    "format",
+    "name",
+    "command",
+    "version",
+    "description",
+    "instructions",
+    "errors",
+    "calls",
+    "error_codes",
+    "permissions",
+    "types",
+    "parameters",
+    "tools",
+];
+
+pub(crate) fn spec(root: &Node, report: &mut Report) -> Option<Spec> {
+    let keys = Keys::of(root, "a spec", "format: 1", report)?;
+    let known = |value: &Value| value.as_u64().filter(|&format| format > 0);
+    if let Some(format) =
+        keys.scalar("format", "`format: 1`", known, report).filter(|&format| format > FORMAT)
+    {
+        let message = format_args!(
+            "this spec has format {format}, and this specsmith reads only format {FORMAT}"
+        );
+        report.error(keys.place("format"), message, "use a newer specsmith");
+        return None;
+    }
+    keys.allow(KEYS, "a spec", report);
+    keys.require("format", "1", report);
+    keys.require("name", "notes", report);
+    keys.require("version", "0.1.0", report);
+    keys.require("description", "Keep short notes.", report);
+    keys.require("tools", "{ping: {description: Answer pong.}}", report);
+
+    let [name, command] = ["name", "command"]
+        .map(|key| keys.text(key, report).filter(|name| keys::name(name, keys.place(key), report)));
+    let name = name.unwrap_or_default();
+    let styles = [("text", ErrorStyle::Text), ("json", ErrorStyle::Json)];
+    let orders = [("concurrent", CallOrder::Concurrent), ("in_order", CallOrder::InOrder)];
+    let error_codes = keys.mapping("error_codes", "not_found: No note has that id.", report);
+    let permissions = keys.mapping("permissions", "read: See the notes.", report);
+    let mut types = Types::new(keys.mapping("types", "Note: {fields: …}", report), report);
+    Some(Spec {
+        command: command.unwrap_or_else(|| name.clone()),
+        version: keys.text("version", report).unwrap_or_default(),
+        description: keys.text("description", report).unwrap_or_default(),
+        instructions: limits::prose(keys, "instructions", report),
+        errors: keys.choice("errors", &styles, report),
+        calls: keys.choice("calls", &orders, report),
+        error_codes: terms(error_codes, report),
+        permissions: terms(permissions, report),
+        types: types.declare_all(report),
+        tools: Tools::check_all(keys, &name, error_codes, permissions, types, report),
+        warnings: Vec::new(),
+        name,
+    })
+}
+
+fn terms(keys: Keys, report: &mut Report) -> Vec<Term> {
+    let mut variants = Namespace::rust();
+    let mut terms = Vec::new();
+    for (name, entry) in keys.iter() {
+        if keys::name(name, entry.at, report) {
+            variants.claim(&names::camel(name), name, entry.at, report);
+        }
+        let description = keys::text(&entry.value, &format!("the meaning of `{name}`"), report);
+        let description = description.unwrap_or_default().trim().to_owned();
+        terms.push(Term { name: name.to_owned(), description });
+    }
+    terms
+}

@@ -1,0 +1,207 @@
+//! Tools, and the parameters that they share.
+
+use std::collections::HashMap;
+use std::fmt;
+
+use super::commands::{self, Commands};
+use super::keys::{self, Keys};
+use super::limits;
+use super::namespace::Namespace;
+use super::types::Types;
+use crate::problem::Report;
+use crate::yaml::Entry;
+use crate::{Effect, Field, Output, Tool, Type, names};
+
+const KEYS: &[&str] = &[
+    "description",
+    "title",
+    "group",
+    "effect",
+    "cli",
+    "mcp",
+    "permission",
+    "errors",
+    "uses",
+    "input",
+    "output",
+    "structured",
+    "examples",
+];
+
+/// A tool that names no effect gets the first, which is what MCP assumes too.
+const EFFECTS: &[(&str, Effect)] =
+    &[("destructive", Effect::Destructive), ("read", Effect::Read), ("write", Effect::Write)];
+
+pub struct Tools<'a> {
+    server: &'a str,
+    error_codes: Keys<'a>,
+    permissions: Keys<'a>,
+    parameters: Keys<'a>,
+    /// Each shared parameter, with its size in a schema.
+    shared: HashMap<&'a str, (Field, usize)>,
+    types: Types<'a>,
+    methods: Namespace,
+    commands: Commands,
+}
+
+impl<'a> Tools<'a> {
+    pub fn check_all(
+        spec: Keys<'a>,
+        server: &'a str,
+        error_codes: Keys<'a>,
+        permissions: Keys<'a>,
+        mut types: Types<'a>,
+        report: &mut Report,
+    ) -> Vec<Tool> {
+        let parameters = spec.mapping("parameters", "id: {type: integer}", report);
+        let shared = parameters.iter().map(|(name, entry)| {
+            let field = types.parameter(name, entry, name, report);
+            let bytes = types.extents.of_fields(std::slice::from_ref(&field)).bytes;
+            (name, (field, bytes))
+        });
+        let mut checker = Self {
+            server,
+            error_codes,
+            permissions,
+            parameters,
+            shared: shared.collect(),
+            types,
+            methods: Namespace::new("the Rust method", &names::HOOKS),
+            commands: Commands::default(),
+        };
+        let errors = report.errors();
+        let tools = spec.mapping("tools", "ping: {description: Answer pong.}", report);
+        if spec.get("tools").is_some()
+            && tools.names().next().is_none()
+            && report.errors() == errors
+        {
+            let fix = "add one, such as `ping: {description: Answer pong.}`";
+            report.error(tools.at, "the spec has no tools", fix);
+        }
+        tools.iter().filter_map(|(name, entry)| checker.tool(name, entry, report)).collect()
+    }
+
+    fn tool(&mut self, name: &str, entry: &'a Entry, report: &mut Report) -> Option<Tool> {
+        let at = entry.at;
+        let named = keys::name(name, at, report)
+            && self.methods.claim(&names::member(name), name, at, report)
+            && self.types.rust_names.claim(&names::input_type(name), name, at, report);
+        if !named {
+            return None;
+        }
+        let what = format_args!("the tool `{name}`");
+        let keys = Keys::of(&entry.value, what, "description: What it does.", report)?;
+        keys.allow(KEYS, "a tool", report);
+        keys.require("description", "What it does.", report);
+
+        let errors_before = report.errors();
+        let input = self.input(name, keys, report)?;
+        let input_is_sound = report.errors() == errors_before;
+        let examples = keys.list("examples", report);
+        for example in examples.iter().filter(|_| input_is_sound) {
+            self.types.values.check_object(example, &input, "this example", report);
+        }
+        let permission = keys.text("permission", report);
+        if let Some((name, node)) = permission.as_ref().zip(keys.get("permission")) {
+            refer(name, node.at, self.permissions, "permissions", report);
+        }
+        let mut errors = Vec::new();
+        for (code, at) in keys.texts("errors", report) {
+            refer(code, at, self.error_codes, "error_codes", report);
+            errors.push(code.to_owned());
+        }
+        let (output, structured) = self.output(name, keys, report);
+        let tool = Tool {
+            name: name.to_owned(),
+            title: keys.text("title", report),
+            description: limits::prose(keys, "description", report).unwrap_or_default(),
+            group: keys.text("group", report),
+            effect: keys.choice("effect", EFFECTS, report),
+            cli: self.commands.words(name, keys, report),
+            mcp: keys.flag("mcp", report).unwrap_or(true),
+            permission,
+            errors,
+            input,
+            output,
+            structured,
+            examples: examples.iter().map(|example| example.to_json()).collect(),
+            line: report.line(at),
+        };
+        self.check_size(&tool, at, report);
+        Some(tool)
+    }
+
+    /// `None` once the spec has outgrown its limit.
+    fn input(&mut self, tool: &str, keys: Keys<'a>, report: &mut Report) -> Option<Vec<Field>> {
+        let mut parameters = Vec::new();
+        for (name, at) in keys.texts("uses", report) {
+            refer(name, at, self.parameters, "parameters", report);
+            if let Some((field, bytes)) = self.shared.get(name) {
+                self.types.extents.spend(*bytes, at, report).then_some(())?;
+                parameters.push((field.clone(), at));
+            }
+        }
+        for (name, entry) in keys.mapping("input", "id: {type: integer}", report).iter() {
+            let field = self.types.parameter(name, entry, &format!("{tool} {name}"), report);
+            let bytes = self.types.extents.of_fields(std::slice::from_ref(&field)).bytes;
+            self.types.extents.spend(bytes, entry.at, report).then_some(())?;
+            parameters.push((field, entry.at));
+        }
+        let mut members = Namespace::rust();
+        parameters.retain(|(field, at)| {
+            members.claim(&names::member(&field.name), &field.name, *at, report)
+        });
+        commands::check_parameters(&parameters, report);
+        Some(parameters.into_iter().map(|(field, _)| field).collect())
+    }
+
+    fn output(&mut self, tool: &str, keys: Keys<'a>, report: &mut Report) -> (Output, bool) {
+        let errors = report.errors();
+        let output = keys.get("output").map_or(Output::Text, |node| match node.as_str() {
+            Some("text") => Output::Text,
+            Some("content") => Output::Content,
+            Some(word) if let Some(meant) = self.misspelt_output(word) => {
+                let fix = format_args!("did you mean `{meant}`?");
+                report.error(node.at, format_args!("`{word}` is not a type"), fix);
+                Output::Text
+            }
+            _ => Output::Json(self.types.element(node, &format!("{tool} output"), report)),
+        });
+        let structured = keys.flag("structured", report).unwrap_or(false);
+        let is_object = matches!(&output, Output::Json(ty) if matches!(ty.resolved(), Type::Object(_) | Type::Map(_)));
+        if structured && !is_object && report.errors() == errors {
+            let fix = "give `output` an object type, or remove `structured`";
+            report.error(keys.place("structured"), "only an object can be structured content", fix);
+        }
+        (output, structured)
+    }
+
+    fn misspelt_output(&self, word: &str) -> Option<&'static str> {
+        names::nearest(word, ["text", "content"]).filter(|_| !self.types.is_declared(word))
+    }
+
+    fn check_size(&mut self, tool: &Tool, at: usize, report: &mut Report) {
+        let extents = &mut self.types.extents;
+        let output = match &tool.output {
+            Output::Json(ty) => extents.of(ty),
+            Output::Text | Output::Content => limits::Extent::default(),
+        };
+        let fits = extents.of_fields(&tool.input).fits(&tool.name, at, report)
+            && output.fits(&tool.name, at, report)
+            && extents.spend(output.bytes, at, report);
+        if fits && tool.mcp && report.errors() == 0 {
+            limits::warn_of_clients(self.server, tool, at, report);
+        }
+    }
+}
+
+/// Checks that `name` is among those `declared` under the top-level key `section`.
+fn refer(name: &str, at: usize, declared: Keys, section: &str, report: &mut Report) {
+    if declared.entry(name).is_none() {
+        let fix = fmt::from_fn(|formatter| match names::nearest(name, declared.names()) {
+            Some(meant) => write!(formatter, "did you mean `{meant}`?"),
+            None => write!(formatter, "declare it under `{section}` at the top of the spec"),
+        });
+        report.error(at, format_args!("`{name}` is not among the spec's `{section}`"), fix);
+    }
+}

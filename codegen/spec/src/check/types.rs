@@ -1,0 +1,320 @@
+//! Schemas, and the types that a spec declares.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use serde_json::{Number, Value};
+
+use super::keys::{self, Keys, suggestion};
+use super::limits::{self, DEEPEST_TYPE, Extents};
+use super::namespace::Namespace;
+use super::values::{Values, duration};
+use crate::problem::Report;
+use crate::yaml::Node;
+use crate::{Bounds, DeclaredType, Enum, Object, Type, names};
+
+/// Each built-in type, with the keys that it takes.
+const BUILT_IN: &[(&str, &[&str])] = &[
+    ("string", &["enum", "minLength", "maxLength", "pattern"]),
+    ("integer", &["minimum", "maximum"]),
+    ("number", &["minimum", "maximum"]),
+    ("boolean", &[]),
+    ("array", &["items", "minItems", "maxItems", "uniqueItems"]),
+    ("object", &["fields", "additionalProperties"]),
+    ("duration", &["minimum", "maximum"]),
+    ("any", &[]),
+];
+
+/// The names that generated code defines or uses unqualified.
+const RESERVED: &[&str] = &[
+    "Tools",
+    "ErrorCode",
+    "Permission",
+    "String",
+    "Option",
+    "Vec",
+    "Future",
+    "Send",
+    "Sync",
+    "Into",
+];
+
+pub struct Types<'a> {
+    declarations: Keys<'a>,
+    /// `None` for a type whose mistake is already reported.
+    finished: HashMap<&'a str, Option<Arc<DeclaredType>>>,
+    /// The declared types being read, outermost first.
+    open: Vec<&'a str>,
+    depth: usize,
+    pub rust_names: Namespace,
+    pub extents: Extents,
+    pub values: Values,
+}
+
+impl<'a> Types<'a> {
+    pub fn new(declarations: Keys<'a>, report: &mut Report) -> Self {
+        let mut rust_names = Namespace::new("the Rust type", RESERVED);
+        for (name, entry) in declarations.iter() {
+            if ["text", "content"].into_iter().chain(built_in()).any(|word| word == name) {
+                report.error(entry.at, format_args!("`{name}` is a built-in type"), "rename it");
+            } else if keys::name(name, entry.at, report) {
+                rust_names.claim(&names::camel(name), name, entry.at, report);
+            }
+        }
+        Self {
+            declarations,
+            finished: HashMap::new(),
+            open: Vec::new(),
+            depth: 0,
+            rust_names,
+            extents: Extents::default(),
+            values: Values::default(),
+        }
+    }
+
+    pub fn declare_all(&mut self, report: &mut Report) -> Vec<Arc<DeclaredType>> {
+        let declarations = self.declarations.iter();
+        declarations.filter_map(|(name, entry)| self.declared(name, entry.at, report)).collect()
+    }
+
+    pub fn is_declared(&self, name: &str) -> bool {
+        self.declarations.entry(name).is_some()
+    }
+
+    /// Reads a schema: a mapping, or just a type's name. An enum or object in it is named after
+    /// `path`. `extra` are the keys that the caller reads, from the mapping that is returned.
+    pub fn schema(
+        &mut self,
+        node: &'a Node,
+        path: &str,
+        extra: &[&str],
+        report: &mut Report,
+    ) -> (Type, Option<Keys<'a>>) {
+        if self.depth > 2 * DEEPEST_TYPE {
+            limits::too_deep(self.open.first().unwrap_or(&path), node.at, report);
+            return (Type::Any, None);
+        }
+        let keys = match node.as_str() {
+            Some(_) => Some(Keys::empty(node.at)),
+            None => Keys::of(node, "a schema", "type: string", report),
+        };
+        self.depth += 1;
+        let ty = keys.and_then(|keys| {
+            let (word, at) = type_word(node, keys, report)?;
+            self.of_kind(word, at, keys, path, extra, report)
+        });
+        self.depth -= 1;
+        (ty.unwrap_or(Type::Any), keys)
+    }
+
+    /// Reads a schema that is not a field's, and so cannot be a duration.
+    pub fn element(&mut self, node: &'a Node, path: &str, report: &mut Report) -> Type {
+        let (ty, _) = self.schema(node, path, &[], report);
+        if matches!(ty.resolved(), Type::Duration(_)) {
+            let fix = "use an object with a duration among its `fields`";
+            report.error(node.at, "only a parameter or field can be a duration", fix);
+        }
+        ty
+    }
+
+    fn of_kind(
+        &mut self,
+        word: &'a str,
+        at: usize,
+        keys: Keys<'a>,
+        path: &str,
+        extra: &[&str],
+        report: &mut Report,
+    ) -> Option<Type> {
+        let own = BUILT_IN.iter().find(|(name, _)| *name == word).map(|(_, own)| *own);
+        if own.is_none() && self.declarations.entry(word).is_none() {
+            let meant = match word {
+                "int" => "integer",
+                "bool" => "boolean",
+                "float" => "number",
+                "str" | "text" => "string",
+                "list" => "array",
+                "map" => "object",
+                other => other,
+            };
+            let fix = suggestion(meant, built_in().chain(self.declarations.names()));
+            report.error(at, format_args!("`{word}` is not a type"), fix);
+            return None;
+        }
+        let is_enum = word == "string" && keys.get("enum").is_some();
+        let (what, own) =
+            if is_enum { ("enum", &["enum"][..]) } else { (word, own.unwrap_or_default()) };
+        let known = [&["type", "description"], own, extra].concat();
+        keys.allow(&known, format_args!("this {what}"), report);
+        let range = ["minimum", "maximum"];
+        Some(match word {
+            "string" if is_enum => self.choices(keys, path, report)?,
+            "string" => Type::String {
+                length: counts(keys, ["minLength", "maxLength"], report),
+                pattern: self.values.pattern(keys, report),
+            },
+            "integer" => {
+                let expected = "a whole number that fits in 64 signed bits";
+                Type::Integer(bounds(keys, range, expected, Value::as_i64, |&n| n, report))
+            }
+            "number" => {
+                let read = |value: &Value| value.as_number().cloned();
+                Type::Number(bounds(keys, range, "a number", read, Number::as_f64, report))
+            }
+            "duration" => {
+                let read = |value: &Value| {
+                    Some(value.as_str().filter(|text| duration(text).is_some())?.to_owned())
+                };
+                let expected = "a duration with its unit, such as 500ms or 5m";
+                Type::Duration(bounds(keys, range, expected, read, |text| duration(text), report))
+            }
+            "boolean" => Type::Boolean,
+            "any" => Type::Any,
+            "array" => {
+                keys.require("items", "{type: string}", report);
+                Type::Array {
+                    length: counts(keys, ["minItems", "maxItems"], report),
+                    unique: keys.flag("uniqueItems", report).unwrap_or(false),
+                    items: self.element(keys.get("items")?, &format!("{path} item"), report).into(),
+                }
+            }
+            "object" => self.object(keys, path, report)?,
+            _ => Type::Declared(self.declared(word, at, report)?),
+        })
+    }
+
+    fn choices(&mut self, keys: Keys, path: &str, report: &mut Report) -> Option<Type> {
+        let errors = report.errors();
+        let values = keys.texts("enum", report);
+        if values.is_empty() && report.errors() == errors {
+            report.error(keys.place("enum"), "`enum` is empty", "list at least one value");
+        }
+        let mut variants = Namespace::rust();
+        for &(value, at) in &values {
+            variants.claim(&names::camel(value), value, at, report);
+        }
+        let values = values.into_iter().map(|(value, _)| value.to_owned()).collect();
+        let rust_name = self.rust_name(path, keys.at, report);
+        (report.errors() == errors).then(|| Type::Enum(Arc::new(Enum { rust_name, values })))
+    }
+
+    fn object(&mut self, keys: Keys<'a>, path: &str, report: &mut Report) -> Option<Type> {
+        let fix =
+            "give `fields` for known keys, or `additionalProperties: {type: string}` for a map";
+        match (keys.entry("fields"), keys.get("additionalProperties")) {
+            (Some(_), None) => {
+                let rust_name = self.rust_name(path, keys.at, report);
+                let fields = keys.mapping("fields", "id: {type: integer}", report);
+                let fields = self.fields(fields, path, report);
+                return Some(Type::Object(Arc::new(Object { rust_name, fields })));
+            }
+            (None, Some(values)) => {
+                let values = self.element(values, &format!("{path} value"), report);
+                return Some(Type::Map(values.into()));
+            }
+            (Some(_), Some(_)) => {
+                let message = "an object with `fields` takes no other keys";
+                report.error(keys.place("additionalProperties"), message, fix);
+            }
+            (None, None) if keys.entry("properties").is_some() => {}
+            (None, None) => report.error(keys.at, "this object does not say what it holds", fix),
+        }
+        None
+    }
+
+    fn rust_name(&mut self, path: &str, at: usize, report: &mut Report) -> String {
+        let rust_name = names::camel(path);
+        if self.open.last() != Some(&path) {
+            self.rust_names.claim(&rust_name, &path.replace(' ', "."), at, report);
+        }
+        rust_name
+    }
+
+    fn declared(
+        &mut self,
+        name: &'a str,
+        at: usize,
+        report: &mut Report,
+    ) -> Option<Arc<DeclaredType>> {
+        if let Some(finished) = self.finished.get(name) {
+            return finished.clone();
+        }
+        if let Some(start) = self.open.iter().position(|&open| open == name) {
+            let cycle = self.open[start..].join(" → ");
+            let message = format_args!("`{name}` contains itself: {cycle} → {name}");
+            report.error(
+                at,
+                message,
+                "schemas are inline, so refer to it by an id or use `type: any`",
+            );
+            return None;
+        }
+        let entry = self.declarations.entry(name)?;
+        self.open.push(name);
+        let (ty, keys) = self.schema(&entry.value, name, &[], report);
+        self.open.pop();
+        let description =
+            keys.and_then(|keys| keys.text("description", report)).unwrap_or_default();
+        let declared = self.extents.of(&ty).fits(name, entry.at, report).then(|| {
+            let declared = DeclaredType { name: name.to_owned(), description, ty };
+            self.extents.record(&declared);
+            Arc::new(declared)
+        });
+        self.finished.insert(name, declared.clone());
+        declared
+    }
+}
+
+fn built_in<'a>() -> impl Iterator<Item = &'a str> + Clone {
+    BUILT_IN.iter().map(|(name, _)| *name)
+}
+
+/// The type that a schema names or implies, and its place.
+fn type_word<'a>(node: &'a Node, keys: Keys<'a>, report: &mut Report) -> Option<(&'a str, usize)> {
+    let named = keys.get("type").unwrap_or(node);
+    if let Some(word) = named.as_str() {
+        return Some((word, named.at));
+    }
+    if keys.get("type").is_some() {
+        let fix = "name one type; a field is optional unless it has `required: true`";
+        report.error(named.at, format_args!("`type` cannot be {named}"), fix);
+        return None;
+    }
+    let implied = [("fields", "object"), ("enum", "string")];
+    let implied = implied.into_iter().find(|(key, _)| keys.entry(key).is_some());
+    if implied.is_none() {
+        let meant = |key| names::nearest(key, ["type", "fields", "enum"]).map(|meant| (key, meant));
+        match keys.names().find_map(meant).filter(|(key, meant)| key != meant) {
+            Some((key, meant)) => {
+                let message = format_args!("`{key}` is not a key of a schema");
+                report.error(keys.place(key), message, format_args!("did you mean `{meant}`?"));
+            }
+            None => {
+                let fix = "add `type: string` or another type, or `fields` for an object";
+                report.error(keys.at, "`type` is missing", fix);
+            }
+        }
+    }
+    implied.map(|(_, word)| (word, keys.at))
+}
+
+fn counts(keys: Keys, names: [&str; 2], report: &mut Report) -> Bounds<u64> {
+    bounds(keys, names, "a whole number, 0 or more", Value::as_u64, |&count| count, report)
+}
+
+fn bounds<T, Size: PartialOrd>(
+    keys: Keys,
+    names: [&str; 2],
+    expected: &str,
+    read: impl Fn(&Value) -> Option<T>,
+    size: impl Fn(&T) -> Size,
+    report: &mut Report,
+) -> Bounds<T> {
+    let [minimum, maximum] = names.map(|key| keys.scalar(key, expected, &read, report));
+    if minimum.as_ref().zip(maximum.as_ref()).is_some_and(|(low, high)| size(low) > size(high)) {
+        let message = format_args!("`{}` is above `{}`, so nothing fits", names[0], names[1]);
+        report.error(keys.place(names[0]), message, "swap them");
+        return Bounds { minimum: None, maximum: None };
+    }
+    Bounds { minimum, maximum }
+}

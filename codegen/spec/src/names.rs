@@ -1,0 +1,60 @@
+//! Turns a spec's names into Rust names, and finds the name that a typo meant.
+
+use heck::{ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
+
+/// The methods of the generated trait that are not tools.
+pub const HOOKS: [&str; 4] = ["before_call", "after_call", "instructions", "check_permission"];
+
+const KEYWORDS: &str = "abstract as async await become box break const continue do dyn else enum \
+    extern false final fn for gen if impl in let loop macro match mod move mut override priv pub \
+    ref return static struct trait true try type typeof unsafe unsized use virtual where while \
+    yield";
+
+/// A field or method: `type` becomes `r#type`, and `self`, which cannot be raw, `self_`.
+pub fn member(name: &str) -> String {
+    let snake = name.to_snake_case();
+    match snake.as_str() {
+        "self" | "super" | "crate" => snake + "_",
+        word if KEYWORDS.split(' ').any(|keyword| keyword == word) => format!("r#{snake}"),
+        _ => snake,
+    }
+}
+
+/// A type or variant: `in-review` becomes `InReview`, `2xl` `V2xl` and `>=` `U3eU3d`.
+pub fn camel(name: &str) -> String {
+    let has_word = name.contains(|character: char| character.is_ascii_alphanumeric());
+    let spell = |character: char| match character {
+        _ if character.is_ascii() && has_word => character.to_string(),
+        _ => format!(" u{:x} ", u32::from(character)),
+    };
+    let camel = name.chars().map(spell).collect::<String>().to_upper_camel_case();
+    match camel.as_str() {
+        "Self" => camel + "_",
+        word if word.starts_with(|first: char| first.is_ascii_alphabetic()) => camel,
+        _ => format!("V{camel}"),
+    }
+}
+
+/// A static: `send_input` becomes `SEND_INPUT`.
+pub fn constant(name: &str) -> String {
+    name.to_shouty_snake_case()
+}
+
+/// The struct that holds a tool's parameters.
+pub fn input_type(tool: &str) -> String {
+    camel(&format!("{tool} input"))
+}
+
+/// The candidate that `name` most likely misspells, if any is close.
+pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let plain = |name: &str| name.to_lowercase().replace(['_', '-'], "");
+    let name = plain(name);
+    let reach = (name.len() / 3).clamp(1, 4);
+    let distances = candidates.into_iter().filter_map(|candidate| {
+        let other = plain(candidate);
+        let comparable = other.len().abs_diff(name.len()) <= reach && name.len() <= 128;
+        comparable.then(|| (strsim::osa_distance(&name, &other), candidate))
+    });
+    let (distance, candidate) = distances.min_by_key(|&(distance, _)| distance)?;
+    (distance <= reach).then_some(candidate)
+}

@@ -1,0 +1,250 @@
+//! YAML as a tree whose nodes know their place.
+//!
+//! serde_yaml has no spans, but it lends most strings straight from the text, and a lent
+//! string's address is its place. Any other node takes the place of its key. So one pass locates
+//! every problem, however many there are.
+
+use std::cell::Cell;
+use std::fmt;
+
+use indexmap::IndexMap;
+use serde::de::{self, DeserializeSeed, Deserializer, Error as _, Visitor};
+use serde_json::{Number, Value};
+
+use crate::problem::Report;
+
+const DEEPEST: usize = 64;
+const MOST_OPEN_BRACKETS: usize = 1000;
+/// serde_yaml's own limit counts the uses of aliases, not their size.
+const LARGEST_EXPANSION: usize = 8 << 20;
+const NODE_SIZE: usize = 8;
+
+pub(crate) struct Node {
+    pub at: usize,
+    pub kind: Kind,
+}
+
+pub(crate) enum Kind {
+    /// Null, a boolean, a number or a string.
+    Scalar(Value),
+    List(Vec<Node>),
+    Map(Box<Entries>),
+}
+
+pub(crate) type Entries = IndexMap<String, Entry>;
+
+pub(crate) struct Entry {
+    /// The place of the key.
+    pub at: usize,
+    pub value: Node,
+}
+
+impl Node {
+    pub fn as_str(&self) -> Option<&str> {
+        self.scalar()?.as_str()
+    }
+
+    pub fn scalar(&self) -> Option<&Value> {
+        match &self.kind {
+            Kind::Scalar(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    pub fn is_null(&self) -> bool {
+        self.scalar().is_some_and(Value::is_null)
+    }
+
+    pub fn to_json(&self) -> Value {
+        match &self.kind {
+            Kind::Scalar(value) => value.clone(),
+            Kind::List(items) => items.iter().map(Node::to_json).collect(),
+            Kind::Map(entries) => {
+                entries.iter().map(|(key, entry)| (key, entry.value.to_json())).collect()
+            }
+        }
+    }
+}
+
+/// How a message speaks of what it found.
+impl fmt::Display for Node {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.kind {
+            Kind::Scalar(Value::Null) => formatter.write_str("empty"),
+            Kind::Scalar(value) => write!(formatter, "{value}"),
+            Kind::List(_) => formatter.write_str("a list"),
+            Kind::Map(_) => formatter.write_str("a mapping"),
+        }
+    }
+}
+
+pub(crate) fn parse(text: &str, report: &mut Report) -> Option<Node> {
+    if let Some(at) = too_many_open_brackets(text) {
+        let message = format!("more than {MOST_OPEN_BRACKETS} brackets are open here");
+        report.error(at, message, "close them, or nest less deeply");
+        return None;
+    }
+    let reading = Reading { text, room: Cell::new(LARGEST_EXPANSION), repeats: Cell::default() };
+    let seed = Seed { reading: &reading, at: 0, depth: 0 };
+    let root = seed.deserialize(serde_yaml::Deserializer::from_str(text));
+    for Repeat { key, first, again } in reading.repeats.take() {
+        let fix = format!("remove or rename this one, or the one on line {}", report.line(first));
+        report.error(again, format_args!("`{key}` is given twice"), fix);
+    }
+    root.map_err(|error| syntax_error(text, &error, report)).ok()
+}
+
+/// The YAML scanner takes quadratic time in the depth of brackets, before any limit applies.
+fn too_many_open_brackets(text: &str) -> Option<usize> {
+    let mut open = 0_usize;
+    text.bytes().position(|byte| {
+        match byte {
+            b'[' | b'{' => open += 1,
+            b']' | b'}' => open = open.saturating_sub(1),
+            _ => {}
+        }
+        open > MOST_OPEN_BRACKETS
+    })
+}
+
+fn syntax_error(text: &str, error: &serde_yaml::Error, report: &mut Report) {
+    let message = error.to_string();
+    let at = error.location().map_or(0, |location| location.index());
+    if let Some(limit) = [TOO_DEEP, TOO_LARGE].iter().find(|limit| message.contains(**limit)) {
+        return report.error(at, limit, "declare what nests or repeats under `types`");
+    }
+    let fix = if text.get(at..).is_some_and(|rest| rest.starts_with('\t')) {
+        "indent with spaces, not tabs"
+    } else if message.contains("more than one document") {
+        "keep one spec in a file, with no `---` after its start"
+    } else {
+        "check the indentation, and put quotes around text that holds `: `, `#` or brackets"
+    };
+    report.error(at, format_args!("this is not valid YAML: {message}"), fix);
+}
+
+const TOO_DEEP: &str = "the YAML nests more than 64 levels deep";
+const TOO_LARGE: &str = "the YAML grows past 8 MiB when its aliases are expanded";
+
+struct Reading<'a> {
+    text: &'a str,
+    room: Cell<usize>,
+    repeats: Cell<Vec<Repeat>>,
+}
+
+struct Repeat {
+    key: String,
+    first: usize,
+    again: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Seed<'a> {
+    reading: &'a Reading<'a>,
+    /// The place of a node that has none of its own.
+    at: usize,
+    depth: usize,
+}
+
+impl Seed<'_> {
+    fn node<E: de::Error>(self, kind: Kind, bytes: usize) -> Result<Node, E> {
+        let room = self.reading.room.get().checked_sub(NODE_SIZE + bytes);
+        self.reading.room.set(room.ok_or_else(|| E::custom(TOO_LARGE))?);
+        Ok(Node { at: self.at, kind })
+    }
+
+    fn scalar<E: de::Error>(self, value: impl Into<Value>) -> Result<Node, E> {
+        self.node(Kind::Scalar(value.into()), 0)
+    }
+
+    fn child<E: de::Error>(self, at: usize) -> Result<Self, E> {
+        if self.depth == DEEPEST {
+            return Err(E::custom(TOO_DEEP));
+        }
+        Ok(Self { at, depth: self.depth + 1, ..self })
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Seed<'_> {
+    type Value = Node;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Node, D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+/// Reads a key as it is written, so that `true` and `404` are names.
+struct KeySeed<'a>(Seed<'a>);
+
+impl<'de> DeserializeSeed<'de> for KeySeed<'_> {
+    type Value = Node;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Node, D::Error> {
+        deserializer.deserialize_str(self.0)
+    }
+}
+
+impl<'de> Visitor<'de> for Seed<'_> {
+    type Value = Node;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("a plain value without a `!tag`")
+    }
+
+    fn visit_unit<E: de::Error>(self) -> Result<Node, E> {
+        self.scalar(Value::Null)
+    }
+
+    fn visit_none<E: de::Error>(self) -> Result<Node, E> {
+        self.scalar(Value::Null)
+    }
+
+    fn visit_bool<E: de::Error>(self, value: bool) -> Result<Node, E> {
+        self.scalar(value)
+    }
+
+    fn visit_i64<E: de::Error>(self, value: i64) -> Result<Node, E> {
+        self.scalar(value)
+    }
+
+    fn visit_u64<E: de::Error>(self, value: u64) -> Result<Node, E> {
+        self.scalar(value)
+    }
+
+    fn visit_f64<E: de::Error>(self, value: f64) -> Result<Node, E> {
+        self.scalar(Number::from_f64(value).ok_or_else(|| E::custom("a number must be finite"))?)
+    }
+
+    fn visit_str<E: de::Error>(self, value: &str) -> Result<Node, E> {
+        let lent = value.as_ptr().addr().checked_sub(self.reading.text.as_ptr().addr());
+        let at = lent.filter(|&at| at < self.reading.text.len()).unwrap_or(self.at);
+        Self { at, ..self }.node(Kind::Scalar(value.into()), value.len())
+    }
+
+    fn visit_seq<A: de::SeqAccess<'de>>(self, mut list: A) -> Result<Node, A::Error> {
+        let mut items = Vec::new();
+        while let Some(mut item) = list.next_element_seed(self.child(self.at)?)? {
+            if let Kind::Map(entries) = &item.kind {
+                item.at = entries.first().map_or(item.at, |(_, entry)| entry.at);
+            }
+            items.push(item);
+        }
+        self.node(Kind::List(items), 0)
+    }
+
+    fn visit_map<A: de::MapAccess<'de>>(self, mut map: A) -> Result<Node, A::Error> {
+        let mut entries = Entries::new();
+        while let Some(node) = map.next_key_seed(KeySeed(self))? {
+            let key = node.as_str().ok_or_else(|| A::Error::custom("a key must be text"))?;
+            let value = map.next_value_seed(self.child(node.at)?)?;
+            if let Some(first) = entries.get(key) {
+                let mut repeats = self.reading.repeats.take();
+                repeats.push(Repeat { key: key.to_owned(), first: first.at, again: node.at });
+                self.reading.repeats.set(repeats);
+            } else {
+                entries.insert(key.to_owned(), Entry { at: node.at, value });
+            }
+        }
+        self.node(Kind::Map(Box::new(entries)), 0)
+    }
+}
