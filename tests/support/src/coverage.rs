@@ -1,0 +1,117 @@
+use std::path::Path;
+
+use serde_json::json;
+use specsmith_spec::Tool;
+use specsmith_transcript::{Exchange, Kind, Status, read_snapshots};
+
+use crate::contract::Contract;
+
+/// Fails, printing scenarios to paste, unless `snapshots` pins the handshake and, for each tool of
+/// `spec`, a success and a failure. The tools in `only_refuse` need just the failure.
+#[track_caller]
+pub fn assert_every_tool_pinned(
+    spec: impl AsRef<Path>,
+    snapshots: impl AsRef<Path>,
+    only_refuse: &[&str],
+) {
+    let contract = Contract::load(spec.as_ref());
+    let pinned: Vec<_> = read_snapshots(snapshots.as_ref())
+        .unwrap_or_else(|why| panic!("{why}"))
+        .into_iter()
+        .filter(|snapshot| snapshot.transcript.server == contract.server())
+        .flat_map(|snapshot| snapshot.transcript.exchanges)
+        .collect();
+    for name in only_refuse {
+        let succeeds = is_pinned(&pinned, contract.tool(name), Status::Ok);
+        assert!(!succeeds, "{name} has a pinned success, so it is not a tool that only refuses");
+    }
+
+    let draft = Draft { spec: spec.as_ref(), command: &contract.0.command };
+    let mut drafts = Vec::new();
+    let answered = |method: &str| {
+        let mut requests = pinned.iter().filter(|one| one.kind == Kind::Request);
+        requests.any(|one| one.name == method && one.status == Status::Ok)
+    };
+    if !(answered("initialize") && answered("tools/list")) {
+        drafts.push(draft.handshake());
+    }
+    for tool in &contract.0.tools {
+        let success = !only_refuse.contains(&tool.name.as_str());
+        let success = success && !is_pinned(&pinned, tool, Status::Ok);
+        let failure = !is_pinned(&pinned, tool, Status::Refused);
+        if success || failure {
+            drafts.push(draft.tool(tool, success, failure));
+        }
+    }
+    assert!(
+        drafts.is_empty(),
+        "{} lacks snapshots of {}. Paste and adapt these, record them with INSTA_UPDATE=always, \
+         and read what was recorded.\n\n{}\n",
+        snapshots.as_ref().display(),
+        contract.server(),
+        drafts.join("\n\n"),
+    );
+}
+
+fn is_pinned(pinned: &[Exchange], tool: &Tool, status: Status) -> bool {
+    let kind = if tool.mcp { Kind::Call } else { Kind::Run };
+    pinned.iter().filter(|one| one.kind == kind && one.name == tool.name).any(|one| {
+        // Bad usage is the only way in which some commands can fail.
+        one.status == status || (status == Status::Refused && one.status == Status::Rejected)
+    })
+}
+
+/// Writes the tests that are missing.
+struct Draft<'a> {
+    spec: &'a Path,
+    command: &'a str,
+}
+
+impl Draft<'_> {
+    fn handshake(&self) -> String {
+        let steps = [self.client(), "scenario.handshake(&client);".into()];
+        self.test("The handshake is not pinned.", "handshake", &steps)
+    }
+
+    fn tool(&self, tool: &Tool, success: bool, failure: bool) -> String {
+        let name = &tool.name;
+        let (setup, good, bad) = if tool.mcp {
+            let example = tool.examples.first().cloned().unwrap_or(json!({}));
+            let call = |arguments| format!("scenario.call(&client, {name:?}, json!({arguments}))");
+            (Some(self.client()), call(example), call(json!({"no_such_parameter": true})))
+        } else {
+            let run = |extra: &str| {
+                let words: Vec<_> = tool.cli.iter().map(String::as_str).chain([extra]).collect();
+                format!("scenario.run({name:?}, {}.args({words:?}))", self.program())
+            };
+            (None, run("--json"), run("--no-such-flag"))
+        };
+        let (lacks, snapshot) = match (success, failure) {
+            (true, true) => ("success and failure", name.clone()),
+            (true, false) => ("success", format!("{name}_success")),
+            (false, _) => ("failure", format!("{name}_failure")),
+        };
+        let steps = [setup, success.then(|| good + ".ok();"), failure.then(|| bad + ".refused();")];
+        let steps: Vec<_> = steps.into_iter().flatten().collect();
+        self.test(&format!("{name} lacks a pinned {lacks}."), &snapshot, &steps)
+    }
+
+    fn test(&self, why: &str, snapshot: &str, steps: &[String]) -> String {
+        let function = snapshot.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "_");
+        let lines = [
+            "let home = Home::new();".into(),
+            format!("let mut scenario = Scenario::new({:?});", self.spec),
+            steps.join("\n    "),
+            format!("pin!({snapshot:?}, scenario);"),
+        ];
+        format!("// {why}\n#[test]\nfn pins_{function}() {{\n    {}\n}}", lines.join("\n    "))
+    }
+
+    fn client(&self) -> String {
+        format!("let client = Client::stdio({}.arg(\"mcp\"));", self.program())
+    }
+
+    fn program(&self) -> String {
+        format!("home.command(env!(\"CARGO_BIN_EXE_{}\"))", self.command)
+    }
+}
