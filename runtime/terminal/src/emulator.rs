@@ -1,0 +1,97 @@
+//! Turns a program's output into a screen and a state. No I/O.
+
+use std::time::Instant;
+
+use alacritty_terminal::term::TermMode;
+use alacritty_terminal::vte::ansi::Processor;
+
+use crate::events::Events;
+use crate::marks::Marks;
+use crate::osc::{Piece, Watcher};
+use crate::screen::Screen;
+use crate::{Exit, Size, State};
+
+pub struct Emulator {
+    pub screen: Screen,
+    pub events: Events,
+    pub exit: Option<Exit>,
+    watcher: Watcher,
+    parser: Processor,
+    marks: Marks,
+    last_output: Option<Instant>,
+    output_bytes: u64,
+}
+
+impl Emulator {
+    pub fn new(size: Size, mark_nonce: Option<String>) -> Self {
+        let events = Events::default();
+        Self {
+            screen: Screen::new(size, events.clone()),
+            events,
+            exit: None,
+            watcher: Watcher::default(),
+            parser: Processor::new(),
+            marks: Marks::new(mark_nonce),
+            last_output: None,
+            output_bytes: 0,
+        }
+    }
+
+    pub fn feed(&mut self, bytes: &[u8]) {
+        self.last_output = Some(Instant::now());
+        self.output_bytes += bytes.len() as u64;
+        let Self { screen, events, watcher, parser, marks, .. } = self;
+        let mut take = |piece: Piece| match piece {
+            Piece::Output(bytes) => parser.advance(screen, bytes),
+            Piece::Osc(body) => match String::from_utf8_lossy(body).split_once(';') {
+                Some(("133", mark)) if marks.is_ours(mark) => {
+                    // A mark's place is known only once held output is on the screen.
+                    parser.stop_sync(screen);
+                    let at = screen.cursor();
+                    marks.shell_mark(mark, at);
+                    screen.marked_line = at.line;
+                }
+                Some(("7501", "?")) => events.reply("\x1b]7501;?\x1b\\"),
+                Some(("7501", report)) => marks.agent_report(report),
+                _ => {}
+            },
+        };
+        // When it completes a split character, the parser can swallow the next one.
+        let tail = bytes.iter().take(3).take_while(|&&byte| byte & 0xc0 == 0x80).count();
+        watcher.split(&bytes[..tail], &mut take);
+        watcher.split(&bytes[tail..], &mut take);
+    }
+
+    /// When the synchronized update that holds output back must be ended, if there is one.
+    pub fn hold_deadline(&self) -> Option<Instant> {
+        self.parser.sync_timeout().sync_timeout()
+    }
+
+    pub fn end_hold(&mut self) {
+        self.parser.stop_sync(&mut self.screen);
+    }
+
+    pub fn state(&self) -> State {
+        let outbox = self.events.outbox();
+        State {
+            exit: self.exit,
+            shell: self.marks.shell,
+            prompts: self.marks.prompts,
+            command: self.marks.command,
+            finish: self.marks.finish,
+            input_start: self.marks.input_start,
+            continuing: self.marks.continuing,
+            agent: self.marks.agent.clone(),
+            last_output: self.last_output,
+            output_bytes: self.output_bytes,
+            full_screen: self.screen.is_alternate(),
+            bracketed_paste: self.screen.term.mode().contains(TermMode::BRACKETED_PASTE),
+            title: outbox.title.clone(),
+            bells: outbox.bells,
+            cursor: self.screen.cursor(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

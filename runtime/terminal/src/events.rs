@@ -1,0 +1,62 @@
+//! What the emulator sends out: answers to queries, the title and the bell.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use alacritty_terminal::event::{Event, EventListener};
+use alacritty_terminal::vte::ansi::{NamedColor, Rgb};
+
+/// A program that asks and never reads loses the answers past this.
+const MAX_REPLY_BYTES: usize = 64 * 1024;
+
+#[derive(Clone, Default)]
+pub struct Events(Arc<Mutex<Outbox>>);
+
+#[derive(Default)]
+pub struct Outbox {
+    pub replies: Vec<u8>,
+    pub title: Option<String>,
+    pub bells: u64,
+}
+
+impl Events {
+    pub fn outbox(&self) -> MutexGuard<'_, Outbox> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn reply(&self, text: &str) {
+        let replies = &mut self.outbox().replies;
+        if replies.len() < MAX_REPLY_BYTES {
+            replies.extend_from_slice(text.as_bytes());
+        }
+    }
+}
+
+impl EventListener for Events {
+    fn send_event(&self, event: Event) {
+        match event {
+            Event::PtyWrite(text) => self.reply(&text),
+            Event::ColorRequest(index, format) => self.reply(&format(dark_theme(index))),
+            Event::Title(title) => self.outbox().title = Some(title),
+            Event::ResetTitle => self.outbox().title = None,
+            Event::Bell => self.outbox().bells += 1,
+            _ => {}
+        }
+    }
+}
+
+/// Viewers choose their own colours, so a query gets the usual palette on black.
+fn dark_theme(index: usize) -> Rgb {
+    let [r, g, b] = match u8::try_from(index) {
+        Ok(8) => [127; 3],
+        Ok(basic @ 0..16) => {
+            [1, 2, 4].map(|bit| u8::from(basic & bit != 0) * if basic < 8 { 205 } else { 255 })
+        }
+        Ok(cube @ 16..232) => {
+            [36, 6, 1].map(|step| [0, 95, 135, 175, 215, 255][usize::from((cube - 16) / step % 6)])
+        }
+        Ok(grey) => [8 + (grey - 232) * 10; 3],
+        Err(_) if index == NamedColor::Background as usize => [0; 3],
+        Err(_) => [229; 3],
+    };
+    Rgb { r, g, b }
+}

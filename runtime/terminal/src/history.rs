@@ -1,0 +1,144 @@
+//! Lines that have left the screen, stored as text in chunks that readers share.
+
+use std::collections::VecDeque;
+use std::mem;
+use std::sync::Arc;
+
+use alacritty_terminal::term::cell::Cell;
+
+use crate::{Style, row};
+
+const MAX_LINES: u64 = 250_000;
+const MAX_TEXT_BYTES: usize = 16 << 20;
+/// The oldest text loses its colours past this many changes of style.
+const MAX_STYLES: usize = 64 << 10;
+/// A longer line is broken, so that its start can be dropped.
+const MAX_LINE_BYTES: usize = 1 << 20;
+const CHUNK_BYTES: usize = 32 << 10;
+
+#[derive(Clone, Default)]
+pub struct Chunk {
+    pub first_line: u64,
+    /// Lines, each ended by a newline. Only the newest chunk can end in an open one.
+    pub text: String,
+    /// Where in `text` each style begins.
+    styles: Vec<(u32, Style)>,
+}
+
+impl Chunk {
+    pub fn style_at(&self, offset: usize) -> Style {
+        let begun = self.styles.partition_point(|&(start, _)| start as usize <= offset);
+        self.styles[..begun].last().map_or_else(Style::default, |&(_, style)| style)
+    }
+
+    fn set_style(&mut self, style: Style) {
+        let current = self.styles.last().map_or_else(Style::default, |&(_, style)| style);
+        if style != current && self.styles.len() < MAX_STYLES {
+            self.styles.push((self.text.len() as u32, style));
+        }
+    }
+}
+
+pub struct History {
+    sealed: VecDeque<Arc<Chunk>>,
+    newest: Chunk,
+    /// Where the open line begins in the newest chunk.
+    open_at: usize,
+    next_line: u64,
+}
+
+impl History {
+    pub fn new() -> Self {
+        let newest = Chunk { first_line: 1, ..Chunk::default() };
+        Self { sealed: VecDeque::new(), newest, open_at: 0, next_line: 1 }
+    }
+
+    pub fn first_line(&self) -> u64 {
+        self.sealed.front().map_or(self.newest.first_line, |chunk| chunk.first_line)
+    }
+
+    /// The number of the line in the screen's top row.
+    pub fn next_line(&self) -> u64 {
+        self.next_line
+    }
+
+    /// The part of that line which has already scrolled off.
+    pub fn open_line(&self) -> &str {
+        &self.newest.text[self.open_at..]
+    }
+
+    pub fn push_row(&mut self, cells: &[Cell]) {
+        let mut styled_like = None;
+        for cell in row::used(cells).iter().filter(|cell| !row::is_spacer(cell)) {
+            let look = Some((cell.fg, cell.bg, cell.flags));
+            if look != styled_like {
+                styled_like = look;
+                self.newest.set_style(Style::of(cell));
+            }
+            row::push_cell(&mut self.newest.text, cell);
+        }
+        if !row::wraps(cells) || self.open_line().len() >= MAX_LINE_BYTES {
+            self.end_line();
+        }
+    }
+
+    pub fn end_line(&mut self) {
+        self.newest.text.push('\n');
+        self.next_line += 1;
+        if self.newest.text.len() >= CHUNK_BYTES {
+            let next = Chunk { first_line: self.next_line, ..Chunk::default() };
+            let mut full = mem::replace(&mut self.newest, next);
+            full.text.shrink_to_fit();
+            full.styles.shrink_to_fit();
+            self.sealed.push_back(Arc::new(full));
+            self.evict();
+        }
+        self.open_at = self.newest.text.len();
+    }
+
+    fn evict(&mut self) {
+        let (mut bytes, mut styles, mut kept) = (0, 0, 0);
+        for chunk in self.sealed.iter_mut().rev() {
+            bytes += chunk.text.len();
+            if bytes > MAX_TEXT_BYTES {
+                break;
+            }
+            styles += chunk.styles.len();
+            if styles > MAX_STYLES && !chunk.styles.is_empty() {
+                Arc::make_mut(chunk).styles = Vec::new();
+            }
+            kept += 1;
+            if self.next_line - chunk.first_line >= MAX_LINES {
+                break;
+            }
+        }
+        self.sealed.drain(..self.sealed.len() - kept);
+    }
+
+    /// The chunks that hold the ended lines from `line` on.
+    pub fn chunks_from(&self, line: u64) -> Vec<Arc<Chunk>> {
+        let mut chunks = Vec::new();
+        if line < self.newest.first_line {
+            let begun = self.sealed.partition_point(|chunk| chunk.first_line <= line);
+            chunks.extend(self.sealed.range(begun.saturating_sub(1)..).cloned());
+        }
+        if line < self.next_line {
+            let text = self.newest.text[..self.open_at].to_owned();
+            let first_line = self.newest.first_line;
+            chunks.push(Arc::new(Chunk { first_line, text, styles: Vec::new() }));
+        }
+        chunks
+    }
+
+    /// Each line with its chunk and its offset there, newest first, the open one included.
+    pub fn newest_first(&self) -> impl Iterator<Item = (&Chunk, usize, &str)> {
+        let chunks = self.sealed.iter().map(Arc::as_ref).chain([&self.newest]);
+        chunks.rev().flat_map(|chunk| {
+            let mut offset = chunk.text.len();
+            chunk.text.split_inclusive('\n').rev().map(move |line| {
+                offset -= line.len();
+                (chunk, offset, line.trim_end_matches('\n'))
+            })
+        })
+    }
+}

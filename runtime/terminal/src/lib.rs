@@ -1,0 +1,40 @@
+//! Terminals for agents and people. A [`Terminal`] runs a program on a PTY and emulates its
+//! screen once, then offers it as numbered lines of text and as a styled [`Frame`].
+//!
+//! Call [`run_keeper_if_asked`] first in `main`: each terminal runs this binary again to keep its
+//! process tree. `spec/docs/terminal.md` describes the workings and the limits.
+
+mod emulator;
+mod error;
+mod events;
+mod frame;
+mod handler;
+mod history;
+mod input;
+mod keeper;
+mod key;
+mod launch;
+mod marks;
+mod mouse;
+mod osc;
+mod process;
+mod pump;
+mod row;
+mod screen;
+mod state;
+mod terminal;
+mod text;
+
+pub use error::Error;
+pub use frame::{Color, Cursor, CursorShape, Frame, Modes, MouseMode, Run, Style};
+pub use input::Input;
+pub use keeper::{DAEMON_VARIABLE, run_keeper_if_asked};
+pub use key::{Key, KeyCode, Modifiers, UnknownKey};
+pub use launch::{Launch, Size};
+pub use mouse::{Mouse, MouseAction, MouseButton};
+pub use state::{
+    AgentReport, AgentState, Command, Exit, Finish, Foreground, Position, ShellPhase, State,
+    TtyMode,
+};
+pub use terminal::Terminal;
+pub use text::Line;

@@ -1,0 +1,74 @@
+//! Processes on Linux: `/proc`, and a subreaper that no descendant can leave.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use rustix::pty::OpenptFlags;
+
+use super::Process;
+use crate::DAEMON_VARIABLE;
+
+pub const ADOPTS_ORPHANS: bool = true;
+/// The longest line that canonical mode keeps whole, without its end.
+pub const CANONICAL_LINE: usize = 4095;
+pub const PTY_FLAGS: OpenptFlags = OpenptFlags::CLOEXEC;
+
+/// This path works even after an upgrade has replaced the file.
+pub fn own_binary() -> io::Result<PathBuf> {
+    Ok("/proc/self/exe".into())
+}
+
+pub fn become_keeper() -> io::Result<()> {
+    // Otherwise `top` would call it "exe".
+    let _ = fs::write("/proc/self/comm", "terminal-keeper");
+    Ok(rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?)
+}
+
+pub fn cwd(pid: u32) -> Option<PathBuf> {
+    fs::read_link(format!("/proc/{pid}/cwd")).ok()
+}
+
+pub fn is_daemon(pid: u32) -> bool {
+    let wanted = format!("{DAEMON_VARIABLE}=1");
+    fs::read(format!("/proc/{pid}/environ"))
+        .is_ok_and(|env| env.split(|&byte| byte == 0).any(|entry| entry == wanted.as_bytes()))
+}
+
+pub fn find(pid: u32) -> Option<Process> {
+    let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
+    let stat = String::from_utf8_lossy(&stat);
+    let (name, rest) = stat.split_once('(')?.1.rsplit_once(") ")?;
+    let field = |index| rest.split(' ').nth(index)?.parse::<u32>().ok();
+    Some(Process {
+        pid,
+        parent: field(1)?,
+        group: field(2).unwrap_or(0),
+        name: name.to_owned(),
+        resident: u64::from(field(21)?) * rustix::param::page_size() as u64,
+    })
+}
+
+/// Every process, read only on a kernel that does not list children itself.
+pub struct Table(Option<Vec<Process>>);
+
+impl Table {
+    pub fn read() -> Self {
+        let lists_children = Path::new("/proc/thread-self/children").exists();
+        Self((!lists_children).then(|| numbered("/proc").filter_map(find).collect()))
+    }
+
+    pub fn children(&self, pid: u32) -> Vec<Process> {
+        if let Some(all) = &self.0 {
+            return all.iter().filter(|process| process.parent == pid).cloned().collect();
+        }
+        let lists: String = numbered(&format!("/proc/{pid}/task"))
+            .filter_map(|task| fs::read_to_string(format!("/proc/{pid}/task/{task}/children")).ok())
+            .collect();
+        lists.split_whitespace().filter_map(|child| find(child.parse().ok()?)).collect()
+    }
+}
+
+fn numbered(folder: &str) -> impl Iterator<Item = u32> + use<> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+}

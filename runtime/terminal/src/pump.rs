@@ -1,0 +1,180 @@
+//! The thread that moves a terminal's output into its emulator. It sleeps until there is some.
+
+use std::os::fd::OwnedFd;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::fs::{Mode, OFlags};
+use rustix::io::{Errno, FdFlags};
+use rustix::pty::{self, OpenptFlags};
+use rustix::termios::{self, InputModes, OptionalActions};
+use tokio::sync::watch;
+
+use crate::emulator::Emulator;
+use crate::events::Events;
+use crate::keeper::Keeper;
+use crate::{Error, Exit, Launch, Size};
+
+/// The emulator is locked for one read at a time, so this bounds a reader's wait.
+const READ_BYTES: usize = 16 << 10;
+/// More than a PTY can hold: what comes after is from a descendant, not the program that ended.
+const LAST_OUTPUT_BYTES: usize = 1 << 20;
+
+/// What a terminal's handle and its thread both use.
+pub struct Shared {
+    pub master: OwnedFd,
+    pub keeper: Keeper,
+    pub changes: watch::Sender<()>,
+    pub sender: tokio::sync::Mutex<usize>,
+    emulator: Mutex<Emulator>,
+    /// Held while waiting for the emulator, so that a flood cannot take it twice in a row.
+    turnstile: Mutex<()>,
+    finished: AtomicBool,
+}
+
+impl Shared {
+    pub fn start(launch: &Launch) -> Result<Arc<Self>, Error> {
+        let size = launch.size.clamped();
+        let (master, slave) = open_pty(size)?;
+        let emulator = Emulator::new(size, launch.mark_nonce.clone());
+        let events = emulator.events.clone();
+        let shared = Arc::new(Self {
+            master,
+            keeper: Keeper::start(launch, slave)?,
+            changes: watch::Sender::new(()),
+            sender: tokio::sync::Mutex::new(0),
+            emulator: Mutex::new(emulator),
+            turnstile: Mutex::new(()),
+            finished: AtomicBool::new(false),
+        });
+        let pump = Pump { shared: shared.clone(), events, hold: None, open: true };
+        std::thread::Builder::new().name("terminal".into()).spawn(move || pump.run())?;
+        Ok(shared)
+    }
+
+    pub fn emulator(&self) -> MutexGuard<'_, Emulator> {
+        let _turn = self.turnstile.lock();
+        self.emulator.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The keeper is gone, and the process tree with it.
+    pub fn is_finished(&self) -> bool {
+        self.finished.load(Ordering::Acquire)
+    }
+}
+
+fn open_pty(size: Size) -> Result<(OwnedFd, OwnedFd), Errno> {
+    let master = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | crate::process::PTY_FLAGS)?;
+    rustix::io::fcntl_setfd(&master, FdFlags::CLOEXEC)?;
+    pty::grantpt(&master)?;
+    pty::unlockpt(&master)?;
+    let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
+    let slave = rustix::fs::open(pty::ptsname(&master, Vec::new())?, flags, Mode::empty())?;
+    let mut modes = termios::tcgetattr(&slave)?;
+    modes.input_modes |= InputModes::IUTF8;
+    termios::tcsetattr(&slave, OptionalActions::Now, &modes)?;
+    termios::tcsetwinsize(&slave, size.winsize())?;
+    rustix::io::ioctl_fionbio(&master, true)?;
+    Ok((master, slave))
+}
+
+struct Pump {
+    shared: Arc<Shared>,
+    events: Events,
+    /// The deadline of a synchronized update.
+    hold: Option<Instant>,
+    /// Some process still has the PTY's other end.
+    open: bool,
+}
+
+impl Pump {
+    fn run(mut self) {
+        let mut buffer = vec![0; READ_BYTES];
+        loop {
+            if self.wait() {
+                let Some(exit) = self.shared.keeper.read_exit() else { break };
+                self.end(exit, &mut buffer);
+            }
+            self.read(&mut buffer);
+            if self.hold.take_if(|deadline| *deadline <= Instant::now()).is_some() {
+                self.shared.emulator().end_hold();
+                self.shared.changes.send_replace(());
+            }
+            self.write_replies();
+        }
+        let exited = self.shared.emulator().exit;
+        self.end(exited.unwrap_or_else(|| self.shared.keeper.kill_orphan()), &mut buffer);
+    }
+
+    /// Sleeps until there is something to do, and says whether the keeper has news.
+    fn wait(&self) -> bool {
+        let mut interest = PollFlags::IN;
+        interest.set(PollFlags::OUT, !self.events.outbox().replies.is_empty());
+        let mut fds = [
+            PollFd::new(&self.shared.keeper.socket, PollFlags::IN),
+            PollFd::new(&self.shared.master, interest),
+        ];
+        let left = self.hold.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+        let timeout = left.and_then(|left| Timespec::try_from(left).ok());
+        poll(&mut fds[..1 + usize::from(self.open)], timeout.as_ref()).is_ok()
+            && !fds[0].revents().is_empty()
+    }
+
+    /// Feeds the emulator what is waiting, up to a bufferful, and says how much that was.
+    fn read(&mut self, buffer: &mut [u8]) -> usize {
+        let mut filled = 0;
+        while self.open && filled < buffer.len() {
+            match rustix::io::read(&self.shared.master, &mut buffer[filled..]) {
+                Ok(count @ 1..) => filled += count,
+                Err(Errno::INTR) => {}
+                Err(Errno::AGAIN) => break,
+                Ok(0) | Err(_) => self.open = false,
+            }
+        }
+        if filled > 0 {
+            let mut emulator = self.shared.emulator();
+            emulator.feed(&buffer[..filled]);
+            self.hold = emulator.hold_deadline();
+            drop(emulator);
+            self.shared.changes.send_replace(());
+        }
+        filled
+    }
+
+    fn write_replies(&self) {
+        let replies = &mut self.events.outbox().replies;
+        if !replies.is_empty() {
+            match rustix::io::write(&self.shared.master, replies) {
+                Ok(count) => drop(replies.drain(..count)),
+                Err(Errno::AGAIN | Errno::INTR) => {}
+                Err(_) => replies.clear(),
+            }
+        }
+    }
+
+    /// Shows the program's last output, and only then its exit.
+    fn end(&mut self, exit: Exit, buffer: &mut [u8]) {
+        for _ in 0..LAST_OUTPUT_BYTES / READ_BYTES {
+            if self.read(buffer) == 0 {
+                break;
+            }
+        }
+        let mut emulator = self.shared.emulator();
+        emulator.end_hold();
+        emulator.exit = Some(exit);
+        drop(emulator);
+        self.shared.changes.send_replace(());
+    }
+}
+
+/// However the thread ends, the tree ends too and nobody is left waiting.
+impl Drop for Pump {
+    fn drop(&mut self) {
+        self.shared.keeper.reap();
+        self.shared.emulator().exit.get_or_insert(Exit::KILLED);
+        self.shared.finished.store(true, Ordering::Release);
+        self.shared.changes.send_replace(());
+    }
+}

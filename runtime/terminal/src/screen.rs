@@ -1,0 +1,171 @@
+//! The emulator's grid, and the history that takes each row as it scrolls off.
+
+use std::mem;
+
+use alacritty_terminal::grid::{Dimensions, Grid};
+use alacritty_terminal::index::Line;
+use alacritty_terminal::term::cell::Cell;
+use alacritty_terminal::term::{Config, Term, TermMode};
+
+use crate::events::Events;
+use crate::history::History;
+use crate::{Position, Size, row};
+
+/// Room for the largest screen reflowed to the narrowest. Rows are allocated only when used.
+const GRID_HISTORY: usize = 250_000;
+
+pub struct Screen {
+    pub term: Term<Events>,
+    pub history: History,
+    /// The line of the last shell mark. Clearing never numbers new text below it.
+    pub marked_line: u64,
+    /// The main screen's lines and cursor, while the alternate screen hides them.
+    covered: Option<(Vec<String>, Position)>,
+}
+
+impl Screen {
+    pub fn new(size: Size, events: Events) -> Self {
+        let config = Config { scrolling_history: GRID_HISTORY, ..Config::default() };
+        let term = Term::new(config, &size, events);
+        let mut screen = Self { term, history: History::new(), marked_line: 1, covered: None };
+        screen.compact();
+        screen
+    }
+
+    pub fn size(&self) -> Size {
+        Size { cols: self.term.columns() as u16, rows: self.term.screen_lines() as u16 }
+    }
+
+    pub fn is_alternate(&self) -> bool {
+        self.term.mode().contains(TermMode::ALT_SCREEN)
+    }
+
+    pub fn rows(&self) -> impl DoubleEndedIterator<Item = &[Cell]> + ExactSizeIterator {
+        (0..self.term.screen_lines() as i32).map(|line| &self.term.grid()[Line(line)][..])
+    }
+
+    /// How many rows there are down to the last that shows something.
+    fn used_rows(&self) -> usize {
+        self.rows().rposition(|cells| !row::used(cells).is_empty()).map_or(0, |last| last + 1)
+    }
+
+    pub fn cursor(&self) -> Position {
+        if let Some((_, cursor)) = self.covered {
+            return cursor;
+        }
+        let grid = self.term.grid();
+        let point = grid.cursor.point;
+        let above = || self.rows().take(point.line.0 as usize);
+        let ended = above().filter(|cells| !row::wraps(cells)).count();
+        let mut before = String::new();
+        for cells in above().rev().take_while(|cells| row::wraps(cells)) {
+            row::push_text(&mut before, cells);
+        }
+        let column = point.column.0 + usize::from(grid.cursor.input_needs_wrap);
+        row::push_text(&mut before, &grid[point.line][..][..column.min(grid.columns())]);
+        let scrolled_off = if ended == 0 { self.history.open_line().chars().count() } else { 0 };
+        Position {
+            line: self.history.next_line() + ended as u64,
+            column: scrolled_off + before.chars().count(),
+        }
+    }
+
+    /// The lines from `history.next_line()` to the last that holds text or the cursor.
+    pub fn live_lines(&self) -> Vec<String> {
+        let (mut lines, mut open) = match &self.covered {
+            Some((covered, _)) => (covered.clone(), String::new()),
+            None => (Vec::new(), self.history.open_line().to_owned()),
+        };
+        let count = self.used_rows().max(self.term.grid().cursor.point.line.0 as usize + 1);
+        for (index, cells) in self.rows().take(count).enumerate() {
+            row::push_text(&mut open, row::used(cells));
+            if !row::wraps(cells) || index + 1 == count {
+                row::trim_end(&mut open);
+                lines.push(mem::take(&mut open));
+            }
+        }
+        lines
+    }
+
+    /// Moves rows that have scrolled off from the grid to the history.
+    #[inline]
+    pub fn drain(&mut self) {
+        let count = self.term.history_size() as i32;
+        if count > 0 {
+            for line in -count..0 {
+                self.history.push_row(&self.term.grid()[Line(line)][..]);
+            }
+            self.term.grid_mut().clear_history();
+        }
+    }
+
+    /// Clears the main screen into the history, so that its lines keep their numbers.
+    pub fn retire_rows(&mut self) {
+        for line in 0..self.used_rows() as i32 {
+            self.history.push_row(&self.term.grid()[Line(line)][..]);
+        }
+        while !self.history.open_line().is_empty() || self.history.next_line() < self.marked_line {
+            self.history.end_line();
+        }
+        self.term.grid_mut().reset_region(..);
+    }
+
+    pub fn enter_alternate(&mut self) {
+        if !self.is_alternate() {
+            self.covered = Some((self.live_lines(), self.cursor()));
+            self.term.swap_alt();
+        }
+    }
+
+    pub fn leave_alternate(&mut self) {
+        if self.is_alternate() {
+            self.term.swap_alt();
+            self.covered = None;
+            self.compact();
+        }
+    }
+
+    pub fn resize(&mut self, size: Size) {
+        if size == self.size() {
+            return;
+        }
+        self.term.resize(size);
+        if self.is_alternate() {
+            return self.term.grid_mut().truncate();
+        }
+        self.refill_from_above();
+        self.compact();
+
+        // The hidden alternate grid has allocated spare rows too.
+        let saved_cursor = self.term.grid().saved_cursor.clone();
+        self.term.swap_alt();
+        self.term.grid_mut().truncate();
+        self.term.swap_alt();
+        self.term.grid_mut().saved_cursor = saved_cursor;
+    }
+
+    /// Narrowing pushes rows off the top even when there are empty ones below; take them back.
+    fn refill_from_above(&mut self) {
+        let (rows, cols) = (self.term.screen_lines(), self.term.columns());
+        let needed = self.used_rows().max(self.term.grid().cursor.point.line.0 as usize + 1);
+        let count = self.term.history_size().min(rows - needed);
+        self.term.grid_mut().resize(true, rows - count, cols);
+        self.term.grid_mut().resize(true, rows, cols);
+    }
+
+    /// Leaves the main grid exactly one spare row. With none, it allocates a thousand when it
+    /// next scrolls, which costs more than 20,000 lines of history.
+    fn compact(&mut self) {
+        self.drain();
+        let old = self.term.grid_mut();
+        let (rows, cols) = (old.screen_lines(), old.columns());
+        let mut grid = Grid::<Cell>::new(rows + 1, cols, GRID_HISTORY);
+        grid.resize(false, rows, cols);
+        for line in (0..rows).map(Line::from) {
+            mem::swap(&mut grid[line], &mut old[line]);
+        }
+        grid.cursor = old.cursor.clone();
+        grid.saved_cursor = old.saved_cursor.clone();
+        *old = grid;
+    }
+}

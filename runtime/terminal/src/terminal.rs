@@ -1,0 +1,164 @@
+//! The handle on one running terminal.
+
+use std::ops::{ControlFlow, RangeInclusive};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use rustix::termios::{self, LocalModes};
+use tokio::sync::watch;
+
+use crate::pump::Shared;
+use crate::{
+    Error, Foreground, Frame, Input, Launch, Line, Position, Size, State, TtyMode, process, text,
+};
+
+/// A program on a PTY, with its screen and scrollback. Dropping it ends the process tree.
+pub struct Terminal {
+    shared: Arc<Shared>,
+}
+
+impl Terminal {
+    /// Starts the program. Blocks for the few milliseconds that takes.
+    pub fn spawn(launch: Launch) -> Result<Self, Error> {
+        Ok(Self { shared: Shared::start(&launch)? })
+    }
+
+    /// Fires on output, a resize and the program's exit. Subscribe before reading what you wait on.
+    pub fn changes(&self) -> watch::Receiver<()> {
+        self.shared.changes.subscribe()
+    }
+
+    pub fn state(&self) -> State {
+        self.shared.emulator().state()
+    }
+
+    pub fn size(&self) -> Size {
+        self.shared.emulator().screen.size()
+    }
+
+    /// The screen's rows as they are shown, without trailing blanks or empty rows at the end.
+    pub fn screen_text(&self) -> String {
+        text::screen(&self.shared.emulator().screen)
+    }
+
+    /// Like `screen_text`, with `<cursor/>`, `<dim>…</dim>` and `<highlight>…</highlight>`.
+    pub fn styled_screen_text(&self) -> String {
+        text::styled(&self.frame(0))
+    }
+
+    /// The numbers of the oldest line kept and of the last that holds text or the cursor.
+    /// A full-screen program's rows have no place of their own: they follow the last line.
+    pub fn line_range(&self) -> RangeInclusive<u64> {
+        text::line_range(&self.shared.emulator().screen)
+    }
+
+    /// Up to `count` lines, from line `from` or the oldest kept.
+    pub fn lines(&self, from: u64, count: usize) -> Vec<Line> {
+        let mut lines = Vec::new();
+        self.scan_lines(from, |number, text| {
+            if lines.len() == count {
+                return ControlFlow::Break(());
+            }
+            lines.push(Line { number, text: text.to_owned() });
+            ControlFlow::Continue(())
+        });
+        lines
+    }
+
+    /// The last `count` lines, leaving out empty ones at the end.
+    pub fn last_lines(&self, count: usize) -> Vec<Line> {
+        text::last_lines(&self.shared.emulator().screen, count)
+    }
+
+    /// Shows `visit` each line from `from` on, as they stood at the call. No lock is held
+    /// meanwhile, so a slow search delays nobody.
+    pub fn scan_lines(&self, from: u64, visit: impl FnMut(u64, &str) -> ControlFlow<()>) {
+        let excerpt = text::excerpt(&self.shared.emulator().screen, from);
+        excerpt.scan(visit);
+    }
+
+    /// Like `scan_lines`, for the text from `start` to `end` or, without one, to the last text.
+    /// The first and last lines are cut at those places, and an empty last line is left out.
+    pub fn scan_between(
+        &self,
+        start: Position,
+        end: Option<Position>,
+        visit: impl FnMut(u64, &str) -> ControlFlow<()>,
+    ) {
+        let excerpt = text::excerpt(&self.shared.emulator().screen, start.line);
+        excerpt.scan_between(start, end, visit);
+    }
+
+    /// What `scan_between` shows, collected.
+    pub fn text_between(&self, start: Position, end: Option<Position>) -> Vec<Line> {
+        let mut lines = Vec::new();
+        self.scan_between(start, end, |number, text| {
+            lines.push(Line { number, text: text.to_owned() });
+            ControlFlow::Continue(())
+        });
+        lines
+    }
+
+    /// The styled screen, scrolled back by up to `scroll_back` rows.
+    pub fn frame(&self, scroll_back: usize) -> Frame {
+        Frame::of(&self.shared.emulator(), scroll_back)
+    }
+
+    /// Waits for the turn to send input, which lasts until the guard is dropped.
+    pub async fn input(&self) -> Input<'_> {
+        Input::acquire(&self.shared).await
+    }
+
+    pub fn resize(&self, size: Size) -> Result<(), Error> {
+        let size = size.clamped();
+        let mut emulator = self.shared.emulator();
+        termios::tcsetwinsize(&self.shared.master, size.winsize())?;
+        emulator.screen.resize(size);
+        drop(emulator);
+        self.shared.changes.send_replace(());
+        Ok(())
+    }
+
+    /// Ends the whole process tree, and returns once it is gone. The text stays readable.
+    pub async fn stop(&self) {
+        let mut changes = self.changes();
+        self.shared.keeper.dismiss();
+        while !self.shared.is_finished() && changes.changed().await.is_ok() {}
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.shared.keeper.child
+    }
+
+    pub fn foreground(&self) -> Option<Foreground> {
+        let group = termios::tcgetpgrp(&self.shared.master).ok()?;
+        process::foreground(group.as_raw_pid().unsigned_abs(), self.shared.keeper.pid)
+    }
+
+    /// The program's working folder now.
+    pub fn cwd(&self) -> Option<PathBuf> {
+        self.state().exit.is_none().then(|| process::cwd(self.pid()))?
+    }
+
+    pub fn tty_mode(&self) -> Option<TtyMode> {
+        let modes = termios::tcgetattr(&self.shared.master).ok()?.local_modes;
+        Some(TtyMode {
+            canonical: modes.contains(LocalModes::ICANON),
+            echo: modes.contains(LocalModes::ECHO),
+        })
+    }
+
+    /// Bytes resident in the program and all its descendants.
+    pub fn tree_memory(&self) -> u64 {
+        if self.shared.is_finished() {
+            return 0;
+        }
+        process::descendants(self.shared.keeper.pid).iter().map(|process| process.resident).sum()
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        self.shared.keeper.dismiss();
+    }
+}
