@@ -1,0 +1,48 @@
+//! One module for each hand-written command, and `tool` for all the generated ones.
+
+mod mcp;
+mod serve;
+mod stop;
+pub mod tool;
+
+use std::process::ExitCode;
+
+use clap::Subcommand;
+use clap::error::ErrorKind;
+use specsmith_mcp::Result;
+
+use crate::connection::Flags;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Serve MCP on stdin and stdout, for an agent
+    Mcp,
+    /// Run the daemon in the foreground
+    Serve(serve::Options),
+    /// Stop the local daemon and its sessions
+    Stop,
+}
+
+impl Command {
+    pub fn run(self, flags: &Flags) -> Result<ExitCode> {
+        match self {
+            Self::Serve(_) | Self::Stop if flags.server.is_some() => {
+                let why = "this command acts on the local daemon, so it takes no --server\n";
+                clap::Error::raw(ErrorKind::ArgumentConflict, why).exit()
+            }
+            Self::Mcp => mcp::run(flags)?,
+            Self::Serve(options) => serve::run(flags, options)?,
+            Self::Stop => stop::run()?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// Runs a client on one thread, which starts sooner and holds less memory than a pool.
+fn block_on<T>(work: impl Future<Output = T>) -> Result<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let outcome = runtime.block_on(work);
+    // Dropping it would wait for a name lookup that has already been given up on.
+    runtime.shutdown_background();
+    Ok(outcome)
+}

@@ -1,0 +1,102 @@
+//! `b7 serve`
+
+use std::io::{self, Write};
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use buster7_core::api::SPEC;
+use buster7_core::{Daemon, Settings};
+use clap::Args;
+use specsmith_daemon::{Home, Instance, Server, started_on_demand};
+use specsmith_mcp::http::{self, Endpoint, Token};
+use specsmith_mcp::{Error, Result, log_to_stderr};
+use tokio::net::TcpListener;
+use tokio::runtime::Runtime;
+
+use crate::connection::{Flags, home, variable};
+
+const DEFAULT_ADDRESS: &str = "127.0.0.1:8787";
+const ANY_PORT: &str = "127.0.0.1:0";
+/// How long replies get to reach their clients once the sessions have ended.
+const LAST_REPLIES: Duration = Duration::from_secs(2);
+
+#[derive(Args)]
+pub struct Options {
+    #[arg(long, value_name = "ADDR")]
+    #[arg(help = format!("Listen on host:port [env: B7_LISTEN] [default: {DEFAULT_ADDRESS}]"))]
+    listen: Option<String>,
+}
+
+pub fn run(flags: &Flags, options: Options) -> Result<()> {
+    log_to_stderr();
+    let (home, token) = (home()?, flags.token_for(None)?);
+    let instance = Instance::claim(&home)?.ok_or_else(|| {
+        let home = home.path().display();
+        Error::new(format!(
+            "A daemon already runs in {home}. Run `b7 stop` first, which ends its sessions, \
+             or set B7_HOME to another folder."
+        ))
+    })?;
+    let runtime = Runtime::new()?;
+    let outcome = runtime.block_on(serve(&instance, &home, token, options));
+    runtime.shutdown_timeout(LAST_REPLIES);
+    outcome
+}
+
+async fn serve(
+    instance: &Instance,
+    home: &Home,
+    given_token: Option<Token>,
+    options: Options,
+) -> Result<()> {
+    let tcp = listen(options.listen.or_else(|| variable("B7_LISTEN"))).await?;
+    let address = tcp.local_addr()?;
+    let (token, token_source) = match given_token {
+        Some(token) => (token, "the one you gave".to_owned()),
+        None => (home.token()?, format!("in {}", home.token_path().display())),
+    };
+    let settings = Settings { home: home.path().to_owned(), address: address.to_string() };
+    let daemon = Arc::new(Daemon::open(settings)?);
+
+    let server = Server::new(daemon.clone(), Some(address));
+    server.stop_on_signals()?;
+    let routes = server.remote_router().merge(Endpoint::new(daemon.clone()).router());
+    let routes = http::same_origin(http::require_token(routes, token));
+    let remote = tokio::spawn(http::serve(tcp, routes, server.stopping()));
+    let local = http::serve(instance.listen()?, server.local_router(), server.stopping());
+    let local = tokio::spawn(local);
+    announce(address, &token_source);
+
+    server.stopping().await;
+    tracing::info!("stopping");
+    daemon.shut_down().await;
+    let replies = async { tokio::join!(server.calls_finished(), remote, local) };
+    let _ = tokio::time::timeout(LAST_REPLIES, replies).await;
+    Ok(())
+}
+
+/// Only a daemon that nobody configured may move to another port.
+async fn listen(chosen: Option<String>) -> Result<TcpListener> {
+    let address = chosen.as_deref().unwrap_or(DEFAULT_ADDRESS);
+    match TcpListener::bind(address).await {
+        Err(_) if chosen.is_none() && started_on_demand() => TcpListener::bind(ANY_PORT).await,
+        bound => bound,
+    }
+    .map_err(|error| {
+        Error::new(format!(
+            "Cannot listen on {address}: {error}. Give a free host:port in --listen or B7_LISTEN."
+        ))
+    })
+}
+
+fn announce(address: SocketAddr, token_source: &str) {
+    let (name, version) = (SPEC.name, SPEC.version);
+    let _ = writeln!(
+        io::stdout(),
+        "{name} {version} listens on {address}\nMCP:   http://{address}/mcp\nToken: {token_source}"
+    );
+    if !address.ip().is_loopback() {
+        tracing::warn!("anyone with the token gets a shell here, and it travels unencrypted");
+    }
+}
