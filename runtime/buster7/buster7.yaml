@@ -1,0 +1,1 @@
+../../spec/buster7.yaml

@@ -1,0 +1,84 @@
+//! Keeps a reply under 32 KB, measured as JSON so that escapes count.
+
+use serde::Serialize;
+
+/// Leaves room for a reply's small fields and its notes about cuts.
+const PAYLOAD: usize = 31_000;
+
+/// The bytes that a reply still has room for.
+#[derive(Clone, Copy)]
+pub struct Budget(usize);
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self(PAYLOAD)
+    }
+}
+
+impl Budget {
+    pub fn left(self) -> usize {
+        self.0
+    }
+
+    /// Takes the room for one item of a list, if there is enough.
+    pub fn admits(&mut self, item: &impl Serialize) -> bool {
+        let cost = serde_json::to_vec(item).map_or(usize::MAX, |json| json.len() + 1);
+        self.0.checked_sub(cost).map(|left| self.0 = left).is_some()
+    }
+}
+
+/// The bytes that `line` and its line end take in a JSON string.
+pub fn line_cost(line: &str) -> usize {
+    line.chars().map(escaped_length).sum::<usize>() + escaped_length('\n')
+}
+
+/// The longest start of `text` that takes at most `room` bytes in a JSON string.
+pub fn head(text: &str, room: usize) -> &str {
+    &text[..fitting_bytes(text.chars(), room)]
+}
+
+/// The longest end of `text` that takes at most `room` bytes in a JSON string.
+pub fn tail(text: &str, room: usize) -> &str {
+    &text[text.len() - fitting_bytes(text.chars().rev(), room)..]
+}
+
+/// `text`, or its start and an ellipsis.
+pub fn abridged(text: &str, room: usize) -> String {
+    match head(text, room) {
+        start if start.len() < text.len() => format!("{start}…"),
+        whole => whole.to_owned(),
+    }
+}
+
+fn fitting_bytes(characters: impl Iterator<Item = char>, room: usize) -> usize {
+    let mut cost = 0;
+    let fits = |character: &char| {
+        cost += escaped_length(*character);
+        cost <= room
+    };
+    characters.take_while(fits).map(char::len_utf8).sum()
+}
+
+fn escaped_length(character: char) -> usize {
+    match character {
+        '"' | '\\' | '\n' | '\r' | '\t' => 2,
+        '\0'..' ' => 6,
+        _ => character.len_utf8(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cut_fits_its_room_as_json_and_wastes_less_than_one_character() {
+        let text = "a\"é\\\u{1}漢\t🦀".repeat(4);
+        for room in 0..80 {
+            for part in [head(&text, room), tail(&text, room)] {
+                let written = serde_json::to_string(part).unwrap().len() - 2;
+                assert!(written <= room && room - written < 6, "{part:?} in {room}");
+            }
+        }
+    }
+}

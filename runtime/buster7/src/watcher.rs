@@ -1,0 +1,60 @@
+//! Waiting on a terminal for as long as a call may.
+
+use std::time::{Duration, Instant};
+
+use specsmith_mcp::Context;
+use specsmith_terminal::{State, Terminal};
+use tokio::sync::watch;
+use tokio::time::sleep_until;
+
+/// Longer than any real wait, and short enough to add to an `Instant`.
+const FOREVER: Duration = Duration::from_secs(365 * 24 * 60 * 60);
+
+/// Wakes on a terminal's changes, until a deadline or the caller's cancellation.
+pub struct Watcher<'a> {
+    terminal: &'a Terminal,
+    changes: watch::Receiver<()>,
+    context: &'a Context,
+    deadline: Instant,
+}
+
+/// The time `span` after `start`, for a span of any length.
+pub fn after(start: Instant, span: Duration) -> Instant {
+    start + span.min(FOREVER)
+}
+
+/// When a call that asked for `timeout` must stop waiting.
+pub fn deadline(context: &Context, timeout: Duration) -> Instant {
+    after(Instant::now(), context.longest_wait(timeout))
+}
+
+impl<'a> Watcher<'a> {
+    pub fn new(terminal: &'a Terminal, context: &'a Context, deadline: Instant) -> Self {
+        Self { terminal, changes: terminal.changes(), context, deadline }
+    }
+
+    /// Sleeps until the terminal changes or `alarm` rings. False once the wait is over.
+    pub async fn next(&mut self, alarm: Option<Instant>) -> bool {
+        if Instant::now() >= self.deadline {
+            return false;
+        }
+        let alarm = alarm.map_or(self.deadline, |alarm| alarm.min(self.deadline));
+        tokio::select! {
+            biased;
+            () = self.context.cancelled() => false,
+            changed = self.changes.changed() => changed.is_ok(),
+            () = sleep_until(alarm.into()) => true,
+        }
+    }
+
+    /// Waits until `condition` holds or the program exits, but not past `limit`.
+    pub async fn until(&mut self, limit: Instant, condition: impl Fn(&State) -> bool) {
+        loop {
+            let state = self.terminal.state();
+            let is_over = condition(&state) || state.exit.is_some() || Instant::now() >= limit;
+            if is_over || !self.next(Some(limit)).await {
+                return;
+            }
+        }
+    }
+}
