@@ -145,6 +145,7 @@ fn silent_server() -> (TcpListener, String) {
 async fn https_proxy(daemon: String) -> (String, String) {
     let identity = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
     let key = PrivateKeyDer::try_from(identity.signing_key.serialize_der()).unwrap();
+    #[allow(deprecated, reason = "ring is the only provider built")]
     let config = ServerConfig::builder().with_no_client_auth();
     let config = config.with_single_cert(vec![identity.cert.der().clone()], key).unwrap();
     let acceptor = TlsAcceptor::from(Arc::new(config));
