@@ -5,7 +5,7 @@ use std::time::Duration;
 use rustix::io::Errno;
 use rustix::termios::{self, LocalModes};
 use tokio::io::Interest;
-use tokio::io::unix::AsyncFd;
+use tokio::net::unix::pipe;
 use tokio::sync::MutexGuard;
 
 use crate::pump::Shared;
@@ -85,8 +85,8 @@ impl<'a> Input<'a> {
                 Err(Errno::INTR) => {}
                 Err(Errno::AGAIN) => {
                     let master = self.shared.master.try_clone()?;
-                    let master = AsyncFd::with_interest(master, Interest::WRITABLE)?;
-                    if master.writable().await?.ready().is_write_closed() {
+                    let master = pipe::Sender::from_owned_fd_unchecked(master)?;
+                    if master.ready(Interest::WRITABLE).await?.is_write_closed() {
                         return Err(Error::Exited);
                     }
                 }

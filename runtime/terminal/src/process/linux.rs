@@ -1,6 +1,8 @@
 //! Processes on Linux: `/proc`, and a subreaper that no descendant can leave.
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 use std::{fs, io};
 
 use rustix::pty::OpenptFlags;
@@ -30,20 +32,42 @@ pub fn cwd(pid: u32) -> Option<PathBuf> {
 
 pub fn is_daemon(pid: u32) -> bool {
     let wanted = format!("{DAEMON_VARIABLE}=1");
-    fs::read(format!("/proc/{pid}/environ"))
-        .is_ok_and(|env| env.split(|&byte| byte == 0).any(|entry| entry == wanted.as_bytes()))
+    let mut buffer = vec![0; 256 << 10];
+    for _ in 0..50 {
+        // One read, because the next could fall after an exec.
+        let file = fs::File::open(format!("/proc/{pid}/environ"));
+        let Ok(length) = file.and_then(|mut file| file.read(&mut buffer)) else { break };
+        if length > 0 || has_no_environment(pid) {
+            return buffer[..length].split(|&byte| byte == 0).any(|pair| pair == wanted.as_bytes());
+        }
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    false
+}
+
+/// An environment also reads as empty in the middle of an exec; this tells the two apart.
+fn has_no_environment(pid: u32) -> bool {
+    let Some((_, fields)) = stat(pid) else { return true };
+    let (start, end) = (fields.split(' ').nth(47), fields.split(' ').nth(48));
+    fields.starts_with('Z') || (start == end && end != Some("0"))
+}
+
+/// A process's name, and the fields after it.
+fn stat(pid: u32) -> Option<(String, String)> {
+    let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
+    let stat = String::from_utf8_lossy(&stat);
+    let (name, fields) = stat.split_once('(')?.1.rsplit_once(") ")?;
+    Some((name.to_owned(), fields.to_owned()))
 }
 
 pub fn find(pid: u32) -> Option<Process> {
-    let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
-    let stat = String::from_utf8_lossy(&stat);
-    let (name, rest) = stat.split_once('(')?.1.rsplit_once(") ")?;
-    let field = |index| rest.split(' ').nth(index)?.parse::<u32>().ok();
+    let (name, fields) = stat(pid)?;
+    let field = |index| fields.split(' ').nth(index)?.parse::<u32>().ok();
     Some(Process {
         pid,
         parent: field(1)?,
         group: field(2).unwrap_or(0),
-        name: name.to_owned(),
+        name,
         resident: u64::from(field(21)?) * rustix::param::page_size() as u64,
     })
 }

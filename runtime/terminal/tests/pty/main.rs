@@ -1,0 +1,93 @@
+//! Real programs on real PTYs.
+
+mod input;
+mod output;
+mod tree;
+
+use std::io::Write;
+use std::time::Duration;
+
+use specsmith_terminal::{Launch, Terminal};
+
+fn main() {
+    specsmith_terminal::run_keeper_if_asked();
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let has = |flag: &str| arguments.iter().any(|argument| argument == flag);
+    let filter = arguments.iter().find(|argument| !argument.starts_with('-'));
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    if has(output::FLOODED) {
+        return runtime.block_on(output::take_floods());
+    }
+    if has(tree::OWNER) {
+        return runtime.block_on(tree::own_a_terminal());
+    }
+
+    macro_rules! run {
+        ($($test:path,)*) => {$(
+            let name = stringify!($test);
+            if has("--list") {
+                println!("{name}: test");
+            } else if !has("--ignored") && filter.is_none_or(|filter| name.contains(filter)) {
+                print!("test {name} ... ");
+                std::io::stdout().flush().unwrap();
+                runtime.block_on($test());
+                println!("ok");
+            }
+        )*};
+    }
+    run! {
+        input::a_shell_reports_each_command_and_is_interrupted,
+        input::keys_and_pastes_follow_the_programs_modes,
+        input::a_line_that_would_be_cut_is_refused,
+        input::a_program_that_never_reads_blocks_nobody,
+        input::a_password_prompt_shows_in_the_tty_mode,
+        input::queries_are_answered,
+        output::the_last_output_comes_before_the_exit,
+        output::a_bad_launch_is_refused_in_words,
+        output::the_environment_loses_secrets_and_the_outer_terminal,
+        output::a_resize_reaches_the_program,
+        output::no_line_of_a_flood_is_lost,
+        output::an_unended_synchronized_update_is_shown,
+        output::no_output_outgrows_the_memory_limit,
+        tree::stopping_leaves_no_survivor,
+        tree::a_killed_owner_leaves_no_survivor,
+        tree::our_own_daemon_is_spared,
+        tree::memory_counts_the_whole_tree,
+    }
+}
+
+fn script(script: &str) -> Launch {
+    Launch { args: vec!["-c".into(), script.into()], ..Launch::new("bash") }
+}
+
+fn bash(text: &str) -> Terminal {
+    Terminal::spawn(script(text)).unwrap()
+}
+
+async fn until(terminal: &Terminal, condition: impl Fn(&Terminal) -> bool) {
+    let mut changes = terminal.changes();
+    while !condition(terminal) {
+        let changed = tokio::time::timeout(Duration::from_secs(120), changes.changed()).await;
+        assert!(changed.is_ok(), "still waiting at:\n{}", terminal.screen_text());
+    }
+}
+
+async fn shows(terminal: &Terminal, text: &str) {
+    until(terminal, |terminal| terminal.screen_text().contains(text)).await;
+}
+
+async fn exit_code(terminal: &Terminal) -> i32 {
+    until(terminal, |terminal| terminal.state().exit.is_some()).await;
+    terminal.state().exit.unwrap().code
+}
+
+/// Waits for something that a terminal does not announce.
+async fn eventually(what: &str, condition: impl Fn() -> bool) {
+    for _ in 0..6000 {
+        if condition() {
+            return;
+        }
+        tokio::time::sleep(Duration::from_millis(10)).await;
+    }
+    panic!("never happened: {what}");
+}
