@@ -24,6 +24,7 @@ pub use launch::{log_to_stderr, main};
 pub use reply::{Image, Reply};
 pub use serde_json::Value;
 pub use service::{Call, Service, call};
+pub use specsmith_macros::tools;
 pub use stdio::serve_stdio;
 pub use table::{CallOrder, Effect, ErrorStyle, OutputKind, Spec, Tool};
 

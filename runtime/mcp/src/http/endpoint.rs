@@ -76,7 +76,7 @@ async fn receive(State(endpoint): State<Endpoint>, parts: Parts, body: Body) -> 
                 );
             }
         };
-        opens_session = request.method == "initialize";
+        opens_session = request.method == "initialize" && era == Era::Handshake;
         wants_progress = request.id.is_some() && request.meta("progressToken").is_some();
         if session.is_none() && !opens_session {
             endpoint.lock().note_sessionless(client_name(&parts, request));

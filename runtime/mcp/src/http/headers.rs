@@ -14,7 +14,7 @@ const VERSION_HEADER: &str = "MCP-Protocol-Version";
 pub fn check(headers: &HeaderMap, request: &Request) -> Result<Era, Fault> {
     let stated = header(headers, VERSION_HEADER);
     let in_body = request.meta(VERSION_KEY).and_then(|version| version.as_str());
-    if request.method == "initialize" || request.id.is_none() {
+    if (request.method == "initialize" && in_body.is_none()) || request.id.is_none() {
         return Ok(Era::Handshake);
     }
     if let Some(version) = in_body {

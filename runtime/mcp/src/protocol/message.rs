@@ -29,7 +29,7 @@ pub struct Request {
 pub struct Fault {
     pub code: i32,
     message: String,
-    data: Option<Value>,
+    data: Option<Box<Value>>,
 }
 
 impl Message {
@@ -113,13 +113,13 @@ impl Fault {
     }
 
     pub fn with_data(self, data: Value) -> Self {
-        Self { data: Some(data), ..self }
+        Self { data: Some(Box::new(data)), ..self }
     }
 
     pub fn response(self, id: &Value) -> String {
         let mut error = json!({"code": self.code, "message": self.message});
         if let Some(data) = self.data {
-            error["data"] = data;
+            error["data"] = *data;
         }
         format!(r#"{{"jsonrpc":"2.0","id":{id},"error":{error}}}"#)
     }

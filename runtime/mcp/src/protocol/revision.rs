@@ -22,13 +22,14 @@ impl Era {
     /// A stateless request says so itself, so no connection has to remember its era.
     pub fn of(request: &Request) -> Result<Self, Fault> {
         let version = request.meta(VERSION_KEY);
-        if request.method == "initialize"
-            || (version.is_none() && request.method != "server/discover")
-        {
+        if version.is_none() && request.method != "server/discover" {
             return Ok(Self::Handshake);
         }
         let version = version.and_then(Value::as_str).ok_or_else(|| missing(VERSION_KEY))?;
         check_supported(version)?;
+        if version != STATELESS && request.method == "initialize" {
+            return Ok(Self::Handshake);
+        }
         match request.meta(CAPABILITIES_KEY) {
             Some(Value::Object(_)) => Ok(Self::Stateless),
             _ => Err(missing(CAPABILITIES_KEY)),
