@@ -3,7 +3,8 @@
 
 use alacritty_terminal::grid::Dimensions;
 use alacritty_terminal::index::Point;
-use alacritty_terminal::term::cell::Flags;
+use alacritty_terminal::term::TermMode;
+use alacritty_terminal::term::cell::{Cell, Flags};
 use alacritty_terminal::vte::ansi::{
     Attr, CharsetIndex, ClearMode, CursorShape, CursorStyle, Handler, LineClearMode, Mode,
     NamedPrivateMode, PrivateMode, StandardCharset, TabulationClearMode,
@@ -30,7 +31,10 @@ macro_rules! forward {
 impl Handler for Screen {
     #[inline]
     fn input(&mut self, c: char) {
-        if c.is_ascii() || c.width() != Some(0) || self.combining_marks() < MAX_COMBINING_MARKS {
+        if self.put_plain(c) {
+            return;
+        }
+        if c.width() != Some(0) || self.combining_marks() < MAX_COMBINING_MARKS {
             self.term.input(c);
             self.drain();
         }
@@ -147,6 +151,28 @@ impl Handler for Screen {
 }
 
 impl Screen {
+    /// Writes an ASCII character that needs no wrapping, inserting or mapping, and says whether
+    /// it did. A flood is mostly these, and the emulator's general path is the slow part of one.
+    #[inline]
+    fn put_plain(&mut self, c: char) -> bool {
+        let inserting = self.term.mode().contains(TermMode::INSERT);
+        let grid = self.term.grid_mut();
+        let cursor = &grid.cursor;
+        let at_edge = cursor.input_needs_wrap || cursor.point.column >= grid.last_column();
+        if !matches!(c, ' '..='~') || inserting || at_edge || cursor.charsets != Default::default()
+        {
+            return false;
+        }
+        let Cell { fg, bg, flags, .. } = cursor.template;
+        let cell = grid.cursor_cell();
+        if cell.flags.intersects(Flags::WIDE_CHAR | Flags::WIDE_CHAR_SPACER) {
+            return false;
+        }
+        *cell = Cell { c, fg, bg, flags, extra: None };
+        grid.cursor.point.column += 1;
+        true
+    }
+
     /// How many marks are on the cell that the next one would join.
     fn combining_marks(&self) -> usize {
         let grid = self.term.grid();

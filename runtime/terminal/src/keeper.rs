@@ -43,9 +43,8 @@ struct Order {
 
 /// The owner's end.
 pub struct Keeper {
-    pub pid: u32,
-    /// The pid of the terminal's program.
-    pub child: u32,
+    pub own_pid: u32,
+    pub child_pid: u32,
     pub socket: UnixStream,
     process: Mutex<Child>,
 }
@@ -76,7 +75,9 @@ impl Keeper {
         };
         let answer = send(&socket, &order).and_then(|()| receive::<Result<u32, String>>(&socket));
         match answer.unwrap_or_else(|error| Err(format!("its keeper did not answer ({error})"))) {
-            Ok(child) => Ok(Self { pid: process.id(), child, socket, process: process.into() }),
+            Ok(child_pid) => {
+                Ok(Self { own_pid: process.id(), child_pid, socket, process: process.into() })
+            }
             Err(reason) => {
                 process.kill()?;
                 process.wait()?;
@@ -103,7 +104,7 @@ impl Keeper {
 
     /// Ends a program whose keeper was killed.
     pub fn kill_orphan(&self) -> Exit {
-        if let Some(group) = Pid::from_raw(self.child.cast_signed()) {
+        if let Some(group) = Pid::from_raw(self.child_pid.cast_signed()) {
             let _ = kill_process_group(group, Signal::KILL);
         }
         Exit::KILLED

@@ -127,12 +127,12 @@ impl Terminal {
     }
 
     pub fn pid(&self) -> u32 {
-        self.shared.keeper.child
+        self.shared.keeper.child_pid
     }
 
     pub fn foreground(&self) -> Option<Foreground> {
         let group = termios::tcgetpgrp(&self.shared.master).ok()?;
-        process::foreground(group.as_raw_pid().unsigned_abs(), self.shared.keeper.pid)
+        process::foreground(group.as_raw_pid().unsigned_abs(), self.shared.keeper.own_pid)
     }
 
     /// The program's working folder now.
@@ -153,7 +153,10 @@ impl Terminal {
         if self.shared.is_finished() {
             return 0;
         }
-        process::descendants(self.shared.keeper.pid).iter().map(|process| process.resident).sum()
+        process::descendants(self.shared.keeper.own_pid)
+            .iter()
+            .map(|process| process.resident)
+            .sum()
     }
 }
 

@@ -189,3 +189,33 @@ fn the_mouse_is_encoded_as_the_program_asked() {
         assert_eq!(bytes.as_deref(), expected.map(str::as_bytes), "{modes:?}");
     }
 }
+
+#[test]
+fn the_short_path_for_ascii_draws_what_the_emulator_would() {
+    let parts = [
+        "q",
+        "abc",
+        "界",
+        "e\u{301}",
+        "\r",
+        "\r\n",
+        "\x08",
+        "\x1b[A",
+        "\x1b[4h",
+        "\x1b[4l",
+        "\x1b(0",
+        "\x1b(B",
+        "\x1b[1;41m",
+        "\x1b[m",
+        "\x1b[?7l",
+        "\x1b[?7h",
+    ];
+    for seed in 0..500 {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let output: String = (0..40).map(|_| parts[rng.usize(..parts.len())]).collect();
+        let (mut ours, mut stock) = (showing(7, 60, ""), showing(7, 60, ""));
+        ours.feed(output.as_bytes());
+        stock.parser.advance(&mut stock.screen.term, output.as_bytes());
+        assert_eq!(Frame::of(&ours, 0), Frame::of(&stock, 0), "seed {seed}");
+    }
+}
