@@ -16,6 +16,8 @@ impl B7 {
     pub fn new() -> Self {
         let home = Home::new().env("B7_LISTEN", "127.0.0.1:0").env("SHELL", bash());
         home.write(".bashrc", "PS1='$ '\n");
+        // Ubuntu's own bashrc would greet an administrator.
+        home.write(".hushlogin", "");
         Self { home }
     }
 

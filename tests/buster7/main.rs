@@ -2,4 +2,10 @@
 
 mod b7;
 mod daemon;
+mod inputs;
 mod remote;
+mod sessions;
+mod shell;
+mod shells;
+mod waiting;
+mod wire;

@@ -116,9 +116,10 @@ impl Session {
         self.terminal.foreground().filter(|_| is_alive).map(|program| program.name)
     }
 
-    /// Echo is off while a line is read, and a question stands before the cursor.
+    /// Echo is off while a line is read, and a question has been standing before the cursor.
     pub(crate) fn asks_for_password(&self, state: &State) -> bool {
         state.cursor.column > 0
+            && state.last_output.is_some_and(|last| last.elapsed() >= send::QUIET)
             && self.terminal.tty_mode().is_some_and(|mode| mode.asks_for_password())
     }
 

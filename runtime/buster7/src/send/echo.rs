@@ -51,7 +51,12 @@ impl Echo {
                 return ControlFlow::Break(());
             };
             last = None;
-            if let Some(lead) = self.before_echo(text, wanted) {
+            // A line editor may draw a second prompt at the right edge.
+            let has_right_prompt = is_first
+                && !self.by_kernel
+                && !wanted.is_empty()
+                && text.strip_prefix(wanted).is_some_and(|rest| rest.starts_with("  "));
+            if let Some(lead) = self.before_echo(text, wanted).or(has_right_prompt.then_some("")) {
                 // A line editor's lead is its prompt; the kernel's is output that came first.
                 let is_output = self.by_kernel && !lead.trim().is_empty();
                 remainders.insert(number, is_output.then(|| lead.to_owned()));
@@ -92,7 +97,9 @@ impl Echo {
                 ["^C", "^Z", "^\\"].iter().find_map(|key| rest.strip_suffix(key)).unwrap_or(rest);
         }
         if wanted.is_empty() {
-            let is_echo = rest.len() < text.trim_end().len() || rest.is_empty();
+            // An empty line comes back as nothing, or as a bare prompt such as "...".
+            let is_bare = self.lines.len() > 1 && !rest.contains(char::is_alphanumeric);
+            let is_echo = rest.len() < text.trim_end().len() || rest.is_empty() || is_bare;
             return is_echo.then_some(rest);
         }
         wanted

@@ -47,7 +47,7 @@ impl Keystrokes {
         pressed + if is_one_piece { 0 } else { self.text.matches(['\n', '\r']).count() }
     }
 
-    pub async fn write(&self, input: &mut Input<'_>, at_prompt: bool) -> Result<(), Error> {
+    pub async fn write(&self, input: &mut Input<'_>, delays_enter: bool) -> Result<(), Error> {
         if self.is_pasted {
             input.paste(&self.text).await?;
         } else {
@@ -56,7 +56,7 @@ impl Keystrokes {
         let mut previous = None;
         for key in &self.keys {
             let follows_input = previous.is_some() || !self.text.is_empty();
-            if key.code == KeyCode::Enter && follows_input && !at_prompt {
+            if key.code == KeyCode::Enter && follows_input && delays_enter {
                 sleep(BEFORE_ENTER).await;
             } else if previous == Some(KeyCode::Escape) {
                 sleep(AFTER_ESCAPE).await;

@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use specsmith_mcp::{Context, Error, Result};
 use specsmith_terminal::{ShellPhase, State};
 use tokio::sync::{Mutex, watch};
-use tokio::time::timeout;
+use tokio::time::{sleep_until, timeout};
 
 use self::exchange::Exchange;
 use self::keystrokes::Keystrokes;
@@ -22,7 +22,7 @@ use self::output::Output;
 use self::wait::Goal;
 pub use self::wait::{QUIET, SPINNER};
 use crate::Session;
-use crate::api::{SendInputInput, SendInputOutput};
+use crate::api::{InputStatus, SendInputInput, SendInputOutput};
 use crate::watcher::{self, Watcher};
 
 /// How long a sender of text keeps the next one waiting, so that each gets its own result.
@@ -51,8 +51,10 @@ pub async fn send_input(
     // Keys alone never queue: C-c must reach a command that another call waits on.
     let turn = match &keystrokes {
         Some(keystrokes) if !keystrokes.text.is_empty() => tokio::select! {
+            biased;
             turn = session.senders.turn.lock() => Some(turn),
             () = context.cancelled() => None,
+            () = sleep_until(deadline.into()) => None,
         },
         _ => None,
     };
@@ -63,7 +65,7 @@ pub async fn send_input(
 
     let mut waiting = pin!(goal.wait(session, &exchange, context, deadline));
     let early = timeout(LONGEST_TURN, &mut waiting).await;
-    let (status, state) = match early {
+    let (mut status, mut state) = match early {
         Ok(ending) => ending,
         Err(_) => {
             drop(turn);
@@ -71,7 +73,16 @@ pub async fn send_input(
         }
     };
 
-    let output = Output::read(session.terminal(), &exchange, &state);
+    let mut output = Output::read(session.terminal(), &exchange, &state);
+    // If the command ended meanwhile, what was read may hold the next prompt.
+    let latest = session.terminal().state();
+    if exchange.finish(&state).is_none() && exchange.finish(&latest).is_some() {
+        output = Output::read(session.terminal(), &exchange, &latest);
+        state = latest;
+        if status != InputStatus::Matched {
+            status = InputStatus::Done;
+        }
+    }
     Ok(SendInputOutput {
         session: session.id().to_owned(),
         status,
@@ -110,7 +121,9 @@ async fn write(
     }
 
     let mut exchange = Exchange::begin(terminal, keystrokes);
-    let written = keystrokes.write(&mut input, exchange.at_prompt).await;
+    // A program that reads whole lines cannot tell when the Enter came.
+    let reads_lines = terminal.tty_mode().is_some_and(|mode| mode.canonical);
+    let written = keystrokes.write(&mut input, !exchange.at_prompt && !reads_lines).await;
     written.map_err(|error| session.refusal(error))?;
     exchange.sent_at = Instant::now();
     let exchange = Arc::new(exchange);

@@ -128,7 +128,8 @@ impl Goal {
             }
             _ => {}
         }
-        if Instant::now() < settled {
+        let judged_at = Instant::now();
+        if judged_at < settled {
             return Verdict::LookAgain(Some(settled));
         }
         let is_settling = self.wait == Wait::Settle && self.until.is_none();
@@ -138,7 +139,10 @@ impl Goal {
             {
                 Verdict::Over(InputStatus::Done)
             }
-            InputStatus::Running if !is_settling => Verdict::LookAgain(None),
+            InputStatus::Running if !is_settling => {
+                let paused = state.last_output.map(|last| last + QUIET);
+                Verdict::LookAgain(paused.filter(|time| *time > judged_at))
+            }
             status => Verdict::Over(status),
         }
     }
