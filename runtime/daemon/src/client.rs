@@ -30,6 +30,8 @@ const LONGEST_IDLE: Duration = Duration::from_secs(20);
 const MOST_IDLE: usize = 4;
 /// Each call takes a connection; later ones wait their turn.
 const MOST_CALLS: usize = 100;
+/// The daemon that a start finds may be stopping just then.
+const MOST_STARTS: usize = 3;
 
 /// Which daemon a client calls.
 #[derive(Debug)]
@@ -96,14 +98,18 @@ impl Client {
 
     /// A connection to a daemon that has just answered, and was started if need be.
     async fn ready(&self) -> Result<Connection, Failure> {
-        let mut connection = match (self.greeted().await, &self.target) {
-            (Err(Failure::NotRunning), Target::Local { home, launcher: Some(launcher) }) => {
-                let started = launcher.ensure_running(home).await;
-                started.map_err(|error| Failure::NotStarted(error.to_string()))?;
-                self.greeted().await?.0
-            }
-            (greeted, _) => greeted?.0,
-        };
+        let mut greeted = self.greeted().await;
+        for _ in 0..MOST_STARTS {
+            let (Err(Failure::NotRunning), Target::Local { home, launcher: Some(launcher) }) =
+                (&greeted, &self.target)
+            else {
+                break;
+            };
+            let started = launcher.ensure_running(home).await;
+            started.map_err(|error| Failure::NotStarted(error.to_string()))?;
+            greeted = self.greeted().await;
+        }
+        let (mut connection, _) = greeted?;
         if connection.is_open().await {
             return Ok(connection);
         }
@@ -113,20 +119,21 @@ impl Client {
     async fn greeted(&self) -> Result<(Connection, Greeting), Failure> {
         self.patiently(async {
             while let Some(mut connection) = self.take_idle() {
-                if let Ok(greeting) = self.greet_on(&mut connection).await {
+                if let Ok(greeting) = self.greet_on(&mut connection).await
+                    && connection.is_open().await
+                {
                     return Ok((connection, greeting));
                 }
             }
             let mut connection = self.connect().await?;
             match (self.greet_on(&mut connection).await, &self.target) {
-                (Ok(greeting), _) => Ok((connection, greeting)),
-                // It closed its socket with us still in the queue.
-                (Err(Failure::Unreachable { .. }), Target::Local { .. })
+                // The local daemon hangs up only when it stops.
+                (Ok(_) | Err(Failure::Unreachable { .. }), Target::Local { .. })
                     if !connection.is_open().await =>
                 {
                     Err(Failure::NotRunning)
                 }
-                (Err(failure), _) => Err(failure),
+                (greeting, _) => Ok((connection, greeting?)),
             }
         })
         .await
