@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::problems::Problems;
 use super::schema_within;
@@ -17,7 +17,9 @@ pub(super) fn check_all(
     problems: &mut Problems,
 ) {
     if let Some(bounds) = schema.get("x-duration") {
-        if !is_within(value, bounds) {
+        if value.as_str().and_then(parse) > parse(LONGEST) && bounds.get("maximum").is_none() {
+            problems.add_mismatch(path, value, &json!({"x-duration": {"maximum": LONGEST}}), None);
+        } else if !is_within(value, bounds) {
             problems.add_mismatch(path, value, schema, likely_spelling(value));
         }
         return;
