@@ -8,6 +8,8 @@ mod model;
 pub mod names;
 mod problem;
 mod schema;
+#[cfg(test)]
+mod tests;
 mod yaml;
 
 use std::fs::File;

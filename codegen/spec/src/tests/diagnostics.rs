@@ -1,0 +1,143 @@
+use insta::assert_snapshot;
+
+use super::{HEAD, check};
+use crate::parse;
+
+fn problems(body: &str) -> String {
+    check(body).unwrap_err().to_string()
+}
+
+#[test]
+fn files() {
+    let texts = [
+        "",
+        "format: 2\nnovelty: true",
+        "Format: 1\nname: my notes\nversion: 1.0\nerrors: JSON\ntools: {}",
+        "format: 1\n---\nformat: 1",
+        "name: é€\ntools:\n\tping: {}",
+        "name: é€\ndescription: Note: short",
+        "name: !secret x",
+        &format!("{HEAD}tools:\n  ping: {{description: A.}}\n  ping: {{description: B.}}"),
+        &format!("{HEAD}tools:\n  - ping"),
+        &format!("{HEAD}tools:\n  \"\\e[2Jping\": {{description: A.}}"),
+    ];
+    let all = texts.map(|text| parse("notes.yaml", text).unwrap_err().to_string());
+    assert_snapshot!(all.join("\n\n"));
+}
+
+#[test]
+fn schemas() {
+    assert_snapshot!(problems(
+        "\
+types:
+  Note: {fields: {owner: {type: string, nullable: true}}}
+  Tree: {fields: {branches: {type: array, items: Branch}}}
+  Branch: {fields: {tree: Tree}}
+tools:
+  add:
+    description: Add.
+    input:
+      a: {type: strng, default: 1}
+      b: {type: string, maxlength: 5}
+      c: {type: string, description: One, or two}
+      d: {type: array}
+      e: {type: object, properties: {}}
+      f: {type: integer, minimum: 5, maximum: 1}
+      g: {type: [string, 'null']}
+      h: {type: Note}
+      i: {enum: [1, a]}
+      j: {type: string, pattern: '(a'}
+      k: {type: duration, maximum: 50}
+      l: {type: array, items: duration}
+      m: {description: No type.}
+      n: {type: object}
+      o: {type: string, required: yes}
+      p: {Type: string}
+    output: Notes
+"
+    ));
+}
+
+#[test]
+fn defaults_and_examples() {
+    assert_snapshot!(problems(
+        "\
+tools:
+  add:
+    description: Add.
+    input:
+      a: {type: integer, maximum: 9, default: 10}
+      b: {enum: [red, green], default: blue}
+      c: {type: duration, default: 30}
+      d: {type: string, required: true, default: x}
+      e: {type: array, items: number, uniqueItems: true, default: [1, 1]}
+  find:
+    description: Find.
+    input:
+      text: {type: string, required: true, pattern: '^a', maxLength: 3}
+      near: {type: array, maxItems: 1, items: {fields: {x: number}}}
+      env: {type: object, additionalProperties: string}
+    examples:
+      - {txet: abc}
+      - {text: b, env: {DEBUG: 1}}
+      - text: abcd
+        near: [{x: left}, {}]
+"
+    ));
+}
+
+#[test]
+fn names_and_references() {
+    assert_snapshot!(problems(
+        "\
+error_codes: {not_found: Gone., not-found: Lost.}
+types:
+  Option: {enum: [in-review, in_review]}
+  AddNoteInput: string
+parameters: {room: string}
+tools:
+  add_note: {description: Add.}
+  instructions: {description: A hook.}
+  list:
+    description: List.
+    uses: [rom, room]
+    permission: read
+    errors: [not_fond]
+    input: {room: string, fromLine: integer, from_line: integer}
+    output: Text
+  List: {description: Again.}
+  show: {descripton: Show., effect: reads, structured: true}
+"
+    ));
+}
+
+#[test]
+fn commands() {
+    assert_snapshot!(problems(
+        "\
+tools:
+  bead: {description: A.}
+  bead_set: {description: A., cli: bead set}
+  other: {description: A., cli: bead}
+  help: {description: A.}
+  send:
+    description: A.
+    input:
+      json: boolean
+      enter: {type: boolean, positional: true}
+      no_enter: string
+      keys: {type: array, items: string, positional: true}
+      text: {type: string, positional: true}
+"
+    ));
+}
+
+#[test]
+fn warnings() {
+    let (name, long) = ("a".repeat(60), "word ".repeat(900));
+    let body = format!(
+        "tools:\n  {name}:\n    description: {long}\n    input: {{a: {{type: any, description: {long}}}}}"
+    );
+    let warnings: Vec<_> = check(&body).unwrap().warnings.iter().map(ToString::to_string).collect();
+    assert_snapshot!(warnings.join("\n\n"));
+}
