@@ -1,0 +1,40 @@
+//! `specsmith check`.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use specsmith_spec::Spec;
+
+use crate::failure::{Failure, Result};
+
+/// Check specs, and show each problem with its line and a fix
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The specs to check
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+}
+
+pub fn run(Arguments { files }: &Arguments) -> Result {
+    for (file, spec) in files.iter().zip(load_all(files)?) {
+        for warning in &spec.warnings {
+            let _ = writeln!(io::stderr(), "{warning}\n");
+        }
+        let count = spec.tools.len();
+        let noun = if count == 1 { "tool" } else { "tools" };
+        let _ = writeln!(io::stdout(), "{}: ok, {count} {noun}", file.display());
+    }
+    Ok(())
+}
+
+/// Every spec, or the problems of all that have any.
+pub fn load_all(files: &[PathBuf]) -> Result<Vec<Spec>> {
+    let (mut specs, mut diagnostics) = (Vec::new(), Vec::new());
+    for file in files {
+        match specsmith_spec::load(file) {
+            Ok(spec) => specs.push(spec),
+            Err(problems) => diagnostics.push(problems.to_string()),
+        }
+    }
+    if diagnostics.is_empty() { Ok(specs) } else { Err(Failure::diagnostics(&diagnostics)) }
+}

@@ -1,0 +1,67 @@
+//! The pages that people write, and their pictures.
+
+use std::fs;
+use std::path::Path;
+
+use super::html;
+use super::page::Page;
+use super::sources::{entries, file_name, has_extension};
+use crate::failure::{Failure, Result};
+
+#[derive(Default)]
+pub struct Manual {
+    pub index: Option<Page>,
+    /// In the order that the index links to them, and the others after those.
+    pub pages: Vec<Page>,
+    /// Each one's path from the top of the docs, and its bytes.
+    pub images: Vec<(String, Vec<u8>)>,
+}
+
+impl Manual {
+    pub fn read(folder: &Path) -> Result<Self> {
+        let mut manual = Self::default();
+        for file in entries(folder)?.iter().filter(|file| has_extension(file, "md")) {
+            let page = read_page(file)?;
+            if page.url() != "index.html" {
+                manual.pages.push(page);
+            } else if manual.index.replace(page).is_some() {
+                let folder = folder.display();
+                return Err(Failure::new(format!(
+                    "{folder} has both a README.md and an index.md; rename one"
+                )));
+            }
+        }
+        if let Some(index) = &manual.index {
+            let links = html::render(index).links;
+            manual.pages.sort_by_cached_key(|page| {
+                let url = page.url();
+                links.iter().position(|link| link.file == url).unwrap_or(usize::MAX)
+            });
+        }
+        manual.read_images(&folder.join("images"), "images")?;
+        Ok(manual)
+    }
+
+    fn read_images(&mut self, folder: &Path, prefix: &str) -> Result {
+        for file in entries(folder)? {
+            let path = format!("{prefix}/{}", file_name(&file));
+            if file.is_file() {
+                self.images.push((path, fs::read(&file).map_err(Failure::io("read", &file))?));
+            } else if !file.is_symlink() {
+                self.read_images(&file, &path)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn read_page(file: &Path) -> Result<Page> {
+    let text = fs::read_to_string(file).map_err(Failure::io("read", file))?;
+    let markdown = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let mut page = Page { path: file_name(file), title: String::new(), markdown };
+    page.title = match html::render(&page).headings.into_iter().find(|found| found.level == 1) {
+        Some(heading) => heading.text,
+        None => file.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+    };
+    Ok(page)
+}

@@ -1,0 +1,92 @@
+//! The sidebar: the general pages, then each server with its own pages and its tools.
+
+use serde::Serialize;
+
+use super::page::Page;
+use super::reference::Reference;
+
+/// The most tools that one sidebar lists, so that a site grows in step with its spec.
+const MOST_TOOLS: usize = 64;
+
+pub struct Navigation<'a> {
+    general: Vec<&'a Page>,
+    servers: Vec<(&'a Reference, Vec<&'a Page>)>,
+}
+
+#[derive(Serialize)]
+pub struct Section<'a> {
+    title: Option<&'a str>,
+    pages: Vec<Entry<'a>>,
+    tools: Vec<Entry<'a>>,
+}
+
+#[derive(Serialize)]
+struct Entry<'a> {
+    title: &'a str,
+    url: String,
+    group: Option<&'a str>,
+}
+
+/// A page, and where it stands in the navigation.
+pub struct Place<'a> {
+    pub page: &'a Page,
+    server: Option<usize>,
+    tool: usize,
+}
+
+impl<'a> Navigation<'a> {
+    /// A page called `NAME.md` or `NAME-topic.md` goes with the server of that name.
+    pub fn new(index: &'a Page, pages: &'a [Page], references: &'a [Reference]) -> Self {
+        let mut general = vec![index];
+        let mut servers: Vec<_> = references.iter().map(|server| (server, Vec::new())).collect();
+        for page in pages {
+            let owns = |name: &str| {
+                page.path.strip_prefix(name).is_some_and(|rest| rest.starts_with(['-', '.']))
+            };
+            let owners = servers.iter_mut().filter(|(server, _)| owns(&server.name));
+            match owners.max_by_key(|(server, _)| server.name.len()) {
+                Some((server, own)) if page.url() == format!("{}.html", server.name) => {
+                    own.insert(0, page);
+                }
+                Some((_, own)) => own.push(page),
+                None => general.push(page),
+            }
+        }
+        Self { general, servers }
+    }
+
+    /// Every page, in reading order.
+    pub fn places(&self) -> Vec<Place<'a>> {
+        let mut places: Vec<_> =
+            self.general.iter().map(|page| Place { page, server: None, tool: 0 }).collect();
+        for (number, (reference, pages)) in self.servers.iter().enumerate() {
+            let place = |page, tool| Place { page, server: Some(number), tool };
+            places.extend(pages.iter().map(|page| place(*page, 0)));
+            places.push(place(&reference.overview, 0));
+            places
+                .extend(reference.tools.iter().enumerate().map(|(at, tool)| place(&tool.page, at)));
+        }
+        places
+    }
+
+    /// The sidebar of one page. Only its own server, or an only server, shows its tools.
+    pub fn sections(&self, place: &Place) -> Vec<Section<'a>> {
+        let entry = |page: &'a Page| Entry { title: &page.title, url: page.url(), group: None };
+        let mut pages: Vec<_> = self.general.iter().copied().map(entry).collect();
+        pages[0].title = "Overview";
+        let mut sections = vec![Section { title: None, pages, tools: Vec::new() }];
+        for (number, (reference, pages)) in self.servers.iter().enumerate() {
+            let mut pages: Vec<_> = pages.iter().copied().map(entry).collect();
+            pages.push(Entry { title: "Tool reference", ..entry(&reference.overview) });
+            let is_open = place.server == Some(number) || self.servers.len() == 1;
+            let last_start = reference.tools.len().saturating_sub(MOST_TOOLS);
+            let nearby =
+                &reference.tools[place.tool.saturating_sub(MOST_TOOLS / 2).min(last_start)..];
+            let tools = nearby.iter().take(if is_open { MOST_TOOLS } else { 0 });
+            let tools =
+                tools.map(|tool| Entry { group: tool.group.as_deref(), ..entry(&tool.page) });
+            sections.push(Section { title: Some(&reference.name), pages, tools: tools.collect() });
+        }
+        sections
+    }
+}

@@ -1,0 +1,142 @@
+//! One spec's reference: an overview, and a page for each tool.
+
+use indexmap::IndexMap;
+use specsmith_spec::{CallOrder, ErrorStyle, Spec, Term, Tool};
+use specsmith_transcript::Snapshot;
+
+use super::example::Examples;
+use super::markdown::{Markdown, code, text};
+use super::page::Page;
+use super::tool_page;
+
+pub struct Reference {
+    pub name: String,
+    description: String,
+    pub overview: Page,
+    /// Group by group.
+    pub tools: Vec<ToolPage>,
+}
+
+pub struct ToolPage {
+    pub group: Option<String>,
+    pub page: Page,
+}
+
+type Groups<'a> = IndexMap<Option<&'a str>, Vec<&'a Tool>>;
+
+impl Reference {
+    pub fn new(spec: &Spec, snapshots: &[Snapshot]) -> Self {
+        let mut groups = Groups::from([(None, Vec::new())]);
+        for tool in &spec.tools {
+            groups.entry(tool.group.as_deref()).or_default().push(tool);
+        }
+        groups.retain(|_, tools| !tools.is_empty());
+
+        let examples = Examples::new(spec, snapshots);
+        let page = |file: &str, title, markdown| Page {
+            path: format!("reference/{}/{file}", spec.name),
+            title,
+            markdown,
+        };
+        let tool_page = |tool: &&Tool| ToolPage {
+            group: tool.group.clone(),
+            page: page(&file(tool), tool.name.clone(), tool_page::write(spec, tool, &examples)),
+        };
+        Self {
+            name: spec.name.clone(),
+            description: spec.description.clone(),
+            overview: page("README.md", format!("{} tools", spec.name), overview(spec, &groups)),
+            tools: groups.values().flatten().map(tool_page).collect(),
+        }
+    }
+
+    pub fn pages(&self) -> impl Iterator<Item = &Page> {
+        [&self.overview].into_iter().chain(self.tools.iter().map(|tool| &tool.page))
+    }
+}
+
+/// The front page of a site whose manual has none.
+pub fn index(references: &[Reference]) -> Page {
+    let title = match references {
+        [only] => only.name.clone(),
+        _ => "MCP servers".to_owned(),
+    };
+    let row = |server: &Reference| {
+        let link = format!("[{}]({})", text(&server.name), server.overview.path);
+        [link, text(&server.description), server.tools.len().to_string()]
+    };
+    let mut page = Markdown::default();
+    page.heading(1, &text(&title));
+    page.table(["Server", "Description", "Tools"], &references.iter().map(row).collect::<Vec<_>>());
+    Page { path: "README.md".into(), title, markdown: page.finish() }
+}
+
+/// A tool's page must not take the place of the overview.
+fn file(tool: &Tool) -> String {
+    let is_taken = ["index", "readme"].contains(&tool.name.to_lowercase().as_str());
+    format!("{}{}.md", tool.name, if is_taken { ".tool" } else { "" })
+}
+
+fn overview(spec: &Spec, groups: &Groups) -> String {
+    let mut page = Markdown::default();
+    page.heading(1, &format!("{} tools", text(&spec.name)));
+    page.prose(&spec.description);
+    let order = match spec.calls {
+        CallOrder::Concurrent => "Calls may overlap.",
+        CallOrder::InOrder => "Calls run one at a time, in the order they arrive.",
+    };
+    let (version, command) = (text(&spec.version), code(&spec.command));
+    page.block(format!("This is version {version}, and its command is {command}. {order}"));
+
+    for (group, tools) in groups {
+        page.heading(2, &text(group.unwrap_or("Tools")));
+        let rows: Vec<_> = tools.iter().map(|tool| summary(spec, tool)).collect();
+        page.table(["Tool", "Command", "What it does"], &rows);
+    }
+    if let Some(instructions) = &spec.instructions {
+        page.heading(2, "What a client is told");
+        page.prose(instructions);
+    }
+    if !spec.permissions.is_empty() {
+        page.heading(2, "Permissions");
+        page.table(
+            ["Permission", "Meaning"],
+            &spec.permissions.iter().map(term).collect::<Vec<_>>(),
+        );
+    }
+    errors(&mut page, spec);
+    page.finish()
+}
+
+fn summary(spec: &Spec, tool: &Tool) -> [String; 3] {
+    let description = text(&tool.description);
+    let mut stops = description.match_indices(". ").map(|(at, _)| &description[..=at]);
+    let first_sentence = stops.find(|start| !start.ends_with("e.g.") && !start.ends_with("i.e."));
+    [
+        format!("[{}]({})", code(&tool.name), file(tool)),
+        code(&format!("{} {}", spec.command, tool.cli.join(" "))),
+        first_sentence.unwrap_or(&description).to_owned(),
+    ]
+}
+
+fn errors(page: &mut Markdown, spec: &Spec) {
+    page.heading(2, "Errors");
+    let body = match spec.errors {
+        ErrorStyle::Text => "gives the reason in words",
+        ErrorStyle::Json => r#"is `{"error":{"code":…,"message":…}}`"#,
+    };
+    page.block(format!(
+        "A failed call's result has `isError: true`, and its text {body}. \
+         A failed command exits with 1, or with 2 for bad usage."
+    ));
+    if spec.errors == ErrorStyle::Json || !spec.error_codes.is_empty() {
+        let mut rows = vec![tool_page::invalid_arguments()];
+        rows.extend(spec.error_codes.iter().map(term));
+        rows.push([code("failed"), "Anything else went wrong. The message says what.".into()]);
+        page.table(["Code", "Meaning"], &rows);
+    }
+}
+
+pub fn term(term: &Term) -> [String; 2] {
+    [code(&term.name), text(&term.description)]
+}

@@ -1,0 +1,155 @@
+//! Describes types, their limits and their fields, in Markdown.
+
+use std::collections::HashMap;
+use std::fmt::Display;
+
+use specsmith_spec::{Bounds, Field, Type};
+
+use super::markdown::{code, text};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Side {
+    Input,
+    Output,
+}
+
+/// A row for each field: its name, type and description. Nested fields follow their parent.
+pub fn rows(fields: &[Field], side: Side) -> Vec<[String; 3]> {
+    let mut table = Table { side, rows: Vec::new(), shown: HashMap::new() };
+    table.add_fields("", fields);
+    table.rows
+}
+
+/// The rows of the object that `ty` is or holds, if any.
+pub fn rows_within(ty: &Type, side: Side) -> Vec<[String; 3]> {
+    let mut table = Table { side, rows: Vec::new(), shown: HashMap::new() };
+    table.add_within(String::new(), ty);
+    table.rows
+}
+
+struct Table<'a> {
+    side: Side,
+    rows: Vec<[String; 3]>,
+    /// Where each object's fields are listed. Once is enough, however often it is used.
+    shown: HashMap<&'a str, String>,
+}
+
+impl<'a> Table<'a> {
+    fn add_fields(&mut self, prefix: &str, fields: &'a [Field]) {
+        for field in fields {
+            let path = format!("{prefix}{}", field.name);
+            self.rows.push([code(&path), self.kind(field), describe(field)]);
+            self.add_within(path, &field.ty);
+        }
+    }
+
+    fn add_within(&mut self, path: String, ty: &'a Type) {
+        let prefix = if path.is_empty() { String::new() } else { format!("{path}.") };
+        match ty.resolved() {
+            Type::Array { items, .. } => self.add_within(path + "[]", items),
+            Type::Map(values) => self.add_within(prefix + "*", values),
+            Type::Object(object) => {
+                match (self.shown.get(&*object.rust_name), self.rows.last_mut()) {
+                    (Some(first), Some([_, _, description])) => {
+                        *description += &format!(" It has the fields of {}.", code(first));
+                    }
+                    _ => {
+                        self.shown.insert(&object.rust_name, path);
+                        self.add_fields(&prefix, &object.fields);
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn kind(&self, field: &Field) -> String {
+        let null = if field.nullable { " or null" } else { "" };
+        let presence = match (self.side, field.required) {
+            (Side::Input, true) => ", **required**",
+            (Side::Output, false) => ", *optional*",
+            _ => "",
+        };
+        format!("{}{null}{presence}", name(&field.ty))
+    }
+}
+
+fn describe(field: &Field) -> String {
+    let mut sentences = vec![text(&field.description)];
+    // A declared enum's description is where its values are explained.
+    if let (Type::Declared(declared), Type::Enum(_)) = (&field.ty, field.ty.resolved())
+        && declared.description != field.description
+    {
+        sentences.push(text(&declared.description));
+    }
+    sentences.extend(limits(&field.ty));
+    if let Some(default) = &field.default {
+        let plain = default.as_str().filter(|plain| !plain.trim().is_empty());
+        let shown = plain.map_or_else(|| default.to_string(), String::from);
+        sentences.push(format!("Default: {}.", code(&shown)));
+    }
+    sentences.retain(|sentence| !sentence.is_empty());
+    sentences.join(" ")
+}
+
+pub fn name(ty: &Type) -> String {
+    noun(ty, "")
+}
+
+fn noun(ty: &Type, ending: &str) -> String {
+    let word = match ty {
+        Type::Declared(declared) => return noun(&declared.ty, ending),
+        Type::Array { items, .. } => return format!("array{ending} of {}", noun(items, "s")),
+        Type::Map(values) => return format!("map{ending} of {}", noun(values, "s")),
+        Type::String { .. } | Type::Enum(_) => "string",
+        Type::Integer(_) => "integer",
+        Type::Number(_) => "number",
+        Type::Boolean => "boolean",
+        Type::Duration(_) => "duration",
+        Type::Any => "value",
+        Type::Object(_) => "object",
+    };
+    format!("{word}{ending}")
+}
+
+/// A sentence for each limit.
+pub fn limits(ty: &Type) -> Vec<String> {
+    let of_each = |what: &str, inner: &Type| {
+        let limits = limits(inner).join(" ");
+        (!limits.is_empty()).then(|| format!("Each {what}: {limits}"))
+    };
+    let sentences = match ty.resolved() {
+        Type::String { length, pattern } => vec![
+            range(length, " character"),
+            pattern.as_ref().map(|pattern| format!("Must match {}.", code(pattern))),
+        ],
+        Type::Integer(bounds) => vec![range(bounds, "")],
+        Type::Number(bounds) => vec![range(bounds, "")],
+        Type::Duration(bounds) => vec![range(bounds, "")],
+        Type::Array { items, length, unique } => vec![
+            range(length, " item"),
+            unique.then(|| "No two may be equal.".into()),
+            of_each("item", items),
+        ],
+        Type::Map(values) => vec![of_each("value", values)],
+        Type::Enum(choice) => {
+            let values: Vec<_> = choice.values.iter().map(|value| code(value)).collect();
+            vec![Some(format!("One of {}.", values.join(", ")))]
+        }
+        Type::Boolean | Type::Any | Type::Object(_) | Type::Declared(_) => Vec::new(),
+    };
+    sentences.into_iter().flatten().collect()
+}
+
+fn range<T: Display>(bounds: &Bounds<T>, unit: &str) -> Option<String> {
+    let amount = |limit: &T| {
+        let is_plural = !unit.is_empty() && limit.to_string() != "1";
+        format!("{limit}{unit}{}", if is_plural { "s" } else { "" })
+    };
+    match (&bounds.minimum, &bounds.maximum) {
+        (Some(least), Some(most)) => Some(format!("From {least} to {}.", amount(most))),
+        (Some(least), None) => Some(format!("At least {}.", amount(least))),
+        (None, Some(most)) => Some(format!("At most {}.", amount(most))),
+        (None, None) => None,
+    }
+}

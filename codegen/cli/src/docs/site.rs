@@ -1,0 +1,83 @@
+//! Builds the site in memory. All its links are relative, so it works from any folder or path.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use minijinja::value::Serde;
+use minijinja::{Environment, context};
+
+use super::html::{self, Rendered};
+use super::manual::Manual;
+use super::navigation::{Navigation, Place};
+use super::output::MARK;
+use super::reference::{self, Reference};
+use crate::failure::{Failure, Result};
+
+const TEMPLATE: &str = include_str!("../../site/page.html");
+const STYLE: &str = include_str!("../../site/style.css");
+
+pub struct Site {
+    pub files: BTreeMap<String, Vec<u8>>,
+    /// A sentence about each.
+    pub broken_links: Vec<String>,
+}
+
+impl Site {
+    pub fn build(manual: &Manual, references: &[Reference]) -> Result<Self> {
+        let list_of_servers = reference::index(references);
+        let index = manual.index.as_ref().unwrap_or(&list_of_servers);
+        let navigation = Navigation::new(index, &manual.pages, references);
+        let places = navigation.places();
+        let bodies: Vec<_> = places.iter().map(|place| html::render(place.page)).collect();
+
+        let mut files: BTreeMap<_, _> = manual.images.iter().cloned().collect();
+        files.insert("style.css".into(), format!("/* {MARK} */\n{STYLE}").into_bytes());
+        let templates = Environment::new();
+        let template =
+            templates.template_from_named_str("page.html", TEMPLATE).map_err(Failure::new)?;
+        let neighbour = |at: Option<usize>| {
+            let page = places.get(at?)?.page;
+            Some(context! { title => page.title.clone(), url => page.url() })
+        };
+        for (at, (place, body)) in places.iter().zip(&bodies).enumerate() {
+            let url = place.page.url();
+            let html = template.render(context! {
+                mark => MARK,
+                site => index.title.clone(),
+                title => place.page.title.clone(),
+                url => url.clone(),
+                root => "../".repeat(url.matches('/').count()),
+                sections => Serde(navigation.sections(place)),
+                headings => Serde(&body.headings),
+                body => body.html.clone(),
+                previous => neighbour(at.checked_sub(1)),
+                next => neighbour(Some(at + 1)),
+            });
+            files.insert(url, html.map_err(Failure::new)?.into_bytes());
+        }
+        let broken_links = broken_links(&places, &bodies, &files);
+        Ok(Self { files, broken_links })
+    }
+}
+
+fn broken_links(
+    places: &[Place],
+    bodies: &[Rendered],
+    files: &BTreeMap<String, Vec<u8>>,
+) -> Vec<String> {
+    let pages = || places.iter().map(|place| place.page).zip(bodies);
+    let anchors: HashMap<_, HashSet<_>> = pages()
+        .map(|(page, body)| (page.url(), body.headings.iter().map(|found| &found.id).collect()))
+        .collect();
+    let mut broken = Vec::new();
+    for (page, link) in pages().flat_map(|(page, body)| body.links.iter().map(move |to| (page, to)))
+    {
+        let missing = match (anchors.get(&link.file), &link.fragment) {
+            _ if !files.contains_key(&link.file) => "page or picture",
+            (Some(anchors), Some(fragment)) if !anchors.contains(fragment) => "heading",
+            _ => continue,
+        };
+        let (page, written) = (page.path.escape_debug(), link.written.escape_debug());
+        broken.push(format!("{page} links to {written}, but the docs have no such {missing}"));
+    }
+    broken
+}

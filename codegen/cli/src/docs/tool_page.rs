@@ -1,0 +1,89 @@
+//! The reference page of one tool.
+
+use specsmith_spec::{Effect, ErrorStyle, Output, Spec, Tool, Type};
+
+use super::example::Examples;
+use super::markdown::{Markdown, code, text};
+use super::shape::{self, Side};
+use super::{reference, usage};
+
+pub fn write(spec: &Spec, tool: &Tool, examples: &Examples) -> String {
+    let mut page = Markdown::default();
+    page.heading(1, &code(&tool.name));
+    if let Some(title) = &tool.title {
+        page.block(format!("**{}**", text(title)));
+    }
+    page.prose(&tool.description);
+    page.block(facts(tool));
+    parameters(&mut page, tool);
+    output(&mut page, tool);
+    errors(&mut page, spec, tool);
+    usage::write(&mut page, spec, tool);
+    examples.write(&mut page, tool);
+    page.finish()
+}
+
+fn facts(tool: &Tool) -> String {
+    let mut facts = vec![match tool.effect {
+        Effect::Read => "**Read-only:** it changes nothing.".to_owned(),
+        Effect::Write => "**Writes:** it changes state, and destroys nothing.".to_owned(),
+        Effect::Destructive => "**Destructive:** what it does may not be undone.".to_owned(),
+    }];
+    if let Some(permission) = &tool.permission {
+        facts.push(format!(
+            "It needs the [permission](README.md#permissions) {}.",
+            code(permission)
+        ));
+    }
+    if !tool.mcp {
+        facts.push("It is a command only: MCP does not offer it.".into());
+    }
+    facts.join(" ")
+}
+
+fn parameters(page: &mut Markdown, tool: &Tool) {
+    page.heading(2, "Parameters");
+    if tool.input.is_empty() {
+        return page.block("None.");
+    }
+    page.table(["Name", "Type", "Description"], &shape::rows(&tool.input, Side::Input));
+    if tool.input.iter().any(|field| matches!(field.ty.resolved(), Type::Duration(_))) {
+        page.block("A duration has units, as in `500ms`, `5m` or `1h30m`.");
+    }
+}
+
+fn output(page: &mut Markdown, tool: &Tool) {
+    page.heading(2, "Output");
+    let ty = match &tool.output {
+        Output::Text => return page.block("Plain text."),
+        Output::Content => return page.block("Text, which may come with images."),
+        Output::Json(ty) => ty,
+    };
+    let also = if tool.structured { ", as text and as `structuredContent`" } else { "" };
+    let mut sentences = vec![format!("A JSON {}{also}.", shape::name(ty))];
+    if let Type::Declared(declared) = ty {
+        sentences.push(text(&declared.description));
+    }
+    sentences.extend(shape::limits(ty));
+    page.block(sentences.join(" ").trim_end());
+    let rows = shape::rows_within(ty, Side::Output);
+    if !rows.is_empty() {
+        page.table(["Field", "Type", "Description"], &rows);
+    }
+}
+
+fn errors(page: &mut Markdown, spec: &Spec, tool: &Tool) {
+    page.heading(2, "Errors");
+    if spec.errors == ErrorStyle::Json || !tool.errors.is_empty() {
+        let listed = spec.error_codes.iter().filter(|error| tool.errors.contains(&error.name));
+        let rows: Vec<_> = listed.map(reference::term).chain([invalid_arguments()]).collect();
+        page.table(["Code", "Meaning"], &rows);
+    } else {
+        page.block("Bad arguments are refused, with what each one must be.");
+    }
+    page.block("See also [how any call fails](README.md#errors).");
+}
+
+pub fn invalid_arguments() -> [String; 2] {
+    [code("invalid_arguments"), "An argument is missing, unknown or outside its limits.".into()]
+}

@@ -1,0 +1,90 @@
+use crate::project::{NOTES, Project, assert_holds};
+
+const REFERENCE: &str = "spec/docs/reference/notes";
+
+fn snapshot(server: &str, exchanges: &str) -> String {
+    format!("---\nsource: wire.rs\n---\ntranscript 1 of {server}\n\n{exchanges}")
+}
+
+#[test]
+fn the_reference_is_written_from_the_spec_and_its_snapshots() {
+    let project = Project::new();
+    let setup = "> call add_note {\"text\":\"setup\"}\n< ok\n| {}\n";
+    let own = "# The *first* note.\n> call add_note {\"text\":\"Buy milk\"}\n< ok\n\
+               | {\"id\":1,\"from\":null}\n\n> call add_note {}\n< refused\n| ```\n| no\n";
+    let command = "> run tidy notes store tidy\n< ok\n| Dropped 2.\n";
+    project.write("tests/a/snapshots/add_note.snap", &snapshot("another", setup));
+    project.write("tests/notes/snapshots/aardvark.snap", &snapshot("notes", setup));
+    project.write("tests/notes/snapshots/add_note.snap", &snapshot("notes", own));
+    project.write("tests/snapshots/tidy.snap", &snapshot("notes", command));
+    assert_eq!(project.succeeds("docs").stderr, "");
+    for page in ["README", "add_note", "tidy"] {
+        insta::assert_snapshot!(page, project.read(&format!("{REFERENCE}/{page}.md")));
+    }
+}
+
+#[test]
+fn check_names_what_is_stale_and_writes_nothing() {
+    let project = Project::new();
+    project.fails("docs --check", &["run `specsmith docs`", "add_note.md is missing"]);
+    assert!(!project.has("spec/docs") && !project.has("target"));
+
+    project.succeeds("docs");
+    let tidy = format!("{REFERENCE}/tidy.md");
+    project.write(&tidy, &project.read(&tidy).replace('\n', "\r\n"));
+    project.succeeds("docs --check");
+
+    project.write("spec/notes.yaml", &NOTES.replace("500", "400").replace("  tidy:", "  sweep:"));
+    project.fails("docs --check", &["add_note.md differs", "tidy.md is left over"]);
+    project.succeeds("docs");
+    project.succeeds("docs --check");
+    assert!(!project.has(&tidy) && !project.has("target/site/reference/notes/tidy.html"));
+}
+
+#[test]
+fn the_project_is_found_from_a_folder_inside_it() {
+    let project = Project::new();
+    assert_eq!(project.run_in("spec", "docs").stdout, "../target/site/index.html\n");
+    assert!(project.has("target/site/reference/notes/add_note.html"));
+}
+
+#[test]
+fn any_spec_is_documented_into_a_folder() {
+    let project = Project::new();
+    project.write("guide/start.md", "# Start");
+    project.write("pins/a.snap", &snapshot("notes", "> call index {}\n< ok\n| No notes yet.\n"));
+    let command = "docs spec/notes.yaml --out out --pages guide --snapshots pins";
+    project.fails(&format!("{command} --check"), &[&format!("run `specsmith {command}`")]);
+    project.succeeds(command);
+    project.succeeds(&format!("{command} --check"));
+    assert_holds(&project.read("out/index.html"), &["Keep short notes.", "start.html"]);
+    assert_holds(&project.read("out/reference/notes/index.tool.html"), &["No notes yet."]);
+    assert!(project.has("out/reference/notes/add_note.md") && !project.has("spec/docs"));
+}
+
+#[test]
+fn files_that_a_person_wrote_are_kept() {
+    let project = Project::new();
+    project.write("out/index.html", "mine");
+    project.fails("docs spec/notes.yaml --out out", &["out/index.html is in the way"]);
+    assert_eq!(project.read("out/index.html"), "mine");
+    assert!(!project.has("out/reference"));
+
+    project.write("site/about.html", "mine");
+    project.succeeds("docs spec/notes.yaml --out site");
+    assert_eq!(project.read("site/about.html"), "mine");
+}
+
+#[test]
+fn bad_input_is_refused_with_its_cause() {
+    let project = Project::new();
+    assert_eq!(project.run_in(".", "docs spec/notes.yaml").code, Some(2));
+    project.fails("docs spec/notes.yaml --out out --snapshots typo", &["typo"]);
+    project.write("copy.yaml", NOTES);
+    project.fails("docs spec/notes.yaml copy.yaml --out out", &["both have the name `notes`"]);
+    project.write("tests/snapshots/new.snap", "---\n\n---\ntranscript 2 of notes");
+    project.fails("docs", &["new.snap", "upgrade"]);
+    project.write("spec/notes.yaml", "format: 1");
+    project.fails("docs", &["spec/notes.yaml:"]);
+    assert!(!project.has("out") && !project.has("target"));
+}

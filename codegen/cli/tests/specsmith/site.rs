@@ -1,0 +1,87 @@
+use specsmith_testing::json;
+
+use crate::project::{Project, assert_holds};
+
+#[test]
+fn a_new_page_joins_the_navigation_under_its_server() {
+    let project = Project::new();
+    project.write("spec/docs/README.md", "# Manual\n\nRead [zebras](zebras.md) first.");
+    project.write("spec/docs/zebras.md", "# Zebras");
+    project.write("spec/docs/apples.md", "\u{feff}# Apples\r\n");
+    project.write("spec/docs/notes-sync.md", "# Syncing");
+    project.write("spec/docs/notes.md", "# Using notes");
+    project.succeeds("docs");
+    let page = project.read("target/site/reference/notes/add_note.html");
+    let (_, sidebar) = page.split_once("<nav").unwrap();
+    let titles = ["Zebras", "Apples", "notes", "Using notes", "Syncing", "Tool reference", "tidy"];
+    let places = titles.map(|title| sidebar.find(&format!(">{title}<")).expect(title));
+    assert!(places.is_sorted(), "{sidebar}");
+}
+
+#[test]
+fn links_lead_to_the_pages_of_the_site_by_relative_paths() {
+    let project = Project::new();
+    project.write("spec/docs/images/a b.svg", "<svg/>");
+    project.write(
+        "spec/docs/README.md",
+        "# M\n## `Two` words\n## Two words\n[a](#two-words-1) [b](reference/notes/README.md#errors) \
+         ![c](images/a%20b.svg) [source](../../src/main.rs) [d](https://example.com/a.md)",
+    );
+    project.succeeds("docs");
+    project.succeeds("docs --check");
+    let hrefs = [r#""reference/notes/index.html#errors""#, "https://example.com/a.md", " source "];
+    assert_holds(&project.read("target/site/index.html"), &hrefs);
+    assert_eq!(project.read("target/site/images/a b.svg"), "<svg/>");
+    let nested = project.read("target/site/reference/notes/tidy.html").replace("&#x2f;", "/");
+    assert_holds(&nested, &[r#""../../style.css""#, r#""../../index.html""#]);
+}
+
+#[test]
+fn a_broken_link_is_a_warning_and_fails_the_check() {
+    let project = Project::new();
+    project.write("spec/docs/a.md", "# A\n[x](gone.md) [y](a.md#nowhere) ![z](images/no.png)");
+    let complaints = ["a.md links to gone.md", "a.md#nowhere", "images/no.png"];
+    assert_holds(&project.succeeds("docs").stderr, &complaints);
+    project.fails("docs --check", &complaints);
+}
+
+#[test]
+fn the_prose_of_a_spec_stays_text() {
+    let prose = "# <script>x</script> *a* _b_ `c` [d](e) ![f](g) &amp; \\| ~~h~~ | i";
+    let shown =
+        "# &lt;script&gt;x&lt;/script&gt; *a* _b_ `c` [d](e) ![f](g) &amp;amp; \\| ~~h~~ | i";
+    let field = json!({"type": "string", "description": prose, "default": "`</code>|\\|"});
+    let tool = json!({
+        "description": format!("{prose}\n1. one\n---\n\n    - two"),
+        "title": prose,
+        "group": prose,
+        "input": {"a": field},
+    });
+    let spec = json!({
+        "format": 1, "name": "odd", "version": "1.0.0", "description": prose, "tools": {"t": tool},
+    });
+    let project = Project::new();
+    project.write("odd.yaml", &spec.to_string());
+    assert_eq!(project.succeeds("docs odd.yaml --out out").stderr, "");
+    for page in ["index", "reference/odd/index", "reference/odd/t"] {
+        let html = project.read(&format!("out/{page}.html"));
+        assert!(html.contains(shown) && !html.contains("<script"), "{html}");
+    }
+    let cell = format!("<td>{shown} Default: <code>`&lt;/code&gt;|\\|</code>.</td>");
+    let lines = "1. one<br />\n---</p>\n<p>- two</p>";
+    assert_holds(&project.read("out/reference/odd/t.html"), &[&cell, lines]);
+}
+
+#[test]
+fn a_page_does_not_grow_with_the_number_of_tools() {
+    let page_size = |count: usize| {
+        let tools: String =
+            (0..count).map(|n| format!("  t{n:03}: {{description: A.}}\n")).collect();
+        let project = Project::new();
+        let head = "format: 1\nname: many\nversion: 1.0.0\ndescription: Many.\ntools:\n";
+        project.write("many.yaml", &format!("{head}{tools}"));
+        project.succeeds("docs many.yaml --out out");
+        project.read("out/reference/many/t050.html").len()
+    };
+    assert_eq!(page_size(100), page_size(300));
+}
