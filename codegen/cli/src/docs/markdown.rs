@@ -51,7 +51,7 @@ pub fn text(plain: &str) -> String {
             '\\' | '`' | '*' | '[' | ']' | '<' | '>' | '&' | '~' | '#' | '$' => true,
             '_' => !(in_word(at.checked_sub(1)) && in_word(Some(at + 1))),
             '-' | '+' | '=' | ':' => at == 0,
-            '.' | ')' => at == digits && digits > 0,
+            '.' | ')' => at == digits && digits > 0 && !in_word(Some(at + 1)),
             _ => false,
         };
         if is_markup {

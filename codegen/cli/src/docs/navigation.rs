@@ -77,6 +77,9 @@ impl<'a> Navigation<'a> {
         let mut sections = vec![Section { title: None, pages, tools: Vec::new() }];
         for (number, (reference, pages)) in self.servers.iter().enumerate() {
             let mut pages: Vec<_> = pages.iter().copied().map(entry).collect();
+            for page in pages.iter_mut().filter(|page| page.title == reference.name) {
+                page.title = "Guide";
+            }
             pages.push(Entry { title: "Tool reference", ..entry(&reference.overview) });
             let is_open = place.server == Some(number) || self.servers.len() == 1;
             let last_start = reference.tools.len().saturating_sub(MOST_TOOLS);

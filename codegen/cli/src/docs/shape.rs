@@ -38,7 +38,7 @@ impl<'a> Table<'a> {
     fn add_fields(&mut self, prefix: &str, fields: &'a [Field]) {
         for field in fields {
             let path = format!("{prefix}{}", field.name);
-            self.rows.push([code(&path), self.kind(field), describe(field)]);
+            self.rows.push([code(&path), self.kind(field), describe(field, self.side)]);
             self.add_within(path, &field.ty);
         }
     }
@@ -74,15 +74,20 @@ impl<'a> Table<'a> {
     }
 }
 
-fn describe(field: &Field) -> String {
+fn describe(field: &Field, side: Side) -> String {
     let mut sentences = vec![text(&field.description)];
-    // A declared enum's description is where its values are explained.
+    // Only a declared enum's description tells what the values of an output mean.
     if let (Type::Declared(declared), Type::Enum(_)) = (&field.ty, field.ty.resolved())
+        && side == Side::Output
         && declared.description != field.description
     {
         sentences.push(text(&declared.description));
     }
-    sentences.extend(limits(&field.ty));
+    // In an output, a minimum of 0 only chooses the Rust type.
+    let is_count = matches!(field.ty, Type::Integer(Bounds { minimum: Some(0), maximum: None }));
+    if side == Side::Input || !is_count {
+        sentences.extend(limits(&field.ty));
+    }
     if let Some(default) = &field.default {
         let plain = default.as_str().filter(|plain| !plain.trim().is_empty());
         let shown = plain.map_or_else(|| default.to_string(), String::from);

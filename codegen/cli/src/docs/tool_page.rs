@@ -27,7 +27,7 @@ fn facts(tool: &Tool) -> String {
     let mut facts = vec![match tool.effect {
         Effect::Read => "**Read-only:** it changes nothing.".to_owned(),
         Effect::Write => "**Writes:** it changes state, and destroys nothing.".to_owned(),
-        Effect::Destructive => "**Destructive:** what it does may not be undone.".to_owned(),
+        Effect::Destructive => "**Destructive:** what it does can be irreversible.".to_owned(),
     }];
     if let Some(permission) = &tool.permission {
         facts.push(format!(
