@@ -75,7 +75,7 @@ pub struct Size {
 
 impl Size {
     /// At one column, the emulator reflows a wide character forever.
-    pub(crate) fn clamped(self) -> Self {
+    pub fn clamped(self) -> Self {
         Self { cols: self.cols.clamp(2, 1000), rows: self.rows.clamp(1, 500) }
     }
 

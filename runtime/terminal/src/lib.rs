@@ -4,6 +4,7 @@
 //! Call [`run_keeper_if_asked`] first in `main`: each terminal runs this binary again to keep its
 //! process tree. `spec/docs/terminal.md` describes the workings and the limits.
 
+mod draft;
 mod emulator;
 mod error;
 mod events;
@@ -17,6 +18,7 @@ mod launch;
 mod marks;
 mod mouse;
 mod osc;
+mod person;
 mod process;
 mod pump;
 mod row;
@@ -32,6 +34,7 @@ pub use keeper::{DAEMON_VARIABLE, run_keeper_if_asked};
 pub use key::{Key, KeyCode, Modifiers, UnknownKey};
 pub use launch::{Launch, Size};
 pub use mouse::{Mouse, MouseAction, MouseButton};
+pub use person::{Hold, Person, PersonInput};
 pub use state::{
     AgentReport, AgentState, Command, Exit, Finish, Foreground, Position, ShellPhase, State,
     TtyMode,

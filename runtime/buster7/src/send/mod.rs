@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use specsmith_mcp::{Context, Error, Result};
-use specsmith_terminal::{ShellPhase, State};
+use specsmith_terminal::{Input, ShellPhase, State};
 use tokio::sync::{Mutex, watch};
 use tokio::time::{sleep_until, timeout};
 
@@ -59,7 +59,7 @@ pub async fn send_input(
         _ => None,
     };
     let exchange = match &keystrokes {
-        Some(keystrokes) => write(session, keystrokes, context).await?,
+        Some(keystrokes) => write(session, keystrokes, context, deadline).await?,
         None => Exchange::current(session.senders.latest.borrow().clone(), session.terminal()),
     };
 
@@ -95,13 +95,14 @@ pub async fn send_input(
     })
 }
 
-async fn write(
-    session: &Session,
+/// The turn to send, once the shell listens.
+async fn take_turn<'a>(
+    session: &'a Session,
     keystrokes: &Keystrokes,
     context: &Context,
-) -> Result<Arc<Exchange>> {
+) -> Input<'a> {
     let terminal = session.terminal();
-    let mut input = terminal.input().await;
+    let input = terminal.input().await;
 
     // What is typed before the shell reads is echoed twice, and mistaken for output.
     let limit = Instant::now() + PROMPT_DELAY;
@@ -116,6 +117,23 @@ async fn write(
         let takes_paste = |state: &State| state.shell != ShellPhase::Ready || state.bracketed_paste;
         watcher.until(Instant::now() + PASTE_MODE_DELAY, takes_paste).await;
     }
+    input
+}
+
+async fn write(
+    session: &Session,
+    keystrokes: &Keystrokes,
+    context: &Context,
+    deadline: Instant,
+) -> Result<Arc<Exchange>> {
+    let terminal = session.terminal();
+    let mut watcher = Watcher::new(terminal, context, deadline);
+    let mut input = loop {
+        let input = take_turn(session, keystrokes, context).await;
+        let Err(hold) = session.person.give_way(terminal, &input) else { break input };
+        drop(input);
+        session.wait_out(hold, &mut watcher).await?;
+    };
     if context.is_cancelled() {
         return Err(Error::new("The call was cancelled before any input was sent."));
     }
