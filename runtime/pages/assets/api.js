@@ -1,0 +1,127 @@
+// Signing in, calling the daemon's tools, and its live socket.
+
+const TOKEN_KEY = "page-token.v1";
+const CLOSE_UNAUTHORIZED = 4401;
+const FIRST_RETRY_MS = 250;
+const LAST_RETRY_MS = 5000;
+
+/** A call that did not succeed. Its message is meant for the person. */
+export class Refusal extends Error {
+  /** @param {{code: string, message: string}} error */
+  constructor({ code, message }) {
+    super(message);
+    this.code = code;
+  }
+}
+
+/** @param {string} text An error in either of a spec's styles: JSON, or plain words. */
+function refusalIn(text) {
+  try {
+    return new Refusal(JSON.parse(text).error);
+  } catch {
+    return new Refusal({ code: "failed", message: text || "The server refused without a reason." });
+  }
+}
+
+/**
+ * @param {string} method
+ * @param {string} path
+ * @param {unknown} [body]
+ * @returns {Promise<any>} The JSON reply, or null for an empty one.
+ */
+export async function request(method, path, body) {
+  const headers = {
+    "Content-Type": "application/json",
+    Authorization: `Bearer ${localStorage.getItem(TOKEN_KEY) ?? ""}`,
+  };
+  const response = await fetch(path, { method, headers, body: JSON.stringify(body) }).catch(() => {
+    const message = "The server did not answer. Check that it is running, then try again.";
+    throw new Refusal({ code: "unreachable", message });
+  });
+  const text = await response.text();
+  if (!response.ok) throw refusalIn(text);
+  return text ? JSON.parse(text) : null;
+}
+
+/**
+ * Calls a tool that replies in plain text.
+ * @param {string} name
+ * @param {Record<string, unknown>} [args]
+ * @returns {Promise<string>}
+ */
+export async function callText(name, args = {}) {
+  const reply = await request("POST", `/call/${name}`, { arguments: args, via: "page" });
+  if (reply.is_error) throw refusalIn(reply.text);
+  return reply.text;
+}
+
+/**
+ * Calls a tool that replies in JSON.
+ * @param {string} name
+ * @param {Record<string, unknown>} [args]
+ * @returns {Promise<any>}
+ */
+export const call = async (name, args) => JSON.parse(await callText(name, args));
+
+/** The one-use code in the address, if the page was opened by a sign-in link. */
+export const signInCode = () => new URLSearchParams(location.hash.slice(1)).get("code");
+
+/**
+ * Trades the link's code for a token. A spent link does not sign out a page that has one.
+ * @returns {Promise<"signed-in" | "link-refused" | "signed-out">}
+ */
+export async function signIn() {
+  const code = signInCode();
+  if (code) {
+    history.replaceState(null, "", location.pathname);
+    const reply = await request("POST", "/sign-in", { code }).catch(() => null);
+    if (reply) localStorage.setItem(TOKEN_KEY, reply.token);
+  }
+  if (localStorage.getItem(TOKEN_KEY)) return "signed-in";
+  return code ? "link-refused" : "signed-out";
+}
+
+/** Forgets this browser's token. */
+export function signOut() {
+  localStorage.removeItem(TOKEN_KEY);
+  location.reload();
+}
+
+/** @typedef {"online" | "offline" | "signed-out"} SocketState */
+
+/**
+ * Opens a JSON socket that reconnects until its token is refused. It is online from the server's
+ * first message.
+ * @param {string} path
+ * @param {{onMessage: (message: any) => void, onState: (state: SocketState) => void}} listener
+ * @returns {(message: unknown) => boolean} Sends, or returns false. Nothing is kept for later.
+ */
+export function openSocket(path, { onMessage, onState }) {
+  /** @type {WebSocket | undefined} */
+  let admitted;
+  let retryMs = FIRST_RETRY_MS;
+  function connect() {
+    const socket = new WebSocket(location.origin.replace(/^http/, "ws") + path);
+    socket.onopen = () => socket.send(JSON.stringify({ token: localStorage.getItem(TOKEN_KEY) ?? "" }));
+    socket.onmessage = ({ data }) => {
+      if (admitted !== socket) {
+        admitted = socket;
+        retryMs = FIRST_RETRY_MS;
+        onState("online");
+      }
+      onMessage(JSON.parse(data));
+    };
+    socket.onclose = ({ code }) => {
+      if (code === CLOSE_UNAUTHORIZED) return onState("signed-out");
+      onState("offline");
+      setTimeout(connect, retryMs);
+      retryMs = Math.min(retryMs * 2, LAST_RETRY_MS);
+    };
+  }
+  connect();
+  return (message) => {
+    if (admitted?.readyState !== WebSocket.OPEN) return false;
+    admitted.send(JSON.stringify(message));
+    return true;
+  };
+}

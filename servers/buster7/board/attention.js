@@ -1,0 +1,54 @@
+// Which sessions want a look. A bell or an ending counts until the person has opened the session.
+
+import { h } from "/shared/dom.js";
+import { state } from "./state.js";
+
+/** @import { Session } from "./types.js" */
+
+const SEEN_KEY = "seen.v1";
+
+/** @type {Record<string, {bells: number, ended: boolean} | undefined>} */
+let seen = JSON.parse(localStorage.getItem(SEEN_KEY) ?? "{}");
+
+/** @param {Session} session Ids can repeat after the daemon restarts. */
+const keyOf = (session) => `${session.id} ${session.created_at}`;
+
+/** @param {Session} session */
+export function markSeen(session) {
+  seen[keyOf(session)] = { bells: session.bells, ended: session.state === "exited" };
+  seen = Object.fromEntries((state.sessions ?? []).map(keyOf).map((key) => [key, seen[key]]));
+  localStorage.setItem(SEEN_KEY, JSON.stringify(seen));
+}
+
+/**
+ * @param {Session} session
+ * @returns {{label: string, tone: string, urgent: boolean}}
+ */
+export function statusOf(session) {
+  const { bells = 0, ended = false } = seen[keyOf(session)] ?? {};
+  if (session.state === "waiting") return { label: "Needs you", tone: "warn", urgent: true };
+  if (session.state === "exited") {
+    const label = session.exit_code ? `Exit ${session.exit_code}` : "Ended";
+    return { label, tone: session.exit_code ? "bad" : "accent", urgent: !ended };
+  }
+  if (session.bells > bells) return { label: "Rang the bell", tone: "warn", urgent: true };
+  if (session.state === "running") return { label: "Running", tone: "good", urgent: false };
+  return { label: "Idle", tone: "plain", urgent: false };
+}
+
+/** @param {Session} session */
+export function statusBadge(session) {
+  const { label, tone } = statusOf(session);
+  return h("span", { class: `badge ${tone}` }, label);
+}
+
+export const urgentSessions = () => (state.sessions ?? []).filter((session) => statusOf(session).urgent);
+
+export function tabTitle() {
+  const urgent = urgentSessions();
+  const count = urgent.length + state.unread;
+  if (state.link === "offline") return "Offline · buster7";
+  if (count === 0) return "buster7";
+  const first = urgent.find((session) => session.state === "waiting") ?? urgent[0];
+  return `(${count}) ${first ? `${first.name}: ${statusOf(first).label}` : "Chat"} · buster7`;
+}

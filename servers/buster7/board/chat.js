@@ -1,0 +1,142 @@
+// The chat panel, and the count of what the person has not read.
+
+import { call } from "/shared/api.js";
+import { button, emptyState, iconButton } from "/shared/controls.js";
+import { fill, h } from "/shared/dom.js";
+import { messageOf } from "/shared/overlays.js";
+import { change, oneAtATime } from "./state.js";
+
+/** @import { Message } from "./types.js" */
+
+const READ_KEY = "chat-read.v1";
+const OPEN_KEY = "chat-open.v1";
+const PAGE = 50;
+const besideTheBoard = matchMedia("(min-width: 1100px)");
+
+/** @param {Message} message */
+function bubble({ from, via, text, at }) {
+  const date = new Date(at);
+  const today = date.toDateString() === new Date().toDateString();
+  const when = date.toLocaleString([], { timeStyle: "short", dateStyle: today ? undefined : "medium" });
+  return h("article", { class: `message ${via === "board" ? "mine" : ""}` },
+    h("header", { class: "row small" },
+      h("strong", { class: "clip" }, from),
+      via !== from && h("span", { class: "muted" }, `via ${via}`),
+      h("time", { class: "muted", datetime: at }, when)),
+    h("p", {}, text));
+}
+
+/**
+ * Reads on from `after` until `before`, or the end. A reply may hold less than was asked for.
+ * @param {number} after
+ * @param {number} before
+ */
+async function between(after, before = Infinity) {
+  /** @type {Message[]} */
+  const found = [];
+  for (;;) {
+    /** @type {{messages: Message[]}} */
+    const { messages } = await call("chat", { after: found.at(-1)?.id ?? after, limit: PAGE });
+    const wanted = messages.filter(({ id }) => id < before);
+    if (wanted.length === 0) return found;
+    found.push(...wanted);
+  }
+}
+
+export function createChat() {
+  /** @type {Message[]} */
+  let messages = [];
+  const list = h("div", { class: "stack", role: "log", "aria-label": "Messages" });
+  const earlier = button("Show earlier messages", () => loadEarlier().catch(report), { kind: "quiet" });
+  const empty = emptyState("chat", "No messages yet", ["Agents ask their questions here. Write below to leave them a note."]);
+  const scroller = h("div", { class: "messages", onscroll: countUnread }, earlier, list, empty);
+  const divider = h("div", { class: "unread-mark row small" }, "New");
+  const problem = h("p", { class: "notice bad", role: "alert" });
+  const draft = h("textarea", { class: "input", rows: 1, placeholder: "Message the agents", "aria-label": "Message" });
+  const form = h("form", { class: "row", onsubmit: post }, draft, h("button", { class: "button primary" }, "Send"));
+  const element = h("aside", { class: "chat", "aria-label": "Chat" },
+    h("header", { class: "bar row" }, h("h2", { class: "grow" }, "Chat"), iconButton("close", "Hide the chat", toggle)),
+    scroller, problem, form);
+  element.hidden = !besideTheBoard.matches || localStorage.getItem(OPEN_KEY) === "false";
+  earlier.hidden = true;
+
+  const atEnd = () => scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 40;
+  const isWatched = () => !element.hidden && document.hasFocus() && atEnd();
+  const lastRead = () => Number(localStorage.getItem(READ_KEY));
+  const unread = () => messages.filter(({ id, via }) => id > lastRead() && via !== "board");
+
+  /** @param {unknown} error */
+  function report(error) {
+    problem.textContent = messageOf(error);
+  }
+
+  function countUnread() {
+    const last = messages.at(-1);
+    if (last && isWatched()) localStorage.setItem(READ_KEY, String(last.id));
+    change({ unread: unread().length });
+  }
+
+  const load = oneAtATime(async () => {
+    try {
+      const last = messages.at(-1);
+      /** @type {Message[]} */
+      const fresh = last ? await between(last.id) : (await call("chat", { limit: PAGE })).messages;
+      const [following, watched] = [atEnd(), last && isWatched()];
+      messages.push(...fresh);
+      const firstUnread = watched ? undefined : unread()[0];
+      for (const message of fresh) list.append(...(message === firstUnread ? [divider] : []), bubble(message));
+      empty.hidden = messages.length > 0;
+      earlier.hidden = !(messages[0]?.id > 1);
+      if (following) scroller.scrollTop = scroller.scrollHeight;
+      fill(problem);
+      countUnread();
+    } catch (error) {
+      report(error);
+    }
+  });
+
+  async function loadEarlier() {
+    earlier.disabled = true;
+    const first = messages[0].id;
+    const older = await between(Math.max(0, first - 1 - PAGE), first).finally(() => (earlier.disabled = false));
+    messages = [...older, ...messages];
+    list.prepend(...older.map(bubble));
+    earlier.hidden = older.length === 0 || messages[0].id === 1;
+  }
+
+  /** @param {SubmitEvent} event */
+  async function post(event) {
+    event.preventDefault();
+    if (draft.readOnly || !draft.value.trim()) return;
+    draft.readOnly = true;
+    try {
+      await call("chat", { text: draft.value, limit: 1 });
+      draft.value = "";
+      divider.remove();
+      scroller.scrollTop = scroller.scrollHeight;
+    } catch (error) {
+      report(error);
+    }
+    draft.readOnly = false;
+  }
+
+  function toggle() {
+    element.hidden = !element.hidden;
+    if (besideTheBoard.matches) localStorage.setItem(OPEN_KEY, String(!element.hidden));
+    if (element.hidden) return divider.remove();
+    scroller.scrollTop = scroller.scrollHeight;
+    draft.focus();
+    countUnread();
+  }
+
+  draft.addEventListener("keydown", (event) => {
+    if (event.isComposing) return;
+    if (event.key === "Escape") draft.blur();
+    if (event.key !== "Enter" || event.shiftKey) return;
+    event.preventDefault();
+    form.requestSubmit();
+  });
+  addEventListener("focus", countUnread);
+  besideTheBoard.addEventListener("change", () => (element.hidden ||= !besideTheBoard.matches));
+  return { element, load, toggle };
+}

@@ -1,0 +1,92 @@
+// Signs in, lays out the page, and shows the view that the address names.
+
+import { signIn, signInCode } from "/shared/api.js";
+import { emptyState, iconButton } from "/shared/controls.js";
+import { fill, h } from "/shared/dom.js";
+import { applyTheme } from "/shared/theme.js";
+import { tabTitle, urgentSessions } from "./attention.js";
+import { createChat } from "./chat.js";
+import { filesView } from "./files.js";
+import { goLive } from "./live.js";
+import { overview } from "./overview.js";
+import { HOME, shown } from "./routes.js";
+import { sessionView } from "./session.js";
+import { listenForShortcuts } from "./shortcuts.js";
+import { createSidebar } from "./sidebar.js";
+import { change, loadProjects, onChange, state } from "./state.js";
+
+/** Nothing announces an edited file, so uncommitted changes are looked for this often. */
+const REFRESH_MS = 30_000;
+
+const root = h("div", { class: "board" });
+
+/** @param {string} title */
+function showSignedOut(title) {
+  document.title = "Signed out · buster7";
+  const advice = ["Run ", h("code", {}, "b7 open"), " in a terminal. It opens a new link that signs this browser in."];
+  fill(root, emptyState("lock", title, advice));
+}
+
+function chosenView() {
+  const [session, workspace] = [shown("session"), shown("files")];
+  if (session) return sessionView(session);
+  return workspace ? filesView(workspace) : overview(shown("project"));
+}
+
+function showBoard() {
+  const chat = createChat();
+  const sidebar = createSidebar(chat.toggle);
+  const main = h("main");
+  const offline = h("p", { class: "notice warn offline", role: "alert", hidden: true },
+    "The daemon is not answering. The board reconnects by itself; if the daemon has stopped, run ",
+    h("code", {}, "b7 open"), ".");
+  const [urgent, unread] = [h("span", { class: "count warn" }), h("span", { class: "count accent" })];
+  const toggleDrawer = () => root.classList.toggle("drawer-open");
+  const topbar = h("header", { class: "topbar row" },
+    iconButton("menu", "Menu", toggleDrawer), h("a", { class: "brand", href: HOME }, "buster7"), urgent,
+    h("span", { class: "grow" }), unread, iconButton("chat", "Open the chat", chat.toggle));
+  const scrim = h("div", { class: "scrim", onclick: toggleDrawer });
+  sidebar.element.addEventListener("click", ({ target }) => {
+    if (target instanceof Element && target.closest(".item")) root.classList.remove("drawer-open");
+  });
+  fill(root, sidebar.element, scrim, h("div", { class: "middle" }, topbar, offline, main), chat.element);
+
+  let view = chosenView();
+  main.append(view.element);
+  view.focus?.();
+  onChange(() => {
+    if (state.link === "signed-out") return showSignedOut("This browser is no longer signed in");
+    view.update();
+    sidebar.update();
+    offline.hidden = state.link !== "offline";
+    urgent.textContent = String(urgentSessions().length || "");
+    unread.textContent = String(state.unread || "");
+    document.title = tabTitle();
+  });
+  addEventListener("hashchange", () => {
+    view.close?.();
+    view = chosenView();
+    fill(main, view.element);
+    change({});
+    view.focus?.();
+  });
+  const refresh = () => !document.hidden && state.link === "online" && loadProjects();
+  document.addEventListener("visibilitychange", refresh);
+  setInterval(refresh, REFRESH_MS);
+  listenForShortcuts(chat.toggle);
+  goLive(chat.load);
+  change({});
+}
+
+applyTheme();
+document.body.prepend(root);
+// A new link pasted into this tab changes only the fragment.
+addEventListener("hashchange", () => signInCode() && location.reload());
+// iOS covers the page with its keyboard instead of shrinking it.
+visualViewport?.addEventListener("resize", () => {
+  if (visualViewport?.scale === 1) root.style.height = `${visualViewport.height}px`;
+});
+
+const outcome = await signIn();
+if (outcome === "signed-in") showBoard();
+else showSignedOut(outcome === "link-refused" ? "This link was already used, or has expired" : "Sign in to the board");

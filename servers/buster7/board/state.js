@@ -1,0 +1,85 @@
+// What the board knows, and how it reads that from the daemon.
+
+import { call } from "/shared/api.js";
+import { messageOf } from "/shared/overlays.js";
+
+/** @import { Project, Session, Workspace } from "./types.js" */
+
+export const state = {
+  /** @type {import("/shared/api.js").SocketState | "connecting"} */
+  link: "connecting",
+  /** @type {Session[] | undefined} Unknown until the socket's first message. */
+  sessions: undefined,
+  /** @type {Project[] | undefined} */
+  projects: undefined,
+  /** @type {Workspace[]} */
+  workspaces: [],
+  /** Why projects or workspaces could not be read. */
+  problem: "",
+  unread: 0,
+};
+
+/** @type {(() => void)[]} */
+const listeners = [];
+
+/** @param {() => void} listener */
+export const onChange = (listener) => listeners.push(listener);
+
+/** @param {Partial<typeof state>} changes */
+export function change(changes) {
+  Object.assign(state, changes);
+  for (const listener of listeners) listener();
+}
+
+/**
+ * Wraps `load` so that it never overlaps itself, and a call made meanwhile runs it once more.
+ * @param {() => Promise<void>} load It must not throw.
+ */
+export function oneAtATime(load) {
+  let last = Promise.resolve();
+  let queued = false;
+  return () => {
+    if (queued) return last;
+    queued = true;
+    last = last.then(() => {
+      queued = false;
+      return load();
+    });
+    return last;
+  };
+}
+
+/**
+ * @param {string} tool
+ * @param {string} key
+ */
+async function everyPage(tool, key) {
+  let reply = await call(tool);
+  const items = reply[key];
+  while (reply.next_offset) {
+    reply = await call(tool, { offset: reply.next_offset });
+    items.push(...reply[key]);
+  }
+  return items;
+}
+
+export const loadProjects = oneAtATime(async () => {
+  try {
+    change({ projects: await everyPage("list_projects", "projects") });
+    change({ workspaces: await everyPage("list_workspaces", "workspaces"), problem: "" });
+  } catch (error) {
+    change({ projects: state.projects ?? [], problem: messageOf(error) });
+  }
+});
+
+/** @param {string | null} id */
+export const workspaceById = (id) => state.workspaces.find((workspace) => workspace.id === id);
+
+/** @param {string | undefined} id */
+export const projectById = (id) => state.projects?.find((project) => project.id === id);
+
+/** @param {Workspace} workspace */
+export const branchOf = (workspace) => workspace.branch ?? (workspace.main ? "Folder" : "Detached HEAD");
+
+/** @param {Workspace} workspace */
+export const placeOf = (workspace) => `${projectById(workspace.project)?.name ?? ""} / ${branchOf(workspace)}`;

@@ -1,0 +1,44 @@
+// What the board reads of the daemon's replies. The spec and the live socket's Rust types define them.
+
+/**
+ * @typedef {object} Session
+ * @property {string} id
+ * @property {string} name
+ * @property {string} command
+ * @property {string} cwd
+ * @property {number} cols
+ * @property {number} rows
+ * @property {"idle" | "running" | "waiting" | "exited"} state
+ * @property {string | null} foreground
+ * @property {number | null} exit_code
+ * @property {string | null} workspace
+ * @property {string} created_at
+ * @property {number} bells
+ * @property {string | null} title
+ */
+
+/** @typedef {{id: string, name: string, path: string, pinned: boolean}} Project */
+/** @typedef {{id: string, project: string, path: string, branch: string | null, main: boolean, dirty: boolean | null}} Workspace */
+/** @typedef {{id: number, from: string, via: string, text: string, at: string}} Message */
+
+/** @typedef {number | [number, number, number]} Colour */
+/** @typedef {"wide" | "bold" | "dim" | "italic" | "underline" | "inverse" | "strike" | "hidden"} RunFlag */
+/** @typedef {{text: string, cells: number, fg?: Colour, bg?: Colour} & Partial<Record<RunFlag, boolean>>} Run */
+
+/**
+ * @typedef {object} Frame
+ * @property {{cols: number, rows: number}} size
+ * @property {Run[][]} rows
+ * @property {{row: number, col: number, shape: string} | null} cursor
+ * @property {{full_screen: boolean, mouse: "off" | "click" | "drag" | "motion"}} modes
+ * @property {number} scroll_back
+ */
+
+/** @typedef {{type: "key", key: string} | {type: "text" | "paste", text: string} | {type: "mouse", mouse: object}} Input */
+
+/**
+ * What fills the middle of the page. `update` runs after every change of state.
+ * @typedef {{element: HTMLElement, update: () => void, focus?: () => void, close?: () => void}} View
+ */
+
+export {};
