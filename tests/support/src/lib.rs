@@ -21,6 +21,7 @@ mod inbox;
 mod mask;
 mod outcome;
 mod process;
+mod pty;
 mod scenario;
 mod wait;
 
@@ -30,6 +31,7 @@ pub use home::Home;
 pub use http::{HttpReply, http_request};
 pub use outcome::Outcome;
 pub use process::{Finished, Process, run};
+pub use pty::Pty;
 pub use scenario::Scenario;
 pub use serde_json::{Value, json};
 pub use wait::{DEADLINE, wait_for, wait_until};

@@ -1,0 +1,90 @@
+//! What happens at the person's terminal, in the terms that a session takes.
+
+use ratatui::crossterm::event::{self as outer, KeyModifiers, MouseEventKind};
+use specsmith_terminal::{Key, KeyCode, Modifiers, Mouse, MouseAction, MouseButton, Size};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Event {
+    Key(Key),
+    Paste(String),
+    /// Placed in the whole window. [`Pane::locate`](crate::Pane::locate) places it in a pane.
+    Mouse(Mouse),
+    Resize(Size),
+    /// A signal asks the program to end, or its terminal has gone.
+    Quit,
+}
+
+impl Event {
+    pub(crate) fn of(event: outer::Event) -> Option<Self> {
+        match event {
+            outer::Event::Key(pressed) if !pressed.is_release() => key(pressed).map(Self::Key),
+            outer::Event::Paste(text) => Some(Self::Paste(text)),
+            outer::Event::Mouse(moved) => mouse(moved).map(Self::Mouse),
+            outer::Event::Resize(cols, rows) => Some(Self::Resize(Size { cols, rows })),
+            _ => None,
+        }
+    }
+}
+
+fn key(pressed: outer::KeyEvent) -> Option<Key> {
+    use outer::KeyCode as Outer;
+    let mut modifiers = modifiers(pressed.modifiers);
+    let code = match pressed.code {
+        Outer::Char(c) => {
+            // The character already shows Shift.
+            modifiers.shift = false;
+            KeyCode::Char(match c {
+                // The bytes of C-\, C-], C-^ and C-_ arrive under their other names.
+                '4'..='7' if modifiers.ctrl => char::from(c as u8 - b'4' + b'\\'),
+                _ => c,
+            })
+        }
+        Outer::BackTab => {
+            modifiers.shift = true;
+            KeyCode::Tab
+        }
+        Outer::Enter => KeyCode::Enter,
+        Outer::Tab => KeyCode::Tab,
+        Outer::Esc => KeyCode::Escape,
+        Outer::Backspace => KeyCode::Backspace,
+        Outer::Up => KeyCode::Up,
+        Outer::Down => KeyCode::Down,
+        Outer::Right => KeyCode::Right,
+        Outer::Left => KeyCode::Left,
+        Outer::Home => KeyCode::Home,
+        Outer::End => KeyCode::End,
+        Outer::Insert => KeyCode::Insert,
+        Outer::Delete => KeyCode::Delete,
+        Outer::PageUp => KeyCode::PageUp,
+        Outer::PageDown => KeyCode::PageDown,
+        Outer::F(number @ 1..=12) => KeyCode::F(number),
+        _ => return None,
+    };
+    Some(Key { code, modifiers })
+}
+
+fn mouse(moved: outer::MouseEvent) -> Option<Mouse> {
+    let button = |button| match button {
+        outer::MouseButton::Left => MouseButton::Left,
+        outer::MouseButton::Middle => MouseButton::Middle,
+        outer::MouseButton::Right => MouseButton::Right,
+    };
+    let action = match moved.kind {
+        MouseEventKind::Down(which) => MouseAction::Press(button(which)),
+        MouseEventKind::Up(which) => MouseAction::Release(button(which)),
+        MouseEventKind::Drag(which) => MouseAction::Drag(button(which)),
+        MouseEventKind::Moved => MouseAction::Move,
+        MouseEventKind::ScrollUp => MouseAction::WheelUp,
+        MouseEventKind::ScrollDown => MouseAction::WheelDown,
+        MouseEventKind::ScrollLeft | MouseEventKind::ScrollRight => return None,
+    };
+    Some(Mouse { action, row: moved.row, col: moved.column, modifiers: modifiers(moved.modifiers) })
+}
+
+fn modifiers(held: KeyModifiers) -> Modifiers {
+    Modifiers {
+        ctrl: held.contains(KeyModifiers::CONTROL),
+        alt: held.contains(KeyModifiers::ALT),
+        shift: held.contains(KeyModifiers::SHIFT),
+    }
+}

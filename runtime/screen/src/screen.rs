@@ -1,0 +1,163 @@
+//! The person's terminal, for as long as we hold it.
+
+use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+use std::mem::ManuallyDrop;
+use std::sync::Once;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+use std::{panic, thread};
+
+use ratatui::backend::CrosstermBackend;
+use ratatui::crossterm::cursor::{SetCursorStyle, Show};
+use ratatui::crossterm::event::{
+    self, DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture,
+};
+use ratatui::crossterm::terminal::{self, EnterAlternateScreen, LeaveAlternateScreen};
+use ratatui::crossterm::{execute, style};
+use specsmith_terminal::{Cursor, CursorShape, Size};
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::mpsc;
+
+use crate::Event;
+
+/// How soon the thread that reads keys notices that nobody wants them.
+const READER_PATIENCE: Duration = Duration::from_millis(200);
+
+static IS_TAKEN: AtomicBool = AtomicBool::new(false);
+
+/// The whole window, in raw mode, with the mouse. A drop or a panic restores it, and a signal
+/// that would end the program arrives as [`Event::Quit`] instead.
+pub struct Screen {
+    /// Its own drop would panic on a terminal that has hung up.
+    terminal: ManuallyDrop<ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
+    events: mpsc::Receiver<Event>,
+    cursor_shape: CursorShape,
+}
+
+impl Screen {
+    /// Whether there is a terminal to take.
+    pub fn is_available() -> bool {
+        io::stdin().is_terminal() && io::stdout().is_terminal()
+    }
+
+    /// Call inside a Tokio runtime.
+    pub fn take() -> io::Result<Self> {
+        let (sender, events) = mpsc::channel(256);
+        for kind in
+            [SignalKind::hangup, SignalKind::interrupt, SignalKind::quit, SignalKind::terminate]
+        {
+            let (mut signal, sender) = (signal(kind())?, sender.clone());
+            tokio::spawn(async move {
+                signal.recv().await;
+                let _ = sender.send(Event::Quit).await;
+            });
+        }
+        restore_before_panics();
+        // NO_COLOR is for the programs in the panes to obey.
+        style::force_color_output(true);
+
+        let terminal = ratatui::Terminal::new(CrosstermBackend::new(BufWriter::new(io::stdout())))?;
+        let screen = Self {
+            terminal: ManuallyDrop::new(terminal),
+            events,
+            cursor_shape: CursorShape::Block,
+        };
+        IS_TAKEN.store(true, Ordering::SeqCst);
+        terminal::enable_raw_mode()?;
+        let clear = terminal::Clear(terminal::ClearType::All);
+        execute!(
+            io::stdout(),
+            EnterAlternateScreen,
+            clear,
+            EnableBracketedPaste,
+            EnableMouseCapture
+        )?;
+        // The first poll starts listening for resizes, which must come before the size is read.
+        event::poll(Duration::ZERO)?;
+        thread::Builder::new().name("keyboard".into()).spawn(move || read_events(&sender))?;
+        Ok(screen)
+    }
+
+    pub fn size(&self) -> io::Result<Size> {
+        terminal::size().map(|(cols, rows)| Size { cols, rows })
+    }
+
+    /// Safe to cancel.
+    pub async fn event(&mut self) -> Event {
+        self.events.recv().await.unwrap_or(Event::Quit)
+    }
+
+    /// `render` draws the whole window, and gives the cursor to show.
+    pub fn draw(
+        &mut self,
+        render: impl FnOnce(&mut ratatui::Frame) -> Option<Cursor>,
+    ) -> io::Result<()> {
+        let mut shape = self.cursor_shape;
+        self.terminal.draw(|window| {
+            if let Some(cursor) = render(window) {
+                window.set_cursor_position((cursor.col, cursor.row));
+                shape = cursor.shape;
+            }
+        })?;
+        if std::mem::replace(&mut self.cursor_shape, shape) == shape {
+            return Ok(());
+        }
+        let style = match shape {
+            CursorShape::Block => SetCursorStyle::DefaultUserShape,
+            CursorShape::Underline => SetCursorStyle::SteadyUnderScore,
+            CursorShape::Bar => SetCursorStyle::SteadyBar,
+        };
+        execute!(io::stdout(), style)
+    }
+
+    pub fn ring_bell(&mut self) -> io::Result<()> {
+        io::stdout().write_all(b"\x07").and_then(|()| io::stdout().flush())
+    }
+}
+
+impl Drop for Screen {
+    fn drop(&mut self) {
+        restore();
+    }
+}
+
+fn read_events(sender: &mpsc::Sender<Event>) {
+    while !sender.is_closed() {
+        let read =
+            event::poll(READER_PATIENCE).and_then(|ready| ready.then(event::read).transpose());
+        let Ok(read) = read else {
+            let _ = sender.blocking_send(Event::Quit);
+            return;
+        };
+        if let Some(event) = read.and_then(Event::of) {
+            let _ = sender.blocking_send(event);
+        }
+    }
+}
+
+/// A panic's message would be lost with the alternate screen.
+fn restore_before_panics() {
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let report = panic::take_hook();
+        panic::set_hook(Box::new(move |panic| {
+            restore();
+            report(panic);
+        }));
+    });
+}
+
+fn restore() {
+    if IS_TAKEN.swap(false, Ordering::SeqCst) {
+        // These fail only on a terminal that has gone.
+        let _ = execute!(
+            io::stdout(),
+            DisableMouseCapture,
+            DisableBracketedPaste,
+            SetCursorStyle::DefaultUserShape,
+            LeaveAlternateScreen,
+            Show
+        );
+        let _ = terminal::disable_raw_mode();
+    }
+}
