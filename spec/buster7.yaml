@@ -7,20 +7,34 @@ instructions: >-
   Make a terminal with new_session, then run commands in it with send_input: one call returns a
   command's output and exit code, and the shell keeps its state. Wait with send_input's wait or
   until instead of polling. read_screen and search_screen reach the scrollback. Sessions outlive
-  this connection, so end yours with kill_sessions.
+  this connection, so end yours with kill_sessions. For parallel work, add_project a repository
+  and give each task a new_worktree. Ask the person who is watching through chat.
 errors: json
 calls: concurrent
 
 error_codes:
   session_not_found: No session has that id or name.
   session_exited: The session's program has ended, so it takes no input.
-  name_in_use: Another session has that name.
+  name_in_use: Another session or project has that name.
   too_many_sessions: The daemon holds as many sessions as it can.
-  invalid_path: A folder is missing, or a relative path came from another machine.
-  invalid_pattern: A regular expression does not compile.
+  invalid_path: A file or folder is missing or unusable, or a relative path came from another machine.
+  invalid_pattern: A regular expression or a glob does not compile.
   invalid_key: A key's name is not known.
   input_refused: The program could not take all of the input, so Enter was not pressed.
+  person_typing: A person was typing in the session until the timeout, so nothing was sent.
   terminal_failed: The system could not start or change a terminal.
+  project_not_found: No project has that id, name or path.
+  workspace_not_found: No workspace has that id or path, and no project has that name.
+  not_a_repository: The project's folder is not the top of a git repository.
+  invalid_branch: The branch is misnamed or checked out elsewhere, or the base cannot be used.
+  main_checkout: A project's main checkout is never removed.
+  worktree_dirty: The worktree holds uncommitted changes, or commits on no branch.
+  worktree_in_use: The worktree holds live sessions or another workspace.
+  git_failed: git is missing, failed or passed its deadline.
+  outside_workspace: The path, or a symlink in it, leads out of the workspace.
+  binary_file: The file is not text.
+  file_too_large: The file is too large to count its lines.
+  storage_failed: The database is newer, damaged or locked, or its disk is full.
   unreachable: The daemon did not answer.
   unauthorized: The daemon refused the token.
   version_mismatch: The daemon runs another version of b7.
@@ -44,7 +58,7 @@ types:
       state: {type: SessionState, required: true, description: What it is doing.}
       foreground: {type: string, required: true, nullable: true, description: The program that has the keyboard.}
       exit_code: {type: integer, required: true, nullable: true, description: "Its exit code, once it has exited."}
-      workspace: {type: string, required: true, nullable: true, description: The workspace it belongs to.}
+      workspace: {type: string, required: true, nullable: true, description: The id of the workspace it started in.}
       created_at: {type: string, required: true, description: "When it was made, in RFC 3339."}
       screen: {type: string, description: Its first screen. Only new_session gives it.}
   SessionCounts:
@@ -77,13 +91,59 @@ types:
       text: {type: string, required: true, description: The line. A long one is cut around the match.}
       before: {type: array, items: {type: string}, required: true, description: The lines before it.}
       after: {type: array, items: {type: string}, required: true, description: The lines after it.}
+  MessageVia:
+    description: The face that a message came through.
+    type: string
+    enum: [board, cli, mcp]
+  Message:
+    description: One message of the chat.
+    fields:
+      id: {type: integer, minimum: 0, required: true, description: "Its number, which rises with each message."}
+      from: {type: string, required: true, description: The name its sender gave.}
+      via: {type: MessageVia, required: true, description: How it was sent.}
+      text: {type: string, required: true, description: What it says.}
+      at: {type: string, required: true, description: "When it was posted, in RFC 3339."}
+  Project:
+    description: A folder that the user works in.
+    fields:
+      id: {type: string, required: true, description: Its id.}
+      name: {type: string, required: true, description: Its name.}
+      path: {type: string, required: true, description: "Its folder, with symlinks resolved."}
+      pinned: {type: boolean, required: true, description: Whether it stays at the top.}
+  ProjectList:
+    description: The projects, pinned first, then in order.
+    fields:
+      projects: {type: array, items: {type: Project}, required: true, description: The projects.}
+      next_offset: {type: integer, minimum: 0, description: "Given when the reply is full: list_projects' offset for the rest."}
+  Workspace:
+    description: A project's main checkout, or one of its git worktrees.
+    fields:
+      id: {type: string, required: true, description: Its id.}
+      project: {type: string, required: true, description: The id of its project.}
+      path: {type: string, required: true, description: Its folder.}
+      branch: {type: string, required: true, nullable: true, description: "Its branch. Null when detached, or without git."}
+      main: {type: boolean, required: true, description: Whether it is the main checkout.}
+      dirty: {type: boolean, required: true, nullable: true, description: Whether it has uncommitted changes. Null if git could not tell.}
+      problem: {type: string, description: What went wrong with it.}
+  FileEntry:
+    description: A file or a symlink.
+    fields:
+      path: {type: string, required: true, description: Its path in the workspace.}
+      size: {type: integer, minimum: 0, required: true, description: Its size in bytes.}
+  Dir:
+    description: A folder.
+    fields:
+      name: {type: string, required: true, description: Its name.}
+      git: {type: boolean, required: true, description: Whether it is a git checkout.}
 
 parameters:
+  project: {type: string, required: true, positional: true, description: "Project id, name or path."}
+  workspace: {type: string, required: true, positional: true, description: "Workspace id or path, or a project for its main checkout."}
   session: {type: string, required: true, positional: true, description: Session id or name.}
 
 tools:
   status:
-    description: Show the daemon's version, uptime and counts of sessions.
+    description: Show the daemon's version, uptime and counts of sessions, projects and messages.
     group: Server
     effect: read
     cli: status
@@ -93,6 +153,9 @@ tools:
         version: {type: string, required: true, description: The daemon's version.}
         uptime_seconds: {type: integer, minimum: 0, required: true, description: How long it has run.}
         sessions: {type: SessionCounts, required: true, description: Its sessions by state.}
+        projects: {type: integer, minimum: 0, required: true, nullable: true, description: How many projects it has.}
+        messages: {type: integer, minimum: 0, required: true, nullable: true, description: How many messages the chat holds.}
+        problem: {type: string, description: Why those two counts are null.}
 
   server_status:
     description: Show which daemon is in use and whether it answers. Works when it is down.
@@ -112,7 +175,9 @@ tools:
     group: Sessions
     effect: read
     cli: ls
+    errors: [project_not_found]
     input:
+      project: {type: string, description: Only those in this project's workspaces.}
       offset: {type: integer, minimum: 0, default: 0, description: Sessions to skip.}
     output:
       type: object
@@ -127,11 +192,12 @@ tools:
     group: Sessions
     effect: write
     cli: new
-    errors: [name_in_use, invalid_path, too_many_sessions, terminal_failed]
+    errors: [name_in_use, invalid_path, workspace_not_found, too_many_sessions, terminal_failed]
     input:
       name: {type: string, positional: true, minLength: 1, maxLength: 64, description: A name to use instead of its id.}
       command: {type: string, minLength: 1, maxLength: 65536, description: Run this and exit instead of giving a prompt.}
       cwd: {type: string, minLength: 1, maxLength: 4096, description: Folder to start in. Default is yours.}
+      workspace: {type: string, description: Workspace or project to start in. cwd is then relative to it.}
       env: {type: object, additionalProperties: {type: string}, description: Extra environment variables.}
       cols: {type: integer, minimum: 2, maximum: 1000, default: 120, description: Width.}
       rows: {type: integer, minimum: 1, maximum: 500, default: 40, description: Height.}
@@ -167,7 +233,7 @@ tools:
     effect: destructive
     cli: send
     uses: [session]
-    errors: [session_not_found, session_exited, invalid_key, invalid_pattern, input_refused]
+    errors: [session_not_found, session_exited, invalid_key, invalid_pattern, input_refused, person_typing]
     input:
       text: {type: string, positional: true, maxLength: 1048576, description: "Literal text, which may span lines."}
       keys: {type: array, items: {type: string}, maxItems: 256, description: "Pressed after text: C-c, M-x, Escape, Enter, Tab, Up, PageDown, F1 or a character."}
@@ -250,3 +316,206 @@ tools:
     examples:
       - {session: build, pattern: error, context: 2}
       - {pattern: 'port \d+', regex: true, timeout: 10s}
+
+  chat:
+    description: >-
+      Post to, read or wait on the chat shared with people and other agents. To ask a question, give
+      text and timeout; if no answer came, call again with after=last_id and timeout. With no
+      arguments, returns the newest messages.
+    group: Chat
+    effect: write
+    cli: chat
+    errors: [storage_failed]
+    input:
+      text: {type: string, positional: true, minLength: 1, maxLength: 16000, description: Message to post.}
+      from: {type: string, minLength: 1, maxLength: 64, description: Your name.}
+      after: {type: integer, minimum: 0, description: Return messages past this id. 0 is the start.}
+      limit: {type: integer, minimum: 1, maximum: 1000, default: 50, description: Most messages to return.}
+      timeout: {type: duration, default: 0s, description: "Wait this long for a message past after, or past this post. At most 50s over MCP."}
+    output:
+      type: object
+      fields:
+        messages: {type: array, items: {type: Message}, required: true, description: "The messages, oldest first."}
+        last_id: {type: integer, minimum: 0, required: true, description: The id to give as after next time.}
+        truncated: {type: boolean, required: true, description: "Whether messages were left out: later ones with after or text, otherwise earlier ones."}
+    examples:
+      - {text: "Shall I drop the old table?", from: migrator, timeout: 45s}
+      - {after: 12}
+
+  list_projects:
+    description: List the projects, pinned first, then in order.
+    group: Projects
+    effect: read
+    cli: project ls
+    errors: [storage_failed]
+    input:
+      offset: {type: integer, minimum: 0, default: 0, description: Projects to skip.}
+    output: ProjectList
+
+  add_project:
+    description: Add a folder, usually a git repository, as a project. Adding it again returns the same one.
+    group: Projects
+    effect: write
+    cli: project add
+    errors: [invalid_path, name_in_use, storage_failed]
+    input:
+      path: {type: string, required: true, positional: true, minLength: 1, maxLength: 4096, description: An existing folder.}
+      name: {type: string, minLength: 1, maxLength: 64, description: Default is the folder's name.}
+    output: Project
+    examples:
+      - {path: ~/code/shop}
+
+  remove_project:
+    description: Forget a project. Deletes no file, worktree or session.
+    group: Projects
+    effect: write
+    cli: project rm
+    uses: [project]
+    errors: [project_not_found, storage_failed]
+    output:
+      type: object
+      fields:
+        removed: {type: string, required: true, description: The id it had.}
+        path: {type: string, required: true, description: "Its folder, which is untouched."}
+    examples:
+      - {project: shop}
+
+  pin_project:
+    description: Keep a project at the top of the list, or unpin it.
+    group: Projects
+    effect: write
+    cli: project pin
+    uses: [project]
+    errors: [project_not_found, storage_failed]
+    input:
+      pinned: {type: boolean, default: true, description: False unpins.}
+    output: Project
+    examples:
+      - {project: shop}
+
+  order_projects:
+    description: Put these projects first, in this order, and return the list. Pinned ones stay on top.
+    group: Projects
+    effect: write
+    cli: project order
+    errors: [project_not_found, storage_failed]
+    input:
+      projects: {type: array, items: {type: string}, minItems: 1, maxItems: 1000, required: true, positional: true, description: "Ids, names or paths."}
+    output: ProjectList
+    examples:
+      - {projects: [shop, blog]}
+
+  list_workspaces:
+    description: List each project's main checkout and git worktrees, with branch and whether dirty.
+    group: Workspaces
+    effect: read
+    cli: worktree ls
+    errors: [project_not_found]
+    input:
+      project: {type: string, positional: true, description: "Project id, name or path. Default is all."}
+      offset: {type: integer, minimum: 0, default: 0, description: Workspaces to skip.}
+    output:
+      type: object
+      fields:
+        workspaces: {type: array, items: {type: Workspace}, required: true, description: The workspaces.}
+        next_offset: {type: integer, minimum: 0, description: "Given when the reply is full: the offset of the rest."}
+
+  new_worktree:
+    description: >-
+      Check out a new or existing branch in a git worktree of its own, outside the main checkout.
+      Give its id to new_session as workspace.
+    group: Workspaces
+    effect: write
+    cli: worktree add
+    uses: [project]
+    errors: [project_not_found, not_a_repository, invalid_branch, invalid_path, git_failed]
+    input:
+      branch: {type: string, required: true, positional: true, minLength: 1, maxLength: 200, description: Made if it does not exist.}
+      base: {type: string, minLength: 1, maxLength: 200, description: Where a new branch starts. Default is HEAD.}
+    output: Workspace
+    examples:
+      - {project: shop, branch: fix/login, base: main}
+
+  remove_worktree:
+    description: >-
+      Delete a worktree's folder, ignored files included, and keep its branch. Refuses if it has
+      uncommitted work or live sessions. Never removes a main checkout.
+    group: Workspaces
+    effect: destructive
+    cli: worktree rm
+    errors: [workspace_not_found, main_checkout, worktree_dirty, worktree_in_use, git_failed]
+    input:
+      workspace: {type: string, required: true, positional: true, description: Workspace id or path.}
+      force: {type: boolean, default: false, description: "Remove it anyway, discarding uncommitted work."}
+    output:
+      type: object
+      fields:
+        removed: {type: string, required: true, description: The id it had.}
+        branch: {type: string, required: true, nullable: true, description: The branch that was kept.}
+
+  list_files:
+    description: List a workspace's files at every depth, by name, honouring .gitignore.
+    group: Files
+    effect: read
+    cli: files
+    uses: [workspace]
+    errors: [workspace_not_found, invalid_path, outside_workspace, invalid_pattern]
+    input:
+      path: {type: string, positional: true, maxLength: 4096, description: Only under this folder of the workspace.}
+      glob: {type: string, minLength: 1, maxLength: 1024, description: "Only matches, such as *.rs or src/**/*.ts."}
+      offset: {type: integer, minimum: 0, default: 0, description: Files to skip.}
+      limit: {type: integer, minimum: 1, default: 200, description: Most files to return.}
+    output:
+      type: object
+      fields:
+        files: {type: array, items: {type: FileEntry}, required: true, description: The files.}
+        truncated: {type: boolean, required: true, description: Whether there are more.}
+        next_offset: {type: integer, minimum: 0, description: "If truncated, the offset of the rest."}
+        unreadable: {type: integer, minimum: 0, description: "How many folders could not be opened, if any."}
+    examples:
+      - {workspace: shop, glob: "*.rs"}
+
+  read_file:
+    description: >-
+      Read a text file in a workspace. If truncated, go on with from_line=next_line, and
+      offset=next_offset if given.
+    group: Files
+    effect: read
+    cli: cat
+    uses: [workspace]
+    errors: [workspace_not_found, invalid_path, outside_workspace, binary_file, file_too_large]
+    input:
+      path: {type: string, required: true, positional: true, minLength: 1, maxLength: 4096, description: Path within the workspace.}
+      from_line: {type: integer, minimum: 1, default: 1, description: First line to read.}
+      lines: {type: integer, minimum: 1, description: Most lines to read.}
+      offset: {type: integer, minimum: 0, default: 0, description: Bytes of from_line to skip.}
+    output:
+      type: object
+      fields:
+        path: {type: string, required: true, description: "Its path in the workspace, with symlinks resolved."}
+        text: {type: string, required: true, description: "The lines, with their line ends as they are."}
+        total_lines: {type: integer, minimum: 0, required: true, description: How many lines the file has.}
+        truncated: {type: boolean, required: true, description: Whether the file goes on past text.}
+        next_line: {type: integer, minimum: 0, description: "If truncated, the from_line of the rest."}
+        next_offset: {type: integer, minimum: 0, description: "If the cut fell within a line, the offset of the rest."}
+    examples:
+      - {workspace: shop, path: src/main.rs, from_line: 40, lines: 20}
+
+  list_dirs:
+    description: List the folders in a folder of the daemon's machine, to choose a project.
+    group: Files
+    effect: read
+    cli: dirs
+    errors: [invalid_path]
+    input:
+      path: {type: string, positional: true, minLength: 1, maxLength: 4096, description: Default is the home folder.}
+      offset: {type: integer, minimum: 0, default: 0, description: Folders to skip.}
+    output:
+      type: object
+      fields:
+        path: {type: string, required: true, description: "The folder, with symlinks resolved."}
+        parent: {type: string, required: true, nullable: true, description: The folder above it.}
+        dirs: {type: array, items: {type: Dir}, required: true, description: "Its folders by name, hidden ones last."}
+        next_offset: {type: integer, minimum: 0, description: "Given when the reply is full: the offset of the rest."}
+    examples:
+      - {path: ~/code}

@@ -25,6 +25,20 @@ impl Budget {
         let cost = serde_json::to_vec(item).map_or(usize::MAX, |json| json.len() + 1);
         self.0.checked_sub(cost).map(|left| self.0 = left).is_some()
     }
+
+    /// Describes the items from `offset` on that fit, and gives the offset of the rest, if any.
+    pub fn page<T, Shown: Serialize>(
+        mut self,
+        all: Vec<T>,
+        offset: u64,
+        describe: impl Fn(T) -> Shown,
+    ) -> (Vec<Shown>, Option<u64>) {
+        let total = all.len() as u64;
+        let described = all.into_iter().skip(offset as usize).map(describe);
+        let page: Vec<_> = described.take_while(|item| self.admits(item)).collect();
+        let next = offset + page.len() as u64;
+        (page, (next < total).then_some(next))
+    }
 }
 
 /// The bytes that `line` and its line end take in a JSON string.

@@ -1,13 +1,19 @@
 //! The daemon's state, and one handler for each tool.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Instant;
 
 use specsmith_mcp::{Context, Result};
+use tokio::sync::{Mutex, watch};
+use tokio::task::spawn_blocking;
 
 use crate::api::{self, SessionState};
 use crate::budget::Budget;
-use crate::{Sessions, launch, read, search, send};
+use crate::origin::Origin;
+use crate::store::Store;
+use crate::workspaces::{self, worktree};
+use crate::{Revisions, Sessions, chat, files, launch, projects, read, search, send};
 
 /// Where a daemon keeps its files and can be reached.
 pub struct Settings {
@@ -15,33 +21,78 @@ pub struct Settings {
     pub address: String,
 }
 
-/// Owns the sessions and answers the tools.
+/// Owns the sessions and the store, and answers the tools.
 pub struct Daemon {
     settings: Settings,
     started: Instant,
     sessions: Sessions,
+    store: Arc<Store>,
+    revisions: watch::Sender<Revisions>,
+    /// Held while a worktree is made or removed, so that two cannot take one folder.
+    worktree_turn: Mutex<()>,
 }
 
 impl Daemon {
     pub fn open(mut settings: Settings) -> Result<Self> {
         // Shells read files from here after they have moved to their own folders.
         settings.home = std::path::absolute(&settings.home)?;
-        Ok(Self { settings, started: Instant::now(), sessions: Sessions::default() })
+        Ok(Self {
+            store: Arc::new(Store::new(&settings.home)),
+            worktree_turn: Mutex::default(),
+            settings,
+            started: Instant::now(),
+            sessions: Sessions::default(),
+            revisions: watch::Sender::default(),
+        })
     }
 
     pub fn sessions(&self) -> &Sessions {
         &self.sessions
     }
 
+    /// Fires when a tool changes the projects, the workspaces or the chat.
+    pub fn changes(&self) -> watch::Receiver<Revisions> {
+        self.revisions.subscribe()
+    }
+
     /// Ends every session, and refuses new ones.
     pub async fn shut_down(&self) {
         self.sessions.close().await;
+    }
+
+    /// Runs work that waits on the disk or on git, off the threads that serve terminals.
+    async fn blocking<T: Send + 'static>(
+        &self,
+        context: &Context,
+        work: impl FnOnce(&Store, &Origin) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (store, origin) = (Arc::clone(&self.store), Origin::of(context.caller()));
+        spawn_blocking(move || work(&store, &origin)).await?
+    }
+
+    async fn change_worktrees<T: Send + 'static>(
+        &self,
+        context: &Context,
+        work: impl FnOnce(&Store, &Origin) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let _turn = self.worktree_turn.lock().await;
+        let outcome = self.blocking(context, work).await;
+        // Git may have got part of the way before it failed.
+        self.revisions.send_modify(|revisions| revisions.workspaces += 1);
+        outcome
+    }
+
+    fn projects_changed(&self) {
+        self.revisions.send_modify(|revisions| {
+            revisions.projects += 1;
+            revisions.workspaces += 1;
+        });
     }
 }
 
 #[specsmith_mcp::tools(buster7)]
 impl api::Tools for Daemon {
-    async fn status(&self, _: api::StatusInput, _: &Context) -> Result<api::StatusOutput> {
+    async fn status(&self, _: api::StatusInput, context: &Context) -> Result<api::StatusOutput> {
         let mut sessions = api::SessionCounts { idle: 0, running: 0, waiting: 0, exited: 0 };
         for session in self.sessions.all() {
             match session.state() {
@@ -51,10 +102,15 @@ impl api::Tools for Daemon {
                 SessionState::Exited => sessions.exited += 1,
             }
         }
+        let counts = self.blocking(context, |store, _| store.counts()).await;
+        let (projects, messages) = counts.as_ref().ok().copied().unzip();
         Ok(api::StatusOutput {
             version: api::SPEC.version.into(),
             uptime_seconds: self.started.elapsed().as_secs(),
             sessions,
+            projects,
+            messages,
+            problem: counts.err().map(|error| error.to_string()),
         })
     }
 
@@ -74,14 +130,18 @@ impl api::Tools for Daemon {
     async fn list_sessions(
         &self,
         input: api::ListSessionsInput,
-        _: &Context,
+        context: &Context,
     ) -> Result<api::ListSessionsOutput> {
-        let all = self.sessions.all();
-        let mut budget = Budget::default();
-        let described = all.iter().skip(input.offset as usize).map(|session| session.describe());
-        let sessions: Vec<_> = described.take_while(|session| budget.admits(session)).collect();
-        let next = input.offset + sessions.len() as u64;
-        let next_offset = (next < all.len() as u64).then_some(next);
+        let mut all = self.sessions.all();
+        if let Some(wanted) = input.project {
+            let checkouts = self.blocking(context, move |store, origin| {
+                Ok(workspaces::known_checkouts(&projects::find(store, origin, &wanted)?))
+            });
+            let ids: Vec<_> = checkouts.await?.iter().map(workspaces::Checkout::id).collect();
+            all.retain(|session| ids.iter().any(|id| session.workspace() == Some(id)));
+        }
+        let (sessions, next_offset) =
+            Budget::default().page(all, input.offset, |session| session.describe());
         Ok(api::ListSessionsOutput { sessions, next_offset })
     }
 
@@ -90,8 +150,10 @@ impl api::Tools for Daemon {
         input: api::NewSessionInput,
         context: &Context,
     ) -> Result<api::Session> {
-        let plan = launch::plan(input, context.caller(), &self.settings.home)?;
-        let session = self.sessions.start(plan).await?;
+        let (caller, home) = (context.caller().cloned(), self.settings.home.clone());
+        let plan = self
+            .blocking(context, move |store, _| launch::plan(input, caller.as_ref(), store, &home));
+        let session = self.sessions.start(plan.await?).await?;
         session.first_screen_drawn(context).await;
         let described = session.describe();
         let mut budget = Budget::default();
@@ -133,5 +195,130 @@ impl api::Tools for Daemon {
         context: &Context,
     ) -> Result<api::SearchScreenOutput> {
         search::search_screen(&self.sessions, input, context).await
+    }
+
+    async fn chat(&self, input: api::ChatInput, context: &Context) -> Result<api::ChatOutput> {
+        chat::chat(&self.store, &self.sessions, &self.revisions, input, context).await
+    }
+
+    async fn list_projects(
+        &self,
+        input: api::ListProjectsInput,
+        context: &Context,
+    ) -> Result<api::ProjectList> {
+        self.blocking(context, move |store, _| projects::list(store, input.offset)).await
+    }
+
+    async fn add_project(
+        &self,
+        input: api::AddProjectInput,
+        context: &Context,
+    ) -> Result<api::Project> {
+        let added = self.blocking(context, |store, origin| projects::add(store, origin, input));
+        added.await.inspect(|_| self.projects_changed())
+    }
+
+    async fn remove_project(
+        &self,
+        input: api::RemoveProjectInput,
+        context: &Context,
+    ) -> Result<api::RemoveProjectOutput> {
+        let removed = self
+            .blocking(context, move |store, origin| projects::remove(store, origin, &input.project))
+            .await?;
+        self.projects_changed();
+        Ok(api::RemoveProjectOutput { removed: removed.id, path: removed.path })
+    }
+
+    async fn pin_project(
+        &self,
+        input: api::PinProjectInput,
+        context: &Context,
+    ) -> Result<api::Project> {
+        let pinned = self.blocking(context, move |store, origin| {
+            projects::pin(store, origin, &input.project, input.pinned)
+        });
+        pinned.await.inspect(|_| self.projects_changed())
+    }
+
+    async fn order_projects(
+        &self,
+        input: api::OrderProjectsInput,
+        context: &Context,
+    ) -> Result<api::ProjectList> {
+        let ordered = self.blocking(context, move |store, origin| {
+            projects::order(store, origin, &input.projects)
+        });
+        ordered.await.inspect(|_| self.projects_changed())
+    }
+
+    async fn list_workspaces(
+        &self,
+        input: api::ListWorkspacesInput,
+        context: &Context,
+    ) -> Result<api::ListWorkspacesOutput> {
+        self.blocking(context, |store, origin| workspaces::list(store, origin, input)).await
+    }
+
+    async fn new_worktree(
+        &self,
+        input: api::NewWorktreeInput,
+        context: &Context,
+    ) -> Result<api::Workspace> {
+        let home = self.settings.home.clone();
+        self.change_worktrees(context, move |store, origin| {
+            worktree::add(&projects::find(store, origin, &input.project)?, &input, &home)
+        })
+        .await
+    }
+
+    async fn remove_worktree(
+        &self,
+        input: api::RemoveWorktreeInput,
+        context: &Context,
+    ) -> Result<api::RemoveWorktreeOutput> {
+        let sessions = self.sessions.watch();
+        self.change_worktrees(context, move |store, origin| {
+            let checkout = workspaces::find(store, origin, &input.workspace)?;
+            let sessions = sessions.borrow().clone();
+            worktree::remove(&checkout, input.force, &projects::all(store)?, &sessions)?;
+            Ok(api::RemoveWorktreeOutput { removed: checkout.id(), branch: checkout.branch })
+        })
+        .await
+    }
+
+    async fn list_files(
+        &self,
+        input: api::ListFilesInput,
+        context: &Context,
+    ) -> Result<api::ListFilesOutput> {
+        let call = context.clone();
+        self.blocking(context, move |store, origin| {
+            files::list_files(
+                &workspaces::find(store, origin, &input.workspace)?.path,
+                &input,
+                &call,
+            )
+        })
+        .await
+    }
+
+    async fn read_file(
+        &self,
+        input: api::ReadFileInput,
+        context: &Context,
+    ) -> Result<api::ReadFileOutput> {
+        self.blocking(context, move |store, origin| {
+            files::read_file(&workspaces::find(store, origin, &input.workspace)?.path, &input)
+        })
+        .await
+    }
+
+    async fn list_dirs(
+        &self,
+        input: api::ListDirsInput,
+        context: &Context,
+    ) -> Result<api::ListDirsOutput> {
+        self.blocking(context, move |_, origin| files::list_dirs(origin, &input)).await
     }
 }

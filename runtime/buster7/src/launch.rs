@@ -1,32 +1,48 @@
 //! Turns the arguments of `new_session` into a program, a folder and an environment.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use specsmith_mcp::{Caller, Error, Result};
 use specsmith_terminal::{Launch, Size};
 
 use crate::api::{ErrorCode, NewSessionInput};
+use crate::origin::{self, Origin};
 use crate::session::Program;
-use crate::{budget, shell};
+use crate::store::Store;
+use crate::{budget, shell, workspaces};
 
 /// A session that is checked and ready to start.
 pub struct Plan {
     pub id: String,
     pub name: Option<String>,
+    pub workspace: Option<String>,
     pub program: Program,
     pub launch: Launch,
 }
 
-pub fn plan(input: NewSessionInput, caller: Option<&Caller>, home: &Path) -> Result<Plan> {
+/// Blocks on the disk and on git.
+pub fn plan(
+    input: NewSessionInput,
+    caller: Option<&Caller>,
+    store: &Store,
+    home: &Path,
+) -> Result<Plan> {
     check_texts(&input)?;
     let id = format!("s{}", random_hex::<4>()?);
     let Caller { cwd: base, mut env } = caller.cloned().unwrap_or_else(Caller::current);
+    let mut origin = Origin::of(caller);
+    let named =
+        input.workspace.map(|wanted| workspaces::find(store, &origin, &wanted)).transpose()?;
+    if let Some(checkout) = &named {
+        origin.cwd = Some(checkout.path.clone());
+    }
     let cwd = match &input.cwd {
-        Some(path) => resolve(path, caller.map(|_| base.as_path()), &env)?,
-        None => base,
+        Some(path) => origin.resolve(path, "cwd")?,
+        None => origin.cwd.unwrap_or(base),
     };
-    let cwd = existing_folder(&cwd)?;
+    let cwd = origin::existing_folder(&cwd, "start in", "cwd")?;
+    let workspace =
+        named.map(|checkout| checkout.id()).or_else(|| workspaces::holding(store, &cwd));
 
     env.remove("B7_TOKEN");
     env.extend(["PAGER", "GIT_PAGER"].map(|name| (name.into(), "cat".into())));
@@ -62,7 +78,7 @@ pub fn plan(input: NewSessionInput, caller: Option<&Caller>, home: &Path) -> Res
             Program::Shell { path: launch.program.clone(), has_marks }
         }
     };
-    Ok(Plan { id, name: input.name, program, launch })
+    Ok(Plan { id, name: input.name, workspace, program, launch })
 }
 
 /// The spec's bounds keep both numbers within a `u16`.
@@ -70,13 +86,17 @@ pub fn size(cols: u64, rows: u64) -> Size {
     Size { cols: cols as u16, rows: rows as u16 }
 }
 
-fn check_texts(input: &NewSessionInput) -> Result<()> {
-    let is_unusable = |name: &String| name.trim() != name || name.contains(char::is_control);
-    if input.name.as_ref().is_some_and(is_unusable) {
-        return Err(Error::invalid_arguments(
-            "name must hold no control character, and no space at either end.",
-        ));
+pub fn check_name(parameter: &str, name: Option<&str>) -> Result<()> {
+    if name.is_some_and(|name| name.trim() != name || name.contains(char::is_control)) {
+        return Err(Error::invalid_arguments(format!(
+            "{parameter} must hold no control character, and no space at either end."
+        )));
     }
+    Ok(())
+}
+
+fn check_texts(input: &NewSessionInput) -> Result<()> {
+    check_name("name", input.name.as_deref())?;
     if input.command.as_ref().is_some_and(|command| command.contains('\0')) {
         return Err(Error::invalid_arguments("command must hold no NUL character."));
     }
@@ -92,37 +112,7 @@ fn check_texts(input: &NewSessionInput) -> Result<()> {
     Ok(())
 }
 
-/// `base` is the caller's folder, which only a caller on this machine has.
-fn resolve(path: &str, base: Option<&Path>, env: &BTreeMap<String, String>) -> Result<PathBuf> {
-    let path = Path::new(path);
-    if let (Ok(rest), Some(home)) = (path.strip_prefix("~"), env.get("HOME")) {
-        return Ok(Path::new(home).join(rest));
-    }
-    match base {
-        Some(base) => Ok(base.join(path)),
-        None if path.is_absolute() => Ok(path.to_owned()),
-        None => Err(ErrorCode::InvalidPath.error(format!(
-            "{} is relative, and the daemon does not know your folder. Give an absolute cwd.",
-            path.display()
-        ))),
-    }
-}
-
-fn existing_folder(path: &Path) -> Result<PathBuf> {
-    let reason = match path.canonicalize() {
-        Ok(folder) if folder.is_dir() => return Ok(folder),
-        Ok(_) => "it is a file".to_owned(),
-        Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
-            "it does not exist".to_owned()
-        }
-        Err(error) => error.kind().to_string(),
-    };
-    let path = path.display();
-    Err(ErrorCode::InvalidPath
-        .error(format!("Cannot start in {path}: {reason}. Give an existing folder as cwd.")))
-}
-
-fn random_hex<const BYTES: usize>() -> Result<String> {
+pub fn random_hex<const BYTES: usize>() -> Result<String> {
     let mut bytes = [0; BYTES];
     getrandom::fill(&mut bytes).map_err(|error| Error::new(error.to_string()))?;
     Ok(hex::encode(bytes))

@@ -1,19 +1,27 @@
-//! buster7's daemon: the terminal sessions it owns, and a handler for each tool of its spec.
+//! buster7's daemon: its terminals, projects and chat, and a handler for each tool of its spec.
 //!
 //! [`Daemon`] is the `Service` that every face of `b7` calls. A face that draws terminals reaches
 //! them through [`Daemon::sessions`]. This crate prints and draws nothing.
 
 mod budget;
+mod chat;
 mod daemon;
+mod files;
 mod launch;
+mod origin;
 mod pattern;
+mod person;
+mod projects;
 mod read;
+mod revisions;
 mod search;
 mod send;
 mod session;
 mod sessions;
 mod shell;
+mod store;
 mod watcher;
+mod workspaces;
 
 /// The types and the tool table generated from `buster7.yaml`.
 pub mod api {
@@ -21,5 +29,7 @@ pub mod api {
 }
 
 pub use daemon::{Daemon, Settings};
+pub use revisions::Revisions;
 pub use session::Session;
 pub use sessions::Sessions;
+pub use specsmith_terminal::PersonInput;

@@ -23,11 +23,13 @@ const SHOWN_BYTES: usize = 2000;
 pub struct Session {
     id: String,
     name: String,
+    workspace: Option<String>,
     program: Program,
     first_folder: PathBuf,
     created_at: Timestamp,
     terminal: Terminal,
     pub(crate) senders: send::Senders,
+    pub(crate) person: terminal::Person,
 }
 
 /// What a session was started with.
@@ -39,7 +41,7 @@ pub(crate) enum Program {
 impl Session {
     /// Blocks while the program starts.
     pub(crate) fn start(plan: Plan, name: String) -> Result<Self> {
-        let Plan { id, program, launch, .. } = plan;
+        let Plan { id, workspace, program, launch, .. } = plan;
         let first_folder = launch.cwd.clone();
         let terminal = Terminal::spawn(launch).map_err(|error| {
             ErrorCode::TerminalFailed.error(format!(
@@ -49,7 +51,18 @@ impl Session {
             ))
         })?;
         let (created_at, senders) = (Timestamp::now(), send::Senders::default());
-        Ok(Self { id, name, program, first_folder, created_at, terminal, senders })
+        let person = terminal::Person::default();
+        Ok(Self {
+            id,
+            workspace,
+            name,
+            program,
+            first_folder,
+            created_at,
+            terminal,
+            senders,
+            person,
+        })
     }
 
     pub fn id(&self) -> &str {
@@ -58,6 +71,11 @@ impl Session {
 
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The id of the workspace that it started in.
+    pub fn workspace(&self) -> Option<&str> {
+        self.workspace.as_deref()
     }
 
     pub fn terminal(&self) -> &Terminal {
@@ -98,7 +116,7 @@ impl Session {
             state: self.state(),
             foreground: self.foreground(),
             exit_code: self.terminal.state().exit.map(|exit| exit.code.into()),
-            workspace: None,
+            workspace: self.workspace.clone(),
             created_at: format!("{:.0}", self.created_at),
             screen: None,
         }

@@ -1,0 +1,199 @@
+//! Makes and removes git worktrees. Every call blocks.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use specsmith_mcp::{Error, Result};
+
+use super::git::Git;
+use super::{Checkout, checkouts, is_repository};
+use crate::api::{ErrorCode, NewWorktreeInput, Project, SessionState, Workspace};
+use crate::origin::shown;
+use crate::{Session, budget, projects};
+
+/// Checks a branch out in a new folder under `home`.
+pub fn add(project: &Project, input: &NewWorktreeInput, home: &Path) -> Result<Workspace> {
+    let (repository, branch) = (Path::new(&project.path), input.branch.as_str());
+    if !is_repository(repository) {
+        return Err(ErrorCode::NotARepository.error(format!(
+            "{} is not the top of a git repository. Run git init there, or add the top folder \
+             with add_project.",
+            shown(repository)
+        )));
+    }
+    check_branch_name(repository, branch)?;
+    let holds_branch = |checkout: &Checkout| checkout.branch.as_deref() == Some(branch);
+    if let Some(holder) = checkouts(project)?.into_iter().find(holds_branch) {
+        return Err(ErrorCode::InvalidBranch.error(format!(
+            "Branch {branch} is already checked out in {}. Use that workspace ({}), or name a \
+             new branch.",
+            shown(&holder.path),
+            holder.id()
+        )));
+    }
+    let start = start_of_new_branch(repository, branch, input.base.as_deref())?;
+    let path = free_folder(project, branch, home)?;
+
+    let mut arguments = ["worktree", "add", "--quiet"].map(OsStr::new).to_vec();
+    if start.is_some() {
+        arguments.extend(["-b", branch].map(OsStr::new));
+    }
+    arguments.extend([path.as_os_str(), start.as_deref().unwrap_or(branch).as_ref()]);
+    let added = Git::change(repository).run(&arguments);
+    match (checkouts(project)?.into_iter().find(holds_branch), added) {
+        (Some(made), Ok(_)) => Ok(made.describe()),
+        // Git keeps a worktree whose post-checkout hook failed.
+        (Some(made), Err(error)) => {
+            Ok(Workspace { problem: Some(error.to_string()), ..made.describe() })
+        }
+        (None, Err(error)) => Err(error),
+        (None, Ok(_)) => Err(ErrorCode::GitFailed.error(format!(
+            "A hook moved the new worktree off branch {branch}. list_workspaces shows it."
+        ))),
+    }
+}
+
+/// Deletes a worktree's folder and keeps its branch. `all` is every project.
+pub fn remove(
+    checkout: &Checkout,
+    force: bool,
+    all: &[Project],
+    sessions: &[Arc<Session>],
+) -> Result<()> {
+    let path = shown(&checkout.path);
+    if checkout.is_main {
+        return Err(ErrorCode::MainCheckout.error(format!(
+            "{path} is a project's main checkout, which is never deleted. remove_project \
+             forgets a project."
+        )));
+    }
+    let siblings = checkouts(&checkout.project)?.into_iter().map(|sibling| sibling.path);
+    let mut others = siblings.chain(all.iter().map(|project| PathBuf::from(&project.path)));
+    if let Some(inner) = others.find(|one| *one != checkout.path && one.starts_with(&checkout.path))
+    {
+        return Err(ErrorCode::WorktreeInUse.error(format!(
+            "{path} holds another workspace, {}. Remove or move that one first.",
+            shown(&inner)
+        )));
+    }
+    let mut arguments = ["worktree", "remove"].map(OsStr::new).to_vec();
+    if force {
+        arguments.push("--force".as_ref());
+    } else {
+        check_saved(checkout)?;
+        check_unused(checkout, sessions)?;
+    }
+    arguments.push(checkout.path.as_os_str());
+    Git::change(checkout.project.path.as_ref()).run(&arguments).map(drop)
+}
+
+fn check_branch_name(repository: &Path, branch: &str) -> Result<()> {
+    let reference = format!("refs/heads/{branch}");
+    let is_valid = !(branch.starts_with('-') || branch.contains('\0'))
+        && !["HEAD", "@"].contains(&branch)
+        && Git::question(repository).answer(&["check-ref-format", &reference])?.is_some();
+    if is_valid {
+        return Ok(());
+    }
+    Err(ErrorCode::InvalidBranch.error(format!(
+        "'{branch}' cannot name a branch. Use a name such as fix/login, with no leading '-', no \
+         space, no '..' and none of ~^:?*[\\."
+    )))
+}
+
+/// The commit to start `branch` from, or `None` if it exists here or on a remote.
+fn start_of_new_branch(
+    repository: &Path,
+    branch: &str,
+    base: Option<&str>,
+) -> Result<Option<String>> {
+    let commit_of = |name: &str| {
+        let commit = format!("{name}^{{commit}}").replace('\0', " ");
+        Git::question(repository).answer(&["rev-parse", "--verify", "--end-of-options", &commit])
+    };
+    let is_local = commit_of(&format!("refs/heads/{branch}"))?.is_some();
+    if is_local && base.is_some() {
+        return Err(ErrorCode::InvalidBranch.error(format!(
+            "Branch {branch} exists, so it cannot start from base. Leave base out to use it as \
+             it is, or name a new branch."
+        )));
+    }
+    let on_remotes = ["for-each-ref", "--count=1", &format!("refs/remotes/*/{branch}")];
+    if is_local || base.is_none() && !Git::question(repository).run(&on_remotes)?.is_empty() {
+        return Ok(None);
+    }
+    let base = base.unwrap_or("HEAD");
+    commit_of(base)?.map(Some).ok_or_else(|| {
+        ErrorCode::InvalidBranch.error(format!(
+            "'{base}' names no commit in {}. Give a branch, tag or commit as base, or make a \
+             first commit.",
+            shown(repository)
+        ))
+    })
+}
+
+fn free_folder(project: &Project, branch: &str, home: &Path) -> Result<PathBuf> {
+    let plain = |name: &str| {
+        budget::head(name, 100).replace(|one: char| !one.is_alphanumeric() && one != '_', "-")
+    };
+    let parent = home.canonicalize()?.join("worktrees").join(plain(&project.name));
+    if parent.starts_with(&project.path) {
+        return Err(ErrorCode::InvalidPath.error(format!(
+            "Worktrees are made in {}, which is inside this project. Set B7_HOME to a folder \
+             outside it, or run git worktree add yourself.",
+            shown(&parent)
+        )));
+    }
+    let registered = checkouts(project)?;
+    let is_taken = |name: &str| {
+        let path = parent.join(name);
+        path.symlink_metadata().is_ok() || registered.iter().any(|one| one.path == path)
+    };
+    Ok(parent.join(projects::free_name(&plain(branch), is_taken)))
+}
+
+fn check_saved(checkout: &Checkout) -> Result<()> {
+    let unsaved = |what: String| -> Error {
+        ErrorCode::WorktreeDirty.error(format!(
+            "{} was kept. It has {what}, or set force to discard them.",
+            shown(&checkout.path)
+        ))
+    };
+    if checkout.path.exists() {
+        let status =
+            ["status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none"];
+        let changes = Git::change(&checkout.path).run(&status)?;
+        let changes = String::from_utf8_lossy(&changes);
+        let files: Vec<_> = changes.lines().filter_map(|line| line.get(3..)).collect();
+        if !files.is_empty() {
+            let files = budget::abridged(&files.join(", "), 500);
+            return Err(unsaved(format!("uncommitted changes ({files}). Commit or stash them")));
+        }
+    }
+    if let Some(commit) = &checkout.detached_at {
+        let holders = ["for-each-ref", "--count=1", "--contains", commit];
+        if Git::question(checkout.project.path.as_ref()).run(&holders)?.is_empty() {
+            return Err(unsaved("commits on no branch. Keep them with git switch -c NAME".into()));
+        }
+    }
+    Ok(())
+}
+
+fn check_unused(checkout: &Checkout, sessions: &[Arc<Session>]) -> Result<()> {
+    let id = checkout.id();
+    let is_inside = |session: &&Arc<Session>| {
+        session.state() != SessionState::Exited
+            && (session.workspace() == Some(&id)
+                || session.terminal().cwd().is_some_and(|cwd| cwd.starts_with(&checkout.path)))
+    };
+    let names: Vec<_> = sessions.iter().filter(is_inside).map(|session| session.name()).collect();
+    if names.is_empty() {
+        return Ok(());
+    }
+    Err(ErrorCode::WorktreeInUse.error(format!(
+        "{} was kept. It has live sessions ({}). End them with kill_sessions, or set force.",
+        shown(&checkout.path),
+        budget::abridged(&names.join(", "), 500)
+    )))
+}

@@ -1,0 +1,131 @@
+//! Opens a server's SQLite file. The file is its owner's alone, a commit is on disk when it
+//! returns, and a file that is newer or damaged is reported and left as it is.
+
+use std::fs::OpenOptions;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{fmt, io};
+
+pub use rusqlite;
+use rusqlite::{Connection, ErrorCode, TransactionBehavior};
+
+/// How long a statement waits for another program's lock.
+const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// Opens or creates the file, whose folder must exist, and brings it up to date.
+///
+/// `migrations[n]` is the SQL that turns format `n` into format `n + 1`, and an empty file has
+/// format 0. The format is kept in `user_version`.
+pub fn open(path: &Path, migrations: &[&str]) -> Result<Connection, Error> {
+    connect(path, migrations).map_err(|cause| Error { path: path.to_owned(), cause })
+}
+
+fn connect(path: &Path, migrations: &[&str]) -> Result<Connection, Cause> {
+    // SQLite gives its -wal and -shm files the mode of this one.
+    match OpenOptions::new().write(true).create_new(true).mode(0o600).open(path) {
+        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(error.into()),
+        _ => {}
+    }
+    let mut connection = Connection::open(path)?;
+    connection.busy_timeout(BUSY_TIMEOUT)?;
+    // Asked before the first write, so that a newer file is not touched.
+    let is_current = pending(&connection, migrations)?.is_empty();
+    connection.execute_batch(
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;",
+    )?;
+    if !is_current {
+        let upgrade = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        for migration in pending(&upgrade, migrations)? {
+            upgrade.execute_batch(migration)?;
+        }
+        upgrade.pragma_update(None, "user_version", migrations.len() as i64)?;
+        upgrade.commit()?;
+    }
+    Ok(connection)
+}
+
+fn pending<'a>(connection: &Connection, all: &'a [&'a str]) -> Result<&'a [&'a str], Cause> {
+    let found: i64 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+    let rest = usize::try_from(found).ok().and_then(|done| all.get(done..));
+    rest.ok_or(Cause::Newer { found, known: all.len() })
+}
+
+/// A failure of a database, displayed with its cause and the next step.
+#[derive(Debug)]
+pub struct Error {
+    path: PathBuf,
+    cause: Cause,
+}
+
+impl Error {
+    /// Words the failure of a statement on the database at `path`.
+    pub fn new(path: &Path, error: rusqlite::Error) -> Self {
+        Self { path: path.to_owned(), cause: error.into() }
+    }
+}
+
+#[derive(Debug)]
+enum Cause {
+    Newer { found: i64, known: usize },
+    Damaged,
+    Full,
+    Locked,
+    Other(String),
+}
+
+impl From<rusqlite::Error> for Cause {
+    fn from(error: rusqlite::Error) -> Self {
+        match error.sqlite_error_code() {
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => Self::Damaged,
+            Some(ErrorCode::DiskFull) => Self::Full,
+            Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => Self::Locked,
+            _ => Self::Other(error.to_string()),
+        }
+    }
+}
+
+impl From<io::Error> for Cause {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => Self::Full,
+            kind => Self::Other(kind.to_string()),
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let path = self.path.display();
+        match &self.cause {
+            Cause::Newer { found, known } => write!(
+                out,
+                "{path} has format {found}, and this version reads up to format {known}. It was \
+                 left as it is. Upgrade this program."
+            ),
+            Cause::Damaged => write!(
+                out,
+                "{path} is damaged or is not a database. It was left as it is. Restore a backup, \
+                 or move it away to start afresh."
+            ),
+            Cause::Full => write!(
+                out,
+                "The disk that holds {path} is full, so nothing was saved. Free some space and \
+                 try again."
+            ),
+            Cause::Locked => {
+                write!(out, "Another program has locked {path}. Close it and try again.")
+            }
+            Cause::Other(reason) => write!(
+                out,
+                "Cannot use {path}: {reason}. Check that you can write to it and to its folder, \
+                 and that the disk has room."
+            ),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+#[cfg(test)]
+mod tests;
