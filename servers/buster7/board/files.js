@@ -32,14 +32,13 @@ function moreButton(load) {
  * @param {string} path
  * @param {HTMLElement} into
  */
-async function readInto(workspace, path, into, from_line = 1) {
-  /** @type {{text: string, total_lines: number}} */
-  const { text, total_lines } = await call("read_file", { workspace, path, from_line });
+async function readInto(workspace, path, into, from_line = 1, offset = 0) {
+  /** @type {{text: string, total_lines: number, next_line?: number, next_offset?: number}} */
+  const { text, total_lines, next_line, next_offset } = await call("read_file", { workspace, path, from_line, offset });
   if (total_lines === 0) return into.append(emptyState("file", "This file is empty", []));
   const lines = text.replace(/\r?\n$/, "").split(/\r?\n/);
   into.append(...lines.map((line, index) => h("div", { class: "line", "data-number": from_line + index }, line || h("br"))));
-  const next = from_line + lines.length;
-  if (next <= total_lines) into.append(moreButton(() => readInto(workspace, path, into, next)));
+  if (next_line) into.append(moreButton(() => readInto(workspace, path, into, next_line, next_offset)));
 }
 
 /**

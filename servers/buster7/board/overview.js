@@ -68,6 +68,7 @@ export function overview(projectId) {
         projectMenu(project)),
       ...workspaces.map((workspace) =>
         h("div", { class: "workspace" }, workspaceHeader(workspace),
+          h("p", { class: "notice warn" }, workspace.problem),
           grid(inView().filter((session) => session.workspace === workspace.id)))));
   }
 

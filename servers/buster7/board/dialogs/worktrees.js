@@ -21,12 +21,12 @@ export function newWorktree(project) {
 /** @param {Workspace} workspace */
 export function removeWorktree(workspace) {
   const force = h("input", { type: "checkbox" });
-  const override = h("label", { class: "row", hidden: true }, force, "Remove it anyway, losing uncommitted work and ending its sessions");
+  const override = h("label", { class: "row", hidden: true }, force, "Remove it anyway, and lose its uncommitted work");
   const submit = () =>
     call("remove_worktree", { workspace: workspace.id, force: force.checked }).catch((refusal) => {
-      override.hidden = false;
+      override.hidden = !["worktree_dirty", "worktree_in_use"].includes(refusal.code);
       throw refusal;
     });
   openDialog({ title: `Remove worktree ${branchOf(workspace)}?`, action: "Remove", danger: true, submit },
-    h("p", {}, "This deletes ", h("code", {}, workspace.path), ". The branch and its commits stay."), override);
+    h("p", {}, "This deletes ", h("code", {}, workspace.path), ", ignored files included. The branch and its commits stay."), override);
 }
