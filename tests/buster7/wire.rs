@@ -4,7 +4,7 @@ use specsmith_testing::{Client, Scenario, assert_every_tool_pinned, json, pin, w
 
 use crate::b7::B7;
 
-const SPEC: &str = "../../spec/buster7.yaml";
+pub const SPEC: &str = "../../spec/buster7.yaml";
 
 /// A scenario whose daemon has one session, `build`, at its prompt.
 fn begin(b7: &B7) -> (Scenario, Client) {
@@ -27,6 +27,21 @@ fn run(client: &Client, command: &str) {
 #[test]
 fn every_tool_is_pinned() {
     assert_every_tool_pinned(SPEC, "../../tests/buster7/snapshots", &[]);
+}
+
+#[test]
+fn the_21_tools_list_in_16_000_bytes() {
+    let listed = B7::new().mcp().request("tools/list", json!({}));
+    let tools = listed["result"]["tools"].as_array().unwrap();
+    let names: Vec<_> = tools.iter().map(|tool| tool["name"].as_str().unwrap()).collect();
+    assert_eq!(
+        names.join(" "),
+        "status server_status list_sessions new_session kill_sessions send_input resize \
+         read_screen search_screen chat list_projects add_project remove_project pin_project \
+         order_projects list_workspaces new_worktree remove_worktree list_files read_file list_dirs"
+    );
+    let bytes = listed.to_string().len();
+    assert!(bytes < 16_000, "{bytes} bytes");
 }
 
 #[test]

@@ -1,0 +1,128 @@
+//! Listing and reading a workspace's files.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+
+use specsmith_testing::{Client, Value, json, run};
+
+use crate::b7::{B7, refusal};
+use crate::repository::{shop_project, worktree};
+
+#[test]
+fn a_listing_honours_ignore_files_under_any_path_or_glob() {
+    let b7 = B7::new();
+    let (client, _) = shop_project(&b7);
+    let tree = worktree(&client, "fix");
+    b7.home().write(".gitignore", "*\n");
+    b7.home().write("shop/.git/info/exclude", "private.rs\n");
+    for file in ["src/debug.log", "src/private.rs", "target/made.rs", "src/ui/view.rs"] {
+        b7.home().write(tree.join(file), "");
+    }
+    symlink(b7.home().path(), tree.join("home")).unwrap();
+    for (mut arguments, expected) in [
+        (json!({}), &[".gitignore", "README.md", "home", "src/main.rs", "src/ui/view.rs"][..]),
+        (json!({"path": "src"}), &["src/main.rs", "src/ui/view.rs"]),
+        (json!({"glob": "*.rs", "offset": 1}), &["src/ui/view.rs"]),
+        (json!({"glob": "src/*.rs"}), &["src/main.rs"]),
+        (json!({"glob": "*.log"}), &[]),
+    ] {
+        arguments["workspace"] = json!(tree);
+        assert_eq!(list(&client, arguments).0, expected);
+    }
+}
+
+#[test]
+fn only_text_inside_the_workspace_is_read() {
+    let b7 = B7::new();
+    let (client, shop) = shop_project(&b7);
+    let private = b7.home().write("shop-private/diary", "mine");
+    symlink(&private, shop.join("out")).unwrap();
+    symlink(private.parent().unwrap(), shop.join("door")).unwrap();
+    symlink("README.md", shop.join("in")).unwrap();
+    run(b7.home().command("mkfifo").arg("shop/pipe"));
+    fs::File::create(shop.join("huge")).unwrap().set_len(1 << 30).unwrap();
+    let read = |path| client.call("read_file", json!({"workspace": "shop", "path": path}));
+    for path in
+        ["out", "door/diary", "door/none", "../shop-private/diary", private.to_str().unwrap()]
+    {
+        refusal(read(path), "outside_workspace");
+    }
+    assert!(refusal(read("pipe"), "invalid_path").contains("pipe, socket or device"));
+    refusal(read("src"), "invalid_path");
+    refusal(read("missing"), "invalid_path");
+    refusal(read("huge"), "file_too_large");
+    assert_eq!(read("in").ok().json()["path"], "README.md");
+    let through_link = json!({"workspace": "shop", "path": "door"});
+    refusal(client.call("list_files", through_link), "outside_workspace");
+}
+
+#[test]
+fn the_pages_of_a_file_add_up_to_the_file() {
+    let b7 = B7::new();
+    let (client, _) = shop_project(&b7);
+    let long_lines = format!("one\n{}\ntwo\n{}", "漢\"\u{1}🦀".repeat(9000), "x".repeat(70_000));
+    for (bytes, total_lines) in [
+        (Vec::new(), 0),
+        ("\u{feff}a\r\nb".into(), 2),
+        ("line\r\n".repeat(20_000).into(), 20_000),
+        (long_lines.into(), 4),
+        (b"caf\xe9 ".repeat(20_000), 1),
+    ] {
+        b7.home().write("shop/file", &bytes);
+        let (mut arguments, mut text) =
+            (json!({"workspace": "shop", "path": "file"}), String::new());
+        loop {
+            let reply = client.call("read_file", arguments.clone()).ok();
+            assert!(reply.text().len() <= 32_000);
+            let page = reply.json();
+            assert_eq!(page["total_lines"], total_lines);
+            text += page["text"].as_str().unwrap();
+            if page["truncated"] == false {
+                break;
+            }
+            arguments["from_line"] = page["next_line"].clone();
+            arguments["offset"] = page["next_offset"].as_u64().unwrap_or(0).into();
+        }
+        assert!(text == String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'));
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "slow: makes 100,000 files"]
+fn a_hundred_thousand_files_page_in_bounded_memory() {
+    let b7 = B7::new();
+    let (daemon, _) = b7.serve(&[]);
+    let (client, _) = shop_project(&b7);
+    let name = |number: usize| format!("many/{:03}/file-{number:06}.txt", number / 1000);
+    for number in 0..100_000 {
+        b7.home().write(format!("shop/{}", name(number)), "");
+    }
+    let peak_kilobytes = || -> u64 {
+        let status = fs::read_to_string(format!("/proc/{}/status", daemon.id())).unwrap();
+        status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap()
+    };
+    let page = |offset| {
+        list(
+            &client,
+            json!({"workspace": "shop", "path": "many", "offset": offset, "limit": 100_000}),
+        )
+    };
+    let (first, next) = page(0);
+    let before = peak_kilobytes();
+    assert_eq!(next, first.len());
+    assert_eq!(page(first.len()).0[0], name(first.len()));
+    assert_eq!(page(99_999), (vec![name(99_999)], Value::Null));
+    let growth = peak_kilobytes() - before;
+    assert!(growth < 5000, "grew by {growth} KB");
+}
+
+/// One page's paths, and the offset of the rest.
+fn list(client: &Client, arguments: Value) -> (Vec<String>, Value) {
+    let reply = client.call("list_files", arguments).ok();
+    assert!(reply.text().len() <= 32_000);
+    let page = reply.json();
+    let files = page["files"].as_array().unwrap().iter();
+    let paths = files.map(|file| file["path"].as_str().unwrap().to_owned()).collect();
+    (paths, page["next_offset"].clone())
+}

@@ -1,0 +1,134 @@
+//! Real git worktrees: what is made, what is kept, and what is never run.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
+use specsmith_testing::json;
+
+use crate::b7::{B7, refusal};
+use crate::repository::{commit, git, shop, shop_project, worktree};
+
+#[test]
+fn a_bad_cwd_branch_or_base_makes_nothing() {
+    let b7 = B7::new();
+    let (client, shop) = shop_project(&b7);
+    for branch in ["--force", "a b", "-b", "../up", "HEAD", "@", "@{-1}", "a\0b", "x.lock", "main"]
+    {
+        let arguments = json!({"project": "shop", "branch": branch});
+        refusal(client.call("new_worktree", arguments), "invalid_branch");
+    }
+    for base in ["--orphan", "nowhere", "main\0"] {
+        let arguments = json!({"project": "shop", "branch": "new", "base": base});
+        refusal(client.call("new_worktree", arguments), "invalid_branch");
+    }
+    let lost = json!({"workspace": "shop", "cwd": "missing"});
+    refusal(client.call("new_session", lost), "invalid_path");
+    client.call("add_project", json!({"path": "shop/src"})).ok();
+    let plain = json!({"project": "src", "branch": "new"});
+    refusal(client.call("new_worktree", plain), "not_a_repository");
+
+    assert_eq!(git(&b7, &shop, "branch"), "* main");
+    assert!(!b7.state("worktrees").exists());
+    assert_eq!(client.call("list_sessions", json!({})).ok().json()["sessions"], json!([]));
+}
+
+#[test]
+fn a_worktree_takes_a_local_branch_a_remote_one_or_a_base() {
+    let b7 = B7::new();
+    let (client, shop) = shop_project(&b7);
+    let first = git(&b7, &shop, "rev-parse HEAD");
+    git(&b7, &shop, "branch a/b");
+    git(&b7, &shop, "remote add origin .");
+    git(&b7, &shop, "update-ref refs/remotes/origin/theirs HEAD");
+    commit(&b7, &shop);
+    for (branch, base) in [("a/b", None), ("theirs", None), ("a-b", Some("main~1"))] {
+        let arguments = json!({"project": "shop", "branch": branch, "base": base});
+        let made = client.call("new_worktree", arguments).ok().json();
+        assert_eq!(made["branch"], branch);
+        assert_eq!(git(&b7, made["path"].as_str().unwrap().as_ref(), "rev-parse HEAD"), first);
+    }
+}
+
+#[test]
+fn a_worktree_stays_while_it_holds_work_or_a_session() {
+    let b7 = B7::new();
+    let (client, shop) = shop_project(&b7);
+    let path = worktree(&client, "fix");
+    let remove = || client.call("remove_worktree", json!({"workspace": path}));
+    git(&b7, &shop, "config status.showUntrackedFiles no");
+    fs::write(path.join("notes.txt"), "to do").unwrap();
+    assert!(refusal(remove(), "worktree_dirty").contains("notes.txt"));
+
+    git(&b7, &path, "switch --detach");
+    commit(&b7, &path);
+    assert!(refusal(remove(), "worktree_dirty").contains("commits on no branch"));
+
+    git(&b7, &path, "switch -c saved");
+    let session = client.call("new_session", json!({"name": "s", "cwd": path.join("src")})).ok();
+    let listed = client.call("list_workspaces", json!({})).ok().json();
+    assert_eq!(session.json()["workspace"], listed["workspaces"][1]["id"]);
+    assert!(refusal(remove(), "worktree_in_use").contains("(s)"));
+    client.call("kill_sessions", json!({"sessions": ["s"]})).ok();
+
+    git(&b7, &path, "worktree add target/inner");
+    assert!(refusal(remove(), "worktree_in_use").contains("another workspace"));
+    fs::remove_dir_all(path.join("target")).unwrap();
+    client.call("remove_worktree", json!({"workspace": path.join("target/inner")})).ok();
+
+    remove().ok();
+    assert!(!path.exists());
+    assert_eq!(git(&b7, &shop, "show saved:notes.txt"), "to do");
+}
+
+#[test]
+fn listing_runs_no_fsmonitor_filter_or_hook() {
+    let b7 = B7::new();
+    let shop = shop(&b7);
+    let inner = b7.home().write("shop/inner/.gitattributes", "* filter=inner\n");
+    let inner = inner.parent().unwrap();
+    git(&b7, inner, "init");
+    commit(&b7, inner);
+    b7.home().write("shop/.gitattributes", "*.md filter=a=b\n*.rs filter=long\n");
+    commit(&b7, &shop);
+
+    let log = b7.home().path().join("ran");
+    let recorder = |name: &str| {
+        let script = format!("#!/bin/sh\necho {name} >> '{}'\nexit 1\n", log.display());
+        let file = b7.home().write(format!("shop/.git/hooks/{name}"), script);
+        fs::set_permissions(&file, fs::Permissions::from_mode(0o755)).unwrap();
+        file.display().to_string()
+    };
+    recorder("post-index-change");
+    git(&b7, &shop, &format!("config core.fsmonitor {}", recorder("monitor")));
+    git(&b7, &shop, &format!("config filter.a=b.clean {}", recorder("clean")));
+    git(&b7, &shop, &format!("config filter.long.process {}", recorder("process")));
+    git(&b7, inner, &format!("config filter.inner.clean {}", recorder("submodule")));
+    // With the same size and another time, git has to compare the contents.
+    for file in ["README.md", "src/main.rs", "inner/.gitattributes"] {
+        let file = fs::File::options().write(true).open(shop.join(file)).unwrap();
+        file.set_modified(std::time::UNIX_EPOCH).unwrap();
+    }
+
+    let client = b7.mcp();
+    client.call("add_project", json!({"path": "shop"})).ok();
+    client.call("list_files", json!({"workspace": "shop"})).ok();
+    let listed = client.call("list_workspaces", json!({})).ok().json();
+    assert_eq!(listed["workspaces"][0]["dirty"], false, "{listed}");
+    assert!(!log.exists(), "{:?}", fs::read_to_string(&log));
+
+    // A plain `git status` does run them, so the check above can fail.
+    b7.home().command("git").current_dir(&shop).arg("status").output().unwrap();
+    let ran = fs::read_to_string(log).unwrap();
+    assert!(["monitor", "clean", "process"].iter().all(|name| ran.contains(name)), "{ran}");
+}
+
+#[test]
+fn the_daemons_git_variables_do_not_reach_git() {
+    let b7 = B7::new();
+    shop(&b7);
+    let b7 = b7.env("GIT_DIR", "elsewhere").env("GIT_INDEX_FILE", "nothing");
+    let client = b7.mcp();
+    client.call("add_project", json!({"path": "shop"})).ok();
+    let main = &client.call("list_workspaces", json!({})).ok().json()["workspaces"][0];
+    assert_eq!((&main["branch"], &main["dirty"]), (&json!("main"), &json!(false)));
+}
