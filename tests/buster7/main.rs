@@ -1,17 +1,21 @@
 //! Drives the real `b7` binary, as agents and people do.
 
+mod attach;
 mod b7;
 mod chat;
+mod connect;
 mod daemon;
 mod files;
 mod inputs;
 mod parallel_work;
 mod projects;
+mod live;
 mod remote;
 mod repository;
 mod sessions;
 mod shell;
 mod shells;
+mod typing;
 mod waiting;
 mod wire;
 mod wire_projects;

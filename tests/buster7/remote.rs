@@ -126,8 +126,13 @@ fn https_works_only_with_a_trusted_certificate() {
     let untrusted = b7.run(&arguments);
     assert!(untrusted.stderr.contains("certificate"), "{untrusted:?}");
     let file = b7.home().write("trusted.pem", certificate);
-    let trusted = run(b7.command().env("SSL_CERT_FILE", file).args(arguments));
+    let b7 = b7.env("SSL_CERT_FILE", file);
+    let trusted = b7.run(&arguments);
     assert_eq!(trusted.code, Some(0), "{trusted:?}");
+
+    b7.run(&["connect", &url, "--token", TOKEN]);
+    let opened = b7.run(&["open"]);
+    assert!(opened.stdout.starts_with(&format!("{url}/#code=")), "{opened:?}");
 }
 
 fn connect(b7: &B7, server: &str, token: &str) -> Client {
@@ -153,10 +158,12 @@ async fn https_proxy(daemon: String) -> (String, String) {
     let url = format!("https://{}", listener.local_addr().unwrap());
     tokio::spawn(async move {
         while let Ok((stream, _)) = listener.accept().await {
-            if let Ok(mut outer) = acceptor.accept(stream).await {
-                let mut inner = tokio::net::TcpStream::connect(&daemon).await.unwrap();
-                let _ = tokio::io::copy_bidirectional(&mut outer, &mut inner).await;
-            }
+            let (acceptor, daemon) = (acceptor.clone(), daemon.clone());
+            tokio::spawn(async move {
+                let mut outer = acceptor.accept(stream).await?;
+                let mut inner = tokio::net::TcpStream::connect(daemon).await?;
+                tokio::io::copy_bidirectional(&mut outer, &mut inner).await
+            });
         }
     });
     (url, identity.cert.pem())

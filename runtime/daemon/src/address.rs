@@ -1,12 +1,15 @@
 //! Where a daemon listens, as people type it.
 
 use std::fmt;
+use std::net::IpAddr;
 use std::str::FromStr;
 
 use hyper::Uri;
+use serde::{Deserialize, Serialize};
 
 /// `host:port`, or an `http` or `https` URL, which may have a path for a reverse proxy.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
 pub struct Address {
     pub(crate) tls: bool,
     pub(crate) host: String,
@@ -16,6 +19,18 @@ pub struct Address {
 }
 
 impl Address {
+    /// The URL of the server's root, which ends with a slash.
+    pub fn url(&self) -> String {
+        let scheme = if self.tls { "https" } else { "http" };
+        format!("{scheme}://{}{}/", self.authority(), self.prefix)
+    }
+
+    /// Whether what is sent here crosses a network unencrypted.
+    pub fn is_exposed(&self) -> bool {
+        let is_loopback = self.bare_host().parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
+        !(self.tls || is_loopback || self.host == "localhost")
+    }
+
     /// The value of the `Host` header.
     pub(crate) fn authority(&self) -> String {
         if self.port == default_port(self.tls) {
@@ -59,6 +74,20 @@ impl FromStr for Address {
         let path = uri.path().trim_end_matches('/');
         let prefix = path.strip_suffix("/mcp").unwrap_or(path).to_owned();
         Ok(Self { tls, host: authority.host().to_ascii_lowercase(), port, prefix })
+    }
+}
+
+impl TryFrom<String> for Address {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl From<Address> for String {
+    fn from(address: Address) -> Self {
+        address.to_string()
     }
 }
 

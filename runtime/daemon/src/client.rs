@@ -11,6 +11,7 @@ use http_body_util::Full;
 use hyper::body::Bytes;
 use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HOST};
 use hyper::{Method, Request, StatusCode};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 use specsmith_mcp::http::Token;
 use specsmith_mcp::{Caller, Effect, Reply, Spec, Tool, Via};
@@ -18,6 +19,7 @@ use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 
 use crate::connection::Connection;
+use crate::socket::{self, Socket};
 use crate::wire::{self, CallBody, Greeting};
 use crate::{Address, Failure, Home, Instance, Launcher};
 
@@ -94,6 +96,26 @@ impl Client {
         let reply = reply.map_err(|_| self.lost(tool, format!("{status} came with no reply")))?;
         self.keep(connection);
         Ok(reply)
+    }
+
+    /// Posts nothing to one of the product's own routes, and reads its JSON answer.
+    pub async fn post<T: DeserializeOwned>(&self, path: &str) -> Result<T, Failure> {
+        let request = self.request(Method::POST, path, Vec::new())?;
+        let mut connection = self.ready().await?;
+        let exchange =
+            async { connection.exchange(request).await.map_err(|error| self.unreachable(error)) };
+        let (status, body) = self.patiently(exchange).await?;
+        self.keep(connection);
+        serde_json::from_slice(&body).map_err(|_| self.refused(status, &body))
+    }
+
+    /// Opens a WebSocket at `path` and sends its first message, which holds the token.
+    pub async fn upgrade(&self, path: &str) -> Result<Socket, Failure> {
+        self.keep(self.ready().await?);
+        let open = async {
+            socket::open(&self.target, path).await.map_err(|error| self.unreachable(error))
+        };
+        self.patiently(open).await
     }
 
     /// A connection to a daemon that has just answered, and was started if need be.

@@ -28,25 +28,38 @@ pub(crate) struct Connection {
     pub peer: Option<i32>,
 }
 
+/// Bytes to and from a daemon, over a Unix socket, TCP or TLS.
+pub trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
+
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
+
+pub(crate) async fn local_stream(home: &Home) -> io::Result<UnixStream> {
+    let stream = UnixStream::connect(home.socket_path()).await?;
+    // A socket with a short name lies outside the home, and is about to be told our secrets.
+    if stream.peer_cred()?.uid() != home.path().metadata()?.uid() {
+        return Err(io::Error::other("another user listens on its socket"));
+    }
+    Ok(stream)
+}
+
+pub(crate) async fn remote_stream(address: &Address) -> io::Result<Box<dyn Stream>> {
+    let stream = TcpStream::connect((address.bare_host(), address.port)).await?;
+    stream.set_nodelay(true)?;
+    if !address.tls {
+        return Ok(Box::new(stream));
+    }
+    let name = ServerName::try_from(address.bare_host().to_owned());
+    Ok(Box::new(tls()?.connect(name.map_err(io::Error::other)?, stream).await?))
+}
+
 impl Connection {
     pub async fn local(home: &Home) -> io::Result<Self> {
-        let stream = UnixStream::connect(home.socket_path()).await?;
-        // A socket with a short name lies outside the home, and is about to be told our secrets.
-        let peer = stream.peer_cred()?;
-        if peer.uid() != home.path().metadata()?.uid() {
-            return Err(io::Error::other("another user listens on its socket"));
-        }
-        Ok(Self { peer: peer.pid(), ..Self::over(stream).await? })
+        let stream = local_stream(home).await?;
+        Ok(Self { peer: stream.peer_cred()?.pid(), ..Self::over(stream).await? })
     }
 
     pub async fn remote(address: &Address) -> io::Result<Self> {
-        let stream = TcpStream::connect((address.bare_host(), address.port)).await?;
-        stream.set_nodelay(true)?;
-        if !address.tls {
-            return Self::over(stream).await;
-        }
-        let name = ServerName::try_from(address.bare_host().to_owned());
-        Self::over(tls()?.connect(name.map_err(io::Error::other)?, stream).await?).await
+        Self::over(remote_stream(address).await?).await
     }
 
     pub async fn exchange(
@@ -65,9 +78,7 @@ impl Connection {
         self.sender.ready().await.is_ok()
     }
 
-    async fn over(
-        stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
-    ) -> io::Result<Self> {
+    async fn over(stream: impl Stream + 'static) -> io::Result<Self> {
         let handshake = http1::handshake(TokioIo::new(stream)).await;
         let (sender, driver) = handshake.map_err(io::Error::other)?;
         Ok(Self { sender, _driver: AbortOnDropHandle::new(tokio::spawn(driver)), peer: None })

@@ -11,7 +11,9 @@ mod failure;
 mod home;
 mod instance;
 mod launcher;
+mod record;
 mod server;
+mod socket;
 mod stop;
 mod wire;
 
@@ -21,6 +23,8 @@ pub use failure::Failure;
 pub use home::Home;
 pub use instance::Instance;
 pub use launcher::{Launcher, started_on_demand};
+pub use record::Record;
 pub use server::Server;
+pub use socket::Socket;
 pub use stop::stop;
 pub use wire::Greeting;

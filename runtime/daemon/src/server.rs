@@ -8,7 +8,7 @@ use axum::body::Bytes;
 use axum::extract::{DefaultBodyLimit, Path, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::routing::{get, post};
-use axum::{Json, Router};
+use axum::{Extension, Json, Router};
 use specsmith_mcp::{Caller, Context, Reply, Service, Via};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
@@ -50,7 +50,8 @@ impl Server {
         self.router(Door::Local).route(wire::STOP, post(stop))
     }
 
-    /// The routes for TCP. They check no token, so wrap them in `require_token`.
+    /// The routes for TCP. They check no token, so wrap them in `require_token`. A guard that knows
+    /// who calls can put a `Via` in the request's extensions, which outranks the body's.
     pub fn remote_router(&self) -> Router {
         self.router(Door::Remote)
     }
@@ -103,6 +104,7 @@ async fn greet(State((server, _)): State<(Server, Door)>) -> Json<Greeting> {
 async fn call(
     State((server, door)): State<(Server, Door)>,
     Path(name): Path<String>,
+    proven: Option<Extension<Via>>,
     headers: HeaderMap,
     body: Bytes,
 ) -> Result<Json<Reply>, Refusal> {
@@ -120,7 +122,8 @@ async fn call(
     }
 
     let caller = body.caller.filter(|_| door == Door::Local);
-    let context = Context::new(body.via.unwrap_or(Via::Cli)).with_caller(caller);
+    let via = proven.map(|Extension(via)| via).or(body.via).unwrap_or(Via::Cli);
+    let context = Context::new(via).with_caller(caller);
     // A closed connection drops this future. The handler, in a task of its own, is only told.
     let _cancel = context.cancel_on_drop();
     let service = server.service;

@@ -1,6 +1,9 @@
 //! One module for each hand-written command, and `tool` for all the generated ones.
 
+mod attach;
+mod connect;
 mod mcp;
+mod open;
 mod serve;
 mod stop;
 pub mod tool;
@@ -21,6 +24,15 @@ pub enum Command {
     Serve(serve::Options),
     /// Stop the local daemon and its sessions
     Stop,
+    /// Open the board in a browser, signed in
+    Open(open::Options),
+    /// Use a session from this terminal; Ctrl-] detaches
+    Attach {
+        /// Its id or name
+        session: String,
+    },
+    /// Save a server and its token, or show how another machine connects to this one
+    Connect(connect::Options),
 }
 
 impl Command {
@@ -33,6 +45,9 @@ impl Command {
             Self::Mcp => mcp::run(flags)?,
             Self::Serve(options) => serve::run(flags, options)?,
             Self::Stop => stop::run()?,
+            Self::Open(options) => open::run(flags, &options)?,
+            Self::Attach { session } => attach::run(flags, &session)?,
+            Self::Connect(options) => connect::run(flags, options)?,
         }
         Ok(ExitCode::SUCCESS)
     }

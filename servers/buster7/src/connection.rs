@@ -1,15 +1,17 @@
-//! Which daemon to call: the flags, then the environment, then the local one.
+//! Which daemon to call: the flags, then the environment, then the saved one, then the local one.
 
 use std::{env, io};
 
 use buster7_core::api::ServerSource;
 use clap::Args;
-use specsmith_daemon::{Address, Home, Launcher, Target};
+use specsmith_daemon::{Address, Home, Launcher, Record, Target};
 use specsmith_mcp::http::Token;
 use specsmith_mcp::{Error, Result};
 
+use crate::saved::Saved;
+
 const HOME: &str = "B7_HOME";
-const SERVER: &str = "B7_SERVER";
+pub const SERVER: &str = "B7_SERVER";
 const TOKEN: &str = "B7_TOKEN";
 
 #[derive(Args)]
@@ -27,10 +29,15 @@ impl Flags {
         let (address, source) = match (self.server.clone(), server_in_environment()) {
             (Some(address), _) => (address, ServerSource::Flag),
             (None, Some(address)) => (address?, ServerSource::Environment),
-            (None, None) => return Ok((local(home()?), ServerSource::Local)),
+            (None, None) => return self.saved_or_local(),
         };
-        let token = self.token_for(Some(&address))?;
+        let token = self.token_to_send(&address)?;
         Ok((Target::Remote { address, token }, source))
+    }
+
+    /// The token that was given for a server, or else saved for it.
+    pub fn token_to_send(&self, server: &Address) -> Result<Option<Token>> {
+        Ok(self.token_for(Some(server))?.or_else(|| Saved::token_for(&home().ok()?, server)))
     }
 
     /// The token given for a server, or with `None` for the daemon that `serve` runs. Beside
@@ -39,17 +46,30 @@ impl Flags {
         let applies = server_in_environment().is_none_or(|its_server| {
             its_server.is_ok_and(|its_server| Some(&its_server) == server)
         });
-        let Some(text) = self.token.clone().or_else(|| variable(TOKEN).filter(|_| applies)) else {
-            return Ok(None);
-        };
-        let text = text.trim();
-        if text.is_empty() || !text.bytes().all(|byte| byte.is_ascii_graphic()) {
-            return Err(Error::new(format!(
-                "A token is one word of ASCII letters, digits and marks. Check --token and {TOKEN}."
-            )));
-        }
-        Ok(Some(Token::new(text.to_owned())))
+        let text = self.token.clone().or_else(|| variable(TOKEN).filter(|_| applies));
+        text.map(|text| parse_token(&text, &format!("--token and {TOKEN}"))).transpose()
     }
+
+    /// A lone `B7_TOKEN` was not given for the saved server, so it stays here.
+    fn saved_or_local(&self) -> Result<(Target, ServerSource)> {
+        let home = home()?;
+        let Some(saved) = Saved::load(&home)? else {
+            return Ok((local(home), ServerSource::Local));
+        };
+        let given = self.token.as_ref().map(|text| parse_token(text, "--token")).transpose()?;
+        let token = given.or_else(|| saved.token());
+        Ok((Target::Remote { address: saved.server, token }, ServerSource::Saved))
+    }
+}
+
+pub fn parse_token(text: &str, source: &str) -> Result<Token> {
+    let text = text.trim_start_matches('\u{feff}').trim();
+    if text.is_empty() || !text.bytes().all(|byte| byte.is_ascii_graphic()) {
+        return Err(Error::invalid_arguments(format!(
+            "A token is one word of ASCII letters, digits and marks. Check {source}."
+        )));
+    }
+    Ok(Token::new(text.to_owned()))
 }
 
 pub fn home() -> io::Result<Home> {

@@ -1,7 +1,7 @@
 //! The service behind `b7 mcp` and the generated commands: it passes each call to the daemon.
 
 use buster7_core::api::{ErrorCode, SPEC, ServerSource, ServerStatusOutput, tool};
-use specsmith_daemon::{Client, Failure, Target};
+use specsmith_daemon::{Client, Failure, Socket, Target};
 use specsmith_mcp::{Call, Context, Error, Reply, Result, Service, Spec, Tool, Value};
 
 use crate::connection::Flags;
@@ -16,6 +16,11 @@ impl Forwarder {
     pub fn new(flags: &Flags) -> Result<Self> {
         let (target, source) = flags.resolve()?;
         Ok(Self { client: Client::new(&SPEC, target), source })
+    }
+
+    /// Opens a WebSocket to the daemon, with the token already sent.
+    pub async fn upgrade(&self, path: &str) -> Result<Socket> {
+        self.client.upgrade(path).await.map_err(|failure| self.explain(&failure))
     }
 
     async fn answer(&self, tool: &Tool, arguments: Value, context: &Context) -> Result<Reply> {
@@ -47,34 +52,7 @@ impl Forwarder {
     }
 
     fn explain(&self, failure: &Failure) -> Error {
-        let (code, next_step) = match failure {
-            Failure::NotRunning => (ErrorCode::Unreachable, "Any other call starts it."),
-            Failure::NotStarted(_) => (ErrorCode::Unreachable, "Fix that, then call again."),
-            Failure::Unreachable { .. } if self.is_local() => {
-                (ErrorCode::Unreachable, "Call again; if it stays silent, run `b7 stop`.")
-            }
-            Failure::Unreachable { .. } => (
-                ErrorCode::Unreachable,
-                "Check that `b7 serve` runs there, and the address in --server or B7_SERVER.",
-            ),
-            Failure::Unauthorized { .. } => (
-                ErrorCode::Unauthorized,
-                "Set --token or B7_TOKEN to the token that its `b7 serve` was given, \
-                 or else to the text of ~/.buster7/token on its machine.",
-            ),
-            Failure::VersionMismatch { .. } if self.is_local() => (
-                ErrorCode::VersionMismatch,
-                "If the daemon is the older, run `b7 stop`, which ends its sessions; the next call \
-                 starts a new one. Otherwise restart this client with the newer b7.",
-            ),
-            Failure::VersionMismatch { .. } => {
-                (ErrorCode::VersionMismatch, "Install the same version on both machines.")
-            }
-            Failure::OutcomeUnknown { .. } => {
-                (ErrorCode::OutcomeUnknown, "Look at the sessions before you repeat it.")
-            }
-        };
-        code.error(format!("{failure} {next_step}"))
+        explain(failure, self.client.target())
     }
 
     fn is_local(&self) -> bool {
@@ -90,4 +68,38 @@ impl Service for Forwarder {
     fn call<'a>(&'a self, tool: &'static Tool, arguments: Value, context: &'a Context) -> Call<'a> {
         Box::pin(async move { SPEC.render(self.answer(tool, arguments, context).await) })
     }
+}
+
+/// Adds a code and the next step.
+pub fn explain(failure: &Failure, target: &Target) -> Error {
+    let is_local = matches!(target, Target::Local { .. });
+    let (code, next_step) = match failure {
+        Failure::NotRunning => (ErrorCode::Unreachable, "Any other call starts it."),
+        Failure::NotStarted(_) => (ErrorCode::Unreachable, "Fix that, then call again."),
+        Failure::Unreachable { .. } if is_local => {
+            (ErrorCode::Unreachable, "Call again; if it stays silent, run `b7 stop`.")
+        }
+        Failure::Unreachable { .. } => (
+            ErrorCode::Unreachable,
+            "Check that `b7 serve` runs there, and the address in --server, B7_SERVER or \
+             `b7 connect`.",
+        ),
+        Failure::Unauthorized { .. } => (
+            ErrorCode::Unauthorized,
+            "Use the token that its `b7 serve` was given, or else the text of ~/.buster7/token on \
+             its machine. Give it in --token or B7_TOKEN, or save it with `b7 connect`.",
+        ),
+        Failure::VersionMismatch { .. } if is_local => (
+            ErrorCode::VersionMismatch,
+            "If the daemon is the older, run `b7 stop`, which ends its sessions; the next call \
+             starts a new one. Otherwise restart this client with the newer b7.",
+        ),
+        Failure::VersionMismatch { .. } => {
+            (ErrorCode::VersionMismatch, "Install the same version on both machines.")
+        }
+        Failure::OutcomeUnknown { .. } => {
+            (ErrorCode::OutcomeUnknown, "Look at the sessions before you repeat it.")
+        }
+    };
+    code.error(format!("{failure} {next_step}"))
 }

@@ -3,6 +3,11 @@
 mod commands;
 mod connection;
 mod forwarder;
+mod live;
+mod reach;
+mod routes;
+mod saved;
+mod settings;
 
 use std::process::ExitCode;
 

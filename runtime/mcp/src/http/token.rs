@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::Request;
-use axum::http::StatusCode;
 use axum::http::header::WWW_AUTHENTICATE;
+use axum::http::{Extensions, StatusCode};
 use axum::middleware::{Next, from_fn};
 use axum::response::IntoResponse;
 use subtle::ConstantTimeEq;
@@ -47,15 +47,23 @@ impl fmt::Debug for Token {
 
 /// Answers 401 to a request without the token, before its body is read.
 pub fn require_token(router: Router, token: Token) -> Router {
+    require_bearer(router, move |secret, _| token.matches(secret))
+}
+
+/// Like [`require_token`], for any secret that `admits`, which may note who calls for the handler.
+pub fn require_bearer(
+    router: Router,
+    admits: impl Fn(&str, &mut Extensions) -> bool + Clone + Send + Sync + 'static,
+) -> Router {
     router.layer(from_fn(move |request: Request, next: Next| {
-        let offered =
-            header(request.headers(), "authorization").and_then(|value| value.split_once(' '));
+        let (mut head, body) = request.into_parts();
+        let offered = header(&head.headers, "authorization").and_then(|text| text.split_once(' '));
         let is_allowed = offered.is_some_and(|(scheme, secret)| {
-            scheme.eq_ignore_ascii_case("bearer") && token.matches(secret.trim())
+            scheme.eq_ignore_ascii_case("bearer") && admits(secret.trim(), &mut head.extensions)
         });
         async move {
             if is_allowed {
-                return next.run(request).await;
+                return next.run(Request::from_parts(head, body)).await;
             }
             let words =
                 "The token is missing or wrong. Send it as `Authorization: Bearer TOKEN`.\n";

@@ -9,12 +9,14 @@ use buster7_core::api::SPEC;
 use buster7_core::{Daemon, Settings};
 use clap::Args;
 use specsmith_daemon::{Home, Instance, Server, started_on_demand};
-use specsmith_mcp::http::{self, Endpoint, Token};
+use specsmith_mcp::http::{self, Token};
 use specsmith_mcp::{Error, Result, log_to_stderr};
+use specsmith_pages::Access;
 use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
 
 use crate::connection::{Flags, home, variable};
+use crate::routes::Routes;
 
 const DEFAULT_ADDRESS: &str = "127.0.0.1:8787";
 const ANY_PORT: &str = "127.0.0.1:0";
@@ -61,11 +63,11 @@ async fn serve(
 
     let server = Server::new(daemon.clone(), Some(address));
     server.stop_on_signals()?;
-    let routes = server.remote_router().merge(Endpoint::new(daemon.clone()).router());
-    let routes = http::same_origin(http::require_token(routes, token));
-    let remote = tokio::spawn(http::serve(tcp, routes, server.stopping()));
-    let local = http::serve(instance.listen()?, server.local_router(), server.stopping());
-    let local = tokio::spawn(local);
+    let access = Access::stored(token.clone(), home)?;
+    let routes = Routes { daemon: &daemon, server: &server, access };
+    let over_tcp = routes.over_tcp(token, home, address);
+    let remote = tokio::spawn(http::serve(tcp, over_tcp, server.stopping()));
+    let local = tokio::spawn(http::serve(instance.listen()?, routes.local(), server.stopping()));
     announce(address, &token_source);
 
     server.stopping().await;
@@ -94,7 +96,8 @@ fn announce(address: SocketAddr, token_source: &str) {
     let (name, version) = (SPEC.name, SPEC.version);
     let _ = writeln!(
         io::stdout(),
-        "{name} {version} listens on {address}\nMCP:   http://{address}/mcp\nToken: {token_source}"
+        "{name} {version} listens on {address}\nMCP:   http://{address}/mcp\nToken: {token_source}\n\
+         Board: run `b7 open`"
     );
     if !address.ip().is_loopback() {
         tracing::warn!("anyone with the token gets a shell here, and it travels unencrypted");

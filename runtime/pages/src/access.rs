@@ -1,0 +1,113 @@
+//! Who may call: the owner, and the pages that the owner has signed in.
+
+use std::io;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::SystemTime;
+
+use axum::body::Bytes;
+use axum::extract::{DefaultBodyLimit, State};
+use axum::http::StatusCode;
+use axum::routing::post;
+use axum::{Json, Router};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use specsmith_daemon::Home;
+use specsmith_mcp::http::{Token, require_bearer};
+use specsmith_mcp::{Error, Via};
+use tokio::task::spawn_blocking;
+
+use crate::Refusal;
+use crate::codes::Codes;
+use crate::tokens::Tokens;
+
+const LARGEST_SIGN_IN: usize = 1024;
+
+/// The owner's token, the codes that are out, and the pages that are signed in.
+#[derive(Clone)]
+pub struct Access {
+    owner: Token,
+    codes: Arc<Mutex<Codes>>,
+    pages: Arc<Mutex<Tokens>>,
+}
+
+/// The right to sign one page in.
+#[derive(Serialize, Deserialize)]
+pub struct Invitation {
+    code: String,
+}
+
+impl Invitation {
+    /// Where the owner asks for one, by `POST`.
+    pub const PATH: &str = "/invitations";
+
+    /// The link for a page at `url`. A browser sends no fragment, so no proxy logs the code.
+    pub fn link(&self, url: &str) -> String {
+        let code: String = self.code.chars().filter(char::is_ascii_alphanumeric).collect();
+        format!("{url}#code={code}")
+    }
+}
+
+impl Access {
+    /// Pages stay signed in until this process ends.
+    pub fn in_memory(owner: Token) -> Self {
+        Self::with(Tokens::in_memory(&owner), owner)
+    }
+
+    /// Pages stay signed in across restarts, while the owner's token stays the same.
+    pub fn stored(owner: Token, home: &Home) -> io::Result<Self> {
+        Ok(Self::with(Tokens::stored(&owner, home)?, owner))
+    }
+
+    pub fn invite(&self) -> Invitation {
+        Invitation { code: lock(&self.codes).issue(SystemTime::now()).expose().to_owned() }
+    }
+
+    /// Hands out [`Invitation`]s to anyone, so serve it only to the owner.
+    pub fn invitation_router(&self) -> Router {
+        let invite = |State(access): State<Self>| async move { Json(access.invite()) };
+        Router::new().route(Invitation::PATH, post(invite)).with_state(self.clone())
+    }
+
+    /// `POST /sign-in`, which exchanges a code for a page's token.
+    pub fn sign_in_router(&self) -> Router {
+        let route = post(sign_in).layer(DefaultBodyLimit::max(LARGEST_SIGN_IN));
+        Router::new().route("/sign-in", route).with_state(self.clone())
+    }
+
+    /// Requires the owner's token or a page's. A page's request is marked with `Via::Page`.
+    pub fn guard(&self, router: Router) -> Router {
+        let access = self.clone();
+        require_bearer(router, move |secret, notes| {
+            if lock(&access.pages).contains(secret) {
+                notes.insert(Via::Page);
+                return true;
+            }
+            access.owner.matches(secret)
+        })
+    }
+
+    pub(crate) fn admits(&self, secret: &str) -> bool {
+        self.owner.matches(secret) || lock(&self.pages).contains(secret)
+    }
+
+    fn with(pages: Tokens, owner: Token) -> Self {
+        Self { owner, codes: Arc::default(), pages: Arc::new(pages.into()) }
+    }
+}
+
+async fn sign_in(State(access): State<Access>, body: Bytes) -> Result<Json<Value>, Refusal> {
+    let Invitation { code } = serde_json::from_slice(&body)
+        .map_err(|_| Error::invalid_arguments(r#"The body must be {"code":"…"}."#))?;
+    if !lock(&access.codes).redeem(&code, SystemTime::now()) {
+        let why = "This link has been used or has expired. Ask for a new one.";
+        return Err(Refusal(StatusCode::UNAUTHORIZED, Error::with_code("unauthorized", why)));
+    }
+    let issued = spawn_blocking(move || lock(&access.pages).issue()).await;
+    let token = issued.map_err(io::Error::other).flatten();
+    let token = token.map_err(|error| Refusal(StatusCode::INTERNAL_SERVER_ERROR, error.into()))?;
+    Ok(Json(json!({"token": token.expose()})))
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,45 @@
+//! The one-use codes in sign-in links.
+
+use std::collections::VecDeque;
+use std::time::{Duration, SystemTime};
+
+use specsmith_mcp::http::Token;
+
+/// How long a sign-in link works.
+pub const CODE_LIFETIME: Duration = Duration::from_secs(5 * 60);
+const MOST_CODES: usize = 32;
+
+/// Timed by the wall clock, which goes on while a laptop sleeps.
+#[derive(Default)]
+pub(crate) struct Codes(VecDeque<(Token, SystemTime)>);
+
+impl Codes {
+    pub fn issue(&mut self, now: SystemTime) -> Token {
+        if self.0.len() == MOST_CODES {
+            self.0.pop_front();
+        }
+        let code = Token::generate();
+        self.0.push_back((code.clone(), now + CODE_LIFETIME));
+        code
+    }
+
+    pub fn redeem(&mut self, offered: &str, now: SystemTime) -> bool {
+        let place = self.0.iter().position(|(code, _)| code.matches(offered));
+        place.and_then(|place| self.0.remove(place)).is_some_and(|(_, expiry)| now < expiry)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_code_works_once_until_it_expires_or_is_crowded_out() {
+        let (mut codes, now) = (Codes::default(), SystemTime::now());
+        let issued: Vec<_> = (0..=MOST_CODES).map(|_| codes.issue(now)).collect();
+        assert!(!codes.redeem(issued[0].expose(), now));
+        assert!(codes.redeem(issued[1].expose(), now + CODE_LIFETIME / 2));
+        assert!(!codes.redeem(issued[1].expose(), now));
+        assert!(!codes.redeem(issued[2].expose(), now + CODE_LIFETIME));
+    }
+}

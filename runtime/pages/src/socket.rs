@@ -1,0 +1,88 @@
+//! Admitting a WebSocket. A browser can set no header on one, so the token is its first message.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::extract::ws::{CloseFrame, Message, WebSocket, WebSocketUpgrade};
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::IntoResponse;
+use axum::routing::{MethodRouter, get};
+use serde::Deserialize;
+use specsmith_mcp::http::is_foreign_origin;
+use tokio::sync::Semaphore;
+use tokio::time::timeout;
+
+use crate::Access;
+
+/// A larger message closes the socket.
+pub const LARGEST_MESSAGE: usize = 1 << 20;
+const TIME_TO_SIGN_IN: Duration = Duration::from_secs(10);
+const TIME_TO_CLOSE: Duration = Duration::from_secs(2);
+/// Counts those that have yet to send a token.
+const MOST_SOCKETS: usize = 64;
+
+/// A page signs in again after the first, and only reconnects after the second.
+const WRONG_TOKEN: (u16, &str) = (4401, "The token is missing or wrong.");
+const TOO_LATE: (u16, &str) = (4408, "No token came in time.");
+
+/// Whom a WebSocket route lets in.
+#[derive(Clone)]
+pub enum Admission {
+    Token(Access),
+    /// For an owner-only Unix socket, where any token passes.
+    Owner,
+}
+
+#[derive(Deserialize)]
+struct FirstMessage {
+    token: String,
+}
+
+impl Admission {
+    /// A route that gives each admitted socket to `converse`.
+    pub fn route<F: Future<Output = ()> + Send + 'static>(
+        self,
+        converse: impl Fn(WebSocket) -> F + Clone + Send + Sync + 'static,
+    ) -> MethodRouter {
+        let places = Arc::new(Semaphore::new(MOST_SOCKETS));
+        get(move |headers: HeaderMap, upgrade: WebSocketUpgrade| async move {
+            if is_foreign_origin(&headers) {
+                return StatusCode::FORBIDDEN.into_response();
+            }
+            let Ok(place) = places.try_acquire_owned() else {
+                let why = format!("{MOST_SOCKETS} viewers are connected. Close one.\n");
+                return (StatusCode::SERVICE_UNAVAILABLE, why).into_response();
+            };
+            let upgrade = upgrade.max_message_size(LARGEST_MESSAGE).max_frame_size(LARGEST_MESSAGE);
+            upgrade.on_upgrade(move |mut socket| async move {
+                match timeout(TIME_TO_SIGN_IN, first_text(&mut socket)).await {
+                    Ok(Some(first)) if self.admits(&first) => converse(socket).await,
+                    Ok(Some(_)) => close(socket, WRONG_TOKEN).await,
+                    Ok(None) => {}
+                    Err(_) => close(socket, TOO_LATE).await,
+                }
+                drop(place);
+            })
+        })
+    }
+
+    fn admits(&self, first: &str) -> bool {
+        serde_json::from_str(first).is_ok_and(|FirstMessage { token }| match self {
+            Self::Token(access) => access.admits(&token),
+            Self::Owner => true,
+        })
+    }
+}
+
+async fn first_text(socket: &mut WebSocket) -> Option<String> {
+    Some(socket.recv().await?.ok()?.to_text().unwrap_or_default().to_owned())
+}
+
+/// Reads on until the peer hangs up: closing with unread bytes would reset, and lose the code.
+async fn close(mut socket: WebSocket, (code, reason): (u16, &str)) {
+    let farewell = async {
+        let _ = socket.send(Message::Close(Some(CloseFrame { code, reason: reason.into() }))).await;
+        while let Some(Ok(_)) = socket.recv().await {}
+    };
+    let _ = timeout(TIME_TO_CLOSE, farewell).await;
+}

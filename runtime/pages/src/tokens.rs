@@ -1,0 +1,75 @@
+//! The tokens of signed-in pages. Only their hashes are kept.
+
+use std::io;
+
+use ring::hmac::{self, HMAC_SHA256, Key};
+use serde::{Deserialize, Serialize};
+use specsmith_daemon::{Home, Record};
+use specsmith_mcp::http::Token;
+
+/// One more signs the oldest out.
+const MOST_PAGES: usize = 64;
+
+pub(crate) struct Tokens {
+    /// The owner's token, so that changing it signs every page out.
+    key: Key,
+    known: Known,
+    home: Option<Home>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Known {
+    hashes: Vec<String>,
+}
+
+impl Record for Known {
+    const FILE: &str = "pages.json";
+    const VERSION: u32 = 1;
+}
+
+impl Tokens {
+    pub fn in_memory(owner: &Token) -> Self {
+        let key = Key::new(HMAC_SHA256, owner.expose().as_bytes());
+        Self { key, known: Known::default(), home: None }
+    }
+
+    pub fn stored(owner: &Token, home: &Home) -> io::Result<Self> {
+        let known = Known::load(home)?.unwrap_or_default();
+        Ok(Self { known, home: Some(home.clone()), ..Self::in_memory(owner) })
+    }
+
+    pub fn issue(&mut self) -> io::Result<Token> {
+        let token = Token::generate();
+        let mut hashes = self.known.hashes.clone();
+        hashes.push(self.hash(token.expose()));
+        hashes.drain(..hashes.len().saturating_sub(MOST_PAGES));
+        let known = Known { hashes };
+        if let Some(home) = &self.home {
+            known.save(home)?;
+        }
+        self.known = known;
+        Ok(token)
+    }
+
+    /// The hash is keyed, so the time that comparing takes tells a guesser nothing.
+    pub fn contains(&self, offered: &str) -> bool {
+        self.known.hashes.contains(&self.hash(offered))
+    }
+
+    fn hash(&self, token: &str) -> String {
+        hex::encode(hmac::sign(&self.key, token.as_bytes()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_oldest_page_makes_room() {
+        let mut tokens = Tokens::in_memory(&Token::generate());
+        let issued: Vec<_> = (0..=MOST_PAGES).map(|_| tokens.issue().unwrap()).collect();
+        assert!(!tokens.contains(issued[0].expose()));
+        assert!(issued[1..].iter().all(|token| tokens.contains(token.expose())));
+    }
+}

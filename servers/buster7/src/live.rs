@@ -1,0 +1,17 @@
+//! `/live`: the WebSocket on which the board and `b7 attach` watch sessions and type in them.
+
+mod frames;
+pub mod messages;
+mod news;
+mod viewer;
+
+use std::sync::Arc;
+
+use axum::Router;
+use buster7_core::Daemon;
+use specsmith_pages::Admission;
+
+pub fn router(daemon: Arc<Daemon>, admission: Admission) -> Router {
+    let route = admission.route(move |socket| viewer::converse(daemon.clone(), socket));
+    Router::new().route(messages::PATH, route)
+}

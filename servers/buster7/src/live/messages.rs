@@ -1,0 +1,71 @@
+//! What a viewer and the daemon say on `/live`, as JSON text, once the viewer has sent its token.
+
+use buster7_core::{PersonInput, api};
+use serde::{Deserialize, Serialize};
+use specsmith_terminal::Frame;
+
+pub const PATH: &str = "/live";
+
+/// `session` is an id or a name.
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum FromViewer {
+    /// Asks for a frame now and one after each change. Sent again, it replaces the first.
+    Watch {
+        session: String,
+        #[serde(default)]
+        scroll_back: usize,
+        /// The least time between two frames.
+        #[serde(default)]
+        interval_ms: u64,
+    },
+    Unwatch {
+        session: String,
+    },
+    /// The last frame is drawn. No other is sent before this.
+    Ack {
+        session: String,
+    },
+    Input {
+        session: String,
+        input: PersonInput,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum ToViewer {
+    /// Every session, at the start and after any change.
+    Sessions {
+        sessions: Vec<Summary>,
+    },
+    /// It is time to list this again.
+    Changed {
+        what: Topic,
+    },
+    /// `session` is spelled as in the `Watch`.
+    Frame {
+        session: String,
+        frame: Frame,
+    },
+    Error {
+        message: String,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Summary {
+    #[serde(flatten)]
+    pub session: api::Session,
+    /// How often the bell has rung since the session began.
+    pub bells: u64,
+    pub title: Option<String>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Topic {
+    Projects,
+    Workspaces,
+    Chat,
+}

@@ -1,0 +1,69 @@
+//! Tells a viewer of changes to anything but a screen.
+
+use std::time::Duration;
+
+use buster7_core::{Revisions, Session, Sessions};
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
+use tokio::sync::watch;
+use tokio::time::sleep;
+
+use super::messages::{Summary, ToViewer, Topic};
+use super::viewer::Outbox;
+
+/// Changes within this time are told as one.
+const PAUSE: Duration = Duration::from_millis(100);
+/// A password prompt counts only after a silence, and a program may start without a word. So each
+/// change is followed by one more look.
+const SECOND_LOOK: Duration = Duration::from_millis(600);
+
+pub async fn of_sessions(sessions: &Sessions, outbox: &Outbox) -> Option<()> {
+    let mut list = sessions.watch();
+    let (mut told, mut is_settled) = (String::new(), false);
+    loop {
+        let room = outbox.reserve().await.ok()?;
+        let all = list.borrow_and_update().clone();
+        let mut terminals: Vec<_> = all.iter().map(|one| one.terminal().changes()).collect();
+        let news = ToViewer::Sessions { sessions: all.iter().map(|one| summary(one)).collect() };
+        let text = serde_json::to_string(&news).ok()?;
+        if text == told {
+            drop(room);
+        } else {
+            room.send(news);
+            told = text;
+        }
+        // Each session costs a few reads of /proc, so a long list is told less often.
+        sleep(PAUSE + Duration::from_millis(all.len() as u64)).await;
+        let mut output: FuturesUnordered<_> =
+            terminals.iter_mut().map(watch::Receiver::changed).collect();
+        is_settled = tokio::select! {
+            changed = list.changed() => changed.map(|()| false).ok()?,
+            Some(_) = output.next() => false,
+            () = sleep(SECOND_LOOK), if !is_settled => true,
+        };
+    }
+}
+
+pub async fn of_topics(mut changes: watch::Receiver<Revisions>, outbox: &Outbox) -> Option<()> {
+    let mut told = *changes.borrow_and_update();
+    loop {
+        changes.changed().await.ok()?;
+        let now = *changes.borrow_and_update();
+        for (what, has_changed) in [
+            (Topic::Projects, now.projects != told.projects),
+            (Topic::Workspaces, now.workspaces != told.workspaces),
+            (Topic::Chat, now.chat != told.chat),
+        ] {
+            if has_changed {
+                outbox.send(ToViewer::Changed { what }).await.ok()?;
+            }
+        }
+        told = now;
+        sleep(PAUSE).await;
+    }
+}
+
+fn summary(session: &Session) -> Summary {
+    let state = session.terminal().state();
+    Summary { session: session.describe(), bells: state.bells, title: state.title }
+}

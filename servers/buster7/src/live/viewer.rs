@@ -1,0 +1,116 @@
+//! One viewer's conversation. All that goes out passes a short queue, and what cannot enter it
+//! waits as a mark that something changed. So a slow viewer costs neither memory nor a session's
+//! time.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::extract::ws::{Message, WebSocket};
+use buster7_core::{Daemon, PersonInput, Session};
+use futures_util::stream::{SplitSink, SplitStream};
+use futures_util::{SinkExt, StreamExt};
+use specsmith_mcp::{Error, Result};
+use tokio::sync::mpsc;
+use tokio::time::timeout;
+
+use super::frames::{View, Watch};
+use super::messages::{FromViewer, ToViewer};
+use super::news;
+
+/// A viewer that takes longer over one message is dropped.
+const LONGEST_STALL: Duration = Duration::from_secs(60);
+/// Proxies close a socket that stays quiet for a minute.
+const KEEP_ALIVE: Duration = Duration::from_secs(30);
+const QUEUED_INPUTS: usize = 16;
+
+pub(super) type Outbox = mpsc::Sender<ToViewer>;
+
+struct Viewer {
+    daemon: Arc<Daemon>,
+    outbox: Outbox,
+    inputs: mpsc::Sender<(Arc<Session>, PersonInput)>,
+    watches: HashMap<String, Watch>,
+}
+
+pub async fn converse(daemon: Arc<Daemon>, socket: WebSocket) {
+    let (sink, stream) = socket.split();
+    let (outbox, outgoing) = mpsc::channel(1);
+    let (inputs, typed) = mpsc::channel(QUEUED_INPUTS);
+    // In a task of its own, so that what was typed just before leaving still arrives.
+    tokio::spawn(deliver(typed, outbox.clone()));
+    let viewer =
+        Viewer { daemon: daemon.clone(), outbox: outbox.clone(), inputs, watches: HashMap::new() };
+    tokio::select! {
+        () = viewer.listen(stream) => {}
+        () = write(sink, outgoing) => {}
+        _ = news::of_sessions(daemon.sessions(), &outbox) => {}
+        _ = news::of_topics(daemon.changes(), &outbox) => {}
+    }
+}
+
+impl Viewer {
+    async fn listen(mut self, mut stream: SplitStream<WebSocket>) {
+        while let Some(Ok(message)) = stream.next().await {
+            if let Message::Text(text) = message
+                && let Err(error) = self.obey(&text).await
+            {
+                report(&self.outbox, &error).await;
+            }
+        }
+    }
+
+    async fn obey(&mut self, text: &str) -> Result<()> {
+        let message = serde_json::from_str(text).map_err(|error| {
+            Error::new(format!("That message was not understood: {:.200}.", error.to_string()))
+        })?;
+        match message {
+            FromViewer::Watch { session: label, scroll_back, interval_ms } => {
+                let session = self.daemon.sessions().find(&label)?;
+                let interval = Duration::from_millis(interval_ms);
+                let view = View { session, label: label.clone(), scroll_back, interval };
+                self.watches.retain(|_, watch| !watch.has_ended());
+                let watch = Watch::start(view, self.daemon.sessions(), self.outbox.clone());
+                self.watches.insert(label, watch);
+            }
+            FromViewer::Unwatch { session } => drop(self.watches.remove(&session)),
+            FromViewer::Ack { session } => {
+                if let Some(watch) = self.watches.get(&session) {
+                    watch.acknowledge();
+                }
+            }
+            FromViewer::Input { session, input } => {
+                let _ = self.inputs.send((self.daemon.sessions().find(&session)?, input)).await;
+            }
+        }
+        Ok(())
+    }
+}
+
+async fn deliver(mut typed: mpsc::Receiver<(Arc<Session>, PersonInput)>, outbox: Outbox) {
+    while let Some((session, input)) = typed.recv().await {
+        if let Err(error) = session.person_input(input).await {
+            report(&outbox, &error).await;
+        }
+    }
+}
+
+async fn report(outbox: &Outbox, error: &Error) {
+    let _ = outbox.send(ToViewer::Error { message: error.to_string() }).await;
+}
+
+async fn write(mut sink: SplitSink<WebSocket, Message>, mut outgoing: mpsc::Receiver<ToViewer>) {
+    loop {
+        let message = match timeout(KEEP_ALIVE, outgoing.recv()).await {
+            Ok(next) => next.and_then(|next| serde_json::to_string(&next).ok()).map(Message::text),
+            Err(_) => Some(Message::Ping(Vec::new().into())),
+        };
+        let Some(message) = message else { return };
+        match timeout(LONGEST_STALL, sink.send(message)).await {
+            Ok(Ok(())) => {}
+            // The viewer has left. Its last input may be unread, so the reader ends the talk.
+            Ok(Err(_)) => while outgoing.recv().await.is_some() {},
+            Err(_) => return,
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! How to reach a daemon, given where it listens.
+
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+
+use tokio::process::Command;
+
+/// Not the default port, which the other machine's own daemon may hold.
+const TUNNEL_PORT: u16 = 9787;
+
+/// The address for a browser on this machine.
+pub fn from_here(mut listening: SocketAddr) -> SocketAddr {
+    match listening {
+        _ if !listening.ip().is_unspecified() => {}
+        SocketAddr::V4(_) => listening.set_ip(Ipv4Addr::LOCALHOST.into()),
+        SocketAddr::V6(_) => listening.set_ip(Ipv6Addr::LOCALHOST.into()),
+    }
+    listening
+}
+
+/// The command line for another machine, with `TOKEN` in place of the token.
+pub async fn from_afar(listening: SocketAddr) -> String {
+    let connect = |server: String| format!("b7 connect {} --token TOKEN", quoted(&server));
+    if listening.ip().is_loopback() {
+        let (tunnel, host) = (format!("{TUNNEL_PORT}:{listening}"), host_name().await);
+        let connect = connect(format!("127.0.0.1:{TUNNEL_PORT}"));
+        format!("ssh -fN -L {} {} && {connect}", quoted(&tunnel), quoted(&host))
+    } else if listening.ip().is_unspecified() {
+        connect(format!("{}:{}", host_name().await, listening.port()))
+    } else {
+        connect(listening.to_string())
+    }
+}
+
+async fn host_name() -> String {
+    match Command::new("uname").arg("-n").output().await {
+        Ok(output) if output.status.success() => {
+            String::from_utf8_lossy(&output.stdout).trim().to_owned()
+        }
+        _ => "HOST".to_owned(),
+    }
+}
+
+fn quoted(word: &str) -> String {
+    shlex::try_quote(word).unwrap_or_default().into_owned()
+}
