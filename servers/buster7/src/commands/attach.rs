@@ -1,0 +1,199 @@
+//! `b7 attach`
+
+mod view;
+
+use std::io::{self, Write};
+
+use buster7_core::api::{self, SessionState, tool};
+use futures_util::{SinkExt, StreamExt};
+use serde_json::json;
+use specsmith_daemon::Socket;
+use specsmith_mcp::{Context, Error, Result, Service, Via};
+use specsmith_screen::Screen;
+use specsmith_terminal::Size;
+use tokio_tungstenite::tungstenite::Message;
+
+use self::view::{Action, View, session_size};
+use super::block_on;
+use crate::connection::{Flags, variable};
+use crate::forwarder::Forwarder;
+use crate::live::messages::{FromViewer, PATH, Summary, ToViewer};
+
+const FRAME_INTERVAL_MS: u64 = 16;
+/// Ends by SIGHUP, SIGKILL and SIGTERM. A session shows one just before a kill removes it.
+const KILLED_CODES: [i64; 3] = [129, 137, 143];
+
+pub fn run(flags: &Flags, session: &str) -> Result<()> {
+    if !Screen::is_available() {
+        return Err(Error::new(
+            "b7 attach needs a terminal for its input and output. From a script, use `b7 send` \
+             and `b7 read`.",
+        ));
+    }
+    let ending = block_on(attach(&Forwarder::new(flags)?, session))??;
+    let _ = writeln!(io::stdout(), "{ending}");
+    Ok(())
+}
+
+/// Gives the words for how it ended.
+async fn attach(daemon: &Forwarder, wanted: &str) -> Result<String> {
+    let mut socket = daemon.upgrade(PATH).await?;
+    let Summary { session, bells, .. } = find(&mut socket, wanted).await?;
+    if let Some(ending) = exit_words(&session) {
+        return Err(Error::new(ending));
+    }
+    if variable("B7_SESSION").as_ref() == Some(&session.id) {
+        return Err(Error::new(format!(
+            "This terminal is session {}, which cannot show itself. Attach from another terminal.",
+            session.name
+        )));
+    }
+    let (screen, view) = (Screen::take()?, View { label: label(&session), ..View::default() });
+    Attachment { daemon, socket, screen, view, session, bells, scroll_back: 0 }.run().await
+}
+
+async fn find(socket: &mut Socket, wanted: &str) -> Result<Summary> {
+    loop {
+        if let ToViewer::Sessions { sessions } = receive(socket).await? {
+            let is_wanted = |it: &Summary| it.session.id == wanted || it.session.name == wanted;
+            return sessions.into_iter().find(is_wanted).ok_or_else(|| {
+                Error::new(format!("No session is called {wanted:?}. `b7 ls` lists them."))
+            });
+        }
+    }
+}
+
+struct Attachment<'a> {
+    daemon: &'a Forwarder,
+    socket: Socket,
+    screen: Screen,
+    view: View,
+    /// As it was before we came.
+    session: api::Session,
+    bells: u64,
+    /// What we last asked for.
+    scroll_back: usize,
+}
+
+impl Attachment<'_> {
+    async fn run(mut self) -> Result<String> {
+        self.fit(session_size(self.screen.size()?)).await;
+        self.watch(0).await?;
+        loop {
+            let ending = tokio::select! {
+                event = self.screen.event() => match self.view.action(event) {
+                    Some(action) => self.act(action).await?,
+                    None => None,
+                },
+                message = receive(&mut self.socket) => self.hear(message?).await?,
+            };
+            if let Some(ending) = ending {
+                return Ok(ending);
+            }
+        }
+    }
+
+    async fn act(&mut self, action: Action) -> Result<Option<String>> {
+        match action {
+            Action::Send(input) => {
+                self.view.notice = None;
+                if self.scroll_back > 0 {
+                    self.watch(0).await?;
+                }
+                self.send(FromViewer::Input { session: self.session.id.clone(), input }).await?;
+            }
+            Action::Scroll(rows) => {
+                // What we asked for may be past the top.
+                let shown = self.view.frame.as_ref().map_or(0, |frame| frame.scroll_back);
+                let from = if rows < 0 { self.scroll_back.min(shown) } else { self.scroll_back };
+                self.watch(from.saturating_add_signed(rows)).await?;
+            }
+            Action::Fit(size) => {
+                self.fit(size).await;
+                self.draw()?;
+            }
+            Action::Detach => {
+                let name = &self.session.name;
+                return Ok(Some(format!("Detached from session {name}, which goes on running.")));
+            }
+        }
+        Ok(None)
+    }
+
+    async fn hear(&mut self, message: ToViewer) -> Result<Option<String>> {
+        match message {
+            ToViewer::Frame { session, frame } => {
+                self.view.frame = Some(frame);
+                self.send(FromViewer::Ack { session }).await?;
+            }
+            ToViewer::Sessions { sessions } => {
+                let Some(ours) = sessions.iter().find(|it| it.session.id == self.session.id) else {
+                    return Ok(Some(format!("Session {} was killed.", self.session.name)));
+                };
+                if let Some(ending) = exit_words(&ours.session) {
+                    return Ok(Some(ending));
+                }
+                if std::mem::replace(&mut self.bells, ours.bells) < ours.bells {
+                    self.screen.ring_bell()?;
+                }
+                self.view.label = label(&ours.session);
+            }
+            ToViewer::Error { message } => self.view.notice = Some(message),
+            ToViewer::Changed { .. } => return Ok(None),
+        }
+        self.draw().map(|()| None)
+    }
+
+    fn draw(&mut self) -> Result<()> {
+        Ok(self.screen.draw(|window| self.view.render(window))?)
+    }
+
+    /// A failure shows on the socket too, as the session's or the daemon's end.
+    async fn fit(&mut self, Size { cols, rows }: Size) {
+        let arguments = json!({"session": self.session.id, "cols": cols, "rows": rows});
+        let _ = self.daemon.call(&tool::RESIZE, arguments, &Context::new(Via::Cli)).await;
+    }
+
+    async fn watch(&mut self, scroll_back: usize) -> Result<()> {
+        self.scroll_back = scroll_back;
+        let session = self.session.id.clone();
+        self.send(FromViewer::Watch { session, scroll_back, interval_ms: FRAME_INTERVAL_MS }).await
+    }
+
+    async fn send(&mut self, message: FromViewer) -> Result<()> {
+        let message = Message::text(serde_json::to_string(&message)?);
+        self.socket.send(message).await.map_err(|_| daemon_gone())
+    }
+}
+
+async fn receive(socket: &mut Socket) -> Result<ToViewer> {
+    loop {
+        match socket.next().await {
+            Some(Ok(Message::Text(text))) => return Ok(serde_json::from_str(&text)?),
+            Some(Ok(Message::Close(_)) | Err(_)) | None => return Err(daemon_gone()),
+            Some(Ok(_)) => {}
+        }
+    }
+}
+
+fn daemon_gone() -> Error {
+    Error::new("The daemon has stopped, or the connection to it broke. `b7 ls` shows what is left.")
+}
+
+fn exit_words(session: &api::Session) -> Option<String> {
+    let (name, id, code) = (&session.name, &session.id, session.exit_code?);
+    Some(if KILLED_CODES.contains(&code) {
+        format!("Session {name} was killed.")
+    } else {
+        format!("Session {name} exited with code {code}. `b7 read {id}` shows its last screen.")
+    })
+}
+
+fn label(session: &api::Session) -> String {
+    let name = &session.name;
+    match (session.state, &session.foreground) {
+        (SessionState::Waiting, _) => format!("{name} · waiting for you"),
+        (SessionState::Running, Some(program)) => format!("{name} · {program}"),
+        _ => name.clone(),
+    }
+}

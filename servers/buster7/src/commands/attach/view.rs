@@ -1,0 +1,98 @@
+//! The window while attached: the session above a bar, and what each event means there.
+
+use buster7_core::PersonInput;
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::style::Stylize;
+use ratatui::text::Line;
+use specsmith_screen::{Event, Pane};
+use specsmith_terminal::{
+    Cursor, Frame, Key, KeyCode, Modifiers, Mouse, MouseAction, MouseMode, Size,
+};
+
+const DETACH: Key =
+    Key { code: KeyCode::Char(']'), modifiers: Modifiers { ctrl: true, alt: false, shift: false } };
+const DETACH_HINT: &str = " Ctrl-] detaches ";
+const WHEEL_ROWS: isize = 3;
+
+#[derive(Default)]
+pub struct View {
+    pub frame: Option<Frame>,
+    /// The session's name and state.
+    pub label: String,
+    /// Why the last input or resize failed.
+    pub notice: Option<String>,
+    pub area: Rect,
+}
+
+pub enum Action {
+    Send(PersonInput),
+    /// Further back by this many rows.
+    Scroll(isize),
+    Fit(Size),
+    Detach,
+}
+
+impl View {
+    pub fn render(&mut self, window: &mut ratatui::Frame) -> Option<Cursor> {
+        let [area, bar] =
+            Layout::vertical([Constraint::Fill(1), Constraint::Length(1)]).areas(window.area());
+        let hint_width = Constraint::Length(DETACH_HINT.len() as u16);
+        let [news, hint] = Layout::horizontal([Constraint::Fill(1), hint_width]).areas(bar);
+        self.area = area;
+        window.render_widget(Line::from(self.news()).reversed(), news);
+        window.render_widget(Line::from(DETACH_HINT).reversed().bold(), hint);
+
+        let pane = Pane(self.frame.as_ref()?);
+        window.render_widget(pane, area);
+        pane.cursor(area)
+    }
+
+    fn news(&self) -> String {
+        let label = &self.label;
+        match (&self.notice, self.frame.as_ref().map_or(0, |frame| frame.scroll_back)) {
+            (Some(notice), _) => format!(" {notice}"),
+            (None, 0) => format!(" {label}"),
+            (None, rows) => format!(" {label} · {rows} rows back, type to return"),
+        }
+    }
+
+    pub fn action(&self, event: Event) -> Option<Action> {
+        Some(match event {
+            Event::Quit | Event::Key(DETACH) => Action::Detach,
+            Event::Resize(window) => Action::Fit(session_size(window)),
+            Event::Key(key) => self.page(key).unwrap_or(Action::Send(PersonInput::Key { key })),
+            Event::Paste(text) => Action::Send(PersonInput::Paste { text }),
+            Event::Mouse(mouse) => self.point(mouse)?,
+        })
+    }
+
+    /// A full-screen program has no scrollback, and pages by itself.
+    fn page(&self, key: Key) -> Option<Action> {
+        self.frame.as_ref().filter(|frame| !frame.modes.full_screen)?;
+        let rows = self.area.height.saturating_sub(1).max(1) as isize;
+        match key.code {
+            KeyCode::PageUp => Some(Action::Scroll(rows)),
+            KeyCode::PageDown => Some(Action::Scroll(-rows)),
+            _ => None,
+        }
+    }
+
+    fn point(&self, mouse: Mouse) -> Option<Action> {
+        let frame = self.frame.as_ref()?;
+        let is_ours = frame.scroll_back > 0
+            || frame.modes.mouse == MouseMode::Off && !frame.modes.full_screen;
+        match mouse.action {
+            MouseAction::WheelUp if is_ours => Some(Action::Scroll(WHEEL_ROWS)),
+            MouseAction::WheelDown if is_ours => Some(Action::Scroll(-WHEEL_ROWS)),
+            _ if is_ours || mouse.encode(frame.modes).is_none() => None,
+            _ => Some(Action::Send(PersonInput::Mouse {
+                mouse: Pane(frame).locate(mouse, self.area)?,
+            })),
+        }
+    }
+}
+
+/// What fills the window above the bar.
+pub fn session_size(window: Size) -> Size {
+    Size { rows: window.rows.saturating_sub(1), ..window }.clamped()
+}
