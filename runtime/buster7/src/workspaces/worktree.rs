@@ -90,8 +90,9 @@ pub fn remove(
 
 fn check_branch_name(repository: &Path, branch: &str) -> Result<()> {
     let reference = format!("refs/heads/{branch}");
-    let is_valid = !(branch.starts_with('-') || branch.contains('\0'))
-        && !["HEAD", "@"].contains(&branch)
+    let is_unusable = branch.starts_with('-') || branch.contains('\0');
+    let is_valid = !is_unusable
+        && !matches!(branch, "HEAD" | "@")
         && Git::question(repository).answer(&["check-ref-format", &reference])?.is_some();
     if is_valid {
         return Ok(());
