@@ -151,7 +151,7 @@ impl Attachment<'_> {
     /// A failure shows on the socket too, as the session's or the daemon's end.
     async fn fit(&mut self, Size { cols, rows }: Size) {
         let arguments = json!({"session": self.session.id, "cols": cols, "rows": rows});
-        let _ = self.daemon.call(&tool::RESIZE, arguments, &Context::new(Via::Cli)).await;
+        let _ = self.daemon.call(tool::RESIZE, arguments, &Context::new(Via::Cli)).await;
     }
 
     async fn watch(&mut self, scroll_back: usize) -> Result<()> {
