@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
@@ -82,6 +82,16 @@ boardTest("wide and box characters keep their columns, and clicks reach the prog
   assert.deepEqual(lefts, [lefts[0], lefts[0], lefts[0]]);
   await row("B").click();
   await row("^[[<0;7;2M^[[<0;7;2m").waitFor();
+
+  const [first, last] = [await row("abcdef").boundingBox(), await row("C").boundingBox()];
+  await page.keyboard.down("Shift");
+  await page.mouse.move(first.x + 1, first.y + 5);
+  await page.mouse.down();
+  await page.mouse.move(last.x + last.width - 1, last.y + 5);
+  await page.mouse.up();
+  await page.keyboard.up("Shift");
+  await page.keyboard.press("Control+c");
+  assert.equal(await page.evaluate(() => navigator.clipboard.readText()), "abcdefA\n日本🚀B\n┌──e\u0301✓┐C");
 });
 
 boardTest("a phone has a row of keys, and nothing wider than itself", async ({ page, press, open }) => {
@@ -92,13 +102,17 @@ boardTest("a phone has a row of keys, and nothing wider than itself", async ({ p
   await page.locator(".bar").getByText("Exit 130").waitFor();
 }, { viewport: { width: 390, height: 780 }, hasTouch: true, isMobile: true });
 
-boardTest("a bell and an ending stand out until the session is opened", async ({ page, agent }) => {
+boardTest("a bell, an ending and a question stand out", async ({ page, agent }) => {
   await agent.call("new_session", { name: "tests", command: String.raw`printf '\a'; read; exit 3` });
   await until(async () => (await page.title()) === "(1) tests: Rang the bell · buster7");
   await agent.call("send_input", { session: "tests", keys: ["Enter"] });
   await page.locator(".card.urgent", { hasText: "Exit 3" }).waitFor();
   await page.keyboard.press("a");
   await until(async () => (await page.title()) === "buster7");
+
+  await agent.call("new_session", { name: "deploy" });
+  await agent.call("send_input", { session: "deploy", text: "read -rsp Password:" });
+  await until(async () => (await page.title()) === "(1) deploy: Needs you · buster7");
 });
 
 boardTest("markup in output, names, files and chat stays text", async ({ page, daemon, agent, press }) => {
@@ -159,6 +173,23 @@ boardTest("a person adds a project and a worktree, and a dirty one stays", async
   await press("Remove");
   await page.getByRole("heading", { name: "fix-cart", exact: true }).waitFor({ state: "detached" });
   assert.ok(!existsSync(worktree.path));
+});
+
+boardTest("settings save and forget the connection that b7 uses", async ({ t, page, daemon, press }) => {
+  const other = await startBuster7();
+  t.after(other.stop);
+  const server = new URL(other.link()).host;
+  const source = () => JSON.parse(daemon.b7("server-status", "--json")).source;
+  await press("Settings");
+  await page.getByLabel("Server").fill(server);
+  await page.getByLabel("Token").fill(readFileSync(join(other.home, ".buster7/token"), "utf8"));
+  await press("Save the connection");
+  await page.getByText("Saved.").waitFor();
+  assert.equal(source(), "saved");
+  await press("Settings");
+  await press("Forget the connection");
+  await page.getByText("Forgotten.").waitFor();
+  assert.equal(source(), "local");
 });
 
 boardTest("a link works once, and the board outlasts a restart", async ({ t, page, daemon }) => {

@@ -21,7 +21,7 @@ function bubble({ from, via, text, at }) {
   return h("article", { class: `message ${via === "board" ? "mine" : ""}` },
     h("header", { class: "row small" },
       h("strong", { class: "clip" }, from),
-      via !== from && h("span", { class: "muted" }, `via ${via}`),
+      via !== "board" && h("span", { class: "muted" }, `via ${via}`),
       h("time", { class: "muted", datetime: at }, when)),
     h("p", {}, text));
 }
@@ -52,7 +52,7 @@ export function createChat() {
   const scroller = h("div", { class: "messages", onscroll: countUnread }, earlier, list, empty);
   const divider = h("div", { class: "unread-mark row small" }, "New");
   const problem = h("p", { class: "notice bad", role: "alert" });
-  const draft = h("textarea", { class: "input", rows: 1, placeholder: "Message the agents", "aria-label": "Message" });
+  const draft = h("textarea", { class: "input", rows: 1, placeholder: "Write a message", "aria-label": "Message" });
   const form = h("form", { class: "row", onsubmit: post }, draft, h("button", { class: "button primary" }, "Send"));
   const element = h("aside", { class: "chat", "aria-label": "Chat" },
     h("header", { class: "bar row" }, h("h2", { class: "grow" }, "Chat"), iconButton("close", "Hide the chat", toggle)),
@@ -83,6 +83,8 @@ export function createChat() {
       const fresh = last ? await between(last.id) : (await call("chat", { limit: PAGE })).messages;
       const [following, watched] = [atEnd(), last && isWatched()];
       messages.push(...fresh);
+      // A mark past the end was left by another daemon at this address.
+      if (!last && lastRead() > (fresh.at(-1)?.id ?? 0)) localStorage.removeItem(READ_KEY);
       const firstUnread = watched ? undefined : unread()[0];
       for (const message of fresh) list.append(...(message === firstUnread ? [divider] : []), bubble(message));
       empty.hidden = messages.length > 0;

@@ -19,7 +19,8 @@ export function goLive(onChat) {
     onState(link) {
       change({ link });
       if (link !== "online") return;
-      for (const [session, wanted] of watches) watch(session, wanted);
+      // After the list of sessions that comes with this news, which may end some watches.
+      queueMicrotask(() => watches.forEach((wanted, session) => watch(session, wanted)));
       loadProjects();
       onChat();
     },

@@ -32,7 +32,7 @@ function workspaceHeader(workspace) {
   return h("header", { class: "row" },
     icon(workspace.branch ? "branch" : "folder"),
     h("h3", { class: "clip", title: workspace.path }, name),
-    !workspace.main && h("span", { class: "muted small" }, "worktree"),
+    !workspace.main && h("span", { class: "muted small wide-only" }, "worktree"),
     workspace.dirty && h("span", { class: "badge plain", title: "It has uncommitted changes" }, "Changes"),
     h("span", { class: "grow rule" }),
     iconButton("plus", `New session in ${name}`, () => newSession(workspace.id)),

@@ -67,6 +67,8 @@ export function listenToPointer(viewport, screen, { frame, send, scrollBy, focus
   }, { passive: true });
 
   screen.addEventListener("mousedown", (event) => {
+    // Otherwise Shift would extend a selection from the hidden field's caret.
+    if (event.shiftKey && mode() !== "off") getSelection()?.removeAllRanges();
     if (mode(event) === "off" || !BUTTONS[event.button]) return;
     event.preventDefault();
     focus();
