@@ -1,0 +1,63 @@
+"""Sets up Claude Code and Codex, in the throw-away home, to talk to a scripted model."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from scripted_model import ToolCall
+
+FAKE_KEY = "not-a-real-key"
+
+
+@dataclass(frozen=True)
+class RealAgent:
+    command: list[str]
+    environment: dict[str, str]
+    shell_call: Callable[[str], ToolCall]
+    """The call that runs a shell command, once a person allows it."""
+    trust_keys: list[str]
+    """What answers yes to the question about a folder that is not trusted."""
+
+
+def claude(model_url: str, trusted: Path) -> RealAgent:
+    settings = {
+        "hasCompletedOnboarding": True,
+        "projects": {str(trusted): {"hasTrustDialogAccepted": True}},
+    }
+    (Path.home() / ".claude.json").write_text(json.dumps(settings))
+    return RealAgent(
+        command=["claude", "--permission-mode", "default"],
+        environment={"ANTHROPIC_BASE_URL": model_url, "ANTHROPIC_AUTH_TOKEN": FAKE_KEY},
+        shell_call=lambda command: ToolCall("Bash", {"command": command}),
+        trust_keys=["down", "enter"],
+    )
+
+
+def codex(model_url: str, trusted: Path) -> RealAgent:
+    folder = Path.home() / ".codex"
+    folder.mkdir(exist_ok=True)
+    (folder / "config.toml").write_text(f"""\
+model = "scripted"
+model_provider = "scripted"
+check_for_update_on_startup = false
+analytics.enabled = false
+
+[model_providers.scripted]
+name = "scripted"
+base_url = "{model_url}/v1"
+env_key = "SCRIPTED_KEY"
+
+[projects.{json.dumps(str(trusted))}]
+trust_level = "trusted"
+""")
+    escalation = {"sandbox_permissions": "require_escalated", "justification": "May I?"}
+    return RealAgent(
+        command=["codex"],
+        environment={"SCRIPTED_KEY": FAKE_KEY},
+        shell_call=lambda command: ToolCall("exec_command", {"cmd": command} | escalation),
+        trust_keys=["enter"],
+    )
+
+
+AGENTS = {"claude": claude, "codex": codex}
