@@ -6,19 +6,17 @@
 mod check;
 mod model;
 pub mod names;
-mod problem;
 mod schema;
 #[cfg(test)]
 mod tests;
-mod yaml;
 
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 pub use model::*;
-use problem::Report;
-pub use problem::{Problem, Problems};
+use specsmith_yaml::Report;
+pub use specsmith_yaml::{Problem, Problems};
 
 const LARGEST_FILE: usize = 2 << 20;
 
@@ -49,7 +47,8 @@ pub fn parse(file: &str, text: &str) -> Result<Spec, Problems> {
     check_size(file, text.len())?;
     let text = text.trim_start_matches('\u{feff}');
     let mut report = Report::new(file, text);
-    let spec = yaml::parse(text, &mut report).and_then(|root| check::spec(&root, &mut report));
+    let spec =
+        specsmith_yaml::parse(text, &mut report).and_then(|root| check::spec(&root, &mut report));
     match spec {
         Some(spec) if report.errors() == 0 => Ok(Spec { warnings: report.into_warnings(), ..spec }),
         _ => Err(report.into_problems()),

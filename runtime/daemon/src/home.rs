@@ -20,11 +20,18 @@ const TOKEN: &str = "token";
 #[derive(Clone, Debug)]
 pub struct Home {
     path: PathBuf,
+    socket: Option<PathBuf>,
 }
 
 impl Home {
     pub fn new(path: impl AsRef<Path>) -> io::Result<Self> {
-        Ok(Self { path: std::path::absolute(path)? })
+        Ok(Self { path: std::path::absolute(path)?, socket: None })
+    }
+
+    /// For a client that was told only where the socket is.
+    pub fn of_socket(socket: impl AsRef<Path>) -> io::Result<Self> {
+        let socket = std::path::absolute(socket)?;
+        Ok(Self { path: socket.parent().unwrap_or(&socket).to_owned(), socket: Some(socket) })
     }
 
     /// The folder that `variable` names, or else `default` in the user's home.
@@ -99,6 +106,9 @@ impl Home {
 
     /// The daemon's socket: in the home, or under a short name if that path is too long for one.
     pub fn socket_path(&self) -> PathBuf {
+        if let Some(socket) = &self.socket {
+            return socket.clone();
+        }
         let home = self.path.canonicalize().unwrap_or_else(|_| self.path.clone());
         let inside = home.join("daemon.sock");
         if inside.as_os_str().len() <= LONGEST_SOCKET_PATH {

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use heck::ToKebabCase;
+use specsmith_yaml::Report;
 
 use super::keys::{self, Keys};
 use super::namespace::Namespace;
-use crate::problem::Report;
 use crate::{Field, Type};
 
 const RESERVED_COMMANDS: &[&str] = &["completions"];

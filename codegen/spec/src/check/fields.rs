@@ -1,10 +1,10 @@
 //! The fields of objects and the parameters of tools.
 
+use specsmith_yaml::{Entry, Report};
+
 use super::keys::{self, Keys};
 use super::namespace::Namespace;
 use super::types::Types;
-use crate::problem::Report;
-use crate::yaml::Entry;
 use crate::{Field, Type, names};
 
 const FIELD_KEYS: &[&str] = &["required", "default", "nullable"];

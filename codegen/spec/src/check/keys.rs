@@ -3,10 +3,9 @@
 use std::fmt::{self, Display};
 
 use serde_json::Value;
+use specsmith_yaml::{Entries, Entry, Kind, Node, Report};
 
 use crate::names::nearest;
-use crate::problem::Report;
-use crate::yaml::{Entries, Entry, Kind, Node};
 
 const LONGEST_NAME: usize = 64;
 

@@ -3,8 +3,9 @@
 
 use std::collections::HashMap;
 
+use specsmith_yaml::Report;
+
 use super::keys::Keys;
-use crate::problem::Report;
 use crate::{DeclaredType, Field, Tool, Type};
 
 pub const DEEPEST_TYPE: usize = 24;

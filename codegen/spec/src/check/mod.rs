@@ -13,11 +13,10 @@ mod values;
 use keys::Keys;
 use namespace::Namespace;
 use serde_json::Value;
+use specsmith_yaml::{Node, Report};
 use tools::Tools;
 use types::Types;
 
-use crate::problem::Report;
-use crate::yaml::Node;
 use crate::{CallOrder, ErrorStyle, Spec, Term, names};
 
 const FORMAT: u64 = 1;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::problem::Report;
+use specsmith_yaml::Report;
 
 pub struct Namespace {
     /// What the converted names are, such as "the Rust name".

@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::fmt;
 
+use specsmith_yaml::{Entry, Report};
+
 use super::commands::{self, Commands};
 use super::keys::{self, Keys};
 use super::limits;
 use super::namespace::Namespace;
 use super::types::Types;
-use crate::problem::Report;
-use crate::yaml::Entry;
 use crate::{Effect, Field, Output, Tool, Type, names};
 
 const KEYS: &[&str] = &[

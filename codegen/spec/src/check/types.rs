@@ -4,13 +4,12 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde_json::{Number, Value};
+use specsmith_yaml::{Node, Report};
 
 use super::keys::{self, Keys, suggestion};
 use super::limits::{self, DEEPEST_TYPE, Extents};
 use super::namespace::Namespace;
 use super::values::{Values, duration};
-use crate::problem::Report;
-use crate::yaml::Node;
 use crate::{Bounds, DeclaredType, Enum, Object, Type, names};
 
 /// Each built-in type, with the keys that it takes.

@@ -6,10 +6,9 @@ use std::time::Duration;
 
 use regex::Regex;
 use serde_json::{Number, Value};
+use specsmith_yaml::{Kind, Node, Report};
 
 use super::keys::{Keys, suggestion};
-use crate::problem::Report;
-use crate::yaml::{Kind, Node};
 use crate::{Bounds, Field, Type};
 
 /// Holds the spec's compiled patterns.

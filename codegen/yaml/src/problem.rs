@@ -22,7 +22,7 @@ pub struct Problem {
     indent: usize,
 }
 
-/// Why a spec was refused: its first 20 problems, in the order of the file.
+/// Why a file was refused: its first 20 problems, in the order of the file.
 #[derive(Clone, Debug)]
 pub struct Problems {
     shown: Vec<Problem>,
@@ -39,7 +39,8 @@ impl Problems {
         self.total
     }
 
-    pub(crate) fn of_file(file: &str, message: String, fix: &str) -> Self {
+    /// A problem that no line is to blame for.
+    pub fn of_file(file: &str, message: String, fix: &str) -> Self {
         let problem = Problem {
             file: file.to_owned(),
             place: None,
@@ -82,7 +83,7 @@ impl fmt::Display for Problem {
 }
 
 /// Collects the problems of one text. Places are byte offsets into it.
-pub(crate) struct Report<'a> {
+pub struct Report<'a> {
     file: &'a str,
     text: &'a str,
     line_starts: Vec<usize>,

@@ -19,21 +19,21 @@ const MOST_OPEN_BRACKETS: usize = 1000;
 const LARGEST_EXPANSION: usize = 8 << 20;
 const NODE_SIZE: usize = 8;
 
-pub(crate) struct Node {
+pub struct Node {
     pub at: usize,
     pub kind: Kind,
 }
 
-pub(crate) enum Kind {
+pub enum Kind {
     /// Null, a boolean, a number or a string.
     Scalar(Value),
     List(Vec<Node>),
     Map(Box<Entries>),
 }
 
-pub(crate) type Entries = IndexMap<String, Entry>;
+pub type Entries = IndexMap<String, Entry>;
 
-pub(crate) struct Entry {
+pub struct Entry {
     /// The place of the key.
     pub at: usize,
     pub value: Node,
@@ -78,14 +78,25 @@ impl fmt::Display for Node {
     }
 }
 
-pub(crate) fn parse(text: &str, report: &mut Report) -> Option<Node> {
+pub fn parse(text: &str, report: &mut Report) -> Option<Node> {
+    read(text, None, report)
+}
+
+/// Like [`parse`], but every scalar except null is the text that was typed, so `007` stays `007`.
+pub fn parse_as_written(text: &str, report: &mut Report) -> Option<Node> {
+    let errors = report.errors();
+    let shape = read(text, None, report).filter(|_| report.errors() == errors)?;
+    read(text, Some(&shape), report)
+}
+
+fn read(text: &str, shape: Option<&Node>, report: &mut Report) -> Option<Node> {
     if let Some(at) = too_many_open_brackets(text) {
         let message = format!("more than {MOST_OPEN_BRACKETS} brackets are open here");
         report.error(at, message, "close them, or nest less deeply");
         return None;
     }
     let reading = Reading { text, room: Cell::new(LARGEST_EXPANSION), repeats: Cell::default() };
-    let seed = Seed { reading: &reading, at: 0, depth: 0 };
+    let seed = Seed { reading: &reading, at: 0, depth: 0, shape };
     let root = seed.deserialize(serde_yaml::Deserializer::from_str(text));
     for Repeat { key, first, again } in reading.repeats.take() {
         let fix = format!("remove or rename this one, or the one on line {}", report.line(first));
@@ -111,12 +122,12 @@ fn syntax_error(text: &str, error: &serde_yaml::Error, report: &mut Report) {
     let message = error.to_string();
     let at = error.location().map_or(0, |location| location.index());
     if let Some(limit) = [TOO_DEEP, TOO_LARGE].iter().find(|limit| message.contains(**limit)) {
-        return report.error(at, limit, "declare what nests or repeats under `types`");
+        return report.error(at, limit, "nest and repeat less");
     }
     let fix = if text.get(at..).is_some_and(|rest| rest.starts_with('\t')) {
         "indent with spaces, not tabs"
     } else if message.contains("more than one document") {
-        "keep one spec in a file, with no `---` after its start"
+        "keep one document in a file, with no `---` after its start"
     } else {
         "check the indentation, and put quotes around text that holds `: `, `#` or brackets"
     };
@@ -144,6 +155,8 @@ struct Seed<'a> {
     /// The place of a node that has none of its own.
     at: usize,
     depth: usize,
+    /// This node as an earlier pass read it. Only a known scalar can be asked for its text.
+    shape: Option<&'a Node>,
 }
 
 impl Seed<'_> {
@@ -157,11 +170,16 @@ impl Seed<'_> {
         self.node(Kind::Scalar(value.into()), 0)
     }
 
-    fn child<E: de::Error>(self, at: usize) -> Result<Self, E> {
+    fn child<E: de::Error>(self, at: usize, index: usize) -> Result<Self, E> {
         if self.depth == DEEPEST {
             return Err(E::custom(TOO_DEEP));
         }
-        Ok(Self { at, depth: self.depth + 1, ..self })
+        let shape = self.shape.and_then(|shape| match &shape.kind {
+            Kind::Scalar(_) => None,
+            Kind::List(items) => items.get(index),
+            Kind::Map(entries) => entries.get_index(index).map(|(_, entry)| &entry.value),
+        });
+        Ok(Self { at, depth: self.depth + 1, shape, ..self })
     }
 }
 
@@ -169,7 +187,17 @@ impl<'de> DeserializeSeed<'de> for Seed<'_> {
     type Value = Node;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Node, D::Error> {
-        deserializer.deserialize_any(self)
+        match self.shape.and_then(Node::scalar) {
+            None => deserializer.deserialize_any(self),
+            Some(Value::Null) => {
+                let Ok(written) = deserializer.deserialize_str(self) else {
+                    // An empty document has no text.
+                    return self.scalar(Value::Null);
+                };
+                Ok(Node { kind: Kind::Scalar(Value::Null), ..written })
+            }
+            Some(_) => deserializer.deserialize_str(self),
+        }
     }
 }
 
@@ -211,6 +239,10 @@ impl<'de> Visitor<'de> for Seed<'_> {
         self.scalar(value)
     }
 
+    fn visit_u128<E: de::Error>(self, value: u128) -> Result<Node, E> {
+        self.visit_f64(value as f64)
+    }
+
     fn visit_f64<E: de::Error>(self, value: f64) -> Result<Node, E> {
         self.scalar(Number::from_f64(value).ok_or_else(|| E::custom("a number must be finite"))?)
     }
@@ -223,7 +255,7 @@ impl<'de> Visitor<'de> for Seed<'_> {
 
     fn visit_seq<A: de::SeqAccess<'de>>(self, mut list: A) -> Result<Node, A::Error> {
         let mut items = Vec::new();
-        while let Some(mut item) = list.next_element_seed(self.child(self.at)?)? {
+        while let Some(mut item) = list.next_element_seed(self.child(self.at, items.len())?)? {
             if let Kind::Map(entries) = &item.kind {
                 item.at = entries.first().map_or(item.at, |(_, entry)| entry.at);
             }
@@ -236,7 +268,7 @@ impl<'de> Visitor<'de> for Seed<'_> {
         let mut entries = Entries::new();
         while let Some(node) = map.next_key_seed(KeySeed(self))? {
             let key = node.as_str().ok_or_else(|| A::Error::custom("a key must be text"))?;
-            let value = map.next_value_seed(self.child(node.at)?)?;
+            let value = map.next_value_seed(self.child(node.at, entries.len())?)?;
             if let Some(first) = entries.get(key) {
                 let mut repeats = self.reading.repeats.take();
                 repeats.push(Repeat { key: key.to_owned(), first: first.at, again: node.at });
