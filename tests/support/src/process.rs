@@ -112,6 +112,10 @@ impl Process {
         self.input = None;
     }
 
+    pub fn has_exited(&mut self) -> bool {
+        self.child.try_wait().expect("the child is ours").is_some()
+    }
+
     #[track_caller]
     pub fn wait(&mut self) -> ExitStatus {
         match poll(DEADLINE, || self.child.try_wait().expect("the child is ours")) {
@@ -144,8 +148,9 @@ impl Process {
         panic!("`{}` {what}\nits stderr:\n{}", self.command, self.stderr())
     }
 
+    /// The next line of stdout with its line end, or `None` once that is closed.
     #[track_caller]
-    fn next_line(&self) -> Option<String> {
+    pub fn next_line(&self) -> Option<String> {
         let received = self.output.lock().unwrap().recv_timeout(DEADLINE);
         match received {
             Ok(line) => Some(line),

@@ -1,0 +1,62 @@
+//! `initech.yaml`: finding it, trusting it and reading it.
+
+mod file;
+mod keys;
+mod reader;
+mod role;
+mod values;
+
+use std::fmt;
+use std::net::IpAddr;
+use std::path::{Path, PathBuf};
+
+use specsmith_mcp::Result;
+
+pub use self::file::{FILE_NAME, locate, state_folder};
+use self::role::Recipes;
+pub use self::role::{AgentType, Role, SubmitKey};
+pub use self::values::is_usable_token;
+
+/// A project's checked settings.
+#[derive(Clone, Debug)]
+pub struct Config {
+    pub path: PathBuf,
+    pub project: String,
+    pub root: PathBuf,
+    pub roles: Vec<Role>,
+    pub mcp: Option<McpSettings>,
+    /// What the file says to no effect, to tell the person once.
+    pub notices: Vec<String>,
+    recipes: Recipes,
+}
+
+#[derive(Clone)]
+pub struct McpSettings {
+    pub bind: IpAddr,
+    pub port: u16,
+    /// The file's token, which the environment may outrank.
+    pub token: Option<String>,
+}
+
+impl Config {
+    /// Reads the nearest `initech.yaml` in `from` or a folder above it.
+    pub fn find(from: &Path) -> Result<Self> {
+        let path = locate(from)?;
+        Ok(reader::read(&path, &file::read(&path)?)?)
+    }
+
+    pub fn state_folder(&self) -> PathBuf {
+        state_folder(&self.path)
+    }
+
+    /// An agent called `name` that runs as `role` is configured, or with the defaults.
+    pub fn role(&self, role: &str, name: &str) -> Role {
+        self.recipes.role(role, name, &self.root)
+    }
+}
+
+impl fmt::Debug for McpSettings {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "McpSettings({}, {})", self.bind, self.port)
+    }
+}

@@ -1,0 +1,83 @@
+//! How each agent is run.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+/// Programs that only start the one named after them.
+const LAUNCHERS: [&str; 6] = ["env", "npx", "bunx", "pnpx", "nice", "caffeinate"];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Role {
+    pub name: String,
+    /// The program and all its arguments; never empty.
+    pub command: Vec<String>,
+    pub dir: PathBuf,
+    pub agent_type: AgentType,
+    pub submit_key: Option<SubmitKey>,
+    pub bracketed_paste: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AgentType {
+    ClaudeCode,
+    Codex,
+    Gemini,
+    OpenCode,
+    Generic,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SubmitKey {
+    Enter,
+    CtrlEnter,
+}
+
+/// What the file says about running agents, including those that are added later.
+#[derive(Clone, Debug)]
+pub(super) struct Recipes {
+    pub claude_command: Vec<String>,
+    pub claude_args: Vec<String>,
+    pub overrides: BTreeMap<String, Override>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Override {
+    pub command: Option<Vec<String>>,
+    pub claude_args: Option<Vec<String>>,
+    pub dir: Option<PathBuf>,
+    pub agent_type: Option<AgentType>,
+    pub submit_key: Option<SubmitKey>,
+    pub no_bracketed_paste: bool,
+}
+
+impl Recipes {
+    pub fn role(&self, role: &str, name: &str, root: &Path) -> Role {
+        let own = self.overrides.get(role).cloned().unwrap_or_default();
+        let arguments = own.claude_args.as_deref().unwrap_or(&self.claude_args);
+        let command = own.command.unwrap_or_else(|| [&self.claude_command, arguments].concat());
+        Role {
+            name: name.to_owned(),
+            dir: root.join(own.dir.filter(|_| name == role).unwrap_or_else(|| name.into())),
+            agent_type: own.agent_type.unwrap_or_else(|| AgentType::of(&command)),
+            submit_key: own.submit_key,
+            bracketed_paste: !own.no_bracketed_paste,
+            command,
+        }
+    }
+}
+
+impl AgentType {
+    fn of(command: &[String]) -> Self {
+        let words = command.iter().filter(|word| !word.starts_with('-') && !word.contains('='));
+        let program = words
+            .filter_map(|word| word.rsplit('/').next()?.split('@').next())
+            .find(|name| !LAUNCHERS.contains(name));
+        match program {
+            Some("claude" | "claude-code") => Self::ClaudeCode,
+            Some("codex") => Self::Codex,
+            Some("gemini" | "gemini-cli") => Self::Gemini,
+            Some("opencode" | "opencode-ai") => Self::OpenCode,
+            _ => Self::Generic,
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! A project in a temporary home, and its running fleet.
+
+use std::cell::Cell;
+use std::fs::{self, Permissions};
+use std::net::TcpListener;
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process};
+use specsmith_testing::{Client, DEADLINE, Finished, Home, Process, run, wait_for};
+
+pub const INITECH: &str = env!("CARGO_BIN_EXE_initech");
+pub const SPEC: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../spec/initech.yaml");
+
+/// The folder `project` in a home, with an `initech.yaml`.
+pub struct Project {
+    pub home: Home,
+    yaml: String,
+    port: Cell<Option<u16>>,
+}
+
+/// `initech serve`, which is asked to quit on drop so that no agent outlives a test.
+pub struct Running {
+    pub process: Process,
+    pub banner: String,
+    /// Both are empty if there is no MCP server.
+    pub url: String,
+    pub token: String,
+}
+
+impl Project {
+    /// Adds `mcp_bind: 127.0.0.1` and a free `mcp_port` to `yaml`.
+    pub fn new(yaml: &str) -> Self {
+        let project = Self::exactly(yaml);
+        project.choose_port();
+        project
+    }
+
+    /// Adds nothing.
+    pub fn exactly(yaml: &str) -> Self {
+        let project = Self { home: Home::new(), yaml: yaml.to_owned(), port: Cell::new(None) };
+        project.configure(yaml);
+        project
+    }
+
+    pub fn path(&self) -> PathBuf {
+        self.home.path().join("project")
+    }
+
+    pub fn config_path(&self) -> PathBuf {
+        self.path().join("initech.yaml")
+    }
+
+    /// Replaces the whole file.
+    pub fn configure(&self, yaml: impl AsRef<[u8]>) {
+        let path = self.home.write(self.config_path(), yaml);
+        fs::set_permissions(path, Permissions::from_mode(0o644)).unwrap();
+    }
+
+    /// Moves a project to a port that is free just now.
+    pub fn choose_port(&self) {
+        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        self.port.set(Some(port));
+        self.configure(format!("{}\nmcp_bind: 127.0.0.1\nmcp_port: {port}\n", self.yaml));
+    }
+
+    /// `initech`, in the project's folder.
+    pub fn command(&self) -> Command {
+        let mut command = self.home.command(INITECH);
+        command.current_dir(self.path());
+        command
+    }
+
+    #[track_caller]
+    pub fn run(&self, arguments: &[&str]) -> Finished {
+        run(self.command().args(arguments))
+    }
+
+    #[track_caller]
+    pub fn serve(&self) -> Running {
+        self.serve_with(self.command())
+    }
+
+    /// Serves from a [`command`](Self::command) with another folder or environment.
+    #[track_caller]
+    pub fn serve_with(&self, mut command: Command) -> Running {
+        command.arg("serve");
+        let (process, banner) = wait_for("a free port", || self.try_to_serve(&mut command));
+        let mut running = Running { process, banner, url: String::new(), token: String::new() };
+        if let Some(port) = self.port.get() {
+            let shown = self.run(&["mcp", "--json"]);
+            let connection: serde_json::Value =
+                serde_json::from_str(&shown.stdout).expect(&shown.stderr);
+            running.url = format!("http://127.0.0.1:{port}/mcp");
+            running.token = connection["token"].as_str().unwrap().to_owned();
+        }
+        running
+    }
+
+    /// Another test may have taken the port since it was chosen.
+    fn try_to_serve(&self, command: &mut Command) -> Option<(Process, String)> {
+        let process = Process::spawn(command);
+        if let Some(banner) = process.next_line() {
+            return Some((process, banner.trim_end().to_owned()));
+        }
+        let stderr = process.finish().stderr;
+        assert!(self.port.get().is_some() && stderr.contains("port is in use"), "{stderr}");
+        self.choose_port();
+        None
+    }
+}
+
+impl Running {
+    pub fn mcp(&self) -> Client {
+        Client::http(&self.url, &self.token)
+    }
+
+    /// Signals initech and waits for its end. Gives the exit code, if it had the chance for one.
+    pub fn end(&mut self, signal: Signal) -> Option<i32> {
+        self.signal(signal);
+        self.wait()
+    }
+
+    pub fn wait(&mut self) -> Option<i32> {
+        self.process.wait().code()
+    }
+
+    fn signal(&mut self, signal: Signal) {
+        if !self.process.has_exited() {
+            kill_process(Pid::from_raw(self.process.id().cast_signed()).unwrap(), signal).unwrap();
+        }
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.signal(Signal::TERM);
+        let asked = Instant::now();
+        while !self.process.has_exited() && asked.elapsed() < DEADLINE {
+            std::thread::sleep(Duration::from_millis(5));
+        }
+    }
+}

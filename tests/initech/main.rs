@@ -1,0 +1,4 @@
+//! Drives the real `initech` binary, as agents and people do.
+
+mod fixture;
+mod tui;
