@@ -1,0 +1,50 @@
+//! Texts cut to fit a reply.
+
+use specsmith_terminal::Line;
+
+/// What one peek or patrol may hold. Claude Code refuses a reply of more than 25,000 tokens.
+pub const REPLY_BYTES: usize = 40_000;
+const OPENING_CHARACTERS: usize = 80;
+
+/// The end of `lines`, under a note if more than `budget` bytes would not fit.
+pub fn tail(lines: &[Line], budget: usize) -> String {
+    let text = lines.iter().map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n");
+    if text.len() <= budget {
+        return text;
+    }
+    let (cut, kept) = text.split_at(text.ceil_char_boundary(text.len() - budget));
+    let kept = match kept.split_once('\n') {
+        Some((_, whole_lines)) if !cut.ends_with('\n') => whole_lines,
+        _ => kept,
+    };
+    format!("[Cut to fit: the first {} bytes are left out.]\n{kept}", text.len() - kept.len())
+}
+
+/// Enough of a message to recognise it by.
+pub fn opening(message: &str) -> String {
+    match message.char_indices().nth(OPENING_CHARACTERS) {
+        Some((end, _)) => format!("{}…", &message[..end]),
+        None => message.to_owned(),
+    }
+}
+
+/// As in "1 timer" and "2 timers".
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Line, tail};
+
+    #[test]
+    fn a_tail_keeps_whole_lines_or_else_whole_characters() {
+        let lines = ["one", "two", "日本"].map(|text| Line { number: 1, text: text.into() });
+        let cut =
+            |bytes, rest| format!("[Cut to fit: the first {bytes} bytes are left out.]\n{rest}");
+        assert_eq!(tail(&lines, 14), "one\ntwo\n日本");
+        assert_eq!(tail(&lines, 10), cut(4, "two\n日本"));
+        assert_eq!(tail(&lines, 9), cut(8, "日本"));
+        assert_eq!(tail(&lines, 4), cut(11, "本"));
+    }
+}

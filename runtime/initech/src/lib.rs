@@ -1,0 +1,30 @@
+//! initech's fleet: its config, its agents, and a handler for each tool of its spec.
+//!
+//! [`Fleet`] is the `Service` that MCP, the command line and the TUI all call. This crate prints
+//! and draws nothing.
+
+mod agent;
+pub mod config;
+mod connection;
+pub mod delivery;
+mod excerpt;
+mod fleet;
+mod log;
+mod office;
+mod queue;
+mod roster;
+mod store;
+mod timers;
+mod tools;
+
+/// The types and the tool table generated from `initech.yaml`.
+pub mod api {
+    specsmith_mcp::include_spec!("initech");
+}
+
+pub use agent::Agent;
+pub use config::Config;
+pub use connection::EndpointInfo;
+pub use fleet::{Fleet, Settings};
+pub use log::LogLine;
+pub use specsmith_terminal::PersonInput;

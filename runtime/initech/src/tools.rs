@@ -1,0 +1,183 @@
+//! The handler of each tool.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use specsmith_mcp::{Context, Error, Result};
+use specsmith_terminal::{Key, KeyCode};
+use tokio::task::spawn_blocking;
+use tokio::time::timeout;
+
+use crate::excerpt::{REPLY_BYTES, counted};
+use crate::queue::Sent;
+use crate::{Agent, Fleet, api};
+
+#[specsmith_mcp::tools(initech)]
+impl api::Tools for Fleet {
+    async fn initech_peek(&self, input: api::InitechPeekInput, _: &Context) -> Result<String> {
+        let agent = self.agent(&input.agent)?;
+        Ok(spawn_blocking(move || agent.last_text(input.lines, REPLY_BYTES)).await?)
+    }
+
+    async fn initech_patrol(
+        &self,
+        input: api::InitechPatrolInput,
+        _: &Context,
+    ) -> Result<BTreeMap<String, String>> {
+        let agents = self.agents();
+        let share = REPLY_BYTES / agents.len().max(1);
+        let read =
+            move |agent: Arc<Agent>| (agent.name().into(), agent.last_text(input.lines, share));
+        Ok(spawn_blocking(move || agents.into_iter().map(read).collect()).await?)
+    }
+
+    async fn initech_status(
+        &self,
+        input: api::InitechStatusInput,
+        context: &Context,
+    ) -> Result<Vec<api::AgentStatus>> {
+        let awaited = input.wait_for.iter().flatten().map(|name| self.agent(name));
+        let awaited = awaited.collect::<Result<Vec<_>>>()?;
+        if !awaited.is_empty() {
+            let mut changes = self.changes();
+            let one_settles = async {
+                while !awaited.iter().any(|agent| agent.has_settled())
+                    && changes.changed().await.is_ok()
+                {}
+            };
+            tokio::select! {
+                _ = timeout(input.timeout, one_settles) => {}
+                () = context.cancelled() => {}
+            }
+        }
+        let agents = self.agents();
+        Ok(spawn_blocking(move || agents.iter().map(|agent| agent.status()).collect()).await?)
+    }
+
+    async fn initech_send(&self, input: api::InitechSendInput, _: &Context) -> Result<String> {
+        let agent = self.agent(&input.agent)?;
+        let (name, keys) = (agent.name(), input.keys.unwrap_or_default());
+        if input.message.is_empty() == keys.is_empty() {
+            return Err(Error::invalid_arguments(
+                "Nothing was sent. Give either a message, or keys with an empty message.",
+            ));
+        }
+        if !keys.is_empty() {
+            let parsed = keys.iter().map(|key| key.parse()).collect::<Result<Vec<Key>, _>>()?;
+            agent.press(&parsed).await?;
+            return Ok(format!("Delivered to {name}: pressed {}.", keys.join(", ")));
+        }
+        Ok(match agent.send(input.message, input.enter).await? {
+            Sent::Delivered if input.enter => format!("Delivered to {name}."),
+            Sent::Delivered => format!("Delivered to {name}, and left unsubmitted in its input."),
+            Sent::Queued { place, reason } => format!(
+                "Queued for {name} (number {place} in line): {reason}. It will be delivered when \
+                 that is safe; do not send it again."
+            ),
+        })
+    }
+
+    async fn initech_at(&self, input: api::InitechAtInput, _: &Context) -> Result<String> {
+        let agent = self.agent(&input.agent)?;
+        let (id, due) = self.set_timer(&agent, input.message, input.delay).await?;
+        let (name, delay) = (agent.name(), humantime::format_duration(input.delay));
+        Ok(format!("Timer {id} will send the message to {name} at {due:.0}, in {delay}."))
+    }
+
+    async fn initech_restart(
+        &self,
+        input: api::InitechRestartInput,
+        _: &Context,
+    ) -> Result<String> {
+        self.agent(&input.agent)?.restart().await?;
+        Ok(format!("Restarted {}.", input.agent))
+    }
+
+    async fn initech_stop(&self, input: api::InitechStopInput, _: &Context) -> Result<String> {
+        Ok(match self.agent(&input.agent)?.stop().await {
+            true => format!("Stopped {}.", input.agent),
+            false => format!("{} was already stopped.", input.agent),
+        })
+    }
+
+    async fn initech_start(&self, input: api::InitechStartInput, _: &Context) -> Result<String> {
+        Ok(match self.agent(&input.agent)?.start().await? {
+            true => format!("Started {}.", input.agent),
+            false => format!("{} was already running.", input.agent),
+        })
+    }
+
+    async fn initech_add(&self, input: api::InitechAddInput, _: &Context) -> Result<String> {
+        let agent = self.enrol(&input.role)?;
+        let (name, held) = (agent.name(), self.office.store.holdings(agent.name()));
+        if let Err(error) = agent.start().await {
+            self.strike_off(&agent);
+            return Err(Error::new(format!("No agent was added. {error}")));
+        }
+        Ok(match held.queued + held.timers {
+            0 => format!("Added {name}."),
+            kept => format!(
+                "Added {name}. It will get {} left for an earlier agent of that name.",
+                counted(kept, "message")
+            ),
+        })
+    }
+
+    async fn initech_remove(&self, input: api::InitechRemoveInput, _: &Context) -> Result<String> {
+        let agent = self.agent(&input.agent)?;
+        let (name, held) = (agent.name(), self.office.store.holdings(agent.name()));
+        agent.retire().await?;
+        self.strike_off(&agent);
+        Ok(match held.queued + held.timers {
+            0 => format!("Removed {name}. Its files are untouched."),
+            _ => format!(
+                "Removed {name}, and discarded its {} and {}. Its files are untouched.",
+                counted(held.queued, "queued message"),
+                counted(held.timers, "timer")
+            ),
+        })
+    }
+
+    async fn bead(&self, input: api::BeadInput, _: &Context) -> Result<String> {
+        let agent = self.agent(&input.agent)?;
+        if input.id.is_some() == input.clear {
+            return Err(Error::invalid_arguments("Give either a bead's id or --clear."));
+        }
+        if input.id.as_ref().is_some_and(|id| id.contains(char::is_control)) {
+            return Err(Error::invalid_arguments("A bead's id is one line of plain text."));
+        }
+        agent.set_bead(input.id.clone()).await?;
+        let words = match input.id {
+            Some(id) => format!("{} is on {id}", input.agent),
+            None => format!("{} has no bead", input.agent),
+        };
+        self.office.note(&words);
+        Ok(words + ".")
+    }
+
+    async fn timers(&self, input: api::TimersInput, _: &Context) -> Result<Vec<api::Timer>> {
+        if let Some(id) = input.cancel {
+            self.cancel_timer(id).await?;
+        }
+        self.list_timers().await
+    }
+
+    async fn interrupt(&self, input: api::InterruptInput, _: &Context) -> Result<String> {
+        self.agent(&input.agent)?.press(&[Key::plain(KeyCode::Escape)]).await?;
+        Ok(format!("Pressed Escape in {}.", input.agent))
+    }
+
+    async fn mcp(&self, _: api::McpInput, _: &Context) -> Result<api::Connection> {
+        self.connection().ok_or_else(|| {
+            Error::new(format!(
+                "The MCP server is off. Add `mcp_port: 9200` to {} and run initech again.",
+                self.config().path.display()
+            ))
+        })
+    }
+
+    async fn down(&self, _: api::DownInput, _: &Context) -> Result<String> {
+        self.quit();
+        Ok("initech is quitting.".into())
+    }
+}
