@@ -41,6 +41,8 @@ pub struct Person(Mutex<Activity>);
 
 #[derive(Default)]
 struct Activity {
+    /// The program is known to be a coding agent, whether or not it says so.
+    is_at_agent: bool,
     draft: Draft,
     last_input: Option<Instant>,
     /// The shell's prompt at which Enter was pressed. A history picker takes one and runs nothing.
@@ -48,11 +50,31 @@ struct Activity {
 }
 
 impl Person {
+    /// Someone at a coding agent, whose draft is followed on a full screen too.
+    pub fn at_agent() -> Self {
+        Self(Mutex::new(Activity { is_at_agent: true, ..Activity::default() }))
+    }
+
     pub async fn send(&self, terminal: &Terminal, input: &PersonInput) -> Result<(), Error> {
-        let mut turn = terminal.input().await;
-        let (state, now) = (terminal.state(), Instant::now());
+        self.send_in_turn(terminal, &mut terminal.input().await, input, false).await
+    }
+
+    /// Like `send`. Input that `answers_dialog` leaves the draft as it was.
+    pub async fn send_in_turn(
+        &self,
+        terminal: &Terminal,
+        turn: &mut Input<'_>,
+        input: &PersonInput,
+        answers_dialog: bool,
+    ) -> Result<(), Error> {
+        let now = Instant::now();
         // Noted first, because a write that fails or is cancelled may be partly done.
-        self.activity().note(input, &state, now);
+        if !answers_dialog {
+            self.add_to_draft(terminal, input);
+        }
+        if !matches!(input, PersonInput::Mouse { .. }) {
+            self.activity().last_input = Some(now);
+        }
         match input {
             PersonInput::Key { key } => turn.key(*key).await,
             PersonInput::Text { text } => turn.type_text(text).await,
@@ -66,29 +88,47 @@ impl Person {
         }
     }
 
+    /// Follows input that reached the same line some other way.
+    pub fn add_to_draft(&self, terminal: &Terminal, input: &PersonInput) {
+        self.activity().note(input, &terminal.state());
+    }
+
+    /// For when the line is known to be empty, whatever the keys suggest.
+    pub fn forget_draft(&self) {
+        self.activity().draft = Draft::default();
+    }
+
     /// Whether other input may be sent now. No key comes between this and the end of `_turn`.
     pub fn give_way(&self, terminal: &Terminal, _turn: &Input) -> Result<(), Hold> {
+        self.hold(terminal).map_or(Ok(()), Err)?;
         let mut activity = self.activity();
+        *activity = Activity { is_at_agent: activity.is_at_agent, ..Activity::default() };
+        Ok(())
+    }
+
+    /// What `give_way` would say, for showing. A key may come right after.
+    pub fn hold(&self, terminal: &Terminal) -> Option<Hold> {
+        let activity = self.activity();
         let state = terminal.state();
-        let Some(last_input) = activity.last_input.filter(|_| state.exit.is_none()) else {
-            return Ok(());
-        };
-        let has_paused =
-            last_input.elapsed() >= if edits_lines(&state) { PAUSE } else { FULL_SCREEN_PAUSE };
+        if state.exit.is_some() || activity.last_input.is_none() && activity.draft.is_empty() {
+            return None;
+        }
+        let has_paused = activity.typing_until(&state).is_none_or(|end| end <= Instant::now());
         let is_at_prompt = state.shell == ShellPhase::Ready;
         let may_have_text = !activity.draft.is_empty()
             || is_at_prompt && activity.entered_at_prompt == Some(state.prompts);
         let has_text = may_have_text
-            && edits_lines(&state)
+            && activity.edits_lines(&state)
             && !(has_paused && shows_empty_prompt(terminal, &state));
         if has_text || is_at_prompt && state.continuing {
-            return Err(Hold::Draft);
+            return Some(Hold::Draft);
         }
-        if !has_paused {
-            return Err(Hold::Typing);
-        }
-        *activity = Activity::default();
-        Ok(())
+        (!has_paused).then_some(Hold::Typing)
+    }
+
+    /// When [`Hold::Typing`] ends, if no other key comes.
+    pub fn typing_until(&self, state: &State) -> Option<Instant> {
+        self.activity().typing_until(state)
     }
 
     fn activity(&self) -> MutexGuard<'_, Activity> {
@@ -97,12 +137,12 @@ impl Person {
 }
 
 impl Activity {
-    fn note(&mut self, input: &PersonInput, state: &State, now: Instant) {
+    fn note(&mut self, input: &PersonInput, state: &State) {
         let answers_dialog =
             state.agent.as_ref().is_some_and(|report| report.state == AgentState::Blocked);
         match input {
-            PersonInput::Mouse { .. } => return,
-            _ if answers_dialog || !edits_lines(state) => {}
+            PersonInput::Mouse { .. } => {}
+            _ if answers_dialog || !self.edits_lines(state) => {}
             PersonInput::Key { key } => self.press(*key, state),
             PersonInput::Paste { text } if state.bracketed_paste => {
                 text.chars().for_each(|c| self.draft.insert(c));
@@ -111,11 +151,23 @@ impl Activity {
                 text.chars().for_each(|c| self.press(key_of(c), state));
             }
         }
-        self.last_input = Some(now);
+    }
+
+    fn typing_until(&self, state: &State) -> Option<Instant> {
+        Some(self.last_input? + if self.edits_lines(state) { PAUSE } else { FULL_SCREEN_PAUSE })
+    }
+
+    /// A coding agent has a composer, on whichever screen it draws.
+    fn has_composer(&self, state: &State) -> bool {
+        self.is_at_agent || state.agent.is_some()
+    }
+
+    fn edits_lines(&self, state: &State) -> bool {
+        !state.full_screen || self.has_composer(state)
     }
 
     fn press(&mut self, mut key: Key, state: &State) {
-        let is_composer = state.agent.is_some();
+        let is_composer = self.has_composer(state);
         if let (KeyCode::Char(c), true) = (&mut key.code, key.modifiers.ctrl) {
             c.make_ascii_lowercase();
             match c {
@@ -145,11 +197,6 @@ fn key_of(c: char) -> Key {
     let mut key = Key::plain(code);
     key.modifiers.ctrl = ctrl;
     key
-}
-
-/// A coding agent has a composer, on whichever screen it draws.
-fn edits_lines(state: &State) -> bool {
-    !state.full_screen || state.agent.is_some()
 }
 
 /// The screen settles what the keys leave in doubt, such as a `q` that a pager took.

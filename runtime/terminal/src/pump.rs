@@ -59,6 +59,14 @@ impl Shared {
         self.emulator.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Only the program's end can tell. Polling it also flushes what the kernel has in transit.
+    pub fn has_unread_input(&self) -> Result<bool, Errno> {
+        let slave = open_slave(&self.master)?;
+        let mut fds = [PollFd::new(&slave, PollFlags::IN)];
+        poll(&mut fds, Some(&Timespec::default()))?;
+        Ok(fds[0].revents() == PollFlags::IN)
+    }
+
     /// The keeper is gone, and the process tree with it.
     pub fn is_finished(&self) -> bool {
         self.finished.load(Ordering::Acquire)
@@ -70,14 +78,18 @@ fn open_pty(size: Size) -> Result<(OwnedFd, OwnedFd), Errno> {
     rustix::io::fcntl_setfd(&master, FdFlags::CLOEXEC)?;
     pty::grantpt(&master)?;
     pty::unlockpt(&master)?;
-    let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
-    let slave = rustix::fs::open(pty::ptsname(&master, Vec::new())?, flags, Mode::empty())?;
+    let slave = open_slave(&master)?;
     let mut modes = termios::tcgetattr(&slave)?;
     modes.input_modes |= InputModes::IUTF8;
     termios::tcsetattr(&slave, OptionalActions::Now, &modes)?;
     termios::tcsetwinsize(&slave, size.winsize())?;
     rustix::io::ioctl_fionbio(&master, true)?;
     Ok((master, slave))
+}
+
+fn open_slave(master: &OwnedFd) -> Result<OwnedFd, Errno> {
+    let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
+    rustix::fs::open(pty::ptsname(master, Vec::new())?, flags, Mode::empty())
 }
 
 struct Pump {

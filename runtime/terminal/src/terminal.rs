@@ -148,6 +148,11 @@ impl Terminal {
         })
     }
 
+    /// Whether input is waiting that the program could read and has not.
+    pub fn has_unread_input(&self) -> bool {
+        self.shared.has_unread_input().unwrap_or(false)
+    }
+
     /// Bytes resident in the program and all its descendants.
     pub fn tree_memory(&self) -> u64 {
         if self.shared.is_finished() {

@@ -1,0 +1,20 @@
+//! Getting a message into one run of an agent's program: once, whole and alone, or not at all.
+//!
+//! A [`Channel`] watches the program and gives out a [`Turn`] only when writing is safe. Nothing
+//! is stored here. `spec/docs/initech-delivery.md` has the rules.
+
+mod arguments;
+mod channel;
+mod composer;
+mod condition;
+mod dialog;
+mod message;
+mod profile;
+mod tracker;
+mod turn;
+
+pub use arguments::standalone_flag;
+pub use channel::Channel;
+pub use condition::{Condition, Hold};
+pub use message::{EmptyMessage, check_message};
+pub use turn::{Turn, Undelivered};

@@ -1,0 +1,157 @@
+//! The one way into a running agent, for messages, keys and people alike.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::time::{Duration, Instant};
+
+use specsmith_terminal::{Error, Key, KeyCode, Person, PersonInput, Terminal};
+use tokio::sync::watch;
+use tokio::time::{sleep, sleep_until};
+
+use super::profile::Profile;
+use super::tracker::{Reading, Tracker};
+use super::{Condition, Hold, Turn};
+use crate::config::Role;
+
+/// The least time between two looks at an agent's screen, however much it writes.
+const LOOK_INTERVAL: Duration = Duration::from_millis(50);
+/// Between keys, so that a program sees each alone and Escape is not taken for Alt.
+const KEY_GAP: Duration = Duration::from_millis(60);
+
+/// One run of one agent's program.
+pub struct Channel {
+    pub(super) terminal: Arc<Terminal>,
+    pub(super) profile: Profile,
+    pub(super) person: Person,
+    tracker: Mutex<Tracker>,
+    changes: watch::Sender<()>,
+    /// Asks the watcher for another look. Dropping it ends the watcher.
+    nudges: watch::Sender<()>,
+}
+
+impl Channel {
+    /// Starts watching the terminal, on the current Tokio runtime.
+    pub fn new(terminal: Arc<Terminal>, role: &Role) -> Arc<Self> {
+        let profile = Profile::of(role);
+        let output = terminal.changes();
+        let channel = Arc::new(Self {
+            terminal,
+            profile,
+            person: if profile.has_composer { Person::at_agent() } else { Person::default() },
+            tracker: Mutex::new(Tracker::new(profile)),
+            changes: watch::Sender::new(()),
+            nudges: watch::Sender::new(()),
+        });
+        channel.look();
+        tokio::spawn(keep_watch(Arc::downgrade(&channel), output, channel.nudges.subscribe()));
+        channel
+    }
+
+    pub fn condition(&self) -> Condition {
+        match self.terminal.state().exit {
+            Some(_) => Condition::Exited,
+            None => self.tracker().reading.condition.clone(),
+        }
+    }
+
+    /// Why a message would wait, as last seen.
+    pub fn hold(&self) -> Option<Hold> {
+        self.tracker().reading.hold.clone()
+    }
+
+    /// It is idle, and has dealt with every message that was submitted to it.
+    pub fn has_finished_work(&self) -> bool {
+        self.tracker().reading.has_finished_work
+    }
+
+    /// Fires when the condition, the hold or `has_finished_work` changes.
+    pub fn changes(&self) -> watch::Receiver<()> {
+        self.changes.subscribe()
+    }
+
+    /// Takes the turn to write a message, if that is safe now. Waits only for other writers.
+    pub async fn reserve(&self) -> Result<Turn<'_>, Hold> {
+        let input = self.terminal.input().await;
+        self.look_now().hold.map_or(Ok(Turn::new(self, input)), Err)
+    }
+
+    /// Presses keys whatever the agent shows: the deliberate way to answer or interrupt it.
+    pub async fn press(&self, keys: &[Key]) -> Result<(), Error> {
+        let mut input = self.terminal.input().await;
+        for (index, &key) in keys.iter().enumerate() {
+            if !self.shows_dialog() {
+                self.add_to_draft(&PersonInput::Key { key });
+            }
+            input.key(key).await?;
+            if index + 1 < keys.len() || key.code == KeyCode::Escape {
+                sleep(KEY_GAP).await;
+            }
+        }
+        self.look_now();
+        Ok(())
+    }
+
+    pub async fn person_input(&self, input: PersonInput) -> Result<(), Error> {
+        let mut turn = self.terminal.input().await;
+        let is_mouse = matches!(input, PersonInput::Mouse { .. });
+        let answers_dialog = !is_mouse && self.shows_dialog();
+        if !is_mouse {
+            self.tracker().last_input = Some(Instant::now());
+        }
+        let sent =
+            self.person.send_in_turn(&self.terminal, &mut turn, &input, answers_dialog).await;
+        self.nudges.send_replace(());
+        sent
+    }
+
+    pub(super) fn add_to_draft(&self, input: &PersonInput) {
+        self.person.add_to_draft(&self.terminal, input);
+        self.tracker().last_input = Some(Instant::now());
+    }
+
+    /// A fresh reading, which the watcher then follows up.
+    pub(super) fn look_now(&self) -> Reading {
+        let reading = self.look();
+        self.nudges.send_replace(());
+        reading
+    }
+
+    pub(super) fn tracker(&self) -> MutexGuard<'_, Tracker> {
+        self.tracker.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn shows_dialog(&self) -> bool {
+        matches!(self.look().condition, Condition::Dialog { .. })
+    }
+
+    fn look(&self) -> Reading {
+        let mut tracker = self.tracker();
+        let before = tracker.reading.clone();
+        tracker.look(&self.terminal, &self.person);
+        if tracker.reading != before {
+            self.changes.send_replace(());
+        }
+        tracker.reading.clone()
+    }
+}
+
+/// Sleeps until there is output or input, or a wait runs out.
+async fn keep_watch(
+    channel: Weak<Channel>,
+    mut output: watch::Receiver<()>,
+    mut nudges: watch::Receiver<()>,
+) {
+    loop {
+        output.mark_unchanged();
+        nudges.mark_unchanged();
+        let due = match channel.upgrade() {
+            Some(channel) if channel.look().condition != Condition::Exited => channel.tracker().due,
+            _ => return,
+        };
+        sleep(LOOK_INTERVAL).await;
+        tokio::select! {
+            _ = output.changed() => {}
+            _ = nudges.changed() => {}
+            () = sleep_until(due.unwrap_or_else(Instant::now).into()), if due.is_some() => {}
+        }
+    }
+}

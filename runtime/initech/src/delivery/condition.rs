@@ -1,0 +1,36 @@
+//! What an agent is doing, and why a message may have to wait.
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Condition {
+    Starting,
+    Idle,
+    Working,
+    Dialog { question: String },
+    Exited,
+}
+
+/// Why writing is not safe now.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Hold {
+    #[error("it is still starting")]
+    Starting,
+    #[error("it is showing a dialog ({question}), which a person or `keys` must answer")]
+    Dialog { question: String },
+    #[error("it is working, and takes a message only when it has stopped")]
+    Working,
+    #[error("its input holds an unsent draft, which must be submitted or erased first")]
+    Draft,
+    #[error("a person is typing to it")]
+    Typing,
+    #[error("it has not yet taken in its last input")]
+    Taking,
+    #[error("it has exited")]
+    Exited,
+}
+
+impl Hold {
+    /// It normally ends by itself within two seconds, so a sender may as well wait.
+    pub fn is_brief(&self) -> bool {
+        matches!(self, Self::Typing | Self::Taking)
+    }
+}

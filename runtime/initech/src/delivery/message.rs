@@ -1,0 +1,34 @@
+//! Making a message into text that no program takes for keys.
+
+#[derive(Debug, thiserror::Error)]
+#[error("the message is empty; give it some text, or use `keys` to press a key such as Enter")]
+pub struct EmptyMessage;
+
+/// Refuses what can never be delivered.
+pub fn check_message(text: &str) -> Result<(), EmptyMessage> {
+    if text.trim().is_empty() { Err(EmptyMessage) } else { Ok(()) }
+}
+
+/// Lines end in `\n`, the last in nothing. Other controls but Tab become their pictures, like `␛`.
+pub fn inert(text: &str) -> String {
+    let picture = |c| match c {
+        '\n' | '\t' => c,
+        '\r' => '\n',
+        '\0'..' ' => char::from_u32(0x2400 + c as u32).unwrap_or(char::REPLACEMENT_CHARACTER),
+        '\x7f' => '␡',
+        _ if c.is_control() => char::REPLACEMENT_CHARACTER,
+        _ => c,
+    };
+    text.trim_end_matches(['\r', '\n']).replace("\r\n", "\n").chars().map(picture).collect()
+}
+
+/// After `\` the submit key makes a new line, and after `@word` it picks a file.
+pub fn would_strand(text: &str) -> bool {
+    text.ends_with('\\')
+        || text.rsplit(char::is_whitespace).next().is_some_and(|word| word.starts_with('@'))
+}
+
+/// The agent runs it itself, perhaps without ever saying that it works.
+pub fn is_command(text: &str) -> bool {
+    text.starts_with(['/', '!'])
+}

@@ -1,0 +1,278 @@
+//! Judging an agent's condition from its reports, screen and output, and from what it was sent.
+
+use std::time::{Duration, Instant};
+
+use specsmith_terminal::{self as terminal, AgentState, Person, State, Terminal};
+
+use super::composer::{Composer, text_of};
+use super::dialog::Signs;
+use super::profile::{Profile, Title};
+use super::{Condition, Hold};
+
+/// After a first report, a dialog or a turn with more queued, another may follow at once.
+const SETTLE: Duration = Duration::from_millis(300);
+/// Silence that means idle, when nothing else tells.
+const QUIET: Duration = Duration::from_millis(1500);
+/// Silence after which an agent that has drawn its screen is taken never to report.
+const REPORT_PATIENCE: Duration = Duration::from_secs(5);
+/// An agent that shows no dialog is ready by now, whatever else it shows.
+const LONGEST_START: Duration = Duration::from_secs(30);
+/// Output this soon after a person's key is its echo, not work.
+const ECHO: Duration = Duration::from_millis(250);
+/// How long an agent that reports may take to begin on a message.
+const LONGEST_UPTAKE: Duration = Duration::from_secs(10);
+/// How many rows from the bottom a working agent's hint may be.
+const STATUS_ROWS: usize = 8;
+
+/// One look at an agent.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Reading {
+    pub condition: Condition,
+    pub hold: Option<Hold>,
+    pub has_finished_work: bool,
+}
+
+pub struct Tracker {
+    profile: Profile,
+    pub reading: Reading,
+    /// When the reading may next change with no output or input.
+    pub due: Option<Instant>,
+    /// The message last written, which the composer may be showing.
+    pub written: String,
+    /// When a key or text last went to the composer.
+    pub last_input: Option<Instant>,
+    /// Since the launch or its last dialog. `None` once the agent has been ready.
+    starting_since: Option<Instant>,
+    first_report: Option<Instant>,
+    last_activity: Option<Instant>,
+    dialog_closed: Option<Instant>,
+    submission: Option<Submission>,
+}
+
+/// The last message submitted, until the agent has dealt with it.
+struct Submission {
+    at: Instant,
+    report: Option<u64>,
+    was_working: bool,
+    is_command: bool,
+    read_at: Option<Instant>,
+    idle_since: Option<Instant>,
+}
+
+/// Remembers the soonest moment asked about that is still to come.
+struct Clock {
+    now: Instant,
+    due: Option<Instant>,
+}
+
+impl Clock {
+    fn has_passed(&mut self, moment: Instant) -> bool {
+        if moment > self.now {
+            self.due = Some(self.due.map_or(moment, |due| due.min(moment)));
+        }
+        moment <= self.now
+    }
+
+    fn is_within(&mut self, span: Duration, since: Option<Instant>) -> bool {
+        since.is_some_and(|since| !self.has_passed(since + span))
+    }
+}
+
+impl Tracker {
+    pub fn new(profile: Profile) -> Self {
+        Self {
+            profile,
+            reading: Reading {
+                condition: Condition::Starting,
+                hold: Some(Hold::Starting),
+                has_finished_work: false,
+            },
+            due: None,
+            written: String::new(),
+            last_input: None,
+            starting_since: profile.has_composer.then(Instant::now),
+            first_report: None,
+            last_activity: None,
+            dialog_closed: None,
+            submission: None,
+        }
+    }
+
+    /// `state` is from just before the submit key was written.
+    pub fn note_submit(&mut self, state: &State, is_command: bool) {
+        self.last_input = None;
+        self.submission = Some(Submission {
+            at: Instant::now(),
+            report: state.agent.as_ref().map(|report| report.number),
+            was_working: reported(state) == Some(AgentState::Working),
+            is_command,
+            read_at: None,
+            idle_since: None,
+        });
+    }
+
+    pub fn look(&mut self, terminal: &Terminal, person: &Person) {
+        let (state, frame) = (terminal.state(), terminal.frame(0));
+        let screen = frame.rows.iter().map(|row| text_of(row) + "\n").collect::<String>();
+        let composer = Composer::read(&frame, &self.profile);
+        let clock = &mut Clock { now: Instant::now(), due: None };
+
+        let condition = if state.exit.is_some() {
+            Condition::Exited
+        } else if let Some(question) = self.dialog(&state, &screen) {
+            Condition::Dialog { question }
+        } else {
+            if matches!(self.reading.condition, Condition::Dialog { .. }) {
+                self.dialog_closed = Some(clock.now);
+                self.starting_since = self.starting_since.and(self.dialog_closed);
+            }
+            if self.is_starting(terminal, &state, &screen, clock) {
+                Condition::Starting
+            } else if self.is_working(&state, &screen, clock) {
+                Condition::Working
+            } else {
+                Condition::Idle
+            }
+        };
+
+        let is_taking = self.follow_submission(terminal, &state, &condition, clock);
+        let is_typing = person.typing_until(&state).is_some_and(|end| !clock.has_passed(end));
+        let is_redrawn = state.last_output > self.last_input;
+        if composer == Composer::Empty
+            && is_redrawn
+            && matches!(condition, Condition::Idle | Condition::Working)
+            && !clock.is_within(QUIET, self.last_input)
+            && person.hold(terminal) == Some(terminal::Hold::Draft)
+            && !terminal.has_unread_input()
+        {
+            person.forget_draft();
+        }
+        let hold = match &condition {
+            Condition::Exited => Some(Hold::Exited),
+            Condition::Starting => Some(Hold::Starting),
+            Condition::Dialog { question } => Some(Hold::Dialog { question: question.clone() }),
+            _ if person.hold(terminal) == Some(terminal::Hold::Draft) => Some(Hold::Draft),
+            _ if is_typing => Some(Hold::Typing),
+            _ if !self.profile.has_composer => None,
+            Condition::Working if !self.profile.queues_while_working => Some(Hold::Working),
+            _ if is_taking || clock.is_within(SETTLE, self.dialog_closed.max(self.last_input)) => {
+                Some(Hold::Taking)
+            }
+            _ => (composer == Composer::Filled).then_some(Hold::Draft),
+        };
+        let has_finished_work = condition == Condition::Idle && self.submission.is_none();
+        self.reading = Reading { condition, hold, has_finished_work };
+        self.due = clock.due;
+    }
+
+    fn dialog(&self, state: &State, screen: &str) -> Option<String> {
+        let signs = Signs::read(screen, &self.profile);
+        let is_shown = match reported(state) {
+            Some(AgentState::Blocked) => true,
+            // A menu of the agent's own, such as a model picker, may go unreported.
+            Some(_) if self.starting_since.is_none() => signs.has_hint && signs.count() >= 2,
+            _ if self.title(state) == Some(Title::Dialog) => true,
+            _ if self.starting_since.is_some() => signs.count() >= 1,
+            _ => signs.count() >= 2 && !signs.are_echo_of(&self.written),
+        };
+        let report = state.agent.as_ref().filter(|report| report.state == AgentState::Blocked);
+        is_shown.then(|| {
+            let question = report.and_then(|report| report.message.clone()).or(signs.question);
+            let question = question.or_else(|| report?.kind.clone());
+            one_line(question.as_deref().unwrap_or("a choice to make"))
+        })
+    }
+
+    fn is_starting(
+        &mut self,
+        terminal: &Terminal,
+        state: &State,
+        screen: &str,
+        clock: &mut Clock,
+    ) -> bool {
+        let Some(since) = self.starting_since else { return false };
+        let is_ready = if state.agent.is_some() {
+            clock.has_passed(since.max(*self.first_report.get_or_insert(clock.now)) + SETTLE)
+        } else {
+            let shows_prompt = screen
+                .lines()
+                .any(|row| super::dialog::unboxed(row).trim().starts_with(self.profile.prompts));
+            let is_unlikely_to_report = !self.profile.reports_state && shows_prompt;
+            let patience = if is_unlikely_to_report { QUIET } else { REPORT_PATIENCE };
+            let is_quiet =
+                state.last_output.is_some_and(|last| clock.has_passed(last.max(since) + patience));
+            let reads_keys = terminal.tty_mode().is_some_and(|mode| !mode.canonical);
+            is_quiet && reads_keys && !screen.trim().is_empty()
+                || clock.has_passed(since + LONGEST_START)
+        };
+        self.starting_since.take_if(|_| is_ready).is_none()
+    }
+
+    fn is_working(&mut self, state: &State, screen: &str, clock: &mut Clock) -> bool {
+        if let Some(reported) = reported(state) {
+            return reported == AgentState::Working;
+        }
+        if let Some(title) = self.title(state) {
+            return title == Title::Working;
+        }
+        let is_echo =
+            |output: &Instant| self.last_input.is_some_and(|input| *output < input + ECHO);
+        self.last_activity = self.last_activity.max(state.last_output.filter(|at| !is_echo(at)));
+        let mut status =
+            screen.lines().rev().filter(|row| !row.trim().is_empty()).take(STATUS_ROWS);
+        status.any(|row| {
+            self.profile.working_hints.iter().any(|hint| row.to_lowercase().contains(hint))
+        }) || clock.is_within(QUIET, self.last_activity)
+    }
+
+    /// Whether the last message may still be in the composer. Forgets it once it is dealt with.
+    fn follow_submission(
+        &mut self,
+        terminal: &Terminal,
+        state: &State,
+        condition: &Condition,
+        clock: &mut Clock,
+    ) -> bool {
+        let Some(sent) = self.submission.as_mut().filter(|_| state.exit.is_none()) else {
+            return false;
+        };
+        if sent.read_at.is_none() && self.profile.has_composer && terminal.has_unread_input() {
+            // Reading raises no event, so look again, less and less often.
+            clock.has_passed(clock.now + sent.at.elapsed().min(QUIET));
+            return true;
+        }
+        let read_at = *sent.read_at.get_or_insert(clock.now);
+        let has_begun = state.agent.as_ref().is_some_and(|now| Some(now.number) != sent.report);
+        let is_taken = if sent.was_working {
+            clock.has_passed(read_at + SETTLE)
+        } else {
+            has_begun || clock.has_passed(read_at + QUIET)
+        };
+
+        sent.idle_since =
+            (*condition == Condition::Idle).then(|| sent.idle_since.unwrap_or(clock.now));
+        let may_yet_begin = state.agent.is_some() && !has_begun && !sent.is_command;
+        let is_done = is_taken
+            && sent.idle_since.is_some()
+            && !(sent.was_working && clock.is_within(SETTLE, sent.idle_since))
+            && !(may_yet_begin && clock.is_within(LONGEST_UPTAKE, sent.read_at));
+        self.submission.take_if(|_| is_done);
+        !is_taken
+    }
+
+    fn title(&self, state: &State) -> Option<Title> {
+        self.profile.read_title(state.title.as_deref()?)
+    }
+}
+
+fn reported(state: &State) -> Option<AgentState> {
+    state.agent.as_ref().map(|report| report.state)
+}
+
+/// An agent's own words, made fit for a title or a reply.
+fn one_line(text: &str) -> String {
+    const LONGEST: usize = 200;
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control());
+    let line = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
+    line.chars().take(LONGEST).collect()
+}
