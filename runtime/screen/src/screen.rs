@@ -7,6 +7,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 use std::{panic, thread};
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use ratatui::backend::CrosstermBackend;
 use ratatui::crossterm::cursor::{SetCursorStyle, Show};
 use ratatui::crossterm::event::{
@@ -112,6 +114,20 @@ impl Screen {
 
     pub fn ring_bell(&mut self) -> io::Result<()> {
         io::stdout().write_all(b"\x07").and_then(|()| io::stdout().flush())
+    }
+
+    /// Asks the terminal to put `text` on its clipboard (OSC 52). It does not say whether it did.
+    pub fn copy(&mut self, text: &str) -> io::Result<()> {
+        execute!(io::stdout(), style::Print(format!("\x1b]52;c;{}\x07", STANDARD.encode(text))))
+    }
+
+    /// While we do not hold the mouse, it selects text as it does at a shell.
+    pub fn hold_mouse(&mut self, hold: bool) -> io::Result<()> {
+        if hold {
+            execute!(io::stdout(), EnableMouseCapture)
+        } else {
+            execute!(io::stdout(), DisableMouseCapture)
+        }
     }
 }
 

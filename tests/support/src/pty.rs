@@ -22,6 +22,7 @@ pub struct Pty {
     child: Child,
     master: File,
     screen: Arc<Mutex<Term<VoidListener>>>,
+    output: Arc<Mutex<Vec<u8>>>,
 }
 
 impl Pty {
@@ -30,14 +31,16 @@ impl Pty {
         let (child, master) = start(command, cols, rows).expect("the program starts on a PTY");
         let size = TermSize::new(cols.into(), rows.into());
         let screen = Arc::new(Mutex::new(Term::new(Config::default(), &size, VoidListener)));
-        let (mut output, fed) = (master.try_clone().unwrap(), Arc::clone(&screen));
+        let output = Arc::new(Mutex::new(Vec::new()));
+        let (mut reader, fed, kept) = (master.try_clone().unwrap(), screen.clone(), output.clone());
         thread::spawn(move || {
             let (mut parser, mut buffer) = (<Processor>::new(), [0; 4096]);
-            while let Ok(count @ 1..) = output.read(&mut buffer) {
+            while let Ok(count @ 1..) = reader.read(&mut buffer) {
+                kept.lock().unwrap().extend_from_slice(&buffer[..count]);
                 parser.advance(&mut *fed.lock().unwrap(), &buffer[..count]);
             }
         });
-        Self { child, master, screen }
+        Self { child, master, screen, output }
     }
 
     pub fn id(&self) -> u32 {
@@ -66,6 +69,11 @@ impl Pty {
         };
         let rows: Vec<_> = (0..screen.screen_lines()).map(Line::from).map(row).collect();
         rows.join("\n").trim_end().to_owned()
+    }
+
+    /// Every byte written so far, for what a screen does not show, such as a bell.
+    pub fn output(&self) -> Vec<u8> {
+        self.output.lock().unwrap().clone()
     }
 
     /// Gives the screen, once it shows `text`.

@@ -1,0 +1,94 @@
+//! A pane as it is drawn: its title, its terminal, and why a dead agent is dead.
+
+use initech_core::api::Activity;
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::style::{Color, Style, Stylize};
+use ratatui::text::{Line, Span, Text};
+use ratatui::widgets::{Clear, Widget};
+use specsmith_screen::Pane;
+
+use super::text::{shorten, wrap};
+use super::tile::Tile;
+
+// The terminal's own colours, so that light and dark themes both work.
+pub const ACCENT: Style = Style::new().fg(Color::Cyan);
+pub const FOCUS: Style = Style::new().fg(Color::Black).bg(Color::Cyan);
+pub const ATTENTION: Style = Style::new().fg(Color::Black).bg(Color::Yellow);
+pub const QUIET: Style = Style::new().dim();
+
+pub fn draw_tile(tile: &Tile, is_focused: bool, buffer: &mut Buffer) {
+    let (area, body) = (tile.area, tile.body());
+    if area.is_empty() {
+        return;
+    }
+    title(tile, is_focused).render(Rect { height: 1, ..area }, buffer);
+    if let Some(frame) = &tile.frame {
+        Pane(frame).render(body, buffer);
+    }
+    if tile.activity == Activity::Dead && tile.rows_back() == 0 {
+        draw_ending(tile, is_focused, buffer);
+    }
+    for y in area.top()..area.bottom() {
+        if let Some(cell) = buffer.cell_mut((area.right(), y)) {
+            cell.set_symbol("│").set_style(QUIET);
+        }
+    }
+}
+
+fn title(tile: &Tile, is_focused: bool) -> Line<'static> {
+    let (agent, width) = (&tile.agent, usize::from(tile.area.width));
+    let (activity, color) = match tile.activity {
+        Activity::Running => ("● running", Style::new().green()),
+        Activity::Idle => ("○ idle", QUIET),
+        Activity::Waiting => ("▲ waiting", ATTENTION.bold()),
+        Activity::Dead => ("× dead", Style::new().red()),
+    };
+    let (rule, rule_style) = match (tile.activity, is_focused) {
+        (Activity::Waiting, _) => (" ", ATTENTION),
+        (_, true) => ("━", ACCENT),
+        (_, false) => ("─", QUIET),
+    };
+    let name = shorten(agent.name(), width.saturating_sub(13).max(8));
+    let name = match is_focused {
+        true => Span::styled(format!("▸{name} "), FOCUS.bold()),
+        false => format!(" {name} ").bold(),
+    };
+    let mut line = Line::from_iter([name, Span::styled(format!(" {activity} "), color)]);
+    let counted = |count, what| (count > 0).then(|| format!(" {count} {what} "));
+    let counts = [counted(tile.rows_back() as u64, "rows back"), counted(agent.queued(), "queued")];
+    let counts: String = counts.into_iter().flatten().collect();
+    let room = width.saturating_sub(line.width() + counts.len() + 2);
+    if let Some(bead) = agent.bead().filter(|_| room > 1) {
+        line.push_span(format!(" {} ", shorten(&bead, room)));
+    }
+    line.push_span(counts.bold());
+    line.push_span(Span::styled(rule.repeat(width.saturating_sub(line.width())), rule_style));
+    if tile.activity == Activity::Waiting { line.style(ATTENTION) } else { line }
+}
+
+/// Below the agent's last output, which moves up to make room.
+fn draw_ending(tile: &Tile, is_focused: bool, buffer: &mut Buffer) {
+    let (body, name) = (tile.body(), tile.agent.name());
+    let width = usize::from(body.width).saturating_sub(2);
+    let why = format!("{name}: {}", tile.agent.problem().as_deref().unwrap_or("stopped"));
+    let how = match is_focused {
+        true => "Enter starts it again.".into(),
+        false => format!("`start {name} starts it again."),
+    };
+    let indented = |text: &str| wrap(text, width).into_iter().map(|row| format!(" {row}"));
+    let why = indented(&why).map(|row| Line::from(row).red());
+    let ending = Text::from_iter(why.chain(indented(&how).map(|row| Line::from(row).bold())));
+
+    let height = u16::try_from(ending.height()).unwrap_or(u16::MAX).min(body.height);
+    let mut top = 0;
+    Clear.render(body, buffer);
+    if let Some(mut frame) = tile.frame.clone() {
+        let used = frame.rows.iter().rposition(|row| !row.is_empty()).map_or(0, |last| last + 2);
+        let kept = used.min((body.height - height).into());
+        frame.rows.drain(..(used - kept).min(frame.rows.len()));
+        (frame.cursor, top) = (None, kept as u16);
+        Pane(&frame).render(Rect { height: top, ..body }, buffer);
+    }
+    ending.render(Rect { y: body.y + top, height, ..body }, buffer);
+}

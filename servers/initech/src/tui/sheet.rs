@@ -1,0 +1,196 @@
+//! What opens over the panes: the MCP setup, the timers, the log and the help.
+
+use initech_core::Fleet;
+use initech_core::api::{Timer, tool};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Constraint, Rect};
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{Block, BorderType, Borders, Clear, Widget};
+use specsmith_mcp::{Context, Via};
+use specsmith_terminal::KeyCode;
+use unicode_width::UnicodeWidthStr;
+
+use super::chrome::{ACCENT, FOCUS, QUIET};
+use super::command::COMMANDS;
+use super::status::key_hints;
+use super::text::{fold_command, wrap};
+
+const KEYS: &[(&str, &str)] = &[
+    ("Alt+arrows, click", "Move the focus, through the pages too"),
+    ("Alt+1 to Alt+9", "Go to that agent"),
+    ("Alt+w", "Go to the next agent that is waiting"),
+    ("Alt+z", "Zoom in or out"),
+    ("PgUp, PgDn, wheel", "Scroll back; Esc or typing returns"),
+    ("Shift+drag", "Select text, in most terminals"),
+    ("Alt+q", "Quit"),
+    ("`", "Open the command line; twice types a backtick"),
+];
+
+pub enum Topic {
+    Mcp { is_revealed: bool },
+    Timers,
+    Log,
+    Help,
+}
+
+pub struct Sheet {
+    pub topic: Topic,
+    timers: Result<Vec<Timer>, String>,
+    /// The first row shown. At `usize::MAX`, the end stays in view.
+    top: usize,
+    /// As last drawn.
+    last_top: usize,
+    height: usize,
+}
+
+impl Sheet {
+    pub fn new(topic: Topic) -> Self {
+        let top = if matches!(topic, Topic::Log) { usize::MAX } else { 0 };
+        Self { topic, timers: Ok(Vec::new()), top, last_top: 0, height: 0 }
+    }
+
+    /// Reads what drawing cannot wait for.
+    pub async fn load(&mut self, fleet: &Fleet) {
+        if let Topic::Timers = self.topic {
+            let (arguments, context) = (serde_json::json!({}), Context::new(Via::Cli));
+            let reply = specsmith_mcp::call(fleet, tool::TIMERS, arguments, &context).await;
+            self.timers = serde_json::from_str(&reply.text).map_err(|_| reply.text);
+        }
+    }
+
+    pub fn scroll(&mut self, key: KeyCode) {
+        let (top, page) = (self.top.min(self.last_top), self.height.max(2) - 1);
+        let top = match key {
+            KeyCode::Up | KeyCode::Char('k') => top.saturating_sub(1),
+            KeyCode::Down | KeyCode::Char('j') => top + 1,
+            KeyCode::PageUp => top.saturating_sub(page),
+            KeyCode::PageDown | KeyCode::Char(' ') => top + page,
+            KeyCode::Home => 0,
+            KeyCode::End => usize::MAX,
+            _ => return,
+        };
+        self.top = if top >= self.last_top { usize::MAX } else { top };
+    }
+
+    /// It has no sides, so that selecting a command's rows copies nothing else.
+    pub fn draw(&mut self, fleet: &Fleet, window: Rect, buffer: &mut Buffer) {
+        let width = usize::from(window.width);
+        let mut hints = Vec::new();
+        let (title, lines) = match self.topic {
+            Topic::Mcp { is_revealed } => {
+                if fleet.connection().is_some() {
+                    hints = vec![("r", if is_revealed { "hide" } else { "reveal" }), ("c", "copy")];
+                }
+                ("MCP setup", setup(fleet, is_revealed, width))
+            }
+            Topic::Timers => ("Timers", timers(&self.timers, width)),
+            Topic::Log => ("Log", log(fleet, width)),
+            Topic::Help => ("Help", help(width)),
+        };
+        let height = u16::try_from(lines.len() + 2).unwrap_or(u16::MAX).min(window.height);
+        self.height = usize::from(height.saturating_sub(2));
+        self.last_top = lines.len() - self.height.min(lines.len());
+        hints.push(("Esc", "close"));
+
+        let more = if self.last_top > 0 { " ↑↓ more " } else { "" };
+        let frame = Block::new()
+            .borders(Borders::TOP | Borders::BOTTOM)
+            .border_type(BorderType::Thick)
+            .border_style(ACCENT)
+            .title(Span::styled(format!(" {title} "), FOCUS.bold()))
+            .title(Line::from(more).right_aligned())
+            .title_bottom(key_hints(&hints, width));
+        let area = window.centered_vertically(Constraint::Length(height));
+        let shown = lines.iter().skip(self.top.min(self.last_top)).zip(frame.inner(area).rows());
+        buffer.set_style(window, QUIET);
+        Clear.render(area, buffer);
+        frame.render(area, buffer);
+        shown.for_each(|(line, row)| line.render(row, buffer));
+    }
+}
+
+fn setup(fleet: &Fleet, is_revealed: bool, width: usize) -> Vec<Line<'static>> {
+    let connection = if is_revealed { fleet.connection() } else { fleet.hidden_connection() };
+    let Some(connection) = connection else {
+        let advice = "Add `mcp_port: 9200` to initech.yaml and run initech again.";
+        return table([("Status", "off"), ("To turn on", advice)], width);
+    };
+    let facts = [
+        ("Status", format!("listening on port {}", connection.port)),
+        ("Address", connection.url),
+        ("Clients", connection.clients.to_string()),
+        ("Token", connection.token),
+    ];
+    let mut lines = table(facts, width);
+    for (client, command) in [("Claude Code", connection.claude), ("curl", connection.curl)] {
+        lines.extend([Line::default(), Line::styled(format!(" {client}"), ACCENT.bold())]);
+        let rows = fold_command(&command, width.saturating_sub(1));
+        let indent = |(index, row)| if index == 0 { format!(" {row}") } else { row };
+        lines.extend(rows.into_iter().enumerate().map(indent).map(Line::from));
+    }
+    lines
+}
+
+fn timers(timers: &Result<Vec<Timer>, String>, width: usize) -> Vec<Line<'static>> {
+    let row = |Timer { id, agent, due, message }: &Timer| {
+        let due = due.parse().map_or_else(|_| due.clone(), |due| local(due, "%b %-d %H:%M:%S"));
+        (format!("{id}  {due}"), format!("{agent}: {message}"))
+    };
+    match timers {
+        Err(problem) => paragraph(problem, Style::new().red(), width),
+        Ok(timers) if timers.is_empty() => {
+            paragraph("No timers. `initech at AGENT MESSAGE 5m` sets one.", Style::new(), width)
+        }
+        Ok(timers) => {
+            let advice = paragraph("`timers cancel ID cancels one.", QUIET, width);
+            [table(timers.iter().map(row), width), advice].concat()
+        }
+    }
+}
+
+fn log(fleet: &Fleet, width: usize) -> Vec<Line<'static>> {
+    let notices = fleet.config().notices.iter().map(|notice| ("config".into(), notice.clone()));
+    let events = fleet.log().into_iter().map(|line| (local(line.time, "%a %H:%M:%S"), line.text));
+    table(notices.chain(events), width)
+}
+
+fn help(width: usize) -> Vec<Line<'static>> {
+    let keys = KEYS.iter().map(|&(key, purpose)| (key.to_owned(), purpose));
+    let commands =
+        COMMANDS.iter().map(|&(name, takes, purpose)| (format!("`{name} {takes}"), purpose));
+    table(keys.chain(commands), width)
+}
+
+/// Labels beside their texts, or above them in a narrow window.
+fn table(
+    rows: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
+    width: usize,
+) -> Vec<Line<'static>> {
+    let rows: Vec<_> = rows.into_iter().collect();
+    let beside = rows.iter().map(|(label, _)| label.as_ref().width() + 3).max().unwrap_or(0);
+    let indent = if beside * 3 <= width { beside } else { 3 };
+    let mut lines = Vec::new();
+    for (label, text) in &rows {
+        let mut label = format!(" {}", label.as_ref());
+        if indent < beside {
+            lines.push(Line::styled(std::mem::take(&mut label), ACCENT));
+        }
+        for row in wrap(text.as_ref(), width.saturating_sub(indent)) {
+            let label = format!("{:indent$}", std::mem::take(&mut label));
+            lines.push(Line::from_iter([Span::styled(label, ACCENT), row.into()]));
+        }
+    }
+    lines
+}
+
+fn paragraph(text: &str, style: Style, width: usize) -> Vec<Line<'static>> {
+    let rows = wrap(text, width.saturating_sub(1));
+    rows.into_iter().map(|row| Line::styled(format!(" {row}"), style)).collect()
+}
+
+fn local(time: Timestamp, format: &str) -> String {
+    time.to_zoned_datetime(TimeZone::system()).strftime(format).to_string()
+}
