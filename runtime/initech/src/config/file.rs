@@ -18,8 +18,10 @@ pub fn locate(from: &Path) -> Result<PathBuf> {
     for folder in from.ancestors() {
         let path = folder.join(FILE_NAME);
         if let Ok(entry) = fs::symlink_metadata(&path) {
-            check_owner(&path, &entry)?;
-            check_trust(&path, &fs::metadata(&path).map_err(|error| unreadable(&path, error))?)?;
+            check_owner(&path, &entry)
+                .and_then(|()| fs::metadata(&path).map_err(|error| unreadable(&path, error)))
+                .and_then(|found| check_trust(&path, &found))
+                .map_err(unusable)?;
             return Ok(path);
         }
     }
@@ -51,6 +53,10 @@ pub(super) fn read(path: &Path) -> Result<String, Problems> {
         refusal(path, format!("line {line} is not UTF-8"), "save the file as UTF-8")
     })?;
     Ok(text.trim_start_matches('\u{feff}').to_owned())
+}
+
+pub(super) fn unusable(problems: Problems) -> Error {
+    Error::new(format!("{FILE_NAME} cannot be used.\n{problems}"))
 }
 
 fn check_trust(path: &Path, found: &Metadata) -> Result<(), Problems> {

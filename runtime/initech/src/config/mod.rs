@@ -42,7 +42,7 @@ impl Config {
     /// Reads the nearest `initech.yaml` in `from` or a folder above it.
     pub fn find(from: &Path) -> Result<Self> {
         let path = locate(from)?;
-        Ok(reader::read(&path, &file::read(&path)?)?)
+        file::read(&path).and_then(|text| reader::read(&path, &text)).map_err(file::unusable)
     }
 
     pub fn state_folder(&self) -> PathBuf {

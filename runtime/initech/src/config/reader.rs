@@ -38,8 +38,26 @@ pub(super) fn read(path: &Path, text: &str) -> Result<Config, Problems> {
     let mut reader = Reader { text, report, without_effect: Vec::new(), notices: Vec::new() };
     match parse_as_written(text, &mut reader.report).map(|top| reader.config(path, &top)) {
         Some(config) if reader.report.errors() == 0 => Ok(config),
-        _ => Err(reader.report.into_problems()),
+        Some(_) => Err(reader.report.into_problems()),
+        None => Err(pasted(&file, &shown, text).unwrap_or(reader.report).into_problems()),
     }
+}
+
+/// What copying from a page leaves behind, where YAML's own error would blame another line.
+fn pasted<'a>(file: &'a str, shown: &'a str, text: &str) -> Option<Report<'a>> {
+    let leftovers = [
+        ("```", "this is a Markdown fence", "remove the lines that start with ```"),
+        ("\u{a0}", "this is a no-break space", "replace it with an ordinary space"),
+    ];
+    let find = |sign: &str| {
+        let mut lines = text.lines().filter_map(|line| line.split('#').next());
+        lines.find_map(|line| Some(line.find(sign)? + line.as_ptr().addr() - text.as_ptr().addr()))
+    };
+    let (at, message, fix) =
+        leftovers.iter().find_map(|(sign, message, fix)| Some((find(sign)?, message, fix)))?;
+    let mut report = Report::new(file, shown);
+    report.error(at, message, fix);
+    Some(report)
 }
 
 /// The text that problems quote, which ends up in CI logs. Every place in it stays the same.
