@@ -1,0 +1,117 @@
+//! When a message cannot be delivered, its sender is told, and it is never sent twice.
+
+use std::fs;
+
+use rustix::process::{Pid, Signal, test_kill_process};
+use specsmith_testing::{Process, json, wait_until};
+
+use super::{ALL_AGENTS, CODING_AGENTS, MARK, Rig, for_each};
+use crate::stand_in::{QUESTION, StandIn, pasted};
+
+#[test]
+fn a_dialog_that_opens_after_the_paste_gets_no_submit_key() {
+    for_each(CODING_AGENTS, |agent| {
+        let rig = Rig::idle(&agent);
+        agent.order("stop_listening");
+        let sending = rig.client.start("initech_send", json!({"agent": "eng", "message": "hello"}));
+        agent.order("await_input");
+        agent.open_dialog();
+        rig.wait_for("waiting");
+        agent.order("listen");
+        let reply = sending.wait().refused();
+        assert!(reply.text().contains(QUESTION), "{}", reply.text());
+        rig.mark();
+        agent.assert_read(&(pasted("hello") + MARK));
+    });
+}
+
+#[test]
+fn an_agent_that_exits_before_the_submit_is_an_error() {
+    for_each(CODING_AGENTS, |agent| {
+        let rig = Rig::idle(&agent);
+        agent.order("stop_listening");
+        let sending = rig.client.start("initech_send", json!({"agent": "eng", "message": "hello"}));
+        agent.order("await_input; (sleep 0.2; kill $$) &");
+        let reply = sending.wait().refused();
+        assert!(reply.text().contains("exited"), "{}", reply.text());
+        rig.send("again").refused();
+        agent.assert_read("");
+    });
+}
+
+#[test]
+fn text_that_is_never_read_is_an_error_and_gets_no_submit_key() {
+    let agent = StandIn::new("claude-code");
+    let rig = Rig::idle(&agent);
+    agent.order("stop_listening");
+    let reply = rig.send("hello").refused();
+    assert!(reply.text().contains("stopped reading"), "{}", reply.text());
+    agent.order("listen");
+    rig.assert_queued("next", "draft");
+    rig.mark();
+    agent.assert_read(&(pasted("hello") + MARK));
+}
+
+#[test]
+fn a_line_that_the_system_would_cut_is_refused_whole() {
+    let agent = StandIn::new("generic");
+    let rig = Rig::starting(&agent, "");
+    agent.order("stty icanon icrnl");
+    let reply = rig.send(&format!("short\n{}", "x".repeat(5000))).refused();
+    assert!(reply.text().contains("nothing was sent"), "{}", reply.text());
+    rig.assert_delivered("next");
+    agent.assert_read("next\n");
+}
+
+#[test]
+fn a_message_cut_off_by_a_crash_is_uncertain_and_not_sent_again() {
+    let agent = StandIn::new("claude-code");
+    let mut rig = Rig::idle(&agent);
+    agent.order("stop_listening");
+    let mut command = rig.project.command();
+    let sender = Process::spawn(command.args(["send", "eng", "lost"]));
+    agent.order("await_input");
+    rig.running.end(Signal::KILL);
+    assert!(!sender.finish().stdout.contains("Delivered"));
+
+    let rig = Rig::serve(rig.project);
+    agent.wait_for_start(2);
+    let report = rig.status()["undelivered"].to_string().to_lowercase();
+    assert!(report.contains("uncertain") && report.contains("lost"), "{report}");
+    rig.assert_queued("next", "starting");
+    agent.become_idle();
+    agent.assert_read(&agent.submitted("next"));
+}
+
+#[test]
+fn a_full_queue_refuses_the_new_message_and_keeps_the_old() {
+    let agent = StandIn::new("generic");
+    let rig = Rig::idle(&agent);
+    agent.open_dialog();
+    rig.wait_for("waiting");
+    let messages: Vec<_> = (0..100).map(|n| format!("message {n}")).collect();
+    messages.iter().for_each(|message| rig.assert_queued(message, QUESTION));
+    let reply = rig.send("one too many").refused();
+    assert!(reply.text().contains("full"), "{}", reply.text());
+    agent.become_idle();
+    let all = messages.join("\r") + "\r";
+    agent.assert_read(&all);
+    rig.mark();
+    agent.assert_read(&(all + MARK));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_daemon_does_not_survive_its_agent() {
+    for_each(ALL_AGENTS, |agent| {
+        let rig = Rig::starting(&agent, "");
+        agent.order(
+            r#"(set -m; trap '' HUP TERM; sleep 600 <&- >&- 2>&- & echo $! >"$folder/pid")"#,
+        );
+        let pid = fs::read_to_string(agent.file("pid")).unwrap().trim().parse().unwrap();
+        let is_alive = || test_kill_process(Pid::from_raw(pid).unwrap()).is_ok();
+        assert!(is_alive());
+        rig.call("initech_stop");
+        wait_until("the daemon to end", || !is_alive());
+    });
+}
