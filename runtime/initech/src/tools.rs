@@ -130,10 +130,9 @@ impl api::Tools for Fleet {
         self.strike_off(&agent);
         Ok(match held.queued + held.timers {
             0 => format!("Removed {name}. Its files are untouched."),
-            _ => format!(
-                "Removed {name}, and discarded its {} and {}. Its files are untouched.",
-                counted(held.queued, "queued message"),
-                counted(held.timers, "timer")
+            lost => format!(
+                "Removed {name}, discarding {}. Its files are untouched.",
+                counted(lost, "queued or timed message")
             ),
         })
     }
