@@ -26,8 +26,7 @@ impl Composer {
         let has_prompt = |text: &str| unboxed(text).trim_start().starts_with(profile.prompts);
         if !has_prompt(&text) {
             let is_continuation = |text: &String| text.starts_with("  ") && !text.trim().is_empty();
-            let first =
-                above.iter().rev().map(|row| text_of(row)).find(|row| !is_continuation(row));
+            let first = above.iter().rev().map(text_of).find(|row| !is_continuation(row));
             let continues = is_continuation(&text) && first.is_some_and(|row| has_prompt(&row));
             return if continues { Self::Filled } else { Self::Unseen };
         }
