@@ -32,6 +32,7 @@ fn a_paste_the_mouse_and_a_doubled_backtick_reach_the_program() {
     pty.wait_for_text("<b>");
     pty.send("\x1b2stty raw; printf '\\e[?2004h\\e[?1000h\\e[?1006hready%s' :; cat >read\r");
     pty.wait_for_text("ready:");
+    pty.send("\x1b1\x1b[<0;90;9M\x1b[<0;90;9m");
     pty.send("``\x1b[200~a `b`\x1b[201~\x1b[<0;84;4M\x1bb");
     let expected = "`\x1b[200~a `b`\x1b[201~\x1b[<0;3;3M\x1bb";
     let read = || fs::read_to_string(project.path().join("b/read")).unwrap_or_default();

@@ -27,6 +27,8 @@ pub struct App {
     pub window: Size,
     pub mode: Mode,
     pub prompt: Prompt,
+    /// The last click only moved the focus, so its drag and release are not the agent's either.
+    pub is_focus_click: bool,
     /// Shown in place of the address until the first key.
     pub banner: Option<String>,
     /// Shown until the next key.
@@ -68,6 +70,7 @@ impl App {
             window,
             mode: Mode::Agent,
             prompt: Prompt::default(),
+            is_focus_click: false,
             banner,
             notices,
             notify,

@@ -15,7 +15,7 @@ use super::tile::Tile;
 pub const ACCENT: Style = Style::new().fg(Color::Cyan);
 pub const FOCUS: Style = Style::new().fg(Color::Black).bg(Color::Cyan);
 pub const ATTENTION: Style = Style::new().fg(Color::Black).bg(Color::Yellow);
-pub const QUIET: Style = Style::new().dim();
+pub const QUIET: Style = Style::new().fg(Color::Reset).dim();
 
 pub fn draw_tile(tile: &Tile, is_focused: bool, buffer: &mut Buffer) {
     let (area, body) = (tile.area, tile.body());
@@ -47,12 +47,14 @@ fn title(tile: &Tile, is_focused: bool) -> Line<'static> {
     let (rule, rule_style) = match (tile.activity, is_focused) {
         (Activity::Waiting, _) => (" ", ATTENTION),
         (_, true) => ("━", ACCENT),
-        (_, false) => ("─", QUIET),
+        (_, false) => ("━", QUIET),
     };
     let name = shorten(agent.name(), width.saturating_sub(13).max(8));
     let name = match is_focused {
         true => Span::styled(format!("▸{name} "), FOCUS.bold()),
-        false => format!(" {name} ").bold(),
+        false if tile.activity == Activity::Waiting => format!(" {name} ").bold(),
+        // A plain title would be lost among the rules that agents draw.
+        false => format!(" {name} ").white().on_dark_gray().bold(),
     };
     let mut line = Line::from_iter([name, Span::styled(format!(" {activity} "), color)]);
     let counted = |count, what| (count > 0).then(|| format!(" {count} {what} "));

@@ -118,9 +118,13 @@ impl App {
         let modes = tile.modes();
         let is_ours = tile.rows_back() > 0 || modes.mouse == MouseMode::Off && !modes.full_screen;
         let is_wheel = matches!(mouse.action, MouseAction::WheelUp | MouseAction::WheelDown);
+        if let MouseAction::Press(_) = mouse.action {
+            self.is_focus_click = index != self.focus;
+        }
         match mouse.action {
             // The click that focuses is not passed on, as it could answer a dialog.
-            MouseAction::Press(_) if index != self.focus => self.focus = index,
+            MouseAction::Press(_) if self.is_focus_click => self.focus = index,
+            MouseAction::Drag(_) | MouseAction::Release(_) if self.is_focus_click => return,
             MouseAction::WheelUp if is_ours => tile.scroll(WHEEL_ROWS),
             MouseAction::WheelDown if is_ours => tile.scroll(-WHEEL_ROWS),
             _ => {

@@ -105,7 +105,7 @@ impl Sheet {
             .title_bottom(key_hints(&hints, width));
         let area = window.centered_vertically(Constraint::Length(height));
         let shown = lines.iter().skip(self.top.min(self.last_top)).zip(frame.inner(area).rows());
-        buffer.set_style(window, QUIET);
+        buffer.set_style(window, Style::new().dim());
         Clear.render(area, buffer);
         frame.render(area, buffer);
         shown.for_each(|(line, row)| line.render(row, buffer));

@@ -53,13 +53,9 @@ pub fn draw(app: &App, buffer: &mut Buffer) -> Option<Cursor> {
 
 fn draw_status(app: &App, row: Rect, buffer: &mut Buffer) {
     let width = usize::from(row.width);
-    let mut left = Line::default();
-    let address = address(app, width);
-    let room = width.saturating_sub(address.width());
-    let marks = marks(app, room);
-    let room = room.saturating_sub(marks.width());
-    left.push_span(address);
-    left.extend(marks.spans);
+    let mut left = Line::from(address(app, width.saturating_sub(marks(app, 0).width())));
+    left.extend(marks(app, width.saturating_sub(left.width())).spans);
+    let room = width.saturating_sub(left.width());
     left.render(row, buffer);
 
     let style = |notice: &Notice| if notice.is_problem { Style::new().red() } else { ACCENT };
@@ -83,29 +79,30 @@ fn address(app: &App, width: usize) -> Span<'static> {
     let Some(url) = app.fleet.connection().map(|connection| connection.url) else {
         return Span::styled(" MCP: off ", QUIET);
     };
-    let forms = app.banner.clone().into_iter().chain([format!("MCP: {url}")]);
-    let fitting = forms.map(|form| format!(" {form} ")).find(|form| form.width() <= width);
-    fitting.unwrap_or(url).into()
+    let host = url.split('/').nth(2).unwrap_or_default().to_owned();
+    let forms = app.banner.clone().into_iter().chain([format!("MCP: {url}"), url, host]);
+    let mut forms = forms.map(|form| format!(" {form} "));
+    forms.find(|form| form.width() <= width).unwrap_or_default().into()
 }
 
-/// What the grid cannot show: who waits, perhaps out of view, and that there is more.
+/// What the grid cannot show: that there is more, and who waits. Brief when there is no room.
 fn marks(app: &App, room: usize) -> Line<'static> {
-    let mut line = Line::default();
     let pages = app.slots.last().map_or(1, |slot| slot.page + 1);
-    if app.is_zoomed {
-        line.push_span(Span::styled(" zoomed ", FOCUS));
-    } else if let Some(slot) = app.slots.get(app.focus).filter(|_| pages > 1) {
-        line.push_span(Span::styled(format!(" page {}/{pages} ", slot.page + 1), FOCUS));
-    }
+    let page = app.slots.get(app.focus).map_or(1, |slot| slot.page + 1);
     let waiting = app.tiles.iter().filter(|tile| tile.activity == Activity::Waiting);
     let names: Vec<_> = waiting.map(|tile| tile.agent.name()).collect();
-    if !names.is_empty() {
-        let named = format!(" {} waiting (Alt+w) ", names.join(", "));
-        let fits = line.width() + named.width() <= room;
-        let text = if fits { named } else { format!(" {} waiting ", names.len()) };
-        line.push_span(Span::styled(text, ATTENTION));
+    let line = |paging: String, waiting: String| {
+        let view =
+            if app.is_zoomed { Some(" zoomed ".into()) } else { (pages > 1).then_some(paging) };
+        let waiting = (!names.is_empty()).then(|| Span::styled(waiting, ATTENTION));
+        Line::from_iter(view.map(|view| Span::styled(view, FOCUS)).into_iter().chain(waiting))
+    };
+    let full =
+        line(format!(" page {page}/{pages} "), format!(" {} waiting (Alt+w) ", names.join(", ")));
+    if full.width() <= room {
+        return full;
     }
-    line
+    line(format!(" {page}/{pages} "), format!(" {} waiting ", names.len()))
 }
 
 fn hints(app: &App, room: usize) -> Line<'static> {
@@ -136,7 +133,7 @@ fn draw_command_line(app: &App, row: Rect, buffer: &mut Buffer) -> Cursor {
     let usage = text.split_whitespace().next().and_then(command::usage);
     let usage = usage.filter(|_| text.contains(' ') || !choices.contains(' '));
     let help = usage.into_iter().chain([choices]);
-    let rows = help.flat_map(|help| wrap(&help, width.saturating_sub(2)));
+    let rows = help.flat_map(|help| wrap(&help, width.saturating_sub(1)));
     draw_above(rows.map(|text| Line::styled(format!(" {text}"), FOCUS)).collect(), row, buffer);
 
     // A long line slides left, to keep the cursor in view.
