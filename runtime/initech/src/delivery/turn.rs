@@ -31,8 +31,8 @@ pub enum Undelivered {
     #[error("{0}")]
     Broken(Error),
     #[error(
-        "a dialog opened ({question}) after the text was written, so it was not submitted; once \
-         that is answered, peek, then submit or erase the text with `keys`"
+        "a dialog opened ({question}) after the text was written, so it was not submitted; peek, \
+         then use `keys` to answer it and to submit or erase the text"
     )]
     Interrupted { question: String },
     #[error(
