@@ -129,7 +129,9 @@ pub fn key_hints(hints: &[(&'static str, &'static str)], room: usize) -> Line<'s
 
 fn draw_command_line(app: &App, row: Rect, buffer: &mut Buffer) -> Cursor {
     let (text, width) = (app.prompt.text(), usize::from(row.width));
-    let choices = app.prompt.cycle().map_or_else(|| app.completions(), <[_]>::to_vec).join("  ");
+    let choices = app.prompt.cycle().map_or_else(|| app.completions(), <[_]>::to_vec);
+    let gap = if choices.join("  ").width() < width { "  " } else { " " };
+    let choices = choices.join(gap);
     let usage = text.split_whitespace().next().and_then(command::usage);
     let usage = usage.filter(|_| text.contains(' ') || !choices.contains(' '));
     let help = usage.into_iter().chain([choices]);
@@ -142,7 +144,7 @@ fn draw_command_line(app: &App, row: Rect, buffer: &mut Buffer) -> Cursor {
         shown = &shown[shown.ceil_char_boundary(1)..];
     }
     let rest = &text[app.prompt.before_cursor().len() - shown.len()..];
-    let line = Line::from_iter([Span::styled("` ", ACCENT.bold()), rest.into()]);
+    let line = Line::from_iter([Span::styled("`", FOCUS.bold()), " ".into(), rest.into()]);
     let keys = [("Tab", "complete"), ("Esc", "cancel"), ("`", "types a backtick")];
     let keys = &keys[..if text.is_empty() { 3 } else { 2 }];
     key_hints(keys, width.saturating_sub(line.width() + 1)).right_aligned().render(row, buffer);
