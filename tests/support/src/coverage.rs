@@ -32,7 +32,8 @@ pub fn assert_every_tool_pinned(
         let mut requests = pinned.iter().filter(|one| one.kind == Kind::Request);
         requests.any(|one| one.name == method && one.status == Status::Ok)
     };
-    if !(answered("initialize") && answered("tools/list")) {
+    let is_served = contract.0.tools.iter().any(|tool| tool.mcp);
+    if is_served && !(answered("initialize") && answered("tools/list")) {
         drafts.push(draft.handshake());
     }
     for tool in &contract.0.tools {

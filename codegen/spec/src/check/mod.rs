@@ -55,8 +55,11 @@ pub(crate) fn spec(root: &Node, report: &mut Report) -> Option<Spec> {
     keys.require("description", "Keep short notes.", report);
     keys.require("tools", "{ping: {description: Answer pong.}}", report);
 
-    let [name, command] = ["name", "command"]
-        .map(|key| keys.text(key, report).filter(|name| keys::name(name, keys.place(key), report)));
+    let name =
+        keys.text("name", report).filter(|name| keys::name(name, keys.place("name"), report));
+    let command = keys.text("command", report).filter(|command| {
+        command.split_whitespace().all(|word| keys::name(word, keys.place("command"), report))
+    });
     let name = name.unwrap_or_default();
     let styles = [("text", ErrorStyle::Text), ("json", ErrorStyle::Json)];
     let orders = [("concurrent", CallOrder::Concurrent), ("in_order", CallOrder::InOrder)];

@@ -1,0 +1,405 @@
+format: 1
+name: terebyte-member
+command: terebyte member
+version: 0.1.0
+description: Keep files in encrypted rooms, and give agents doors into them.
+errors: json
+calls: concurrent
+
+error_codes:
+  no_member: This home has no member yet. Create a room, or recover.
+  locked: The member's keys are sealed with a passphrase.
+  wrong_passphrase: The passphrase does not open the keys.
+  room_not_found: No room has that name or id, or several have that name.
+  name_in_use: Another room has that name.
+  agent_not_found: No agent in the room has that name, fingerprint or door, or several have that name.
+  not_found: The room has no such file, version, change, review or rule.
+  overlap: Later changes overlap the one to undo.
+  pairing_failed: The code is malformed, wrong or expired.
+
+types:
+  Room:
+    description: One of the member's rooms.
+    fields:
+      name: {type: string, required: true, description: Its name.}
+      id: {type: string, required: true, description: The start of its id. It works wherever the name does.}
+      files: {type: integer, minimum: 0, description: How many files it holds.}
+      doors: {type: integer, minimum: 0, description: How many of its doors are open.}
+      reviews: {type: integer, minimum: 0, description: How many reviews wait.}
+      position: {type: integer, minimum: 0, description: The length of its log. It grows with every change.}
+      relay: {type: string, required: true, description: "`local`, or the addresses of its relay."}
+      problem: {type: string, description: Why it cannot be brought up to date.}
+  Allowed:
+    description: What a door lets an agent do. Change implies read.
+    enum: [read, add, change]
+  Door:
+    description: An agent's way into a room.
+    fields:
+      door: {type: integer, minimum: 0, required: true, description: Its number.}
+      name: {type: string, required: true, description: The agent's name.}
+      fingerprint: {type: string, required: true, description: "Of the agent's key, as `terebyte pair` showed it."}
+      allow: {type: array, items: Allowed, required: true, description: What the agent may do.}
+      review: {type: boolean, required: true, description: Whether its saves wait for the member.}
+      until: {type: string, description: When it expires. Left out for never.}
+      state: {enum: [open, expired, closed], required: true, description: An expired door can be extended. A closed one was revoked or replaced.}
+  DoorChange:
+    description: A door, just after a change to it.
+    fields:
+      message: {type: string, required: true, description: What happened.}
+      door: {type: Door, required: true, description: The door as it is now.}
+  Done:
+    description: A change to a room.
+    fields:
+      message: {type: string, required: true, description: What happened.}
+      change: {type: integer, minimum: 0, required: true, description: Its number in the room's activity.}
+  Post:
+    description: Something on the board.
+    fields:
+      id: {type: integer, minimum: 0, description: "The number of a rule, request or note."}
+      by: {type: string, required: true, description: Whose it is.}
+      path: {type: string, description: The file that it is about.}
+      lines: {type: string, description: "A reservation's lines, such as 3-10."}
+      urgency: {type: integer, minimum: 0, description: "A request's urgency, from 1 to 5."}
+      time: {type: string, description: When it was posted.}
+      until: {type: string, description: When a claim or reservation lapses.}
+      text: {type: string, required: true, description: What it says.}
+  Review:
+    description: One agent's waiting saves to one file.
+    fields:
+      id: {type: integer, minimum: 0, required: true, description: Its number.}
+      path: {type: string, required: true, description: The file.}
+      by: {type: string, required: true, description: Its author.}
+      door: {type: integer, minimum: 0, required: true, description: Its author's door.}
+      time: {type: string, required: true, description: When it was last saved.}
+      size: {type: integer, minimum: 0, required: true, description: The bytes of the proposed file.}
+      revision: {type: integer, minimum: 0, required: true, description: It grows when the author saves again.}
+  Diff:
+    description: One page of a comparison of two texts.
+    fields:
+      diff: {type: string, required: true, description: "Lines of a unified diff. Each starts with @, +, -, \\ or a space."}
+      total_lines: {type: integer, minimum: 0, required: true, description: How many lines the whole diff has.}
+      next: {type: integer, minimum: 0, description: The `offset` of the next page.}
+      not_compared: {type: string, description: "Why there is no diff, as for a picture."}
+
+parameters:
+  room: {type: string, required: true, positional: true, minLength: 1, description: The room's name or id.}
+  limit: {type: integer, minimum: 1, maximum: 1000, default: 100, description: The most to give.}
+  offset: {type: integer, minimum: 0, default: 0, description: How many lines of the diff to skip.}
+  lines: {type: integer, minimum: 1, maximum: 5000, default: 1000, description: The most lines of the diff to give.}
+
+tools:
+  create:
+    description: Make a room. The first use makes your keys and shows the recovery words.
+    group: Rooms
+    effect: write
+    mcp: false
+    input:
+      room: {type: string, required: true, positional: true, minLength: 1, maxLength: 100, description: Its name.}
+    output:
+      fields:
+        message: {type: string, required: true, description: What happened.}
+        room: {type: Room, required: true, description: The new room.}
+        recovery_words: {type: string, description: Given with the first room only.}
+    examples:
+      - {room: Claude}
+
+  rooms:
+    description: List your rooms.
+    group: Rooms
+    effect: read
+    mcp: false
+    output:
+      fields:
+        rooms: {type: array, items: Room, required: true, description: In order of name.}
+
+  salvage:
+    description: >-
+      Copy what can still be had of a room into a new one. Use it when a relay is behind this
+      computer, as after a restore. Doors, the board and earlier versions stay behind.
+    group: Rooms
+    effect: write
+    mcp: false
+    uses: [room]
+    input:
+      new_room: {type: string, required: true, positional: true, minLength: 1, maxLength: 100, description: The new room's name.}
+    output:
+      fields:
+        message: {type: string, required: true, description: What happened.}
+        copied: {type: integer, minimum: 0, required: true, description: How many files were copied.}
+        older: {type: array, items: string, required: true, description: Files of which only an earlier version was left.}
+        lost: {type: array, items: string, required: true, description: Files of which the relay has nothing.}
+
+  files:
+    description: List the files and folders in one folder of a room.
+    group: Files
+    effect: read
+    mcp: false
+    uses: [room, limit]
+    input:
+      folder: {type: string, positional: true, description: "The folder. Default: the top."}
+      after: {type: string, description: The `next` of the page before.}
+      deleted: {type: boolean, default: false, description: "List the deleted files instead, at any depth."}
+    output:
+      fields:
+        next: {type: string, description: The `after` of the next page.}
+        entries:
+          type: array
+          required: true
+          description: In order of path.
+          items:
+            fields:
+              path: {type: string, required: true, description: From the top of the room.}
+              kind: {enum: [file, folder], required: true, description: What it is.}
+              size: {type: integer, minimum: 0, description: A file's bytes.}
+              version: {type: integer, minimum: 0, description: A file's newest version.}
+              by: {type: string, description: Who made that version.}
+              time: {type: string, description: When.}
+
+  history:
+    description: List a file's versions, newest first.
+    group: Files
+    effect: read
+    mcp: false
+    uses: [room, limit]
+    input:
+      path: {type: string, required: true, positional: true, description: The file.}
+      before: {type: integer, minimum: 0, description: The `next` of the page before.}
+    output:
+      fields:
+        next: {type: integer, minimum: 0, description: The `before` of the next page.}
+        versions:
+          type: array
+          required: true
+          description: Newest first.
+          items:
+            fields:
+              version: {type: integer, minimum: 0, required: true, description: "Its number, for `get` and `restore`."}
+              change: {type: integer, minimum: 0, required: true, description: "The change that made it, for `undo`."}
+              by: {type: string, required: true, description: Who made it.}
+              time: {type: string, required: true, description: When.}
+              size: {type: integer, minimum: 0, description: Its bytes. Left out if it deleted the file.}
+              deleted: {type: boolean, required: true, description: Whether it deleted the file.}
+
+  compare:
+    description: Show what one version of a file changed.
+    group: Files
+    effect: read
+    mcp: false
+    uses: [room, offset, lines]
+    input:
+      path: {type: string, required: true, positional: true, description: The file.}
+      version: {type: integer, minimum: 1, positional: true, description: "The version. Default: the newest."}
+    output: Diff
+
+  delete:
+    description: Hide a file, or all the files in a folder. Their versions are kept, and `restore` brings them back.
+    group: Files
+    effect: destructive
+    mcp: false
+    uses: [room]
+    input:
+      path: {type: string, required: true, positional: true, description: The file or folder.}
+    output: Done
+
+  restore:
+    description: Bring back a deleted file or folder, or an earlier version of a file.
+    group: Files
+    effect: write
+    mcp: false
+    uses: [room]
+    input:
+      path: {type: string, required: true, positional: true, description: The file or folder.}
+      version: {type: integer, minimum: 1, description: "The version, from `history`. Default: the last before it was deleted."}
+    output: Done
+
+  grant:
+    description: Give an agent a door, by the code that `terebyte pair` shows. It replaces that agent's older door to the room.
+    group: Doors
+    effect: write
+    mcp: false
+    input:
+      code: {type: string, required: true, positional: true, maxLength: 100, description: "The agent's code, such as K7Q-2MX-9RD."}
+      room: {type: string, required: true, description: The room's name or id.}
+      allow: {type: array, items: Allowed, required: true, minItems: 1, description: What the agent may do. Change implies read.}
+      until: {type: string, required: true, description: "`today`, a duration such as 2h or 7d, a date such as 2030-01-31, a date and time, or `never`."}
+      review: {type: boolean, default: false, description: Hold the agent's saves until you approve them.}
+    output: DoorChange
+    examples:
+      - {code: K7Q-2MX-9RD, room: Claude, allow: [read, add, change], until: today}
+
+  doors:
+    description: List a room's doors.
+    group: Doors
+    effect: read
+    mcp: false
+    uses: [room]
+    input:
+      all: {type: boolean, default: false, description: List closed doors too.}
+    output:
+      fields:
+        doors: {type: array, items: Door, required: true, description: Oldest first.}
+
+  extend:
+    description: Change when an agent's door expires. An expired door opens again.
+    group: Doors
+    effect: write
+    mcp: false
+    input:
+      name: {type: string, required: true, positional: true, description: "The agent's name, fingerprint or door number."}
+      room: {type: string, required: true, description: The room's name or id.}
+      until: {type: string, required: true, description: "`today`, a duration from now, a date, a date and time, or `never`."}
+    output: DoorChange
+
+  revoke:
+    description: Close an agent's door and change the room's key. What the agent has read stays with it.
+    group: Doors
+    effect: destructive
+    mcp: false
+    input:
+      name: {type: string, required: true, positional: true, description: "The agent's name, fingerprint or door number."}
+      room: {type: string, required: true, description: The room's name or id.}
+    output: DoorChange
+
+  board:
+    description: Show a room's pinned rules, claims, reservations, open requests and notes.
+    group: The board
+    effect: read
+    mcp: false
+    uses: [room, limit]
+    input:
+      before: {type: integer, minimum: 0, description: The `next` of the page before.}
+    output:
+      fields:
+        next: {type: integer, minimum: 0, description: The `before` that gives older notes.}
+        rules: {type: array, items: Post, required: true, description: What the member has pinned.}
+        claims: {type: array, items: Post, required: true, description: Files that agents hold.}
+        reservations: {type: array, items: Post, required: true, description: Lines that agents have marked.}
+        requests: {type: array, items: Post, required: true, description: Requests for held files that await an answer.}
+        notes: {type: array, items: Post, required: true, description: Newest first.}
+
+  note:
+    description: Post a note. Each agent sees it with its next result.
+    group: The board
+    effect: write
+    mcp: false
+    uses: [room]
+    input:
+      text: {type: string, required: true, positional: true, minLength: 1, description: The note.}
+      path: {type: string, description: The file that it is about.}
+    output: Done
+
+  pin:
+    description: Pin a rule to the top of the board.
+    group: The board
+    effect: write
+    mcp: false
+    uses: [room]
+    input:
+      text: {type: string, required: true, positional: true, minLength: 1, description: The rule.}
+    output: Done
+
+  unpin:
+    description: Take a rule off the board.
+    group: The board
+    effect: write
+    mcp: false
+    uses: [room]
+    input:
+      id: {type: integer, minimum: 0, required: true, positional: true, description: "The rule's id, from `board`."}
+    output: Done
+
+  release:
+    description: End the claim and the reservations on a file, whoever holds them.
+    group: The board
+    effect: write
+    mcp: false
+    uses: [room]
+    input:
+      path: {type: string, required: true, positional: true, description: The file.}
+    output: Done
+
+  activity:
+    description: List what happened in a room, newest first.
+    group: Activity and undo
+    effect: read
+    mcp: false
+    uses: [room, limit]
+    input:
+      by: {type: string, description: "Only what this agent did: its name, fingerprint or door number."}
+      before: {type: integer, minimum: 0, description: The `next` of the page before.}
+    output:
+      fields:
+        next: {type: integer, minimum: 0, description: The `before` of the next page.}
+        changes:
+          type: array
+          required: true
+          description: Newest first.
+          items:
+            fields:
+              change: {type: integer, minimum: 0, required: true, description: "Its number, for `undo`."}
+              time: {type: string, required: true, description: When.}
+              by: {type: string, required: true, description: Who did it.}
+              door: {type: integer, minimum: 0, required: true, description: Their door. The member's is 0.}
+              what: {type: string, required: true, description: What they did.}
+              path: {type: string, description: "The file, if it concerns just one."}
+              can_undo: {type: boolean, required: true, description: Whether it changed files.}
+
+  undo:
+    description: Reverse one change and keep the later ones. Where they overlap, it changes nothing and shows what restoring would lose.
+    group: Activity and undo
+    effect: write
+    mcp: false
+    uses: [room]
+    input:
+      change: {type: integer, minimum: 0, required: true, positional: true, description: "Its number, from `activity`."}
+      force: {type: boolean, default: false, description: "Where later changes overlap, restore the file as it was before this one."}
+    output: Done
+
+  reviews:
+    description: List the saves that wait for you.
+    group: Reviews
+    effect: read
+    mcp: false
+    uses: [room, limit]
+    input:
+      after: {type: integer, minimum: 0, description: The `next` of the page before.}
+    output:
+      fields:
+        next: {type: integer, minimum: 0, description: The `after` of the next page.}
+        reviews: {type: array, items: Review, required: true, description: Oldest first.}
+
+  review:
+    description: Show what a waiting save would change.
+    group: Reviews
+    effect: read
+    mcp: false
+    uses: [room, offset, lines]
+    input:
+      id: {type: integer, minimum: 0, required: true, positional: true, description: "The review's id, from `reviews`."}
+    output: Diff
+
+  approve:
+    description: Accept a waiting save, merged with any changes since. A conflict goes back to its author.
+    group: Reviews
+    effect: write
+    mcp: false
+    uses: [room]
+    input:
+      id: {type: integer, minimum: 0, required: true, positional: true, description: "The review's id, from `reviews`."}
+      revision: {type: integer, minimum: 0, description: "The `revision` that you read. If its author has saved again since, nothing is approved."}
+    output:
+      fields:
+        message: {type: string, required: true, description: What happened.}
+        change: {type: integer, minimum: 0, required: true, description: Its number in the room's activity.}
+        outcome: {enum: [approved, merged, conflict], required: true, description: Whether the file changed.}
+
+  reject:
+    description: Turn down a waiting save.
+    group: Reviews
+    effect: write
+    mcp: false
+    uses: [room]
+    input:
+      id: {type: integer, minimum: 0, required: true, positional: true, description: "The review's id, from `reviews`."}
+      why: {type: string, positional: true, description: What to tell its author.}
+    output: Done
