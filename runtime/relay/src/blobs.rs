@@ -1,0 +1,74 @@
+//! Blobs: small ones in the store, where they share their entry's flush, and the rest as objects.
+
+use std::sync::Arc;
+
+use axum::body::Bytes;
+use object_store::path::Path;
+use object_store::{ObjectStore, ObjectStoreExt};
+use terebyte_rooms::{BlobId, RoomId, Time};
+
+use crate::store::{NewBlob, Place, Store};
+use crate::{Error, Result};
+
+const LARGEST_INLINE: usize = 32 << 10;
+/// What a blob counts for at least, since each has a row.
+const SMALLEST_CHARGE: usize = 256;
+/// How long a blob waits for an entry to name it.
+pub(crate) const GRACE: Time = 24 * 60 * 60 * 1000;
+
+#[derive(Clone)]
+pub(crate) struct Blobs {
+    pub store: Arc<dyn Store>,
+    /// Must have an object on disk when its `put` returns.
+    pub objects: Arc<dyn ObjectStore>,
+}
+
+impl Blobs {
+    pub async fn put(
+        &self,
+        room: RoomId,
+        id: BlobId,
+        bytes: Bytes,
+        quota: u64,
+        now: Time,
+    ) -> Result<()> {
+        let inline = (bytes.len() <= LARGEST_INLINE).then(|| bytes.to_vec());
+        let size = bytes.len().max(SMALLEST_CHARGE) as u64;
+        if self.store.begin_blob(NewBlob { room, id, size, inline, now }, quota).await? {
+            self.objects.put(&path(room, id), bytes.into()).await.map_err(Error::failed)?;
+            self.store.finish_blob(room, id).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn get(&self, room: RoomId, id: BlobId) -> Result<Bytes> {
+        match self.store.blob(room, id).await?.ok_or(Error::MissingBlob(id))? {
+            Place::Inline(bytes) => Ok(bytes.into()),
+            Place::Object => match self.objects.get(&path(room, id)).await {
+                Err(object_store::Error::NotFound { .. }) => Err(Error::MissingBlob(id)),
+                found => found.map_err(Error::failed)?.bytes().await.map_err(Error::failed),
+            },
+        }
+    }
+
+    /// Deletes the blobs that have gone unnamed for a day.
+    pub async fn collect(&self, now: Time) -> Result<()> {
+        loop {
+            let condemned = self.store.condemn_blobs(now - GRACE, now).await?;
+            if condemned.is_empty() {
+                return Ok(());
+            }
+            for (room, id) in condemned {
+                match self.objects.delete(&path(room, id)).await {
+                    Ok(()) | Err(object_store::Error::NotFound { .. }) => {}
+                    Err(error) => return Err(Error::failed(error)),
+                }
+                self.store.forget_blob(room, id).await?;
+            }
+        }
+    }
+}
+
+pub(crate) fn path(room: RoomId, id: BlobId) -> Path {
+    Path::from_iter([room.to_string(), id.to_string()])
+}

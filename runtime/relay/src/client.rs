@@ -1,0 +1,128 @@
+//! The calls that members and agents make.
+
+mod address;
+mod transport;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use specsmith_daemon::Launcher;
+use terebyte_rooms::{BlobId, Entry, Identity, KeyBundle, RoomId, decode, encode};
+use ureq::http::Method;
+
+use self::transport::{Call, Transport};
+use crate::wire::{LARGEST_ENTRY, LARGEST_MESSAGE, LONGEST_WAIT};
+use crate::{Append, Error, Folder, Page, Result};
+
+/// A blocking connection to a relay. Clones share its sockets, and calls may overlap.
+///
+/// Nothing that it returns is to be trusted: the caller checks entries, keys and blobs.
+#[derive(Clone)]
+pub struct Connection(Arc<Transport>);
+
+impl Connection {
+    /// Reaches one store at the first of `urls` that answers. `token` lets it create rooms.
+    pub fn new(
+        urls: impl IntoIterator<Item = impl AsRef<str>>,
+        token: Option<String>,
+    ) -> Result<Self> {
+        Ok(Self(Arc::new(Transport::remote(urls, token)?)))
+    }
+
+    /// Reaches the relay of `folder`, which `launcher` starts when a call needs it.
+    pub fn local(folder: Folder, launcher: Launcher) -> Self {
+        Self(Arc::new(Transport::local(folder, launcher)))
+    }
+
+    /// Stores a room's first entry.
+    pub fn create_room(&self, identity: &Identity, first: &Entry) -> Result<()> {
+        let body = encode(first);
+        let call = Call::new(Method::POST, "/rooms").body(&body, LARGEST_ENTRY)?.with_token();
+        self.0.send(identity, &call).map(drop)
+    }
+
+    /// The rooms whose member is `identity`, oldest first.
+    pub fn list_rooms(&self, identity: &Identity) -> Result<Vec<RoomId>> {
+        self.ask(identity, &Call::new(Method::GET, "/rooms"))
+    }
+
+    /// The entries from position `from`, as many as fit a page. If the log ends exactly there,
+    /// waits for another for `wait` or [`LONGEST_WAIT`], whichever is less.
+    ///
+    /// A call that waits does not restart a local relay that was stopped.
+    pub fn log(
+        &self,
+        identity: &Identity,
+        room: RoomId,
+        from: u64,
+        wait: Duration,
+    ) -> Result<Page> {
+        let wait = wait.min(LONGEST_WAIT);
+        let path = format!("/rooms/{room}/log?from={from}&wait={}", wait.as_millis());
+        self.ask(identity, &Call::new(Method::GET, &path).watching(wait))
+    }
+
+    /// The room's secrets, as they were wrapped for the caller.
+    pub fn keys(&self, identity: &Identity, room: RoomId) -> Result<KeyBundle> {
+        self.ask(identity, &Call::new(Method::GET, &format!("/rooms/{room}/keys")))
+    }
+
+    /// Appends at the head. Put the entry's blobs first.
+    pub fn append(&self, identity: &Identity, room: RoomId, entry: &Entry) -> Result<Append> {
+        let body = encode(entry);
+        let call = Call::new(Method::POST, &format!("/rooms/{room}/log"));
+        self.ask(identity, &call.body(&body, LARGEST_ENTRY)?)
+    }
+
+    pub fn put_blob(
+        &self,
+        identity: &Identity,
+        room: RoomId,
+        blob: BlobId,
+        bytes: &[u8],
+    ) -> Result<()> {
+        let call = Call::new(Method::PUT, &format!("/rooms/{room}/blobs/{blob}"));
+        self.0.send(identity, &call.blob(blob, bytes)?).map(drop)
+    }
+
+    pub fn get_blob(&self, identity: &Identity, room: RoomId, blob: BlobId) -> Result<Vec<u8>> {
+        self.0.send(identity, &Call::new(Method::GET, &format!("/rooms/{room}/blobs/{blob}")))
+    }
+
+    /// Opens a pairing mailbox for ten minutes. On [`Error::SlotTaken`], make another code.
+    pub fn open_slot(&self, identity: &Identity, slot: &str) -> Result<()> {
+        self.0.send(identity, &Call::new(Method::PUT, &format!("/slots/{slot}"))).map(drop)
+    }
+
+    /// Leaves a message. Steps count from 0, in order, and each is written once: the opener has
+    /// the even ones, and the first member to answer has the odd ones.
+    pub fn post(&self, identity: &Identity, slot: &str, step: u8, message: &[u8]) -> Result<()> {
+        let call = Call::new(Method::PUT, &format!("/slots/{slot}/{step}"));
+        self.0.send(identity, &call.body(message, LARGEST_MESSAGE)?).map(drop)
+    }
+
+    /// A step's message, or `None` if it has not come within `wait` or [`LONGEST_WAIT`].
+    pub fn fetch(
+        &self,
+        identity: &Identity,
+        slot: &str,
+        step: u8,
+        wait: Duration,
+    ) -> Result<Option<Vec<u8>>> {
+        let wait = wait.min(LONGEST_WAIT);
+        let path = format!("/slots/{slot}/{step}?wait={}", wait.as_millis());
+        self.ask(identity, &Call::new(Method::GET, &path).waiting(wait))
+    }
+
+    /// Ends a pairing. The other side can still fetch what was posted, then gets
+    /// [`Error::SlotGone`].
+    pub fn close_slot(&self, identity: &Identity, slot: &str) -> Result<()> {
+        self.0.send(identity, &Call::new(Method::DELETE, &format!("/slots/{slot}"))).map(drop)
+    }
+
+    fn ask<T: DeserializeOwned>(&self, identity: &Identity, call: &Call) -> Result<T> {
+        let reply = self.0.send(identity, call)?;
+        decode(&reply).map_err(|_| Error::BadReply("it is not in this version's format".into()))
+    }
+}

@@ -1,0 +1,22 @@
+//! terebyte's relay, which stores and orders sealed bytes, and the connection to one.
+//!
+//! A [`Relay`] holds no secret key, and remembers nothing outside its store. It judges a request
+//! by its signature and a room's clear ledger, as any reader could. A [`Connection`] reaches one by
+//! URL, or starts the one that lives in a home's [`Folder`].
+
+mod backup;
+mod blobs;
+mod client;
+mod error;
+mod folder;
+mod server;
+mod store;
+#[cfg(test)]
+mod tests;
+mod wire;
+
+pub use client::Connection;
+pub use error::{Error, Result};
+pub use folder::{Folder, local_relay};
+pub use server::{Limits, Options, Relay};
+pub use wire::{Append, LONGEST_WAIT, Page};

@@ -1,0 +1,94 @@
+//! Reading a request within its bounds, and finding who signed it.
+
+use std::net::{IpAddr, Ipv6Addr, SocketAddr};
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::{Body, Bytes, HttpBody};
+use axum::extract::{ConnectInfo, FromRequest, Request};
+use axum::http::header::AUTHORIZATION;
+use futures_util::StreamExt;
+use terebyte_rooms::{Hash, verify_request};
+use tokio::sync::OwnedSemaphorePermit;
+use tokio::time::{Instant, timeout_at};
+
+use super::routes::Shared;
+use super::throttle::Caller;
+use crate::wire::{SIGNATURE, now, transfer_time};
+use crate::{Error, Result};
+
+/// A body up to this size, as a revocation's is, never queues for memory.
+const SMALL_BODY: usize = 128 << 10;
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// A public signing key.
+pub(super) type Signer = [u8; 32];
+
+/// A request with a good signature, a recent time and a body of at most `LIMIT` bytes.
+pub(super) struct Signed<const LIMIT: usize = 0> {
+    pub signer: Signer,
+    pub body: Bytes,
+    pub digest: Hash,
+    /// An IPv4 address, or an IPv6 network of the size that one household gets.
+    pub address: String,
+    pub token: Option<String>,
+    _memory: Option<OwnedSemaphorePermit>,
+}
+
+impl<const LIMIT: usize> Signed<LIMIT> {
+    pub fn origin(&self) -> Caller {
+        Caller::Address(self.address.clone())
+    }
+}
+
+impl<const LIMIT: usize> FromRequest<Arc<Shared>> for Signed<LIMIT> {
+    type Rejection = Error;
+
+    async fn from_request(request: Request, relay: &Arc<Shared>) -> Result<Self> {
+        let arrived = now();
+        let (head, body) = request.into_parts();
+        let header = |name: &str| head.headers.get(name).and_then(|value| value.to_str().ok());
+        let signature = header(SIGNATURE).ok_or_else(|| Error::refused("it is not signed"))?;
+        let size = body.size_hint().exact().ok_or_else(|| Error::refused("it has no length"))?;
+        if size > LIMIT as u64 {
+            return Err(Error::TooLarge { limit: LIMIT });
+        }
+        let mut memory = None;
+        if size as usize > SMALL_BODY {
+            memory = relay.body_memory.clone().acquire_many_owned(size as u32).await.ok();
+        }
+        let body = read(body, size as usize).await?;
+        let path = head.uri.path_and_query().map_or("", |path| path.as_str());
+        let digest = Hash::of(&body);
+        let signer = verify_request(signature, head.method.as_str(), path, digest, arrived)?;
+        let peer = head.extensions.get::<ConnectInfo<SocketAddr>>();
+        let token = header(AUTHORIZATION.as_str()).and_then(|text| text.strip_prefix("Bearer "));
+        Ok(Self {
+            signer,
+            body,
+            digest,
+            address: peer.map(|peer| network(peer.ip()).to_string()).unwrap_or_default(),
+            token: token.map(str::to_owned),
+            _memory: memory,
+        })
+    }
+}
+
+async fn read(body: Body, size: usize) -> Result<Bytes> {
+    let (started, mut pieces) = (Instant::now(), body.into_data_stream());
+    let mut bytes = Vec::with_capacity(size);
+    loop {
+        match timeout_at(started + PATIENCE + transfer_time(bytes.len()), pieces.next()).await {
+            Ok(Some(Ok(piece))) => bytes.extend_from_slice(&piece),
+            Ok(None) => return Ok(bytes.into()),
+            _ => return Err(Error::refused("its body was cut short or came too slowly")),
+        }
+    }
+}
+
+fn network(address: IpAddr) -> IpAddr {
+    match address.to_canonical() {
+        IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
+        address => address,
+    }
+}

@@ -1,0 +1,215 @@
+//! Rooms: who may do what, by the clear ledger.
+
+use axum::body::Bytes;
+use axum::extract::{Path, Query, State};
+use terebyte_rooms::{
+    CLOCK_TOLERANCE, Door, DoorId, Entry, Header, LARGEST_PART, Ledger, MEMBER, RoomId, Terms,
+    Time, decode, encode,
+};
+use tokio::time::{Duration, Instant};
+
+use super::request::{Signed, Signer};
+use super::routes::{Poll, Relay, Shared};
+use super::throttle::{Caller, Pass};
+use crate::store::{NewEntry, NewRoom, Operation, Topic};
+use crate::wire::{LARGEST_ENTRY, PAGE_BYTES, now};
+use crate::{Append, Error, Page, Result};
+
+/// How long doors stand back for a revocation that lost its race.
+const HOLD: Time = 5000;
+
+pub(super) async fn create(State(relay): Relay, request: Signed<LARGEST_ENTRY>) -> Result<()> {
+    relay.throttle.admit(request.origin())?;
+    let offered = request.token.as_deref().unwrap_or_default();
+    if relay.token.as_ref().is_some_and(|token| !token.matches(offered)) {
+        return Err(Error::TokenNeeded);
+    }
+    let first: Entry = decode(&request.body)?;
+    let ledger = Ledger::begin(&first)?;
+    check_entry(&first, &first.peek()?)?;
+    if ledger.member.signing != request.signer {
+        return Err(Error::refused("only its member may create a room"));
+    }
+    let (id, member) = (ledger.room, request.signer.to_vec());
+    let room = NewRoom { id, member, first, ledger: encode(&ledger), now: now() };
+    relay.store.create_room(room, relay.limits.rooms_per_member).await
+}
+
+pub(super) async fn list(State(relay): Relay, request: Signed) -> Result<Vec<u8>> {
+    relay.throttle.admit(request.origin())?;
+    Ok(encode(&relay.store.rooms_of(request.signer.to_vec()).await?))
+}
+
+pub(super) async fn log(
+    State(relay): Relay,
+    Path(room): Path<String>,
+    Query(poll): Query<Poll>,
+    request: Signed,
+) -> Result<Bytes> {
+    let (room, deadline) = (room.parse()?, poll.deadline());
+    let listen = || relay.store.bell().listen(Topic::of(room));
+    let mut ring = listen();
+    let mut visit = Visit::begin(&relay, room, request.signer).await?;
+    let pass = visit.pass_unless_member(&relay)?;
+    while poll.from == visit.ledger.length
+        && relay.rings(ring, deadline.min(visit.expiry().unwrap_or(deadline))).await?
+    {
+        ring = listen();
+        visit = Visit::begin(&relay, room, request.signer).await?;
+    }
+    // The page ends where the ledger that let this door in does, whatever has come since.
+    let Ledger { length, head, .. } = visit.ledger;
+    let mut entries = Vec::new();
+    if poll.from < length {
+        entries = relay.store.entries(room, poll.from, length, PAGE_BYTES).await?;
+    }
+    if visit.must_read().is_err() {
+        entries.iter_mut().for_each(|entry| entry.body.clear());
+    }
+    Ok(pass.reply(encode(&Page { entries, length, head })))
+}
+
+pub(super) async fn keys(
+    State(relay): Relay,
+    Path(room): Path<String>,
+    request: Signed,
+) -> Result<Bytes> {
+    let visit = Visit::begin(&relay, room.parse()?, request.signer).await?;
+    let pass = visit.pass_unless_member(&relay)?;
+    visit.must_read()?;
+    Ok(pass.reply(encode(&visit.ledger.keys_for(visit.door))))
+}
+
+pub(super) async fn append(
+    State(relay): Relay,
+    Path(room): Path<String>,
+    request: Signed<LARGEST_ENTRY>,
+) -> Result<Vec<u8>> {
+    let room = room.parse()?;
+    let visit = Visit::begin(&relay, room, request.signer).await?;
+    let entry: Entry = decode(&request.body)?;
+    let header = entry.peek()?;
+    if (header.room, header.door) != (room, visit.door) {
+        return Err(Error::refused("the entry is another room's or another door's"));
+    }
+    let revokes = visit.door == MEMBER && header.class.is_revocation();
+    let _pass = if revokes { Pass::default() } else { visit.pass(&relay)? };
+    let quota = if revokes { u64::MAX } else { relay.limits.room_bytes };
+
+    // In a task of its own, so that polls hear of a commit even if its author hangs up.
+    let outcome = tokio::spawn(async move {
+        let outcome = try_append(&relay, visit.ledger, entry, header, quota).await?;
+        match outcome {
+            Append::Appended { .. } => relay.store.announce(Topic::of(room)).await,
+            Append::Behind if revokes => relay.store.hold(room, now() + HOLD).await?,
+            Append::Behind => {}
+        }
+        Ok(encode(&outcome))
+    });
+    outcome.await.map_err(Error::failed)?
+}
+
+async fn try_append(
+    relay: &Shared,
+    mut ledger: Ledger,
+    entry: Entry,
+    header: Header,
+    quota: u64,
+) -> Result<Append> {
+    let room = ledger.room;
+    let operation = Operation { door: header.door, id: header.operation.0.to_vec() };
+    if (header.position, header.previous) != (ledger.length, ledger.head) {
+        let earlier = relay.store.position_of(room, operation).await?;
+        return Ok(earlier.map_or(Append::Behind, |position| Append::Appended { position }));
+    }
+    check_entry(&entry, &header)?;
+    let mut closes: Vec<_> = ledger.doors.values().map(|door| door.keys.signing).collect();
+    let Header { position, door, blobs, .. } = ledger.admit(&entry)?;
+    closes.retain(|key| ledger.door_of(key).is_none());
+    let (ledger, heeds_hold_at) = (encode(&ledger), (door != MEMBER).then(now));
+    let entry =
+        NewEntry { room, position, operation, entry, blobs, closes, ledger, quota, heeds_hold_at };
+    relay.store.append(entry).await
+}
+
+fn check_entry(entry: &Entry, header: &Header) -> Result<()> {
+    if header.time.abs_diff(now()) > CLOCK_TOLERANCE as u64 {
+        return Err(Error::ClockSkew);
+    }
+    Ok(entry.check_body()?)
+}
+
+pub(super) async fn put_blob(
+    State(relay): Relay,
+    Path((room, blob)): Path<(String, String)>,
+    request: Signed<LARGEST_PART>,
+) -> Result<()> {
+    let (room, blob) = (room.parse()?, blob.parse()?);
+    let visit = Visit::begin(&relay, room, request.signer).await?;
+    let _pass = visit.pass(&relay)?;
+    if visit.terms.is_some_and(|terms| !terms.permissions.add && !terms.permissions.change) {
+        return Err(Error::refused("this door may not save files"));
+    }
+    if request.digest != blob {
+        return Err(Error::refused("a blob's name must be its hash"));
+    }
+    relay.blobs.put(room, blob, request.body.clone(), relay.limits.room_bytes, now()).await
+}
+
+pub(super) async fn get_blob(
+    State(relay): Relay,
+    Path((room, blob)): Path<(String, String)>,
+    request: Signed,
+) -> Result<Bytes> {
+    let (room, blob) = (room.parse()?, blob.parse()?);
+    let visit = Visit::begin(&relay, room, request.signer).await?;
+    let pass = visit.pass(&relay)?;
+    visit.must_read()?;
+    Ok(pass.reply(relay.blobs.get(room, blob).await?))
+}
+
+/// The member or a live door, in a room as it is now.
+struct Visit {
+    ledger: Ledger,
+    door: DoorId,
+    /// `None` for the member.
+    terms: Option<Terms>,
+}
+
+impl Visit {
+    async fn begin(relay: &Shared, room: RoomId, signer: Signer) -> Result<Self> {
+        let stored = relay.store.ledger(room).await?.ok_or(Error::NoSuchRoom)?;
+        let ledger: Ledger =
+            decode(&stored).map_err(|_| Error::failed("a room's ledger is damaged"))?;
+        let Some(door) = ledger.door_of(&signer) else {
+            let was_closed = relay.store.was_closed(room, signer).await?;
+            return Err(if was_closed { Error::DoorClosed } else { Error::NoSuchRoom });
+        };
+        if let Some(Door { terms, wrap, .. }) = ledger.doors.get(&door) {
+            // A reader that a rotation left out has expired by the member's clock.
+            if !terms.is_live(now()) || terms.permissions.read && wrap.is_none() {
+                return Err(Error::DoorExpired);
+            }
+        }
+        Ok(Self { terms: ledger.doors.get(&door).map(|door| door.terms), ledger, door })
+    }
+
+    fn must_read(&self) -> Result<()> {
+        self.terms.is_none_or(|terms| terms.permissions.read).then_some(()).ok_or(Error::NotAReader)
+    }
+
+    /// The first moment at which the door is no longer live.
+    fn expiry(&self) -> Option<Instant> {
+        let left = self.terms?.until? + 1 - now();
+        Instant::now().checked_add(Duration::from_millis(left.max(1) as u64))
+    }
+
+    fn pass(&self, relay: &Shared) -> Result<Pass> {
+        relay.throttle.admit(Caller::Door(self.ledger.room, self.door))
+    }
+
+    /// For the calls that lead up to a revocation.
+    fn pass_unless_member(&self, relay: &Shared) -> Result<Pass> {
+        if self.door == MEMBER { Ok(Pass::default()) } else { self.pass(relay) }
+    }
+}

@@ -1,0 +1,32 @@
+//! Waking the polls that wait for a change.
+
+use tokio::sync::Notify;
+use tokio::sync::futures::Notified;
+
+/// Rooms and slots share 256 topics, so a bell has a fixed size and a poll may wake for nothing.
+#[derive(Clone, Copy)]
+pub(crate) struct Topic(u8);
+
+impl Topic {
+    /// The same on every relay.
+    pub fn of(name: impl ToString) -> Self {
+        Self(name.to_string().bytes().fold(0, |sum, byte| sum.wrapping_mul(31).wrapping_add(byte)))
+    }
+}
+
+pub(crate) struct Bell(Box<[Notify; 256]>);
+
+impl Bell {
+    pub fn new() -> Self {
+        Self(Box::new(std::array::from_fn(|_| Notify::new())))
+    }
+
+    /// Resolves at the first ring after this call, so listen before you look.
+    pub fn listen(&self, topic: Topic) -> Notified<'_> {
+        self.0[usize::from(topic.0)].notified()
+    }
+
+    pub fn ring(&self, topic: Topic) {
+        self.0[usize::from(topic.0)].notify_waiters();
+    }
+}

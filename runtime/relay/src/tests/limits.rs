@@ -1,0 +1,92 @@
+use std::thread;
+
+use super::*;
+
+#[test]
+fn creating_a_room_needs_the_token_and_is_counted() {
+    let site = Site::guarded(Limits { rooms_per_member: 1, ..Limits::default() });
+    let member = stranger();
+    let (_, first) = create_room(&member, "One", now()).unwrap();
+    for token in [None, Some("wrong".to_owned()), Some("two\nlines".to_owned())] {
+        let connection = Connection::new([site.relay.url()], token).unwrap();
+        assert_eq!(connection.create_room(&member, &first), Err(Error::TokenNeeded));
+    }
+    assert_says(site.connection.create_room(&stranger(), &first), "only its member");
+    for _retry in 0..2 {
+        assert_eq!(site.connection.create_room(&member, &first), Ok(()));
+    }
+    let (_, second) = create_room(&member, "Two", now()).unwrap();
+    assert_says(site.connection.create_room(&member, &second), "quota is full");
+}
+
+#[test]
+fn a_full_room_still_takes_a_revocation() {
+    let site = Site::guarded(Limits { room_bytes: 3000, ..Limits::default() });
+    let mut member = Party::member(&site.connection);
+    let mut agent = member.grant(ALL, None);
+    assert_says(agent.put(&file("a", 3000).0), "a room may hold 3000 bytes");
+    let refusal = (0..100).find_map(|_| {
+        let entry = agent.compose(&note());
+        agent.append(&entry).err()
+    });
+    assert!(matches!(refusal, Some(Error::Quota(_))));
+    member.act(&revoke(&agent));
+    assert_eq!(agent.log(0, Duration::ZERO).err(), Some(Error::DoorClosed));
+}
+
+#[test]
+fn a_member_over_its_rate_still_revokes() {
+    let site = Site::guarded(Limits { requests_per_second: 1, ..Limits::default() });
+    let mut member = Party::member(&site.connection);
+    let agent = member.grant(ALL, None);
+    let revocation = member.compose(&revoke(&agent));
+
+    // A connection would wait the limit out, so these go bare.
+    let config = ureq::Agent::config_builder().http_status_as_error(false).proxy(None);
+    let http = config.build().new_agent();
+    let status = |method: &str, path: &str, body: &[u8]| {
+        let path = format!("/v1/rooms/{}/{path}", member.room);
+        let digest = terebyte_rooms::Hash::of(body);
+        let signature =
+            terebyte_rooms::sign_request(&member.identity, method, &path, digest, now());
+        let request = ureq::http::Request::builder().method(method).uri(site.relay.url() + &path);
+        let request = request.header("terebyte-signature", signature).body(body).unwrap();
+        http.run(request).unwrap().status().as_u16()
+    };
+    assert!((0..1000).any(|_| status("GET", &format!("blobs/{}", member.room), b"") == 429));
+    let revocation = terebyte_rooms::encode(&revocation);
+    for _ in 0..10 {
+        assert_eq!([status("GET", "log", b""), status("POST", "log", &revocation)], [200, 200]);
+    }
+    assert_eq!(agent.log(0, Duration::ZERO).err(), Some(Error::DoorClosed));
+}
+
+#[test]
+fn a_revocation_that_lost_a_race_wins_the_next() {
+    let site = Site::open();
+    let mut member = Party::member(&site.connection);
+    let mut agent = member.grant(ALL, None);
+    let lost = member.compose(&revoke(&agent));
+    agent.act(&note());
+    let (ready, again) = (agent.compose(&note()), member.compose(&revoke(&agent)));
+    assert_eq!(member.append(&lost), Ok(Append::Behind));
+    thread::scope(|scope| {
+        let held = scope.spawn(|| agent.append(&ready));
+        let meanwhile = member.log(3, Duration::from_millis(200)).unwrap();
+        assert!(meanwhile.entries.is_empty());
+        assert_eq!(member.append(&again), Ok(Append::Appended { position: 3 }));
+        assert_eq!(held.join().unwrap(), Err(Error::DoorClosed));
+    });
+}
+
+#[test]
+fn off_loopback_a_relay_makes_its_own_token() {
+    let site = Site::with(Options { listen: "0.0.0.0:0".parse().unwrap(), ..Options::default() });
+    let member = stranger();
+    let (_, first) = create_room(&member, "One", now()).unwrap();
+    assert!(site.relay.url().starts_with("http://127.0.0.1:"));
+    assert_eq!(site.connection.create_room(&member, &first), Err(Error::TokenNeeded));
+    let token = std::fs::read_to_string(site.folder.token_path()).unwrap();
+    let connection = Connection::new([site.relay.url()], Some(token)).unwrap();
+    assert_eq!(connection.create_room(&member, &first), Ok(()));
+}

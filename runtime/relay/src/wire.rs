@@ -1,0 +1,48 @@
+//! What a relay and its clients say to each other.
+
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+use terebyte_rooms::{Entry, Hash, LARGEST_BODY, LARGEST_HEADER, Time};
+
+/// Begins every signed path.
+pub(crate) const VERSION: &str = "/v1";
+/// The header that says who signed a request, and when.
+pub(crate) const SIGNATURE: &str = "terebyte-signature";
+/// The header by which a client makes sure that a port is still its own home's relay.
+pub(crate) const INSTANCE: &str = "terebyte-instance";
+
+pub(crate) const LARGEST_ENTRY: usize = LARGEST_HEADER + LARGEST_BODY + 16;
+pub(crate) const LARGEST_MESSAGE: usize = 8 << 10;
+/// A page ends with the entry that takes it past this size.
+pub(crate) const PAGE_BYTES: usize = 1 << 20;
+pub(crate) const LARGEST_REPLY: usize = 2 * PAGE_BYTES + LARGEST_ENTRY;
+
+/// The longest that a relay holds a poll: less than proxies let a request idle.
+pub const LONGEST_WAIT: Duration = Duration::from_secs(25);
+
+/// A run of a room's log, and where the whole log ends.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Page {
+    pub entries: Vec<Entry>,
+    pub length: u64,
+    pub head: Hash,
+}
+
+/// What became of an entry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Append {
+    /// It is on disk at `position`, or an earlier entry with its door and operation id is.
+    Appended { position: u64 },
+    /// It does not follow the head. Sync, build it again and retry.
+    Behind,
+}
+
+pub(crate) fn now() -> Time {
+    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as Time)
+}
+
+/// The most that `bytes` may take to travel, so that a trickle cannot last for ever.
+pub(crate) fn transfer_time(bytes: usize) -> Duration {
+    Duration::from_secs(bytes as u64) / (16 << 10)
+}
