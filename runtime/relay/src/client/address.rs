@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use tokio_rustls::rustls::crypto::ring;
+use tokio_rustls::rustls::{self, crypto::ring};
 use ureq::http::{Request, StatusCode, Uri};
 use ureq::tls::{Certificate, TlsConfig};
 use ureq::{Agent, Proxy};
@@ -113,6 +113,15 @@ fn tls() -> TlsConfig {
 
 impl From<ureq::Error> for Silence {
     fn from(error: ureq::Error) -> Self {
+        let tls = match &error {
+            ureq::Error::Io(error) => error.get_ref().and_then(|inner| inner.downcast_ref()),
+            ureq::Error::Rustls(error) => Some(error),
+            _ => None,
+        };
+        if let Some(rustls::Error::InvalidCertificate(_)) = tls {
+            let cause = "its certificate is expired, for another name or not trusted here";
+            return Self { cause: cause.into(), is_brief: false };
+        }
         let (cause, is_brief) = match error {
             ureq::Error::Timeout(_) => ("it did not answer in time".into(), false),
             ureq::Error::Io(error) => (error.to_string(), true),
