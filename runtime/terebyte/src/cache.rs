@@ -1,0 +1,179 @@
+//! The SQLite file with what this computer has seen of its rooms. Processes may share one.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use specsmith_sqlite::rusqlite::types::FromSql;
+use specsmith_sqlite::rusqlite::{
+    self, Connection, OptionalExtension, Params, TransactionBehavior,
+};
+use terebyte_rooms::BlobId;
+
+use crate::{Error, Result};
+
+const MIGRATIONS: &[&str] = &[include_str!("cache.sql")];
+/// Long enough for dozens of processes to take turns.
+const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
+const MOST_IDLE_CONNECTIONS: usize = 4;
+const KEPT_PARTS: i64 = 1024;
+const LARGEST_KEPT_PART: usize = 64 << 10;
+
+/// Clones share their connections, and a reader never waits for a writer.
+#[derive(Clone)]
+pub struct Cache(Arc<Pool>);
+
+struct Pool {
+    path: PathBuf,
+    idle: Mutex<Vec<Connection>>,
+    /// Threads queue here, because SQLite would make them sleep and poll.
+    writer: Mutex<()>,
+}
+
+/// One transaction's statements.
+#[derive(Clone, Copy)]
+pub(crate) struct Sql<'a> {
+    connection: &'a Connection,
+    pool: &'a Pool,
+}
+
+impl Cache {
+    /// Opens or creates the file, whose folder must exist.
+    pub fn open(path: &Path) -> Result<Self> {
+        let idle = Mutex::new(vec![connect(path)?]);
+        Ok(Self(Arc::new(Pool { path: path.to_owned(), idle, writer: Mutex::default() })))
+    }
+
+    /// The value last [`set`](Self::set) under `name`.
+    pub fn get<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+        let json: Option<String> =
+            self.read(|sql| sql.one("SELECT json FROM named WHERE name = ?", [name]))?;
+        json.map(|json| serde_json::from_str(&json).map_err(self.bad_value(name))).transpose()
+    }
+
+    pub fn set(&self, name: &str, value: &(impl Serialize + ?Sized)) -> Result<()> {
+        let json = serde_json::to_string(value).map_err(self.bad_value(name))?;
+        self.write(|sql| sql.run("REPLACE INTO named VALUES (?, ?)", [name, &json]))
+    }
+
+    pub fn remove(&self, name: &str) -> Result<()> {
+        self.write(|sql| sql.run("DELETE FROM named WHERE name = ?", [name]))
+    }
+
+    pub(crate) fn part(&self, id: BlobId) -> Result<Option<Vec<u8>>> {
+        self.read(|sql| sql.one("SELECT bytes FROM parts WHERE id = ?", [id.0]))
+    }
+
+    /// Keeps a small part in place of the oldest. The relay has it too, so nothing is synced.
+    pub(crate) fn keep_part(&self, id: BlobId, bytes: &[u8]) -> Result<()> {
+        if bytes.len() > LARGEST_KEPT_PART {
+            return Ok(());
+        }
+        self.write_with("PRAGMA synchronous = NORMAL", |sql| {
+            sql.run("REPLACE INTO parts (id, bytes) VALUES (?, ?)", (id.0, bytes))?;
+            sql.run("DELETE FROM parts WHERE number <= last_insert_rowid() - ?", [KEPT_PARTS])
+        })
+    }
+
+    /// Runs `work` on one snapshot. It may call the cache again.
+    pub(crate) fn read<T, E: From<Error>>(
+        &self,
+        work: impl FnOnce(Sql<'_>) -> Result<T, E>,
+    ) -> Result<T, E> {
+        self.0.transact(self.0.take()?, TransactionBehavior::Deferred, work)
+    }
+
+    /// Commits all of `work` to disk, or none.
+    pub(crate) fn write<T>(&self, work: impl FnOnce(Sql<'_>) -> Result<T>) -> Result<T> {
+        self.write_with("PRAGMA synchronous = FULL", work)
+    }
+
+    fn write_with<T>(&self, pragma: &str, work: impl FnOnce(Sql<'_>) -> Result<T>) -> Result<T> {
+        let _turn = lock(&self.0.writer);
+        let connection = self.0.take()?;
+        connection.execute_batch(pragma).map_err(|error| self.0.failure(error))?;
+        self.0.transact(connection, TransactionBehavior::Immediate, work)
+    }
+
+    fn bad_value(&self, name: &str) -> impl FnOnce(serde_json::Error) -> Error {
+        move |error| {
+            let path = self.0.path.display();
+            Error::Storage(format!("{name:?} in {path} is damaged: {error}. Move the file away."))
+        }
+    }
+}
+
+impl Pool {
+    fn take(&self) -> Result<Connection> {
+        let idle = lock(&self.idle).pop();
+        idle.map_or_else(|| connect(&self.path), Ok)
+    }
+
+    fn transact<T, E: From<Error>>(
+        &self,
+        mut connection: Connection,
+        behavior: TransactionBehavior,
+        work: impl FnOnce(Sql<'_>) -> Result<T, E>,
+    ) -> Result<T, E> {
+        let failure = |error| E::from(self.failure(error));
+        let outcome = connection.transaction_with_behavior(behavior).map_err(failure).and_then(
+            |transaction| {
+                let value = work(Sql { connection: &transaction, pool: self })?;
+                transaction.commit().map(|()| value).map_err(failure)
+            },
+        );
+        let mut idle = lock(&self.idle);
+        if idle.len() < MOST_IDLE_CONNECTIONS && connection.is_autocommit() {
+            idle.push(connection);
+        }
+        outcome
+    }
+
+    fn failure(&self, error: rusqlite::Error) -> Error {
+        Error::Storage(specsmith_sqlite::Error::new(&self.path, error).to_string())
+    }
+}
+
+impl Sql<'_> {
+    pub fn run(self, statement: &str, values: impl Params) -> Result<()> {
+        self.with(statement, |statement| statement.execute(values).map(drop))
+    }
+
+    /// The first column of the first row.
+    pub fn one<T: FromSql>(self, query: &str, values: impl Params) -> Result<Option<T>> {
+        self.with(query, |query| query.query_row(values, |row| row.get(0)).optional())
+    }
+
+    pub fn with<T>(
+        self,
+        statement: &str,
+        work: impl FnOnce(&mut rusqlite::Statement<'_>) -> rusqlite::Result<T>,
+    ) -> Result<T> {
+        let prepared = self.connection.prepare_cached(statement);
+        prepared.and_then(|mut prepared| work(&mut prepared)).map_err(|why| self.pool.failure(why))
+    }
+}
+
+fn connect(path: &Path) -> Result<Connection> {
+    let started = Instant::now();
+    let connection = loop {
+        match specsmith_sqlite::open(path, MIGRATIONS) {
+            // When two processes switch a new file to WAL at once, SQLite fails one without waiting.
+            Err(_) if started.elapsed() < Duration::from_millis(500) => {
+                sleep(Duration::from_millis(fastrand::u64(1..20)));
+            }
+            opened => break opened,
+        }
+    };
+    let connection = connection.map_err(|error| Error::Storage(error.to_string()))?;
+    let timed = connection.busy_timeout(BUSY_TIMEOUT);
+    timed.map_err(|error| Error::Storage(specsmith_sqlite::Error::new(path, error).to_string()))?;
+    Ok(connection)
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

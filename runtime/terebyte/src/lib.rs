@@ -1,0 +1,19 @@
+//! terebyte's two clients, the agent and the member, and the [`Replica`] of a room that both use.
+//!
+//! A replica trusts nothing that a relay says: it keeps the head it has seen, with the state
+//! replayed up to it, in a [`Cache`], and accepts only extensions. Everything here blocks, and
+//! nothing prints.
+
+mod access;
+mod cache;
+mod error;
+pub mod pairing;
+mod replica;
+mod settings;
+pub mod text;
+
+pub use access::{Access, Head};
+pub use cache::Cache;
+pub use error::{Error, Result};
+pub use replica::{Following, Replica, Submitted, now};
+pub use settings::{Relay, RelayAddress, Settings};

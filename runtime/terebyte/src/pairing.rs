@@ -1,0 +1,141 @@
+//! Both sides of pairing, over a relay's mailbox. Whichever side fails closes the slot, which
+//! burns the code and tells the other.
+
+use std::time::{Duration, Instant};
+
+use terebyte_relay::Error::{SlotGone, SlotTaken};
+use terebyte_rooms::pairing::{Code, Introduction, Invitation, Offer, PairingError, answer};
+use terebyte_rooms::{DoorId, Identity, Refusal, check_name};
+
+use crate::{Access, Error, Relay, Replica, Result};
+
+const OFFER: u8 = 0;
+const ANSWER: u8 = 1;
+const INTRODUCTION: u8 = 2;
+const INVITATION: u8 = 3;
+
+const CODE_LIFETIME: Duration = Duration::from_secs(10 * 60);
+/// For a program's turn, as opposed to a person's.
+const TURN: Duration = Duration::from_secs(30);
+/// The member's grant may have to wait for other writers.
+const GRANT_TIME: Duration = Duration::from_secs(150);
+const MOST_SLOTS_TRIED: usize = 16;
+
+/// The door that an agent was given.
+#[derive(Clone, Debug)]
+pub struct Paired {
+    pub access: Access,
+    pub invitation: Invitation,
+}
+
+/// The agent's side: makes a code, has it shown, and allows one attempt at it.
+pub fn wait_for_member(
+    relay: &Relay,
+    identity: &Identity,
+    name: &str,
+    show: impl FnOnce(&Code),
+) -> Result<Paired> {
+    check_name(name)?;
+    let code = open_slot(relay, identity)?;
+    let slot = Slot { relay, identity, name: code.slot() };
+    let (offer, message) = Offer::new(&code);
+    slot.post(OFFER, &message)?;
+    show(&code);
+
+    let channel = offer.accept(&slot.fetch(ANSWER, CODE_LIFETIME)?.ok_or(Error::CodeExpired)?)?;
+    let introduction = Introduction { name: name.to_owned(), keys: identity.public() };
+    slot.post(INTRODUCTION, &channel.seal_introduction(&introduction))?;
+    let message = slot.fetch(INVITATION, GRANT_TIME)?.ok_or(Error::PairingAbandoned)?;
+    let invitation = channel.open_invitation(&message)?;
+    check_name(&invitation.room_name)?;
+    Ok(Paired { access: Access::of_agent(&invitation, relay.address().clone()), invitation })
+}
+
+/// The member's side: proves the code, lets `grant` give the agent its door, and tells the agent.
+pub fn admit_agent<E: From<Error>>(
+    replica: &Replica,
+    code: &Code,
+    grant: impl FnOnce(&Introduction) -> Result<DoorId, E>,
+) -> Result<Introduction, E> {
+    // A room that cannot be changed should not cost the code.
+    replica.sync()?;
+    let slot = Slot { relay: &replica.relay, identity: &replica.identity, name: code.slot() };
+    let offer = slot.fetch(OFFER, TURN)?.ok_or(Error::Relay(SlotGone))?;
+    let (channel, message) = answer(code, &offer).map_err(Error::from)?;
+    slot.post(ANSWER, &message)?;
+
+    let message = slot.fetch_if_open(INTRODUCTION, TURN).map_err(|error| match error {
+        // The agent hangs up on an answer that was made with another code.
+        Error::Relay(SlotGone) => PairingError::Mismatch.into(),
+        error => error,
+    })?;
+    let message = message.ok_or(Error::PairingAbandoned)?;
+    let introduction = channel.open_introduction(&message).map_err(Error::from)?;
+    check_name(&introduction.name).map_err(Error::from)?;
+
+    let door = grant(&introduction)?;
+    invitation(replica, door)
+        .and_then(|invitation| slot.post(INVITATION, &channel.seal_invitation(&invitation)))
+        .map_err(|cause| Error::InvitationLost(Box::new(cause)))?;
+    Ok(introduction)
+}
+
+fn invitation(replica: &Replica, door: DoorId) -> Result<Invitation> {
+    let head = replica.hash_at(door)?.ok_or(Refusal::NoSuchDoor(door))?;
+    replica.read(|room| {
+        let ledger = room.ledger();
+        let terms = ledger.doors.get(&door).ok_or(Refusal::NoSuchDoor(door))?.terms;
+        let room_name = room.name()?.unwrap_or_default();
+        Ok(Invitation { room: ledger.room, room_name, member: ledger.member, door, head, terms })
+    })
+}
+
+fn open_slot(relay: &Relay, identity: &Identity) -> Result<Code> {
+    for code in std::iter::repeat_with(Code::generate).take(MOST_SLOTS_TRIED) {
+        match relay.call(|relay| relay.open_slot(identity, code.slot())) {
+            Err(Error::Relay(SlotTaken)) => {}
+            opened => return opened.map(|()| code),
+        }
+    }
+    Err(SlotTaken.into())
+}
+
+/// A mailbox, closed on drop.
+struct Slot<'a> {
+    relay: &'a Relay,
+    identity: &'a Identity,
+    name: &'a str,
+}
+
+impl Slot<'_> {
+    fn post(&self, step: u8, message: &[u8]) -> Result<()> {
+        self.relay.call(|relay| relay.post(self.identity, self.name, step, message))
+    }
+
+    /// `None` if the slot or the time ends first.
+    fn fetch(&self, step: u8, patience: Duration) -> Result<Option<Vec<u8>>> {
+        match self.fetch_if_open(step, patience) {
+            Err(Error::Relay(SlotGone)) => Ok(None),
+            outcome => outcome,
+        }
+    }
+
+    fn fetch_if_open(&self, step: u8, patience: Duration) -> Result<Option<Vec<u8>>> {
+        let began = Instant::now();
+        while let Some(wait) = patience.checked_sub(began.elapsed()) {
+            match self.relay.call(|relay| relay.fetch(self.identity, self.name, step, wait))? {
+                // For a relay that does not hold the call.
+                None => std::thread::sleep(Duration::from_millis(200)),
+                message => return Ok(message),
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl Drop for Slot<'_> {
+    fn drop(&mut self) {
+        // The slot expires by itself, and this side takes no second attempt in any case.
+        let _ = self.relay.call(|relay| relay.close_slot(self.identity, self.name));
+    }
+}

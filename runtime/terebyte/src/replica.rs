@@ -1,0 +1,103 @@
+//! One door's verified copy of one room.
+
+mod follow;
+mod rows;
+mod submit;
+mod sync;
+mod transfer;
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use terebyte_rooms::{Hash, Identity, Room, Time, create_room};
+
+pub use self::follow::Following;
+use self::rows::{ReplicaId, Rows};
+pub use self::submit::Submitted;
+use crate::access::length;
+use crate::{Access, Cache, Error, Head, Relay, Result};
+
+/// This computer's clock.
+pub fn now() -> Time {
+    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as Time)
+}
+
+/// All of its state is in the cache, so any number of clones and processes may use it at once.
+#[derive(Clone)]
+pub struct Replica {
+    cache: Cache,
+    pub(crate) relay: Relay,
+    pub(crate) identity: Arc<Identity>,
+    access: Access,
+    id: ReplicaId,
+}
+
+impl Replica {
+    /// Touches neither the disk nor the network.
+    pub fn open(cache: &Cache, relay: Relay, identity: Arc<Identity>, access: Access) -> Self {
+        Self { cache: cache.clone(), relay, identity, id: rows::id_of(&access), access }
+    }
+
+    /// Makes a new room, whose member is `identity`.
+    pub fn create(
+        cache: &Cache,
+        relay: Relay,
+        identity: Arc<Identity>,
+        name: &str,
+    ) -> Result<Self> {
+        let (room, first) = create_room(&identity, name, now())?;
+        relay.call(|relay| relay.create_room(&identity, &first))?;
+        let access = Access::of_member(room, identity.public(), relay.address().clone());
+        let replica = Self::open(cache, relay, identity, access);
+        replica.extend(0, &[first])?;
+        Ok(replica)
+    }
+
+    /// Each room that the relay lists for this member, once it has proved to be theirs.
+    pub fn discover(
+        cache: &Cache,
+        relay: &Relay,
+        identity: &Arc<Identity>,
+    ) -> Result<Vec<Result<Self>>> {
+        let (mut tried, mut found) = (HashSet::new(), Vec::new());
+        let listed = relay.call(|relay| relay.list_rooms(identity))?;
+        for room in listed.into_iter().filter(|room| tried.insert(*room)) {
+            let access = Access::of_member(room, identity.public(), relay.address().clone());
+            let replica = Self::open(cache, relay.clone(), identity.clone(), access);
+            match replica.sync() {
+                Err(error @ Error::Relay(terebyte_relay::Error::Unreachable { .. })) => {
+                    return Err(error);
+                }
+                synced => found.push(synced.map(|()| replica)),
+            }
+        }
+        Ok(found)
+    }
+
+    pub fn access(&self) -> &Access {
+        &self.access
+    }
+
+    /// The last entry seen here. Two computers with one position and two hashes have met a fork.
+    pub fn pin(&self) -> Result<Option<Head>> {
+        self.cache.read(|sql| Rows { sql, id: self.id }.pin())
+    }
+
+    /// Looks at one snapshot of the room as it was last synced, without asking the relay.
+    pub fn read<T, E: From<Error>>(
+        &self,
+        look: impl FnOnce(&Room<'_>) -> Result<T, E>,
+    ) -> Result<T, E> {
+        self.cache.read(|sql| {
+            let rows = Rows { sql, id: self.id };
+            let room = Room::open(&rows).map_err(Error::from)?;
+            let room = room.filter(|room| room.ledger().length >= length(self.access.seen));
+            look(&room.ok_or(Error::NotFetched)?)
+        })
+    }
+
+    pub(crate) fn hash_at(&self, position: u64) -> Result<Option<Hash>> {
+        self.cache.read(|sql| Rows { sql, id: self.id }.hash_at(position))
+    }
+}

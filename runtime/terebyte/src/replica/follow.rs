@@ -1,0 +1,52 @@
+//! Live updates, on a thread that no read or save waits for.
+
+use std::convert::Infallible;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use terebyte_relay::LONGEST_WAIT;
+
+use crate::{Error, Replica};
+
+const POLL_INTERVAL: Duration = Duration::from_secs(15);
+/// A call that waits at all leaves a stopped local relay stopped.
+const BRIEFEST_WAIT: Duration = Duration::from_millis(1);
+
+/// Keeps a replica up to date until it is dropped, or the door is revoked.
+pub struct Following {
+    _stop: Sender<Infallible>,
+}
+
+impl Replica {
+    pub fn follow(&self) -> Following {
+        let (stop, stopped) = mpsc::channel();
+        let replica = self.clone();
+        let follower = thread::Builder::new().name("live updates".into());
+        if let Err(error) = follower.spawn(move || replica.follow_until(&stopped)) {
+            tracing::warn!("No live updates: {error}");
+        }
+        Following { _stop: stop }
+    }
+
+    fn follow_until(&self, stopped: &Receiver<Infallible>) {
+        let (mut wait, mut pause) = (LONGEST_WAIT, Duration::ZERO);
+        while stopped.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
+            let began = Instant::now();
+            let outcome = self.wait_for_change(wait);
+            let rest = POLL_INTERVAL.saturating_sub(began.elapsed());
+            (wait, pause) = match outcome {
+                Err(Error::Relay(terebyte_relay::Error::DoorClosed)) => return,
+                Ok(has_changed) if has_changed || wait == BRIEFEST_WAIT => {
+                    (LONGEST_WAIT, Duration::ZERO)
+                }
+                // If it came back early with nothing, something on the way does not hold calls.
+                Ok(_) => (LONGEST_WAIT, rest),
+                Err(error) => {
+                    tracing::debug!("Live updates fall back to polling: {error}");
+                    (BRIEFEST_WAIT, rest)
+                }
+            };
+        }
+    }
+}

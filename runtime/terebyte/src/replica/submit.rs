@@ -1,0 +1,154 @@
+//! Appending an entry exactly once, among other writers and over a line that may drop.
+
+use std::collections::HashMap;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use terebyte_relay::Append;
+use terebyte_rooms::{Action, BlobId, Content, Draft, Entry, Event, Fault, OperationId, Room};
+
+use crate::access::length;
+use crate::{Error, Replica, Result, now};
+
+/// How long a change goes on racing other writers.
+const LONGEST_RACE: Duration = Duration::from_secs(120);
+const LONGEST_BACKOFF: Duration = Duration::from_secs(2);
+/// An entry that got no clear answer is sent this often, while the sends take less than this long.
+const MOST_SENDS: u32 = 4;
+const LONGEST_DOUBT: Duration = Duration::from_secs(2);
+
+/// A change that is in the log.
+#[derive(Clone, Debug)]
+pub struct Submitted {
+    pub position: u64,
+    /// What it did. An add-only door cannot know.
+    pub event: Option<Event>,
+}
+
+/// What one change remembers between its attempts. A content is known by its first part.
+#[derive(Default)]
+struct Exposure {
+    /// The epoch of the entry in which each content's key went to the relay.
+    epochs: HashMap<BlobId, u32>,
+    replacements: HashMap<BlobId, Content>,
+}
+
+impl Replica {
+    /// Syncs, and appends what `build` makes of the room at its head. Whenever another writer gets
+    /// there first, `build` is called again.
+    pub fn submit<E: From<Error>>(
+        &self,
+        mut build: impl FnMut(&Room<'_>) -> Result<Draft, E>,
+    ) -> Result<Submitted, E> {
+        let operation = OperationId::generate();
+        let mut exposure = Exposure::default();
+        let (mut first_loss, mut backoff, mut has_asked_for_keys) = (None, Duration::ZERO, false);
+        loop {
+            self.sync()?;
+            let began = Instant::now();
+            let (position, draft, composed) = self.read(|room| {
+                let mut draft = build(room)?;
+                self.reseal_exposed(&mut draft, room.ledger().epoch(), &mut exposure)?;
+                let entry =
+                    room.compose(&self.identity, self.access.door, &draft, operation, now());
+                Ok::<_, E>((room.ledger().length, draft, entry))
+            })?;
+            let entry = match composed.map_err(Error::from) {
+                // A door that was extended after a rotation has had no need of the new key yet.
+                Err(Error::Untrusted(Fault::MissingKey)) if !has_asked_for_keys => {
+                    has_asked_for_keys = true;
+                    self.learn_keys()?;
+                    continue;
+                }
+                composed => composed?,
+            };
+            if self.deliver(position, &entry)? {
+                let event = self.read(|room| Ok(room.event(position)?)).map_err(unrecorded)?;
+                return Ok(Submitted { position, event });
+            }
+            if first_loss.get_or_insert_with(Instant::now).elapsed() > LONGEST_RACE {
+                return Err(Error::Busy.into());
+            }
+            // The relay holds the head for a revocation, so that should come straight back.
+            if !matches!(draft, Draft::Revoke { .. }) {
+                backoff = (backoff.max(began.elapsed()) * 2).min(LONGEST_BACKOFF);
+                sleep(backoff.mul_f64(fastrand::f64()));
+            }
+        }
+    }
+
+    /// Says whether `entry` took `position`, or another did. Until one of the two is known, only
+    /// these same bytes are sent, so a copy that arrives late can do no harm.
+    fn deliver(&self, position: u64, entry: &Entry) -> Result<bool> {
+        let (began, mut sends, mut is_in_doubt) = (Instant::now(), 0, false);
+        loop {
+            sends += 1;
+            let sent =
+                self.relay.call(|relay| relay.append(&self.identity, self.access.room, entry));
+            let failure = match sent {
+                Ok(Append::Appended { position: at }) if at == position => {
+                    return self.pin_acknowledged(position, entry).map(|()| true);
+                }
+                Ok(Append::Behind) => Error::Inconsistent,
+                Err(refusal) if is_refusal(&refusal) && !is_in_doubt => return Err(refusal),
+                unclear => {
+                    is_in_doubt = true;
+                    unclear.err().unwrap_or(Error::Inconsistent)
+                }
+            };
+            let unknown = |cause| Error::Unknown(Box::new(cause));
+            let synced = self.sync();
+            if length(self.pin().map_err(unknown)?) > position {
+                return Ok(self.hash_at(position).map_err(unknown)? == Some(entry.hash()));
+            }
+            synced.map_err(|cause| if is_in_doubt { unknown(cause) } else { cause })?;
+            if sends == MOST_SENDS || began.elapsed() > LONGEST_DOUBT {
+                return Err(unknown(failure));
+            }
+            is_in_doubt = true;
+            sleep(Duration::from_millis(20) * sends);
+        }
+    }
+
+    /// From now on, a relay that drops the entry is behind the pin.
+    fn pin_acknowledged(&self, position: u64, entry: &Entry) -> Result<()> {
+        self.extend(position, std::slice::from_ref(entry)).map_err(|error| match error {
+            Error::Forked => error,
+            error => unrecorded(error),
+        })
+    }
+
+    /// A door revoked since an entry lost its race can open that entry, and so the keys in it.
+    fn reseal_exposed(&self, draft: &mut Draft, epoch: u32, exposure: &mut Exposure) -> Result<()> {
+        for content in contents(draft) {
+            let Some(&original) = content.parts.first() else { continue };
+            if exposure.epochs.insert(original, epoch).is_some_and(|earlier| earlier != epoch) {
+                exposure.replacements.insert(original, self.reseal(content)?);
+            }
+            if let Some(replacement) = exposure.replacements.get(&original) {
+                content.clone_from(replacement);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn contents(draft: &mut Draft) -> Vec<&mut Content> {
+    match draft {
+        Draft::Act(Action::Save { files, .. }) => {
+            files.iter_mut().filter_map(|file| file.content.as_mut()).collect()
+        }
+        Draft::Act(Action::Approve { content, .. }) => vec![content],
+        _ => Vec::new(),
+    }
+}
+
+/// Whether the relay said that it stored nothing.
+fn is_refusal(error: &Error) -> bool {
+    use terebyte_relay::Error::{BadReply, Failed, Unreachable};
+    !matches!(error, Error::Relay(Unreachable { .. } | BadReply(_) | Failed(_)))
+}
+
+fn unrecorded(cause: Error) -> Error {
+    Error::SavedUnrecorded(Box::new(cause))
+}

@@ -1,0 +1,133 @@
+//! Files to and from the relay, a few parts in memory at a time.
+
+use std::io::{self, Cursor, Read, Write};
+use std::sync::mpsc::{SyncSender, sync_channel};
+use std::thread;
+
+use terebyte_rooms::{Content, LARGEST_PART, Part, Sealer};
+
+use crate::{Error, Replica, Result};
+
+/// How many parts travel at once, while another is sealed or written.
+const LANES: usize = 2;
+
+impl Replica {
+    /// Seals all of `source` under a new key and stores it. No file changes until a save names it.
+    pub fn upload(&self, source: impl Read) -> Result<Content> {
+        let mut sealer = Sealer::new(source);
+        let mut parts = sealer.by_ref().map(|part| part.map_err(unreadable)).peekable();
+        if matches!(parts.peek(), Some(Ok(part)) if part.bytes.len() == LARGEST_PART) {
+            self.send_in_lanes(parts)?;
+        } else {
+            parts.try_for_each(|part| self.send(&part?))?;
+        }
+        Ok(sealer.content())
+    }
+
+    /// Writes each part once it has passed its check, so a failure leaves a true beginning.
+    pub fn download(&self, content: &Content, mut destination: impl Write) -> Result<()> {
+        let mut write = |plain: Vec<u8>| destination.write_all(&plain).map_err(Error::Destination);
+        let count = content.parts.len();
+        if count == 1 {
+            return write(self.open_part(content, 0)?);
+        }
+        thread::scope(|scope| {
+            let lanes: [_; LANES] = std::array::from_fn(|lane| {
+                let (sender, opened) = sync_channel(0);
+                let mut indexes = (lane..count).step_by(LANES);
+                scope.spawn(move || {
+                    indexes.try_for_each(|index| sender.send(self.open_part(content, index)).ok())
+                });
+                opened
+            });
+            let mut in_order = lanes.iter().cycle().map_while(|lane| lane.recv().ok());
+            in_order.try_for_each(|plain| write(plain?))
+        })
+    }
+
+    /// The whole file, unless it has more than `limit` bytes.
+    pub fn read_bytes(&self, content: &Content, limit: u64) -> Result<Vec<u8>> {
+        if content.size > limit {
+            return Err(Error::TooLarge { size: content.size, limit });
+        }
+        let mut bytes = Vec::new();
+        self.download(content, &mut bytes)?;
+        Ok(bytes)
+    }
+
+    /// The file as a stream of checked bytes, which another room's `upload` can take.
+    pub fn reader<'a>(&'a self, content: &'a Content) -> impl Read + 'a {
+        Opened { replica: self, content, next: 0, part: Cursor::default() }
+    }
+
+    /// The same bytes under a new key.
+    pub(super) fn reseal(&self, content: &Content) -> Result<Content> {
+        self.upload(self.reader(content))
+    }
+
+    fn send_in_lanes(&self, parts: impl Iterator<Item = Result<Part>>) -> Result<()> {
+        thread::scope(|scope| {
+            let start = |_| {
+                let (lane, queue) = sync_channel(0);
+                (lane, scope.spawn(move || queue.iter().try_for_each(|part| self.send(&part))))
+            };
+            let (lanes, senders): (Vec<SyncSender<Part>>, Vec<_>) = (0..LANES).map(start).unzip();
+            for (lane, part) in lanes.iter().cycle().zip(parts) {
+                // A lane closes when its sender fails.
+                if lane.send(part?).is_err() {
+                    break;
+                }
+            }
+            drop(lanes);
+            senders.into_iter().try_for_each(|sender| {
+                sender.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            })
+        })
+    }
+
+    fn send(&self, Part { id, bytes }: &Part) -> Result<()> {
+        self.relay.call(|relay| relay.put_blob(&self.identity, self.access.room, *id, bytes))?;
+        self.cache.keep_part(*id, bytes)
+    }
+
+    fn open_part(&self, content: &Content, index: usize) -> Result<Vec<u8>> {
+        let id = content.parts[index];
+        if let Some(Ok(plain)) = self.cache.part(id)?.map(|kept| content.open_part(index, &kept)) {
+            return Ok(plain);
+        }
+        let bytes =
+            self.relay.call(|relay| relay.get_blob(&self.identity, self.access.room, id))?;
+        let plain = content.open_part(index, &bytes)?;
+        if let Err(error) = self.cache.keep_part(id, &bytes) {
+            // A full disk is no reason to refuse a read.
+            tracing::warn!("{error}");
+        }
+        Ok(plain)
+    }
+}
+
+struct Opened<'a> {
+    replica: &'a Replica,
+    content: &'a Content,
+    next: usize,
+    part: Cursor<Vec<u8>>,
+}
+
+impl Read for Opened<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let count = self.part.read(buffer)?;
+            if count > 0 || buffer.is_empty() || self.next == self.content.parts.len() {
+                return Ok(count);
+            }
+            let plain =
+                self.replica.open_part(self.content, self.next).map_err(io::Error::other)?;
+            (self.part, self.next) = (Cursor::new(plain), self.next + 1);
+        }
+    }
+}
+
+/// A source that is itself a room's file keeps its own error.
+fn unreadable(error: io::Error) -> Error {
+    error.downcast().unwrap_or_else(Error::Source)
+}
