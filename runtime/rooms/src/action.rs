@@ -1,0 +1,65 @@
+//! What a sealed body says.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Content, RoomPath};
+
+/// The most characters in a note, a reason or a pinned rule.
+pub const LONGEST_TEXT: usize = 4000;
+/// The most characters in the name of a room or an agent.
+pub const LONGEST_NAME: usize = 64;
+/// The most files in one of the member's saves. An agent's has one.
+pub const MOST_FILES_IN_SAVE: usize = 1000;
+
+/// An act in a room. A request, a review and a rule are named by their entry's position.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "the variants explain their fields")]
+pub enum Action {
+    /// The name of the room or the door that this entry makes.
+    Name(String),
+    /// New versions, all or none. `undoes` is the entry that the member is reversing.
+    Save { files: Vec<Save>, undoes: Option<u64> },
+    /// A note on the board.
+    Note { path: Option<RoomPath>, text: String },
+    /// Holds a file, or renews the hold.
+    Claim { path: RoomPath, why: String },
+    /// Ends the author's claim and reservations on a file; from the member, everyone's.
+    Release { path: RoomPath },
+    /// Asks the holder of a file. `urgency` is 1 to 5.
+    Request { path: RoomPath, why: String, urgency: u8 },
+    /// The holder's answer.
+    Answer { request: u64, answer: Answer, note: String },
+    /// An advisory mark on lines.
+    Reserve { path: RoomPath, from_line: u64, to_line: u64, why: String },
+    /// The member pins a rule to the board.
+    Pin { text: String },
+    /// The member takes one down.
+    Unpin { rule: u64 },
+    /// The member accepts a review as it was at `revision`: `content` follows version `base`.
+    Approve { review: u64, revision: u64, base: u64, content: Content },
+    /// The member sends a review back.
+    Reject { review: u64, revision: u64, note: String },
+}
+
+/// One file's new version.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Save {
+    /// The file.
+    pub path: RoomPath,
+    /// The file's latest version, or 0 if it does not exist. Under review, the version that the
+    /// text derives from, which may be older.
+    pub base: u64,
+    /// `None` hides the file, which only the member may do.
+    pub content: Option<Content>,
+}
+
+/// How a holder answers a request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Answer {
+    /// One save of the asker's may pass.
+    Through,
+    /// The asker gets the file next.
+    After,
+    /// The holder makes the change.
+    Include,
+}

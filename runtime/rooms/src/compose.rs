@@ -1,0 +1,221 @@
+//! From an intent to a signed entry.
+
+use crate::epoch::EpochSecret;
+use crate::error::ensure;
+use crate::ids::encode;
+use crate::label::Label;
+use crate::rules::{Judge, check_name};
+use crate::seal::{padded, seal_to};
+use crate::{
+    Action, BlobId, Class, Door, DoorId, Entry, FORMAT, Fault, Hash, Header, Identity, MEMBER,
+    Need, OperationId, PublicKeys, Refusal, Result, Room, RoomId, Rotation, Terms, Time, Wrap,
+};
+
+/// What an author wants to do. All but `Act` are the member's.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs, reason = "the variants explain their fields")]
+pub enum Draft {
+    /// An act in the room.
+    Act(Action),
+    /// A door for an agent. One that has a door already must have it revoked first.
+    Grant { name: String, keys: PublicKeys, terms: Terms },
+    /// A new expiry for a door, even one that has expired.
+    Extend { door: DoorId, until: Option<Time> },
+    /// Closes these doors and rotates the key. With none, it only rotates.
+    Revoke { doors: Vec<DoorId> },
+}
+
+/// A new room's id and first entry.
+pub fn create_room(member: &Identity, name: &str, time: Time) -> Result<(RoomId, Entry)> {
+    check_name(name)?;
+    let (secret, epoch) = EpochSecret::generate(None);
+    let rotation = Rotation { epoch, wraps: vec![(MEMBER, wrap(&secret, &member.public())?)] };
+    let fields = encode(&Header {
+        version: FORMAT,
+        room: Hash::default(),
+        position: 0,
+        previous: Hash::default(),
+        door: MEMBER,
+        epoch: 0,
+        class: Class::Create { member: member.public(), rotation },
+        time,
+        operation: OperationId::generate(),
+        blobs: Vec::new(),
+    });
+    let body = secret.body_key().seal(&padded_body(&Action::Name(name.to_owned())), &fields);
+    let entry = Entry::sign(member, fields, body);
+    Ok((entry.hash(), entry))
+}
+
+impl Room<'_> {
+    /// The entry that carries out `draft` at the head, or why readers would not accept it.
+    ///
+    /// If another entry takes that place first, replay it and compose again. If the epoch has
+    /// changed too, seal the files anew, since a revoked door could open the entry that lost.
+    pub fn compose(
+        &self,
+        identity: &Identity,
+        door: DoorId,
+        draft: &Draft,
+        operation: OperationId,
+        time: Time,
+    ) -> Result<Entry> {
+        let terms = self.terms_of(door, time)?;
+        ensure(
+            terms.is_none() || matches!(draft, Draft::Act(_)),
+            Refusal::NotAllowed(Need::Member),
+        )?;
+        let (class, action) = match draft {
+            Draft::Act(action) => (self.class_of(action, terms)?, Some(action.clone())),
+            Draft::Grant { name, keys, terms } => {
+                check_name(name)?;
+                let wrap = self.wrap_if_reader(keys, terms)?;
+                (
+                    Class::Grant(Door { keys: *keys, terms: *terms, wrap }),
+                    Some(Action::Name(name.clone())),
+                )
+            }
+            Draft::Extend { door, until } => {
+                let extended = self.door(*door)?;
+                let wrap = self.wrap_if_reader(&extended.keys, &extended.terms)?;
+                (Class::Extend { door: *door, until: *until, wrap }, None)
+            }
+            Draft::Revoke { doors } => (
+                Class::Revoke { doors: doors.clone(), rotation: self.rotation(doors, time)? },
+                None,
+            ),
+        };
+        let header = self.next_header(door, class, action.as_ref(), operation, time);
+        Judge { store: &mut self.store.fresh(), header: &header, terms }.judge(action.as_ref())?;
+
+        let entry = self.sign(identity, &header, action.as_ref())?;
+        entry.check_body()?;
+        match self.ledger.clone().admit(&entry) {
+            Err(Fault::BadGrant(reason)) => Err(Refusal::Invalid(reason).into()),
+            admitted => Ok(admitted.map(|_| entry)?),
+        }
+    }
+
+    pub(crate) fn next_header(
+        &self,
+        door: DoorId,
+        class: Class,
+        action: Option<&Action>,
+        operation: OperationId,
+        time: Time,
+    ) -> Header {
+        let ledger = &self.ledger;
+        let (room, position, previous, epoch) =
+            (ledger.room, ledger.length, ledger.head, ledger.epoch());
+        let blobs = action.map(blobs_of).unwrap_or_default();
+        Header {
+            version: FORMAT,
+            room,
+            position,
+            previous,
+            door,
+            epoch,
+            class,
+            time,
+            operation,
+            blobs,
+        }
+    }
+
+    pub(crate) fn sign(
+        &self,
+        identity: &Identity,
+        header: &Header,
+        action: Option<&Action>,
+    ) -> Result<Entry> {
+        let fields = encode(header);
+        let is_blind =
+            self.ledger.doors.get(&header.door).is_some_and(|door| !door.terms.permissions.read);
+        let body = match (action.map(padded_body), self.ledger.epochs.last()) {
+            (None, _) => Vec::new(),
+            (Some(body), Some(epoch)) if is_blind => {
+                seal_to(&epoch.public, Label::BlindBody, &body, &fields).ok_or(Fault::MissingKey)?
+            }
+            (Some(body), _) => self.secret()?.body_key().seal(&body, &fields),
+        };
+        Ok(Entry::sign(identity, fields, body))
+    }
+
+    /// `None` for the member.
+    fn terms_of(&self, door: DoorId, time: Time) -> Result<Option<Terms>, Refusal> {
+        if door == MEMBER {
+            return Ok(None);
+        }
+        let Door { terms, wrap, .. } = self.ledger.doors.get(&door).ok_or(Refusal::DoorClosed)?;
+        ensure(
+            terms.is_live(time) && wrap.is_some() == terms.permissions.read,
+            Refusal::DoorExpired,
+        )?;
+        Ok(Some(*terms))
+    }
+
+    fn class_of(&self, action: &Action, terms: Option<Terms>) -> Result<Class> {
+        let Some(Terms { permissions, .. }) = terms else { return Ok(Class::Member) };
+        let need = match action {
+            Action::Save { files, .. }
+                if files.len() == 1 && self.file(&files[0].path)?.is_none() =>
+            {
+                Need::Add
+            }
+            other => other.need(),
+        };
+        ensure(permissions.meet(need), Refusal::NotAllowed(need))?;
+        Ok(match need {
+            Need::Read => Class::Note,
+            Need::Add => Class::Add,
+            Need::Change => Class::Change,
+            Need::Member => Class::Member,
+        })
+    }
+
+    fn rotation(&self, closed: &[DoorId], time: Time) -> Result<Rotation> {
+        closed.iter().try_for_each(|door| self.door(*door).map(drop))?;
+        let (secret, epoch) = EpochSecret::generate(Some(&self.secret()?));
+        let mut wraps = vec![(MEMBER, wrap(&secret, &self.ledger.member)?)];
+        for (id, door) in &self.ledger.doors {
+            if door.wrap.is_some() && door.terms.is_live(time) && !closed.contains(id) {
+                wraps.push((*id, wrap(&secret, &door.keys)?));
+            }
+        }
+        Ok(Rotation { epoch, wraps })
+    }
+
+    fn wrap_if_reader(&self, keys: &PublicKeys, terms: &Terms) -> Result<Option<Wrap>> {
+        terms.permissions.read.then(|| wrap(&self.secret()?, keys)).transpose()
+    }
+
+    fn door(&self, id: DoorId) -> Result<&Door, Refusal> {
+        self.ledger.doors.get(&id).ok_or(Refusal::NoSuchDoor(id))
+    }
+
+    fn secret(&self) -> Result<EpochSecret> {
+        self.store.secret(&self.ledger, self.ledger.epoch())
+    }
+}
+
+fn wrap(secret: &EpochSecret, reader: &PublicKeys) -> Result<Wrap> {
+    Ok(secret.wrap_for(reader).ok_or(Refusal::Invalid("the agent's key is not usable"))?)
+}
+
+fn padded_body(action: &Action) -> Vec<u8> {
+    let mut body = encode(action);
+    body.resize(padded(body.len() as u64) as usize, 0);
+    body
+}
+
+fn blobs_of(action: &Action) -> Vec<BlobId> {
+    match action {
+        Action::Save { files, .. } => files
+            .iter()
+            .flat_map(|file| &file.content)
+            .flat_map(|content| content.parts.clone())
+            .collect(),
+        Action::Approve { content, .. } => content.parts.clone(),
+        _ => Vec::new(),
+    }
+}

@@ -1,0 +1,135 @@
+//! A file's bytes: padded, sealed as a STREAM of 64 KiB chunks, and cut into parts.
+
+use std::io::{self, Read};
+
+use aead_stream::{NewStream, StreamBE32, StreamPrimitive};
+use chacha20poly1305::XChaCha20Poly1305;
+use serde::{Deserialize, Serialize};
+
+use crate::error::ensure;
+use crate::seal::{Secret, padded};
+use crate::{BlobId, Fault, Hash};
+
+const CHUNK: usize = 64 << 10;
+const TAG: usize = 16;
+const CHUNKS_IN_PART: usize = 64;
+const PART: usize = CHUNK * CHUNKS_IN_PART;
+/// The most bytes in one sealed part.
+pub const LARGEST_PART: usize = (CHUNK + TAG) * CHUNKS_IN_PART;
+/// The most bytes in one file.
+pub const LARGEST_FILE: u64 = 64 << 30;
+
+/// All that is needed to read one version of a file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Content {
+    /// Its length without padding.
+    pub size: u64,
+    key: Secret,
+    /// Its sealed parts, in order.
+    pub parts: Vec<BlobId>,
+}
+
+/// A blob for the relay.
+pub struct Part {
+    /// The hash of `bytes`.
+    pub id: BlobId,
+    /// At most [`LARGEST_PART`] of them.
+    pub bytes: Vec<u8>,
+}
+
+/// Seals what it reads under a new key, a part at a time.
+pub struct Sealer<R> {
+    source: R,
+    /// Read and not yet sealed. One byte past a part shows that the part is not the last.
+    unsealed: Vec<u8>,
+    has_ended: bool,
+    content: Content,
+}
+
+impl<R: Read> Sealer<R> {
+    /// Reads nothing yet.
+    pub fn new(source: R) -> Self {
+        let content = Content { size: 0, key: Secret::generate(), parts: Vec::new() };
+        Self { source, unsealed: Vec::new(), has_ended: false, content }
+    }
+
+    /// The whole, once every part has been taken without an error.
+    pub fn content(self) -> Content {
+        self.content
+    }
+
+    fn fill(&mut self) -> io::Result<()> {
+        let wanted = PART + 1 - self.unsealed.len();
+        let read = self.source.by_ref().take(wanted as u64).read_to_end(&mut self.unsealed)?;
+        self.content.size += read as u64;
+        self.has_ended = read < wanted;
+        ensure(self.content.size <= LARGEST_FILE, io::ErrorKind::FileTooLarge.into())
+    }
+}
+
+impl<R: Read> Iterator for Sealer<R> {
+    type Item = io::Result<Part>;
+
+    fn next(&mut self) -> Option<io::Result<Part>> {
+        if !self.has_ended
+            && let Err(error) = self.fill()
+        {
+            return Some(Err(error));
+        }
+        let index = self.content.parts.len();
+        let length = self.content.plain_length(index)?;
+        self.unsealed.resize(length.max(self.unsealed.len()), 0);
+        let stream = self.content.stream();
+        let mut bytes = Vec::with_capacity(length + CHUNKS_IN_PART * TAG);
+        for (number, chunk) in (index * CHUNKS_IN_PART..).zip(self.unsealed[..length].chunks(CHUNK))
+        {
+            let sealed = stream.encrypt(number as u32, self.content.is_last_chunk(number), chunk);
+            bytes.extend(sealed.expect("a chunk is far below the cipher's limit"));
+        }
+        self.unsealed.drain(..length);
+        let id = Hash::of(&bytes);
+        self.content.parts.push(id);
+        Some(Ok(Part { id, bytes }))
+    }
+}
+
+impl Content {
+    /// Checks part `index` against its name, and gives its share of the file, without padding.
+    pub fn open_part(&self, index: usize, bytes: &[u8]) -> Result<Vec<u8>, Fault> {
+        ensure(
+            self.is_well_formed() && self.parts.get(index) == Some(&Hash::of(bytes)),
+            Fault::BadPart,
+        )?;
+        let stream = self.stream();
+        let mut plain = Vec::with_capacity(bytes.len());
+        for (number, chunk) in (index * CHUNKS_IN_PART..).zip(bytes.chunks(CHUNK + TAG)) {
+            let opened = stream.decrypt(number as u32, self.is_last_chunk(number), chunk);
+            plain.extend(opened.map_err(|_| Fault::BadPart)?);
+        }
+        ensure(Some(plain.len()) == self.plain_length(index), Fault::BadPart)?;
+        plain.truncate(
+            self.size.saturating_sub(index as u64 * PART as u64).min(PART as u64) as usize
+        );
+        Ok(plain)
+    }
+
+    pub(crate) fn is_well_formed(&self) -> bool {
+        self.size <= LARGEST_FILE
+            && self.parts.len() as u64 == padded(self.size).div_ceil(PART as u64)
+    }
+
+    /// The length of part `index` with its padding, if there is such a part.
+    fn plain_length(&self, index: usize) -> Option<usize> {
+        let rest = padded(self.size).checked_sub(index as u64 * PART as u64)?;
+        (rest > 0).then_some(rest.min(PART as u64) as usize)
+    }
+
+    fn is_last_chunk(&self, number: usize) -> bool {
+        number as u64 + 1 == padded(self.size).div_ceil(CHUNK as u64)
+    }
+
+    /// The nonce prefix is all zeros, because the key seals nothing else.
+    fn stream(&self) -> StreamBE32<XChaCha20Poly1305> {
+        StreamBE32::from_aead(self.key.cipher(), &Default::default())
+    }
+}

@@ -1,0 +1,139 @@
+//! One entry of a room's log: a signed header in clear, and a sealed body.
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::ensure;
+use crate::ids::decode;
+use crate::label::Label;
+use crate::{
+    BlobId, Door, DoorId, Fault, Hash, Identity, Need, OperationId, PublicKeys, RoomId, Rotation,
+    Time, Wrap,
+};
+
+/// The version of the header's format.
+pub const FORMAT: u16 = 1;
+/// The most bytes in a signed header.
+pub const LARGEST_HEADER: usize = 1 << 20;
+/// The most bytes in a sealed body.
+pub const LARGEST_BODY: usize = 2 << 20;
+
+/// An entry, as its bytes travel and are stored.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    /// The encoded [`Header`], the body's hash, and the signature over both.
+    pub header: Vec<u8>,
+    /// Empty if the entry has none, or if it is withheld from an add-only door.
+    pub body: Vec<u8>,
+}
+
+/// What the relay and every door can read of an entry.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Header {
+    /// [`FORMAT`].
+    pub version: u16,
+    /// All zeros in the first entry, whose hash is the id.
+    pub room: RoomId,
+    /// Counts from 0.
+    pub position: u64,
+    /// The hash of the entry before; all zeros in the first.
+    pub previous: Hash,
+    /// The author.
+    pub door: DoorId,
+    /// The epoch that was current when it was written.
+    pub epoch: u32,
+    /// What kind of entry it is.
+    pub class: Class,
+    /// By the author's clock.
+    pub time: Time,
+    /// The same in each retry.
+    pub operation: OperationId,
+    /// The blobs that the relay must keep for it.
+    pub blobs: Vec<BlobId>,
+}
+
+/// The kind of an entry, with the parts of the member's entries that are in clear.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "the fields are named for their types")]
+pub enum Class {
+    /// The first entry.
+    Create { member: PublicKeys, rotation: Rotation },
+    /// A new door.
+    Grant(Door),
+    /// A new expiry, and for a reader the current secret.
+    Extend { door: DoorId, until: Option<Time>, wrap: Option<Wrap> },
+    /// Closes these doors, which may be none, and starts an epoch.
+    Revoke { doors: Vec<DoorId>, rotation: Rotation },
+    /// Raises the version of the rules by which the room is replayed.
+    Rules(u16),
+    /// Any other act of the member.
+    Member,
+    /// An agent's new file.
+    Add,
+    /// An agent's save over a file, claim, request, answer or reservation.
+    Change,
+    /// An agent's note.
+    Note,
+}
+
+/// A signed header's bytes, split but not yet trusted.
+pub(crate) struct Parts<'a> {
+    /// The body's associated data.
+    pub fields: &'a [u8],
+    pub body_hash: &'a [u8; 32],
+    pub signed: &'a [u8],
+    pub signature: &'a [u8; 64],
+}
+
+impl Entry {
+    /// `fields` is the encoded header.
+    pub(crate) fn sign(identity: &Identity, mut fields: Vec<u8>, body: Vec<u8>) -> Self {
+        fields.extend(Hash::of(&body).0);
+        let signature = identity.sign(Label::EntrySignature, &fields);
+        fields.extend(signature);
+        Self { header: fields, body }
+    }
+
+    /// What the next entry names as `previous`.
+    pub fn hash(&self) -> Hash {
+        Hash(Label::EntryHash.derive(&self.header))
+    }
+
+    /// Reads the header **without checking it**; [`Ledger::admit`](crate::Ledger::admit) checks.
+    pub fn peek(&self) -> Result<Header, Fault> {
+        let fields = self.parts()?.fields;
+        let (version, _) =
+            postcard::take_from_bytes::<u16>(fields).map_err(|_| Fault::Malformed)?;
+        ensure(version <= FORMAT, Fault::UpgradeNeeded(version))?;
+        ensure(version == FORMAT, Fault::Malformed)?;
+        decode(fields)
+    }
+
+    /// Checks that the body is the one that the header names.
+    pub fn check_body(&self) -> Result<(), Fault> {
+        ensure(self.body.len() <= LARGEST_BODY, Fault::TooLarge)?;
+        ensure(Hash::of(&self.body).0 == *self.parts()?.body_hash, Fault::BadBody)
+    }
+
+    pub(crate) fn parts(&self) -> Result<Parts<'_>, Fault> {
+        ensure(self.header.len() <= LARGEST_HEADER, Fault::TooLarge)?;
+        let (signed, signature) = self.header.split_last_chunk().ok_or(Fault::Malformed)?;
+        let (fields, body_hash) = signed.split_last_chunk().ok_or(Fault::Malformed)?;
+        Ok(Parts { fields, body_hash, signed, signature })
+    }
+}
+
+impl Class {
+    /// Whether it closes doors and rotates the key, which no quota may refuse.
+    pub fn is_revocation(&self) -> bool {
+        matches!(self, Self::Revoke { .. })
+    }
+
+    pub(crate) fn need(&self) -> Need {
+        match self {
+            Self::Add => Need::Add,
+            Self::Change => Need::Change,
+            Self::Note => Need::Read,
+            _ => Need::Member,
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! terebyte's protocol, as pure functions: no I/O and no clock. `spec/docs/terebyte-protocol.md`
+//! gives the format and the threat model.
+//!
+//! A room is a log of [`Entry`]s. The [`Ledger`] checks their headers, for the relay and readers
+//! alike. [`replay`] opens their bodies and applies the rules, into [`Tables`] that a [`Room`]
+//! reads. [`Room::compose`] writes the next entry.
+
+#![forbid(unsafe_code)]
+#![deny(missing_docs)]
+
+mod action;
+mod compose;
+mod content;
+mod door;
+mod entry;
+mod epoch;
+mod error;
+mod identity;
+mod ids;
+mod label;
+mod ledger;
+pub mod pairing;
+mod path;
+mod records;
+mod replay;
+mod request;
+mod room;
+mod rules;
+mod seal;
+mod tables;
+
+pub use action::{Action, Answer, LONGEST_NAME, LONGEST_TEXT, MOST_FILES_IN_SAVE, Save};
+pub use compose::{Draft, create_room};
+pub use content::{Content, LARGEST_FILE, LARGEST_PART, Part, Sealer};
+pub use door::{Door, Permissions, Terms};
+pub use entry::{Class, Entry, FORMAT, Header, LARGEST_BODY, LARGEST_HEADER};
+pub use epoch::{Epoch, KeyBundle, Rotation, Wrap};
+pub use error::{Error, Fault, Need, Refusal, Result};
+pub use identity::{Identity, PublicKeys, Seed, WordsError};
+pub use ids::{
+    BlobId, DoorId, Hash, LATEST_TIME, MEMBER, OperationId, RoomId, Time, decode, encode,
+};
+pub use ledger::{Ledger, MOST_DOORS};
+pub use path::{PathError, RoomPath};
+pub use records::{
+    Agent, Claim, Event, EventKind, File, Folder, Request, Reservation, Review, Saved, Version,
+};
+pub use replay::{RULES, Reader, learn_keys, replay};
+pub use request::{CLOCK_TOLERANCE, sign_request, verify_request};
+pub use room::Room;
+pub use rules::{CLAIM_TIME, check_name};
+pub use tables::{Page, Tables};

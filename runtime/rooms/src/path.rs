@@ -1,0 +1,127 @@
+//! Paths in a room.
+
+use std::fmt;
+
+use caseless::Caseless;
+use serde::{Deserialize, Serialize};
+use unicode_general_category::{GeneralCategory, get_general_category};
+use unicode_normalization::UnicodeNormalization;
+
+const LONGEST_PATH: usize = 1024;
+const LONGEST_NAME: usize = 255;
+const MOST_LEVELS: usize = 64;
+
+/// A checked path, such as `Drafts/Brief.txt`, as it was spelled.
+///
+/// Two are equal if they match canonically and without case, as of Unicode 16.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct RoomPath(String);
+
+/// Why a text is not a path.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[allow(missing_docs, reason = "each message says what it is")]
+pub enum PathError {
+    #[error("The path is empty. Name a file, as in Notes/plan.md.")]
+    Empty,
+    #[error("A path cannot hold “..”. Write it from the top of the room.")]
+    Parent,
+    #[error("A path cannot hold the character U+{:04X}. Leave it out.", u32::from(*.0))]
+    Character(char),
+    #[error("A path may have 1024 bytes, 255 in each name, and 64 levels. Shorten it.")]
+    TooLong,
+}
+
+impl RoomPath {
+    /// Reads a path as typed: `./a`, `/a` and `a\b` mean the obvious.
+    pub fn parse(typed: &str) -> Result<Self, PathError> {
+        let names = typed.split(['/', '\\']).filter(|name| !matches!(*name, "" | "."));
+        let names: Vec<_> = names.take(MOST_LEVELS + 1).collect();
+        if names.len() > MOST_LEVELS || names.iter().any(|name| name.len() > LONGEST_NAME) {
+            return Err(PathError::TooLong);
+        }
+        let path = names.join("/");
+        match path.chars().find(|letter| is_forbidden(*letter)) {
+            Some(letter) => Err(PathError::Character(letter)),
+            None if names.contains(&"..") => Err(PathError::Parent),
+            None if path.is_empty() => Err(PathError::Empty),
+            None if path.len() > LONGEST_PATH => Err(PathError::TooLong),
+            None => Ok(Self(path)),
+        }
+    }
+
+    /// The path, with `/` between its names.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// The last name.
+    pub fn name(&self) -> &str {
+        self.0.rsplit('/').next().unwrap_or_default()
+    }
+
+    /// The folder that holds it, unless that is the top of the room.
+    pub fn parent(&self) -> Option<Self> {
+        self.0.rsplit_once('/').map(|(parent, _)| Self(parent.to_owned()))
+    }
+
+    /// What equal paths share.
+    pub fn key(&self) -> String {
+        if self.0.is_ascii() {
+            return self.0.to_ascii_lowercase();
+        }
+        self.0.nfd().default_case_fold().nfd().collect()
+    }
+
+    /// This path's last name, inside `folder` as that is spelled.
+    pub(crate) fn respelled(&self, folder: &Self) -> Result<Self, PathError> {
+        Self::parse(&format!("{folder}/{}", self.name()))
+    }
+
+    /// `a (2).txt` for `a.txt`, cut to fit.
+    pub(crate) fn numbered(&self, number: u64) -> Result<Self, PathError> {
+        let name = self.name();
+        let dot = name.rfind('.').filter(|dot| *dot > 0 && name.len() - dot <= 16);
+        let (stem, extension) = name.split_at(dot.unwrap_or(name.len()));
+        let ending = format!(" ({number}){extension}");
+        let folder = &self.0[..self.0.len() - name.len()];
+        let room = LONGEST_NAME.min(LONGEST_PATH - folder.len()).saturating_sub(ending.len());
+        Self::parse(&format!("{folder}{}{ending}", &stem[..stem.floor_char_boundary(room)]))
+    }
+}
+
+/// Unassigned characters are refused because a later Unicode could make two of them equal.
+fn is_forbidden(letter: char) -> bool {
+    use GeneralCategory::{Control, LineSeparator, ParagraphSeparator, Unassigned};
+    let reorders_text = matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let category = get_general_category(letter);
+    reorders_text || matches!(category, Control | LineSeparator | ParagraphSeparator | Unassigned)
+}
+
+impl PartialEq for RoomPath {
+    fn eq(&self, other: &Self) -> bool {
+        self.key() == other.key()
+    }
+}
+
+impl Eq for RoomPath {}
+
+impl fmt::Display for RoomPath {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(&self.0)
+    }
+}
+
+impl From<RoomPath> for String {
+    fn from(path: RoomPath) -> Self {
+        path.0
+    }
+}
+
+impl TryFrom<String> for RoomPath {
+    type Error = PathError;
+
+    fn try_from(text: String) -> Result<Self, PathError> {
+        Self::parse(&text)
+    }
+}

@@ -1,0 +1,254 @@
+//! The state that replay builds.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Answer, Content, DoorId, PublicKeys, RoomPath, Terms, Time};
+
+/// A file, which may be hidden.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct File {
+    /// As it was first spelled.
+    pub path: RoomPath,
+    /// Its last version.
+    pub latest: Version,
+}
+
+/// One version of a file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Version {
+    /// Counts from 1 in each file.
+    pub number: u64,
+    /// For an approved review, the agent.
+    pub author: DoorId,
+    /// When it was saved.
+    pub time: Time,
+    /// The entry that made it.
+    pub position: u64,
+    /// `None` if this version is the file's deletion.
+    pub content: Option<Content>,
+}
+
+/// A folder. It exists while a file is in it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Folder {
+    /// As it was first spelled.
+    pub path: RoomPath,
+    /// How many files it holds, at any depth.
+    pub files: u64,
+}
+
+/// An agent that has or had a door.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Agent {
+    /// Its door.
+    pub door: DoorId,
+    /// The name it gave, which others may have too.
+    pub name: String,
+    /// Its keys.
+    pub keys: PublicKeys,
+    /// The door's latest terms.
+    pub terms: Terms,
+    /// When the door was granted.
+    pub granted: Time,
+    /// When it was revoked.
+    pub revoked: Option<Time>,
+}
+
+/// An agent's hold on a file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Claim {
+    /// The file, which need not exist yet.
+    pub path: RoomPath,
+    /// Who holds it.
+    pub holder: DoorId,
+    /// Why.
+    pub why: String,
+    /// When it lapses.
+    pub until: Time,
+    /// The requests that await an answer.
+    pub requests: Vec<Request>,
+    /// The doors that may each save once.
+    pub passes: Vec<DoorId>,
+    /// The requests whose askers get the file next, in turn.
+    pub next: Vec<Request>,
+}
+
+/// An agent's request to the holder of a file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    /// Its entry's position.
+    pub id: u64,
+    /// Who asks.
+    pub asker: DoorId,
+    /// What for.
+    pub why: String,
+    /// 1 to 5.
+    pub urgency: u8,
+}
+
+/// An advisory mark on lines of a file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reservation {
+    /// The file.
+    pub path: RoomPath,
+    /// Who made it.
+    pub holder: DoorId,
+    /// Its first line, counting from 1.
+    pub from_line: u64,
+    /// Its last line.
+    pub to_line: u64,
+    /// Why.
+    pub why: String,
+    /// When it lapses.
+    pub until: Time,
+}
+
+/// One author's saves to one file, waiting for the member.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Review {
+    /// The position of its first save.
+    pub id: u64,
+    /// The position of its last.
+    pub revision: u64,
+    /// Who saved.
+    pub author: DoorId,
+    /// The file.
+    pub path: RoomPath,
+    /// The version that `content` derives from; 0 for a new file.
+    pub base: u64,
+    /// What was saved last.
+    pub content: Content,
+    /// When.
+    pub time: Time,
+    /// From an add-only door, so it merges with nothing and takes a free name when approved.
+    pub is_blind: bool,
+}
+
+/// What one entry did.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Event {
+    /// The entry's position.
+    pub position: u64,
+    /// Who signed it.
+    pub author: DoorId,
+    /// Its time.
+    pub time: Time,
+    /// What happened.
+    pub kind: EventKind,
+}
+
+/// A version that an entry made.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Saved {
+    /// The file, as the room spells it.
+    pub path: RoomPath,
+    /// The version's number.
+    pub version: u64,
+    /// `None` for a deletion.
+    pub size: Option<u64>,
+}
+
+/// The kinds of [`Event`]. Most mirror an [`Action`](crate::Action) or a [`Class`](crate::Class).
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "each is named for what happened")]
+pub enum EventKind {
+    Created,
+    Granted {
+        door: DoorId,
+    },
+    Extended {
+        door: DoorId,
+        until: Option<Time>,
+    },
+    Revoked {
+        doors: Vec<DoorId>,
+    },
+    Saved {
+        files: Vec<Saved>,
+        undoes: Option<u64>,
+    },
+    Proposed {
+        review: u64,
+        path: RoomPath,
+        size: u64,
+    },
+    Approved {
+        review: u64,
+        proposer: DoorId,
+        saved: Saved,
+    },
+    Rejected {
+        review: u64,
+        proposer: DoorId,
+        path: RoomPath,
+        note: String,
+    },
+    Noted {
+        path: Option<RoomPath>,
+        text: String,
+    },
+    Claimed {
+        path: RoomPath,
+        why: String,
+        until: Time,
+    },
+    Released {
+        path: RoomPath,
+        holder: Option<DoorId>,
+        next: Option<DoorId>,
+    },
+    Requested {
+        path: RoomPath,
+        holder: DoorId,
+        why: String,
+        urgency: u8,
+    },
+    Answered {
+        path: RoomPath,
+        request: u64,
+        asker: DoorId,
+        answer: Answer,
+        note: String,
+    },
+    Reserved {
+        path: RoomPath,
+        from_line: u64,
+        to_line: u64,
+        why: String,
+        until: Time,
+    },
+    Pinned {
+        text: String,
+    },
+    Unpinned {
+        rule: u64,
+    },
+    /// The entry broke a rule, and did nothing.
+    Void {
+        reason: String,
+    },
+}
+
+impl Request {
+    /// An urgent request stops the holder's saves until it is answered.
+    pub fn is_urgent(&self) -> bool {
+        self.urgency >= 4
+    }
+}
+
+impl EventKind {
+    /// Whether it is shown on the board.
+    pub fn is_on_board(&self) -> bool {
+        use EventKind::*;
+        !matches!(
+            self,
+            Created
+                | Granted { .. }
+                | Extended { .. }
+                | Revoked { .. }
+                | Saved { .. }
+                | Proposed { .. }
+                | Void { .. }
+        )
+    }
+}

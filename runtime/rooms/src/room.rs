@@ -1,0 +1,184 @@
+//! Questions about a replayed room.
+
+use crate::tables::{Key, Store, Table};
+use crate::{
+    Agent, Claim, DoorId, Event, File, Folder, Ledger, OperationId, Page, Reservation, Result,
+    Review, RoomPath, Tables, Time, Version,
+};
+
+/// A room as one reader has replayed it. An add-only door's has only a ledger and operations.
+pub struct Room<'a> {
+    pub(crate) store: Store<'a>,
+    pub(crate) ledger: Ledger,
+}
+
+impl<'a> Room<'a> {
+    /// `None` until the first entry has been replayed.
+    pub fn open(tables: &'a dyn Tables) -> Result<Option<Self>> {
+        let store = Store::new(tables);
+        Ok(store.get(Table::Ledger.key())?.map(|ledger| Self { store, ledger }))
+    }
+
+    /// The pinned head, and the doors.
+    pub fn ledger(&self) -> &Ledger {
+        &self.ledger
+    }
+
+    /// The room's name.
+    pub fn name(&self) -> Result<Option<String>> {
+        self.store.get(Table::Name.key())
+    }
+
+    /// The position of the entry that carried out an operation.
+    pub fn outcome(&self, door: DoorId, operation: OperationId) -> Result<Option<u64>> {
+        self.store.get(Table::Operation.at(door).bytes(operation.0))
+    }
+
+    /// Every agent that has had a door, oldest first.
+    pub fn agents(&self) -> Result<Vec<Agent>> {
+        self.store.scan(Table::Agent.key(), Page::ALL)
+    }
+
+    /// `None` for the member.
+    pub fn agent(&self, door: DoorId) -> Result<Option<Agent>> {
+        self.store.get(Table::Agent.at(door))
+    }
+
+    /// How many files are in `folder` or the whole room, at any depth.
+    pub fn file_count(&self, folder: Option<&RoomPath>) -> Result<u64> {
+        Ok(match folder {
+            Some(folder) => self.folder(folder)?.map_or(0, |folder| folder.files),
+            None => self.store.get(Table::FileCount.key())?.unwrap_or(0),
+        })
+    }
+
+    /// The files in `folder` or the whole room, at any depth, sorted by path.
+    pub fn files(&self, folder: Option<&RoomPath>, page: Page) -> Result<Vec<File>> {
+        self.store.scan(below(Table::File, folder), page)
+    }
+
+    /// Like [`files`](Self::files), from after the file `last`; quicker than skipping.
+    pub fn files_after(
+        &self,
+        folder: Option<&RoomPath>,
+        last: &RoomPath,
+        limit: usize,
+    ) -> Result<Vec<File>> {
+        let prefix = below(Table::File, folder);
+        let start =
+            Table::File.of(last).bytes([0]).clamp(prefix.clone(), prefix.clone().number(u64::MAX));
+        self.store.scan_from(start, prefix, Page::forwards(0, limit))
+    }
+
+    /// The deleted files in `folder` or the whole room, at any depth.
+    pub fn hidden_files(&self, folder: Option<&RoomPath>, page: Page) -> Result<Vec<File>> {
+        self.store.scan(below(Table::HiddenFile, folder), page)
+    }
+
+    /// The files directly inside `folder`, or at the top.
+    pub fn files_in(&self, folder: Option<&RoomPath>, page: Page) -> Result<Vec<File>> {
+        let paths: Vec<RoomPath> = self.store.scan(Table::FileInFolder.inside(folder), page)?;
+        paths.iter().filter_map(|path| self.file(path).transpose()).collect()
+    }
+
+    /// The folders directly inside `folder`, or at the top.
+    pub fn folders_in(&self, folder: Option<&RoomPath>, page: Page) -> Result<Vec<Folder>> {
+        self.store.scan(Table::Folder.inside(folder), page)
+    }
+
+    /// The folder at `path`.
+    pub fn folder(&self, path: &RoomPath) -> Result<Option<Folder>> {
+        self.store.folder(path)
+    }
+
+    /// The file at `path`, unless it is deleted. Its latest version has content.
+    pub fn file(&self, path: &RoomPath) -> Result<Option<File>> {
+        self.store.file(path)
+    }
+
+    /// The file at `path`, even if it is deleted.
+    pub fn file_or_hidden(&self, path: &RoomPath) -> Result<Option<File>> {
+        self.store.file_or_hidden(path)
+    }
+
+    /// One version of a file.
+    pub fn version(&self, path: &RoomPath, number: u64) -> Result<Option<Version>> {
+        self.store.get(Table::Version.of(path).bytes([0]).number(number))
+    }
+
+    /// A file's versions.
+    pub fn versions(&self, path: &RoomPath, page: Page) -> Result<Vec<Version>> {
+        self.store.scan(Table::Version.of(path).bytes([0]), page)
+    }
+
+    /// The claim on `path` at `time`.
+    pub fn claim(&self, path: &RoomPath, time: Time) -> Result<Option<Claim>> {
+        self.store.claim(path, time)
+    }
+
+    /// Every claim at `time`, with its open requests.
+    pub fn claims(&self, time: Time) -> Result<Vec<Claim>> {
+        let stored = self.store.scan(Table::Claim.key(), Page::ALL)?.into_iter();
+        stored.filter_map(|claim| self.store.claim_as_of(claim, time).transpose()).collect()
+    }
+
+    /// The reservations on `path`, or on every file, at `time`.
+    pub fn reservations(&self, path: Option<&RoomPath>, time: Time) -> Result<Vec<Reservation>> {
+        let Some(path) = path else {
+            let stored: Vec<Vec<_>> = self.store.scan(Table::Reservations.key(), Page::ALL)?;
+            return self.store.reservations_as_of(stored.concat(), time);
+        };
+        self.store.reservations(path, time)
+    }
+
+    /// The reviews that wait for the member.
+    pub fn reviews(&self, page: Page) -> Result<Vec<Review>> {
+        self.store.scan(Table::Review.key(), page)
+    }
+
+    /// One review, while it waits.
+    pub fn review(&self, id: u64) -> Result<Option<Review>> {
+        self.store.get(Table::Review.at(id))
+    }
+
+    /// The review that holds `author`'s pending text of `path`.
+    pub fn pending(&self, author: DoorId, path: &RoomPath) -> Result<Option<Review>> {
+        self.store.pending(author, path)
+    }
+
+    /// What the entry at `position` did.
+    pub fn event(&self, position: u64) -> Result<Option<Event>> {
+        self.store.get(Table::Event.at(position))
+    }
+
+    /// Every event, or one door's, with the verdicts on its reviews.
+    pub fn activity(&self, door: Option<DoorId>, page: Page) -> Result<Vec<Event>> {
+        match door {
+            Some(door) => self.events_at(self.store.scan(Table::Activity.at(door), page)?),
+            None => self.store.scan(Table::Event.key(), page),
+        }
+    }
+
+    /// The board's events from position `from` on.
+    pub fn board(&self, from: u64, page: Page) -> Result<Vec<Event>> {
+        self.events_at(self.store.scan_from(Table::Board.at(from), Table::Board.key(), page)?)
+    }
+
+    /// The member's rules that are still pinned, as `Pinned` events.
+    pub fn pinned_rules(&self) -> Result<Vec<Event>> {
+        self.events_at(self.store.scan(Table::Rule.key(), Page::ALL)?)
+    }
+
+    /// The position of the entry that undid the one at `position`.
+    pub fn undone_by(&self, position: u64) -> Result<Option<u64>> {
+        self.store.get(Table::Undone.at(position))
+    }
+
+    fn events_at(&self, positions: Vec<u64>) -> Result<Vec<Event>> {
+        positions.into_iter().filter_map(|position| self.event(position).transpose()).collect()
+    }
+}
+
+fn below(table: Table, folder: Option<&RoomPath>) -> Key {
+    folder.map_or(table.key(), |folder| table.of(folder).bytes("/"))
+}

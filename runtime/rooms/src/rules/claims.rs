@@ -1,0 +1,247 @@
+//! Claims, requests and reservations. Nothing happens when one lapses: each is read as of a time.
+
+use super::Judge;
+use crate::error::ensure;
+use crate::tables::{Store, Table};
+use crate::{
+    Agent, Answer, CLOCK_TOLERANCE, Claim, DoorId, EventKind, Refusal, Request, Reservation,
+    Result, RoomPath, Time,
+};
+
+/// How long a claim or a reservation lasts after it is made or its file is saved.
+pub const CLAIM_TIME: Time = 30 * 60 * 1000;
+const MOST_RESERVATIONS: usize = 100;
+
+impl Store<'_> {
+    pub fn claim(&self, path: &RoomPath, time: Time) -> Result<Option<Claim>> {
+        self.get(Table::Claim.of(path))?.map_or(Ok(None), |claim| self.claim_as_of(claim, time))
+    }
+
+    /// The claim after any lapses and handovers up to `time`.
+    pub fn claim_as_of(&self, mut claim: Claim, time: Time) -> Result<Option<Claim>> {
+        if is_from_the_future(claim.until, time) {
+            return Ok(None);
+        }
+        let mut began = claim.until - CLAIM_TIME;
+        loop {
+            let ends = claim.until.min(self.door_end(claim.holder, time)?);
+            if time < ends {
+                break;
+            }
+            began = began.max(ends);
+            let Some(next) = claim.handed_on(began) else { return Ok(None) };
+            claim = next;
+        }
+        for request in std::mem::take(&mut claim.requests) {
+            if time < self.door_end(request.asker, time)? {
+                claim.requests.push(request);
+            }
+        }
+        Ok(Some(claim))
+    }
+
+    pub fn reservations(&self, path: &RoomPath, time: Time) -> Result<Vec<Reservation>> {
+        self.reservations_as_of(self.get(Table::Reservations.of(path))?.unwrap_or_default(), time)
+    }
+
+    pub fn reservations_as_of(
+        &self,
+        all: Vec<Reservation>,
+        time: Time,
+    ) -> Result<Vec<Reservation>> {
+        let mut live = Vec::new();
+        for reservation in all {
+            let ends = reservation.until.min(self.door_end(reservation.holder, time)?);
+            if time < ends && !is_from_the_future(reservation.until, time) {
+                live.push(reservation);
+            }
+        }
+        Ok(live)
+    }
+
+    /// The first moment at which a door is shut. A revoked one is shut now, whatever the clocks say.
+    fn door_end(&self, door: DoorId, now: Time) -> Result<Time> {
+        Ok(match self.get::<Agent>(Table::Agent.at(door))? {
+            Some(Agent { revoked: Some(revoked), .. }) => revoked.min(now),
+            Some(agent) => agent.terms.until.map_or(Time::MAX, |until| until + 1),
+            None => now,
+        })
+    }
+}
+
+/// What was made while the clocks were far ahead must not freeze a file once they are put back.
+fn is_from_the_future(until: Time, time: Time) -> bool {
+    until > time + CLAIM_TIME + 2 * CLOCK_TOLERANCE
+}
+
+impl Claim {
+    fn new(path: RoomPath, holder: DoorId, why: String, time: Time) -> Self {
+        Self {
+            path,
+            holder,
+            why,
+            until: time + CLAIM_TIME,
+            requests: vec![],
+            passes: vec![],
+            next: vec![],
+        }
+    }
+
+    fn handed_on(self, time: Time) -> Option<Self> {
+        let mut queue = self.next.into_iter();
+        let first = queue.next()?;
+        Some(Self { next: queue.collect(), ..Self::new(self.path, first.asker, first.why, time) })
+    }
+}
+
+impl Judge<'_, '_> {
+    /// Lets an agent's save past any claim on the file, and renews what the agent holds.
+    pub(super) fn pass_claim(&mut self, path: &RoomPath) -> Result<()> {
+        let (author, time) = (self.header.door, self.header.time);
+        let mut reservations = self.store.reservations(path, time)?;
+        if !reservations.is_empty() {
+            reservations
+                .iter_mut()
+                .filter(|each| each.holder == author)
+                .for_each(|own| own.until = time + CLAIM_TIME);
+            self.set_reservations(path, reservations);
+        }
+        let Some(mut claim) = self.store.claim(path, time)? else { return Ok(()) };
+        if claim.holder == author {
+            if let Some(request) =
+                claim.requests.iter().find(|request| request.is_urgent()).cloned()
+            {
+                return Err(Refusal::UrgentRequest { path: claim.path, request }.into());
+            }
+            claim.until = time + CLAIM_TIME;
+        } else if claim.passes.contains(&author) {
+            claim.passes.retain(|door| *door != author);
+        } else {
+            return Err(Refusal::Held(claim.into()).into());
+        }
+        self.store.put(Table::Claim.of(path), &claim);
+        Ok(())
+    }
+
+    pub(super) fn claim(&mut self, path: &RoomPath, why: String) -> Result<EventKind> {
+        self.require_agent()?;
+        self.check_place(path)?;
+        let new = Claim::new(self.store.spelling(path)?, self.header.door, why, self.header.time);
+        let claim = match self.store.claim(path, self.header.time)? {
+            Some(held) if held.holder != new.holder => {
+                return Err(Refusal::Held(held.into()).into());
+            }
+            Some(own) if new.why.is_empty() => Claim { until: new.until, ..own },
+            Some(own) => Claim { until: new.until, why: new.why, ..own },
+            None => new,
+        };
+        self.store.put(Table::Claim.of(path), &claim);
+        Ok(EventKind::Claimed { path: claim.path, why: claim.why, until: claim.until })
+    }
+
+    pub(super) fn release(&mut self, path: &RoomPath) -> Result<EventKind> {
+        let (path, time) = (self.store.spelling(path)?, self.header.time);
+        let is_releasable = |holder| self.is_member() || holder == self.header.door;
+        let claim = self.store.claim(&path, time)?.filter(|claim| is_releasable(claim.holder));
+        let reservations = self.store.reservations(&path, time)?.into_iter();
+        let (released, kept): (Vec<_>, _) =
+            reservations.partition(|each| is_releasable(each.holder));
+        ensure(claim.is_some() || !released.is_empty(), Refusal::NothingToRelease(path.clone()))?;
+
+        self.set_reservations(&path, kept);
+        let holder = claim.as_ref().map(|claim| claim.holder);
+        let handed_on = claim.and_then(|claim| claim.handed_on(time));
+        let next =
+            handed_on.map(|claim| self.store.claim_as_of(claim, time)).transpose()?.flatten();
+        match &next {
+            Some(next) => self.store.put(Table::Claim.of(&path), next),
+            None if holder.is_some() => self.store.remove(Table::Claim.of(&path)),
+            None => {}
+        }
+        Ok(EventKind::Released { path, holder, next: next.map(|claim| claim.holder) })
+    }
+
+    pub(super) fn request(
+        &mut self,
+        path: &RoomPath,
+        why: String,
+        urgency: u8,
+    ) -> Result<EventKind> {
+        self.require_agent()?;
+        ensure((1..=5).contains(&urgency), Refusal::Invalid("urgency is 1 to 5"))?;
+        let (id, asker) = (self.header.position, self.header.door);
+        let held = self.store.claim(path, self.header.time)?.filter(|claim| claim.holder != asker);
+        let mut claim = held.ok_or_else(|| Refusal::NotHeld(path.clone()))?;
+        claim.requests.retain(|earlier| earlier.asker != asker);
+        claim.requests.push(Request { id, asker, why: why.clone(), urgency });
+        self.store.put(Table::Claim.of(path), &claim);
+        self.store.put(Table::Request.at(id), path);
+        Ok(EventKind::Requested { path: claim.path, holder: claim.holder, why, urgency })
+    }
+
+    pub(super) fn answer(&mut self, id: u64, answer: Answer, note: String) -> Result<EventKind> {
+        let unknown = || Refusal::NoSuchRequest(id);
+        let path: RoomPath = self.store.get(Table::Request.at(id))?.ok_or_else(unknown)?;
+        let held = self.store.claim(&path, self.header.time)?;
+        let mut claim =
+            held.filter(|claim| claim.holder == self.header.door).ok_or_else(unknown)?;
+        let request =
+            claim.requests.extract_if(.., |request| request.id == id).next().ok_or_else(unknown)?;
+        let asker = request.asker;
+        match answer {
+            Answer::Through if !claim.passes.contains(&asker) => claim.passes.push(asker),
+            Answer::After if claim.next.iter().all(|queued| queued.asker != asker) => {
+                claim.next.push(request)
+            }
+            _ => {}
+        }
+        self.store.put(Table::Claim.of(&path), &claim);
+        self.store.remove(Table::Request.at(id));
+        Ok(EventKind::Answered { path: claim.path, request: id, asker, answer, note })
+    }
+
+    pub(super) fn reserve(
+        &mut self,
+        path: &RoomPath,
+        from_line: u64,
+        to_line: u64,
+        why: String,
+    ) -> Result<EventKind> {
+        self.require_agent()?;
+        ensure(
+            (1..=to_line).contains(&from_line),
+            Refusal::Invalid("from_line must be from 1 to to_line"),
+        )?;
+        let path = self.store.file(path)?.ok_or_else(|| Refusal::NoSuchFile(path.clone()))?.path;
+        let (holder, until) = (self.header.door, self.header.time + CLAIM_TIME);
+        let mut all = self.store.reservations(&path, self.header.time)?;
+        all.retain(|each| {
+            (each.holder, each.from_line, each.to_line) != (holder, from_line, to_line)
+        });
+        ensure(
+            all.len() < MOST_RESERVATIONS,
+            Refusal::Invalid("a file may have 100 reservations"),
+        )?;
+        all.push(Reservation {
+            path: path.clone(),
+            holder,
+            from_line,
+            to_line,
+            why: why.clone(),
+            until,
+        });
+        self.set_reservations(&path, all);
+        Ok(EventKind::Reserved { path, from_line, to_line, why, until })
+    }
+
+    fn set_reservations(&mut self, path: &RoomPath, all: Vec<Reservation>) {
+        match all.is_empty() {
+            true => self.store.remove(Table::Reservations.of(path)),
+            false => self.store.put(Table::Reservations.of(path), &all),
+        }
+    }
+
+    fn require_agent(&self) -> Result<(), Refusal> {
+        ensure(!self.is_member(), Refusal::Invalid("claims never block the member, who needs none"))
+    }
+}

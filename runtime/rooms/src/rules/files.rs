@@ -1,0 +1,198 @@
+//! Saves, versions and folders.
+
+use std::collections::BTreeSet;
+
+use super::Judge;
+use crate::error::ensure;
+use crate::tables::{Store, Table};
+use crate::{
+    Content, DoorId, EventKind, File, Folder, MOST_FILES_IN_SAVE, Need, Refusal, Result, RoomPath,
+    Save, Saved, Version,
+};
+
+/// After this many taken names, a blind save is numbered by its position, which is quick to find.
+const SMALL_SUFFIXES: u64 = 100;
+const TOO_LONG: Refusal = Refusal::Invalid("the path is too long");
+
+impl Store<'_> {
+    pub fn file(&self, path: &RoomPath) -> Result<Option<File>> {
+        self.get(Table::File.of(path))
+    }
+
+    pub fn file_or_hidden(&self, path: &RoomPath) -> Result<Option<File>> {
+        self.file(path)?.map_or_else(|| self.get(Table::HiddenFile.of(path)), |file| Ok(Some(file)))
+    }
+
+    pub fn folder(&self, path: &RoomPath) -> Result<Option<Folder>> {
+        self.get(Table::Folder.as_child(path))
+    }
+
+    /// `path` as the room spells it, or will.
+    pub fn spelling(&self, path: &RoomPath) -> Result<RoomPath> {
+        if let Some(file) = self.file(path)? {
+            return Ok(file.path);
+        }
+        if let Some(folder) = self.folder(path)? {
+            return Ok(folder.path);
+        }
+        match path.parent() {
+            Some(parent) => Ok(path.respelled(&self.spelling(&parent)?).map_err(|_| TOO_LONG)?),
+            None => Ok(path.clone()),
+        }
+    }
+}
+
+impl Judge<'_, '_> {
+    pub(super) fn save(&mut self, files: &[Save], undoes: Option<u64>) -> Result<EventKind> {
+        ensure(
+            (1..=MOST_FILES_IN_SAVE).contains(&files.len()),
+            Refusal::Invalid("a save holds 1 to 1,000 files"),
+        )?;
+        let Some(terms) = self.terms else { return self.save_as_member(files, undoes) };
+        let ([Save { path, base, content: Some(content) }], None) = (files, undoes) else {
+            return Err(Refusal::NotAllowed(Need::Member).into());
+        };
+        let named: BTreeSet<_> = self.header.blobs.iter().collect();
+        ensure(
+            content.parts.iter().all(|part| named.contains(part)),
+            Refusal::Invalid("its header does not name its blobs"),
+        )?;
+        check_content(content)?;
+
+        let is_blind = !terms.permissions.read;
+        let (path, base) = match (is_blind, terms.review) {
+            (true, true) => return self.propose(path, 0, content, true),
+            (true, false) => (self.free_path(path)?, 0),
+            (false, _) => {
+                self.require(if self.store.file(path)?.is_some() {
+                    Need::Change
+                } else {
+                    Need::Add
+                })?;
+                self.pass_claim(path)?;
+                (path.clone(), *base)
+            }
+        };
+        if terms.review {
+            return self.propose(&path, base, content, false);
+        }
+        let saved = self.add_version(&path, base, Some(content), self.header.door)?;
+        Ok(EventKind::Saved { files: vec![saved], undoes: None })
+    }
+
+    fn save_as_member(&mut self, files: &[Save], undoes: Option<u64>) -> Result<EventKind> {
+        let author = self.header.door;
+        let save =
+            |file: &Save| self.add_version(&file.path, file.base, file.content.as_ref(), author);
+        let files = files.iter().map(save).collect::<Result<_>>()?;
+        if let Some(undone) = undoes {
+            self.store.put(Table::Undone.at(undone), &self.header.position);
+        }
+        Ok(EventKind::Saved { files, undoes })
+    }
+
+    pub(super) fn add_version(
+        &mut self,
+        path: &RoomPath,
+        base: u64,
+        content: Option<&Content>,
+        author: DoorId,
+    ) -> Result<Saved> {
+        content.map(check_content).transpose()?;
+        let latest = self.store.file_or_hidden(path)?.map(|file| file.latest);
+        let exists = latest.as_ref().is_some_and(|latest| latest.content.is_some());
+        let latest = latest.map_or(0, |latest| latest.number);
+        let path = self.store.spelling(path)?;
+        ensure(exists || content.is_some(), Refusal::NoSuchFile(path.clone()))?;
+        ensure(
+            base == latest || (base == 0 && !exists),
+            Refusal::Stale { path: path.clone(), latest },
+        )?;
+        if !exists {
+            self.check_place(&path)?;
+        }
+        if exists != content.is_some() {
+            self.set_listed(&path, !exists)?;
+        }
+
+        let (time, position, number) = (self.header.time, self.header.position, latest + 1);
+        let latest = Version { number, author, time, position, content: content.cloned() };
+        self.store.put(Table::Version.of(&path).bytes([0]).number(number), &latest);
+        let table = if content.is_some() { Table::File } else { Table::HiddenFile };
+        self.store.put(table.of(&path), &File { path: path.clone(), latest });
+        Ok(Saved { path, version: number, size: content.map(|content| content.size) })
+    }
+
+    /// A file cannot be where a folder is, or inside a file.
+    pub(super) fn check_place(&self, path: &RoomPath) -> Result<()> {
+        if let Some(folder) = self.store.folder(path)? {
+            return Err(Refusal::IsFolder(folder.path).into());
+        }
+        for folder in folders_above(path) {
+            if let Some(file) = self.store.file(&folder)? {
+                return Err(Refusal::InsideFile(file.path).into());
+            }
+        }
+        Ok(())
+    }
+
+    /// Counts a file into or out of the room and its folders.
+    fn set_listed(&mut self, path: &RoomPath, is_listed: bool) -> Result<()> {
+        let recount = |count: u64| if is_listed { count + 1 } else { count.saturating_sub(1) };
+        for path in folders_above(path) {
+            let key = Table::Folder.as_child(&path);
+            let folder = self.store.folder(&path)?.unwrap_or(Folder { path, files: 0 });
+            match recount(folder.files) {
+                0 => self.store.remove(key),
+                files => self.store.put(key, &Folder { files, ..folder }),
+            }
+        }
+        let count = recount(self.store.get(Table::FileCount.key())?.unwrap_or(0));
+        self.store.put(Table::FileCount.key(), &count);
+        if is_listed {
+            self.store.put(Table::FileInFolder.as_child(path), path);
+            self.store.remove(Table::HiddenFile.of(path));
+        } else {
+            self.store.remove(Table::FileInFolder.as_child(path));
+            self.store.remove(Table::File.of(path));
+        }
+        Ok(())
+    }
+
+    /// Where the save of a door that cannot see the room lands: each taken name gains a suffix.
+    pub(super) fn free_path(&self, wanted: &RoomPath) -> Result<RoomPath> {
+        let mut path: Option<RoomPath> = None;
+        let mut names = wanted.as_str().split('/').peekable();
+        while let Some(name) = names.next() {
+            let folder = path.as_ref().map_or("", RoomPath::as_str);
+            let plain = RoomPath::parse(&format!("{folder}/{name}")).map_err(|_| TOO_LONG)?;
+            let mut numbers = (2..SMALL_SUFFIXES).chain(self.header.position.max(SMALL_SUFFIXES)..);
+            let mut candidate = plain.clone();
+            while self.is_taken(&candidate, names.peek().is_none())? {
+                candidate = numbers
+                    .next()
+                    .and_then(|number| plain.numbered(number).ok())
+                    .ok_or(TOO_LONG)?;
+            }
+            path = Some(candidate);
+        }
+        Ok(path.unwrap_or_else(|| wanted.clone()))
+    }
+
+    fn is_taken(&self, path: &RoomPath, by_anything: bool) -> Result<bool> {
+        if !by_anything {
+            return Ok(self.store.file(path)?.is_some());
+        }
+        Ok(self.store.file_or_hidden(path)?.is_some()
+            || self.store.folder(path)?.is_some()
+            || self.store.claim(path, self.header.time)?.is_some())
+    }
+}
+
+fn check_content(content: &Content) -> Result<(), Refusal> {
+    ensure(content.is_well_formed(), Refusal::Invalid("a file's size does not fit its parts"))
+}
+
+fn folders_above(path: &RoomPath) -> impl Iterator<Item = RoomPath> {
+    std::iter::successors(path.parent(), RoomPath::parent)
+}

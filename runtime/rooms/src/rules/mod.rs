@@ -1,0 +1,156 @@
+//! What each act does to a room. An author judges its draft by these before it signs, and every
+//! reader judges the entry by them again.
+
+mod claims;
+mod files;
+mod reviews;
+
+pub use claims::CLAIM_TIME;
+
+use crate::error::ensure;
+use crate::tables::{Store, Table};
+use crate::{
+    Action, Agent, Class, DoorId, EventKind, Header, LONGEST_NAME, LONGEST_TEXT, MEMBER, Need,
+    Refusal, Result, Terms,
+};
+
+/// One entry being judged.
+pub(crate) struct Judge<'a, 't> {
+    pub store: &'a mut Store<'t>,
+    pub header: &'a Header,
+    /// `None` for the member.
+    pub terms: Option<Terms>,
+}
+
+impl Judge<'_, '_> {
+    /// `action` is `None` if the entry has no body, or one that does not open.
+    pub fn judge(&mut self, action: Option<&Action>) -> Result<EventKind> {
+        let name = match action {
+            Some(Action::Name(name)) if check_name(name).is_ok() => name.as_str(),
+            _ => "unnamed",
+        };
+        // The ledger has already acted on these, so they cannot be void.
+        match &self.header.class {
+            Class::Create { .. } => {
+                self.store.put(Table::Name.key(), &name);
+                Ok(EventKind::Created)
+            }
+            Class::Grant(granted) => {
+                let (door, keys, terms) = (self.header.position, granted.keys, granted.terms);
+                let agent = Agent {
+                    door,
+                    name: name.to_owned(),
+                    keys,
+                    terms,
+                    granted: self.header.time,
+                    revoked: None,
+                };
+                self.store.put(Table::Agent.at(door), &agent);
+                Ok(EventKind::Granted { door })
+            }
+            Class::Extend { door, until, .. } => {
+                self.update_agent(*door, |agent| agent.terms.until = *until)?;
+                Ok(EventKind::Extended { door: *door, until: *until })
+            }
+            Class::Revoke { doors, .. } => {
+                let time = self.header.time;
+                doors.iter().try_for_each(|door| {
+                    self.update_agent(*door, |agent| agent.revoked = Some(time))
+                })?;
+                Ok(EventKind::Revoked { doors: doors.clone() })
+            }
+            _ => self.act(action.ok_or(Refusal::Invalid("its body cannot be read"))?),
+        }
+    }
+
+    fn act(&mut self, action: &Action) -> Result<EventKind> {
+        if !matches!(action, Action::Save { .. }) {
+            self.require(action.need())?;
+        }
+        match action {
+            Action::Name(_) => Err(Refusal::Invalid("it names nothing").into()),
+            Action::Save { files, undoes } => self.save(files, *undoes),
+            Action::Note { path, text } => {
+                Ok(EventKind::Noted { path: path.clone(), text: checked(text)? })
+            }
+            Action::Claim { path, why } => self.claim(path, checked(why)?),
+            Action::Release { path } => self.release(path),
+            Action::Request { path, why, urgency } => self.request(path, checked(why)?, *urgency),
+            Action::Answer { request, answer, note } => {
+                self.answer(*request, *answer, checked(note)?)
+            }
+            Action::Reserve { path, from_line, to_line, why } => {
+                self.reserve(path, *from_line, *to_line, checked(why)?)
+            }
+            Action::Pin { text } => {
+                self.store.put(Table::Rule.at(self.header.position), &self.header.position);
+                Ok(EventKind::Pinned { text: checked(text)? })
+            }
+            Action::Unpin { rule } => {
+                self.store.get::<u64>(Table::Rule.at(*rule))?.ok_or(Refusal::NoSuchRule(*rule))?;
+                self.store.remove(Table::Rule.at(*rule));
+                Ok(EventKind::Unpinned { rule: *rule })
+            }
+            Action::Approve { review, revision, base, content } => {
+                self.approve(*review, *revision, *base, content)
+            }
+            Action::Reject { review, revision, note } => {
+                self.reject(*review, *revision, checked(note)?)
+            }
+        }
+    }
+
+    /// The header's class is what the relay checked, so the body must need exactly that.
+    fn require(&self, need: Need) -> Result<(), Refusal> {
+        ensure(self.is_member() || self.header.class.need() == need, Refusal::NotAllowed(need))
+    }
+
+    fn is_member(&self) -> bool {
+        self.header.door == MEMBER
+    }
+
+    fn update_agent(&mut self, door: DoorId, change: impl FnOnce(&mut Agent)) -> Result<()> {
+        if let Some(mut agent) = self.store.get(Table::Agent.at(door))? {
+            change(&mut agent);
+            self.store.put(Table::Agent.at(door), &agent);
+        }
+        Ok(())
+    }
+}
+
+impl Action {
+    /// A save of a file that does not exist needs only [`Need::Add`].
+    pub(crate) fn need(&self) -> Need {
+        match self {
+            Self::Note { .. } => Need::Read,
+            Self::Save { .. }
+            | Self::Claim { .. }
+            | Self::Release { .. }
+            | Self::Request { .. }
+            | Self::Answer { .. }
+            | Self::Reserve { .. } => Need::Change,
+            Self::Name(_)
+            | Self::Pin { .. }
+            | Self::Unpin { .. }
+            | Self::Approve { .. }
+            | Self::Reject { .. } => Need::Member,
+        }
+    }
+}
+
+/// Checks the name of a room or an agent.
+pub fn check_name(name: &str) -> Result<(), Refusal> {
+    let is_plain =
+        |letter: char| !letter.is_control() && (letter == ' ' || !letter.is_whitespace());
+    let is_fit = !name.is_empty() && name.trim() == name && name.chars().count() <= LONGEST_NAME;
+    let rule = "a name is 1 to 64 characters on one line, with no space at either end";
+    ensure(is_fit && name.chars().all(is_plain), Refusal::Invalid(rule))
+}
+
+fn checked(text: &str) -> Result<String, Refusal> {
+    ensure(
+        text.chars().count() <= LONGEST_TEXT,
+        Refusal::Invalid("a text may have 4,000 characters"),
+    )?;
+    Ok(text.to_owned())
+}

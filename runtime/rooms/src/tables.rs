@@ -1,0 +1,206 @@
+//! Where replayed state is kept: an ordered map of bytes, which the caller supplies.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::ids::{decode, encode};
+use crate::{Error, Result, RoomPath};
+
+/// One reader's state of one room. It holds keys and names in clear.
+pub trait Tables {
+    /// The value at `key`.
+    fn get(&self, key: &[u8]) -> Result<Option<Vec<u8>>>;
+    /// The values of the keys from `start` up to but not including `end`, in byte order.
+    fn scan(&self, start: &[u8], end: &[u8], page: Page) -> Result<Vec<Vec<u8>>>;
+    /// Sets `key`, or removes it.
+    fn write(&mut self, key: &[u8], value: Option<&[u8]>) -> Result<()>;
+}
+
+/// Which part of a list is wanted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Page {
+    /// How many to pass over.
+    pub skip: usize,
+    /// The most to give.
+    pub limit: usize,
+    /// Whether to go from the end to the start.
+    pub backwards: bool,
+}
+
+impl Page {
+    /// Everything, in order.
+    pub const ALL: Self = Self::forwards(0, i32::MAX as usize);
+
+    /// From the start.
+    pub const fn forwards(skip: usize, limit: usize) -> Self {
+        Self { skip, limit, backwards: false }
+    }
+
+    /// From the end: for events and versions, newest first.
+    pub const fn backwards(skip: usize, limit: usize) -> Self {
+        Self { skip, limit, backwards: true }
+    }
+}
+
+impl Tables for BTreeMap<Vec<u8>, Vec<u8>> {
+    fn get(&self, key: &[u8]) -> Result<Option<Vec<u8>>> {
+        Ok(BTreeMap::get(self, key).cloned())
+    }
+
+    fn scan(&self, start: &[u8], end: &[u8], page: Page) -> Result<Vec<Vec<u8>>> {
+        let mut values = self.range(start.to_vec()..end.to_vec()).map(|(_, value)| value);
+        let ordered =
+            std::iter::from_fn(|| if page.backwards { values.next_back() } else { values.next() });
+        Ok(ordered.skip(page.skip).take(page.limit).cloned().collect())
+    }
+
+    fn write(&mut self, key: &[u8], value: Option<&[u8]>) -> Result<()> {
+        match value {
+            Some(value) => self.insert(key.to_vec(), value.to_vec()),
+            None => self.remove(key),
+        };
+        Ok(())
+    }
+}
+
+/// The first byte of a key. These are stored, so they never change.
+#[derive(Clone, Copy)]
+#[repr(u8)]
+pub(crate) enum Table {
+    Ledger = b'L',
+    Name = b'N',
+    FileCount = b'C',
+    /// By the epoch's public key.
+    Secret = b'k',
+    /// By door and operation id: the entry's position.
+    Operation = b'p',
+    Agent = b'a',
+    File = b'f',
+    HiddenFile = b'h',
+    /// By parent and name: the file's path.
+    FileInFolder = b'i',
+    /// By parent and name.
+    Folder = b'o',
+    Version = b'v',
+    Claim = b'c',
+    /// By id: the claimed path.
+    Request = b'q',
+    Reservations = b's',
+    Review = b'w',
+    /// By author and path: the review's id.
+    ReviewOfFile = b'x',
+    Event = b'e',
+    /// These three hold positions of events.
+    Board = b'b',
+    Activity = b'y',
+    Rule = b'r',
+    /// By the undone entry: the one that undid it.
+    Undone = b'u',
+}
+
+/// A key, built so that byte order is the order wanted.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Key(Vec<u8>);
+
+impl Table {
+    pub fn key(self) -> Key {
+        Key(vec![self as u8])
+    }
+
+    pub fn at(self, number: u64) -> Key {
+        self.key().number(number)
+    }
+
+    pub fn of(self, path: &RoomPath) -> Key {
+        self.key().bytes(path.key())
+    }
+
+    /// The start of the keys of what is directly inside `folder`.
+    pub fn inside(self, folder: Option<&RoomPath>) -> Key {
+        self.key().bytes(folder.map(RoomPath::key).unwrap_or_default()).bytes([0])
+    }
+
+    pub fn as_child(self, path: &RoomPath) -> Key {
+        let key = path.key();
+        let (parent, name) = key.rsplit_once('/').unwrap_or(("", &key));
+        self.key().bytes(parent).bytes([0]).bytes(name)
+    }
+}
+
+impl Key {
+    pub fn number(self, number: u64) -> Self {
+        self.bytes(number.to_be_bytes())
+    }
+
+    pub fn bytes(mut self, bytes: impl AsRef<[u8]>) -> Self {
+        self.0.extend(bytes.as_ref());
+        self
+    }
+}
+
+/// Typed access to tables. Writes wait here, so that a void entry leaves nothing behind.
+pub(crate) struct Store<'a> {
+    tables: &'a dyn Tables,
+    changes: Changes,
+}
+
+#[derive(Default)]
+pub(crate) struct Changes(BTreeMap<Key, Option<Vec<u8>>>);
+
+impl<'a> Store<'a> {
+    pub fn new(tables: &'a dyn Tables) -> Self {
+        Self { tables, changes: Changes::default() }
+    }
+
+    pub fn fresh(&self) -> Self {
+        Self::new(self.tables)
+    }
+
+    pub fn get<T: DeserializeOwned>(&self, key: Key) -> Result<Option<T>> {
+        match self.changes.0.get(&key) {
+            Some(changed) => changed.as_deref().map(stored).transpose(),
+            None => self.tables.get(&key.0)?.as_deref().map(stored).transpose(),
+        }
+    }
+
+    /// What is stored under keys that begin with `prefix`. Waiting writes are not seen.
+    pub fn scan<T: DeserializeOwned>(&self, prefix: Key, page: Page) -> Result<Vec<T>> {
+        self.scan_from(prefix.clone(), prefix, page)
+    }
+
+    pub fn scan_from<T: DeserializeOwned>(
+        &self,
+        start: Key,
+        prefix: Key,
+        page: Page,
+    ) -> Result<Vec<T>> {
+        // No text holds this byte, and no position reaches this number.
+        let end = prefix.number(u64::MAX);
+        self.tables.scan(&start.0, &end.0, page)?.iter().map(|bytes| stored(bytes)).collect()
+    }
+
+    pub fn put(&mut self, key: Key, value: &impl Serialize) {
+        self.changes.0.insert(key, Some(encode(value)));
+    }
+
+    pub fn remove(&mut self, key: Key) {
+        self.changes.0.insert(key, None);
+    }
+
+    pub fn into_changes(self) -> Changes {
+        self.changes
+    }
+}
+
+impl Changes {
+    pub fn write_to(self, tables: &mut dyn Tables) -> Result<()> {
+        self.0.iter().try_for_each(|(key, value)| tables.write(&key.0, value.as_deref()))
+    }
+}
+
+fn stored<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    decode(bytes)
+        .map_err(|_| Error::Storage("This computer's copy of the room is damaged.".to_owned()))
+}
