@@ -50,3 +50,6 @@ pub use request::{CLOCK_TOLERANCE, sign_request, verify_request};
 pub use room::Room;
 pub use rules::{CLAIM_TIME, check_name};
 pub use tables::{Page, Tables};
+
+#[cfg(test)]
+mod tests;
