@@ -128,8 +128,9 @@ fn prose_that_quotes_a_dialog_holds_nothing() {
         let quote = format!("It asks:\n  {QUESTION}\n  ❯ 1. Yes\n    2. No\n  Esc to cancel");
         agent.show(&format!("\n{quote}\n{} ", agent.prompt()));
         rig.wait_for_screen("Esc to cancel");
-        rig.wait_for("idle");
-        rig.assert_delivered("hello");
+        // An agent that reports nothing counts as working just after it has written.
+        let reply = rig.send("hello").ok();
+        assert!(!reply.text().contains("dialog"), "{}", reply.text());
         agent.assert_read(&agent.submitted("hello"));
     });
 }
