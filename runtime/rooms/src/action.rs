@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Content, RoomPath};
+use crate::{BlobId, Content, RoomPath};
 
 /// The most characters in a note, a reason or a pinned rule.
 pub const LONGEST_TEXT: usize = 4000;
@@ -62,4 +62,19 @@ pub enum Answer {
     After,
     /// The holder makes the change.
     Include,
+}
+
+impl Action {
+    /// The blobs that its entry's header must name, so that the relay keeps them.
+    pub(crate) fn blobs(&self) -> Vec<BlobId> {
+        match self {
+            Self::Save { files, .. } => files
+                .iter()
+                .flat_map(|file| &file.content)
+                .flat_map(|content| content.parts.clone())
+                .collect(),
+            Self::Approve { content, .. } => content.parts.clone(),
+            _ => Vec::new(),
+        }
+    }
 }

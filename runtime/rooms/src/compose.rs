@@ -7,8 +7,8 @@ use crate::label::Label;
 use crate::rules::{Judge, check_name};
 use crate::seal::{padded, seal_to};
 use crate::{
-    Action, BlobId, Class, Door, DoorId, Entry, FORMAT, Fault, Hash, Header, Identity, MEMBER,
-    Need, OperationId, PublicKeys, Refusal, Result, Room, RoomId, Rotation, Terms, Time, Wrap,
+    Action, Class, Door, DoorId, Entry, FORMAT, Fault, Hash, Header, Identity, MEMBER, Need,
+    OperationId, PublicKeys, Refusal, Result, Room, RoomId, Rotation, Terms, Time, Wrap,
 };
 
 /// What an author wants to do. All but `Act` are the member's.
@@ -107,7 +107,7 @@ impl Room<'_> {
         let ledger = &self.ledger;
         let (room, position, previous, epoch) =
             (ledger.room, ledger.length, ledger.head, ledger.epoch());
-        let blobs = action.map(blobs_of).unwrap_or_default();
+        let blobs = action.map(Action::blobs).unwrap_or_default();
         Header {
             version: FORMAT,
             room,
@@ -146,11 +146,8 @@ impl Room<'_> {
         if door == MEMBER {
             return Ok(None);
         }
-        let Door { terms, wrap, .. } = self.ledger.doors.get(&door).ok_or(Refusal::DoorClosed)?;
-        ensure(
-            terms.is_live(time) && wrap.is_some() == terms.permissions.read,
-            Refusal::DoorExpired,
-        )?;
+        let Door { terms, .. } = self.ledger.doors.get(&door).ok_or(Refusal::DoorClosed)?;
+        ensure(self.ledger.is_open(door, time), Refusal::DoorExpired)?;
         Ok(Some(*terms))
     }
 
@@ -206,16 +203,4 @@ fn padded_body(action: &Action) -> Vec<u8> {
     let mut body = encode(action);
     body.resize(padded(body.len() as u64) as usize, 0);
     body
-}
-
-fn blobs_of(action: &Action) -> Vec<BlobId> {
-    match action {
-        Action::Save { files, .. } => files
-            .iter()
-            .flat_map(|file| &file.content)
-            .flat_map(|content| content.parts.clone())
-            .collect(),
-        Action::Approve { content, .. } => content.parts.clone(),
-        _ => Vec::new(),
-    }
 }

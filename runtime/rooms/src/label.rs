@@ -17,6 +17,7 @@ pub(crate) enum Label {
     PairingMember,
     PairingConfirmation,
     PairingIntroduction,
+    PairingPossession,
     PairingInvitation,
 }
 
@@ -38,6 +39,7 @@ impl Label {
             Self::PairingMember => "terebyte 1 pairing member",
             Self::PairingConfirmation => "terebyte 1 pairing confirmation",
             Self::PairingIntroduction => "terebyte 1 pairing introduction",
+            Self::PairingPossession => "terebyte 1 pairing possession",
             Self::PairingInvitation => "terebyte 1 pairing invitation",
         }
     }

@@ -1,6 +1,6 @@
 //! The header check, which the relay and every reader run alike.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -33,6 +33,8 @@ pub struct Ledger {
     /// The version of the rules.
     pub rules: u16,
     member_wrap: Wrap,
+    /// The doors that had expired at a rotation. They stay shut, whatever time they claim.
+    lapsed: BTreeSet<DoorId>,
 }
 
 impl Ledger {
@@ -60,8 +62,9 @@ impl Ledger {
             epochs: vec![],
             rules: 1,
             member_wrap: vec![],
+            lapsed: BTreeSet::new(),
         };
-        ledger.rotate(&[], rotation)?;
+        ledger.rotate(&[], rotation, header.time)?;
         Ok(ledger)
     }
 
@@ -79,9 +82,7 @@ impl Ledger {
         } else {
             let door = self.doors.get(&header.door).ok_or(Fault::NoSuchDoor)?;
             check_signature(entry, &door.keys)?;
-            ensure(door.terms.is_live(header.time), Fault::DoorExpired)?;
-            // A reader left out of a rotation stays expired, whatever time it claims.
-            ensure(door.wrap.is_some() == door.terms.permissions.read, Fault::DoorExpired)?;
+            ensure(self.is_open(header.door, header.time), Fault::DoorExpired)?;
             ensure(door.terms.permissions.meet(header.class.need()), Fault::NotAllowed)?;
         }
         ensure(header.epoch == self.epoch(), Fault::WrongEpoch)?;
@@ -110,9 +111,15 @@ impl Ledger {
         KeyBundle { wrap, epochs: self.epochs.clone() }
     }
 
-    /// Whether an expired door holds the current secret. `Draft::Revoke` with no doors mends it.
+    /// Whether an agent's door is neither revoked nor expired at `time`.
+    pub fn is_open(&self, door: DoorId, time: Time) -> bool {
+        !self.lapsed.contains(&door)
+            && self.doors.get(&door).is_some_and(|door| door.terms.is_live(time))
+    }
+
+    /// Whether a door has expired since the last rotation. `Draft::Revoke` with no doors mends it.
     pub fn needs_rotation(&self, now: Time) -> bool {
-        self.doors.values().any(|door| door.wrap.is_some() && !door.terms.is_live(now))
+        self.doors.iter().any(|(id, door)| !door.terms.is_live(now) && !self.lapsed.contains(id))
     }
 
     fn apply(&mut self, header: &Header) -> Result<(), Fault> {
@@ -122,13 +129,14 @@ impl Ledger {
                 self.check_grant(door)?;
                 self.doors.insert(header.position, door.clone());
             }
-            Class::Extend { door, until, wrap } => {
-                let door = self.doors.get_mut(door).ok_or(Fault::BadGrant("no such door"))?;
+            Class::Extend { door: id, until, wrap } => {
+                let door = self.doors.get_mut(id).ok_or(Fault::BadGrant("no such door"))?;
                 check_time(*until)?;
                 check_wrap(wrap, door)?;
                 (door.terms.until, door.wrap) = (*until, wrap.clone());
+                self.lapsed.remove(id);
             }
-            Class::Revoke { doors, rotation } => self.rotate(doors, rotation)?,
+            Class::Revoke { doors, rotation } => self.rotate(doors, rotation, header.time)?,
             Class::Rules(version) => {
                 ensure(*version > self.rules, Fault::NotAllowed)?;
                 self.rules = *version;
@@ -152,7 +160,7 @@ impl Ledger {
         check_wrap(&door.wrap, door)
     }
 
-    fn rotate(&mut self, closed: &[DoorId], rotation: &Rotation) -> Result<(), Fault> {
+    fn rotate(&mut self, closed: &[DoorId], rotation: &Rotation, time: Time) -> Result<(), Fault> {
         ensure(
             closed.iter().all(|id| self.doors.contains_key(id)),
             Fault::BadGrant("no such door"),
@@ -170,6 +178,11 @@ impl Ledger {
 
         self.doors.retain(|id, _| !closed.contains(id));
         self.doors.iter_mut().for_each(|(id, door)| door.wrap = wraps.remove(id));
+        let has_lapsed = |(id, door): &(&DoorId, &Door)| match door.terms.permissions.read {
+            true => door.wrap.is_none(),
+            false => !self.is_open(**id, time),
+        };
+        self.lapsed = self.doors.iter().filter(has_lapsed).map(|(id, _)| *id).collect();
         self.member_wrap = member_wrap;
         self.epochs.push(rotation.epoch.clone());
         Ok(())

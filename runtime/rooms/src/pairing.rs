@@ -11,10 +11,11 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use spake2::{Ed25519Group, Password, Spake2};
 
+use crate::identity::verify;
 use crate::ids::{decode, encode, random};
 use crate::label::Label;
 use crate::seal::{Secret, padded};
-use crate::{DoorId, Hash, PublicKeys, RoomId, Terms};
+use crate::{DoorId, Hash, Identity, PublicKeys, RoomId, Terms};
 
 /// Crockford's base 32.
 const ALPHABET: &[u8; 32] = b"0123456789ABCDEFGHJKMNPQRSTVWXYZ";
@@ -162,14 +163,24 @@ pub fn answer(code: &Code, offer: &[u8]) -> Result<(Channel, Vec<u8>), PairingEr
 }
 
 impl Channel {
-    /// The third message.
-    pub fn seal_introduction(&self, introduction: &Introduction) -> Vec<u8> {
-        self.seal(Label::PairingIntroduction, introduction)
+    /// The third message. It is signed, so that nobody can pair under another agent's key.
+    pub fn seal_introduction(&self, name: &str, agent: &Identity) -> Vec<u8> {
+        let introduction = encode(&Introduction { name: name.to_owned(), keys: agent.public() });
+        let signature = agent.sign(Label::PairingPossession, &self.bound(&introduction));
+        self.seal(Label::PairingIntroduction, &(introduction, signature.as_slice()))
     }
 
     /// Reads the third message.
     pub fn open_introduction(&self, message: &[u8]) -> Result<Introduction, PairingError> {
-        self.open(Label::PairingIntroduction, message)
+        let (signed, signature): (Vec<u8>, Vec<u8>) =
+            self.open(Label::PairingIntroduction, message)?;
+        let verified = || {
+            let introduction: Introduction = decode(&signed).ok()?;
+            let (signer, signature) = (&introduction.keys.signing, signature.try_into().ok()?);
+            verify(signer, Label::PairingPossession, &self.bound(&signed), &signature).ok()?;
+            Some(introduction)
+        };
+        verified().ok_or(PairingError::Mismatch)
     }
 
     /// The fourth message.
@@ -187,6 +198,11 @@ impl Channel {
         key.map(|key| Self(Secret(key))).ok_or(PairingError::Mismatch)
     }
 
+    /// `bytes` after a value that only this channel has, so that a signature serves no other.
+    fn bound(&self, bytes: &[u8]) -> Vec<u8> {
+        [&self.0.derive(Label::PairingPossession).0, bytes].concat()
+    }
+
     fn seal(&self, label: Label, value: &impl Serialize) -> Vec<u8> {
         let mut message = encode(&encode(value));
         message.resize(padded(message.len() as u64) as usize, 0);
@@ -198,4 +214,14 @@ impl Channel {
         let value = postcard::from_bytes(&padded).ok().and_then(|bytes| decode(bytes).ok());
         value.ok_or(PairingError::Mismatch)
     }
+}
+
+#[test]
+fn an_introduction_under_the_key_of_another_is_refused() {
+    let channel = Channel(Secret::generate());
+    let [liar, other] = [(); 2].map(|()| Identity::new(&crate::Seed::generate()));
+    let claimed = encode(&Introduction { name: "Claude".into(), keys: other.public() });
+    let signature = liar.sign(Label::PairingPossession, &channel.bound(&claimed));
+    let message = channel.seal(Label::PairingIntroduction, &(claimed, signature.as_slice()));
+    assert_eq!(channel.open_introduction(&message), Err(PairingError::Mismatch));
 }

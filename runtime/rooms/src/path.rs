@@ -91,7 +91,7 @@ impl RoomPath {
 }
 
 /// Unassigned characters are refused because a later Unicode could make two of them equal.
-fn is_forbidden(letter: char) -> bool {
+pub(crate) fn is_forbidden(letter: char) -> bool {
     use GeneralCategory::{Control, LineSeparator, ParagraphSeparator, Unassigned};
     let reorders_text = matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let category = get_general_category(letter);

@@ -43,8 +43,7 @@ pub fn wait_for_member(
     show(&code);
 
     let channel = offer.accept(&slot.fetch(ANSWER, CODE_LIFETIME)?.ok_or(Error::CodeExpired)?)?;
-    let introduction = Introduction { name: name.to_owned(), keys: identity.public() };
-    slot.post(INTRODUCTION, &channel.seal_introduction(&introduction))?;
+    slot.post(INTRODUCTION, &channel.seal_introduction(name, identity))?;
     let message = slot.fetch(INVITATION, GRANT_TIME)?.ok_or(Error::PairingAbandoned)?;
     let invitation = channel.open_invitation(&message)?;
     check_name(&invitation.room_name)?;

@@ -3,8 +3,8 @@
 use axum::body::Bytes;
 use axum::extract::{Path, Query, State};
 use terebyte_rooms::{
-    CLOCK_TOLERANCE, Door, DoorId, Entry, Header, LARGEST_PART, Ledger, MEMBER, RoomId, Terms,
-    Time, decode, encode,
+    CLOCK_TOLERANCE, DoorId, Entry, Header, LARGEST_PART, Ledger, MEMBER, RoomId, Terms, Time,
+    decode, encode,
 };
 use tokio::time::{Duration, Instant};
 
@@ -185,11 +185,8 @@ impl Visit {
             let was_closed = relay.store.was_closed(room, signer).await?;
             return Err(if was_closed { Error::DoorClosed } else { Error::NoSuchRoom });
         };
-        if let Some(Door { terms, wrap, .. }) = ledger.doors.get(&door) {
-            // A reader that a rotation left out has expired by the member's clock.
-            if !terms.is_live(now()) || terms.permissions.read && wrap.is_none() {
-                return Err(Error::DoorExpired);
-            }
+        if door != MEMBER && !ledger.is_open(door, now()) {
+            return Err(Error::DoorExpired);
         }
         Ok(Self { terms: ledger.doors.get(&door).map(|door| door.terms), ledger, door })
     }

@@ -4,13 +4,14 @@ use super::Judge;
 use crate::error::ensure;
 use crate::tables::{Store, Table};
 use crate::{
-    Agent, Answer, CLOCK_TOLERANCE, Claim, DoorId, EventKind, Refusal, Request, Reservation,
+    Agent, Answer, CLOCK_TOLERANCE, Claim, DoorId, EventKind, Page, Refusal, Request, Reservation,
     Result, RoomPath, Time,
 };
 
 /// How long a claim or a reservation lasts after it is made or its file is saved.
 pub const CLAIM_TIME: Time = 30 * 60 * 1000;
 const MOST_RESERVATIONS: usize = 100;
+const MOST_HELD_BY_A_DOOR: usize = 500;
 
 impl Store<'_> {
     pub fn claim(&self, path: &RoomPath, time: Time) -> Result<Option<Claim>> {
@@ -123,8 +124,37 @@ impl Judge<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn claim(&mut self, path: &RoomPath, why: String) -> Result<EventKind> {
+    /// Forgets the claims and reservations that have ended, and counts those the author still has.
+    pub(super) fn sweep(&mut self) -> Result<usize> {
+        let (author, time, mut held) = (self.header.door, self.header.time, 0);
+        for stored in self.store.scan::<Claim>(Table::Claim.key(), Page::ALL)? {
+            let key = Table::Claim.of(&stored.path);
+            let claim = self.store.claim_as_of(stored.clone(), time)?;
+            held += usize::from(claim.as_ref().is_some_and(|claim| claim.holder == author));
+            match claim {
+                None => self.store.remove(key),
+                Some(claim) if claim != stored => self.store.put(key, &claim),
+                Some(_) => {}
+            }
+        }
+        for stored in self.store.scan::<Vec<Reservation>>(Table::Reservations.key(), Page::ALL)? {
+            let live = self.store.reservations_as_of(stored.clone(), time)?;
+            held += live.iter().filter(|each| each.holder == author).count();
+            if live.len() < stored.len() {
+                self.set_reservations(&stored[0].path, live);
+            }
+        }
+        Ok(held)
+    }
+
+    fn require_room_to_hold(&mut self) -> Result<()> {
         self.require_agent()?;
+        let limit = "an agent may hold 500 claims and reservations; release some";
+        Ok(ensure(self.sweep()? < MOST_HELD_BY_A_DOOR, Refusal::Invalid(limit))?)
+    }
+
+    pub(super) fn claim(&mut self, path: &RoomPath, why: String) -> Result<EventKind> {
+        self.require_room_to_hold()?;
         self.check_place(path)?;
         let new = Claim::new(self.store.spelling(path)?, self.header.door, why, self.header.time);
         let claim = match self.store.claim(path, self.header.time)? {
@@ -207,7 +237,7 @@ impl Judge<'_, '_> {
         to_line: u64,
         why: String,
     ) -> Result<EventKind> {
-        self.require_agent()?;
+        self.require_room_to_hold()?;
         ensure(
             (1..=to_line).contains(&from_line),
             Refusal::Invalid("from_line must be from 1 to to_line"),

@@ -1,7 +1,5 @@
 //! Saves, versions and folders.
 
-use std::collections::BTreeSet;
-
 use super::Judge;
 use crate::error::ensure;
 use crate::tables::{Store, Table};
@@ -10,7 +8,7 @@ use crate::{
     Save, Saved, Version,
 };
 
-/// After this many taken names, a blind save is numbered by its position, which is quick to find.
+/// After this many taken names, a blind save tries a few numbers that nobody could foresee.
 const SMALL_SUFFIXES: u64 = 100;
 const TOO_LONG: Refusal = Refusal::Invalid("the path is too long");
 
@@ -52,11 +50,6 @@ impl Judge<'_, '_> {
         let ([Save { path, base, content: Some(content) }], None) = (files, undoes) else {
             return Err(Refusal::NotAllowed(Need::Member).into());
         };
-        let named: BTreeSet<_> = self.header.blobs.iter().collect();
-        ensure(
-            content.parts.iter().all(|part| named.contains(part)),
-            Refusal::Invalid("its header does not name its blobs"),
-        )?;
         check_content(content)?;
 
         let is_blind = !terms.permissions.read;
@@ -166,7 +159,9 @@ impl Judge<'_, '_> {
         while let Some(name) = names.next() {
             let folder = path.as_ref().map_or("", RoomPath::as_str);
             let plain = RoomPath::parse(&format!("{folder}/{name}")).map_err(|_| TOO_LONG)?;
-            let mut numbers = (2..SMALL_SUFFIXES).chain(self.header.position.max(SMALL_SUFFIXES)..);
+            let (unforeseen, _) = self.header.previous.0.as_chunks();
+            let unforeseen = unforeseen.iter().map(|bytes| u32::from_be_bytes(*bytes).into());
+            let mut numbers = (2..SMALL_SUFFIXES).chain(unforeseen);
             let mut candidate = plain.clone();
             while self.is_taken(&candidate, names.peek().is_none())? {
                 candidate = numbers

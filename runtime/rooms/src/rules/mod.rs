@@ -8,6 +8,7 @@ mod reviews;
 pub use claims::CLAIM_TIME;
 
 use crate::error::ensure;
+use crate::path::is_forbidden;
 use crate::tables::{Store, Table};
 use crate::{
     Action, Agent, Class, DoorId, EventKind, Header, LONGEST_NAME, LONGEST_TEXT, MEMBER, Need,
@@ -49,6 +50,8 @@ impl Judge<'_, '_> {
                 Ok(EventKind::Granted { door })
             }
             Class::Extend { door, until, .. } => {
+                // More time must not bring back what ended with the door.
+                self.sweep()?;
                 self.update_agent(*door, |agent| agent.terms.until = *until)?;
                 Ok(EventKind::Extended { door: *door, until: *until })
             }
@@ -64,6 +67,10 @@ impl Judge<'_, '_> {
     }
 
     fn act(&mut self, action: &Action) -> Result<EventKind> {
+        ensure(
+            self.header.blobs == action.blobs(),
+            Refusal::Invalid("its header does not name its blobs"),
+        )?;
         if !matches!(action, Action::Save { .. }) {
             self.require(action.need())?;
         }
@@ -140,10 +147,17 @@ impl Action {
 
 /// Checks the name of a room or an agent.
 pub fn check_name(name: &str) -> Result<(), Refusal> {
-    let is_plain =
-        |letter: char| !letter.is_control() && (letter == ' ' || !letter.is_whitespace());
+    let is_invisible = |letter| {
+        matches!(
+            letter,
+            '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2060}'..='\u{2064}' | '\u{feff}'
+        )
+    };
+    let is_plain = |letter: char| {
+        !is_forbidden(letter) && !is_invisible(letter) && (letter == ' ' || !letter.is_whitespace())
+    };
     let is_fit = !name.is_empty() && name.trim() == name && name.chars().count() <= LONGEST_NAME;
-    let rule = "a name is 1 to 64 characters on one line, with no space at either end";
+    let rule = "a name is 1 to 64 visible characters on one line, with no space at either end";
     ensure(is_fit && name.chars().all(is_plain), Refusal::Invalid(rule))
 }
 

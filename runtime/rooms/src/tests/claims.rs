@@ -105,3 +105,26 @@ fn a_clock_jump_freezes_nothing() {
     world.now = START;
     world.save(other, "a", 2).unwrap();
 }
+
+#[test]
+fn extending_a_door_does_not_bring_back_its_claim() {
+    let (mut world, holder, _) = held();
+    world.submit(MEMBER, Draft::Extend { door: holder, until: Some(world.now + MINUTE) }).unwrap();
+    world.now += 2 * MINUTE;
+    world.submit(MEMBER, Draft::Extend { door: holder, until: None }).unwrap();
+    assert_eq!(holder_now(&world), None);
+}
+
+#[test]
+fn a_door_holds_at_most_500_files_and_lapsed_claims_are_forgotten() {
+    let (mut world, holder, _) = held();
+    for number in 1..500 {
+        world.act(holder, claim(&format!("file {number}"))).unwrap();
+    }
+    assert!(matches!(world.act(holder, claim("one more")), Err(Refusal::Invalid(_))));
+    world.now += CLAIM_TIME;
+    world.act(holder, claim("one more")).unwrap();
+    let stored =
+        world.view(MEMBER).store.scan::<Claim>(crate::tables::Table::Claim.key(), Page::ALL);
+    assert_eq!(stored.unwrap().len(), 1);
+}

@@ -104,9 +104,17 @@ fn pairing_needs_the_whole_and_right_code() {
 
     let (offer, first) = Offer::new(&code);
     let (member, second) = answer(&" k7q 2oL9rd ".parse().unwrap(), &first).unwrap();
-    let introduction =
-        Introduction { name: "Claude".into(), keys: Identity::new(&Seed::generate()).public() };
-    let third = offer.accept(&second).unwrap().seal_introduction(&introduction);
+    let agent = Identity::new(&Seed::generate());
+    let introduction = Introduction { name: "Claude".into(), keys: agent.public() };
+    let third = offer.accept(&second).unwrap().seal_introduction("Claude", &agent);
     assert_eq!(member.open_invitation(&third), Err(PairingError::Mismatch));
     assert_eq!(member.open_introduction(&third), Ok(introduction));
+}
+
+#[test]
+fn a_name_cannot_hide_or_reorder_its_letters() {
+    for name in ["Claude\u{200b}", "\u{202e}edualC", "a\nb"] {
+        assert!(check_name(name).is_err(), "{name:?}");
+    }
+    check_name("Équipe 👩\u{200d}💻").unwrap();
 }

@@ -129,3 +129,26 @@ fn a_request_is_signed_over_all_its_parts() {
         Err(Fault::ClockSkew)
     );
 }
+
+#[test]
+fn an_expired_add_only_door_cannot_backdate_after_a_rotation() {
+    let mut world = World::new();
+    let agent = world.try_grant("add", Some(START + MINUTE)).unwrap();
+    world.now += 2 * MINUTE;
+    assert!(world.relay.needs_rotation(world.now));
+    world.submit(MEMBER, Draft::Revoke { doors: vec![] }).unwrap();
+    let backdated = world.forge(agent, Class::Add, None, |header| header.time = START);
+    assert_eq!(world.append(backdated), Err(Fault::DoorExpired));
+
+    world.submit(MEMBER, Draft::Extend { door: agent, until: None }).unwrap();
+    world.save(agent, "a", 1).unwrap();
+}
+
+#[test]
+fn a_note_whose_header_names_blobs_is_void() {
+    let mut world = World::new();
+    let agent = world.grant("read");
+    let blobs = content(1).parts;
+    let entry = world.forge(agent, Class::Note, Some(&note("Hi.")), |header| header.blobs = blobs);
+    assert!(matches!(world.append(entry), Ok(EventKind::Void { .. })));
+}
