@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use terebyte_rooms::{Entry, Hash, LARGEST_BODY, LARGEST_HEADER, Time};
 
 /// Begins every signed path.
@@ -24,6 +24,7 @@ pub const LONGEST_WAIT: Duration = Duration::from_secs(25);
 /// A run of a room's log, and where the whole log ends.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Page {
+    #[serde(deserialize_with = "signed_entries")]
     pub entries: Vec<Entry>,
     pub length: u64,
     pub head: Hash,
@@ -36,6 +37,24 @@ pub enum Append {
     Appended { position: u64 },
     /// It does not follow the head. Sync, build it again and retry.
     Behind,
+}
+
+/// Stops at a header with no room for a signature. Empty entries take two bytes each, so a reply
+/// full of them would swell twenty-four times in memory.
+fn signed_entries<'a, D: Deserializer<'a>>(input: D) -> Result<Vec<Entry>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(try_from = "Entry")]
+    struct Signed(Entry);
+
+    impl TryFrom<Entry> for Signed {
+        type Error = &'static str;
+
+        fn try_from(entry: Entry) -> Result<Self, Self::Error> {
+            if entry.header.len() < 64 { Err("an entry is not signed") } else { Ok(Self(entry)) }
+        }
+    }
+
+    Ok(Vec::deserialize(input)?.into_iter().map(|Signed(entry)| entry).collect())
 }
 
 pub(crate) fn now() -> Time {

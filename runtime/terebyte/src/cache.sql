@@ -14,6 +14,14 @@ CREATE TABLE history (
     PRIMARY KEY (replica, position)
 ) STRICT, WITHOUT ROWID;
 
+-- The member's entries that took an epoch's secret to the relay, and are not yet in the log.
+CREATE TABLE leaks (
+    replica BLOB NOT NULL,
+    operation BLOB NOT NULL,
+    epoch INTEGER NOT NULL,
+    PRIMARY KEY (replica, operation)
+) STRICT, WITHOUT ROWID;
+
 -- The small files that were last sent or fetched, still sealed.
 CREATE TABLE parts (
     number INTEGER PRIMARY KEY,

@@ -1,6 +1,7 @@
 //! One door's verified copy of one room.
 
 mod follow;
+mod leaks;
 mod rows;
 mod submit;
 mod sync;

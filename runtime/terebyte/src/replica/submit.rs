@@ -46,13 +46,20 @@ impl Replica {
         loop {
             self.sync()?;
             let began = Instant::now();
-            let (position, draft, composed) = self.read(|room| {
+            let attempt = self.read(|room| {
                 let mut draft = build(room)?;
+                if self.must_rotate_before(&draft, operation)? {
+                    return Ok(None);
+                }
                 self.reseal_exposed(&mut draft, room.ledger().epoch(), &mut exposure)?;
                 let entry =
                     room.compose(&self.identity, self.access.door, &draft, operation, now());
-                Ok::<_, E>((room.ledger().length, draft, entry))
+                Ok::<_, E>(Some((room.ledger().length, draft, entry)))
             })?;
+            let Some((position, draft, composed)) = attempt else {
+                self.rotate()?;
+                continue;
+            };
             let entry = match composed.map_err(Error::from) {
                 // A door that was extended after a rotation has had no need of the new key yet.
                 Err(Error::Untrusted(Fault::MissingKey)) if !has_asked_for_keys => {
@@ -62,6 +69,7 @@ impl Replica {
                 }
                 composed => composed?,
             };
+            self.note_leak(&entry)?;
             if self.deliver(position, &entry)? {
                 let event = self.read(|room| Ok(room.event(position)?)).map_err(unrecorded)?;
                 return Ok(Submitted { position, event });

@@ -18,22 +18,28 @@ impl Replica {
     /// Like [`sync`](Self::sync), but if nothing is new, the relay holds the call for up to `wait`.
     /// Says whether it brought entries.
     pub fn wait_for_change(&self, wait: Duration) -> Result<bool> {
-        let mut pin = self.pin()?;
-        let mut page = self.fetch(pin, wait)?;
+        let pin = self.pin()?;
+        let (mut from, mut page) = (length(pin), self.fetch(pin, wait)?);
         // What is appended meanwhile is left for the next call, or a busy room would never let go.
-        let (goal, has_changed) = (page.length, !page.entries.is_empty());
-        while !page.entries.is_empty() {
-            self.extend(length(pin), &page.entries)?;
-            pin = self.pin()?;
-            if length(pin) >= goal {
-                break;
-            }
-            page = self.fetch(pin, Duration::ZERO)?;
-            if page.length < goal {
-                return Err(Error::Inconsistent);
-            }
+        let goal = page.length;
+        while let Some(last) = page.entries.last() {
+            let end = from + page.entries.len() as u64;
+            // A page that promises more is kept only once the relay has made that good.
+            let last = Head { position: end - 1, hash: last.hash() };
+            let next = (end < goal).then(|| self.fetch_promised(last, goal)).transpose()?;
+            self.extend(from, &page.entries)?;
+            let Some(next) = next else { return Ok(true) };
+            (from, page) = (end, next);
         }
-        Ok(has_changed)
+        Ok(false)
+    }
+
+    fn fetch_promised(&self, after: Head, goal: u64) -> Result<Page> {
+        match self.fetch(Some(after), Duration::ZERO) {
+            Ok(page) if page.length < goal => Err(Error::Inconsistent),
+            Err(Error::RelayBehind { .. } | Error::Forked) => Err(Error::Inconsistent),
+            outcome => outcome,
+        }
     }
 
     /// The page after `pin`, if it agrees with itself and with what has been seen.
@@ -99,6 +105,7 @@ impl Replica {
                 learn_keys(&mut rows, identity, keys)?;
             }
             replay(&mut rows, &reader, &entries[known..])?;
+            rows.settle_leaks()?;
             heads[known..].iter().try_for_each(|head| match access.seen {
                 Some(seen) if seen.position == head.position && seen != *head => Err(Error::Forked),
                 _ => rows.record(*head),

@@ -1,0 +1,58 @@
+//! A grant or an extension holds the epoch's secret, wrapped to an agent. If it is sent and never
+//! lands, the relay can pass it on, and no door in the log shows who holds the key.
+
+use terebyte_rooms::{Class, Door, Draft, Entry, MEMBER, OperationId, Room};
+
+use super::rows::Rows;
+use crate::{Error, Replica, Result};
+
+impl Replica {
+    /// Puts on disk that `entry` is about to expose its epoch, if it carries the secret.
+    pub(super) fn note_leak(&self, entry: &Entry) -> Result<()> {
+        let header = entry.peek()?;
+        let (Class::Grant(Door { wrap: Some(_), .. }) | Class::Extend { wrap: Some(_), .. }) =
+            header.class
+        else {
+            return Ok(());
+        };
+        let values = (self.id, header.operation.0, header.epoch);
+        self.cache.write(|sql| sql.run("REPLACE INTO leaks VALUES (?, ?, ?)", values))
+    }
+
+    /// Whether the key must rotate before `draft`, because of some other operation.
+    pub(super) fn must_rotate_before(&self, draft: &Draft, operation: OperationId) -> Result<bool> {
+        if self.access.door != MEMBER || matches!(draft, Draft::Revoke { .. }) {
+            return Ok(false);
+        }
+        let leaks = self.cache.read(|sql| Rows { sql, id: self.id }.leaks())?;
+        Ok(leaks.iter().any(|(leaking, _)| *leaking != operation))
+    }
+
+    /// However this fails, the change that waits for it was not made.
+    pub(super) fn rotate(&self) -> Result<()> {
+        match self.submit(|_| Ok(Draft::Revoke { doors: Vec::new() })) {
+            Err(Error::Unknown(cause) | Error::SavedUnrecorded(cause)) => Err(*cause),
+            rotated => rotated.map(drop),
+        }
+    }
+}
+
+impl Rows<'_> {
+    /// Forgets each leak whose entry is now in the log, or whose epoch is over.
+    pub fn settle_leaks(&self) -> Result<()> {
+        for (operation, epoch) in self.leaks()? {
+            let Some(room) = Room::open(self)? else { break };
+            if epoch < room.ledger().epoch() || room.outcome(MEMBER, operation)?.is_some() {
+                let statement = "DELETE FROM leaks WHERE replica = ? AND operation = ?";
+                self.sql.run(statement, (self.id, operation.0))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn leaks(&self) -> Result<Vec<(OperationId, u32)>> {
+        self.sql.with("SELECT operation, epoch FROM leaks WHERE replica = ?", |query| {
+            query.query_map([self.id], |row| Ok((OperationId(row.get(0)?), row.get(1)?)))?.collect()
+        })
+    }
+}
