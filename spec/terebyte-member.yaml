@@ -84,7 +84,7 @@ types:
 parameters:
   room: {type: string, required: true, positional: true, minLength: 1, description: The room's name or id.}
   limit: {type: integer, minimum: 1, maximum: 1000, default: 100, description: The most to give.}
-  offset: {type: integer, minimum: 0, default: 0, description: How many lines of the diff to skip.}
+  offset: {type: integer, minimum: 0, maximum: 1000000000, default: 0, description: Where to start. Give the `next` of the page before.}
   lines: {type: integer, minimum: 1, maximum: 5000, default: 1000, description: The most lines of the diff to give.}
 
 tools:
@@ -94,7 +94,7 @@ tools:
     effect: write
     mcp: false
     input:
-      room: {type: string, required: true, positional: true, minLength: 1, maxLength: 100, description: Its name.}
+      room: {type: string, required: true, positional: true, minLength: 1, description: Its name.}
     output:
       fields:
         message: {type: string, required: true, description: What happened.}
@@ -121,7 +121,7 @@ tools:
     mcp: false
     uses: [room]
     input:
-      new_room: {type: string, required: true, positional: true, minLength: 1, maxLength: 100, description: The new room's name.}
+      new_room: {type: string, required: true, positional: true, minLength: 1, description: The new room's name.}
     output:
       fields:
         message: {type: string, required: true, description: What happened.}
@@ -134,24 +134,24 @@ tools:
     group: Files
     effect: read
     mcp: false
-    uses: [room, limit]
+    uses: [room, offset, limit]
     input:
       folder: {type: string, positional: true, description: "The folder. Default: the top."}
-      after: {type: string, description: The `next` of the page before.}
       deleted: {type: boolean, default: false, description: "List the deleted files instead, at any depth."}
     output:
       fields:
-        next: {type: string, description: The `after` of the next page.}
+        next: {type: integer, minimum: 0, description: The `offset` of the next page.}
         entries:
           type: array
           required: true
-          description: In order of path.
+          description: Folders and then files, each in order of name.
           items:
             fields:
               path: {type: string, required: true, description: From the top of the room.}
               kind: {enum: [file, folder], required: true, description: What it is.}
               size: {type: integer, minimum: 0, description: A file's bytes.}
               version: {type: integer, minimum: 0, description: A file's newest version.}
+              files: {type: integer, minimum: 0, description: "How many files a folder holds, at any depth."}
               by: {type: string, description: Who made that version.}
               time: {type: string, description: When.}
 
@@ -160,13 +160,12 @@ tools:
     group: Files
     effect: read
     mcp: false
-    uses: [room, limit]
+    uses: [room, offset, limit]
     input:
       path: {type: string, required: true, positional: true, description: The file.}
-      before: {type: integer, minimum: 0, description: The `next` of the page before.}
     output:
       fields:
-        next: {type: integer, minimum: 0, description: The `before` of the next page.}
+        next: {type: integer, minimum: 0, description: The `offset` of the next page.}
         versions:
           type: array
           required: true
@@ -265,12 +264,10 @@ tools:
     group: The board
     effect: read
     mcp: false
-    uses: [room, limit]
-    input:
-      before: {type: integer, minimum: 0, description: The `next` of the page before.}
+    uses: [room, offset, limit]
     output:
       fields:
-        next: {type: integer, minimum: 0, description: The `before` that gives older notes.}
+        next: {type: integer, minimum: 0, description: The `offset` that gives older notes.}
         rules: {type: array, items: Post, required: true, description: What the member has pinned.}
         claims: {type: array, items: Post, required: true, description: Files that agents hold.}
         reservations: {type: array, items: Post, required: true, description: Lines that agents have marked.}
@@ -323,13 +320,12 @@ tools:
     group: Activity and undo
     effect: read
     mcp: false
-    uses: [room, limit]
+    uses: [room, offset, limit]
     input:
       by: {type: string, description: "Only what this agent did: its name, fingerprint or door number."}
-      before: {type: integer, minimum: 0, description: The `next` of the page before.}
     output:
       fields:
-        next: {type: integer, minimum: 0, description: The `before` of the next page.}
+        next: {type: integer, minimum: 0, description: The `offset` of the next page.}
         changes:
           type: array
           required: true
@@ -342,7 +338,7 @@ tools:
               door: {type: integer, minimum: 0, required: true, description: Their door. The member's is 0.}
               what: {type: string, required: true, description: What they did.}
               path: {type: string, description: "The file, if it concerns just one."}
-              can_undo: {type: boolean, required: true, description: Whether it changed files.}
+              can_undo: {type: boolean, required: true, description: Whether it changed files and has not been undone.}
 
   undo:
     description: Reverse one change and keep the later ones. Where they overlap, it changes nothing and shows what restoring would lose.
@@ -360,12 +356,10 @@ tools:
     group: Reviews
     effect: read
     mcp: false
-    uses: [room, limit]
-    input:
-      after: {type: integer, minimum: 0, description: The `next` of the page before.}
+    uses: [room, offset, limit]
     output:
       fields:
-        next: {type: integer, minimum: 0, description: The `after` of the next page.}
+        next: {type: integer, minimum: 0, description: The `offset` of the next page.}
         reviews: {type: array, items: Review, required: true, description: Oldest first.}
 
   review:

@@ -5,8 +5,10 @@
 //! nothing prints.
 
 mod access;
+pub mod agent;
 mod cache;
 mod error;
+pub mod member;
 pub mod pairing;
 mod replica;
 mod settings;

@@ -1,0 +1,53 @@
+//! The member's side: keys, rooms, files, doors and reviews.
+//!
+//! [`Member`] answers the tools of `terebyte-member.yaml`, and has a method for each command that
+//! streams or takes a secret. One value may serve many callers for as long as a process lives.
+
+mod activity;
+mod archive;
+mod backup;
+mod batches;
+mod changes;
+mod destination;
+mod doors;
+mod export;
+mod files;
+mod handlers;
+mod import;
+mod keys;
+mod names;
+mod open_room;
+mod paging;
+mod passphrase;
+mod posts;
+mod progress;
+mod rooms;
+mod session;
+mod sources;
+mod when;
+
+use std::sync::{Arc, Mutex};
+
+pub use self::export::{Download, Wanted};
+pub use self::keys::Status;
+pub use self::progress::Progress;
+use self::session::Session;
+use crate::Settings;
+
+pub mod api {
+    specsmith_mcp::include_spec!("terebyte-member");
+}
+
+/// Clones share their keys, once these are open.
+#[derive(Clone)]
+pub struct Member {
+    settings: Settings,
+    session: Arc<Mutex<Option<Arc<Session>>>>,
+}
+
+impl Member {
+    /// Touches neither the disk nor the network.
+    pub fn new(settings: Settings) -> Self {
+        Self { settings, session: Arc::default() }
+    }
+}

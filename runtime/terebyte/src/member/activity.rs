@@ -1,0 +1,173 @@
+//! What happened in a room, and what is on its board.
+
+use specsmith_mcp::Result;
+use terebyte_rooms::{Answer, Event, EventKind, Page, Room, RoomPath, Saved};
+
+use super::api::{self, Post};
+use super::names::{Names, count};
+use super::paging::Paging;
+use super::when;
+use crate::now;
+
+pub fn list(room: &Room, by: Option<&str>, paging: Paging) -> Result<api::ActivityOutput> {
+    let names = Names::of(room)?;
+    let door = by.map(|typed| names.find(typed)).transpose()?.map(|agent| agent.door);
+    let mut events = room.activity(door, paging.backwards())?;
+    let next = paging.cut(&mut events);
+    let change = |Event { position, author, time, kind }: &Event| {
+        let changed_files = matches!(kind, EventKind::Saved { .. } | EventKind::Approved { .. });
+        Ok(api::ActivityOutputChangesItem {
+            change: *position,
+            time: when::show(*time),
+            by: names.label(*author),
+            door: *author,
+            what: describe(kind, &names),
+            path: path_of(kind).map(RoomPath::to_string),
+            can_undo: changed_files && room.undone_by(*position)?.is_none(),
+        })
+    };
+    Ok(api::ActivityOutput { next, changes: events.iter().map(change).collect::<Result<_>>()? })
+}
+
+pub fn board(room: &Room, paging: Paging) -> Result<api::BoardOutput> {
+    let (names, now) = (Names::of(room)?, now());
+    let post = |door, path: Option<&RoomPath>, text: &str| Post {
+        id: None,
+        by: names.label(door),
+        path: path.map(RoomPath::to_string),
+        lines: None,
+        urgency: None,
+        time: None,
+        until: None,
+        text: text.to_owned(),
+    };
+    let written = |event: &Event| {
+        let (EventKind::Noted { text, .. } | EventKind::Pinned { text }) = &event.kind else {
+            return None;
+        };
+        let (id, time) = (Some(event.position), Some(when::show(event.time)));
+        Some(Post { id, time, ..post(event.author, path_of(&event.kind), text) })
+    };
+
+    let (mut claims, mut requests) = (Vec::new(), Vec::new());
+    for claim in room.claims(now)? {
+        let until = Some(when::show(claim.until));
+        claims.push(Post { until, ..post(claim.holder, Some(&claim.path), &claim.why) });
+        requests.extend(claim.requests.iter().map(|request| Post {
+            id: Some(request.id),
+            urgency: Some(request.urgency.into()),
+            ..post(request.asker, Some(&claim.path), &request.why)
+        }));
+    }
+    let reservations = room.reservations(None, now)?.into_iter().map(|mark| Post {
+        lines: Some(format!("{}-{}", mark.from_line, mark.to_line)),
+        until: Some(when::show(mark.until)),
+        ..post(mark.holder, Some(&mark.path), &mark.why)
+    });
+    let (notes, next) = notes(room, paging)?;
+    Ok(api::BoardOutput {
+        next,
+        rules: room.pinned_rules()?.iter().filter_map(written).collect(),
+        claims,
+        reservations: reservations.collect(),
+        requests,
+        notes: notes.iter().filter_map(written).collect(),
+    })
+}
+
+/// The offset counts all of the board's events, of which notes are some.
+fn notes(room: &Room, paging: Paging) -> Result<(Vec<Event>, Option<u64>)> {
+    const BATCH: usize = 1000;
+    let (mut notes, mut offset) = (Vec::new(), paging.offset);
+    loop {
+        let events = room.board(0, Page::backwards(offset, BATCH))?;
+        if events.is_empty() {
+            return Ok((notes, None));
+        }
+        for event in events {
+            if matches!(event.kind, EventKind::Noted { .. }) {
+                if notes.len() == paging.limit {
+                    return Ok((notes, Some(offset as u64)));
+                }
+                notes.push(event);
+            }
+            offset += 1;
+        }
+    }
+}
+
+fn path_of(kind: &EventKind) -> Option<&RoomPath> {
+    use EventKind::*;
+    match kind {
+        Saved { files, .. } if files.len() == 1 => Some(&files[0].path),
+        Approved { saved, .. } => Some(&saved.path),
+        Noted { path, .. } => path.as_ref(),
+        Proposed { path, .. }
+        | Rejected { path, .. }
+        | Claimed { path, .. }
+        | Released { path, .. }
+        | Requested { path, .. }
+        | Answered { path, .. }
+        | Reserved { path, .. } => Some(path),
+        _ => None,
+    }
+}
+
+/// Reads on from its author's name. The path is given apart.
+fn describe(kind: &EventKind, names: &Names) -> String {
+    let because = |what: String, why: &str| match why {
+        "" => what,
+        why => format!("{what}: {why}"),
+    };
+    match kind {
+        EventKind::Created => "made the room".to_owned(),
+        EventKind::Granted { door } => format!("gave {} a door", names.label(*door)),
+        EventKind::Extended { door, until } => {
+            format!("set {}'s door to last {}", names.label(*door), when::span(*until))
+        }
+        EventKind::Revoked { doors } if doors.is_empty() => "changed the room's key".to_owned(),
+        EventKind::Revoked { doors } => {
+            let labels: Vec<_> = doors.iter().map(|door| names.label(*door)).collect();
+            format!("closed the door of {}", labels.join(", "))
+        }
+        EventKind::Saved { undoes: Some(change), .. } => format!("undid change {change}"),
+        EventKind::Saved { files, .. } => describe_save(files),
+        EventKind::Proposed { review, .. } => format!("saved for review {review}"),
+        EventKind::Approved { review, proposer, .. } => {
+            format!("approved {}'s review {review}", names.label(*proposer))
+        }
+        EventKind::Rejected { review, proposer, note, .. } => {
+            because(format!("sent back {}'s review {review}", names.label(*proposer)), note)
+        }
+        EventKind::Noted { text, .. } => because("noted".to_owned(), text),
+        EventKind::Claimed { why, .. } => because("claimed".to_owned(), why),
+        EventKind::Released { .. } => "released".to_owned(),
+        EventKind::Requested { holder, why, .. } => {
+            because(format!("asked {}", names.label(*holder)), why)
+        }
+        EventKind::Answered { asker, answer, note, .. } => {
+            let asker = names.label(*asker);
+            let what = match answer {
+                Answer::Through => format!("let {asker} save once"),
+                Answer::After => format!("put {asker} next"),
+                Answer::Include => format!("will make {asker}'s change"),
+            };
+            because(what, note)
+        }
+        EventKind::Reserved { from_line, to_line, why, .. } => {
+            because(format!("reserved lines {from_line}-{to_line}"), why)
+        }
+        EventKind::Pinned { text } => because("pinned".to_owned(), text),
+        EventKind::Unpinned { rule } => format!("unpinned rule {rule}"),
+        EventKind::Void { reason } => because("broke a rule, to no effect".to_owned(), reason),
+    }
+}
+
+fn describe_save(files: &[Saved]) -> String {
+    let verb = if files.iter().all(|file| file.size.is_none()) { "deleted" } else { "saved" };
+    match files {
+        [Saved { version, size: Some(_), .. }] => format!("saved version {version}"),
+        [_] => verb.to_owned(),
+        _ => format!("{verb} {}", count(files.len(), "file")),
+    }
+}

@@ -1,0 +1,26 @@
+//! Cutting many files into saves that each fit one entry.
+
+use terebyte_rooms::{LARGEST_BODY, LARGEST_HEADER, LARGEST_PART, MOST_FILES_IN_SAVE, RoomPath};
+
+/// A file's key, sizes and first part, with room to spare.
+const BYTES_FOR_FILE: u64 = 128;
+/// A part's name, and its share of those that padding adds.
+const BYTES_FOR_PART: u64 = 40;
+
+/// `describe` gives a file's path and size.
+pub fn of<T>(files: &[T], describe: impl Fn(&T) -> (&RoomPath, u64)) -> Vec<&[T]> {
+    let budget = LARGEST_BODY.min(LARGEST_HEADER) as u64 * 3 / 4;
+    let (mut batches, mut start, mut spent) = (Vec::new(), 0, 0);
+    for (index, file) in files.iter().enumerate() {
+        let (path, size) = describe(file);
+        let parts = size / LARGEST_PART as u64;
+        let cost = BYTES_FOR_FILE + path.as_str().len() as u64 + parts * BYTES_FOR_PART;
+        if index > start && (index - start == MOST_FILES_IN_SAVE || spent + cost > budget) {
+            batches.push(&files[start..index]);
+            (start, spent) = (index, 0);
+        }
+        spent += cost;
+    }
+    batches.extend(Some(&files[start..]).filter(|rest| !rest.is_empty()));
+    batches
+}

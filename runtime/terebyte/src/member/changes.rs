@@ -1,0 +1,211 @@
+//! Comparing and merging versions: diffs, undo and reviews.
+
+use specsmith_mcp::Result;
+use terebyte_rooms::{Action, Content, Draft, EventKind, Review, Room, RoomPath, Save, Saved};
+
+use super::api::{self, ApproveOutputOutcome as Outcome, ErrorCode};
+use super::files::{self, held_at};
+use super::names::{Names, count};
+use super::open_room::OpenRoom;
+use super::paging::Paging;
+use super::when;
+use crate::text;
+
+const LARGEST_COMPARED: u64 = 16 << 20;
+/// How much of a diff a refusal shows.
+const LINES_SHOWN: usize = 60;
+
+/// A file at one moment. `None` if it did not exist.
+type State = Option<Content>;
+
+pub fn compare(open: &OpenRoom, input: &api::CompareInput) -> Result<api::Diff> {
+    let path = RoomPath::parse(&input.path)?;
+    let (old, new) = open.read(|room| {
+        let version = files::version(room, &path, input.version)?;
+        Ok((held_at(room, &path, version.number - 1)?, version.content))
+    })?;
+    diff(open, &old, &new, Paging::new(input.offset, input.lines))
+}
+
+pub fn undo(open: &OpenRoom, change: u64, force: bool) -> Result<api::Done> {
+    let mut what = String::new();
+    let reversal = |room: &Room| {
+        let saved = saved_by(room, change)?;
+        let reversed = saved.iter().map(|saved| reverse(open, room, saved, force).transpose());
+        let saves: Vec<_> = reversed.flatten().collect::<Result<_>>()?;
+        what = match &saves[..] {
+            [] => {
+                let why = format!("Change {change} has left nothing to undo.");
+                return Err(ErrorCode::NotFound.error(why));
+            }
+            [only] => format!("“{}”", only.path),
+            all => count(all.len(), "file"),
+        };
+        Ok(saves)
+    };
+    let undoing = open.save(reversal, Some(change))?;
+    let message = format!("Undid change {change}, to {what}. That is change {undoing}.");
+    Ok(api::Done { message, change: undoing })
+}
+
+fn saved_by(room: &Room, change: u64) -> Result<Vec<Saved>> {
+    let why = match (room.event(change)?.map(|event| event.kind), room.undone_by(change)?) {
+        (_, Some(undoing)) => {
+            format!("Change {change} has been undone. To bring it back, undo change {undoing}.")
+        }
+        (Some(EventKind::Saved { files, .. }), _) => return Ok(files),
+        (Some(EventKind::Approved { saved, .. }), _) => return Ok(vec![saved]),
+        (Some(_), _) => format!("Change {change} changed no file, so there is nothing to undo."),
+        (None, _) => format!("There is no change {change}. `terebyte member activity` lists them."),
+    };
+    Err(ErrorCode::NotFound.error(why))
+}
+
+/// `None` if the file is already as the undo would leave it.
+fn reverse(open: &OpenRoom, room: &Room, saved: &Saved, force: bool) -> Result<Option<Save>> {
+    let Saved { path, version, .. } = saved;
+    let (before, after) = (held_at(room, path, version - 1)?, held_at(room, path, *version)?);
+    let latest = files::version(room, path, None)?;
+    let content = match merge(open, &after, &latest.content, &before)? {
+        Some(merged) => merged,
+        None if force => before,
+        None => {
+            let lost = diff(open, &latest.content, &before, Paging::new(0, LINES_SHOWN as u64))?;
+            let more = lost.next.map(|shown| format!("… and {} more\n", lost.total_lines - shown));
+            return Err(ErrorCode::Overlap.error(format!(
+                "Nothing was undone, because later changes to “{path}” overlap this one. Restoring \
+                 the file as it was before would lose them:\n{}{}{}\nTo do that, add --force. \
+                 Every version is kept.",
+                lost.diff,
+                more.unwrap_or_default(),
+                lost.not_compared.unwrap_or_default(),
+            )));
+        }
+    };
+    let is_changed = content != latest.content;
+    Ok(is_changed.then(|| Save { path: path.clone(), base: latest.number, content }))
+}
+
+pub fn reviews(room: &Room, paging: Paging) -> Result<api::ReviewsOutput> {
+    let (names, mut reviews) = (Names::of(room)?, room.reviews(paging.forwards())?);
+    let next = paging.cut(&mut reviews);
+    let reviews = reviews.into_iter().map(|review| api::Review {
+        id: review.id,
+        path: review.path.into(),
+        by: names.label(review.author),
+        door: review.author,
+        time: when::show(review.time),
+        size: review.content.size,
+        revision: review.revision,
+    });
+    Ok(api::ReviewsOutput { next, reviews: reviews.collect() })
+}
+
+pub fn review(open: &OpenRoom, id: u64, paging: Paging) -> Result<api::Diff> {
+    let (base, proposed) = open.read(|room| {
+        let review = waiting(room, id)?;
+        Ok((held_at(room, &review.path, review.base)?, Some(review.content)))
+    })?;
+    diff(open, &base, &proposed, paging)
+}
+
+pub fn approve(open: &OpenRoom, id: u64, read: Option<u64>) -> Result<api::ApproveOutput> {
+    let (mut outcome, mut revision) = (Outcome::Approved, read);
+    let event = open.submit(|room| {
+        let Review { path, base, content, is_blind, revision: newest, .. } = waiting(room, id)?;
+        if *revision.get_or_insert(newest) != newest {
+            return Err(ErrorCode::NotFound.error(format!(
+                "Nothing was approved: the author of review {id} has saved again. Read it again."
+            )));
+        }
+        let current = room.file(&path)?.filter(|_| !is_blind).map(|file| file.latest);
+        let (current_number, current) = current.map_or((0, None), |one| (one.number, one.content));
+        let (base, revision) = (held_at(room, &path, base)?, newest);
+        let Some(content) = merge(open, &base, &current, &Some(content))?.flatten() else {
+            outcome = Outcome::Conflict;
+            let note = "It conflicts with changes made since. Read the file again, and redo it.";
+            return Ok(Draft::Act(Action::Reject { review: id, revision, note: note.to_owned() }));
+        };
+        outcome = if base == current { Outcome::Approved } else { Outcome::Merged };
+        Ok(Draft::Act(Action::Approve { review: id, revision, base: current_number, content }))
+    })?;
+    let message = match (&event.kind, outcome) {
+        (EventKind::Approved { saved, .. }, Outcome::Merged) => {
+            format!("Approved, and merged with the changes made to “{}” since.", saved.path)
+        }
+        (EventKind::Approved { saved, .. }, _) => format!("Approved “{}”.", saved.path),
+        _ => format!(
+            "Review {id} conflicts with changes made since, so it went back to its author. The \
+             file is unchanged."
+        ),
+    };
+    Ok(api::ApproveOutput { message, change: event.position, outcome })
+}
+
+pub fn reject(open: &OpenRoom, id: u64, note: &str) -> Result<api::Done> {
+    let event = open.submit(|room| {
+        let (revision, note) = (waiting(room, id)?.revision, note.to_owned());
+        Ok(Draft::Act(Action::Reject { review: id, revision, note }))
+    })?;
+    Ok(api::Done {
+        message: format!("Sent review {id} back to its author."),
+        change: event.position,
+    })
+}
+
+fn waiting(room: &Room, id: u64) -> Result<Review> {
+    room.review(id)?.ok_or_else(|| {
+        let why =
+            format!("No review {id} is waiting. `terebyte member reviews` lists those that are.");
+        ErrorCode::NotFound.error(why)
+    })
+}
+
+/// Both sides' changes to `base`. `None` if they cannot both be kept.
+fn merge(open: &OpenRoom, base: &State, ours: &State, theirs: &State) -> Result<Option<State>> {
+    if ours == base || ours == theirs {
+        return Ok(Some(theirs.clone()));
+    }
+    if ours.is_none() || [base, ours, theirs].into_iter().any(is_too_large) {
+        return Ok(None);
+    }
+    let (base_bytes, our_bytes) = (bytes(open, base)?, bytes(open, ours)?);
+    if theirs.is_none() {
+        return Ok((base_bytes == our_bytes).then_some(None));
+    }
+    match text::merge_files(&base_bytes, &our_bytes, &bytes(open, theirs)?) {
+        Ok(merged) if merged == our_bytes => Ok(Some(ours.clone())),
+        Ok(merged) => Ok(Some(Some(open.upload(&merged[..])?))),
+        Err(_) => Ok(None),
+    }
+}
+
+fn diff(open: &OpenRoom, old: &State, new: &State, paging: Paging) -> Result<api::Diff> {
+    let not_compared = |why: &dyn std::fmt::Display| api::Diff {
+        diff: String::new(),
+        total_lines: 0,
+        next: None,
+        not_compared: Some(format!("The file cannot be compared, because {why}.")),
+    };
+    if is_too_large(old) || is_too_large(new) {
+        return Ok(not_compared(&format_args!("it is over {} MiB", LARGEST_COMPARED >> 20)));
+    }
+    let whole = match (text::decode(&bytes(open, old)?), text::decode(&bytes(open, new)?)) {
+        (Ok(old), Ok(new)) => text::diff(&old.text, &new.text),
+        (Err(why), _) | (_, Err(why)) => return Ok(not_compared(&why)),
+    };
+    let lines = whole.split_inclusive('\n');
+    let mut page: Vec<_> = lines.clone().skip(paging.offset).take(paging.limit + 1).collect();
+    let (next, total_lines) = (paging.cut(&mut page), lines.count() as u64);
+    Ok(api::Diff { diff: page.concat(), total_lines, next, not_compared: None })
+}
+
+fn is_too_large(state: &State) -> bool {
+    state.as_ref().is_some_and(|content| content.size > LARGEST_COMPARED)
+}
+
+fn bytes(open: &OpenRoom, state: &State) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    state.iter().try_for_each(|content| open.download(content, &mut bytes))?;
+    Ok(bytes)
+}

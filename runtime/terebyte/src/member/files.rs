@@ -1,0 +1,163 @@
+//! Listing, deleting and restoring files.
+
+use specsmith_mcp::{Error, Result};
+use terebyte_rooms::{Content, File, Folder, Page, Room, RoomPath, Save, Version};
+
+use super::api::{self, ErrorCode, FilesOutputEntriesItem as Entry};
+use super::names::{Names, count};
+use super::open_room::OpenRoom;
+use super::paging::Paging;
+use super::{batches, when};
+
+/// A path as typed, where `None` is the top of the room.
+pub fn place(typed: &str) -> Result<Option<RoomPath>> {
+    match RoomPath::parse(typed) {
+        Err(terebyte_rooms::PathError::Empty) => Ok(None),
+        parsed => Ok(Some(parsed?)),
+    }
+}
+
+pub fn list(room: &Room, input: &api::FilesInput) -> Result<api::FilesOutput> {
+    let (names, paging) = (Names::of(room)?, Paging::new(input.offset, input.limit));
+    let folder = place(input.folder.as_deref().unwrap_or_default())?;
+    let (folders, files) = match &folder {
+        folder if input.deleted => (vec![], room.hidden_files(folder.as_ref(), paging.forwards())?),
+        Some(path) if room.folder(path)?.is_none() => {
+            (vec![], vec![room.file(path)?.ok_or_else(|| missing(path))?])
+        }
+        folder => children(room, folder.as_ref(), paging)?,
+    };
+    let folders = folders.into_iter().map(|Folder { path, files }| Entry {
+        path: path.into(),
+        kind: api::FilesOutputEntriesItemKind::Folder,
+        size: None,
+        version: None,
+        files: Some(files),
+        by: None,
+        time: None,
+    });
+    let files = files.into_iter().map(|File { path, latest }| Entry {
+        path: path.into(),
+        kind: api::FilesOutputEntriesItemKind::File,
+        size: latest.content.map(|content| content.size),
+        version: Some(latest.number),
+        files: None,
+        by: Some(names.label(latest.author)),
+        time: Some(when::show(latest.time)),
+    });
+    let mut entries = folders.chain(files).collect();
+    Ok(api::FilesOutput { next: paging.cut(&mut entries), entries })
+}
+
+fn children(
+    room: &Room,
+    folder: Option<&RoomPath>,
+    paging: Paging,
+) -> Result<(Vec<Folder>, Vec<File>)> {
+    let folders = room.folders_in(folder, paging.forwards())?;
+    let skipped_files = match folders.is_empty() {
+        true => paging.offset - room.folders_in(folder, Page::forwards(0, paging.offset))?.len(),
+        false => 0,
+    };
+    let page = Page::forwards(skipped_files, paging.limit + 1 - folders.len());
+    Ok((folders, room.files_in(folder, page)?))
+}
+
+pub fn history(room: &Room, path: &RoomPath, paging: Paging) -> Result<api::HistoryOutput> {
+    room.file_or_hidden(path)?.ok_or_else(|| missing(path))?;
+    let (names, mut versions) = (Names::of(room)?, room.versions(path, paging.backwards())?);
+    let next = paging.cut(&mut versions);
+    let versions = versions.into_iter().map(|version| api::HistoryOutputVersionsItem {
+        version: version.number,
+        change: version.position,
+        by: names.label(version.author),
+        time: when::show(version.time),
+        deleted: version.content.is_none(),
+        size: version.content.map(|content| content.size),
+    });
+    Ok(api::HistoryOutput { next, versions: versions.collect() })
+}
+
+pub fn delete(open: &OpenRoom, path: &RoomPath) -> Result<api::Done> {
+    let doomed = open.read(|room| match room.file(path)? {
+        Some(file) => Ok(vec![file]),
+        None => Ok(room.files(Some(path), Page::ALL)?),
+    })?;
+    let saves = doomed.into_iter().map(|file| Save {
+        path: file.path,
+        base: file.latest.number,
+        content: None,
+    });
+    let (change, what) = save_all(open, path, saves.collect())?.ok_or_else(|| missing(path))?;
+    let message = format!("Deleted {what}. `terebyte member restore` brings it back.");
+    Ok(api::Done { message, change })
+}
+
+pub fn restore(open: &OpenRoom, path: &RoomPath, number: Option<u64>) -> Result<api::Done> {
+    let saves = open.read(|room| {
+        let files = match room.file_or_hidden(path)? {
+            Some(file) if number.is_some() || file.latest.content.is_none() => vec![file],
+            None if number.is_some() => return Err(missing(path)),
+            _ => room.hidden_files(Some(path), Page::ALL)?,
+        };
+        let save = |File { path, latest }: File| {
+            let content = Some(content_at(room, &path, Some(number.unwrap_or(latest.number - 1)))?);
+            Ok(Save { path, base: latest.number, content })
+        };
+        files.into_iter().map(save).collect()
+    })?;
+    let (change, what) = save_all(open, path, saves)?.ok_or_else(|| {
+        ErrorCode::NotFound.error(format!(
+            "Nothing at “{path}” is deleted. For an earlier version of a file, add --version."
+        ))
+    })?;
+    Ok(api::Done { message: format!("Restored {what}."), change })
+}
+
+/// Gives the last change, and what to call the files.
+fn save_all(open: &OpenRoom, path: &RoomPath, saves: Vec<Save>) -> Result<Option<(u64, String)>> {
+    let what = match &saves[..] {
+        [only] => format!("“{}”", only.path),
+        all => format!("“{path}” ({})", count(all.len(), "file")),
+    };
+    let size = |save: &Save| save.content.as_ref().map_or(0, |content| content.size);
+    let mut change = None;
+    for batch in batches::of(&saves, |save| (&save.path, size(save))) {
+        change = Some(open.save(|_| Ok(batch.to_vec()), None)?);
+    }
+    Ok(change.map(|change| (change, what)))
+}
+
+/// A version of a file, or its newest.
+pub fn version(room: &Room, path: &RoomPath, number: Option<u64>) -> Result<Version> {
+    let latest = room.file_or_hidden(path)?.ok_or_else(|| missing(path))?.latest;
+    let Some(number) = number else { return Ok(latest) };
+    room.version(path, number)?.ok_or_else(|| {
+        let why = format!("“{path}” has no version {number}. Its newest is {}.", latest.number);
+        ErrorCode::NotFound.error(why)
+    })
+}
+
+pub fn content_at(room: &Room, path: &RoomPath, number: Option<u64>) -> Result<Content> {
+    let Version { number, content, .. } = version(room, path, number)?;
+    content.ok_or_else(|| {
+        ErrorCode::NotFound.error(format!(
+            "“{path}” was deleted at version {number}. Restore it, or name an earlier version."
+        ))
+    })
+}
+
+/// What a file held at version `number`, which may be 0, for before it existed.
+pub fn held_at(room: &Room, path: &RoomPath, number: u64) -> Result<Option<Content>> {
+    Ok(room.version(path, number)?.and_then(|version| version.content))
+}
+
+/// The base of a save that replaces whatever is there.
+pub fn newest(room: &Room, path: &RoomPath) -> Result<u64> {
+    Ok(room.file(path)?.map_or(0, |file| file.latest.number))
+}
+
+pub fn missing(path: &RoomPath) -> Error {
+    let why = format!("The room has no file “{path}”. `terebyte member files` lists what it has.");
+    ErrorCode::NotFound.error(why)
+}

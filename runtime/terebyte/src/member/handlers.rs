@@ -1,0 +1,172 @@
+//! The tools of `terebyte-member.yaml`.
+
+use specsmith_mcp::{Context, Result};
+use terebyte_rooms::{Room, RoomPath};
+
+use super::open_room::OpenRoom;
+use super::paging::Paging;
+use super::{Member, activity, api, changes, doors, files, posts, rooms};
+
+#[specsmith_mcp::tools("terebyte-member")]
+impl api::Tools for Member {
+    async fn create(&self, input: api::CreateInput, _: &Context) -> Result<api::CreateOutput> {
+        self.blocking(move |member| rooms::create(member, &input.room)).await
+    }
+
+    async fn rooms(&self, _: api::RoomsInput, _: &Context) -> Result<api::RoomsOutput> {
+        self.blocking(rooms::list).await
+    }
+
+    async fn salvage(&self, input: api::SalvageInput, _: &Context) -> Result<api::SalvageOutput> {
+        self.blocking(move |member| rooms::salvage(member, &input.room, &input.new_room)).await
+    }
+
+    async fn files(&self, input: api::FilesInput, _: &Context) -> Result<api::FilesOutput> {
+        self.reading(input.room.clone(), move |room| files::list(room, &input)).await
+    }
+
+    async fn history(&self, input: api::HistoryInput, _: &Context) -> Result<api::HistoryOutput> {
+        self.reading(input.room.clone(), move |room| {
+            files::history(
+                room,
+                &RoomPath::parse(&input.path)?,
+                Paging::new(input.offset, input.limit),
+            )
+        })
+        .await
+    }
+
+    async fn compare(&self, input: api::CompareInput, _: &Context) -> Result<api::Diff> {
+        self.in_room(input.room.clone(), move |open| changes::compare(open, &input)).await
+    }
+
+    async fn delete(&self, input: api::DeleteInput, _: &Context) -> Result<api::Done> {
+        self.in_room(input.room.clone(), move |open| {
+            files::delete(open, &RoomPath::parse(&input.path)?)
+        })
+        .await
+    }
+
+    async fn restore(&self, input: api::RestoreInput, _: &Context) -> Result<api::Done> {
+        self.in_room(input.room.clone(), move |open| {
+            files::restore(open, &RoomPath::parse(&input.path)?, input.version)
+        })
+        .await
+    }
+
+    async fn grant(&self, input: api::GrantInput, _: &Context) -> Result<api::DoorChange> {
+        self.in_room(input.room.clone(), move |open| doors::grant(open, &input)).await
+    }
+
+    async fn doors(&self, input: api::DoorsInput, _: &Context) -> Result<api::DoorsOutput> {
+        self.reading(input.room.clone(), move |room| doors::list(room, input.all)).await
+    }
+
+    async fn extend(&self, input: api::ExtendInput, _: &Context) -> Result<api::DoorChange> {
+        self.in_room(input.room.clone(), move |open| doors::extend(open, &input.name, &input.until))
+            .await
+    }
+
+    async fn revoke(&self, input: api::RevokeInput, _: &Context) -> Result<api::DoorChange> {
+        self.in_room(input.room.clone(), move |open| doors::revoke(open, &input.name)).await
+    }
+
+    async fn board(&self, input: api::BoardInput, _: &Context) -> Result<api::BoardOutput> {
+        self.reading(input.room.clone(), move |room| {
+            activity::board(room, Paging::new(input.offset, input.limit))
+        })
+        .await
+    }
+
+    async fn note(&self, input: api::NoteInput, _: &Context) -> Result<api::Done> {
+        self.in_room(input.room.clone(), move |open| {
+            posts::note(open, input.path.as_deref(), input.text)
+        })
+        .await
+    }
+
+    async fn pin(&self, input: api::PinInput, _: &Context) -> Result<api::Done> {
+        self.in_room(input.room.clone(), move |open| posts::pin(open, input.text)).await
+    }
+
+    async fn unpin(&self, input: api::UnpinInput, _: &Context) -> Result<api::Done> {
+        self.in_room(input.room.clone(), move |open| posts::unpin(open, input.id)).await
+    }
+
+    async fn release(&self, input: api::ReleaseInput, _: &Context) -> Result<api::Done> {
+        self.in_room(input.room.clone(), move |open| {
+            posts::release(open, RoomPath::parse(&input.path)?)
+        })
+        .await
+    }
+
+    async fn activity(
+        &self,
+        input: api::ActivityInput,
+        _: &Context,
+    ) -> Result<api::ActivityOutput> {
+        self.reading(input.room.clone(), move |room| {
+            activity::list(room, input.by.as_deref(), Paging::new(input.offset, input.limit))
+        })
+        .await
+    }
+
+    async fn undo(&self, input: api::UndoInput, _: &Context) -> Result<api::Done> {
+        self.in_room(input.room.clone(), move |open| changes::undo(open, input.change, input.force))
+            .await
+    }
+
+    async fn reviews(&self, input: api::ReviewsInput, _: &Context) -> Result<api::ReviewsOutput> {
+        self.reading(input.room.clone(), move |room| {
+            changes::reviews(room, Paging::new(input.offset, input.limit))
+        })
+        .await
+    }
+
+    async fn review(&self, input: api::ReviewInput, _: &Context) -> Result<api::Diff> {
+        self.in_room(input.room.clone(), move |open| {
+            changes::review(open, input.id, Paging::new(input.offset, input.lines))
+        })
+        .await
+    }
+
+    async fn approve(&self, input: api::ApproveInput, _: &Context) -> Result<api::ApproveOutput> {
+        self.in_room(input.room.clone(), move |open| {
+            changes::approve(open, input.id, input.revision)
+        })
+        .await
+    }
+
+    async fn reject(&self, input: api::RejectInput, _: &Context) -> Result<api::Done> {
+        self.in_room(input.room.clone(), move |open| {
+            changes::reject(open, input.id, &input.why.unwrap_or_default())
+        })
+        .await
+    }
+}
+
+impl Member {
+    async fn blocking<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Self) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let member = self.clone();
+        tokio::task::spawn_blocking(move || work(&member)).await?
+    }
+
+    async fn in_room<T: Send + 'static>(
+        &self,
+        room: String,
+        work: impl FnOnce(&OpenRoom) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.blocking(move |member| work(&rooms::open(member, &room)?)).await
+    }
+
+    async fn reading<T: Send + 'static>(
+        &self,
+        room: String,
+        look: impl FnOnce(&Room) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.in_room(room, move |open| open.read(look)).await
+    }
+}

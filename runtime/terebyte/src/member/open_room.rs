@@ -1,0 +1,59 @@
+//! One of the member's rooms, ready to read and change.
+
+use std::io::{Read, Write};
+use std::sync::Arc;
+
+use specsmith_mcp::{Error, Result};
+use terebyte_rooms::{Action, Content, Draft, Event, Room, Save};
+
+use super::session::Session;
+use crate::{Replica, now};
+
+pub struct OpenRoom {
+    pub replica: Replica,
+    /// Keeps the cache from being sealed under the replica.
+    pub _session: Arc<Session>,
+}
+
+impl OpenRoom {
+    /// Catches up with the relay, and changes the key if an expired door holds it.
+    pub fn refresh(&self) -> Result<()> {
+        self.replica.sync().map_err(|error| match error.is_lost_history() {
+            true => Error::new(format!("{error} `terebyte member salvage` makes such a copy.")),
+            false => error.into(),
+        })?;
+        if self.read(|room| Ok(room.ledger().needs_rotation(now())))? {
+            self.submit(|_| Ok(Draft::Revoke { doors: Vec::new() }))?;
+        }
+        Ok(())
+    }
+
+    pub fn read<T>(&self, look: impl FnOnce(&Room) -> Result<T>) -> Result<T> {
+        self.replica.read(look)
+    }
+
+    /// `build` is called again whenever another writer gets there first.
+    pub fn submit(&self, build: impl FnMut(&Room) -> Result<Draft>) -> Result<Event> {
+        let event = self.replica.submit(build)?.event;
+        event.ok_or_else(|| Error::new("The change was made, but this computer has no record."))
+    }
+
+    /// Gives the change's number.
+    pub fn save(
+        &self,
+        mut build: impl FnMut(&Room) -> Result<Vec<Save>>,
+        undoes: Option<u64>,
+    ) -> Result<u64> {
+        Ok(self
+            .submit(|room| Ok(Draft::Act(Action::Save { files: build(room)?, undoes })))?
+            .position)
+    }
+
+    pub fn upload(&self, source: impl Read) -> Result<Content> {
+        Ok(self.replica.upload(source)?)
+    }
+
+    pub fn download(&self, content: &Content, destination: impl Write) -> Result<()> {
+        Ok(self.replica.download(content, destination)?)
+    }
+}

@@ -1,0 +1,49 @@
+//! One module for each hand-written command, `tool` for the agent's generated ones, and `member`
+//! for all of the member's.
+
+mod mcp;
+pub mod member;
+mod pair;
+mod relay;
+mod stop;
+pub mod tool;
+
+use std::process::ExitCode;
+
+use clap::Subcommand;
+use specsmith_mcp::Result;
+
+use crate::flags::Flags;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Show a code, and wait for the member to give this agent a door
+    Pair(pair::Options),
+    /// Serve MCP on stdin and stdout, for an agent
+    Mcp,
+    /// Run a relay in the foreground
+    Relay(relay::Options),
+    /// Stop this home's local relay
+    Stop,
+}
+
+impl Command {
+    pub fn run(self, flags: &Flags) -> Result<ExitCode> {
+        match self {
+            Self::Pair(options) => pair::run(flags, options)?,
+            Self::Mcp => mcp::run(flags)?,
+            Self::Relay(options) => relay::run(flags, options)?,
+            Self::Stop => stop::run(flags)?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// Runs a client on one thread, which starts sooner and holds less memory than a pool.
+fn block_on<T>(work: impl Future<Output = T>) -> Result<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let outcome = runtime.block_on(work);
+    // Dropping it would wait for a long poll whose answer nobody wants.
+    runtime.shutdown_background();
+    Ok(outcome)
+}
