@@ -25,7 +25,7 @@ pub use reply::{Image, Reply};
 pub use serde_json::Value;
 pub use service::{Call, Service, call};
 pub use specsmith_macros::tools;
-pub use stdio::serve_stdio;
+pub use stdio::{serve_stdio, serve_stdio_then};
 pub use table::{CallOrder, Effect, ErrorStyle, OutputKind, Spec, Tool};
 
 /// Includes the Rust that `build.rs` generated from the spec of this name.

@@ -19,6 +19,11 @@ const LARGEST_BACKLOG: usize = 32 << 20;
 
 /// Serves one client until its input ends and every call is answered.
 pub async fn serve_stdio(service: Arc<dyn Service>) -> io::Result<()> {
+    serve_stdio_then(service, || {}).await
+}
+
+/// [`serve_stdio`], calling `when_sent` each time that every reply so far has been written out.
+pub async fn serve_stdio_then(service: Arc<dyn Service>, when_sent: impl Fn()) -> io::Result<()> {
     let (input, output, _restore) = streams::open()?;
     let queue = Queue::new(service.spec().calls);
     let connection = Connection::new(service, queue.clone());
@@ -27,7 +32,7 @@ pub async fn serve_stdio(service: Arc<dyn Service>) -> io::Result<()> {
     let outbox = Outbox { lines, backlog: backlog.clone() };
 
     let reading = read_messages(input, &connection, &queue, outbox);
-    let outcome = tokio::try_join!(reading, write_lines(output, unwritten, backlog));
+    let outcome = tokio::try_join!(reading, write_lines(output, unwritten, backlog, when_sent));
     connection.cancel_all();
     match outcome {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error),
@@ -63,6 +68,7 @@ async fn write_lines(
     mut output: impl AsyncWrite + Unpin,
     mut unwritten: mpsc::UnboundedReceiver<String>,
     backlog: watch::Sender<usize>,
+    when_sent: impl Fn(),
 ) -> io::Result<()> {
     while let Some(mut text) = unwritten.recv().await {
         while let Ok(more) = unwritten.try_recv() {
@@ -71,6 +77,9 @@ async fn write_lines(
         output.write_all(text.as_bytes()).await?;
         output.flush().await?;
         backlog.send_modify(|unread| *unread -= text.len());
+        if unwritten.is_empty() {
+            when_sent();
+        }
     }
     Ok(())
 }

@@ -1,0 +1,100 @@
+//! What this agent knows of each file, so that saving over one loses nobody's change.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+use specsmith_mcp::Result;
+use terebyte_rooms::{Content, RoomPath};
+
+use super::door::Door;
+use super::view::Visible;
+
+pub enum Bases {
+    /// A server's. A new process is a new conversation, which has read nothing.
+    InMemory(HashMap<String, Known>),
+    /// The commands', each of which is a process of its own.
+    InHome,
+}
+
+/// The text that was last read in full, or sent.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Base {
+    pub text: BaseText,
+    /// The review that it depends on.
+    pub review: Option<u64>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum BaseText {
+    Stored(Content),
+    /// No version holds it, because it was merged with others' changes.
+    Sent(String),
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Known {
+    base: Option<Base>,
+    /// The version being read in pages, and its lines seen so far, sorted.
+    pages: Option<(Content, Vec<Range<u64>>)>,
+}
+
+impl Bases {
+    pub fn get(&self, door: &Door, path: &RoomPath) -> Result<Option<Base>> {
+        Ok(self.load(door, path)?.base)
+    }
+
+    pub fn set(&mut self, door: &Door, path: &RoomPath, base: Base) -> Result<()> {
+        self.store(door, path, Known { base: Some(base), pages: None })
+    }
+
+    /// Notes that `lines` of a file were read, which makes it the base if no line is left unread.
+    pub fn saw(
+        &mut self,
+        door: &Door,
+        file: &Visible,
+        lines: Range<u64>,
+        total: u64,
+    ) -> Result<()> {
+        let mut known = self.load(door, &file.path)?;
+        let earlier = known.pages.take().filter(|(content, _)| *content == file.content);
+        let mut seen = earlier.map(|(_, seen)| seen).unwrap_or_default();
+        seen.push(lines);
+        seen.sort_by_key(|lines| lines.start);
+        seen.dedup_by(|next, last| {
+            let joins = next.start <= last.end;
+            if joins {
+                last.end = last.end.max(next.end);
+            }
+            joins
+        });
+        if seen[0] == (0..total) {
+            let text = BaseText::Stored(file.content.clone());
+            known.base = Some(Base { text, review: file.review });
+        } else {
+            known.pages = Some((file.content.clone(), seen));
+        }
+        self.store(door, &file.path, known)
+    }
+
+    fn load(&self, door: &Door, path: &RoomPath) -> Result<Known> {
+        let name = name(door, path);
+        let known = match self {
+            Self::InMemory(all) => all.get(&name).cloned(),
+            Self::InHome => door.recall(&name)?,
+        };
+        Ok(known.unwrap_or_default())
+    }
+
+    fn store(&mut self, door: &Door, path: &RoomPath, known: Known) -> Result<()> {
+        match self {
+            Self::InMemory(all) => drop(all.insert(name(door, path), known)),
+            Self::InHome => door.remember(&name(door, path), &known)?,
+        }
+        Ok(())
+    }
+}
+
+fn name(door: &Door, path: &RoomPath) -> String {
+    format!("base/{}/{}", door.stored.access.room, path.key())
+}

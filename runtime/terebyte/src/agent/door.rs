@@ -1,0 +1,166 @@
+//! One door: the room behind it, and whether it is still open.
+
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use specsmith_mcp::{Error, Result};
+use terebyte_relay::Error::{DoorClosed, DoorExpired};
+use terebyte_rooms::{Action, Content, Draft, Event, Identity, OperationId, Room, Terms};
+
+use super::lock;
+use super::reading::LARGEST_TEXT;
+use super::refusals::explain;
+use super::store::StoredDoor;
+use super::view::View;
+use super::wording::Names;
+use crate::{Cache, Following, Relay, Replica, now};
+
+pub struct Door {
+    pub stored: StoredDoor,
+    /// The room's name, made unlike that of this agent's other rooms.
+    pub label: String,
+    /// The position up to which this process has told the board's news.
+    pub told: AtomicU64,
+    identity: Arc<Identity>,
+    cache: Cache,
+    replica: Replica,
+    standing: Mutex<Standing>,
+    following: OnceLock<Following>,
+}
+
+/// What the last check of a door found.
+#[derive(Clone)]
+pub enum Standing {
+    Unchecked,
+    Open(Terms),
+    /// Revoked or expired.
+    Shut(Error),
+    /// The relay gave no answer that can be trusted.
+    InDoubt(Error),
+}
+
+/// Keeps the rules' refusals apart, until they can be told with names.
+enum Failure {
+    Replica(crate::Error),
+    Worded(Error),
+}
+
+impl From<crate::Error> for Failure {
+    fn from(error: crate::Error) -> Self {
+        Self::Replica(error)
+    }
+}
+
+impl Door {
+    pub fn open(
+        stored: StoredDoor,
+        label: String,
+        identity: Arc<Identity>,
+        cache: Cache,
+        relay: Relay,
+    ) -> Self {
+        let replica = Replica::open(&cache, relay, identity.clone(), stored.access.clone());
+        let (told, following) = Default::default();
+        let standing = Mutex::new(Standing::Unchecked);
+        Self { stored, label, told, identity, cache, replica, standing, following }
+    }
+
+    pub fn is_same(&self, stored: &StoredDoor, label: &str, identity: &Identity) -> bool {
+        self.stored == *stored && self.label == label && self.identity.public() == identity.public()
+    }
+
+    /// Starts live updates, once.
+    pub fn follow(&self) {
+        if self.stored.access.reads {
+            self.following.get_or_init(|| self.replica.follow());
+        }
+    }
+
+    /// Catches up with the relay, and notes how the door stands.
+    pub fn check(&self) {
+        let id = self.stored.access.door;
+        let terms = self.replica.sync().and_then(|()| {
+            self.replica.read(|room| match room.ledger().doors.get(&id) {
+                Some(door) if room.ledger().is_open(id, now()) => Ok(door.terms),
+                Some(_) => Err(DoorExpired.into()),
+                None => Err(DoorClosed.into()),
+            })
+        });
+        *lock(&self.standing) = match terms {
+            Ok(terms) => Standing::Open(terms),
+            Err(why @ crate::Error::Relay(DoorClosed | DoorExpired)) => Standing::Shut(why.into()),
+            Err(why) => Standing::InDoubt(why.into()),
+        };
+    }
+
+    pub fn standing(&self) -> Standing {
+        lock(&self.standing).clone()
+    }
+
+    /// The terms as of the last check, or why the door cannot be used.
+    pub fn terms(&self) -> Result<Terms> {
+        match self.standing() {
+            Standing::Open(terms) => Ok(terms),
+            Standing::Shut(why) | Standing::InDoubt(why) => Err(why),
+            Standing::Unchecked => Err(crate::Error::NotFetched.into()),
+        }
+    }
+
+    pub fn view<T>(&self, look: impl FnOnce(&View) -> Result<T>) -> Result<T> {
+        self.replica.read(|room| look(&View { room, door: self.stored.access.door }))
+    }
+
+    pub fn names(&self, room: &Room) -> Result<Names> {
+        Names::of(room, self.identity.public())
+    }
+
+    pub fn act(&self, action: Action) -> Result<Option<Event>> {
+        self.submit(|_| Ok(action.clone()))
+    }
+
+    /// Appends what `build` makes of the room at its head.
+    pub fn submit(&self, mut build: impl FnMut(&View) -> Result<Action>) -> Result<Option<Event>> {
+        let door = self.stored.access.door;
+        let mut draft = |room: &Room| build(&View { room, door }).map(Draft::Act);
+        match self.replica.submit(|room| draft(room).map_err(Failure::Worded)) {
+            Ok(submitted) => Ok(submitted.event),
+            Err(Failure::Replica(crate::Error::Refused(refusal))) => {
+                Err(explain(&refusal, &self.view(|view| self.names(view.room))?))
+            }
+            Err(Failure::Replica(error)) => Err(error.into()),
+            Err(Failure::Worded(error)) => Err(error),
+        }
+    }
+
+    /// Refuses what the rules would, and sends nothing. Other failures are left to the real act.
+    pub fn rehearse(&self, room: &Room, action: Action) -> Result<()> {
+        let (door, draft) = (self.stored.access.door, Draft::Act(action));
+        match room.compose(&self.identity, door, &draft, OperationId::generate(), now()) {
+            Err(terebyte_rooms::Error::Refused(why)) => Err(explain(&why, &self.names(room)?)),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn upload(&self, bytes: &[u8]) -> Result<Content> {
+        Ok(self.replica.upload(bytes)?)
+    }
+
+    pub fn download(&self, content: &Content) -> Result<Vec<u8>> {
+        Ok(self.replica.read_bytes(content, LARGEST_TEXT)?)
+    }
+
+    /// What this agent, in any process, last gave to [`remember`](Self::remember).
+    pub fn recall<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+        Ok(self.cache.get(&self.own(name))?)
+    }
+
+    pub fn remember(&self, name: &str, value: &impl Serialize) -> Result<()> {
+        Ok(self.cache.set(&self.own(name), value)?)
+    }
+
+    fn own(&self, name: &str) -> String {
+        format!("{}/{name}", self.identity.public().fingerprint())
+    }
+}

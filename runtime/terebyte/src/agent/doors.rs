@@ -1,0 +1,143 @@
+//! An agent's doors as `agent.json` has them now, and the choice among them.
+
+use std::sync::Arc;
+use std::thread;
+
+use specsmith_mcp::{Error, Result};
+use terebyte_rooms::Identity;
+
+use super::door::{Door, Standing};
+use super::store::{Store, StoredAgent, StoredDoor};
+use super::wording::{LONGEST_BODY, allowance, count, fitting, folded};
+use crate::{Cache, Settings};
+
+const CACHE: &str = "agent.db";
+
+pub struct Doors {
+    settings: Settings,
+    name: Option<String>,
+    follows: bool,
+    /// The agent that `all` was opened for.
+    opened: Option<StoredAgent>,
+    cache: Option<Cache>,
+    pub all: Vec<Arc<Door>>,
+}
+
+impl Doors {
+    pub fn new(settings: Settings, name: Option<String>) -> Self {
+        let name = name.filter(|name| !name.trim().is_empty());
+        Self { settings, name, follows: false, opened: None, cache: None, all: Vec::new() }
+    }
+
+    pub fn following(self) -> Self {
+        Self { follows: true, ..self }
+    }
+
+    /// Takes up new doors, and checks each at its relay. A call that names its room does not wait
+    /// for another room that is known to be shut or out of reach.
+    pub fn refresh(&mut self, room: Option<&str>) -> Result<()> {
+        if let Err(error) = self.reload() {
+            (self.opened, self.all) = (None, Vec::new());
+            return Err(error);
+        }
+        let named = room.and_then(|room| self.named(room));
+        let mut due = self.all.iter().filter(|door| {
+            matches!(door.standing(), Standing::Unchecked | Standing::Open(_))
+                || named.is_none_or(|named| Arc::ptr_eq(named, door))
+        });
+        thread::scope(|scope| {
+            let first = due.next();
+            due.for_each(|door| drop(scope.spawn(move || door.check())));
+            first.inspect(|door| door.check());
+        });
+        if self.follows {
+            self.all.iter().for_each(|door| door.follow());
+        }
+        Ok(())
+    }
+
+    fn reload(&mut self) -> Result<()> {
+        let home = &self.settings.home;
+        let agent = Store::load(home)?.choose(self.name.as_deref())?;
+        if self.opened.as_ref() == Some(&agent) {
+            return Ok(());
+        }
+        let cache = match &self.cache {
+            Some(cache) => cache.clone(),
+            None => self.cache.insert(Cache::open(&home.path().join(CACHE))?).clone(),
+        };
+        let identity = Arc::new(Identity::new(&agent.seed));
+        let open = |stored: &StoredDoor| {
+            let label = label(stored, &agent.doors);
+            let kept = self.all.iter().find(|door| door.is_same(stored, &label, &identity));
+            kept.cloned().unwrap_or_else(|| {
+                let relay = self.settings.relay_at(&stored.access.relay);
+                Arc::new(Door::open(stored.clone(), label, identity.clone(), cache.clone(), relay))
+            })
+        };
+        self.all = agent.doors.iter().map(open).collect();
+        self.opened = Some(agent);
+        Ok(())
+    }
+
+    /// The door into `room`, or else the only live one.
+    pub fn choose(&self, room: Option<&str>) -> Result<&Arc<Door>> {
+        if let Some(room) = room.filter(|room| !room.trim().is_empty()) {
+            return self.named(room).ok_or_else(|| {
+                let choices = quoted(self.all.iter());
+                Error::new(format!(
+                    "You have no door into “{room}”. Give room as one of: {choices}."
+                ))
+            });
+        }
+        let is_live = |door: &&Arc<Door>| !matches!(door.standing(), Standing::Shut(_));
+        let live: Vec<_> = self.all.iter().filter(is_live).collect();
+        match (&live[..], &self.all[..]) {
+            (&[only], _) | ([], [only]) => Ok(only),
+            ([], _) => Err(Error::new(format!("None of your doors is open. {}", self.list()?))),
+            _ => Err(Error::new(format!(
+                "You have doors into several rooms. Give room as one of: {}.",
+                quoted(live.into_iter())
+            ))),
+        }
+    }
+
+    fn named(&self, room: &str) -> Option<&Arc<Door>> {
+        let find = |typed: &str| self.all.iter().find(|door| folded(&door.label) == folded(typed));
+        find(room).or_else(|| find(room.trim().trim_matches(['“', '”', '"'])))
+    }
+
+    /// `rooms_list`.
+    pub fn list(&self) -> Result<String> {
+        let line = |door: &Arc<Door>| {
+            let state = match door.terms() {
+                Ok(terms) if terms.permissions.read => {
+                    let files = door.view(|view| Ok(view.room.file_count(None)?))?;
+                    format!("{}; {}", allowance(&terms), count(files, "file"))
+                }
+                Ok(terms) => allowance(&terms),
+                Err(why) => why.to_string(),
+            };
+            Ok(format!("- “{}”: {state}", door.label))
+        };
+        let mut lines =
+            fitting(self.all.iter().map(line).collect::<Result<Vec<_>>>()?, LONGEST_BODY);
+        if lines.len() < self.all.len() {
+            lines.push(format!("- and {} more.", self.all.len() - lines.len()));
+        }
+        Ok(format!("Your rooms:\n{}", lines.join("\n")))
+    }
+}
+
+/// Two members may give their rooms one name.
+fn label(door: &StoredDoor, all: &[StoredDoor]) -> String {
+    let namesakes = all.iter().filter(|other| folded(&other.room_name) == folded(&door.room_name));
+    match namesakes.count() {
+        1 => door.room_name.clone(),
+        _ => format!("{} #{:.8}", door.room_name, door.access.room),
+    }
+}
+
+fn quoted<'a>(doors: impl Iterator<Item = &'a Arc<Door>>) -> String {
+    fitting(doors.map(|door| format!("“{}”", door.label)), LONGEST_BODY).join(", ")
+}

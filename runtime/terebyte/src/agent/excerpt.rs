@@ -1,0 +1,73 @@
+//! As many of a text's lines as fit in a reply.
+
+use std::fmt::Write;
+use std::ops::Range;
+
+use specsmith_mcp::{Error, Result};
+
+use super::wording::{LONGEST_BODY, count};
+
+/// Stands between a file's text and whatever follows it.
+pub const END_OF_FILE: &str = "--- end of file text ---";
+
+#[derive(Debug, PartialEq)]
+pub struct Excerpt {
+    pub text: String,
+    /// The lines that are shown whole, from 0.
+    pub shown: Range<u64>,
+    pub total: u64,
+    /// Says how to go on, if less is shown than was asked for.
+    pub cut: Option<String>,
+}
+
+impl Excerpt {
+    pub fn of(text: &str, from_line: u64, most: Option<u64>, is_numbered: bool) -> Result<Self> {
+        let total = text.split_inclusive('\n').count() as u64;
+        if from_line > total.max(1) {
+            let lines = count(total, "line");
+            return Err(Error::new(format!("The file has {lines}. Give a smaller from_line.")));
+        }
+        let start = from_line - 1;
+        let end = most.map_or(total, |most| start.saturating_add(most).min(total));
+        let mut excerpt = Self { text: String::new(), shown: start..start, total, cut: None };
+        for (number, line) in (from_line..=end).zip(text.split_inclusive('\n').skip(start as usize))
+        {
+            let fits = excerpt.text.len() + line.len() <= LONGEST_BODY;
+            if !fits && number > from_line {
+                excerpt.cut = Some(format!(
+                    "Cut after line {} of {total}. Call files_read with from_line {number} for more.",
+                    number - 1
+                ));
+                break;
+            }
+            if is_numbered {
+                write!(excerpt.text, "{number}\t")?;
+            }
+            excerpt.text += &line[..line.floor_char_boundary(LONGEST_BODY)];
+            if !fits {
+                excerpt.cut = Some(overlong(number, line.len(), total));
+                break;
+            }
+            excerpt.shown.end = number;
+        }
+        Ok(excerpt)
+    }
+}
+
+fn overlong(number: u64, bytes: usize, total: u64) -> String {
+    let cut = format!(
+        "Cut inside line {number}, whose {bytes} bytes do not fit in a reply. \
+         files_search shows any part of it, and files_edit can change it."
+    );
+    match number < total {
+        true => format!("{cut} Call files_read with from_line {} for more.", number + 1),
+        false => cut,
+    }
+}
+
+pub fn mark_end_of_file(text: &mut String) {
+    if !text.is_empty() && !text.ends_with('\n') {
+        text.push('\n');
+    }
+    text.push_str(END_OF_FILE);
+}

@@ -1,0 +1,161 @@
+//! "Before you continue:", and how far each room's board has been told.
+
+use std::sync::Arc;
+
+use specsmith_mcp::Result;
+use terebyte_rooms::{Answer, Event, EventKind, Page};
+
+use super::door::Door;
+use super::wording::{Names, because, moment, one_line};
+
+/// News stops past this many bytes, though one item always goes.
+const LONGEST_NEWS: usize = 4_500;
+/// How many of a room's events one call looks at.
+const MOST_EVENTS: usize = 2_000;
+
+#[derive(Default)]
+pub struct News {
+    lines: Vec<String>,
+    bytes: usize,
+    held_back: usize,
+    is_counted_in_part: bool,
+    pub cursors: Vec<Cursor>,
+}
+
+/// The position from which a room's board is still untold.
+pub struct Cursor {
+    door: Arc<Door>,
+    next: u64,
+}
+
+impl News {
+    pub fn gather(doors: &[Arc<Door>]) -> Self {
+        let mut news = Self::default();
+        for door in doors {
+            // A room whose news cannot be read keeps its cursor, and its own calls say why.
+            if let Err(error) = news.add(door, doors.len() > 1) {
+                tracing::debug!("No news from a room: {error}");
+            }
+        }
+        news
+    }
+
+    fn add(&mut self, door: &Arc<Door>, names_room: bool) -> Result<()> {
+        let from = Cursor::load(door)?;
+        let events =
+            door.view(|view| Ok(view.room.board(from, Page::forwards(0, MOST_EVENTS))?))?;
+        if events.is_empty() {
+            return Ok(());
+        }
+        let names = door.view(|view| door.names(view.room))?;
+        let place = match names_room {
+            true => format!("In “{}”: ", one_line(&door.label).replace(['“', '”'], "\"")),
+            false => String::new(),
+        };
+        let mut next = from;
+        for event in &events {
+            if let Some(item) = describe(event, &names).filter(|_| !names.is_own(event.author)) {
+                let line = format!("- {place}{item}");
+                self.bytes += line.len() + 1;
+                match self.lines.is_empty() || self.bytes <= LONGEST_NEWS {
+                    true => self.lines.push(line),
+                    false => self.held_back += 1,
+                }
+            }
+            if self.held_back == 0 {
+                next = event.position + 1;
+            }
+        }
+        self.is_counted_in_part |= events.len() == MOST_EVENTS;
+        self.cursors.push(Cursor { door: door.clone(), next });
+        Ok(())
+    }
+
+    pub fn text(&self) -> Option<String> {
+        let at_least = if self.is_counted_in_part { "at least " } else { "" };
+        let rest = match self.held_back {
+            0 => String::new(),
+            more => format!("\n- and {at_least}{more} more, which will follow your next results."),
+        };
+        let text = format!("\n\nBefore you continue:\n{}{rest}", self.lines.join("\n"));
+        (!self.lines.is_empty()).then_some(text)
+    }
+}
+
+impl Cursor {
+    /// Keeps this process from telling the news twice.
+    pub fn advance(&self) {
+        self.door.told.fetch_max(self.next, std::sync::atomic::Ordering::Relaxed);
+    }
+
+    /// Keeps every later process from it, so this must wait until the reply is out.
+    pub fn store(&self) -> Result<()> {
+        let stored = self.door.recall(&Self::name(&self.door))?.unwrap_or(0);
+        self.door.remember(&Self::name(&self.door), &self.next.max(stored))
+    }
+
+    fn load(door: &Door) -> Result<u64> {
+        let stored = door.recall(&Self::name(door))?.unwrap_or(door.stored.first_door);
+        Ok(stored.max(door.told.load(std::sync::atomic::Ordering::Relaxed)))
+    }
+
+    fn name(door: &Door) -> String {
+        format!("board/{}", door.stored.access.room)
+    }
+}
+
+/// One line about an event, unless it is none of this agent's business.
+pub fn describe(event: &Event, names: &Names) -> Option<String> {
+    let who = names.subject(event.author);
+    Some(match &event.kind {
+        EventKind::Noted { path, text } => {
+            let whose = match who.as_str() {
+                "You" => "Your",
+                "The member" => "The member's",
+                agent => agent,
+            };
+            let about = path.as_ref().map(|path| format!(" on {path}")).unwrap_or_default();
+            format!("{whose} note{about}: {}", one_line(text))
+        }
+        EventKind::Claimed { path, why, until } => {
+            format!("{who} holds {path} until {}{}", moment(*until), because(why))
+        }
+        EventKind::Released { path, holder, next } => {
+            let yours =
+                if holder.is_some_and(|door| names.is_own(door)) { "your claim on " } else { "" };
+            let next = next.map(|door| format!(", which is now held by {}", names.object(door)));
+            format!("{who} released {yours}{path}{}", next.unwrap_or_default())
+        }
+        EventKind::Requested { path, holder, why, urgency } => {
+            let step = match (names.is_own(*holder), *urgency >= 4) {
+                (true, true) => "; answer with claim_answer before you save it",
+                (true, false) => "; answer with claim_answer",
+                (false, _) => "",
+            };
+            let (id, holder, why) = (event.position, names.object(*holder), because(why));
+            format!("{who} asks {holder} for {path} (request {id}, urgency {urgency}{step}){why}")
+        }
+        EventKind::Answered { path, request, asker, answer, note } => {
+            let asker = names.object(*asker);
+            let answer = match answer {
+                Answer::Through => format!("through ({asker} may save it once)"),
+                Answer::After => format!("after ({asker} will get it next)"),
+                Answer::Include => "include (the holder makes the change)".to_owned(),
+            };
+            format!("{who} answered request {request} for {path} with {answer}{}", because(note))
+        }
+        EventKind::Reserved { path, from_line, to_line, why, .. } => {
+            format!("{who} reserved lines {from_line} to {to_line} of {path}{}", because(why))
+        }
+        EventKind::Pinned { text } => format!("{who} pinned a rule: {}", one_line(text)),
+        EventKind::Unpinned { .. } => format!("{who} took a rule down; board_read shows the rest."),
+        EventKind::Approved { proposer, saved, .. } if names.is_own(*proposer) => {
+            format!("{who} approved your changes to {}, now version {}.", saved.path, saved.version)
+        }
+        EventKind::Rejected { proposer, path, note, .. } if names.is_own(*proposer) => format!(
+            "{who} rejected your changes to {path} (files_read shows what stands){}",
+            because(note)
+        ),
+        _ => return None,
+    })
+}

@@ -1,0 +1,236 @@
+//! `files_write` and `files_edit`. Each is worked out again whenever another save gets in first.
+
+use specsmith_mcp::{Error, Result};
+use terebyte_rooms::{Action, Content, Event, EventKind, Need, Page, RoomPath, Save};
+
+use super::api;
+use super::bases::{Base, BaseText};
+use super::reading::LARGEST_TEXT;
+use super::refusals::lacking;
+use super::replacement::{Mismatch, replace};
+use super::session::Visit;
+use super::view::{View, Visible};
+use super::wording::count;
+use crate::text::{self, Decoded, Encoding};
+
+/// How far back to look for the version that an approved review became.
+const RECENT_VERSIONS: usize = 100;
+
+/// A save that went through.
+struct Landed {
+    event: Option<Event>,
+    content: Content,
+}
+
+impl Visit<'_> {
+    pub fn write(&mut self, input: api::FilesWriteInput) -> Result<String> {
+        let path = RoomPath::parse(&input.path)?;
+        check_is_text(&input.text)?;
+        let sent = input.text.strip_prefix('\u{feff}').unwrap_or(&input.text);
+        let mut is_merged = false;
+        let landed = self.save(&path, |view| {
+            let file = view.file(&path)?.filter(|_| self.terms.permissions.read);
+            is_merged = false;
+            let Some(file) = file else { return Ok((0, input.text.clone().into_bytes())) };
+            let latest = self.open_for_change(view, &file)?;
+            let base = self.base(view, &file)?.ok_or_else(|| unread(&file.path))?;
+            let base = self.text_of(base, &file, &latest)?;
+            is_merged = base != latest.text;
+            let text = match is_merged {
+                true => text::merge(&base, sent, &latest.text).map_err(|_| overlap(&file.path))?,
+                false => sent.to_owned(),
+            };
+            let has_new_bom = latest.encoding == Encoding::Utf8 && sent.len() < input.text.len();
+            let encoding = if has_new_bom { Encoding::Utf8WithBom } else { latest.encoding };
+            Ok((file.version, encoding.encode(&text)))
+        })?;
+        let mut reply = self.confirm(&path, &landed);
+        if is_merged {
+            reply += " It had changed since you read it, so those changes were merged with yours. \
+                      files_read shows the result.";
+        }
+        self.keep_base(&path, landed, is_merged.then(|| sent.to_owned()));
+        Ok(reply)
+    }
+
+    pub fn edit(&mut self, input: api::FilesEditInput) -> Result<String> {
+        let path = RoomPath::parse(&input.path)?;
+        check_is_text(&input.new_text)?;
+        let apply = |text: &str| replace(text, &input.old_text, &input.new_text, input.all);
+        // `None` leaves the base as it is, and `Some(None)` makes it the new version.
+        let (mut edited_base, mut replaced) = (None, 0);
+        let landed = self.save(&path, |view| {
+            let file = view.existing(&path)?;
+            let latest = self.open_for_change(view, &file)?;
+            if input.all {
+                check_growth(&latest.text, &input)?;
+            }
+            let (text, times) = apply(&latest.text).map_err(|why| mismatch(&file.path, why))?;
+            let base = self.base(view, &file)?.map(|base| self.text_of(base, &file, &latest));
+            edited_base = base.transpose()?.and_then(|base| match base == latest.text {
+                true => Some(None),
+                false if input.all && check_growth(&base, &input).is_err() => None,
+                false => apply(&base).ok().map(|(text, _)| Some(text)),
+            });
+            replaced = times as u64;
+            Ok((file.version, latest.encoding.encode(&text)))
+        })?;
+        let mut reply = self.confirm(&path, &landed);
+        if input.all {
+            reply += &format!(" Replaced {}.", count(replaced, "occurrence"));
+        }
+        if let Some(text) = edited_base {
+            self.keep_base(&path, landed, text);
+        }
+        Ok(reply)
+    }
+
+    /// `prepare` gives the version to follow, and the new bytes.
+    fn save(
+        &self,
+        path: &RoomPath,
+        mut prepare: impl FnMut(&View) -> Result<(u64, Vec<u8>)>,
+    ) -> Result<Landed> {
+        let mut uploaded = None;
+        let event = self.door.submit(|view| {
+            let (base, bytes) = prepare(view)?;
+            // The relay would refuse the upload first, and less clearly.
+            if base == 0 && !self.terms.permissions.add {
+                return Err(lacking(Need::Add));
+            }
+            let content = uploaded.insert(self.door.upload(&bytes)?);
+            Ok(saving(path, base, content))
+        })?;
+        let content = uploaded.ok_or_else(|| Error::new("Nothing was saved. Try again."))?;
+        Ok(Landed { event, content })
+    }
+
+    /// The file's text, unless this agent could not save over it anyway.
+    fn open_for_change(&self, view: &View, file: &Visible) -> Result<Decoded> {
+        self.door.rehearse(view.room, saving(&file.path, file.version, &file.content))?;
+        let refuse = |why: String| {
+            Error::new(format!(
+                "Not saved: “{}” {why}. Save your text under another path.",
+                file.path
+            ))
+        };
+        if file.content.size > LARGEST_TEXT {
+            return Err(refuse("is over 16 MiB, too large to change here".to_owned()));
+        }
+        let bytes = self.door.download(&file.content)?;
+        text::decode(&bytes).map_err(|cause| refuse(format!("is not text, because {cause}")))
+    }
+
+    /// A base that the member sent back is none: merging with it would quietly drop its changes.
+    fn base(&self, view: &View, file: &Visible) -> Result<Option<BaseText>> {
+        let Some(Base { text, review }) = self.bases.get(self.door, &file.path)? else {
+            return Ok(None);
+        };
+        let Some(review) = review.filter(|review| file.review != Some(*review)) else {
+            return Ok(Some(text));
+        };
+        let versions = view.room.versions(&file.path, Page::backwards(0, RECENT_VERSIONS))?;
+        let approved =
+            versions.iter().any(|each| each.author == view.door && each.position > review);
+        Ok(approved.then_some(text))
+    }
+
+    fn text_of(&self, base: BaseText, file: &Visible, latest: &Decoded) -> Result<String> {
+        Ok(match base {
+            BaseText::Sent(text) => text,
+            BaseText::Stored(content) if content == file.content => latest.text.clone(),
+            BaseText::Stored(content) => text::decode(&self.door.download(&content)?)?.text,
+        })
+    }
+
+    /// `unmerged` is the text that the agent believes in, if that is not what was saved.
+    fn keep_base(&mut self, path: &RoomPath, landed: Landed, unmerged: Option<String>) {
+        if !self.terms.permissions.read {
+            return;
+        }
+        let review = landed.event.and_then(|event| match event.kind {
+            EventKind::Proposed { review, .. } => Some(review),
+            _ => None,
+        });
+        let text = unmerged.map_or(BaseText::Stored(landed.content), BaseText::Sent);
+        // The save stands all the same, and an older base only makes the next one a merge.
+        if let Err(error) = self.bases.set(self.door, path, Base { text, review }) {
+            tracing::warn!("Cannot keep the base of a save: {error}");
+        }
+    }
+
+    fn confirm(&self, typed: &RoomPath, landed: &Landed) -> String {
+        let path = match landed.event.as_ref().map(|event| &event.kind) {
+            Some(EventKind::Saved { files, .. }) => files.first().map_or(typed, |file| &file.path),
+            Some(EventKind::Proposed { path, .. }) => path,
+            _ => typed,
+        };
+        let file = format!("“{path}” ({})", count(landed.content.size, "byte"));
+        let unseen = "You cannot see this room, so if that name is taken, yours gains a suffix.";
+        match (self.terms.review, self.terms.permissions.read) {
+            (false, true) => {
+                format!("Saved {file}. Earlier versions are kept; the member can undo.")
+            }
+            (false, false) => format!("Saved {file}. {unseen}"),
+            (true, false) => format!("{file} is waiting for the member to review it. {unseen}"),
+            (true, true) => format!(
+                "{file} is waiting for the member to review it. Until then only you see it; the \
+                 verdict will follow one of your results."
+            ),
+        }
+    }
+}
+
+fn saving(path: &RoomPath, base: u64, content: &Content) -> Action {
+    let file = Save { path: path.clone(), base, content: Some(content.clone()) };
+    Action::Save { files: vec![file], undoes: None }
+}
+
+fn check_is_text(text: &str) -> Result<()> {
+    let reason =
+        "Not saved: a zero character would make the file unreadable as text. Leave it out.";
+    if text.contains('\0') { Err(Error::invalid_arguments(reason)) } else { Ok(()) }
+}
+
+/// Asked before the text is built, since many matches of a long replacement could fill memory.
+fn check_growth(text: &str, input: &api::FilesEditInput) -> Result<()> {
+    let old = input.old_text.replace("\r\n", "\n");
+    let times = text.replace("\r\n", "\n").matches(&old).count();
+    let growth = times.saturating_mul(input.new_text.len().saturating_sub(old.len()));
+    match text.len().saturating_add(growth) as u64 <= LARGEST_TEXT {
+        true => Ok(()),
+        false => Err(Error::new("Not saved: the file would grow past 16 MiB. Replace less.")),
+    }
+}
+
+fn unread(path: &RoomPath) -> Error {
+    Error::new(format!(
+        "Not saved: “{path}” exists, and you have not read all of its present text, so saving \
+         could lose someone's work. Read it with files_read and save again, or change a part of \
+         it with files_edit."
+    ))
+}
+
+fn overlap(path: &RoomPath) -> Error {
+    Error::new(format!(
+        "Not saved: “{path}” has changed since you read it, in lines that you changed too. Read \
+         it again with files_read, and make your change to that text."
+    ))
+}
+
+fn mismatch(path: &RoomPath, why: Mismatch) -> Error {
+    Error::new(match why {
+        Mismatch::Absent => format!(
+            "Not saved: old_text is not in “{path}”. Read it with files_read, and copy the text \
+             exactly, spaces included."
+        ),
+        Mismatch::Several { lines, count } => {
+            let lines: Vec<_> = lines.iter().map(usize::to_string).collect();
+            format!(
+                "Not saved: old_text is in “{path}” {count} times (line {}). Give more of the \
+                 text around it, or set all to replace every one.",
+                lines.join(", ")
+            )
+        }
+    })
+}

@@ -1,0 +1,90 @@
+//! `files_search`, which decrypts each file here, since the relay cannot.
+
+use std::time::{Duration, Instant};
+
+use regex::{Regex, RegexBuilder};
+use specsmith_mcp::{Context, Error, Result};
+
+use super::api;
+use super::reading::LARGEST_TEXT;
+use super::session::Visit;
+use super::view::scope;
+use super::wording::{LONGEST_BODY, count, fitting, one_line};
+use crate::text;
+
+/// Bytes shown before a match, and from its start, in a long line.
+const BEFORE: usize = 120;
+const AFTER: usize = 240;
+const LONGEST_SEARCH: Duration = Duration::from_secs(3600);
+const MOST_FILES: usize = 10_000_000;
+
+impl Visit<'_> {
+    pub fn search(&self, input: api::FilesSearchInput, context: &Context) -> Result<String> {
+        let pattern = compile(&input)?;
+        let (within, limit) = (scope(input.path.as_deref())?, input.limit as usize);
+        let (files, _) = self.door.view(|view| view.files(within.as_ref(), 0, MOST_FILES))?;
+        let deadline = Instant::now() + context.longest_wait(LONGEST_SEARCH);
+        let (mut matches, mut skipped, mut unreached) = (Vec::new(), 0, 0);
+        for file in &files {
+            if matches.len() > limit || context.is_cancelled() {
+                break;
+            }
+            if pattern.is_match(file.path.as_str()) {
+                matches.push(format!("{}  (its path matches)", file.path));
+            }
+            if Instant::now() > deadline {
+                unreached += 1;
+                continue;
+            }
+            let is_small = file.content.size <= LARGEST_TEXT;
+            let bytes = is_small.then(|| self.door.download(&file.content)).transpose()?;
+            let Some(decoded) = bytes.and_then(|bytes| text::decode(&bytes).ok()) else {
+                skipped += 1;
+                continue;
+            };
+            let found = (1u64..).zip(decoded.text.lines()).filter_map(|(number, line)| {
+                Some(format!(
+                    "{}:{number}: {}",
+                    file.path,
+                    around(line, pattern.find(line)?.start())
+                ))
+            });
+            matches.extend(found.take(limit + 1));
+        }
+
+        let found = matches.len();
+        let mut lines = fitting(matches.into_iter().take(limit), LONGEST_BODY);
+        if found == 0 {
+            lines.push(format!("No match in {}.", count(files.len() as u64, "file")));
+        } else if found > lines.len() {
+            lines
+                .push("There are more matches. Narrow pattern or path, or raise limit.".to_owned());
+        }
+        if skipped > 0 {
+            lines.push(format!("Skipped {}: not text, or over 16 MiB.", count(skipped, "file")));
+        }
+        if unreached > 0 {
+            let files = count(unreached, "file");
+            lines
+                .push(format!("Time ran out before the text of {files}. Narrow path to a folder."));
+        }
+        Ok(lines.join("\n"))
+    }
+}
+
+fn compile(input: &api::FilesSearchInput) -> Result<Regex> {
+    let source = if input.regex { input.pattern.clone() } else { regex::escape(&input.pattern) };
+    RegexBuilder::new(&source).case_insensitive(true).build().map_err(|error| {
+        Error::invalid_arguments(format!(
+            "{error}\nMend pattern, or leave regex out to take it literally."
+        ))
+    })
+}
+
+fn around(line: &str, at: usize) -> String {
+    let start = line.floor_char_boundary(at.saturating_sub(BEFORE));
+    let end = line.floor_char_boundary(at + AFTER);
+    let ellipsis = |is_cut| if is_cut { "…" } else { "" };
+    let shown: Vec<_> = line[start..end].split('\t').map(one_line).collect();
+    format!("{}{}{}", ellipsis(start > 0), shown.join("\t"), ellipsis(end < line.len()))
+}

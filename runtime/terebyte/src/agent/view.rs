@@ -1,0 +1,113 @@
+//! A room's files as one agent sees them: its own pending saves stand in for the latest versions.
+
+use std::collections::BTreeMap;
+
+use specsmith_mcp::{Error, Result};
+use terebyte_rooms::{Content, DoorId, File, Page, Review, Room, RoomPath};
+
+/// How many of a folder's files are compared with a mistyped name.
+const MOST_COMPARED: usize = 1000;
+
+#[derive(Clone)]
+pub struct Visible {
+    pub path: RoomPath,
+    pub content: Content,
+    /// The version that a save over this names as its base.
+    pub version: u64,
+    /// The review in which this waits for the member.
+    pub review: Option<u64>,
+}
+
+pub struct View<'a> {
+    pub room: &'a Room<'a>,
+    pub door: DoorId,
+}
+
+impl View<'_> {
+    pub fn file(&self, path: &RoomPath) -> Result<Option<Visible>> {
+        match self.room.pending(self.door, path)? {
+            Some(review) => Ok(Some(Visible::pending(review))),
+            None => Ok(self.room.file(path)?.and_then(Visible::saved)),
+        }
+    }
+
+    pub fn existing(&self, path: &RoomPath) -> Result<Visible> {
+        match self.file(path)? {
+            Some(file) => Ok(file),
+            None => Err(self.absence(path)?),
+        }
+    }
+
+    /// The first `most` files at or below `path`, and how many there are in all.
+    pub fn files(
+        &self,
+        path: Option<&RoomPath>,
+        skip: usize,
+        most: usize,
+    ) -> Result<(Vec<Visible>, u64)> {
+        if let Some(file) = path.map(|path| self.file(path)).transpose()?.flatten() {
+            return Ok(([file].into_iter().skip(skip).collect(), 1));
+        }
+        let mut pending = self.room.reviews(Page::ALL)?;
+        pending.retain(|review| review.author == self.door && is_within(&review.path, path));
+        let mut total = self.room.file_count(path)?;
+        for review in &pending {
+            total += u64::from(self.room.file(&review.path)?.is_none());
+        }
+        if let (Some(path), 0) = (path, total) {
+            let reason = format!("There is no folder “{path}”. files_list alone shows every file.");
+            return Err(Error::new(reason));
+        }
+        let skip = skip.min(total as usize);
+        // Where a pending file sorts is known only from the files before it.
+        let skipped = if pending.is_empty() { skip } else { 0 };
+        let saved = self.room.files(path, Page::forwards(skipped, skip - skipped + most))?;
+        let saved = saved.into_iter().filter_map(Visible::saved);
+        let all = saved.chain(pending.into_iter().map(Visible::pending));
+        let sorted: BTreeMap<_, _> = all.map(|file| (file.path.key(), file)).collect();
+        Ok((sorted.into_values().skip(skip - skipped).take(most).collect(), total))
+    }
+
+    fn absence(&self, path: &RoomPath) -> Result<Error> {
+        if self.room.folder(path)?.is_some() {
+            return Ok(Error::new(format!(
+                "“{path}” is a folder. files_list shows what is in it."
+            )));
+        }
+        if self.room.file_or_hidden(path)?.is_some() {
+            let reason = format!("The member deleted “{path}”. Ask them to restore it.");
+            return Ok(Error::new(reason));
+        }
+        let beside =
+            self.room.files_in(path.parent().as_ref(), Page::forwards(0, MOST_COMPARED))?;
+        let distance = |file: &File| strsim::osa_distance(&file.path.key(), &path.key());
+        let nearest = beside.into_iter().min_by_key(distance).filter(|file| distance(file) <= 2);
+        let hint =
+            nearest.map(|file| format!(" Did you mean “{}”?", file.path)).unwrap_or_default();
+        Ok(Error::new(format!("There is no file “{path}”.{hint} files_list shows the files.")))
+    }
+}
+
+impl Visible {
+    fn saved(file: File) -> Option<Self> {
+        let (content, version) = (file.latest.content?, file.latest.number);
+        Some(Self { path: file.path, content, version, review: None })
+    }
+
+    fn pending(review: Review) -> Self {
+        let Review { id, path, base, content, .. } = review;
+        Self { path, content, version: base, review: Some(id) }
+    }
+}
+
+/// Reads an optional path, in which `/`, `.` and nothing mean the whole room.
+pub fn scope(typed: Option<&str>) -> Result<Option<RoomPath>> {
+    match RoomPath::parse(typed.unwrap_or_default()) {
+        Err(terebyte_rooms::PathError::Empty) => Ok(None),
+        parsed => Ok(Some(parsed?)),
+    }
+}
+
+pub fn is_within(path: &RoomPath, scope: Option<&RoomPath>) -> bool {
+    scope.is_none_or(|scope| format!("{}/", path.key()).starts_with(&format!("{}/", scope.key())))
+}

@@ -1,0 +1,109 @@
+//! How replies write times, counts, authors and other people's text.
+
+use std::collections::BTreeMap;
+
+use specsmith_mcp::Result;
+use terebyte_rooms::{Agent, DoorId, MEMBER, PublicKeys, Room, Terms, Time};
+use unicode_normalization::UnicodeNormalization;
+
+/// Leaves room for a cut and for news in a reply of under 32,000 bytes.
+pub const LONGEST_BODY: usize = 24_000;
+const LONGEST_QUOTE: usize = 5_000;
+
+/// Who is behind each of a room's doors, as one agent sees them.
+pub struct Names {
+    agents: BTreeMap<DoorId, Agent>,
+    own: PublicKeys,
+}
+
+impl Names {
+    pub fn of(room: &Room, own: PublicKeys) -> Result<Self> {
+        let agents = room.agents()?.into_iter().map(|agent| (agent.door, agent)).collect();
+        Ok(Self { agents, own })
+    }
+
+    /// True of this agent's earlier doors too.
+    pub fn is_own(&self, door: DoorId) -> bool {
+        self.agents.get(&door).is_some_and(|agent| agent.keys == self.own)
+    }
+
+    /// The name at the start of a sentence.
+    pub fn subject(&self, door: DoorId) -> String {
+        let mut name = self.object(door);
+        name[..1].make_ascii_uppercase();
+        name
+    }
+
+    /// An agent chooses its name, so only what is outside the brackets can be trusted.
+    pub fn object(&self, door: DoorId) -> String {
+        let agent = match self.agents.get(&door) {
+            Some(agent) if agent.keys == self.own => return "you".to_owned(),
+            Some(agent) => agent,
+            None if door == MEMBER => return "the member".to_owned(),
+            None => return format!("door {door}"),
+        };
+        let name = bracketed(&agent.name);
+        let mut others = self.agents.values().filter(|other| other.keys != self.own);
+        let is_namesake = |other: &Agent| {
+            other.keys != agent.keys && bracketed(&other.name).to_lowercase() == name.to_lowercase()
+        };
+        if others.any(is_namesake) { format!("{name} #{door}") } else { name }
+    }
+}
+
+fn bracketed(name: &str) -> String {
+    format!("[{}]", one_line(name).replace('[', "(").replace(']', ")"))
+}
+
+/// Spells out whatever could start a line or reorder one, and cuts a very long text.
+pub fn one_line(text: &str) -> String {
+    let mut line = String::new();
+    for letter in text.chars() {
+        if line.len() >= LONGEST_QUOTE {
+            return line + "… (cut)";
+        }
+        let moves_text = matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        match moves_text || letter.is_control() {
+            true => line.extend(letter.escape_default()),
+            false => line.push(letter),
+        }
+    }
+    line
+}
+
+/// What two spellings of a room's or an agent's name share.
+pub fn folded(name: &str) -> String {
+    name.trim().nfc().collect::<String>().to_lowercase()
+}
+
+/// A reason after a colon, or nothing if none was given.
+pub fn because(why: &str) -> String {
+    if why.is_empty() { String::new() } else { format!(": {}", one_line(why)) }
+}
+
+pub fn count(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+pub fn moment(time: Time) -> String {
+    jiff::Timestamp::from_millisecond(time)
+        .map_or_else(|_| time.to_string(), |at| format!("{at:.3}"))
+}
+
+/// As in "you may read, add (until …)".
+pub fn allowance(terms: &Terms) -> String {
+    let may = terms.permissions;
+    let all = [(may.read, "read"), (may.add, "add"), (may.change, "change")];
+    let allowed: Vec<_> =
+        all.iter().filter(|(is_allowed, _)| *is_allowed).map(|each| each.1).collect();
+    let until =
+        terms.until.map_or("no expiry".to_owned(), |until| format!("until {}", moment(until)));
+    let review = if terms.review { "; your saves wait for the member's review" } else { "" };
+    format!("you may {} ({until}){review}", allowed.join(", "))
+}
+
+/// The leading lines that together fit in `bytes`.
+pub fn fitting(lines: impl IntoIterator<Item = String>, mut bytes: usize) -> Vec<String> {
+    let fits = |line: &String| bytes.checked_sub(line.len() + 1).map(|left| bytes = left).is_some();
+    lines.into_iter().take_while(fits).collect()
+}

@@ -1,0 +1,66 @@
+//! `terebyte pair`.
+
+use std::env;
+use std::io::{self, Write};
+
+use clap::Args;
+use shlex::try_quote;
+use specsmith_mcp::{Result, cli};
+use terebyte_core::agent::{NewDoor, pair};
+use terebyte_core::{RelayAddress, Settings};
+
+use super::mcp::program;
+use crate::flags::Flags;
+
+const HOME_VARIABLE: &str = "TEREBYTE_HOME";
+const DEFAULT_NAME: &str = "Agent";
+
+#[derive(Args)]
+pub struct Options {
+    /// What the member and other agents see. Each name has its own keys and doors. Default: Agent
+    #[arg(long)]
+    name: Option<String>,
+}
+
+pub fn run(flags: &Flags, options: Options) -> Result<()> {
+    let settings = flags.settings()?;
+    let name = options.name.or_else(|| flags.agent.clone()).unwrap_or_else(|| DEFAULT_NAME.into());
+    let NewDoor { agent, room, allowance, own_fingerprint, member_fingerprint } =
+        pair(&settings, &name, |code| say(&invitation(&settings, &code.to_string())))?;
+    say(&format!(
+        "\nPaired. In “{room}”, {allowance}.\n\
+         Check that the member sees the same fingerprints:\n  \
+           this agent  {own_fingerprint}\n  \
+           the member  {member_fingerprint}\n\n\
+         Add it to Claude Code, or give any other client the part after the two dashes:\n  {}",
+        registration(&settings, &agent)?
+    ));
+    Ok(())
+}
+
+fn invitation(settings: &Settings, code: &str) -> String {
+    let place = match settings.address() {
+        RelayAddress::Local => "on this computer".to_owned(),
+        relay => format!("for a room on {relay}"),
+    };
+    format!(
+        "Pairing code: {code}\n\n\
+         Have the member type it within ten minutes, {place}:\n  \
+           terebyte member grant {code} --room ROOM --allow read,add,change --until today\n\
+         Waiting for the member…"
+    )
+}
+
+fn registration(settings: &Settings, agent: &str) -> Result<String> {
+    let home = format!("{HOME_VARIABLE}={}", settings.home.path().display());
+    let home = match env::var_os(HOME_VARIABLE).filter(|home| !home.is_empty()) {
+        Some(_) => format!(" -e {}", try_quote(&home)?),
+        None => String::new(),
+    };
+    Ok(format!("claude mcp add terebyte{home} -- {} mcp --agent {}", program()?, try_quote(agent)?))
+}
+
+/// A reader that left once it had the code must not cost the agent its door.
+fn say(text: &str) {
+    let _unread = writeln!(io::stdout(), "{}", cli::escape(text));
+}
