@@ -154,13 +154,17 @@ fn a_review_in_conflict_goes_back_to_its_author() {
 }
 
 #[test]
-fn a_rejected_save_can_be_sent_again_whole() {
+fn a_rejected_save_can_be_sent_again_after_a_fresh_read() {
     let (member, ada) = one_agent(REVIEWED);
     let text = PLAN.replace("one", "uno");
     read(&ada, "plan.md");
     write(&ada, "plan.md", &text);
     member.member(&["reject", ROOM, &review_of(&member, "plan.md")]);
-    write(&ada, "plan.md", &text.replace("five", "5"));
+    // A merge with the rejected text as its base would drop "uno" without a word.
+    let again = json!({"path": "plan.md", "text": text.replace("five", "5")});
+    assert_says(&refusal(&ada, "files_write", again.clone()), &["files_read", "rejected"]);
+    assert_eq!(read(&ada, "plan.md"), PLAN);
+    ok(&ada, "files_write", again);
     assert_eq!(read(&ada, "plan.md"), "uno\ntwo\nthree\nfour\n5\n");
 }
 

@@ -29,9 +29,8 @@ pub fn run(flags: &Flags, options: Options) -> Result<()> {
         pair(&settings, &name, |code| say(&invitation(&settings, &code.to_string())))?;
     say(&format!(
         "\nPaired. In “{room}”, {allowance}.\n\
-         Check that the member sees the same fingerprints:\n  \
-           this agent  {own_fingerprint}\n  \
-           the member  {member_fingerprint}\n\n\
+         This agent's fingerprint is {own_fingerprint}. Check that the member sees the same.\n\
+         The member's own is {member_fingerprint}.\n\n\
          Add it to Claude Code, or give any other client the part after the two dashes:\n  {}",
         registration(&settings, &agent)?
     ));
