@@ -5,6 +5,8 @@ use specsmith_testing::{Client, json};
 use crate::calls::{ROOM, assert_says, number_after, ok, one_agent, read, refusal, write};
 use crate::fixture::{FULL, edit};
 
+type Encode<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+
 const LONGEST_REPLY: usize = 32_000;
 
 /// Reads a file by following each cut.
@@ -71,7 +73,7 @@ fn long_listings_are_cut_and_say_how_to_go_on() {
 fn saves_keep_a_bom_and_utf_16() {
     let (member, ada) = one_agent(FULL);
     let wide = |text: &str| format!("\u{feff}{text}").encode_utf16().collect::<Vec<_>>();
-    let encodings: [&dyn Fn(&str) -> Vec<u8>; 3] = [
+    let encodings: [Encode; 3] = [
         &|text| format!("\u{feff}{text}").into(),
         &|text| wide(text).into_iter().flat_map(u16::to_le_bytes).collect(),
         &|text| wide(text).into_iter().flat_map(u16::to_be_bytes).collect(),
