@@ -22,6 +22,7 @@ pub(crate) const OBJECTS: &str = "blobs";
 pub fn local_relay(home: &Home) -> io::Result<Connection> {
     let launcher = Launcher::new(["relay", "--listen", "127.0.0.1:0"])
         .env("TEREBYTE_HOME", home.path())
+        .env_remove("TEREBYTE_PASSPHRASE")
         .env_remove("TEREBYTE_RELAY")
         .env_remove("TEREBYTE_RELAY_TOKEN");
     Ok(Connection::local(Folder::of(home)?, launcher))

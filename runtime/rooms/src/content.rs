@@ -79,13 +79,7 @@ impl<R: Read> Iterator for Sealer<R> {
         let index = self.content.parts.len();
         let length = self.content.plain_length(index)?;
         self.unsealed.resize(length.max(self.unsealed.len()), 0);
-        let stream = self.content.stream();
-        let mut bytes = Vec::with_capacity(length + CHUNKS_IN_PART * TAG);
-        for (number, chunk) in (index * CHUNKS_IN_PART..).zip(self.unsealed[..length].chunks(CHUNK))
-        {
-            let sealed = stream.encrypt(number as u32, self.content.is_last_chunk(number), chunk);
-            bytes.extend(sealed.expect("a chunk is far below the cipher's limit"));
-        }
+        let bytes = self.content.seal_part(index, &self.unsealed[..length]);
         self.unsealed.drain(..length);
         let id = Hash::of(&bytes);
         self.content.parts.push(id);
@@ -111,6 +105,16 @@ impl Content {
             self.size.saturating_sub(index as u64 * PART as u64).min(PART as u64) as usize
         );
         Ok(plain)
+    }
+
+    fn seal_part(&self, index: usize, plain: &[u8]) -> Vec<u8> {
+        let stream = self.stream();
+        let mut bytes = Vec::with_capacity(plain.len() + CHUNKS_IN_PART * TAG);
+        for (number, chunk) in (index * CHUNKS_IN_PART..).zip(plain.chunks(CHUNK)) {
+            let sealed = stream.encrypt(number as u32, self.is_last_chunk(number), chunk);
+            bytes.extend(sealed.expect("a chunk is far below the cipher's limit"));
+        }
+        bytes
     }
 
     pub(crate) fn is_well_formed(&self) -> bool {
