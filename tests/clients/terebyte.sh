@@ -30,3 +30,37 @@ check "The Inspector's --strict accepts terebyte mcp" inspector_accepts terebyte
 check "An agent pairs with a room" pair_with_a_room
 check "The Inspector reads a file from it" inspector_reads_a_file
 check "Codex lists it" codex_lists_the_room
+
+# Runs the docs' own commands for one client, in a home where nothing else names the server.
+install_as_documented() {
+  grep "^$1 " "$REPOSITORY/spec/docs/terebyte-kits.md" >install.sh || return
+  timeout 120 bash -ex install.sh < <(yes)
+}
+
+plugin_connects() (
+  export HOME=$HOME/plugin-user
+  mkdir "$HOME"
+  install_as_documented claude || return
+  timeout 120 claude plugin details terebyte | tee /dev/stderr | grep 'Skills (1)' || return
+  timeout 120 env -C "$HOME" claude mcp list | tee /dev/stderr | grep '^plugin:terebyte:.* Connected'
+)
+
+extension_connects() {
+  install_as_documented gemini || return
+  timeout 120 gemini skills list 2>&1 | tee /dev/stderr | grep 'terebyte/SKILL.md' || return
+  timeout 120 gemini mcp list 2>&1 | tee /dev/stderr | grep 'terebyte.* Connected'
+}
+
+mkdir -p .gemini
+echo "{\"$PWD\": \"TRUST_FOLDER\"}" >.gemini/trustedFolders.json
+echo '{"privacy": {"usageStatisticsEnabled": false}, "general": {"enableAutoUpdate": false}}' \
+  >.gemini/settings.json
+
+kit=node_modules/terebyte
+check "The npm kit installs" npm install --offline --prefix . "$KITS"/terebyte-*.tgz
+check "Claude Code accepts its marketplace" timeout 120 claude plugin validate --strict "$kit"
+check "Claude Code accepts its plugin" \
+  timeout 120 claude plugin validate --strict "$kit/.claude-plugin/plugin.json"
+check "The docs' commands install the plugin, which connects" plugin_connects
+check "Gemini CLI accepts its extension" timeout 120 gemini extensions validate "$kit"
+check "The docs' command installs the extension, which connects" extension_connects

@@ -1,0 +1,1 @@
+"""Carries the terebyte program, which `python -m terebyte` starts."""
