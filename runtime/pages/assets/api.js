@@ -23,6 +23,11 @@ function refusalIn(text) {
   }
 }
 
+const bearer = () => `Bearer ${localStorage.getItem(TOKEN_KEY) ?? ""}`;
+
+const unreachable = () =>
+  new Refusal({ code: "unreachable", message: "The server did not answer. Check that it is running, then try again." });
+
 /**
  * @param {string} method
  * @param {string} path
@@ -30,17 +35,38 @@ function refusalIn(text) {
  * @returns {Promise<any>} The JSON reply, or null for an empty one.
  */
 export async function request(method, path, body) {
-  const headers = {
-    "Content-Type": "application/json",
-    Authorization: `Bearer ${localStorage.getItem(TOKEN_KEY) ?? ""}`,
-  };
+  const headers = { "Content-Type": "application/json", Authorization: bearer() };
   const response = await fetch(path, { method, headers, body: JSON.stringify(body) }).catch(() => {
-    const message = "The server did not answer. Check that it is running, then try again.";
-    throw new Refusal({ code: "unreachable", message });
+    throw unreachable();
   });
   const text = await response.text();
   if (!response.ok) throw refusalIn(text);
   return text ? JSON.parse(text) : null;
+}
+
+/**
+ * Streams a file from disk. It is not `fetch`, which cannot tell how much has gone.
+ * @param {string} method
+ * @param {string} path
+ * @param {Blob} body
+ * @param {{onProgress?: (bytes: number) => void, signal?: AbortSignal}} [options]
+ * @returns {Promise<any>} The JSON reply.
+ */
+export function sendFile(method, path, body, { onProgress, signal } = {}) {
+  return new Promise((resolve, reject) => {
+    const sending = new XMLHttpRequest();
+    const abort = () => sending.abort();
+    signal?.addEventListener("abort", abort);
+    sending.upload.onprogress = ({ loaded }) => onProgress?.(loaded);
+    sending.onloadend = () => {
+      signal?.removeEventListener("abort", abort);
+      if (sending.status === 200) resolve(JSON.parse(sending.responseText));
+      else reject(sending.status === 0 ? unreachable() : refusalIn(sending.responseText));
+    };
+    sending.open(method, path);
+    sending.setRequestHeader("Authorization", bearer());
+    sending.send(body);
+  });
 }
 
 /**
@@ -62,6 +88,24 @@ export async function callText(name, args = {}) {
  * @returns {Promise<any>}
  */
 export const call = async (name, args) => JSON.parse(await callText(name, args));
+
+/**
+ * Wraps `load` so that it never overlaps itself, and a call made meanwhile runs it once more.
+ * @param {() => Promise<void>} load It must not throw.
+ */
+export function oneAtATime(load) {
+  let last = Promise.resolve();
+  let queued = false;
+  return () => {
+    if (queued) return last;
+    queued = true;
+    last = last.then(() => {
+      queued = false;
+      return load();
+    });
+    return last;
+  };
+}
 
 /** The one-use code in the address, if the page was opened by a sign-in link. */
 export const signInCode = () => new URLSearchParams(location.hash.slice(1)).get("code");

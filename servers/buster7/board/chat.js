@@ -1,10 +1,10 @@
 // The chat panel, and the count of what the person has not read.
 
-import { call } from "/shared/api.js";
+import { call, oneAtATime } from "/shared/api.js";
 import { button, emptyState, iconButton } from "/shared/controls.js";
 import { fill, h } from "/shared/dom.js";
 import { messageOf } from "/shared/overlays.js";
-import { change, oneAtATime } from "./state.js";
+import { change } from "./state.js";
 
 /** @import { Message } from "./types.js" */
 

@@ -1,31 +1,14 @@
 // A workspace's files, and the text of the chosen one.
 
-import { call } from "/shared/api.js";
-import { button, emptyState, iconButton, input } from "/shared/controls.js";
+import { call, oneAtATime } from "/shared/api.js";
+import { emptyState, iconButton, input } from "/shared/controls.js";
 import { fill, h } from "/shared/dom.js";
-import { messageOf, toast } from "/shared/overlays.js";
+import { messageOf } from "/shared/overlays.js";
+import { moreButton, numberedLines, sizeOf } from "/shared/reading.js";
 import { go, HOME } from "./routes.js";
-import { oneAtATime, placeOf, workspaceById } from "./state.js";
+import { placeOf, workspaceById } from "./state.js";
 
 /** @import { View } from "./types.js" */
-
-/** @param {number} bytes */
-function sizeOf(bytes) {
-  if (bytes < 1000) return `${bytes} B`;
-  return bytes < 1e6 ? `${Math.round(bytes / 1000)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
-}
-
-/**
- * A button that gives way to what it loads.
- * @param {() => Promise<unknown>} load
- */
-function moreButton(load) {
-  const more = button("Show more", () => {
-    more.disabled = true;
-    load().then(() => more.remove(), toast).finally(() => (more.disabled = false));
-  });
-  return more;
-}
 
 /**
  * @param {string} workspace
@@ -36,8 +19,7 @@ async function readInto(workspace, path, into, from_line = 1, offset = 0) {
   /** @type {{text: string, total_lines: number, next_line?: number, next_offset?: number}} */
   const { text, total_lines, next_line, next_offset } = await call("read_file", { workspace, path, from_line, offset });
   if (total_lines === 0) return into.append(emptyState("file", "This file is empty", []));
-  const lines = text.replace(/\r?\n$/, "").split(/\r?\n/);
-  into.append(...lines.map((line, index) => h("div", { class: "line", "data-number": from_line + index }, line || h("br"))));
+  into.append(...numberedLines(text, from_line));
   if (next_line) into.append(moreButton(() => readInto(workspace, path, into, next_line, next_offset)));
 }
 

@@ -3,6 +3,7 @@
 import { signIn, signInCode } from "/shared/api.js";
 import { emptyState, iconButton } from "/shared/controls.js";
 import { fill, h } from "/shared/dom.js";
+import { frame } from "/shared/frame.js";
 import { applyTheme } from "/shared/theme.js";
 import { tabTitle, urgentSessions } from "./attention.js";
 import { createChat } from "./chat.js";
@@ -18,7 +19,7 @@ import { change, loadProjects, onChange, state } from "./state.js";
 /** Nothing announces an edited file, so uncommitted changes are looked for this often. */
 const REFRESH_MS = 30_000;
 
-const root = h("div", { class: "board" });
+const root = h("div", { class: "frame" });
 
 /** @param {string} title */
 function showSignedOut(title) {
@@ -41,15 +42,9 @@ function showBoard() {
     "The daemon is not answering. The board reconnects by itself; if the daemon has stopped, run ",
     h("code", {}, "b7 open"), ".");
   const [urgent, unread] = [h("span", { class: "count warn" }), h("span", { class: "count accent" })];
-  const toggleDrawer = () => root.classList.toggle("drawer-open");
-  const topbar = h("header", { class: "topbar row" },
-    iconButton("menu", "Menu", toggleDrawer), h("a", { class: "brand", href: HOME }, "buster7"), urgent,
-    h("span", { class: "grow" }), unread, iconButton("chat", "Open the chat", chat.toggle));
-  const scrim = h("div", { class: "scrim", onclick: toggleDrawer });
-  sidebar.element.addEventListener("click", ({ target }) => {
-    if (target instanceof Element && target.closest(".item")) root.classList.remove("drawer-open");
-  });
-  fill(root, sidebar.element, scrim, h("div", { class: "middle" }, topbar, offline, main), chat.element);
+  const top = [h("a", { class: "brand", href: HOME }, "buster7"), urgent,
+    h("span", { class: "grow" }), unread, iconButton("chat", "Open the chat", chat.toggle)];
+  fill(root, ...frame(root, sidebar.element, top, offline, main), chat.element);
 
   let view = chosenView();
   main.append(view.element);

@@ -1,7 +1,6 @@
 // The keys that work outside a terminal or a field.
 
-import { h, isTyping } from "/shared/dom.js";
-import { openDialog } from "/shared/overlays.js";
+import { onKeys, showKeys } from "/shared/frame.js";
 import { urgentSessions } from "./attention.js";
 import { newSession } from "./dialogs/sessions.js";
 import { go, HOME, linkTo } from "./routes.js";
@@ -18,10 +17,7 @@ const HELP = [
   ["Shift+drag", "Select in a program that uses the mouse"],
 ];
 
-export function showShortcuts() {
-  const rows = HELP.map(([keys, does]) => h("li", { class: "row" }, h("span", { class: "grow" }, does), h("kbd", {}, keys)));
-  openDialog({ title: "Keyboard" }, h("ul", { class: "stack" }, ...rows));
-}
+export const showShortcuts = () => showKeys(HELP);
 
 /**
  * @param {number} across
@@ -55,11 +51,5 @@ export function listenForShortcuts(toggleChat) {
     ArrowUp: () => moveFocus(0, -1),
     ArrowDown: () => moveFocus(0, 1),
   };
-  addEventListener("keydown", (event) => {
-    const action = actions[event.key];
-    if (!action || isTyping(event) || event.ctrlKey || event.metaKey || event.altKey) return;
-    if (event.key.startsWith("Arrow") && !document.querySelector(".card")) return;
-    event.preventDefault();
-    action();
-  });
+  onKeys(actions, (key) => !key.startsWith("Arrow") || document.querySelector(".card") !== null);
 }

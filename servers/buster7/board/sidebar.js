@@ -2,6 +2,7 @@
 
 import { iconButton } from "/shared/controls.js";
 import { h, redraw } from "/shared/dom.js";
+import { linkStatus } from "/shared/frame.js";
 import { icon } from "/shared/icons.js";
 import { statusOf } from "./attention.js";
 import { addProject, projectMenu } from "./dialogs/projects.js";
@@ -11,13 +12,6 @@ import { showShortcuts } from "./shortcuts.js";
 import { state, workspaceById } from "./state.js";
 
 /** @import { Child } from "/shared/dom.js" */
-
-const LINKS = {
-  connecting: ["plain", "Connecting"],
-  online: ["good", "Connected"],
-  offline: ["bad", "Offline"],
-  "signed-out": ["bad", "Signed out"],
-};
 
 /**
  * @param {string} href
@@ -75,8 +69,7 @@ export function createSidebar(toggleChat) {
       ...sessionLinks(loose),
     ]);
     unread.textContent = String(state.unread || "");
-    const [tone, label] = LINKS[state.link];
-    redraw(status, label, () => [h("span", { class: `dot ${tone}` }), label]);
+    redraw(status, state.link, () => linkStatus(state.link));
   }
   return { element, update };
 }

@@ -1,6 +1,6 @@
 // What the board knows, and how it reads that from the daemon.
 
-import { call } from "/shared/api.js";
+import { call, oneAtATime } from "/shared/api.js";
 import { messageOf } from "/shared/overlays.js";
 
 /** @import { Project, Session, Workspace } from "./types.js" */
@@ -29,24 +29,6 @@ export const onChange = (listener) => listeners.push(listener);
 export function change(changes) {
   Object.assign(state, changes);
   for (const listener of listeners) listener();
-}
-
-/**
- * Wraps `load` so that it never overlaps itself, and a call made meanwhile runs it once more.
- * @param {() => Promise<void>} load It must not throw.
- */
-export function oneAtATime(load) {
-  let last = Promise.resolve();
-  let queued = false;
-  return () => {
-    if (queued) return last;
-    queued = true;
-    last = last.then(() => {
-      queued = false;
-      return load();
-    });
-    return last;
-  };
 }
 
 /**
