@@ -1,0 +1,54 @@
+// Connect an agent: its code, the room, and the terms of its door.
+
+import { field, input, select } from "/shared/controls.js";
+import { h } from "/shared/dom.js";
+import { openDialog } from "/shared/overlays.js";
+import { copyButton } from "../panel.js";
+import { go } from "../routes.js";
+import { roomById, state, tell } from "../server.js";
+import { checkbox, permissionsField, span, untilField } from "./terms.js";
+
+/** @import { Door } from "../types.js" */
+
+/** @param {string} room */
+function pairCommand(room) {
+  const relay = roomById(room)?.relay ?? "local";
+  const elsewhere = relay === "local" ? "" : ` --relay '${relay.replaceAll("'", "%27")}'`;
+  return `${state.keys?.program} pair --name Claude${elsewhere}`;
+}
+
+/** @param {Door} door */
+function showConnected(door) {
+  openDialog({ title: `${door.name} is connected` },
+    h("p", {}, `${span(door)}. Check that the agent shows this fingerprint. If it shows another, revoke the door.`),
+    h("p", { class: "print large" }, door.fingerprint),
+    h("p", { class: "muted" }, "Yours is ", h("span", { class: "print" }, state.keys?.fingerprint),
+      ". The agent has also been shown one last command, which adds Terebyte to its tools. Ask it to run that."));
+}
+
+/** @param {string} roomId */
+export function connectAgent(roomId) {
+  const code = input({ class: "input code", required: true, autofocus: true, maxlength: 40, placeholder: "XXX-XXX-XXX", "aria-label": "Pairing code" });
+  const room = select((state.rooms ?? []).map(({ id, name }) => [id, name]), roomId);
+  const command = h("pre", { class: "command grow" }, pairCommand(roomId));
+  room.addEventListener("change", () => (command.textContent = pairCommand(room.value)));
+  const [permissions, until] = [permissionsField(), untilField("today")];
+  const review = checkbox("Review its changes", "Each save waits until you approve it", false);
+
+  async function submit() {
+    const allow = permissions.value();
+    if (allow.length === 0) throw new Error("Tick at least one thing that the agent may do.");
+    const { door } = await tell("grant", { code: code.value.trim(), room: room.value, allow, until: until.value(), review: review.box.checked });
+    go({ room: room.value, tab: "agents" });
+    showConnected(door);
+  }
+
+  openDialog({ title: "Connect an agent", action: "Connect", submit },
+    h("ol", { class: "steps stack" },
+      h("li", {}, h("h3", {}, "Ask your agent to run this and tell you the code"),
+        h("div", { class: "row" }, command, copyButton(() => command.textContent ?? ""))),
+      h("li", {}, h("h3", {}, "Type the code within ten minutes"), code),
+      h("li", {}, h("h3", {}, "Choose its door"),
+        h("div", { class: "row top" }, field("Room", room), until.element), permissions.element, review.element)),
+    h("p", { class: "muted small" }, "Whatever the agent reads is also seen by the company that runs its AI."));
+}

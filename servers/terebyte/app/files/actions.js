@@ -1,0 +1,42 @@
+// What the folder's view and the file's view both offer.
+
+import { h } from "/shared/dom.js";
+import { openDialog, toast } from "/shared/overlays.js";
+import { linkTo } from "../routes.js";
+import { download, tell } from "../server.js";
+import { nameOf } from "../words.js";
+
+/**
+ * @param {string} room
+ * @param {string} path
+ * @param {number} [version]
+ */
+export const downloadFile = (room, path, version) => download("/downloads", { room, path, version });
+
+/**
+ * @param {string} room
+ * @param {string} path
+ */
+export function confirmDelete(room, path) {
+  const submit = () => tell("delete", { room, path }).then(() => toast(`Deleted “${nameOf(path)}”. You can restore it from Deleted files.`));
+  openDialog({ title: `Delete “${nameOf(path)}”?`, action: "Delete", danger: true, submit },
+    h("p", {}, "It is hidden, not erased: you can restore it, and agents that may read can still open its earlier versions."));
+}
+
+/**
+ * @param {string} room
+ * @param {string} path
+ * @param {number} [version]
+ */
+export const restore = (room, path, version) => tell("restore", { room, path, version }).then(({ message }) => toast(message));
+
+/**
+ * Links to each folder on the way to `folder`.
+ * @param {string} folder
+ * @param {string} [last] What is shown there, if not the folder itself.
+ */
+export function crumbs(folder, last) {
+  const names = folder ? folder.split("/") : [];
+  const links = ["All files", ...names].map((name, depth) => h("a", { class: "clip", href: linkTo({ folder: names.slice(0, depth).join("/") }) }, name));
+  return h("nav", { class: "crumbs grow row", "aria-label": "Folders" }, ...links, last && h("span", { class: "clip" }, last));
+}

@@ -1,0 +1,107 @@
+// One file: what it holds or what a version changed, beside its versions.
+
+import { request } from "/shared/api.js";
+import { emptyState } from "/shared/controls.js";
+import { h } from "/shared/dom.js";
+import { moreButton, numberedLines, sizeOf } from "/shared/reading.js";
+import { loadDiff } from "../diff.js";
+import { action, pagedPanel, panel } from "../panel.js";
+import { go, linkTo } from "../routes.js";
+import { ask } from "../server.js";
+import { folderOf, nameOf, when } from "../words.js";
+import { confirmDelete, crumbs, downloadFile, restore } from "./actions.js";
+
+/** @import { Place } from "../routes.js" */
+/** @import { Version, View } from "../types.js" */
+
+const LINES_AT_ONCE = 2000;
+
+/** @param {string} text */
+function textOf(text) {
+  const lines = text.split(/(?<=\n)/);
+  const source = h("div", { class: "source" });
+  /** @param {number} from */
+  async function append(from) {
+    const end = from + LINES_AT_ONCE;
+    source.append(...numberedLines(lines.slice(from, end).join(""), from + 1));
+    if (end < lines.length) source.append(moreButton(() => append(end)));
+  }
+  append(0);
+  return source;
+}
+
+/**
+ * @param {string} room
+ * @param {string} path
+ * @param {Version} version
+ */
+async function contents(room, path, { version, deleted }) {
+  if (deleted) return emptyState("trash", "This file was deleted", ["Its earlier versions are kept. Choose one to read it or bring it back."]);
+  const { kind, text, url, why } = await request("POST", "/view", { room, path, version });
+  if (kind === "image") return h("img", { class: "picture", src: url, alt: nameOf(path) });
+  if (kind === "text") return text ? textOf(text) : emptyState("file", "This file is empty", []);
+  return emptyState("file", "Download this file to open it", [why], action("Download", "other", () => downloadFile(room, path, version), { icon: "download" }));
+}
+
+/**
+ * @param {string} room
+ * @param {Place} place
+ * @returns {View}
+ */
+export function fileView(room, place) {
+  const { file: path = "", show } = place;
+  /** @type {(offset: number, limit: number) => Promise<{versions: Version[], next?: number}>} */
+  const history = (offset, limit) => ask("history", { room, path, offset, limit });
+
+  async function find() {
+    const [newest] = (await history(0, 1)).versions;
+    const behind = newest.version - Number(place.version ?? newest.version);
+    const [shown = newest] = behind > 0 ? (await history(behind, 1)).versions : [];
+    return { shown, isNewest: shown.version === newest.version };
+  }
+
+  /** @param {Version} shown */
+  function body(shown) {
+    const { version } = shown;
+    const load = () => (show === "changes" ? loadDiff((offset) => ask("compare", { room, path, version, offset })) : contents(room, path, shown));
+    const { element, refresh } = panel("contents", load, (drawn) => [drawn]);
+    refresh();
+    return element;
+  }
+
+  /**
+   * @param {string} label
+   * @param {string | undefined} mode
+   */
+  const modeLink = (label, mode) => h("a", { href: linkTo({ ...place, show: mode }), "data-key": label, "aria-current": String(mode === show) }, label);
+
+  const reader = panel("card grow", find, ({ shown, isNewest }) => {
+    const { version, deleted } = shown;
+    const bringBack = () => restore(room, path, version).then(() => go({ file: path }));
+    return [
+      h("header", { class: "row wrap" },
+        h("nav", { class: "modes row" }, modeLink("Contents", undefined), modeLink("What changed", "changes")),
+        h("span", { class: "grow" }, !isNewest && h("span", { class: "badge warn" }, `Earlier version ${version}`)),
+        !isNewest && !deleted && action("Restore this version", "", bringBack, { icon: "undo" }),
+        isNewest && deleted && action("Restore", "", () => restore(room, path), { icon: "undo" }),
+        !deleted && action("Download", "", () => downloadFile(room, path, version), { icon: "download" }),
+        isNewest && !deleted && action("Delete", "", () => confirmDelete(room, path), { icon: "trash" })),
+      body(shown),
+    ];
+  });
+
+  const versions = pagedPanel("versions", ["Newer", "Older"], async (offset) => ({ ...(await history(offset, 20)), offset }), ({ versions, offset }) =>
+    versions.map(({ version, by, time, size }, index) => {
+      const isNewest = offset + index === 0;
+      const current = place.version ? place.version === String(version) : isNewest;
+      const href = linkTo({ file: path, show, version: isNewest ? undefined : String(version) });
+      return h("a", { class: "item", href, "data-key": `version ${version}`, "aria-current": String(current) },
+        h("span", { class: "grow" }, h("p", {}, `Version ${version}`), h("p", { class: "clip muted small" }, h("bdi", {}, by), ` · ${when(time)}`)),
+        h("span", { class: "muted small" }, size === undefined ? "Deleted" : sizeOf(size)));
+    }));
+
+  const element = h("div", { class: "page wide" },
+    h("div", { class: "toolbar row" }, crumbs(folderOf(path), nameOf(path))),
+    h("div", { class: "split" }, reader.element, h("aside", { class: "card" }, h("header", {}, h("h2", {}, "Versions")), versions.element)));
+  return { element, refresh: () => Promise.all([reader.refresh(), versions.refresh()]) };
+}

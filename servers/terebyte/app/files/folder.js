@@ -1,0 +1,89 @@
+// One folder of a room, a page at a time, with search and the deleted files.
+
+import { button, emptyState, input } from "/shared/controls.js";
+import { h } from "/shared/dom.js";
+import { icon } from "/shared/icons.js";
+import { menuButton } from "/shared/overlays.js";
+import { sizeOf } from "/shared/reading.js";
+import { action, pagedPanel } from "../panel.js";
+import { go, linkTo } from "../routes.js";
+import { ask, roomById } from "../server.js";
+import { moveAmongFiles } from "../shortcuts.js";
+import { count, nameOf, timeTag } from "../words.js";
+import { confirmDelete, crumbs, downloadFile, restore } from "./actions.js";
+import { pick } from "./drop.js";
+
+/** @import { Place } from "../routes.js" */
+/** @import { Entry, View } from "../types.js" */
+
+const PAGE = 100;
+
+/**
+ * @param {string} room
+ * @param {Entry} entry
+ * @param {{deleted: boolean, wholePath: boolean}} listing
+ */
+function entryRow(room, { path, kind, size, files = 0, by, time }, { deleted, wholePath }) {
+  const isFile = kind === "file";
+  const controls = deleted ? action("Restore", path, () => restore(room, path), { icon: "undo" }) : menuButton(`Actions for ${path}`, () => [
+    isFile && { label: "Download", icon: "download", run: () => downloadFile(room, path) },
+    isFile && { label: "Versions", icon: "clock", run: () => go({ file: path, show: "changes" }) },
+    { label: "Delete", icon: "trash", run: () => confirmDelete(room, path) },
+  ]);
+  return h("li", { class: `entry ${kind}` },
+    h("a", { class: "name row", href: linkTo({ [kind]: path }), title: path, "data-key": path }, icon(kind), h("span", { class: "clip" }, wholePath ? path : nameOf(path))),
+    h("span", { class: "by clip muted small" }, by), timeTag(time),
+    h("span", { class: "size muted small" }, isFile ? size !== undefined && sizeOf(size) : count(files, "file")), controls);
+}
+
+/**
+ * @param {string} room
+ * @param {Place} place
+ * @returns {View}
+ */
+export function folderView(room, { folder = "", show }) {
+  const deleted = show === "deleted";
+  const search = input({ type: "search", placeholder: "Find by name", "aria-label": "Find a file" });
+
+  async function load(offset = 0) {
+    const matching = search.value.trim() || undefined;
+    /** @type {{entries: Entry[], next?: number}} */
+    const page = await ask("files", { room, folder, deleted, matching, offset, limit: PAGE }).catch((error) => {
+      // A folder ends with its last file.
+      if (error.code === "not_found") return { entries: [] };
+      throw error;
+    });
+    const unconnected = !folder && !deleted && !matching && roomById(room)?.doors === 0;
+    return { ...page, matching, unconnected };
+  }
+
+  /** @param {string | undefined} matching */
+  function nothing(matching) {
+    if (matching) return emptyState("file", "No file found", [`No name here contains “${matching}”. Try fewer letters.`]);
+    if (deleted) return emptyState("trash", "Nothing is deleted", ["Files that you delete wait here, and can be restored."]);
+    return h("div", { class: "dropzone" }, emptyState("upload", "Drop files or a folder here", ["They are encrypted on this computer. An agent sees them only once you connect it to this room."],
+      button("Choose files", () => pick(room, "files")), button("Choose a folder", () => pick(room, "folder"))));
+  }
+
+  const list = pagedPanel("stack", ["Previous", "Next"], load, ({ entries, matching, unconnected }) => entries.length === 0 ? [nothing(matching)] : [
+    h("div", { class: "card" },
+      h("div", { class: "entry titles muted small", "aria-hidden": "true" },
+        h("span", {}, "Name"), h("span", { class: "by" }, deleted ? "Deleted by" : "Saved by"), h("time", {}, "When"), h("span", { class: "size" }, deleted ? "" : "Size")),
+      h("ul", { "aria-label": "Files" }, ...entries.map((entry) => entryRow(room, entry, { deleted, wholePath: deleted || !!matching })))),
+    unconnected && h("p", { class: "notice accent" }, "No agent can open this room now. To let one work with these files, choose “Connect an agent”."),
+  ]);
+  search.addEventListener("input", list.restart);
+  search.addEventListener("keydown", (event) => {
+    if (event.key !== "ArrowDown") return;
+    event.preventDefault();
+    moveAmongFiles(1);
+  });
+
+  const buttons = deleted ? [] : [
+    button("Deleted files", () => go({ folder, show: "deleted" }), { icon: "trash", kind: "quiet" }),
+    button("Add a folder", () => pick(room, "folder"), { icon: "folder" }),
+    button("Add files", () => pick(room, "files"), { icon: "upload" }),
+  ];
+  const toolbar = h("div", { class: "toolbar row wrap" }, crumbs(folder, deleted ? "Deleted files" : undefined), search, ...buttons);
+  return { element: h("div", { class: `page wide ${deleted ? "bin" : ""}` }, toolbar, list.element), refresh: list.refresh };
+}

@@ -1,0 +1,83 @@
+// Sends files to a room, with progress. None shows in the room until all have arrived.
+
+import { request, sendFile } from "/shared/api.js";
+import { button } from "/shared/controls.js";
+import { fill, h } from "/shared/dom.js";
+import { messageOf, toast } from "/shared/overlays.js";
+import { sizeOf } from "/shared/reading.js";
+import { refresh } from "../server.js";
+import { count } from "../words.js";
+
+/** @typedef {{path: string, file: File}} Picked */
+
+const AT_ONCE = 4;
+const tray = document.body.appendChild(h("div", { class: "uploads stack" }));
+
+/**
+ * @param {string} route
+ * @param {Picked[]} picked
+ * @param {AbortSignal} signal
+ * @param {(files: number, bytes: number) => void} onProgress
+ */
+async function sendAll(route, picked, signal, onProgress) {
+  let [files, bytes] = [0, 0];
+  const queue = picked.entries();
+  async function work() {
+    for (const [index, { file }] of queue) {
+      signal.throwIfAborted();
+      let sent = 0;
+      /** @param {number} loaded */
+      const advance = (loaded) => {
+        [bytes, sent] = [bytes + loaded - sent, loaded];
+        onProgress(files, bytes);
+      };
+      await sendFile("PUT", `${route}/${index}`, file, { signal, onProgress: advance });
+      files += 1;
+      advance(file.size);
+    }
+  }
+  await Promise.all(Array.from({ length: AT_ONCE }, work));
+}
+
+/**
+ * @param {string} room
+ * @param {string} folder
+ * @param {() => Promise<Picked[]>} gather
+ */
+export async function upload(room, folder, gather) {
+  const [stop, ended] = [new AbortController(), new AbortController()];
+  const [title, detail] = [h("h3", { class: "grow" }, "Looking through your files…"), h("p", { class: "muted small" })];
+  const bar = h("progress", { "aria-label": "Progress" });
+  const cancel = button("Cancel", () => stop.abort(), { kind: "quiet" });
+  const card = tray.appendChild(h("section", { class: "upload card stack", "aria-label": "Upload" }, h("div", { class: "row" }, title, cancel), bar, detail));
+  addEventListener("beforeunload", (event) => event.preventDefault(), { signal: ended.signal });
+  let [route, isCommitting] = ["", false];
+  try {
+    const picked = await gather();
+    if (picked.length === 0) throw new Error("There are no files in that. A room keeps no empty folders.");
+    const total = picked.reduce((sum, { file }) => sum + file.size, 0);
+    const what = picked.length === 1 ? `“${picked[0].file.name}”` : count(picked.length, "file");
+    title.textContent = `Adding ${what}`;
+    const files = picked.map(({ path, file }) => ({ path: folder ? `${folder}/${path}` : path, size: file.size }));
+    route = `/uploads/${(await request("POST", "/uploads", { room, files })).upload}`;
+    await sendAll(route, picked, stop.signal, (done, bytes) => {
+      bar.value = (done / picked.length + (total ? bytes / total : 0)) / 2;
+      detail.textContent = `${done.toLocaleString()} of ${count(picked.length, "file")} · ${sizeOf(bytes)} of ${sizeOf(total)}`;
+    });
+    stop.signal.throwIfAborted();
+    [isCommitting, cancel.disabled, detail.textContent] = [true, true, "Saving…"];
+    await request("POST", `${route}/commit`, {});
+    card.remove();
+    toast(`Added ${what}.`);
+  } catch (error) {
+    if (stop.signal.aborted) card.remove();
+    stop.abort();
+    // Clearing up is a courtesy: an upload that is never committed changes nothing.
+    if (route) request("DELETE", route).catch(() => {});
+    const retry = () => (card.remove(), upload(room, folder, gather));
+    fill(card, h("h3", {}, isCommitting ? "The files could not be saved" : "Nothing was added"), h("p", { class: "notice bad", role: "alert" }, messageOf(error)),
+      h("div", { class: "row" }, button("Try again", retry), button("Dismiss", () => card.remove(), { kind: "quiet" })));
+  }
+  ended.abort();
+  refresh();
+}

@@ -1,0 +1,76 @@
+// One room: its name, its tabs, and the chosen tab's view.
+
+import { button, field, input } from "/shared/controls.js";
+import { fill, h, redraw } from "/shared/dom.js";
+import { openDialog } from "/shared/overlays.js";
+import { activityView } from "./activity.js";
+import { agentsView } from "./agents/cards.js";
+import { connectAgent } from "./agents/connect.js";
+import { boardView } from "./board.js";
+import { fileView } from "./files/file.js";
+import { folderView } from "./files/folder.js";
+import { action } from "./panel.js";
+import { reviewsView } from "./reviews.js";
+import { here, linkTo } from "./routes.js";
+import { refresh, roomById, tell } from "./server.js";
+
+/** @import { Room, View } from "./types.js" */
+
+/** @type {{tab?: string, label: string, create: (room: string) => View, tally?: "files" | "doors" | "reviews"}[]} */
+const TABS = [
+  { label: "Files", tally: "files", create: (room) => (here().file ? fileView(room, here()) : folderView(room, here())) },
+  { tab: "agents", label: "Agents", tally: "doors", create: agentsView },
+  { tab: "reviews", label: "Reviews", tally: "reviews", create: reviewsView },
+  { tab: "board", label: "Board", create: boardView },
+  { tab: "activity", label: "Activity", create: activityView },
+];
+
+/** @param {Room} room */
+function salvage({ id, name }) {
+  const newName = input({ required: true, value: `${name} (copy)` });
+  async function submit() {
+    /** @type {{message: string, older: string[], lost: string[]}} */
+    const { message, older, lost } = await tell("salvage", { room: id, new_room: newName.value.trim() });
+    const lines = [...older.map((path) => `Earlier version: ${path}`), ...lost.map((path) => `Lost: ${path}`)];
+    openDialog({ title: "The room was copied" }, h("p", {}, message), lines.length > 0 && h("pre", { class: "command" }, lines.join("\n")));
+  }
+  openDialog({ title: "Copy to a new room", action: "Copy", submit },
+    h("p", {}, "Use this if the relay was restored from an older backup. The files that it still has go into a new room, and you connect your agents again."),
+    field("The new room's name", newName));
+}
+
+/**
+ * @param {string} id
+ * @returns {View}
+ */
+export function roomView(id) {
+  const title = h("h1", { class: "grow clip" });
+  const tabs = h("nav", { class: "tabs", "aria-label": "Parts of the room" });
+  const problem = h("div", { class: "notice warn offline row wrap", role: "alert" });
+  const body = h("div", { class: "view scroll", tabindex: -1 });
+  const connect = button("Connect an agent", () => connectAgent(id), { icon: "agent", kind: "primary" });
+  /** @type {{hash: string, view: View} | undefined} */
+  let shown;
+
+  function update() {
+    const room = roomById(id);
+    if (!room) return;
+    const chosen = TABS.find(({ tab }) => tab === here().tab) ?? TABS[0];
+    title.textContent = room.name;
+    redraw(tabs, [room.files, room.doors, room.reviews, chosen.label], () => TABS.map(({ tab, label, tally }) =>
+      h("a", { href: linkTo({ tab }), "data-key": label, "aria-current": String(tab === chosen.tab) }, label,
+        tally && !!room[tally] && h("span", { class: tally === "reviews" ? "count accent" : "muted small" }, room[tally].toLocaleString()))));
+    redraw(problem, room.problem ?? "", () => room.problem ? [
+      h("span", { class: "grow" }, room.problem), action("Try again", "room", refresh), action("Copy to a new room", "", () => salvage(room)),
+    ] : []);
+    if (shown?.hash === location.hash) return;
+    const heldFocus = body.contains(document.activeElement);
+    shown = { hash: location.hash, view: chosen.create(id) };
+    fill(body, shown.view.element);
+    body.scrollTop = 0;
+    if (heldFocus) body.focus();
+    shown.view.refresh();
+  }
+  const element = h("div", { class: "view room" }, h("header", { class: "bar row" }, title, connect), tabs, problem, body);
+  return { element, update, refresh: () => shown?.view.refresh() };
+}
