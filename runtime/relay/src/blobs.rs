@@ -35,7 +35,7 @@ impl Blobs {
         let inline = (bytes.len() <= LARGEST_INLINE).then(|| bytes.to_vec());
         let size = bytes.len().max(SMALLEST_CHARGE) as u64;
         if self.store.begin_blob(NewBlob { room, id, size, inline, now }, quota).await? {
-            self.objects.put(&path(room, id), bytes.into()).await.map_err(Error::failed)?;
+            self.objects.put(&path(room, id), bytes.into()).await.map_err(failure)?;
             self.store.finish_blob(room, id).await?;
         }
         Ok(())
@@ -46,7 +46,7 @@ impl Blobs {
             Place::Inline(bytes) => Ok(bytes.into()),
             Place::Object => match self.objects.get(&path(room, id)).await {
                 Err(object_store::Error::NotFound { .. }) => Err(Error::MissingBlob(id)),
-                found => found.map_err(Error::failed)?.bytes().await.map_err(Error::failed),
+                found => found.map_err(failure)?.bytes().await.map_err(failure),
             },
         }
     }
@@ -61,12 +61,24 @@ impl Blobs {
             for (room, id) in condemned {
                 match self.objects.delete(&path(room, id)).await {
                     Ok(()) | Err(object_store::Error::NotFound { .. }) => {}
-                    Err(error) => return Err(Error::failed(error)),
+                    Err(error) => return Err(failure(error)),
                 }
                 self.store.forget_blob(room, id).await?;
             }
         }
     }
+}
+
+fn failure(error: object_store::Error) -> Error {
+    Error::failed(cause(&error))
+}
+
+/// Keeps only the code of an S3 reply, whose other parts may quote the request and its token.
+pub(crate) fn cause(error: &object_store::Error) -> String {
+    let whole = error.to_string();
+    let words = whole.split('<').next().unwrap_or_default();
+    let code = whole.split_once("<Code>").and_then(|(_, rest)| rest.split('<').next());
+    format!("its blob store says: {words}{}", code.unwrap_or_default())
 }
 
 pub(crate) fn path(room: RoomId, id: BlobId) -> Path {

@@ -24,6 +24,8 @@ pub fn local_relay(home: &Home) -> io::Result<Connection> {
         .env("TEREBYTE_HOME", home.path())
         .env_remove("TEREBYTE_PASSPHRASE")
         .env_remove("TEREBYTE_RELAY")
+        .env_remove("TEREBYTE_RELAY_BLOBS")
+        .env_remove("TEREBYTE_RELAY_DATABASE")
         .env_remove("TEREBYTE_RELAY_TOKEN");
     Ok(Connection::local(Folder::of(home)?, launcher))
 }

@@ -15,8 +15,10 @@ mod store;
 mod tests;
 mod wire;
 
+pub use axum::http::HeaderName;
 pub use client::Connection;
 pub use error::{Error, Result};
 pub use folder::{Folder, local_relay};
 pub use server::{Limits, Options, Relay};
+pub use store::SharedStore;
 pub use wire::{Append, LONGEST_WAIT, Page};

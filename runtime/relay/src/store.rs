@@ -2,14 +2,21 @@
 //! share one: each call is one transaction.
 
 mod bell;
+mod bucket;
+mod database;
+mod postgres;
+mod shared;
 mod sqlite;
+mod statements;
 #[cfg(test)]
 mod tests;
+mod transactions;
 
 use async_trait::async_trait;
 use terebyte_rooms::{BlobId, DoorId, Entry, RoomId, Time};
 
 pub(crate) use self::bell::{Bell, Topic};
+pub use self::shared::SharedStore;
 pub(crate) use self::sqlite::{Sqlite, snapshot};
 use crate::{Append, Result};
 
@@ -22,7 +29,7 @@ pub(crate) trait Store: Send + Sync {
     async fn ledger(&self, room: RoomId) -> Result<Option<Vec<u8>>>;
     /// Whether an entry ever closed a door with this key.
     async fn was_closed(&self, room: RoomId, key: [u8; 32]) -> Result<bool>;
-    /// The entries of `from..to`, up to the one that takes them past `bytes`.
+    /// The entries of `from..to`, up to the one that takes them past `bytes`, and 4,096 at most.
     async fn entries(&self, room: RoomId, from: u64, to: u64, bytes: usize) -> Result<Vec<Entry>>;
     async fn position_of(&self, room: RoomId, operation: Operation) -> Result<Option<u64>>;
     /// Appends if the log still ends at the entry's position, and returns once that is durable,

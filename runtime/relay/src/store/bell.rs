@@ -5,7 +5,7 @@ use tokio::sync::futures::Notified;
 
 /// Rooms and slots share 256 topics, so a bell has a fixed size and a poll may wake for nothing.
 #[derive(Clone, Copy)]
-pub(crate) struct Topic(u8);
+pub(crate) struct Topic(pub(super) u8);
 
 impl Topic {
     /// The same on every relay.
@@ -28,5 +28,9 @@ impl Bell {
 
     pub fn ring(&self, topic: Topic) {
         self.0[usize::from(topic.0)].notify_waiters();
+    }
+
+    pub fn ring_all(&self) {
+        self.0.iter().for_each(Notify::notify_waiters);
     }
 }

@@ -1,6 +1,8 @@
 //! What every back end must do. Each check takes an empty store and its objects; to run them on
 //! another back end, add a `suite!` line.
 
+mod shared;
+
 use axum::body::Bytes;
 use futures_util::future::join_all;
 use futures_util::{FutureExt, StreamExt};
@@ -17,6 +19,7 @@ macro_rules! suite {
     ($(#[$attribute:meta])* $back_end:ident, $open:expr) => {
         suite!([$(#[$attribute])*] $back_end, $open;
             rooms_are_listed_and_counted_by_member,
+            racing_creators_keep_within_their_limits,
             one_of_many_racing_appends_wins,
             an_operation_lands_once,
             a_refused_append_changes_nothing,
@@ -46,6 +49,11 @@ macro_rules! suite {
 }
 
 suite!(sqlite, open_folder());
+suite!(
+    #[ignore = "needs PostgreSQL and SeaweedFS"]
+    postgres_and_s3,
+    shared::open_shared()
+);
 
 async fn open_folder() -> (Blobs, tempfile::TempDir) {
     let home = tempfile::tempdir().unwrap();
@@ -97,6 +105,20 @@ async fn rooms_are_listed_and_counted_by_member(Blobs { store, .. }: &Blobs) {
     assert_eq!(store.ledger(second().id).await, Ok(None));
     store.create_room(second(), 2).await.unwrap();
     assert_eq!(store.rooms_of("member".into()).await, Ok(vec![room(), second().id]));
+}
+
+async fn racing_creators_keep_within_their_limits(blobs: &Blobs) {
+    let names = || (0..10).map(|n| n.to_string());
+    let rooms = names().map(|name| blobs.store.create_room(new_room(&name, "other"), 3));
+    assert_eq!(join_all(rooms).await.iter().flatten().count(), 3);
+    let slots = names().map(|name| {
+        let slot = NewSlot { name, address: "here".into(), state: vec![], now: 0, expires: 1 };
+        blobs.store.open_slot(slot, 3)
+    });
+    assert_eq!(join_all(slots).await.iter().flatten().count(), 3);
+    // Each is put twice, and the quota has room for the first entry and three of them.
+    let puts = (0..10).map(|n| put(blobs, vec![n / 2; 1000], 3101, 0));
+    assert_eq!(join_all(puts).await.iter().flatten().count(), 6);
 }
 
 async fn one_of_many_racing_appends_wins(Blobs { store, .. }: &Blobs) {
@@ -189,6 +211,7 @@ async fn slots_are_few_and_expire(Blobs { store, .. }: &Blobs) {
     assert_eq!(open("BBB", "here", 9).await, Err(Error::TooManySlots));
     assert_eq!(open("AAA", "there", 9).await, Err(Error::SlotTaken));
     assert_eq!(store.slot("AAA".into(), 10).await, Ok(None));
+    assert_eq!(store.slot("A\0A".into(), 0).await, Ok(None));
     assert_eq!(open("AAA", "here", 10).await, Ok(()));
 
     for was_current in [true, false] {

@@ -5,10 +5,11 @@ use std::io;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
-use specsmith_sqlite::rusqlite::{self, Connection};
-use terebyte_rooms::{BlobId, RoomId};
+use specsmith_sqlite::rusqlite::types::Type;
+use specsmith_sqlite::rusqlite::{self, Connection, Row};
+use terebyte_rooms::{BlobId, Hash, RoomId};
 
-use super::database::{MIGRATIONS, Sql, hash};
+use super::MIGRATIONS;
 
 /// Writes the rooms of `from`, as of one moment, to the new file `to`. Gives the objects that
 /// they name, which no relay ever deletes.
@@ -25,16 +26,21 @@ pub(crate) fn copy(from: &Path, to: &Path) -> io::Result<Vec<(RoomId, BlobId)>> 
              );
              DELETE FROM blobs WHERE state != 'named';",
         )?;
-        let objects = "SELECT room, id FROM blobs WHERE inline IS NULL";
-        Sql(copy).rows(objects, [], |row| Ok((hash(row, 0)?, hash(row, 1)?)))
+        let mut objects = copy.prepare("SELECT room, id FROM blobs WHERE inline IS NULL")?;
+        objects.query_map([], |row| Ok((hash(row, 0)?, hash(row, 1)?)))?.collect()
     })?;
     file.sync_all()?;
     Ok(objects)
 }
 
 pub(crate) fn has_rooms(path: &Path) -> io::Result<bool> {
-    let any_room = |store: &Connection| Sql(store).value::<i64>("SELECT 1 FROM rooms", []);
-    Ok(path.exists() && using(path, any_room)?.is_some())
+    let any_room = |store: &Connection| store.prepare("SELECT 1 FROM rooms")?.exists([]);
+    Ok(path.exists() && using(path, any_room)?)
+}
+
+fn hash(row: &Row, column: usize) -> rusqlite::Result<Hash> {
+    let text: String = row.get(column)?;
+    text.parse().map_err(|_| rusqlite::Error::InvalidColumnType(column, text, Type::Text))
 }
 
 fn using<T>(path: &Path, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> io::Result<T> {

@@ -1,0 +1,107 @@
+//! An S3 bucket for the large blobs.
+
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::http::Uri;
+use object_store::aws::AmazonS3Builder;
+use object_store::path::Path;
+use object_store::prefix::PrefixStore;
+use object_store::{ClientOptions, ObjectStore, ObjectStoreExt, RetryConfig};
+
+use super::shared::cryptography;
+use crate::blobs::cause;
+
+/// Opens `s3://BUCKET/PREFIX`, and proves that it can be used. Its keys come from `variable` and
+/// nowhere else: given none, object_store would ask a metadata address for some.
+pub(super) async fn open(
+    url: &str,
+    variable: impl Fn(&str) -> Option<String>,
+) -> io::Result<Arc<dyn ObjectStore>> {
+    let (bucket, prefix) = parse(url.trim()).ok_or_else(|| {
+        io::Error::other(
+            "--blobs is not like s3://BUCKET or s3://BUCKET/PREFIX. Put the keys and the server's \
+             address in AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_ENDPOINT.",
+        )
+    })?;
+    // The HTTP client takes the process's provider. It is no fault if there is one already.
+    let _ = cryptography().install_default();
+    let unusable = |error| {
+        io::Error::other(format!(
+            "The relay cannot start: {}. Check that the bucket of --blobs exists, and that the \
+             AWS_ variables may write, read and delete in it.",
+            cause(&error)
+        ))
+    };
+    let bucket = settings(variable)?.with_bucket_name(bucket).build().map_err(unusable)?;
+    let objects = PrefixStore::new(bucket, prefix);
+    let check = Path::from(format!("check-{:016x}", fastrand::u64(..)));
+    objects.put(&check, "terebyte".into()).await.map_err(unusable)?;
+    let read = objects.get(&check).await;
+    objects.delete(&check).await.and(read).map_err(unusable)?;
+    Ok(Arc::new(objects))
+}
+
+fn parse(url: &str) -> Option<(&str, Path)> {
+    let rest = url.strip_prefix("s3://")?;
+    let (bucket, prefix) = rest.split_once('/').unwrap_or((rest, ""));
+    let prefix = Path::parse(prefix).ok().filter(|_| !prefix.contains(['?', '@']))?;
+    is_name(bucket).then_some((bucket, prefix))
+}
+
+fn is_name(text: &str) -> bool {
+    !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c))
+}
+
+/// Checks each value, since the signer panics on one that fits no header or URL.
+fn settings(variable: impl Fn(&str) -> Option<String>) -> io::Result<AmazonS3Builder> {
+    let read = |names: &[&str], is_sound: fn(&str) -> bool, shape: &str| {
+        let given = |name| Some((name, variable(name)?.trim().to_owned()));
+        match names.iter().copied().filter_map(given).find(|(_, value)| !value.is_empty()) {
+            Some((name, value)) if !is_sound(&value) => {
+                Err(io::Error::other(format!("{name} is not {shape}. Correct it.")))
+            }
+            found => Ok(found.map(|(_, value)| value)),
+        }
+    };
+    let key = |name| read(&[name], |key| key.bytes().all(|b| b.is_ascii_graphic()), "a key");
+    let (Some(id), Some(secret)) = (key("AWS_ACCESS_KEY_ID")?, key("AWS_SECRET_ACCESS_KEY")?)
+    else {
+        return Err(io::Error::other(
+            "--blobs has no keys. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.",
+        ));
+    };
+    let mut builder = AmazonS3Builder::new().with_access_key_id(id).with_secret_access_key(secret);
+    if let Some(token) = key("AWS_SESSION_TOKEN")? {
+        builder = builder.with_token(token);
+    }
+    if let Some(region) = read(&["AWS_REGION", "AWS_DEFAULT_REGION"], is_name, "like eu-west-1")? {
+        builder = builder.with_region(region);
+    }
+    let allows_http = variable("AWS_ALLOW_HTTP").is_some_and(|allows| allows.trim() == "true");
+    let endpoints = ["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"];
+    if let Some(endpoint) = read(&endpoints, is_endpoint, "like https://s3.example.org")? {
+        if endpoint.starts_with("http:") && !allows_http {
+            return Err(io::Error::other(
+                "The bucket's endpoint is plain HTTP. Use https://, or set AWS_ALLOW_HTTP=true.",
+            ));
+        }
+        builder = builder.with_endpoint(endpoint);
+    }
+    let client = ClientOptions::new()
+        .with_allow_http(allows_http)
+        .with_connect_timeout(Duration::from_secs(2))
+        .with_timeout(Duration::from_secs(20));
+    let retry =
+        RetryConfig { max_retries: 3, retry_timeout: Duration::from_secs(3), ..Default::default() };
+    // Not every S3 store has the call that deletes many.
+    Ok(builder.with_client_options(client).with_retry(retry).with_disable_bulk_delete(true))
+}
+
+fn is_endpoint(text: &str) -> bool {
+    (text.starts_with("http://") || text.starts_with("https://"))
+        && !text.contains(['@', '?', '#'])
+        && text.parse::<Uri>().is_ok()
+        && reqwest::Url::parse(text).is_ok()
+}

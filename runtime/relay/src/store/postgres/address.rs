@@ -1,0 +1,92 @@
+//! Where the database is, and whether to reach it by TLS.
+
+use std::io;
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use deadpool_postgres::tokio_postgres::Config;
+use deadpool_postgres::tokio_postgres::config::{Host, SslMode};
+use tokio_postgres_rustls::MakeRustlsConnect;
+use tokio_rustls::rustls::pki_types::CertificateDer;
+use tokio_rustls::rustls::{ClientConfig, RootCertStore};
+
+use crate::store::shared::cryptography;
+
+pub(super) struct Address {
+    pub config: Config,
+    pub tls: MakeRustlsConnect,
+}
+
+impl Address {
+    pub fn parse(url: &str) -> io::Result<Self> {
+        Self::trusting(url, rustls_native_certs::load_native_certs().certs)
+    }
+
+    fn trusting(url: &str, certificates: Vec<CertificateDer>) -> io::Result<Self> {
+        let config = config(url).ok_or_else(|| {
+            io::Error::other(
+                "--database is not like postgres://USER:PASSWORD@HOST/NAME?sslmode=require. \
+                 Percent-encode any marks in the password, and name certificates in SSL_CERT_FILE.",
+            )
+        })?;
+        let mut roots = RootCertStore::empty();
+        roots.add_parsable_certificates(certificates);
+        let tls = ClientConfig::builder_with_provider(Arc::new(cryptography()))
+            .with_safe_default_protocol_versions()
+            .map_err(io::Error::other)?
+            .with_root_certificates(roots)
+            .with_no_client_auth();
+        Ok(Self { config, tls: MakeRustlsConnect::new(tls) })
+    }
+}
+
+/// Drops the parser's complaint, which may quote a piece of the password.
+fn config(url: &str) -> Option<Config> {
+    // Here TLS always verifies the certificate and its name.
+    let url = url.trim().replace("sslmode=verify-full", "sslmode=require");
+    let mut config: Config = url.replace("sslmode=verify-ca", "sslmode=require").parse().ok()?;
+    if config.get_ssl_mode() == SslMode::Prefer {
+        let is_near = config.get_hosts().iter().all(is_this_computer)
+            && config.get_hostaddrs().iter().all(IpAddr::is_loopback);
+        config.ssl_mode(if is_near { SslMode::Disable } else { SslMode::Require });
+    }
+    if config.get_application_name().is_none() {
+        config.application_name("terebyte");
+    }
+    Some(config)
+}
+
+fn is_this_computer(host: &Host) -> bool {
+    let Host::Tcp(name) = host else { return true };
+    name == "localhost" || name.parse().is_ok_and(|address: IpAddr| address.is_loopback())
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn tls_needs_a_trusted_certificate_with_the_right_name() {
+    use tokio_rustls::rustls::pki_types::pem::PemObject;
+
+    let service = |name| std::env::var(name).expect("run this under tests/services");
+    let certificate = CertificateDer::from_pem_file(service("TEREBYTE_TEST_CERTIFICATE")).unwrap();
+    let url = service("TEREBYTE_TEST_DATABASE") + "?sslmode=require&hostaddr=127.0.0.1";
+    for (host, is_named) in [("@127.0.0.1", true), ("@localhost", false)] {
+        let url = url.replace("@127.0.0.1", host);
+        let Address { config, tls } = Address::trusting(&url, vec![certificate.clone()]).unwrap();
+        assert_eq!(config.connect(tls).await.is_ok(), is_named, "{host}");
+    }
+}
+
+#[test]
+fn tls_is_the_default_beyond_this_computer() {
+    for (url, expected) in [
+        ("postgres://me@127.0.0.1/rooms", Some(SslMode::Disable)),
+        ("postgresql://me@%2Frun%2Fpostgresql/rooms", Some(SslMode::Disable)),
+        ("postgres://me@localhost/rooms?sslmode=verify-full", Some(SslMode::Require)),
+        ("postgres://me@db.example.org/rooms", Some(SslMode::Require)),
+        ("postgres://me@localhost,db.example.org/rooms?sslmode=prefer", Some(SslMode::Require)),
+        ("postgres://me@db.example.org/rooms?sslmode=disable", Some(SslMode::Disable)),
+        ("mysql://me@localhost/rooms", None),
+    ] {
+        assert_eq!(config(url).map(|config| config.get_ssl_mode()), expected, "{url}");
+    }
+}

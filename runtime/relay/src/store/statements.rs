@@ -1,0 +1,158 @@
+//! The store, in SQL that SQLite and PostgreSQL both accept.
+
+use async_trait::async_trait;
+use futures_util::FutureExt;
+use terebyte_rooms::{BlobId, Entry, RoomId, Time};
+
+use super::database::{Database, Durable, Row, Subject, only, values};
+use super::transactions::{self, POSITION_OF};
+use super::{Bell, NewBlob, NewEntry, NewRoom, NewSlot, Operation, Place, Store, Topic};
+use crate::{Append, Result};
+
+#[async_trait]
+impl<D: Database> Store for D {
+    async fn create_room(&self, room: NewRoom, most_rooms: u64) -> Result<()> {
+        self.write(Subject::of(&room.member), Durable::Now, move |session| {
+            transactions::create_room(session, room, most_rooms).boxed()
+        })
+        .await
+    }
+
+    async fn rooms_of(&self, member: Vec<u8>) -> Result<Vec<RoomId>> {
+        let select = "SELECT id FROM rooms WHERE member = $1 ORDER BY created, rowid";
+        self.read(select, values![member]).await?.iter_mut().map(Row::parsed).collect()
+    }
+
+    async fn ledger(&self, room: RoomId) -> Result<Option<Vec<u8>>> {
+        let select = "SELECT ledger FROM rooms WHERE id = $1";
+        only(self.read(select, values![room.to_string()]).await?, Row::bytes)
+    }
+
+    async fn was_closed(&self, room: RoomId, key: [u8; 32]) -> Result<bool> {
+        let select = "SELECT room FROM closed_doors WHERE room = $1 AND key = $2";
+        Ok(!self.read(select, values![room.to_string(), key.to_vec()]).await?.is_empty())
+    }
+
+    async fn entries(&self, room: RoomId, from: u64, to: u64, bytes: usize) -> Result<Vec<Entry>> {
+        let select = "SELECT header, body FROM entries WHERE room = $1 AND position IN (
+                          SELECT position FROM (
+                              SELECT position, sum(size) OVER (ORDER BY position) - size AS taken
+                              FROM (
+                                  SELECT position, length(header) + length(body) AS size
+                                  FROM entries WHERE room = $1 AND position >= $2 AND position < $3
+                                  ORDER BY position LIMIT 4096
+                              ) AS sizes
+                          ) AS sums WHERE taken <= $4
+                      ) AND position >= $2 AND position < $3 ORDER BY position";
+        let values = values![room.to_string(), from as i64, to as i64, bytes as i64];
+        let entry = |row: &mut Row| Ok(Entry { header: row.bytes()?, body: row.bytes()? });
+        self.read(select, values).await?.iter_mut().map(entry).collect()
+    }
+
+    async fn position_of(&self, room: RoomId, operation: Operation) -> Result<Option<u64>> {
+        let values = values![room.to_string(), operation.door as i64, operation.id];
+        let found = only(self.read(POSITION_OF, values).await?, Row::number)?;
+        Ok(found.map(|position| position as u64))
+    }
+
+    async fn append(&self, entry: NewEntry) -> Result<Append> {
+        self.write(subject(entry.room), Durable::Now, move |session| {
+            transactions::append(session, entry).boxed()
+        })
+        .await
+    }
+
+    async fn hold(&self, room: RoomId, until: Time) -> Result<()> {
+        let update = "UPDATE rooms SET held_until = $1 WHERE id = $2";
+        self.change(subject(room), update, values![until, room.to_string()]).await.map(drop)
+    }
+
+    async fn begin_blob(&self, blob: NewBlob, quota: u64) -> Result<bool> {
+        self.write(subject(blob.room), Durable::Later, move |session| {
+            transactions::begin_blob(session, blob, quota).boxed()
+        })
+        .await
+    }
+
+    async fn finish_blob(&self, room: RoomId, blob: BlobId) -> Result<()> {
+        let update =
+            "UPDATE blobs SET state = 'stored' WHERE room = $1 AND id = $2 AND state = 'begun'";
+        let values = values![room.to_string(), blob.to_string()];
+        self.change(subject(room), update, values).await.map(drop)
+    }
+
+    async fn blob(&self, room: RoomId, blob: BlobId) -> Result<Option<Place>> {
+        let select =
+            "SELECT inline FROM blobs WHERE room = $1 AND id = $2 AND state IN ('stored', 'named')";
+        let rows = self.read(select, values![room.to_string(), blob.to_string()]).await?;
+        Ok(only(rows, Row::bytes_if_any)?.map(|inline| inline.map_or(Place::Object, Place::Inline)))
+    }
+
+    async fn condemn_blobs(&self, before: Time, now: Time) -> Result<Vec<(RoomId, BlobId)>> {
+        // PostgreSQL checks only the outer condition again for a row that has just been named.
+        let update = "UPDATE blobs SET state = 'condemned', touched = $1
+                      WHERE state != 'named' AND touched < $2 AND (room, id) IN (
+                          SELECT room, id FROM blobs WHERE state != 'named' AND touched < $2
+                          LIMIT 500
+                      ) RETURNING room, id";
+        let condemned = self.write(Subject::of("collection"), Durable::Now, move |session| {
+            session.query(update, values![now, before])
+        });
+        condemned.await?.iter_mut().map(|row| Ok((row.parsed()?, row.parsed()?))).collect()
+    }
+
+    async fn forget_blob(&self, room: RoomId, blob: BlobId) -> Result<()> {
+        self.write(subject(room), Durable::Later, move |session| {
+            transactions::forget_blob(session, room, blob).boxed()
+        })
+        .await
+    }
+
+    async fn open_slot(&self, slot: NewSlot, most: u64) -> Result<()> {
+        self.write(Subject::of(&slot.address), Durable::Later, move |session| {
+            transactions::open_slot(session, slot, most).boxed()
+        })
+        .await
+    }
+
+    async fn slot(&self, name: String, now: Time) -> Result<Option<Vec<u8>>> {
+        // PostgreSQL's text cannot hold one, and no slot's name does.
+        if name.contains('\0') {
+            return Ok(None);
+        }
+        let select = "SELECT state FROM slots WHERE name = $1 AND expires > $2";
+        only(self.read(select, values![name, now]).await?, Row::bytes)
+    }
+
+    async fn swap_slot(
+        &self,
+        name: String,
+        old: Vec<u8>,
+        new: Vec<u8>,
+        open: bool,
+    ) -> Result<bool> {
+        let update = "UPDATE slots
+                      SET state = $1, address = CASE CAST($2 AS BIGINT) WHEN 1 THEN address END
+                      WHERE name = $3 AND state = $4 RETURNING name";
+        let swapped = self.change(Subject::of(&name), update, values![new, open, name, old]);
+        Ok(!swapped.await?.is_empty())
+    }
+
+    async fn forget_slots(&self, now: Time) -> Result<()> {
+        let delete = "DELETE FROM slots WHERE expires <= $1";
+        self.change(Subject::of("collection"), delete, values![now]).await.map(drop)
+    }
+
+    async fn announce(&self, topic: Topic) {
+        self.own_bell().ring(topic);
+        self.notify(topic).await;
+    }
+
+    fn bell(&self) -> &Bell {
+        self.own_bell()
+    }
+}
+
+fn subject(room: RoomId) -> Subject {
+    Subject::of(room.to_string())
+}

@@ -1,0 +1,115 @@
+//! The changes that take several statements. An error undoes all of them.
+
+use terebyte_rooms::{BlobId, Entry, RoomId};
+
+use super::database::{Row, Session, only, values};
+use super::{NewBlob, NewEntry, NewRoom, NewSlot, Operation};
+use crate::{Append, Error, Result};
+
+pub(super) const POSITION_OF: &str =
+    "SELECT position FROM entries WHERE room = $1 AND door = $2 AND operation = $3";
+const INSERT_ENTRY: &str = "INSERT INTO entries VALUES ($1, $2, $3, $4, $5, $6)";
+
+pub(super) async fn create_room(sql: &mut dyn Session, room: NewRoom, most: u64) -> Result<()> {
+    let NewRoom { id, member, first, ledger, now } = room;
+    let insert = "INSERT INTO rooms (id, member, created, length, bytes, ledger)
+                  VALUES ($1, $2, $3, 1, $4, $5) ON CONFLICT DO NOTHING RETURNING id";
+    let row = values![id.to_string(), member.clone(), now, size(&first), ledger];
+    if sql.query(insert, row).await?.is_empty() {
+        return Ok(());
+    }
+    let count = "SELECT count(*) FROM rooms WHERE member = $1";
+    if only(sql.query(count, values![member]).await?, Row::number)?.unwrap_or(0) as u64 > most {
+        return Err(Error::Quota(format!("a member may have {most} rooms")));
+    }
+    let row = values![id.to_string(), 0, 0, None::<Vec<u8>>, first.header, first.body];
+    sql.query(INSERT_ENTRY, row).await.map(drop)
+}
+
+pub(super) async fn append(sql: &mut dyn Session, new: NewEntry) -> Result<Append> {
+    let NewEntry { room, position, operation, entry, blobs, closes, ledger, quota, heeds_hold_at } =
+        new;
+    let Operation { door, id } = operation;
+    let earlier = sql.query(POSITION_OF, values![room.to_string(), door as i64, id.clone()]);
+    if let Some(position) = only(earlier.await?, Row::number)? {
+        return Ok(Append::Appended { position: position as u64 });
+    }
+    let swap = "UPDATE rooms SET length = length + 1, ledger = $1 WHERE id = $2 AND length = $3
+                RETURNING held_until";
+    let swapped = sql.query(swap, values![ledger, room.to_string(), position as i64]).await?;
+    let Some(held_until) = only(swapped, Row::number)? else { return Ok(Append::Behind) };
+    if heeds_hold_at.is_some_and(|now| now < held_until) {
+        return Err(Error::RateLimited);
+    }
+    if held_until != 0 {
+        let release = "UPDATE rooms SET held_until = 0 WHERE id = $1";
+        sql.query(release, values![room.to_string()]).await?;
+    }
+    for blob in blobs {
+        let name = "UPDATE blobs SET state = 'named'
+                    WHERE room = $1 AND id = $2 AND state IN ('stored', 'named') RETURNING id";
+        if sql.query(name, values![room.to_string(), blob.to_string()]).await?.is_empty() {
+            return Err(Error::MissingBlob(blob));
+        }
+    }
+    for key in closes {
+        let close = "INSERT INTO closed_doors VALUES ($1, $2) ON CONFLICT DO NOTHING";
+        sql.query(close, values![room.to_string(), key.to_vec()]).await?;
+    }
+    charge(sql, room, size(&entry), quota).await?;
+    let row = values![room.to_string(), position as i64, door as i64, id, entry.header, entry.body];
+    sql.query(INSERT_ENTRY, row).await?;
+    Ok(Append::Appended { position })
+}
+
+pub(super) async fn begin_blob(sql: &mut dyn Session, blob: NewBlob, quota: u64) -> Result<bool> {
+    let NewBlob { room, id, size, inline, now } = blob;
+    let touch = "UPDATE blobs SET touched = $1 WHERE room = $2 AND id = $3 RETURNING state";
+    let touched = sql.query(touch, values![now, room.to_string(), id.to_string()]).await?;
+    match only(touched, Row::parsed::<String>)?.as_deref() {
+        Some("condemned") => Err(Error::MissingBlob(id)),
+        Some(state) => Ok(state == "begun"),
+        None => {
+            charge(sql, room, size as i64, quota).await?;
+            let is_needed = inline.is_none();
+            let state = if is_needed { "begun" } else { "stored" }.to_owned();
+            let row = values![room.to_string(), id.to_string(), size as i64, state, now, inline];
+            sql.query("INSERT INTO blobs VALUES ($1, $2, $3, $4, $5, $6)", row).await?;
+            Ok(is_needed)
+        }
+    }
+}
+
+pub(super) async fn forget_blob(sql: &mut dyn Session, room: RoomId, blob: BlobId) -> Result<()> {
+    let delete = "DELETE FROM blobs WHERE room = $1 AND id = $2 AND state = 'condemned'
+                  RETURNING size";
+    let deleted = sql.query(delete, values![room.to_string(), blob.to_string()]).await?;
+    charge(sql, room, -only(deleted, Row::number)?.unwrap_or(0), u64::MAX).await
+}
+
+pub(super) async fn open_slot(sql: &mut dyn Session, slot: NewSlot, most: u64) -> Result<()> {
+    let NewSlot { name, address, state, now, expires } = slot;
+    let count = "SELECT count(*) FROM slots WHERE address = $1 AND expires > $2";
+    let open = only(sql.query(count, values![address.clone(), now]).await?, Row::number)?;
+    if open.unwrap_or(0) as u64 >= most {
+        return Err(Error::TooManySlots);
+    }
+    let take = "INSERT INTO slots VALUES ($1, $2, $3, $4) ON CONFLICT (name) DO UPDATE
+                SET address = $2, expires = $3, state = $4
+                WHERE slots.address IS NULL OR slots.expires <= $5 RETURNING name";
+    let taken = sql.query(take, values![name, address, expires, state, now]).await?;
+    if taken.is_empty() { Err(Error::SlotTaken) } else { Ok(()) }
+}
+
+async fn charge(sql: &mut dyn Session, room: RoomId, bytes: i64, quota: u64) -> Result<()> {
+    let update = "UPDATE rooms SET bytes = bytes + $1 WHERE id = $2 RETURNING bytes";
+    let used = only(sql.query(update, values![bytes, room.to_string()]).await?, Row::number)?;
+    if used.ok_or(Error::NoSuchRoom)? as u64 > quota {
+        return Err(Error::Quota(format!("a room may hold {quota} bytes")));
+    }
+    Ok(())
+}
+
+fn size(entry: &Entry) -> i64 {
+    (entry.header.len() + entry.body.len()) as i64
+}
