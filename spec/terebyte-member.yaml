@@ -138,6 +138,7 @@ tools:
     input:
       folder: {type: string, positional: true, description: "The folder. Default: the top."}
       deleted: {type: boolean, default: false, description: "List the deleted files instead, at any depth."}
+      matching: {type: string, maxLength: 1024, description: "List only the files whose path holds this text, at any depth. Case does not matter."}
     output:
       fields:
         next: {type: integer, minimum: 0, description: The `offset` of the next page.}

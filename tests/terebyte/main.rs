@@ -1,6 +1,7 @@
 //! Drives the real `terebyte` binary, as members and agents do.
 
 mod fixture;
+mod app;
 mod calls;
 mod doors;
 mod example;
@@ -8,6 +9,7 @@ mod hostile;
 mod inputs;
 mod news;
 mod reading;
+mod relays;
 mod saving;
 mod wire;
 mod member_changes;

@@ -6,7 +6,7 @@ mod claims;
 mod door;
 mod doors;
 mod excerpt;
-mod image;
+pub mod image;
 mod news;
 mod pair;
 mod reading;

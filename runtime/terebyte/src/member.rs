@@ -24,6 +24,8 @@ mod progress;
 mod rooms;
 mod session;
 mod sources;
+mod upload;
+mod watch;
 mod when;
 
 use std::sync::{Arc, Mutex};
@@ -32,6 +34,8 @@ pub use self::export::{Download, Wanted};
 pub use self::keys::Status;
 pub use self::progress::Progress;
 use self::session::Session;
+pub use self::upload::Upload;
+pub use self::watch::{Pulse, Watch};
 use crate::Settings;
 
 pub mod api {

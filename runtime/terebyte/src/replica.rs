@@ -19,6 +19,9 @@ pub use self::submit::Submitted;
 use crate::access::length;
 use crate::{Access, Cache, Error, Head, Relay, Result};
 
+/// How many rooms of one relay's list are tried, since each costs a request.
+const MOST_LISTED: usize = 1000;
+
 /// This computer's clock.
 pub fn now() -> Time {
     SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as Time)
@@ -32,12 +35,15 @@ pub struct Replica {
     pub(crate) identity: Arc<Identity>,
     access: Access,
     id: ReplicaId,
+    /// Whether small files that it sends are also kept, to be read again without the relay.
+    pub(crate) caches_uploads: bool,
 }
 
 impl Replica {
     /// Touches neither the disk nor the network.
     pub fn open(cache: &Cache, relay: Relay, identity: Arc<Identity>, access: Access) -> Self {
-        Self { cache: cache.clone(), relay, identity, id: rows::id_of(&access), access }
+        let id = rows::id_of(&access);
+        Self { cache: cache.clone(), relay, identity, access, id, caches_uploads: true }
     }
 
     /// Makes a new room, whose member is `identity`.
@@ -64,6 +70,10 @@ impl Replica {
         let (mut tried, mut found) = (HashSet::new(), Vec::new());
         let listed = relay.call(|relay| relay.list_rooms(identity))?;
         for room in listed.into_iter().filter(|room| tried.insert(*room)) {
+            if found.len() == MOST_LISTED {
+                found.push(Err(Error::TooManyRooms(MOST_LISTED)));
+                break;
+            }
             let access = Access::of_member(room, identity.public(), relay.address().clone());
             let replica = Self::open(cache, relay.clone(), identity.clone(), access);
             match replica.sync() {

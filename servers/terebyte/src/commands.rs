@@ -1,6 +1,7 @@
 //! One module for each hand-written command, `tool` for the agent's generated ones, and `member`
 //! for all of the member's.
 
+mod app;
 mod mcp;
 pub mod member;
 mod pair;
@@ -17,6 +18,8 @@ use crate::flags::Flags;
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Open the member's pages in a browser
+    App(app::Options),
     /// Show a code, and wait for the member to give this agent a door
     Pair(pair::Options),
     /// Serve MCP on stdin and stdout, for an agent
@@ -30,6 +33,7 @@ pub enum Command {
 impl Command {
     pub fn run(self, flags: &Flags) -> Result<ExitCode> {
         match self {
+            Self::App(options) => app::run(flags, options)?,
             Self::Pair(options) => pair::run(flags, options)?,
             Self::Mcp => mcp::run(flags)?,
             Self::Relay(options) => relay::run(flags, options)?,

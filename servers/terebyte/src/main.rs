@@ -1,5 +1,6 @@
 //! `terebyte`: the agent's MCP server and commands, the member's commands, and the relay.
 
+mod app;
 mod commands;
 mod flags;
 

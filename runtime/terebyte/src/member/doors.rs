@@ -35,12 +35,14 @@ pub fn grant(open: &OpenRoom, input: &api::GrantInput) -> Result<api::DoorChange
     report(open, door, |door| {
         let allowed: Vec<_> = door.allow.iter().map(|allowed| allowed.as_str()).collect();
         format!(
-            "{} may {} {}.{}\nIts fingerprint is {}. Check that the agent shows the same.",
+            "{} may {} {}.{}\nIts fingerprint is {}. Check that the agent shows the same.\n\
+             Your own is {}.",
             door.name,
             allowed.join(", "),
             when::span(until),
             if door.review { " Its saves wait for your review." } else { "" },
-            door.fingerprint
+            door.fingerprint,
+            open.replica.identity.public().fingerprint()
         )
     })
 }

@@ -9,6 +9,8 @@ use super::open_room::OpenRoom;
 use super::paging::Paging;
 use super::{batches, when};
 
+const SEARCHED_AT_ONCE: usize = 2000;
+
 /// A path as typed, where `None` is the top of the room.
 pub fn place(typed: &str) -> Result<Option<RoomPath>> {
     match RoomPath::parse(typed) {
@@ -20,7 +22,11 @@ pub fn place(typed: &str) -> Result<Option<RoomPath>> {
 pub fn list(room: &Room, input: &api::FilesInput) -> Result<api::FilesOutput> {
     let (names, paging) = (Names::of(room)?, Paging::new(input.offset, input.limit));
     let folder = place(input.folder.as_deref().unwrap_or_default())?;
+    let text = input.matching.as_deref().unwrap_or_default().trim();
     let (folders, files) = match &folder {
+        folder if !text.is_empty() => {
+            (vec![], matching(room, folder.as_ref(), text, input.deleted, paging)?)
+        }
         folder if input.deleted => (vec![], room.hidden_files(folder.as_ref(), paging.forwards())?),
         Some(path) if room.folder(path)?.is_none() => {
             (vec![], vec![room.file(path)?.ok_or_else(|| missing(path))?])
@@ -47,6 +53,30 @@ pub fn list(room: &Room, input: &api::FilesInput) -> Result<api::FilesOutput> {
     });
     let mut entries = folders.chain(files).collect();
     Ok(api::FilesOutput { next: paging.cut(&mut entries), entries })
+}
+
+/// One page, and one file more, of those whose path holds `text`.
+fn matching(
+    room: &Room,
+    folder: Option<&RoomPath>,
+    text: &str,
+    deleted: bool,
+    paging: Paging,
+) -> Result<Vec<File>> {
+    let text = RoomPath::parse(text).map_or_else(|_| text.to_lowercase(), |path| path.key());
+    let (mut found, wanted) = (Vec::new(), paging.offset + paging.limit + 1);
+    let mut files = match deleted {
+        true => room.hidden_files(folder, Page::ALL)?,
+        false => room.files(folder, Page::forwards(0, SEARCHED_AT_ONCE))?,
+    };
+    while let Some(last) = files.last().map(|file| file.path.clone()) {
+        found.extend(files.into_iter().filter(|file| file.path.key().contains(&text)));
+        if deleted || found.len() >= wanted {
+            break;
+        }
+        files = room.files_after(folder, &last, SEARCHED_AT_ONCE)?;
+    }
+    Ok(found.into_iter().take(wanted).skip(paging.offset).collect())
 }
 
 fn children(

@@ -3,6 +3,9 @@
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
+use std::{panic, thread};
 
 use specsmith_mcp::{Error, Result};
 use terebyte_rooms::{Content, Room, RoomPath, Save};
@@ -12,9 +15,12 @@ use super::names::count;
 use super::open_room::OpenRoom;
 use super::progress::Metered;
 use super::sources::{Source, Sources, unreadable};
-use super::{Member, Progress, batches, files, rooms};
+use super::{Member, Progress, Upload, files, rooms};
 
 const MOST_NAMED: usize = 10;
+/// How many small files travel at once.
+const LANES: usize = 8;
+const LARGEST_SMALL_FILE: u64 = 256 << 10;
 
 impl Member {
     /// Saves a file or a folder of this computer's, at `path` or under its own name.
@@ -23,41 +29,22 @@ impl Member {
         room: &str,
         local: &Path,
         path: Option<&str>,
-        report: &dyn Fn(Progress),
+        report: &(dyn Fn(Progress) + Sync),
     ) -> Result<Done> {
         let open = rooms::open(self, room)?;
         let Sources { files, left_out } =
             open.read(|room| Sources::find(room, local, path, self.settings.home.path()))?;
         let left_out = describe_left_out(&left_out);
-        let total = files.iter().map(|file| file.size).sum();
-        let (mut progress, mut saved, mut change) = (Progress { done: 0, total }, 0, None);
-        for batch in batches::of(&files, |file| (&file.path, file.size)) {
-            let upload = |Source { local, path, .. }: &Source| {
-                let file = File::open(local).map_err(|why| unreadable(local, why))?;
-                Ok((path.clone(), open.upload(Metered { file, progress: &mut progress, report })?))
-            };
-            let uploaded: Result<Vec<_>> = batch.iter().map(upload).collect();
-            change =
-                Some(uploaded.and_then(|batch| save_over(&open, &batch)).map_err(
-                    |why| match saved {
-                        0 => why,
-                        _ => Error::new(format!(
-                            "Stopped after {saved} of {} files. {why}",
-                            files.len()
-                        )),
-                    },
-                )?);
-            saved += batch.len();
+        if files.is_empty() {
+            return Err(Error::new(format!(
+                "{} holds no file to save.{left_out}",
+                local.display()
+            )));
         }
-        let change = change.ok_or_else(|| {
-            Error::new(format!("{} holds no file to save.{left_out}", local.display()))
-        })?;
-        let what = match &files[..] {
-            [only] => format!("“{}”", only.path),
-            all => count(all.len(), "file"),
-        };
-        let message = format!("Saved {what} ({}).{left_out}", count(progress.done, "byte"));
-        Ok(Done { message, change })
+        let upload = Upload::new(open, files);
+        send_all(&upload, report)?;
+        let Done { message, change } = upload.commit()?;
+        Ok(Done { message: message + &left_out, change })
     }
 
     /// Saves all that `source` gives as one file.
@@ -67,6 +54,38 @@ impl Member {
         let message = format!("Saved “{path}” ({}).", count(content.size, "byte"));
         Ok(Done { message, change: save_over(&open, &[(path, content)])? })
     }
+}
+
+fn send_all(upload: &Upload, report: &(dyn Fn(Progress) + Sync)) -> Result<()> {
+    let (files, next) = (&upload.files, AtomicUsize::new(0));
+    let progress =
+        Mutex::new(Progress { done: 0, total: files.iter().map(|file| file.size).sum() });
+    let progress = || progress.lock().unwrap_or_else(PoisonError::into_inner);
+    let send = |index, Source { local, size, .. }: &Source| -> Result<()> {
+        let file = File::open(local).map_err(|why| unreadable(local, why))?;
+        if *size > LARGEST_SMALL_FILE {
+            // Holding the lock sends large files one at a time, which bounds memory.
+            upload.send_any_size(index, Metered { file, progress: &mut progress(), report })?;
+        } else {
+            let (sent, mut progress) = (upload.send_any_size(index, file)?, progress());
+            progress.done += sent;
+            report(*progress);
+        }
+        Ok(())
+    };
+    let lane = || -> Result<()> {
+        loop {
+            let index = next.fetch_add(1, Relaxed);
+            let Some(file) = files.get(index) else { return Ok(()) };
+            send(index, file).inspect_err(|_| next.store(files.len(), Relaxed))?;
+        }
+    };
+    thread::scope(|scope| {
+        let lanes: Vec<_> = (0..LANES.min(files.len())).map(|_| scope.spawn(lane)).collect();
+        lanes
+            .into_iter()
+            .try_for_each(|lane| lane.join().unwrap_or_else(|why| panic::resume_unwind(why)))
+    })
 }
 
 /// One change, in which each file follows whatever version is there.

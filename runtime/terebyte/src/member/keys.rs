@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io;
 use std::os::unix::fs::OpenOptionsExt;
 use std::sync::{Arc, MutexGuard, PoisonError};
+use std::thread::sleep;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use specsmith_daemon::{Home, Record};
@@ -15,6 +17,9 @@ use super::api::ErrorCode;
 use super::passphrase::Sealed;
 use super::session::{self, Session};
 use crate::Access;
+
+/// How long sealing the cache waits for this process's calls that still use it.
+const TIME_TO_FINISH: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
@@ -118,6 +123,11 @@ impl Member {
         })
     }
 
+    /// The one that `terebyte pair` shows as the member's. A lock does not hide it.
+    pub fn fingerprint(&self) -> Result<Option<String>> {
+        Ok(Keys::load(&self.settings.home)?.map(|keys| keys.fingerprint))
+    }
+
     pub fn recovery_words(&self) -> Result<String> {
         Ok(self.session()?.seed.words())
     }
@@ -131,22 +141,30 @@ impl Member {
 
     /// Forgets the keys. Under a lock, the last process to close seals the cache.
     pub fn close(&self) -> Result<()> {
-        let Some(seed) = self.held().take().map(|session| session.seed.clone()) else {
-            return Ok(());
-        };
+        let Some(session) = self.held().take() else { return Ok(()) };
         if self.status()? == Status::Locked {
+            let (seed, began) = (session.seed.clone(), Instant::now());
+            while Arc::strong_count(&session) > 1 && began.elapsed() < TIME_TO_FINISH {
+                sleep(Duration::from_millis(10));
+            }
+            drop(session);
             session::seal_unless_in_use(&self.settings.home, &seed)?;
         }
         Ok(())
     }
 
     pub fn lock(&self, passphrase: &str) -> Result<()> {
+        self.set_passphrase(passphrase)?;
+        self.close()
+    }
+
+    /// Like [`lock`](Self::lock), but the keys stay open in this process.
+    pub fn set_passphrase(&self, passphrase: &str) -> Result<()> {
         let sealed = Sealed::new(&encode(&self.session()?.seed), passphrase)?;
         Keys::update(&self.settings.home, |keys| {
             (keys.seed, keys.sealed) = (None, Some(sealed));
             Ok(())
-        })?;
-        self.close()
+        })
     }
 
     pub fn unlock(&self, passphrase: &str) -> Result<()> {

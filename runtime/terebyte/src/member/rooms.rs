@@ -98,7 +98,7 @@ fn make(member: &Member, name: &str) -> Result<OpenRoom> {
     Ok(OpenRoom { replica, _session: session })
 }
 
-fn all(member: &Member) -> Result<Vec<OpenRoom>> {
+pub fn all(member: &Member) -> Result<Vec<OpenRoom>> {
     let session = member.session()?;
     let open = |access: Access| {
         let relay = member.settings.relay_at(&access.relay);
@@ -139,7 +139,7 @@ fn name_of(open: &OpenRoom) -> Result<String> {
     open.read(|room| Ok(room.name()?.unwrap_or_default()))
 }
 
-fn id_of(open: &OpenRoom) -> String {
+pub fn id_of(open: &OpenRoom) -> String {
     format!("{:.ID_LENGTH$}", open.replica.access().room)
 }
 

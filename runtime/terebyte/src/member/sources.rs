@@ -54,6 +54,14 @@ impl Sources {
         found.check_places(room).map(|()| found)
     }
 
+    /// Like [`find`](Self::find), for files of which only a path and a size are known.
+    pub fn announced(room: &Room, files: &[(String, u64)]) -> Result<Self> {
+        let source = |(path, size): &(String, u64)| Source::new(path.into(), path.as_ref(), *size);
+        let files = files.iter().map(source).collect::<Result<_>>()?;
+        let announced = Self { files, left_out: Vec::new() };
+        announced.check_places(room).map(|()| announced)
+    }
+
     fn check_places(&self, room: &Room) -> Result<()> {
         let mut taken = HashMap::new();
         let clash = |one: &Source, other: &Source| {
@@ -85,7 +93,13 @@ impl Sources {
 impl Source {
     fn new(local: PathBuf, path: &Path, size: u64) -> Result<Self> {
         if size > LARGEST_FILE {
-            return Err(unfit(&local, format!("it is over {} GiB", LARGEST_FILE >> 30)));
+            let why = format!(
+                "Nothing was saved, because {} is too large: it is over {} GiB. Split it or leave \
+                 it out.",
+                local.display(),
+                LARGEST_FILE >> 30
+            );
+            return Err(Error::with_code("too_large", why));
         }
         let path = path.to_str().ok_or_else(|| unfit(&local, "its name is not UTF-8"))?;
         let path = RoomPath::parse(path).map_err(|why| {

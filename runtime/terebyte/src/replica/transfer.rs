@@ -87,7 +87,7 @@ impl Replica {
 
     fn send(&self, Part { id, bytes }: &Part) -> Result<()> {
         self.relay.call(|relay| relay.put_blob(&self.identity, self.access.room, *id, bytes))?;
-        self.cache.keep_part(*id, bytes)
+        if self.caches_uploads { self.cache.keep_part(*id, bytes) } else { Ok(()) }
     }
 
     fn open_part(&self, content: &Content, index: usize) -> Result<Vec<u8>> {

@@ -1,0 +1,119 @@
+//! Word that a room has changed, for a page that then asks what is new.
+//!
+//! A relay's word is only a hint here, and nothing is replayed. So a waiting thread holds no
+//! cache, and a lock can seal it at once.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::thread;
+use std::time::Duration;
+
+use serde::Serialize;
+use specsmith_mcp::Result;
+use terebyte_relay::Error::Unreachable;
+use terebyte_relay::LONGEST_WAIT;
+use terebyte_rooms::{Identity, RoomId};
+
+use super::open_room::OpenRoom;
+use super::{Member, Status, rooms};
+use crate::access::length;
+use crate::{Error, Relay, RelayAddress};
+
+const PAUSE: Duration = Duration::from_secs(1);
+/// A call that waits at all leaves a stopped local relay stopped.
+const BRIEFEST_WAIT: Duration = Duration::from_millis(1);
+
+type Listener = Arc<dyn Fn() + Send + Sync>;
+
+pub struct Watch {
+    member: Member,
+    on_change: Listener,
+    pulses: Mutex<HashMap<RoomId, Arc<Mutex<Pulse>>>>,
+}
+
+/// What a room's relay last said.
+#[derive(Clone, PartialEq, Serialize)]
+pub struct Pulse {
+    id: String,
+    position: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    problem: Option<String>,
+}
+
+struct Watcher {
+    relay: Relay,
+    identity: Arc<Identity>,
+    room: RoomId,
+    pulse: Weak<Mutex<Pulse>>,
+    on_change: Listener,
+}
+
+impl Watch {
+    pub fn new(member: Member, on_change: impl Fn() + Send + Sync + 'static) -> Self {
+        Self { member, on_change: Arc::new(on_change), pulses: Mutex::default() }
+    }
+
+    /// Starts to watch any new room. With the keys closed it stops, and gives none.
+    pub fn look(&self) -> Result<Vec<Pulse>> {
+        let mut pulses = self.pulses.lock().unwrap_or_else(PoisonError::into_inner);
+        if matches!(self.member.status()?, Status::NoMember | Status::Locked) {
+            pulses.clear();
+            return Ok(Vec::new());
+        }
+        let mut seen = Vec::new();
+        for open in rooms::all(&self.member)? {
+            let room = open.replica.access().room;
+            let pulse = pulses.get(&room).cloned().map_or_else(|| self.start(&open), Ok)?;
+            seen.push(pulse.lock().unwrap_or_else(PoisonError::into_inner).clone());
+            pulses.insert(room, pulse);
+        }
+        Ok(seen)
+    }
+
+    fn start(&self, open @ OpenRoom { replica, .. }: &OpenRoom) -> Result<Arc<Mutex<Pulse>>> {
+        let position = length(replica.pin()?);
+        let pulse = Arc::new(Mutex::new(Pulse { id: rooms::id_of(open), position, problem: None }));
+        let watcher = Watcher {
+            relay: replica.relay.clone(),
+            identity: replica.identity.clone(),
+            room: replica.access().room,
+            pulse: Arc::downgrade(&pulse),
+            on_change: self.on_change.clone(),
+        };
+        thread::Builder::new().name("watch".into()).spawn(move || watcher.run(position))?;
+        Ok(pulse)
+    }
+}
+
+impl Watcher {
+    fn run(self, mut position: u64) {
+        let mut wait = LONGEST_WAIT;
+        loop {
+            let page =
+                self.relay.call(|relay| relay.log(&self.identity, self.room, position, wait));
+            let before = position;
+            position = page.as_ref().map_or(position, |page| page.length);
+            wait = if page.is_ok() { LONGEST_WAIT } else { BRIEFEST_WAIT };
+            if !self.report(position, page.err()) {
+                return;
+            }
+            // A busy room is told ten times a second at most.
+            thread::sleep(if position > before { PAUSE / 10 } else { PAUSE });
+        }
+    }
+
+    /// Says whether anyone still listens.
+    fn report(&self, position: u64, failure: Option<Error>) -> bool {
+        let Some(pulse) = self.pulse.upgrade() else { return false };
+        // The local relay starts again when it is needed.
+        let is_resting = |error: &Error| {
+            *self.relay.address() == RelayAddress::Local
+                && matches!(error, Error::Relay(Unreachable { .. }))
+        };
+        let problem = failure.filter(|error| !is_resting(error)).map(|error| error.to_string());
+        let mut pulse = pulse.lock().unwrap_or_else(PoisonError::into_inner);
+        (pulse.position, pulse.problem) = (position, problem);
+        (self.on_change)();
+        true
+    }
+}

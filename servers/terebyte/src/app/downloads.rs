@@ -1,0 +1,101 @@
+//! Files and backups to the browser. A link can carry no token, so it carries a one-use ticket.
+
+use std::io::{self, BufReader, Seek, Write};
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::extract::{Path, State};
+use axum::http::StatusCode;
+use axum::http::header::CONTENT_LENGTH;
+use axum::response::Response;
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use specsmith_mcp::{Error, Result};
+use specsmith_pages::{Refusal, attachment};
+use terebyte_core::RelayAddress;
+use terebyte_core::member::{Download, Wanted};
+use terebyte_rooms::RoomPath;
+
+use super::{App, Input, Reply, streams};
+
+pub const LIFETIME: Duration = Duration::from_secs(60);
+const PIECE: usize = 1 << 20;
+
+type Writer = Box<dyn FnOnce(&mut dyn Write) -> Result<()> + Send>;
+
+pub struct Offer {
+    name: String,
+    size: u64,
+    write: Writer,
+}
+
+/// One version of a file, as a page names it.
+#[derive(Deserialize)]
+pub struct Chosen {
+    room: String,
+    path: String,
+    version: Option<u64>,
+}
+
+impl Chosen {
+    pub fn open(&self, app: &App) -> Result<Download> {
+        app.member.download(Wanted { room: &self.room, path: &self.path, version: self.version })
+    }
+}
+
+pub fn router() -> Router<Arc<App>> {
+    Router::new().route("/downloads", post(offer_file)).route("/backups", post(offer_backup))
+}
+
+/// Needs no token.
+pub fn ticket_router() -> Router<Arc<App>> {
+    Router::new().route("/downloads/{ticket}", get(redeem))
+}
+
+async fn offer_file(State(app): State<Arc<App>>, Input(file): Input<Chosen>) -> Reply {
+    let prepare = move |app: &App| {
+        let (download, name) = (file.open(app)?, RoomPath::parse(&file.path)?.name().to_owned());
+        let size = download.size();
+        Ok(offer(app, Offer { name, size, write: Box::new(move |out| download.write_to(out)) }))
+    };
+    app.blocking(prepare).await.map(Json)
+}
+
+/// The backup is written first, so that a failure can still be told in words.
+async fn offer_backup(State(app): State<Arc<App>>) -> Reply {
+    let prepare = |app: &App| {
+        app.home.create()?;
+        let mut file = tempfile::tempfile_in(app.home.path())?;
+        let rooms = app.member.backup_into(&mut file)?;
+        let size = file.stream_position()?;
+        file.rewind()?;
+        let write: Writer = Box::new(move |out| {
+            Ok(io::copy(&mut BufReader::with_capacity(PIECE, file), out).map(drop)?)
+        });
+        let mut reply = offer(app, Offer { name: "terebyte.backup".into(), size, write });
+        let mut message = "The backup opens only with your recovery words.".to_owned();
+        if rooms.iter().any(|room| room.relay != RelayAddress::Local) {
+            message += " Of rooms on other relays, it holds only the address.";
+        }
+        reply["message"] = message.into();
+        Ok(reply)
+    };
+    app.blocking(prepare).await.map(Json)
+}
+
+fn offer(app: &App, offer: Offer) -> Value {
+    let (name, size) = (offer.name.clone(), offer.size);
+    json!({"url": format!("/downloads/{}", app.offers.put(offer)), "name": name, "size": size})
+}
+
+async fn redeem(State(app): State<Arc<App>>, Path(ticket): Path<String>) -> Reply<Response> {
+    let Offer { name, size, write } = app.offers.take(&ticket).ok_or_else(|| {
+        let why = "This download has been used or has expired. Start it again from the app.";
+        Refusal(StatusCode::NOT_FOUND, Error::with_code("not_found", why))
+    })?;
+    let mut response = attachment(&name, streams::write(write));
+    response.headers_mut().insert(CONTENT_LENGTH, size.into());
+    Ok(response)
+}

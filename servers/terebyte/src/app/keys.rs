@@ -1,0 +1,113 @@
+//! First run, the lock, and recovery.
+
+use std::io::{BufRead, BufReader, Read};
+use std::sync::Arc;
+
+use axum::body::Body;
+use axum::extract::State;
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use specsmith_mcp::{Error, Result};
+use terebyte_core::member::{Member, Status};
+use terebyte_rooms::LARGEST_FILE;
+
+use super::{App, Input, Reply, streams};
+
+const LONGEST_WORDS: u64 = 4096;
+
+#[derive(Deserialize)]
+struct Secret {
+    passphrase: String,
+}
+
+pub fn router() -> Router<Arc<App>> {
+    Router::new()
+        .route("/state", get(state))
+        .route("/unlock", post(unlock))
+        .route("/lock", post(lock))
+        .route("/passphrase", post(set_passphrase))
+        .route("/passphrase/remove", post(remove_passphrase))
+        .route("/words", post(words))
+        .route("/recover", post(recover))
+}
+
+pub fn describe(member: &Member) -> Result<Value> {
+    let status = member.status()?;
+    let state = match status {
+        Status::NoMember => "first_run",
+        Status::Locked => "locked",
+        Status::Unlocked | Status::Opened => "open",
+    };
+    Ok(json!({
+        "state": state,
+        "has_passphrase": has_passphrase(status),
+        "fingerprint": member.fingerprint()?,
+        "largest_file": LARGEST_FILE,
+    }))
+}
+
+async fn state(State(app): State<Arc<App>>) -> Reply {
+    app.blocking(|app| describe(&app.member)).await.map(Json)
+}
+
+async fn unlock(State(app): State<Arc<App>>, Input(secret): Input<Secret>) -> Reply {
+    change(app, move |app| app.member.open(&secret.passphrase)).await
+}
+
+async fn lock(State(app): State<Arc<App>>) -> Reply {
+    change(app, |app| match has_passphrase(app.member.status()?) {
+        true => app.close(),
+        false => Err(Error::new("There is no passphrase to lock with. Set one first.")),
+    })
+    .await
+}
+
+async fn set_passphrase(State(app): State<Arc<App>>, Input(secret): Input<Secret>) -> Reply {
+    change(app, move |app| match has_passphrase(app.member.status()?) {
+        true => Err(Error::new("There is a passphrase already. Take it off first.")),
+        false => app.member.set_passphrase(&secret.passphrase),
+    })
+    .await
+}
+
+async fn remove_passphrase(State(app): State<Arc<App>>, Input(secret): Input<Secret>) -> Reply {
+    change(app, move |app| app.member.unlock(&secret.passphrase)).await
+}
+
+async fn words(State(app): State<Arc<App>>) -> Reply {
+    let words = app.blocking(|app| app.member.recovery_words()).await?;
+    Ok(Json(json!({"words": words})))
+}
+
+/// The body is the words on one line, and then any backup.
+async fn recover(State(app): State<Arc<App>>, body: Body) -> Reply {
+    let restore = |app: &App| {
+        streams::read(body, |body| {
+            let (mut body, mut words) = (BufReader::new(body), Vec::new());
+            body.by_ref().take(LONGEST_WORDS).read_until(b'\n', &mut words)?;
+            let has_backup = !body.fill_buf()?.is_empty();
+            let backup = has_backup.then_some(&mut body as &mut dyn Read);
+            app.member.recover(&String::from_utf8_lossy(&words), backup)
+        })
+    };
+    let message = app.clone().blocking(restore).await?;
+    let mut state = change(app, |_| Ok(())).await?;
+    state["message"] = message.into();
+    Ok(state)
+}
+
+/// Does `work`, and gives the new state to its caller and to every live page.
+async fn change(app: Arc<App>, work: impl FnOnce(&App) -> Result<()> + Send + 'static) -> Reply {
+    let changed = |app: &App| {
+        work(app)?;
+        app.changes.send_replace(());
+        describe(&app.member)
+    };
+    app.blocking(changed).await.map(Json)
+}
+
+fn has_passphrase(status: Status) -> bool {
+    matches!(status, Status::Locked | Status::Opened)
+}

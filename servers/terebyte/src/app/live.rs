@@ -1,0 +1,42 @@
+//! The socket that tells a page when to fetch again.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use axum::extract::ws::{Message, WebSocket};
+use serde_json::Value;
+use specsmith_mcp::Result;
+use specsmith_pages::Admission;
+
+use super::{App, keys};
+
+/// Catches what no relay announces: a new room, or a lock set by a command.
+const LOOK_AGAIN: Duration = Duration::from_secs(1);
+
+pub fn router(app: Arc<App>, admission: Admission) -> Router {
+    Router::new().route("/live", admission.route(move |socket| converse(app.clone(), socket)))
+}
+
+async fn converse(app: Arc<App>, mut socket: WebSocket) {
+    let (mut changes, mut told) = (app.changes.subscribe(), Value::Null);
+    while let Ok(news) = app.clone().blocking(look).await {
+        if news != told && socket.send(Message::text(news.to_string())).await.is_err() {
+            return;
+        }
+        told = news;
+        tokio::select! {
+            _ = changes.changed() => {}
+            () = tokio::time::sleep(LOOK_AGAIN) => {}
+            heard = socket.recv() => if !matches!(heard, Some(Ok(_))) { return },
+        }
+    }
+}
+
+fn look(app: &App) -> Result<Value> {
+    // Rooms that cannot be opened say why when the page asks for them.
+    let rooms = app.rooms.look().unwrap_or_default();
+    let mut news = keys::describe(&app.member)?;
+    news["rooms"] = serde_json::to_value(rooms)?;
+    Ok(news)
+}

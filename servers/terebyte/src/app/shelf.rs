@@ -1,0 +1,59 @@
+//! Things that a page will come back for, each under a name that cannot be guessed.
+
+use std::collections::VecDeque;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use specsmith_mcp::http::Token;
+
+/// One more pushes the oldest off.
+const MOST_ITEMS: usize = 32;
+
+pub struct Shelf<T> {
+    lifetime: Duration,
+    items: Mutex<VecDeque<Item<T>>>,
+}
+
+struct Item<T> {
+    name: Token,
+    since: Instant,
+    value: T,
+}
+
+impl<T> Shelf<T> {
+    pub fn new(lifetime: Duration) -> Self {
+        Self { lifetime, items: Mutex::default() }
+    }
+
+    pub fn put(&self, value: T) -> String {
+        let (mut items, name) = (self.fresh(), Token::generate());
+        if items.len() == MOST_ITEMS {
+            items.pop_front();
+        }
+        items.push_back(Item { name: name.clone(), since: Instant::now(), value });
+        name.expose().to_owned()
+    }
+
+    pub fn get(&self, name: &str) -> Option<T>
+    where
+        T: Clone,
+    {
+        self.fresh().iter().find(|item| item.name.matches(name)).map(|item| item.value.clone())
+    }
+
+    pub fn take(&self, name: &str) -> Option<T> {
+        let mut items = self.fresh();
+        let place = items.iter().position(|item| item.name.matches(name))?;
+        items.remove(place).map(|item| item.value)
+    }
+
+    pub fn clear(&self) {
+        self.fresh().clear();
+    }
+
+    fn fresh(&self) -> MutexGuard<'_, VecDeque<Item<T>>> {
+        let mut items = self.items.lock().unwrap_or_else(PoisonError::into_inner);
+        items.retain(|item| item.since.elapsed() < self.lifetime);
+        items
+    }
+}

@@ -1,0 +1,81 @@
+//! A drop of files: announced, sent one by one, and then saved together.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::Body;
+use axum::extract::{DefaultBodyLimit, Path, State};
+use axum::routing::{delete, post, put};
+use axum::{Json, Router};
+use serde::Deserialize;
+use serde_json::json;
+use specsmith_mcp::{Error, Result};
+use terebyte_core::member::Upload;
+
+use super::{App, Input, Reply, streams};
+
+/// After a day the relay drops what no save has named.
+pub const LIFETIME: Duration = Duration::from_secs(23 * 60 * 60);
+const MOST_FILES: usize = 100_000;
+const LARGEST_LIST: usize = 64 << 20;
+
+#[derive(Deserialize)]
+struct Announcement {
+    room: String,
+    files: Vec<Announced>,
+}
+
+#[derive(Deserialize)]
+struct Announced {
+    path: String,
+    size: u64,
+}
+
+pub fn router() -> Router<Arc<App>> {
+    Router::new()
+        .route("/uploads", post(begin).layer(DefaultBodyLimit::max(LARGEST_LIST)))
+        .route("/uploads/{upload}", delete(cancel))
+        .route("/uploads/{upload}/commit", post(commit))
+        .route("/uploads/{upload}/{index}", put(send))
+}
+
+async fn begin(State(app): State<Arc<App>>, Input(list): Input<Announcement>) -> Reply {
+    if list.files.len() > MOST_FILES {
+        let why = format!("Nothing was saved: add at most {MOST_FILES} files at a time.");
+        return Err(Error::invalid_arguments(why).into());
+    }
+    let files: Vec<_> = list.files.into_iter().map(|file| (file.path, file.size)).collect();
+    let begin =
+        move |app: &App| Ok(app.uploads.put(app.member.begin_upload(&list.room, &files)?.into()));
+    Ok(Json(json!({"upload": app.blocking(begin).await?})))
+}
+
+async fn send(
+    State(app): State<Arc<App>>,
+    Path((name, index)): Path<(String, usize)>,
+    body: Body,
+) -> Reply {
+    app.blocking(move |app| streams::read(body, |body| find(app, &name)?.send(index, body)))
+        .await?;
+    Ok(Json(json!({})))
+}
+
+async fn commit(State(app): State<Arc<App>>, Path(name): Path<String>) -> Reply {
+    let save = move |app: &App| {
+        let done = find(app, &name)?.commit()?;
+        app.uploads.take(&name);
+        Ok(json!(done))
+    };
+    app.blocking(save).await.map(Json)
+}
+
+async fn cancel(State(app): State<Arc<App>>, Path(name): Path<String>) -> Reply {
+    app.uploads.take(&name);
+    Ok(Json(json!({})))
+}
+
+fn find(app: &App, name: &str) -> Result<Arc<Upload>> {
+    let why = "This upload has ended: it was saved, cancelled, or cut short by a lock. Add any \
+               files that are missing again.";
+    app.uploads.get(name).ok_or_else(|| Error::with_code("not_found", why))
+}
