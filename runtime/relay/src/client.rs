@@ -12,8 +12,11 @@ use terebyte_rooms::{BlobId, Entry, Identity, KeyBundle, RoomId, decode, encode}
 use ureq::http::Method;
 
 use self::transport::{Call, Transport};
-use crate::wire::{LARGEST_ENTRY, LARGEST_MESSAGE, LONGEST_WAIT};
+use crate::wire::{LARGEST_ENTRY, LARGEST_MESSAGE, LONGEST_TURN_WAIT, LONGEST_WAIT};
 use crate::{Append, Error, Folder, Page, Result};
+
+/// How often an append is sent while the relay says that it is still in line.
+const MOST_TURN_WAITS: usize = 15;
 
 /// A blocking connection to a relay. Clones share its sockets, and calls may overlap.
 ///
@@ -72,7 +75,11 @@ impl Connection {
     pub fn append(&self, identity: &Identity, room: RoomId, entry: &Entry) -> Result<Append> {
         let body = encode(entry);
         let call = Call::new(Method::POST, &format!("/rooms/{room}/log"));
-        self.ask(identity, &call.body(&body, LARGEST_ENTRY)?)
+        let call = call.body(&body, LARGEST_ENTRY)?.waiting(LONGEST_TURN_WAIT);
+        (0..MOST_TURN_WAITS)
+            .map(|_| self.ask(identity, &call))
+            .find(|outcome| *outcome != Err(Error::InLine))
+            .unwrap_or(Ok(Append::Behind))
     }
 
     pub fn put_blob(

@@ -70,6 +70,13 @@ pub enum Error {
     /// The request is wrong in a way that a sound client's never is.
     #[error("The relay refused the request: {0}.")]
     Refused(String),
+    /// An append that is behind, whose author should send it again as it is, to await its turn.
+    #[error("Other changes to the room came first. Try again.")]
+    InLine,
+    /// A client takes this as no answer, and tries its next address.
+    #[error("The relay is stopping. Try again.")]
+    #[serde(skip_deserializing)]
+    Stopping,
     /// Its store failed. An append may have been stored all the same.
     #[error("The relay failed: {0}. Try again, or tell its operator.")]
     Failed(String),

@@ -1,5 +1,8 @@
 //! Running a relay.
 
+mod health;
+mod line;
+mod metrics;
 mod reply;
 mod request;
 mod rooms;
@@ -9,12 +12,15 @@ mod throttle;
 
 use std::io;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use axum::Router;
+use axum::http::HeaderName;
 use axum::routing::post;
-use specsmith_daemon::{Record, started_on_demand};
+use futures_util::future::OptionFuture;
+use specsmith_daemon::{Instance, Record, started_on_demand};
 use specsmith_mcp::http::{Token, serve};
 use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
@@ -23,10 +29,10 @@ use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
 use self::routes::Shared;
-use crate::Folder;
 use crate::blobs::Blobs;
 use crate::folder::Whereabouts;
 use crate::wire::now;
+use crate::{Folder, SharedStore};
 
 const TIDY_EVERY: Duration = Duration::from_secs(10 * 60);
 
@@ -34,15 +40,30 @@ const TIDY_EVERY: Duration = Duration::from_secs(10 * 60);
 #[derive(Clone)]
 pub struct Options {
     pub listen: SocketAddr,
-    /// Needed to create rooms. Off loopback, a relay that is given none makes one.
+    /// Needed to create rooms. Off loopback, a folder's relay that is given none makes one.
     pub token: Option<String>,
     /// They apply only to a relay with a token.
     pub limits: Limits,
+    /// The header in which a proxy gives each client's address. A relay behind one needs a token.
+    pub forwarded_header: Option<HeaderName>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { listen: (Ipv4Addr::LOCALHOST, 0).into(), token: None, limits: Limits::default() }
+        Self {
+            listen: (Ipv4Addr::LOCALHOST, 0).into(),
+            token: None,
+            forwarded_header: None,
+            limits: Limits::default(),
+        }
+    }
+}
+
+impl Options {
+    /// Calls `missing` if other computers can reach the relay and it was given no token.
+    fn token_or(&self, missing: impl FnOnce() -> io::Result<Token>) -> io::Result<Option<Token>> {
+        let is_exposed = !self.listen.ip().is_loopback() || self.forwarded_header.is_some();
+        self.token.as_deref().map(checked).or_else(|| is_exposed.then(missing)).transpose()
     }
 }
 
@@ -79,11 +100,30 @@ impl Relay {
     pub fn start(folder: &Folder, options: Options) -> io::Result<Self> {
         let instance = folder.claim()?;
         let blobs = folder.open()?;
-        let token = match options.token {
-            None if !options.listen.ip().is_loopback() => Some(folder.0.token()?),
-            given => given.map(|token| checked(&token)).transpose()?,
-        };
+        let token = options.token_or(|| folder.0.token())?;
+        Self::run(Runtime::new()?, blobs, token, options, Some((folder, instance)))
+    }
+
+    /// Becomes one of the relays of `store`, and touches no file. Not for async code.
+    pub fn start_shared(store: &SharedStore, options: Options) -> io::Result<Self> {
+        let token = options.token_or(|| {
+            Err(io::Error::other(
+                "Other computers can reach this relay, so it needs a token. Set \
+                 TEREBYTE_RELAY_TOKEN to the same one for every relay of this store.",
+            ))
+        })?;
         let runtime = Runtime::new()?;
+        let blobs = runtime.block_on(store.open())?;
+        Self::run(runtime, blobs, token, options, None)
+    }
+
+    fn run(
+        runtime: Runtime,
+        blobs: Blobs,
+        token: Option<Token>,
+        options: Options,
+        home: Option<(&Folder, Instance)>,
+    ) -> io::Result<Self> {
         let listener = runtime.block_on(TcpListener::bind(options.listen)).map_err(|error| {
             let listen = options.listen;
             io::Error::other(format!("Cannot listen on {listen}: {error}. Choose with --listen."))
@@ -94,25 +134,36 @@ impl Relay {
             instance: format!("{:016x}", fastrand::u64(..)),
             token: token.as_ref().map(|token| token.expose().to_owned()),
         };
-        whereabouts.save(&folder.0)?;
-        let socket = runtime.block_on(async { instance.listen() })?;
-
         let stopping = CancellationToken::new();
-        runtime.spawn(tidy(blobs.clone()));
-        if started_on_demand() {
-            runtime.spawn(stop_when_deleted(folder.clone(), stopping.clone()));
+        let mut control = None;
+        if let Some((folder, instance)) = &home {
+            whereabouts.save(&folder.0)?;
+            let socket = runtime.block_on(async { instance.listen() })?;
+            let stop = stopping.clone();
+            let stop = Router::new().route("/stop", post(async move || stop.cancel()));
+            control = Some(serve(socket, stop, stopping.clone().cancelled_owned()));
+            if started_on_demand() {
+                runtime.spawn(stop_when_deleted(Folder::clone(folder), stopping.clone()));
+            }
         }
-        let shared =
-            Shared::new(blobs, token, options.limits, whereabouts.instance, stopping.clone());
-        let rooms = serve(listener, shared.router(), stopping.clone().cancelled_owned());
-        let stop = stopping.clone();
-        let stop = Router::new().route("/stop", post(async move || stop.cancel()));
-        let control = serve(socket, stop, stopping.clone().cancelled_owned());
+        let (control, instance) = (OptionFuture::from(control), home.map(|(_, instance)| instance));
+
+        let shared = Arc::new(Shared::new(
+            blobs,
+            token,
+            options.limits,
+            options.forwarded_header,
+            whereabouts.instance,
+            stopping.clone(),
+        ));
+        runtime.spawn(tidy(shared.clone()));
+        let rooms = serve(listener, shared.clone().router(), stopping.clone().cancelled_owned());
 
         let handle = runtime.handle().clone();
         let thread = thread::spawn(move || {
             runtime.block_on(async { tokio::join!(rooms, control) });
             // Writes under way end before the next relay may begin.
+            runtime.block_on(shared.finish_writes());
             drop(runtime);
             drop(instance);
         });
@@ -176,10 +227,11 @@ fn url_from_here(mut address: SocketAddr) -> String {
     format!("http://{address}")
 }
 
-async fn tidy(blobs: Blobs) {
+async fn tidy(relay: Arc<Shared>) {
     loop {
-        let slots = blobs.store.forget_slots(now()).await;
-        if let Err(error) = blobs.collect(now()).await.and(slots) {
+        relay.lines.sweep();
+        let slots = relay.store.forget_slots(now()).await;
+        if let Err(error) = relay.blobs.collect(now()).await.and(slots) {
             reply::log(&error);
         }
         sleep(TIDY_EVERY).await;

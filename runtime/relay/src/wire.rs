@@ -21,6 +21,9 @@ pub(crate) const LARGEST_REPLY: usize = 2 * PAGE_BYTES + LARGEST_ENTRY;
 /// The longest that a relay holds a poll: less than proxies let a request idle.
 pub const LONGEST_WAIT: Duration = Duration::from_secs(25);
 
+/// The longest that a relay holds an append back for the changes that came before it.
+pub(crate) const LONGEST_TURN_WAIT: Duration = Duration::from_secs(2);
+
 /// A run of a room's log, and where the whole log ends.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Page {

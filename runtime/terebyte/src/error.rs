@@ -40,6 +40,11 @@ pub enum Error {
          Try again; if this repeats, the relay is damaged or dishonest."
     )]
     Inconsistent,
+    #[error(
+        "The relay lists over {0} rooms for these keys, and the rest were not tried. If you have \
+         so many, recover from a backup; if not, tell its operator."
+    )]
+    TooManyRooms(usize),
     #[error("This computer has not fetched the room yet. Try again when its relay answers.")]
     NotFetched,
     #[error(

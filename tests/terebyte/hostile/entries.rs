@@ -91,6 +91,21 @@ fn a_listed_room_that_nobody_granted_is_not_opened() {
 }
 
 #[test]
+fn a_huge_list_of_rooms_is_cut_short() {
+    let world = World::new();
+    let listed: Vec<_> = (0..50_000_u32).map(|number| Hash::of(&number.to_le_bytes())).collect();
+    world.proxy.on("GET", "/rooms", move |call| match call.path() {
+        "/v1/rooms" => Reply::Body(encode(&listed)),
+        _ => Reply::Body(b"no page".to_vec()),
+    });
+    let Party { computer, identity, .. } = &world.member;
+    let mut found = Replica::discover(&computer.cache, &computer.relay, identity).unwrap();
+    let last = found.pop().unwrap().err().unwrap().to_string();
+    assert!(last.contains("over 1000 rooms"), "{last}");
+    assert_eq!(found.len(), 1000);
+}
+
+#[test]
 fn an_unsigned_entry_is_refused() {
     let world = World::new();
     let agent = world.agent("read");

@@ -131,9 +131,11 @@ fn send_to_any(
     call: &Call,
 ) -> Result<Vec<u8>> {
     let first = last_good.load(Ordering::Relaxed);
-    let mut cause = String::new();
+    let (mut cause, mut failure) = (String::new(), None);
     for index in (first..targets.len()).chain(0..first) {
         match targets[index].send(identity, call) {
+            // Another relay may still reach the store.
+            Ok(Err(failed @ Error::Failed(_))) => failure = Some(failed),
             Ok(answer) => {
                 last_good.store(index, Ordering::Relaxed);
                 return answer;
@@ -142,7 +144,7 @@ fn send_to_any(
         }
     }
     let urls: Vec<_> = targets.iter().map(|target| target.address.url.as_str()).collect();
-    Err(Error::Unreachable { relay: urls.join(", "), cause })
+    Err(failure.unwrap_or(Error::Unreachable { relay: urls.join(", "), cause }))
 }
 
 fn send_to_local(
@@ -210,7 +212,7 @@ impl Target {
             Ok(error) => Ok(Err(error.tamed())),
             // Another program has the local relay's old port.
             Err(_) if self.instance.is_some() => Err(Silence { cause, is_brief: true }),
-            // A proxy whose relay is down.
+            // A relay that is stopping, or a proxy whose relay is down.
             Err(_) if status.is_server_error() => Err(Silence { cause, is_brief: false }),
             Err(_) => Ok(Err(Error::BadReply(cause))),
         }

@@ -24,9 +24,10 @@ pub(super) fn refusal(error: &Error) -> Response {
         TokenNeeded => StatusCode::UNAUTHORIZED,
         DoorClosed | DoorExpired | NotAReader | NotAMember => StatusCode::FORBIDDEN,
         NoSuchRoom | MissingBlob(_) | SlotGone => StatusCode::NOT_FOUND,
-        SlotTaken => StatusCode::CONFLICT,
+        SlotTaken | InLine => StatusCode::CONFLICT,
         TooLarge { .. } => StatusCode::PAYLOAD_TOO_LARGE,
         RateLimited | TooManySlots => StatusCode::TOO_MANY_REQUESTS,
+        Stopping => StatusCode::SERVICE_UNAVAILABLE,
         Quota(_) => StatusCode::INSUFFICIENT_STORAGE,
         Failed(_) | Unreachable { .. } | BadReply(_) | BadAddress(_) => {
             StatusCode::INTERNAL_SERVER_ERROR

@@ -7,6 +7,7 @@ use std::time::Duration;
 use axum::body::{Body, Bytes, HttpBody};
 use axum::extract::{ConnectInfo, FromRequest, Request};
 use axum::http::header::AUTHORIZATION;
+use axum::http::{HeaderMap, HeaderName};
 use futures_util::StreamExt;
 use terebyte_rooms::{Hash, verify_request};
 use tokio::sync::OwnedSemaphorePermit;
@@ -61,17 +62,30 @@ impl<const LIMIT: usize> FromRequest<Arc<Shared>> for Signed<LIMIT> {
         let path = head.uri.path_and_query().map_or("", |path| path.as_str());
         let digest = Hash::of(&body);
         let signer = verify_request(signature, head.method.as_str(), path, digest, arrived)?;
-        let peer = head.extensions.get::<ConnectInfo<SocketAddr>>();
-        let token = header(AUTHORIZATION.as_str()).and_then(|text| text.strip_prefix("Bearer "));
+        let peer = head.extensions.get::<ConnectInfo<SocketAddr>>().map(|peer| peer.ip());
+        let client =
+            relay.forwarded_header.as_ref().and_then(|name| forwarded(&head.headers, name));
         Ok(Self {
             signer,
             body,
             digest,
-            address: peer.map(|peer| network(peer.ip()).to_string()).unwrap_or_default(),
-            token: token.map(str::to_owned),
+            address: client.or(peer).map(|ip| network(ip).to_string()).unwrap_or_default(),
+            token: bearer(&head.headers).map(str::to_owned),
             _memory: memory,
         })
     }
+}
+
+pub(super) fn bearer(headers: &HeaderMap) -> Option<&str> {
+    headers.get(AUTHORIZATION)?.to_str().ok()?.strip_prefix("Bearer ")
+}
+
+/// The last address in the header, which the proxy wrote. A client can forge the ones before it.
+fn forwarded(headers: &HeaderMap, name: &HeaderName) -> Option<IpAddr> {
+    let last =
+        headers.get_all(name).iter().next_back()?.as_bytes().rsplit(|byte| *byte == b',').next()?;
+    let last = str::from_utf8(last).ok()?.trim();
+    last.parse().or_else(|_| last.parse().map(|with_port: SocketAddr| with_port.ip())).ok()
 }
 
 async fn read(body: Body, size: usize) -> Result<Bytes> {

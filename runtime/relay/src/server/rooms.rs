@@ -8,6 +8,7 @@ use terebyte_rooms::{
 };
 use tokio::time::{Duration, Instant};
 
+use super::line::Ticket;
 use super::request::{Signed, Signer};
 use super::routes::{Poll, Relay, Shared};
 use super::throttle::{Caller, Pass};
@@ -20,8 +21,7 @@ const HOLD: Time = 5000;
 
 pub(super) async fn create(State(relay): Relay, request: Signed<LARGEST_ENTRY>) -> Result<()> {
     relay.throttle.admit(request.origin())?;
-    let offered = request.token.as_deref().unwrap_or_default();
-    if relay.token.as_ref().is_some_and(|token| !token.matches(offered)) {
+    if !relay.accepts(request.token.as_deref()) {
         return Err(Error::TokenNeeded);
     }
     let first: Entry = decode(&request.body)?;
@@ -86,7 +86,7 @@ pub(super) async fn append(
     request: Signed<LARGEST_ENTRY>,
 ) -> Result<Vec<u8>> {
     let room = room.parse()?;
-    let visit = Visit::begin(&relay, room, request.signer).await?;
+    let mut visit = Visit::begin(&relay, room, request.signer).await?;
     let entry: Entry = decode(&request.body)?;
     let header = entry.peek()?;
     if (header.room, header.door) != (room, visit.door) {
@@ -96,17 +96,30 @@ pub(super) async fn append(
     let _pass = if revokes { Pass::default() } else { visit.pass(&relay)? };
     let quota = if revokes { u64::MAX } else { relay.limits.room_bytes };
 
-    // In a task of its own, so that polls hear of a commit even if its author hangs up.
-    let outcome = tokio::spawn(async move {
+    let change = (header.door, header.operation.0.to_vec());
+    let mut ticket = (!revokes).then(|| relay.lines.join(room, change));
+    if let Some(ticket) = &mut ticket
+        && relay.unless_stopping(ticket.wait()).await?
+    {
+        visit = Visit::begin(&relay, room, request.signer).await?;
+        if header.position < visit.ledger.length && ticket.should_stay(visit.ledger.length) {
+            ticket.keep();
+            return Err(Error::InLine);
+        }
+    }
+
+    let shared = relay.clone();
+    let write = async move {
         let outcome = try_append(&relay, visit.ledger, entry, header, quota).await?;
+        relay.metrics.count_append(outcome);
         match outcome {
             Append::Appended { .. } => relay.store.announce(Topic::of(room)).await,
             Append::Behind if revokes => relay.store.hold(room, now() + HOLD).await?,
-            Append::Behind => {}
+            Append::Behind => ticket.iter_mut().for_each(Ticket::keep),
         }
         Ok(encode(&outcome))
-    });
-    outcome.await.map_err(Error::failed)?
+    };
+    shared.write(write).await
 }
 
 async fn try_append(
@@ -146,14 +159,20 @@ pub(super) async fn put_blob(
 ) -> Result<()> {
     let (room, blob) = (room.parse()?, blob.parse()?);
     let visit = Visit::begin(&relay, room, request.signer).await?;
-    let _pass = visit.pass(&relay)?;
+    let pass = visit.pass(&relay)?;
     if visit.terms.is_some_and(|terms| !terms.permissions.add && !terms.permissions.change) {
         return Err(Error::refused("this door may not save files"));
     }
     if request.digest != blob {
         return Err(Error::refused("a blob's name must be its hash"));
     }
-    relay.blobs.put(room, blob, request.body.clone(), relay.limits.room_bytes, now()).await
+    let (blobs, quota) = (relay.blobs.clone(), relay.limits.room_bytes);
+    let write = async move {
+        // The whole request moves here, with its share of memory.
+        let (request, _pass) = (request, pass);
+        blobs.put(room, blob, request.body.clone(), quota, now()).await
+    };
+    relay.write(write).await
 }
 
 pub(super) async fn get_blob(

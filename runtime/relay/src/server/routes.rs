@@ -5,18 +5,21 @@ use std::time::Duration;
 
 use axum::Router;
 use axum::extract::{Request, State};
-use axum::http::StatusCode;
 use axum::http::header::ORIGIN;
+use axum::http::{HeaderName, StatusCode};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, put};
 use serde::Deserialize;
 use specsmith_mcp::http::Token;
-use tokio::sync::Semaphore;
 use tokio::sync::futures::Notified;
-use tokio::time::{Instant, timeout_at};
+use tokio::sync::{RwLock, Semaphore};
+use tokio::time::{Instant, timeout, timeout_at};
 use tokio_util::sync::CancellationToken;
 
+use super::health::{self, Health};
+use super::line::Lines;
+use super::metrics::{self, Metrics};
 use super::throttle::Throttle;
 use super::{Limits, reply, rooms, slots};
 use crate::blobs::Blobs;
@@ -28,6 +31,8 @@ use crate::{Error, Result};
 const BODY_MEMORY: usize = 48 << 20;
 /// Well under the connections that a relay takes, so that polls cannot shut others out.
 const MOST_POLLS: usize = 320;
+/// How long a relay that is stopping waits for its stores.
+const LONGEST_FINISH: Duration = Duration::from_secs(5);
 
 /// For a relay that only this computer can reach.
 const GENEROUS: Limits = Limits {
@@ -44,6 +49,12 @@ pub(super) struct Shared {
     pub limits: Limits,
     pub throttle: Throttle,
     pub body_memory: Arc<Semaphore>,
+    pub forwarded_header: Option<HeaderName>,
+    pub lines: Lines,
+    pub health: Health,
+    pub metrics: Metrics,
+    /// Each write under way holds a share.
+    writes: Arc<RwLock<()>>,
     polls: Semaphore,
     instance: String,
     stopping: CancellationToken,
@@ -56,6 +67,7 @@ impl Shared {
         blobs: Blobs,
         token: Option<Token>,
         limits: Limits,
+        forwarded_header: Option<HeaderName>,
         instance: String,
         stopping: CancellationToken,
     ) -> Self {
@@ -66,16 +78,21 @@ impl Shared {
             throttle: Throttle::new(token.is_some().then_some(limits.requests_per_second)),
             token,
             body_memory: Arc::new(Semaphore::new(BODY_MEMORY)),
+            forwarded_header,
+            lines: Lines::default(),
+            health: Health::default(),
+            metrics: Metrics::default(),
+            writes: Arc::default(),
             polls: Semaphore::new(MOST_POLLS),
             instance,
             stopping,
         }
     }
 
-    pub fn router(self) -> Router {
-        let shared = Arc::new(self);
+    pub fn router(self: Arc<Self>) -> Router {
         Router::new()
-            .route("/health", get(async || "ok\n"))
+            .route("/health", get(health::report))
+            .route("/metrics", get(metrics::report))
             .route("/v1/rooms", get(rooms::list).post(rooms::create))
             .route("/v1/rooms/{room}/log", get(rooms::log).post(rooms::append))
             .route("/v1/rooms/{room}/keys", get(rooms::keys))
@@ -83,18 +100,54 @@ impl Shared {
             .route("/v1/slots/{slot}", put(slots::open).delete(slots::close))
             .route("/v1/slots/{slot}/{step}", get(slots::fetch).put(slots::post))
             .fallback(async || Error::refused("this terebyte relay has no such route"))
-            .layer(from_fn_with_state(shared.clone(), guard))
-            .with_state(shared)
+            .layer(from_fn_with_state(self.clone(), guard))
+            .layer(from_fn_with_state(self.clone(), measure))
+            .with_state(self)
     }
 
-    /// Waits for a ring, and says whether to look again. It does not after `deadline`, or once the
-    /// relay is stopping.
+    /// Whether `offered` is the token, or none is needed.
+    pub fn accepts(&self, offered: Option<&str>) -> bool {
+        self.token.as_ref().is_none_or(|token| token.matches(offered.unwrap_or_default()))
+    }
+
+    /// Runs a write to its end, even if its author hangs up or the relay is told to stop.
+    pub async fn write<T: Send + 'static>(
+        &self,
+        write: impl Future<Output = Result<T>> + Send + 'static,
+    ) -> Result<T> {
+        let share = self.writes.clone().try_read_owned().map_err(|_| Error::Stopping)?;
+        let task = tokio::spawn(async move {
+            let _share = share;
+            write.await
+        });
+        task.await.map_err(Error::failed)?
+    }
+
+    pub async fn finish_writes(&self) {
+        if timeout(LONGEST_FINISH, self.writes.write()).await.is_err() {
+            reply::log(&Error::failed("it stopped before its store had finished a write"));
+        }
+    }
+
+    /// Ends a wait when the relay is told to stop, so that the client tries its next address.
+    pub async fn unless_stopping<T>(&self, wait: impl Future<Output = T>) -> Result<T> {
+        self.stopping.run_until_cancelled(wait).await.ok_or(Error::Stopping)
+    }
+
+    pub fn polls_waiting(&self) -> usize {
+        MOST_POLLS - self.polls.available_permits()
+    }
+
+    /// Waits for a ring, and says whether to look again. It does not after `deadline`.
     pub async fn rings(&self, ring: Notified<'_>, deadline: Instant) -> Result<bool> {
         if Instant::now() >= deadline {
             return Ok(false);
         }
         let _place = self.polls.try_acquire().map_err(|_| Error::RateLimited)?;
-        Ok(self.stopping.run_until_cancelled(timeout_at(deadline, ring)).await.is_some())
+        if self.unless_stopping(timeout_at(deadline, ring)).await?.is_ok() {
+            self.metrics.count_woken_poll();
+        }
+        Ok(true)
     }
 }
 
@@ -114,6 +167,13 @@ impl Poll {
     }
 }
 
+async fn measure(State(relay): Relay, request: Request, next: Next) -> Response {
+    let (route, began) = (metrics::route(request.method(), request.uri().path()), Instant::now());
+    let response = next.run(request).await;
+    relay.metrics.count_request(route, response.status(), began.elapsed());
+    response
+}
+
 async fn guard(State(relay): Relay, request: Request, next: Next) -> Response {
     if request.headers().get(INSTANCE).is_some_and(|wanted| *wanted != relay.instance) {
         return StatusCode::MISDIRECTED_REQUEST.into_response();
@@ -127,4 +187,28 @@ async fn guard(State(relay): Relay, request: Request, next: Next) -> Response {
         return reply::refusal(&Error::failed("it cannot use its store"));
     }
     response
+}
+
+#[cfg(test)]
+mod tests {
+    use futures_util::FutureExt;
+    use specsmith_daemon::Home;
+
+    use super::*;
+    use crate::Folder;
+
+    #[tokio::test]
+    async fn stopping_waits_for_a_write_whose_author_hung_up() {
+        let home = tempfile::tempdir().unwrap();
+        let blobs = Folder(Home::new(home.path()).unwrap()).open().unwrap();
+        let relay = Shared::new(blobs, None, GENEROUS, None, "".into(), CancellationToken::new());
+        let (finish, finished) = tokio::sync::oneshot::channel();
+        assert_eq!(relay.write(finished.map(|_| Ok(()))).now_or_never(), None);
+
+        let mut stopped = Box::pin(relay.finish_writes());
+        assert_eq!((&mut stopped).now_or_never(), None);
+        assert_eq!(relay.write(async { Ok(()) }).await, Err(Error::Stopping));
+        finish.send(()).expect("the write goes on");
+        stopped.await;
+    }
 }

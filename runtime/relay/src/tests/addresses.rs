@@ -36,6 +36,14 @@ fn each_address_is_tried_in_turn() {
 }
 
 #[test]
+fn a_relay_that_is_stopping_or_has_lost_its_store_is_passed_over() {
+    let (site, stopping) = (Site::open(), saying(503, r#"{"error":"stopping"}"#));
+    let failing = saying(500, r#"{"error":"failed","detail":"it cannot use its store"}"#);
+    assert_eq!(list(&[&stopping, &failing, &site.relay.url()]), Ok(vec![]));
+    assert_says(list(&[&failing, &stopping]), "it cannot use its store");
+}
+
+#[test]
 fn a_silent_relay_is_given_up() {
     let never_accepts = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", never_accepts.local_addr().unwrap());

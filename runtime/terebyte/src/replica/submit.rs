@@ -12,7 +12,9 @@ use crate::{Error, Replica, Result, now};
 
 /// How long a change goes on racing other writers.
 const LONGEST_RACE: Duration = Duration::from_secs(120);
-const LONGEST_BACKOFF: Duration = Duration::from_secs(2);
+/// A loser pauses for a random time of up to this much for each loss, and at most the second.
+const PAUSE_PER_LOSS: Duration = Duration::from_millis(5);
+const LONGEST_PAUSE: Duration = Duration::from_millis(100);
 /// An entry that got no clear answer is sent this often, while the sends take less than this long.
 const MOST_SENDS: u32 = 4;
 const LONGEST_DOUBT: Duration = Duration::from_secs(2);
@@ -42,10 +44,9 @@ impl Replica {
     ) -> Result<Submitted, E> {
         let operation = OperationId::generate();
         let mut exposure = Exposure::default();
-        let (mut first_loss, mut backoff, mut has_asked_for_keys) = (None, Duration::ZERO, false);
+        let (mut first_loss, mut pause, mut has_asked_for_keys) = (None, Duration::ZERO, false);
         loop {
             self.sync()?;
-            let began = Instant::now();
             let attempt = self.read(|room| {
                 let mut draft = build(room)?;
                 if self.must_rotate_before(&draft, operation)? {
@@ -77,10 +78,11 @@ impl Replica {
             if first_loss.get_or_insert_with(Instant::now).elapsed() > LONGEST_RACE {
                 return Err(Error::Busy.into());
             }
-            // The relay holds the head for a revocation, so that should come straight back.
+            // The relay holds the head for a revocation, so that should come straight back. Any
+            // other change keeps its place in line, and pauses only to part from another relay's.
             if !matches!(draft, Draft::Revoke { .. }) {
-                backoff = (backoff.max(began.elapsed()) * 2).min(LONGEST_BACKOFF);
-                sleep(backoff.mul_f64(fastrand::f64()));
+                pause = (pause + PAUSE_PER_LOSS).min(LONGEST_PAUSE);
+                sleep(pause.mul_f64(fastrand::f64()));
             }
         }
     }

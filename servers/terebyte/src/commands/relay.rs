@@ -5,7 +5,7 @@ use std::net::{SocketAddr, ToSocketAddrs};
 
 use clap::{Args, value_parser};
 use specsmith_mcp::Result;
-use terebyte_relay::{Folder, Limits, Relay};
+use terebyte_relay::{Folder, HeaderName, Limits, Relay, SharedStore};
 
 use crate::flags::Flags;
 
@@ -14,9 +14,15 @@ pub struct Options {
     /// The address and port to serve; 0.0.0.0:7420 lets other computers in
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7420", value_parser = address)]
     listen: SocketAddr,
-    /// The token that creates rooms; off loopback, one is made if none is given
+    /// The token that creates rooms; off loopback, a relay with no --database can make its own
     #[arg(long, env = "TEREBYTE_RELAY_TOKEN", hide_env_values = true)]
     token: Option<String>,
+    /// For many relays side by side: their PostgreSQL, as postgres://USER:PASSWORD@HOST/NAME
+    #[arg(long, value_name = "URL", env = "TEREBYTE_RELAY_DATABASE", hide_env_values = true)]
+    database: Option<String>,
+    /// With --database: their bucket, as s3://BUCKET/PREFIX, with its keys in the AWS_ variables
+    #[arg(long, value_name = "URL", env = "TEREBYTE_RELAY_BLOBS", hide_env_values = true)]
+    blobs: Option<String>,
     /// With a token: the most that a room may hold
     #[arg(long, value_name = "MIB", default_value_t = Limits::default().room_bytes >> 20)]
     room_quota: u64,
@@ -27,15 +33,18 @@ pub struct Options {
     #[arg(long, value_name = "COUNT", default_value_t = Limits::default().requests_per_second)]
     #[arg(value_parser = value_parser!(u32).range(1..))]
     rate: u32,
+    /// Behind a proxy: the header in which it gives each client's address, such as X-Forwarded-For
+    #[arg(long, value_name = "NAME")]
+    forwarded_header: Option<HeaderName>,
 }
 
 pub fn run(flags: &Flags, options: Options) -> Result<()> {
-    let Options { listen, token, room_quota, max_rooms, rate } = options;
-    let folder = Folder::of(&flags.settings()?.home)?;
-    let access = match &token {
-        Some(_) => "Creating a room needs the token.".to_owned(),
-        None if listen.ip().is_loopback() => "Anyone on this computer may create rooms.".to_owned(),
-        None => format!("Creating a room needs the token in {}.", folder.token_path().display()),
+    let Options { listen, token, database, blobs, room_quota, max_rooms, rate, forwarded_header } =
+        options;
+    let is_private = listen.ip().is_loopback() && forwarded_header.is_none();
+    let mut access = match token {
+        None if is_private => "Anyone on this computer may create rooms.".to_owned(),
+        _ => "Creating a room needs the token.".to_owned(),
     };
     let limits = Limits {
         room_bytes: room_quota.saturating_mul(1 << 20),
@@ -43,15 +52,37 @@ pub fn run(flags: &Flags, options: Options) -> Result<()> {
         requests_per_second: rate,
         ..Limits::default()
     };
-    let relay = Relay::start(&folder, terebyte_relay::Options { listen, token, limits })?;
+    let options = terebyte_relay::Options { listen, token, limits, forwarded_header };
+    let (relay, store) = if let Some(store) = shared_store(database, blobs)? {
+        (Relay::start_shared(&store, options)?, "the database and the bucket".to_owned())
+    } else {
+        let folder = Folder::of(&flags.settings()?.home)?;
+        if options.token.is_none() && !is_private {
+            let file = folder.token_path();
+            access = format!("Creating a room needs the token in {}.", file.display());
+        }
+        (Relay::start(&folder, options)?, folder.path().display().to_string())
+    };
     relay.stop_on_signals()?;
-    let (address, store) = (relay.address(), folder.path().display());
+    let address = relay.address();
     let _ = writeln!(
         io::stdout(),
         "The relay listens on http://{address}\nIts store is {store}.\n{access}"
     );
     relay.wait();
     Ok(())
+}
+
+/// Half of a store on one computer would be missing for the other relays.
+fn shared_store(
+    database: Option<String>,
+    blobs: Option<String>,
+) -> io::Result<Option<SharedStore>> {
+    match [database, blobs].map(|url| url.filter(|url| !url.trim().is_empty())) {
+        [Some(database), Some(blobs)] => Ok(Some(SharedStore { database, blobs })),
+        [None, None] => Ok(None),
+        _ => Err(io::Error::other("--database and --blobs go together. Give both, or neither.")),
+    }
 }
 
 fn address(typed: &str) -> Result<SocketAddr, &'static str> {

@@ -1,0 +1,118 @@
+//! Quotas and rates, in the words that members and agents see.
+
+use specsmith_testing::{Client, http_request, json};
+use terebyte_core::now;
+use terebyte_rooms::{Hash, Identity, Seed, sign_request};
+
+use super::{Guarded, member_on};
+use crate::calls::{ROOM, assert_says, read, refusal, write};
+use crate::fixture::{Computer, FULL};
+
+fn ada_of(member: &Computer, relay: &Guarded) -> Computer {
+    let computer = Computer::on(&relay.url);
+    member.admit(&computer, "Ada", ROOM, FULL);
+    computer
+}
+
+#[test]
+fn rooms_need_the_token_and_are_counted() {
+    let relay = Guarded::start(&["--max-rooms", "1"]);
+    let said = Computer::on(&relay.url).member_refused(&["create", ROOM]);
+    assert_says(&said, &["needs its token", "TEREBYTE_RELAY_TOKEN"]);
+    let member = member_on(&relay.url);
+    let rooms = member.member(&["rooms"]);
+    let said = member.member_refused(&["create", "Second"]);
+    assert_says(&said, &["quota is full: a member may have 1 room", "Ask its operator"]);
+    assert_eq!(member.member(&["rooms"]), rooms);
+}
+
+#[test]
+fn a_full_room_refuses_whole_saves_and_keeps_the_rest() {
+    let relay = Guarded::start(&["--room-quota", "1"]);
+    let member = member_on(&relay.url);
+    let computer = ada_of(&member, &relay);
+    let ada = computer.client("Ada");
+    member.put(ROOM, "large.txt", "x".repeat(800_000));
+    write(&ada, "plan.md", "one\n");
+    let activity = member.member(&["activity", ROOM]);
+
+    let words = ["quota is full: a room may hold", "Nothing was saved", "Ask its operator"];
+    let too_much = "y".repeat(400_000);
+    let save = json!({"path": "plan.md", "text": too_much});
+    assert_says(&refusal(&ada, "files_write", save), &words);
+    member.home.write("folder/a small one.txt", "fits");
+    member.home.write("folder/large.txt", &too_much);
+    assert_says(&member.member_refused(&["put", ROOM, "folder"]), &words);
+
+    assert_eq!(member.member(&["activity", ROOM]), activity);
+    assert_eq!(read(&ada, "plan.md"), "one\n");
+    write(&ada, "plan.md", "two\n");
+    assert_eq!(member.get(ROOM, "plan.md"), "two\n");
+}
+
+#[test]
+fn a_door_over_its_rate_is_told_and_its_refused_saves_leave_nothing() {
+    let relay = Guarded::start(&["--rate", "1"]);
+    let member = member_on(&relay.url);
+    let computer = ada_of(&member, &relay);
+    // A client waits a limit out for a while, so it takes many on one door to be refused.
+    let clients: Vec<Client> = (0..20).map(|_| computer.client("Ada")).collect();
+    let path = |number| format!("file-{number}.txt");
+    let saves = clients.iter().enumerate().map(|(number, client)| {
+        client.start("files_write", json!({"path": path(number), "text": "text"}))
+    });
+    let saves: Vec<_> = saves.collect();
+    let replies: Vec<_> = saves.into_iter().map(|save| save.wait().text().to_owned()).collect();
+
+    let activity = member.member(&["activity", ROOM]);
+    for (number, reply) in replies.iter().enumerate() {
+        let is_saved = reply.starts_with("Saved");
+        assert_eq!(activity.contains(&path(number)), is_saved, "{reply}\n{activity}");
+        if !is_saved {
+            assert_says(reply, &["too many requests", "Wait a moment and try again"]);
+        }
+    }
+    assert!(replies.iter().any(|reply| !reply.starts_with("Saved")));
+    assert!(relay.metric(r#"requests_total{route="log",status="429"}"#) > 0);
+    member.member(&["revoke", "Ada", "--room", ROOM]);
+}
+
+#[test]
+fn a_sixth_pairing_from_one_address_is_told_to_wait() {
+    let relay = Guarded::start(&[]);
+    let computer = Computer::on(&relay.url);
+    let _waiting: Vec<_> = (0..5).map(|n| computer.start_pairing(&format!("Agent {n}"))).collect();
+    let sixth = specsmith_testing::run(&mut computer.command(&["pair", "--name", "Late"]));
+    assert_says(&crate::fixture::refused(sixth), &["Too many pairings", "wait ten minutes"]);
+}
+
+/// Whether a new agent gets a slot, with this as its `X-Forwarded-For`.
+fn gets_slot(relay: &Guarded, number: usize, forwarded: &str) -> bool {
+    let (path, agent) = (format!("/v1/slots/{number:03}"), Identity::new(&Seed::generate()));
+    let signature = sign_request(&agent, "PUT", &path, Hash::of(b""), now());
+    let headers = [
+        ("terebyte-signature", &*signature),
+        ("X-Forwarded-For", forwarded),
+        ("Content-Length", "0"),
+    ];
+    let reply = http_request("PUT", &format!("{}{path}", relay.url), &headers, "");
+    assert!(reply.status == 200 || reply.body.contains("too_many_slots"), "{reply:?}");
+    reply.status == 200
+}
+
+#[test]
+fn a_forwarded_address_counts_only_when_the_operator_says_so() {
+    let direct = Guarded::start(&[]);
+    assert_eq!((0..6).filter(|n| gets_slot(&direct, *n, &format!("192.0.2.{n}"))).count(), 5);
+
+    let (proxied, mut number) = (Guarded::start(&["--forwarded-header", "X-Forwarded-For"]), 0);
+    let mut slots_of_six = |header: fn(usize) -> String| {
+        number += 6;
+        (0..6).filter(|n| gets_slot(&proxied, number + n, &header(*n))).count()
+    };
+    assert_eq!(slots_of_six(|n| format!("192.0.2.{n}")), 6);
+    assert_eq!(slots_of_six(|n| format!("192.0.2.{n}, 198.51.100.1")), 5);
+    assert_eq!(slots_of_six(|n| format!("198.51.100.2:900{n}")), 5);
+    assert_eq!(slots_of_six(|n| format!("2001:db8::{n}")), 5);
+    assert_eq!(slots_of_six(|n| format!("no address {n}")), 5);
+}

@@ -1,0 +1,98 @@
+//! Two relays on one PostgreSQL database and one bucket.
+
+use std::env;
+use std::process::Command;
+
+use rustix::process::Signal;
+use specsmith_testing::{Home, run, wait_until};
+use terebyte_core::Error;
+use terebyte_rooms::{Action, Draft};
+
+use super::crowd::Crowd;
+use super::{Device, Guarded};
+use crate::fixture::succeeded;
+
+const APPENDED: &str = r#"appends_total{outcome="appended"}"#;
+const BEHIND: &str = r#"appends_total{outcome="behind"}"#;
+
+/// Two relays, and the name of their new database.
+fn two_relays() -> ([Guarded; 2], String) {
+    let name = format!("relays_{:016x}", fastrand::u64(..));
+    sql(&format!("CREATE DATABASE {name}"));
+    let server = given("TEREBYTE_TEST_DATABASE");
+    let database = format!("{}/{name}", server.rsplit_once('/').unwrap().0);
+    let blobs = format!("{}/{name}", given("TEREBYTE_TEST_BLOBS"));
+    let start = |()| {
+        let keys = env::vars().filter(|(name, _)| name.starts_with("AWS_"));
+        let home = keys.fold(Home::new(), |home, (name, value)| home.env(name, value));
+        Guarded::start_in(home, &["--database", &database, "--blobs", &blobs])
+    };
+    ([(); 2].map(start), name)
+}
+
+fn given(variable: &str) -> String {
+    env::var(variable).unwrap_or_else(|_| panic!("{variable} is not set: use tests/services"))
+}
+
+fn sql(statement: &str) {
+    let server = given("TEREBYTE_TEST_DATABASE");
+    succeeded(run(Command::new("psql").args(["-X", "-d", &server, "-c", statement])));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL and S3"]
+fn fifty_agents_outlive_a_killed_relay() {
+    let ([mut doomed, survivor], _) = two_relays();
+    let orders = [[&doomed, &survivor], [&survivor, &doomed]];
+    let [one, other] = orders.map(|[first, second]| format!("{},{}", first.url, second.url));
+    let crowd = Crowd::gather(50, &[&one, &other]);
+    let before = [&doomed, &survivor].map(|relay| relay.metric(APPENDED));
+    crowd.save_at_once(|| {
+        crowd.await_saves(50);
+        assert!(doomed.metric(APPENDED) > before[0] && survivor.metric(APPENDED) > before[1]);
+        assert!(doomed.metric("appends_in_line") > 0);
+        println!("{} lost races at the relay that is killed", doomed.metric(BEHIND));
+        doomed.signal(Signal::KILL);
+    });
+    assert_eq!(doomed.process.wait().code(), None);
+    crowd.assert_each_save_landed_once();
+    println!("{} lost races at the other", survivor.metric(BEHIND));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL and S3"]
+fn live_updates_cross_relays_and_leave_one_that_stops() {
+    let ([first, second], _) = two_relays();
+    let writer = Device::with_new_room(&first);
+    let reader = writer.another_on(&[&second, &first]);
+    let _following = reader.replica.follow();
+    let note_wakes_poll_at = |relay: &Guarded| {
+        relay.await_poll();
+        let woken = relay.metric("polls_woken_total");
+        let note = Draft::Act(Action::Note { path: None, text: "Hello".into() });
+        writer.replica.submit(|_| Ok::<_, Error>(note.clone())).unwrap();
+        wait_until("the note", || reader.replica.pin().unwrap() == writer.replica.pin().unwrap());
+        // A poll that only timed out would have brought it too.
+        assert!(relay.metric("polls_woken_total") > woken);
+    };
+    note_wakes_poll_at(&second);
+    assert_eq!(second.metric(APPENDED), 0);
+
+    second.signal(Signal::TERM);
+    assert_eq!(second.process.finish().code, Some(0));
+    note_wakes_poll_at(&first);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL and S3"]
+fn health_follows_the_database() {
+    let ([relay, _], name) = two_relays();
+    assert_eq!(relay.get("/health", "").body, "ok\n");
+    sql(&format!("ALTER DATABASE {name} ALLOW_CONNECTIONS false"));
+    sql(&format!(
+        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '{name}'"
+    ));
+    wait_until("ill health", || relay.get("/health", "").body == "database: unavailable\n");
+    sql(&format!("ALTER DATABASE {name} ALLOW_CONNECTIONS true"));
+    wait_until("good health", || relay.get("/health", "").status == 200);
+}
