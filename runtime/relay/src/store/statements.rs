@@ -34,16 +34,18 @@ impl<D: Database> Store for D {
     }
 
     async fn entries(&self, room: RoomId, from: u64, to: u64, bytes: usize) -> Result<Vec<Entry>> {
-        let select = "SELECT header, body FROM entries WHERE room = $1 AND position IN (
-                          SELECT position FROM (
-                              SELECT position, sum(size) OVER (ORDER BY position) - size AS taken
-                              FROM (
-                                  SELECT position, length(header) + length(body) AS size
-                                  FROM entries WHERE room = $1 AND position >= $2 AND position < $3
-                                  ORDER BY position LIMIT 4096
-                              ) AS sizes
-                          ) AS sums WHERE taken <= $4
-                      ) AND position >= $2 AND position < $3 ORDER BY position";
+        let select = "WITH sizes AS (
+                          SELECT position, length(header) + length(body) AS size FROM entries
+                          WHERE room = $1 AND position >= $2 AND position < $3
+                          ORDER BY position LIMIT 4096
+                      ), sums AS (
+                          SELECT position, sum(size) OVER (ORDER BY position) - size AS taken
+                          FROM sizes
+                      )
+                      SELECT header, body FROM entries
+                      WHERE room = $1 AND position >= $2
+                      AND position <= (SELECT max(position) FROM sums WHERE taken <= $4)
+                      ORDER BY position";
         let values = values![room.to_string(), from as i64, to as i64, bytes as i64];
         let entry = |row: &mut Row| Ok(Entry { header: row.bytes()?, body: row.bytes()? });
         self.read(select, values).await?.iter_mut().map(entry).collect()
