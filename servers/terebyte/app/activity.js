@@ -21,12 +21,16 @@ async function undo(room, { change, path }) {
   await run(false).catch((error) => {
     if (!(error instanceof Refusal) || error.code !== "overlap") throw error;
     // The refusal's first and last lines speak to a terminal. What lies between is the loss.
-    const lost = error.message.split("\n").slice(1, -1).filter(Boolean);
+    const lost = error.message.split("\n").slice(1, -1).join("\n").trimEnd().split("\n");
     openDialog({ title: "Later changes overlap this one", action: "Undo anyway", danger: true, submit: () => run(true) },
       h("p", {}, "Undoing puts the file back as it was before this change, and takes the later changes out with it. Every version is kept."),
-      h("div", { class: "diff boxed" }, ...lost.map((line) => (/^[-+@\\ ]/.test(line) ? diffLine(line) : h("p", { class: "muted" }, line)))));
+      h("div", { class: "diff boxed" }, ...lost.map((line) => (/^([-+@\\ ]|$)/.test(line) ? diffLine(line) : h("p", { class: "muted" }, line)))));
   });
 }
+
+/** @param {string} what The numbers of reviews and changes are for commands, and no page shows them. */
+const unnumbered = (what) =>
+  what.replace(/^undid change \d+$/, "undid a change").replace(/^(saved for review|(?:approved|sent back) .+? review|unpinned rule) \d+/, "$1");
 
 /**
  * @param {string} room
@@ -36,13 +40,16 @@ async function undo(room, { change, path }) {
 function changeRow(room, change, named) {
   const { by, what, path } = change;
   const version = /^saved version (\d+)$/.exec(what)?.[1];
-  const href = linkTo({ room, file: path, version, show: version && "changes" });
+  const href = linkTo(what.startsWith("saved for review") ? { room, tab: "reviews" } : { room, file: path, version, show: version && "changes" });
+  const isUndone = !change.can_undo && /^(saved (version )?\d|deleted|undid|approved)/.test(what);
   const file = path && h("a", { class: "link", href, "data-key": `file ${change.change}` }, path);
   return h("li", { class: "change row" },
     h("div", { class: "grow" },
-      h("p", { class: "said" }, named && h("b", {}, h("bdi", {}, by), " "), what), file),
+      h("p", { class: "said" }, named && h("b", {}, h("bdi", {}, by), " "), unnumbered(what)), file),
     timeTag(change.time),
-    h("span", { class: "undo" }, change.can_undo && action("Undo", change.change, () => undo(room, change), { icon: "undo" })));
+    h("span", { class: "undo" },
+      isUndone && h("span", { class: "badge plain" }, "Undone"),
+      change.can_undo && action("Undo", change.change, () => undo(room, change), { icon: "undo" })));
 }
 
 /**

@@ -50,8 +50,10 @@ export function pagedPanel(className, [back, forward], load, draw) {
   /** @param {number[]} trail */
   async function turnTo(trail) {
     offsets = trail;
+    view.element.ariaBusy = "true";
     await view.refresh();
-    view.element.firstElementChild?.scrollIntoView({ block: "nearest" });
+    if (offsets === trail) view.element.ariaBusy = null;
+    if (view.element.getBoundingClientRect().top < 0) view.element.scrollIntoView();
   }
   return { ...view, restart: () => turnTo([0]) };
 }

@@ -61,7 +61,8 @@ export function roomView(id) {
       h("a", { href: linkTo({ tab }), "data-key": label, "aria-current": String(tab === chosen.tab) }, label,
         tally && !!room[tally] && h("span", { class: tally === "reviews" ? "count accent" : "muted small" }, room[tally].toLocaleString()))));
     redraw(problem, room.problem ?? "", () => room.problem ? [
-      h("span", { class: "grow" }, room.problem), action("Try again", "room", refresh), action("Copy to a new room", "", () => salvage(room)),
+      h("span", { class: "grow" }, room.problem), action("Try again", "room", refresh),
+      room.problem.includes("new room") && action("Copy to a new room", "", () => salvage(room)),
     ] : []);
     if (shown?.hash === location.hash) return;
     const heldFocus = body.contains(document.activeElement);

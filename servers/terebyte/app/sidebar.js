@@ -37,7 +37,7 @@ export function createSidebar() {
     h("div", { class: "places" },
       h("div", { class: "heading row" }, h("span", { class: "grow" }, "Rooms"), iconButton("plus", "New room", newRoom)), rooms),
     ends,
-    h("footer", { class: "row" }, status, h("button", { class: "button quiet", onclick: showShortcuts }, "Shortcuts", h("kbd", {}, "?"))));
+    h("footer", { class: "row" }, status, h("button", { class: "button quiet", onclick: showShortcuts }, "Help", h("kbd", {}, "?"))));
 
   function update() {
     const listed = state.rooms ?? [];

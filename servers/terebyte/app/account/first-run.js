@@ -48,8 +48,9 @@ export function wordsScreen() {
     localStorage.removeItem(OWED_KEY);
     change({});
   }
-  return gate({ title: "Write down your recovery words", action: "Open my room", submit },
-    h("p", { class: "muted" }, "If you lose this computer or forget a passphrase, these words are the only way back in. Nobody can reset them, and whoever has them can open your rooms. Never give them to an agent."),
+  return gate({ title: "Write these words down", action: "Open my room", submit },
+    h("p", { class: "muted" }, "If you lose this computer or forget a passphrase, these recovery words are the only way back in. Nobody can reset them, and whoever has them can open your rooms. Never give them to an agent."),
     wordsPanel(),
+    h("p", { class: "muted small" }, "They do not hold your files. For those, download a backup now and then from “Backup and settings”."),
     h("label", { class: "check" }, h("input", { type: "checkbox", required: true, autofocus: true }), "I have written them down, in order, somewhere safe"));
 }

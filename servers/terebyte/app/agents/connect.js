@@ -10,11 +10,17 @@ import { checkbox, permissionsField, span, untilField } from "./terms.js";
 
 /** @import { Door } from "../types.js" */
 
-/** @param {string} room */
-function pairCommand(room) {
+/** @param {string} word */
+const quoted = (word) => (/^[\w.,:/-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+
+/**
+ * @param {string} room
+ * @param {string} name
+ */
+function pairCommand(room, name) {
   const relay = roomById(room)?.relay ?? "local";
-  const elsewhere = relay === "local" ? "" : ` --relay '${relay.replaceAll("'", "%27")}'`;
-  return `${state.keys?.program} pair --name Claude${elsewhere}`;
+  const elsewhere = relay === "local" ? "" : ` --relay ${quoted(relay)}`;
+  return `terebyte pair --name ${quoted(name.trim() || "Agent")}${elsewhere}`;
 }
 
 /** @param {Door} door */
@@ -30,8 +36,9 @@ function showConnected(door) {
 export function connectAgent(roomId) {
   const code = input({ class: "input code", required: true, autofocus: true, maxlength: 40, placeholder: "XXX-XXX-XXX", "aria-label": "Pairing code" });
   const room = select((state.rooms ?? []).map(({ id, name }) => [id, name]), roomId);
-  const command = h("pre", { class: "command grow" }, pairCommand(roomId));
-  room.addEventListener("change", () => (command.textContent = pairCommand(room.value)));
+  const name = input({ class: "input named", value: "Claude", "aria-label": "The agent's name", title: "What to call the agent" });
+  const command = h("pre", { class: "command grow" }, pairCommand(roomId, name.value));
+  for (const part of [room, name]) part.addEventListener("input", () => (command.textContent = pairCommand(room.value, name.value)));
   const [permissions, until] = [permissionsField(), untilField("today")];
   const review = checkbox("Review its changes", "Each save waits until you approve it", false);
 
@@ -46,6 +53,7 @@ export function connectAgent(roomId) {
   openDialog({ title: "Connect an agent", action: "Connect", submit },
     h("ol", { class: "steps stack" },
       h("li", {}, h("h3", {}, "Ask your agent to run this and tell you the code"),
+        h("label", { class: "row muted small" }, "Call the agent", name),
         h("div", { class: "row" }, command, copyButton(() => command.textContent ?? ""))),
       h("li", {}, h("h3", {}, "Type the code within ten minutes"), code),
       h("li", {}, h("h3", {}, "Choose its door"),

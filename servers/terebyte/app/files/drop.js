@@ -57,16 +57,22 @@ export function pick(room, what) {
 /** @param {() => Room | undefined} roomShown */
 export function listenForDrops(roomShown) {
   const label = h("h1");
+  // The veil takes the drop, which would be lost on an element that a live update had just replaced.
   const veil = document.body.appendChild(h("div", { class: "veil", hidden: true }, icon("upload"), label));
   /** @param {DragEvent} event Files dropped in a dialog are for its own field. */
   const isOurs = (event) => event.dataTransfer?.types.includes("Files") && !(event.target instanceof HTMLInputElement && event.target.type === "file");
-  addEventListener("dragover", (event) => {
+  /** @param {DragEvent} event */
+  function invite(event) {
     if (!isOurs(event)) return;
     event.preventDefault();
     const room = roomShown();
     veil.hidden = !room;
     label.textContent = room ? `Drop to add to “${nameOf(folderShown()) || room.name}”` : "";
-  });
+  }
+  addEventListener("dragenter", invite);
+  addEventListener("dragover", invite);
+  // A drag sends no pointer events, so one means that it has ended.
+  veil.addEventListener("pointermove", () => (veil.hidden = true));
   addEventListener("dragleave", (event) => event.relatedTarget || (veil.hidden = true));
   addEventListener("drop", (event) => {
     if (!isOurs(event)) return;

@@ -40,7 +40,7 @@ async function contents(room, path, { version, deleted }) {
   const { kind, text, url, why } = await request("POST", "/view", { room, path, version });
   if (kind === "image") return h("img", { class: "picture", src: url, alt: nameOf(path) });
   if (kind === "text") return text ? textOf(text) : emptyState("file", "This file is empty", []);
-  return emptyState("file", "Download this file to open it", [why], action("Download", "other", () => downloadFile(room, path, version), { icon: "download" }));
+  return emptyState("file", "Download this file to open it", [h("span", { title: why }, "Only plain text and pictures of a modest size are shown here.")], action("Download", "other", () => downloadFile(room, path, version), { icon: "download" }));
 }
 
 /**

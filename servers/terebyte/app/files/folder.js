@@ -17,6 +17,8 @@ import { pick } from "./drop.js";
 /** @import { Entry, View } from "../types.js" */
 
 const PAGE = 100;
+/** A search reads every name in the room, so it waits for a pause in the typing. */
+const PAUSE_MS = 200;
 
 /**
  * @param {string} room
@@ -72,7 +74,11 @@ export function folderView(room, { folder = "", show }) {
       h("ul", { "aria-label": "Files" }, ...entries.map((entry) => entryRow(room, entry, { deleted, wholePath: deleted || !!matching })))),
     unconnected && h("p", { class: "notice accent" }, "No agent can open this room now. To let one work with these files, choose “Connect an agent”."),
   ]);
-  search.addEventListener("input", list.restart);
+  let pause = 0;
+  search.addEventListener("input", () => {
+    clearTimeout(pause);
+    pause = setTimeout(list.restart, PAUSE_MS);
+  });
   search.addEventListener("keydown", (event) => {
     if (event.key !== "ArrowDown") return;
     event.preventDefault();

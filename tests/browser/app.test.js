@@ -1,0 +1,346 @@
+import assert from "node:assert/strict";
+import { readFileSync, truncateSync } from "node:fs";
+import { join } from "node:path";
+import { after, before, test } from "node:test";
+import { launch, newPage, until } from "./support/browser.js";
+import { newHome } from "./support/terebyte.js";
+
+const MARKUP = "<img src=x onerror=alert(1)>";
+const BRIEF = "Spring launch brief\n\nAudience: small bakeries\nBudget: 40,000\nLaunch: 12 April\n\nTone: warm and plain\n";
+const PASSPHRASE = "a long way round";
+
+let browser;
+before(async () => (browser = await launch()));
+after(() => browser.close());
+
+/** A new home and a browser to use it with. Both go when the test ends. */
+async function member(t) {
+  const [home, page] = [newHome(), await newPage(browser, { viewport: { width: 1240, height: 720 } })];
+  t.after(() => page.context().close().then(home.remove));
+  page.on("dialog", (dialog) => (page.problems.push(dialog.message()), dialog.dismiss()));
+  const press = (name, within = page) => within.getByRole("button", { name, exact: true }).last().click();
+  const sees = (text) => page.getByText(text).first().waitFor();
+  const ui = {
+    home, page, press, sees,
+    tab: (name) => page.locator(".tabs a", { hasText: name }).click(),
+    entry: (name) => page.locator(".entry").getByRole("link", { name, exact: true }),
+    /** With SHOTS naming a folder, keeps a picture of the page there. */
+    shot: (name) => process.env.SHOTS && page.screenshot({ path: join(process.env.SHOTS, `${name}.png`), animations: "disabled" }),
+    async open() {
+      const app = await home.startApp();
+      await page.goto(app.link);
+      return app;
+    },
+    /** Drags from the desktop, as the browser's own input. */
+    async drop(...files) {
+      const devtools = await page.context().newCDPSession(page);
+      for (const type of ["dragEnter", "dragOver", "dragOver", "drop"]) {
+        await devtools.send("Input.dispatchDragEvent", { type, x: 700, y: 500, data: { items: [], files, dragOperationsMask: 1 } });
+      }
+    },
+    async download(label) {
+      const [download] = await Promise.all([page.waitForEvent("download"), press(label)]);
+      return download.path();
+    },
+    async connect(name, { review = false } = {}) {
+      const { code, paired } = await home.pair(name);
+      await press("Connect an agent");
+      await page.getByLabel("The agent's name").fill(name);
+      assert.match(await page.locator("dialog .command").textContent(), new RegExp(`terebyte pair --name '?${name}'?$`));
+      await page.getByLabel("Pairing code").fill(code.toLowerCase());
+      await page.getByLabel("Until").selectOption("7d");
+      await page.getByLabel("Review its changes").setChecked(review);
+      await ui.shot("connect");
+      await press("Connect");
+      const agent = await paired();
+      await page.getByRole("dialog").getByText(agent.fingerprint).waitFor();
+      await ui.shot("connected");
+      await press("Close");
+      return agent;
+    },
+  };
+  return ui;
+}
+
+function appTest(name, body) {
+  test(name, async (t) => {
+    const ui = await member(t);
+    await body(ui, t).catch(async (error) => {
+      await ui.shot(`failed ${name}`);
+      throw error;
+    });
+    assert.deepEqual(ui.page.problems, []);
+  });
+}
+
+/** Opens the app on a room that holds these files, and returns it and the recovery words. */
+async function openRoom({ home, open, sees }, files) {
+  home.member("create", "Work");
+  home.member("put", "Work", home.folder("Drafts", files));
+  const app = await open();
+  await sees("Drafts");
+  return { app, words: home.member("words").trim() };
+}
+
+appTest("from first run to an agent's save, its undo, a review and a revoke", async (ui) => {
+  const { home, page, press, sees, tab, entry, shot } = ui;
+  await ui.open();
+  await page.getByLabel("Name your first room").fill("Spring launch");
+  await shot("welcome");
+  await page.keyboard.press("Enter");
+  await page.locator(".words li").first().waitFor();
+  await page.reload();
+  await page.locator(".words li").first().waitFor();
+  assert.ok(home.member("words").includes((await page.locator(".words li").allTextContents()).join(" ")));
+  await shot("words");
+  await page.getByLabel("I have written them down").check();
+  await press("Open my room");
+
+  await sees("Drop files or a folder here");
+  await shot("empty");
+  await ui.drop(home.folder("Drafts", { "Brief.txt": BRIEF, "Empty.txt": "", "Research/Interviews.md": "Ask about ovens.\n" }));
+  await entry("Drafts").click();
+  await entry("Research").waitFor();
+  assert.equal(home.member("get", "Spring launch", "Drafts/Research/Interviews.md"), "Ask about ovens.\n");
+
+  const claude = await ui.connect("Claude");
+  await tab("Files");
+  await entry("Drafts").click();
+  await entry("Brief.txt").focus();
+  await claude.text("files_write", { path: "Drafts/Brief summary.md", text: "# Summary\n" });
+  await entry("Brief summary.md").waitFor();
+  assert.equal(await page.locator(":focus").textContent(), "Brief.txt");
+  await shot("files");
+
+  await page.keyboard.press("2");
+  const card = page.getByRole("article", { name: "Claude" });
+  await claude.text("files_edit", { path: "Drafts/Brief.txt", old_text: "40,000", new_text: "90,000" });
+  await press("Undo", card.locator(".change", { hasText: "Drafts/Brief.txt" }));
+  await card.getByText("Undone").waitFor();
+  assert.equal(await claude.text("files_read", { path: "Drafts/Brief.txt" }), BRIEF);
+
+  const gemini = await ui.connect("Gemini", { review: true });
+  await gemini.text("files_edit", { path: "Drafts/Brief.txt", old_text: "12 April", new_text: "19 April" });
+  await page.getByRole("article", { name: "Gemini" }).getByText("saved for review").waitFor();
+  await page.locator(".tabs .count").waitFor();
+  for (const dismiss of await page.getByRole("button", { name: "Dismiss" }).elementHandles()) await dismiss.dispatchEvent("click");
+  await shot("agents");
+  await tab("Reviews");
+  assert.equal(await page.locator(".diff del").textContent(), "Launch: 12 April");
+  assert.equal(await page.locator(".diff ins").textContent(), "Launch: 19 April");
+  assert.equal(home.member("get", "Spring launch", "Drafts/Brief.txt"), BRIEF);
+  await shot("reviews");
+  await press("Approve");
+  await sees("Nothing is waiting for you");
+  assert.match(home.member("get", "Spring launch", "Drafts/Brief.txt"), /19 April/);
+
+  await tab("Agents");
+  await press("Extend", card);
+  await page.getByLabel("Until").selectOption("never");
+  await page.getByRole("dialog").getByRole("button", { name: "Extend" }).click();
+  await card.getByText("Until you revoke it").waitFor();
+  await press("Revoke", card);
+  await press("Revoke", page.getByRole("dialog"));
+  await card.getByText("Door closed").waitFor();
+  await assert.rejects(claude.text("files_read", { path: "Drafts/Brief.txt" }), /revoked|closed/);
+  await page.emulateMedia({ colorScheme: "dark" });
+  await tab("Activity");
+  await sees("closed the door of Claude");
+  await shot("activity");
+});
+
+appTest("markup in a file, a name and a note stays text, and a note arrives without disturbing typing", async (ui) => {
+  const { page, press, sees, tab, entry, shot } = ui;
+  const html = `<h1>Hello</h1><script>alert(1)</script>${MARKUP}`;
+  await openRoom(ui, { [`${MARKUP}.html`]: html });
+  const markupElements = () => page.locator("main img, main script, main marquee").count();
+  await entry("Drafts").click();
+  await entry(`${MARKUP}.html`).click();
+  assert.equal(await page.locator(".line").textContent(), html);
+  assert.equal(await markupElements(), 0);
+  assert.equal(readFileSync(await ui.download("Download"), "utf8"), html);
+
+  const agent = await ui.connect("<marquee>Claude");
+  assert.equal(await page.locator(".agent h2").textContent(), "<marquee>Claude");
+  await tab("Board");
+  await page.getByLabel("Note or rule").click();
+  await page.keyboard.type("Write in ");
+  await agent.text("board_post", { text: html });
+  await agent.text("claim_open", { path: `Drafts/${MARKUP}.html`, why: "Tidying" });
+  await sees(html);
+  await sees("Tidying");
+  await page.keyboard.type("plain English");
+  await press("Pin as a rule");
+  await page.getByRole("region", { name: "Pinned rules" }).getByText("Write in plain English", { exact: true }).waitFor();
+  assert.match(await agent.text("board_read"), /Write in plain English/);
+  assert.equal(await markupElements(), 0);
+  await shot("board");
+  await press("Release");
+  await page.getByText("Tidying").waitFor({ state: "detached" });
+  await tab("Activity");
+  await sees(html);
+  assert.equal(await markupElements(), 0);
+});
+
+appTest("a file is replaced, compared, undone over a later change, deleted and restored", async (ui) => {
+  const { home, page, press, sees, tab, entry, shot } = ui;
+  await openRoom(ui, { "Brief.txt": BRIEF });
+  const saved = () => home.member("get", "Work", "Drafts/Brief.txt");
+  await entry("Drafts").click();
+  for (const budget of ["50,000", "60,000"]) {
+    const [chooser] = await Promise.all([page.waitForEvent("filechooser"), press("Add files")]);
+    await chooser.setFiles(join(home.folder(budget, { "Brief.txt": BRIEF.replace("40,000", budget) }), "Brief.txt"));
+    await until(() => saved().includes(budget));
+  }
+  await tab("Activity");
+  await press("Undo", page.locator(".change", { hasText: "saved version 2" }));
+  assert.equal(await page.locator("dialog del").textContent(), "Budget: 60,000");
+  await shot("overlap");
+  await press("Undo anyway");
+  await until(() => saved() === BRIEF);
+
+  await page.getByRole("link", { name: "Drafts/Brief.txt" }).first().click();
+  await page.getByRole("link", { name: "Version 2" }).click();
+  await sees("Earlier version 2");
+  await page.getByRole("link", { name: "What changed" }).click();
+  assert.equal(await page.locator(".diff ins").textContent(), "Budget: 50,000");
+  await press("Restore this version");
+  await page.locator(".line", { hasText: "Budget: 50,000" }).waitFor();
+  await shot("file");
+
+  await press("Delete");
+  await press("Delete", page.getByRole("dialog"));
+  await sees("This file was deleted");
+  await tab("Files");
+  await press("Deleted files");
+  await entry("Drafts/Brief.txt").waitFor();
+  await shot("deleted");
+  await press("Restore");
+  await sees("Nothing is deleted");
+  assert.match(saved(), /50,000/);
+  await page.setViewportSize({ width: 390, height: 760 });
+  await tab("Files");
+  await entry("Drafts").waitFor();
+  await shot("phone");
+});
+
+appTest("a wrong code, a file too large and a stopped app each name their cause", async (ui) => {
+  const { home, page, press, sees, shot } = ui;
+  const { app } = await openRoom(ui, { "Brief.txt": BRIEF });
+  const { code } = await home.pair("Claude");
+  await page.keyboard.press("c");
+  await page.keyboard.type(`${code.slice(0, -1)}${code.endsWith("A") ? "B" : "A"}\n`);
+  await page.getByRole("dialog").getByRole("alert").getByText(/code/).waitFor();
+  await shot("wrong-code");
+  await press("Cancel");
+  assert.deepEqual(JSON.parse(home.member("doors", "Work")).doors, []);
+
+  const folder = home.folder("Video", { "notes.txt": "small", "film.mov": "" });
+  truncateSync(join(folder, "film.mov"), 2 ** 40);
+  await ui.drop(folder);
+  await page.getByRole("region", { name: "Upload" }).getByRole("alert").getByText("film.mov").waitFor();
+  assert.equal(JSON.parse(home.member("rooms")).rooms[0].files, 1);
+  await app.stop();
+  await sees("Terebyte is not answering");
+  await shot("too-large");
+});
+
+appTest("an upload shows its progress, and adds nothing if it is cancelled or the relay is down", async (ui, t) => {
+  const { home, page, press, sees, entry, shot } = ui;
+  const operator = newHome();
+  t.after(operator.remove);
+  const relay = await operator.startRelay();
+  home.member("create", "Work", "--relay", relay.url);
+  await ui.open();
+  await sees("Drop files or a folder here");
+  const folder = home.folder("Scans", { "a.bin": Buffer.alloc(1_000_000), "b.bin": Buffer.alloc(1_000_000) });
+  const upload = page.getByRole("region", { name: "Upload" });
+
+  await page.route("**/uploads/*/1", () => {}, { times: 1 });
+  await ui.drop(folder);
+  await upload.getByText("1 of 2 files · 1.0 MB of 2.0 MB").waitFor();
+  assert.equal(await upload.getByRole("progressbar").getAttribute("value"), "0.5");
+  await shot("upload");
+  await press("Cancel");
+  await upload.waitFor({ state: "detached" });
+  assert.equal(JSON.parse(home.member("rooms")).rooms[0].files, 0);
+
+  await ui.drop(folder);
+  await entry("Scans").click();
+  await entry("a.bin").click();
+  await sees("Download this file to open it");
+  await shot("binary");
+  await relay.stop();
+  await ui.drop(folder);
+  await upload.getByRole("alert").getByText(relay.url).waitFor();
+  await page.locator(".room > [role=alert]").getByText(relay.url).waitFor();
+  await shot("relay-down");
+});
+
+appTest("a passphrase locks the app, and the words and a backup bring the rooms to a new home", async (ui, t) => {
+  const { page, press, sees, shot } = ui;
+  const { app, words } = await openRoom(ui, { "Brief.txt": BRIEF });
+  await page.getByRole("link", { name: "Backup and settings" }).click();
+  await shot("settings");
+  const backup = await ui.download("Download a backup");
+  await press("Set a passphrase");
+  await page.getByLabel("New passphrase").fill(PASSPHRASE);
+  await page.getByLabel("The same again").fill(PASSPHRASE);
+  await press("Set passphrase");
+  await sees("Passphrase is on");
+  await app.stop();
+
+  await ui.open();
+  await page.getByLabel("Passphrase", { exact: true }).fill("not that one");
+  await press("Unlock");
+  await sees("That is not the passphrase");
+  await shot("locked");
+  await page.keyboard.type(`${PASSPHRASE}\n`);
+  await sees("Drafts");
+  await press("Lock now");
+  await sees("Terebyte is locked");
+  assert.doesNotMatch(await page.locator("html").textContent(), /Drafts|Work/);
+  await press("I forgot my passphrase");
+  await page.getByLabel("Recovery words").fill(words);
+  await press("Recover");
+  await sees("Drafts");
+
+  const moved = await member(t);
+  await moved.open();
+  await moved.press("I have used Terebyte before");
+  await moved.page.getByLabel("Backup file").first().setInputFiles(backup);
+  await moved.page.getByLabel("Recovery words").fill("not my words");
+  await moved.press("Recover");
+  await moved.page.getByRole("dialog").getByRole("alert").getByText(/word/).waitFor();
+  await moved.shot("recover");
+  await moved.page.getByLabel("Recovery words").fill(words.split(" ").map((word, index) => `${index + 1}. ${word}`).join("\n"));
+  await moved.press("Recover");
+  await moved.entry("Drafts").click();
+  await moved.entry("Brief.txt").click();
+  await moved.sees("Audience: small bakeries");
+  assert.deepEqual(moved.page.problems, []);
+});
+
+appTest("a room of 100,000 files is paged, searched and read", async (ui, t) => {
+  const { page, press, sees, entry } = ui;
+  const name = (number) => `file-${String(number).padStart(6, "0")}.txt`;
+  ui.home.member("create", "Archive");
+  ui.home.fill(100_000);
+  await ui.open();
+  await sees("100,000 files");
+  async function timed(what, act, result) {
+    const start = performance.now();
+    await act();
+    await result.waitFor();
+    t.diagnostic(`${what}: ${Math.round(performance.now() - start)} ms`);
+  }
+  await timed("open the folder", () => entry("Many").click(), entry(name(0)));
+  assert.equal(await page.locator("li.entry").count(), 100);
+  await timed("turn a page", () => press("Next"), entry(name(100)));
+  await until(async () => (await entry(name(100)).boundingBox()).y > 0);
+  await ui.shot("large");
+  await page.keyboard.press("/");
+  await timed("find the last file", () => page.keyboard.insertText("099999"), entry(`Many/${name(99_999)}`));
+  await page.keyboard.press("ArrowDown");
+  await timed("read it", () => page.keyboard.press("Enter"), page.getByText("One of many."));
+});
