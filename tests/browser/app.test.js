@@ -245,7 +245,7 @@ appTest("a wrong code, a file too large and a stopped app each name their cause"
   await shot("too-large");
 });
 
-appTest("an upload shows its progress, and adds nothing if it is cancelled or the relay is down", async (ui, t) => {
+appTest("on a relay, an upload shows progress, the words alone recover it, and a cancel or an outage adds nothing", async (ui, t) => {
   const { home, page, press, sees, entry, shot } = ui;
   const operator = newHome();
   t.after(operator.remove);
@@ -270,6 +270,15 @@ appTest("an upload shows its progress, and adds nothing if it is cancelled or th
   await entry("a.bin").click();
   await sees("Download this file to open it");
   await shot("binary");
+
+  const moved = await member(t);
+  await moved.open();
+  await moved.press("I have used Terebyte before");
+  await moved.page.getByLabel("Recovery words").fill(home.member("words"));
+  await moved.page.getByLabel("Relay address").fill(relay.url);
+  await moved.press("Recover");
+  await moved.entry("Scans").waitFor();
+
   await relay.stop();
   await ui.drop(folder);
   await upload.getByRole("alert").getByText(relay.url).waitFor();

@@ -1,6 +1,6 @@
 // The replies of the server and of terebyte-member.yaml, as far as the pages read them.
 
-/** @typedef {{state: "first_run" | "locked" | "open", has_passphrase: boolean, fingerprint: string | null}} Keys */
+/** @typedef {{state: "first_run" | "locked" | "open", has_passphrase: boolean, fingerprint: string | null, program: string}} Keys */
 /** @typedef {{id: string, name: string, relay: string, files?: number, doors?: number, reviews?: number, position?: number, problem?: string}} Room */
 /** @typedef {{door: number, name: string, fingerprint: string, allow: string[], review: boolean, until?: string, state: "open" | "expired" | "closed"}} Door */
 /** @typedef {{path: string, kind: "file" | "folder", size?: number, version?: number, files?: number, by?: string, time?: string}} Entry */

@@ -10,11 +10,13 @@ export function recover() {
   const isNewHome = state.keys?.state === "first_run";
   const words = h("textarea", { class: "input", rows: 4, required: true, autofocus: true, autocomplete: "off", autocapitalize: "off", spellcheck: "false" });
   const backup = input({ type: "file" });
+  const relay = input({ type: "url", placeholder: "https://…" });
 
   async function submit() {
     // Words copied from a numbered list bring their numbers.
     const line = words.value.toLowerCase().replace(/[\s\d.,)]+/g, " ").trim();
-    const { message, ...keys } = await sendFile("POST", "/recover", new Blob([line, "\n", ...(backup.files ?? [])]));
+    const query = relay.value ? `?${new URLSearchParams({ relay: relay.value })}` : "";
+    const { message, ...keys } = await sendFile("POST", `/recover${query}`, new Blob([line, "\n", ...(backup.files ?? [])]));
     change({ keys });
     refresh();
     toast(message);
@@ -23,6 +25,6 @@ export function recover() {
   openDialog({ title: "Recover your rooms", action: "Recover", submit },
     field("Recovery words", words, "All of them, in order."),
     isNewHome && field("Backup file", backup, "Rooms that were kept on your old computer come back only from a backup."),
-    isNewHome && h("p", { class: "muted small" }, "If your rooms are kept on a server, the words are enough: start the app with ", h("code", {}, "terebyte app --relay ADDRESS"), "."),
+    isNewHome && field("Relay address", relay, "Only if your rooms are kept on a server and you have no backup file."),
     !isNewHome && h("p", { class: "muted" }, "This takes the passphrase off. You can then set a new one."));
 }

@@ -20,7 +20,7 @@ const quoted = (word) => (/^[\w.,:/-]+$/.test(word) ? word : `'${word.replaceAll
 function pairCommand(room, name) {
   const relay = roomById(room)?.relay ?? "local";
   const elsewhere = relay === "local" ? "" : ` --relay ${quoted(relay)}`;
-  return `terebyte pair --name ${quoted(name.trim() || "Agent")}${elsewhere}`;
+  return `${state.keys?.program} pair --name ${quoted(name.trim() || "Agent")}${elsewhere}`;
 }
 
 /** @param {Door} door */
