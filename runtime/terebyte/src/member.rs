@@ -54,4 +54,12 @@ impl Member {
     pub fn new(settings: Settings) -> Self {
         Self { settings, session: Arc::default() }
     }
+
+    /// The same member, with `url` as the relay for recovery and new rooms.
+    pub fn on_relay(&self, url: String) -> Self {
+        // The token is for the relay that it was given with, and no other.
+        let settings =
+            Settings { relay: Some(vec![url]), relay_token: None, ..self.settings.clone() };
+        Self { settings, session: self.session.clone() }
+    }
 }

@@ -57,11 +57,12 @@ fn first_run_gives_words_that_open_a_backup_on_another_computer() {
 #[test]
 fn the_words_alone_bring_back_rooms_on_a_relay() {
     let relay = Relay::start();
-    let (old, new) = (Computer::on(&relay.url), Computer::on(&relay.url));
+    let (old, new) = (Computer::on(&relay.url), Computer::new());
     let words = text(&old.member_json(&["create", ROOM])["recovery_words"]);
     old.put(ROOM, "a.txt", "kept");
     let page = Page::open(&new);
-    assert_eq!(page.send("POST", "/recover", words.as_bytes())["state"], "open");
+    let recovered = page.send("POST", &format!("/recover?relay={}", relay.url), words.as_bytes());
+    assert_eq!(recovered["state"], "open");
     assert_eq!(page.paths(json!({})), ["a.txt"]);
 }
 

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::sync::Arc;
 
 use axum::body::Body;
-use axum::extract::State;
+use axum::extract::{Query, State};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use serde::Deserialize;
@@ -14,12 +14,18 @@ use terebyte_core::member::{Member, Status};
 use terebyte_rooms::LARGEST_FILE;
 
 use super::{App, Input, Reply, streams};
+use crate::commands::mcp::program;
 
 const LONGEST_WORDS: u64 = 4096;
 
 #[derive(Deserialize)]
 struct Secret {
     passphrase: String,
+}
+
+#[derive(Deserialize)]
+struct Source {
+    relay: Option<String>,
 }
 
 pub fn router() -> Router<Arc<App>> {
@@ -44,6 +50,7 @@ pub fn describe(member: &Member) -> Result<Value> {
         "state": state,
         "has_passphrase": has_passphrase(status),
         "fingerprint": member.fingerprint()?,
+        "program": program()?,
         "largest_file": LARGEST_FILE,
     }))
 }
@@ -82,14 +89,15 @@ async fn words(State(app): State<Arc<App>>) -> Reply {
 }
 
 /// The body is the words on one line, and then any backup.
-async fn recover(State(app): State<Arc<App>>, body: Body) -> Reply {
+async fn recover(State(app): State<Arc<App>>, Query(from): Query<Source>, body: Body) -> Reply {
     let restore = |app: &App| {
+        let member = from.relay.map_or_else(|| app.member.clone(), |url| app.member.on_relay(url));
         streams::read(body, |body| {
             let (mut body, mut words) = (BufReader::new(body), Vec::new());
             body.by_ref().take(LONGEST_WORDS).read_until(b'\n', &mut words)?;
             let has_backup = !body.fill_buf()?.is_empty();
             let backup = has_backup.then_some(&mut body as &mut dyn Read);
-            app.member.recover(&String::from_utf8_lossy(&words), backup)
+            member.recover(&String::from_utf8_lossy(&words), backup)
         })
     };
     let message = app.clone().blocking(restore).await?;
