@@ -75,8 +75,10 @@ fn a_revocation_that_lost_a_race_wins_the_next() {
         let meanwhile = member.log(3, Duration::from_millis(200)).unwrap();
         assert!(meanwhile.entries.is_empty());
         assert_eq!(member.append(&again), Ok(Append::Appended { position: 3 }));
-        assert_eq!(held.join().unwrap(), Err(Error::DoorClosed));
+        // It is only behind if the relay checked its door just before the revocation.
+        assert!(matches!(held.join().unwrap(), Ok(Append::Behind) | Err(Error::DoorClosed)));
     });
+    assert_eq!(agent.append(&ready), Err(Error::DoorClosed));
 }
 
 #[test]
