@@ -1,0 +1,133 @@
+//! The messages that list a server, in either era, whatever carries them.
+
+use std::collections::HashSet;
+
+use serde_json::{Value, json};
+
+use crate::{Error, LONGEST_MESSAGE};
+
+const NEWEST_HANDSHAKE: &str = "2025-11-25";
+const STATELESS: &str = "2026-07-28";
+const LONGEST_QUOTED: usize = 400;
+
+/// What a server says of itself, as it said it.
+pub struct Listing {
+    /// Its `serverInfo`.
+    pub server: Value,
+    pub capabilities: Value,
+    pub instructions: Value,
+    /// The entries of every page of `tools/list`.
+    pub tools: Vec<Value>,
+}
+
+pub(crate) trait Transport {
+    /// `revision` is absent until one is agreed.
+    fn send(&mut self, message: &Value, revision: Option<&str>) -> Result<(), Error>;
+    fn receive(&mut self) -> Result<Value, Error>;
+}
+
+pub(crate) fn list(transport: &mut dyn Transport) -> Result<Listing, Error> {
+    let mut conversation = Conversation { transport, revision: None, last_id: 0 };
+    // The handshake goes first, because an old server may stall on a method that it does not know.
+    let (server, greeting) = match conversation.shake_hands() {
+        Err(first) if first.is_refusal => conversation
+            .discover()
+            .map_err(|second| Error::new(format!("{first}\nIn the stateless revision, {second}"))),
+        greeting => greeting,
+    }?;
+    let [capabilities, instructions] =
+        ["capabilities", "instructions"].map(|key| greeting[key].clone());
+    Ok(Listing { server, capabilities, instructions, tools: conversation.tools()? })
+}
+
+struct Conversation<'a> {
+    transport: &'a mut dyn Transport,
+    revision: Option<String>,
+    last_id: u64,
+}
+
+impl Conversation<'_> {
+    /// Gives the server's info and the whole result, as `discover` does.
+    fn shake_hands(&mut self) -> Result<(Value, Value), Error> {
+        let params = json!({"protocolVersion": NEWEST_HANDSHAKE, "capabilities": {}, "clientInfo": client()});
+        let result = self.request("initialize", params)?;
+        self.revision = Some(result["protocolVersion"].as_str().unwrap_or(NEWEST_HANDSHAKE).into());
+        self.send(json!({"method": "notifications/initialized"}))?;
+        Ok((result["serverInfo"].clone(), result))
+    }
+
+    fn discover(&mut self) -> Result<(Value, Value), Error> {
+        self.revision = Some(STATELESS.into());
+        let result = self.request("server/discover", json!({}))?;
+        let server = &result["_meta"]["io.modelcontextprotocol/serverInfo"];
+        Ok((server.clone(), result))
+    }
+
+    fn tools(&mut self) -> Result<Vec<Value>, Error> {
+        let (mut tools, mut cursors, mut bytes) = (Vec::new(), HashSet::new(), 0);
+        let mut params = json!({});
+        loop {
+            let page = self.request("tools/list", params)?;
+            bytes += page.to_string().len();
+            if bytes > LONGEST_MESSAGE {
+                return Err(Error::too_long());
+            }
+            let no_list = "the reply to tools/list has no `tools`. Check that it is an MCP server.";
+            tools.extend_from_slice(page["tools"].as_array().ok_or_else(|| Error::new(no_list))?);
+            let Some(cursor) = page["nextCursor"].as_str().filter(|next| !next.is_empty()) else {
+                return Ok(tools);
+            };
+            if !cursors.insert(cursor.to_owned()) {
+                let words =
+                    "the pages of tools/list go in a circle. Mend the server's `nextCursor`.";
+                return Err(Error::new(words));
+            }
+            params = json!({"cursor": cursor});
+        }
+    }
+
+    fn request(&mut self, method: &str, mut params: Value) -> Result<Value, Error> {
+        if self.revision.as_deref() == Some(STATELESS) {
+            params["_meta"] = json!({
+                "io.modelcontextprotocol/protocolVersion": STATELESS,
+                "io.modelcontextprotocol/clientCapabilities": {},
+                "io.modelcontextprotocol/clientInfo": client(),
+            });
+        }
+        self.last_id += 1;
+        self.send(json!({"id": self.last_id, "method": method, "params": params}))?;
+        loop {
+            let message = self.transport.receive()?;
+            let id = &message["id"];
+            if let Some(asked) = message["method"].as_str() {
+                self.answer(id, asked)?;
+            } else if message["error"].is_object() && (*id == self.last_id || !id.is_number()) {
+                let reason = message["error"]["message"].as_str().unwrap_or("no reason given");
+                let reason: String = reason.chars().take(LONGEST_QUOTED).collect();
+                return Err(Error::refusal(format!("the server refused {method}: {reason}")));
+            } else if *id == self.last_id {
+                return Ok(message["result"].clone());
+            }
+        }
+    }
+
+    /// A server may wait for the answer to its own request before it goes on.
+    fn answer(&mut self, id: &Value, method: &str) -> Result<(), Error> {
+        match method {
+            _ if id.is_null() => Ok(()),
+            "ping" => self.send(json!({"id": id, "result": {}})),
+            _ => {
+                self.send(json!({"id": id, "error": {"code": -32601, "message": "Unknown method"}}))
+            }
+        }
+    }
+
+    fn send(&mut self, mut message: Value) -> Result<(), Error> {
+        message["jsonrpc"] = "2.0".into();
+        self.transport.send(&message, self.revision.as_deref())
+    }
+}
+
+fn client() -> Value {
+    json!({"name": "specsmith", "version": env!("CARGO_PKG_VERSION")})
+}

@@ -1,0 +1,47 @@
+//! Why a server could not be listed.
+
+use std::fmt;
+
+/// `Display` gives the cause and the next step. It may quote the server.
+#[derive(Debug)]
+pub struct Error {
+    words: String,
+    /// The server is there and said no, so it may speak the other era.
+    pub(crate) is_refusal: bool,
+}
+
+impl Error {
+    pub(crate) fn new(words: impl Into<String>) -> Self {
+        Self { words: words.into(), is_refusal: false }
+    }
+
+    pub(crate) fn refusal(words: String) -> Self {
+        Self { words, is_refusal: true }
+    }
+
+    pub(crate) fn timeout() -> Self {
+        Self::new(
+            "the server did not answer in time. Check that it speaks MCP, or raise --timeout.",
+        )
+    }
+
+    pub(crate) fn too_long() -> Self {
+        let limit = crate::LONGEST_MESSAGE >> 20;
+        Self::new(format!("the server sent more than {limit} MiB. Have it offer fewer tools."))
+    }
+
+    pub(crate) fn with_log(mut self, log: &str) -> Self {
+        if !log.trim().is_empty() {
+            self.words += &format!("\nThe end of its stderr:\n{}", log.trim_end());
+        }
+        self
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.words)
+    }
+}
+
+impl std::error::Error for Error {}

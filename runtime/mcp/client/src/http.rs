@@ -1,0 +1,167 @@
+//! A server behind Streamable HTTP. A reply is one JSON body, or a stream of events.
+
+use std::io::{self, BufRead, BufReader, Read, Take};
+use std::net::IpAddr;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use ureq::http::{HeaderMap, HeaderName, HeaderValue, Method, Request, Response, StatusCode, Uri};
+use ureq::tls::{Certificate, TlsConfig};
+use ureq::{Agent, Body, BodyReader, Proxy};
+
+use crate::conversation::Transport;
+use crate::{Error, LONGEST_MESSAGE};
+
+const SESSION: &str = "mcp-session-id";
+const FAREWELL_TIME: Duration = Duration::from_secs(2);
+
+pub(crate) struct Endpoint {
+    agent: Agent,
+    url: Uri,
+    headers: HeaderMap,
+    deadline: Instant,
+    /// The reply to the latest request.
+    reply: Option<Reply>,
+}
+
+struct Reply {
+    status: StatusCode,
+    is_stream: bool,
+    body: Take<BufReader<BodyReader<'static>>>,
+}
+
+impl Endpoint {
+    pub fn new(url: &str, headers: &[String], deadline: Instant) -> Result<Self, Error> {
+        let is_web = |url: &Uri| matches!(url.scheme_str(), Some("http" | "https"));
+        let url = url.parse().ok().filter(is_web).ok_or_else(|| {
+            Error::new("that is not a URL. Write one such as http://127.0.0.1:8000/mcp.")
+        })?;
+        let headers = headers.iter().map(|line| header(line)).collect::<Option<_>>();
+        // The header is not quoted, since it may hold a token.
+        let headers = headers
+            .ok_or_else(|| Error::new("a header is malformed. Write --header 'Name: value'."))?;
+        Ok(Self { agent: agent(&url), url, headers, deadline, reply: None })
+    }
+
+    pub fn end_session(mut self) {
+        if self.headers.contains_key(SESSION) {
+            self.deadline = Instant::now() + FAREWELL_TIME;
+            let _optional = self.exchange(Method::DELETE, None, String::new());
+        }
+    }
+
+    fn exchange(
+        &self,
+        verb: Method,
+        method: Option<&str>,
+        body: String,
+    ) -> Result<Response<Body>, Error> {
+        let left =
+            self.deadline.checked_duration_since(Instant::now()).ok_or_else(Error::timeout)?;
+        let mut request = Request::new(body);
+        (*request.method_mut(), *request.uri_mut()) = (verb, self.url.clone());
+        let headers = request.headers_mut();
+        headers.insert("content-type", HeaderValue::from_static("application/json"));
+        headers.insert("accept", HeaderValue::from_static("application/json, text/event-stream"));
+        headers.extend(method.and_then(|method| header(&format!("mcp-method: {method}"))));
+        headers.extend(self.headers.clone());
+        let request = self.agent.configure_request(request).timeout_global(Some(left)).build();
+        self.agent.run(request).map_err(unreachable)
+    }
+}
+
+impl Transport for Endpoint {
+    fn send(&mut self, message: &Value, revision: Option<&str>) -> Result<(), Error> {
+        if let Some(revision) = revision.and_then(|revision| revision.parse().ok()) {
+            self.headers.insert("mcp-protocol-version", revision);
+        }
+        let method = message["method"].as_str();
+        let (head, body) = self.exchange(Method::POST, method, message.to_string())?.into_parts();
+        if let Some(session) = head.headers.get(SESSION) {
+            self.headers.insert(SESSION, session.clone());
+        }
+        if method.is_some() && message.get("id").is_some() {
+            let is_stream = body.mime_type() == Some("text/event-stream");
+            let body = BufReader::new(body.into_reader()).take(LONGEST_MESSAGE as u64);
+            self.reply = Some(Reply { status: head.status, is_stream, body });
+        }
+        Ok(())
+    }
+
+    fn receive(&mut self) -> Result<Value, Error> {
+        let reply = self.reply.as_mut().ok_or_else(|| unanswered(StatusCode::OK))?;
+        if matches!(reply.status.as_u16(), 300..=399 | 401 | 403) {
+            return Err(unanswered(reply.status));
+        }
+        match reply.next_message().map_err(|error| unreachable(error.into()))? {
+            Some(message) => Ok(message),
+            None if reply.body.limit() == 0 => Err(Error::too_long()),
+            None => Err(unanswered(reply.status)),
+        }
+    }
+}
+
+impl Reply {
+    fn next_message(&mut self) -> io::Result<Option<Value>> {
+        let mut data = Vec::new();
+        if !self.is_stream {
+            self.body.read_to_end(&mut data)?;
+            return Ok(serde_json::from_slice(&data).ok());
+        }
+        for line in self.body.by_ref().split(b'\n') {
+            let line = line?;
+            if let Some(part) = line.strip_prefix(b"data:") {
+                data.extend_from_slice(part);
+            } else if line.trim_ascii().is_empty()
+                && let Ok(message) = serde_json::from_slice(&std::mem::take(&mut data))
+            {
+                return Ok(Some(message));
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn header(line: &str) -> Option<(HeaderName, HeaderValue)> {
+    let (name, value) = line.split_once(':')?;
+    Some((name.trim().parse().ok()?, value.trim().parse().ok()?))
+}
+
+/// Redirects are not followed, so that a header goes only where its user sent it.
+fn agent(url: &Uri) -> Agent {
+    let host = url.host().unwrap_or_default().trim_matches(['[', ']']);
+    let is_local = host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
+    let trusted = rustls_native_certs::load_native_certs().certs;
+    let trusted = trusted.iter().map(|root| Certificate::from_der(root).to_owned());
+    #[allow(deprecated, reason = "the alternative to ring is slow to build")]
+    let cryptography = Arc::new(rustls::crypto::ring::default_provider());
+    let tls = TlsConfig::builder().unversioned_rustls_crypto_provider(cryptography);
+    Agent::config_builder()
+        .tls_config(tls.root_certs(trusted.into()).build())
+        .proxy(Proxy::try_from_env().filter(|_| !is_local))
+        .max_redirects(0)
+        .http_status_as_error(false)
+        .build()
+        .new_agent()
+}
+
+fn unreachable(error: ureq::Error) -> Error {
+    match error {
+        ureq::Error::Timeout(_) => Error::timeout(),
+        _ => Error::new(format!(
+            "cannot reach the server: {error}. Check the URL, and that it runs."
+        )),
+    }
+}
+
+fn unanswered(status: StatusCode) -> Error {
+    let advice = match status.as_u16() {
+        300..=399 => "Give the URL that it redirects to.",
+        401 | 403 => "Give it a token with --header 'Authorization: Bearer TOKEN'.",
+        _ => "Check that the URL is its Streamable HTTP endpoint, which often ends in /mcp.",
+    };
+    let mut error = Error::new(format!("the server sent {status} and no MCP reply. {advice}"));
+    error.is_refusal = status == StatusCode::BAD_REQUEST;
+    error
+}

@@ -1,0 +1,109 @@
+//! A server that is our child, with a message on each line.
+
+use std::io::{BufRead, BufReader, PipeReader, Read, Write, pipe};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
+use std::time::{Duration, Instant};
+use std::{io, thread};
+
+use rustix::process::{Pid, Signal, kill_process_group};
+use serde_json::Value;
+
+use crate::conversation::Transport;
+use crate::{Error, LONGEST_MESSAGE};
+
+/// How long a server has to leave, after its input ends and again after SIGTERM.
+const GRACE: Duration = Duration::from_secs(1);
+const LOG_KEPT: usize = 2000;
+const MOST_UNREAD: usize = 64;
+
+pub(crate) struct Server {
+    child: Child,
+    input: SyncSender<String>,
+    output: Receiver<Result<Value, Error>>,
+    /// Gives the end of stderr, once that is closed.
+    log: Receiver<String>,
+    deadline: Instant,
+}
+
+impl Server {
+    pub fn start(command: Command, deadline: Instant) -> Result<Self, Error> {
+        let program = command.get_program().display().to_string();
+        Self::spawn(command, deadline).map_err(|error| {
+            Error::new(format!("cannot start {program}: {error}. Check the command after `--`."))
+        })
+    }
+
+    fn spawn(mut command: Command, deadline: Instant) -> io::Result<Self> {
+        let ((its_stdin, mut stdin), (stdout, its_stdout), (stderr, its_stderr)) =
+            (pipe()?, pipe()?, pipe()?);
+        // In a group of its own, so that what `npx` or a script starts can be ended too.
+        command.stdin(its_stdin).stdout(its_stdout).stderr(its_stderr).process_group(0);
+        let child = command.spawn()?;
+        let (input, lines) = mpsc::sync_channel::<String>(MOST_UNREAD);
+        let (messages, output) = mpsc::sync_channel(1);
+        let (last_words, log) = mpsc::channel();
+        thread::spawn(move || lines.iter().try_for_each(|line| stdin.write_all(line.as_bytes())));
+        thread::spawn(move || read_messages(stdout, &messages));
+        thread::spawn(move || last_words.send(tail(stderr)));
+        Ok(Self { child, input, output, log, deadline })
+    }
+
+    /// Ends the server's whole group, and gives the end of its stderr.
+    pub fn end(mut self) -> String {
+        drop(self.input);
+        let mut log = None;
+        for signal in [Signal::TERM, Signal::KILL] {
+            log = log.or_else(|| self.log.recv_timeout(GRACE).ok());
+            let _already_gone = kill_process_group(Pid::from_child(&self.child), signal);
+        }
+        // It may have left its group.
+        let _already_gone = self.child.kill().and_then(|()| self.child.wait());
+        log.or_else(|| self.log.recv_timeout(GRACE).ok()).unwrap_or_default()
+    }
+}
+
+impl Transport for Server {
+    fn send(&mut self, message: &Value, _revision: Option<&str>) -> Result<(), Error> {
+        // `receive` tells of a server that has gone or does not read.
+        let _unread = self.input.try_send(format!("{message}\n"));
+        Ok(())
+    }
+
+    fn receive(&mut self) -> Result<Value, Error> {
+        let left =
+            self.deadline.checked_duration_since(Instant::now()).ok_or_else(Error::timeout)?;
+        self.output.recv_timeout(left).map_err(|error| match error {
+            RecvTimeoutError::Timeout => Error::timeout(),
+            RecvTimeoutError::Disconnected => Error::new(
+                "the server ended before it answered. Check that the command serves MCP on stdio.",
+            ),
+        })?
+    }
+}
+
+/// Skips what is not JSON, since many servers print a banner.
+fn read_messages(stdout: PipeReader, messages: &SyncSender<Result<Value, Error>>) -> Option<()> {
+    let mut stdout = BufReader::new(stdout);
+    loop {
+        let mut line = Vec::new();
+        match stdout.by_ref().take(LONGEST_MESSAGE as u64).read_until(b'\n', &mut line).ok()? {
+            0 => return None,
+            LONGEST_MESSAGE => return messages.send(Err(Error::too_long())).ok(),
+            _ => {}
+        }
+        if let Ok(message) = serde_json::from_slice(&line) {
+            messages.send(Ok(message)).ok()?;
+        }
+    }
+}
+
+fn tail(mut stderr: PipeReader) -> String {
+    let (mut kept, mut piece) = (Vec::new(), [0; 4096]);
+    while let Ok(count @ 1..) = stderr.read(&mut piece) {
+        kept.extend_from_slice(&piece[..count]);
+        kept.drain(..kept.len().saturating_sub(LOG_KEPT));
+    }
+    String::from_utf8_lossy(&kept).into_owned()
+}
