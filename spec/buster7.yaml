@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=specsmith.schema.json
 format: 1
 name: buster7
 command: b7

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=specsmith.schema.json
 format: 1
 name: terebyte
 version: 0.1.0

@@ -1,0 +1,85 @@
+//! The list of changes, and the comparisons that every part of a spec needs.
+
+use std::fmt::{self, Display};
+use std::hash::Hash;
+
+use indexmap::IndexMap;
+use serde_json::Value;
+
+const LONGEST_VALUE: usize = 80;
+
+/// Each change as one line of text.
+#[derive(Default)]
+pub struct Changes {
+    breaking: Vec<String>,
+    safe: Vec<String>,
+}
+
+impl Changes {
+    pub fn add(&mut self, breaks: bool, place: &str, what: impl Display) {
+        let line = format!("{place}: {what}").replace(char::is_control, "\u{fffd}");
+        if breaks { &mut self.breaking } else { &mut self.safe }.push(line);
+    }
+
+    /// Notes a setting that differs. Null stands for one that is not set.
+    pub fn setting(&mut self, breaks: bool, place: &str, key: &str, old: &Value, new: &Value) {
+        if old != new {
+            let what = format_args!("{key} changed from {} to {}", shown(old), shown(new));
+            self.add(breaks, place, what);
+        }
+    }
+
+    /// Notes a difference in something that only explains, and is too long to show.
+    pub fn prose<T: PartialEq>(&mut self, place: &str, key: &str, old: T, new: T) {
+        if old != new {
+            self.add(false, place, format_args!("{key} changed"));
+        }
+    }
+
+    pub fn breaking(&self) -> usize {
+        self.breaking.len()
+    }
+}
+
+impl Display for Changes {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.breaking.is_empty() && self.safe.is_empty() {
+            return formatter.write_str("no changes");
+        }
+        write!(formatter, "{} breaking, {} safe", self.breaking.len(), self.safe.len())?;
+        for (verdict, lines) in [("breaking", &self.breaking), ("safe", &self.safe)] {
+            lines.iter().try_for_each(|line| write!(formatter, "\n  {verdict:8}  {line}"))?;
+        }
+        Ok(())
+    }
+}
+
+pub fn shown(value: &Value) -> String {
+    let text = if value.is_null() { "none".to_owned() } else { value.to_string() };
+    match text.char_indices().nth(LONGEST_VALUE) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text,
+    }
+}
+
+/// What became of something that has a name.
+pub enum Fate<T> {
+    Removed,
+    Added(T),
+    Kept(T, T),
+}
+
+/// Pairs items by name: the old ones in their order, then those that were added.
+pub fn fates<Name: Eq + Hash, T: Copy, Items: IntoIterator<Item = (Name, T)>>(
+    old: Items,
+    new: Items,
+) -> impl Iterator<Item = (Name, Fate<T>)> {
+    let mut sides: IndexMap<Name, (Option<T>, Option<T>)> = IndexMap::new();
+    old.into_iter().for_each(|(name, item)| sides.entry(name).or_default().0 = Some(item));
+    new.into_iter().for_each(|(name, item)| sides.entry(name).or_default().1 = Some(item));
+    sides.into_iter().map(|(name, sides)| match sides {
+        (_, None) => (name, Fate::Removed),
+        (None, Some(new)) => (name, Fate::Added(new)),
+        (Some(old), Some(new)) => (name, Fate::Kept(old, new)),
+    })
+}

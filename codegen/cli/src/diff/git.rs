@@ -1,0 +1,54 @@
+//! A spec as it was at a commit.
+
+use std::ffi::OsStr;
+use std::path::Path;
+use std::process::{Command, Output};
+
+use specsmith_spec::Spec;
+
+use crate::failure::{Failure, Result};
+
+/// `None` if the commit has no such file.
+pub fn spec_at(reference: &str, file: &Path) -> Result<Option<Spec>> {
+    // For a link, git keeps only where it points.
+    let real = file.canonicalize().map_err(Failure::io("find", file))?;
+    let folder = real.parent().unwrap_or(&real);
+    let name = real.file_name().unwrap_or_default();
+    let git = |arguments: &[&str], last: &OsStr| {
+        let mut command = Command::new("git");
+        // A hook sets these, and git would then take `folder` for the top of the repository.
+        command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").current_dir(folder);
+        command.arg("--literal-pathspecs").args(arguments).arg(last).output().map_err(|error| {
+            Failure::new(format!("cannot run git: {error}; install it, or compare two files"))
+        })
+    };
+    let succeeded = |output: Output| {
+        if output.status.success() {
+            return Ok(output.stdout);
+        }
+        Err(Failure::new(format!(
+            "git cannot read {} at `{reference}`: {}\n\
+             Name a spec in a git repository, or compare two files: specsmith diff OLD NEW",
+            file.display(),
+            String::from_utf8_lossy(&output.stderr).trim(),
+        )))
+    };
+    let word = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).trim().to_owned();
+
+    let peeled = format!("{reference}^{{commit}}");
+    let found = git(&["rev-parse", "--verify", "--quiet", "--end-of-options"], peeled.as_ref())?;
+    if found.status.code() == Some(1) {
+        return Err(Failure::new(format!(
+            "`{reference}` is not a branch, tag or commit in the repository of {}; \
+             check its spelling, or fetch it if this is a shallow clone",
+            file.display()
+        )));
+    }
+    let commit = word(succeeded(found)?);
+    let entry = word(succeeded(git(&["ls-tree", &commit, "--"], name)?)?);
+    let Some(blob) = entry.split_whitespace().nth(2) else { return Ok(None) };
+    let bytes = succeeded(git(&["cat-file", "blob"], blob.as_ref())?)?;
+    specsmith_spec::decode(&format!("{reference}:{}", file.display()), &bytes)
+        .map(Some)
+        .map_err(|problems| Failure::diagnostics(&[problems.to_string()]))
+}

@@ -1,0 +1,62 @@
+//! Changes to the limits on one value.
+
+use std::cmp::Ordering::{self, Greater, Less};
+
+use serde_json::Value;
+
+use super::changes::Changes;
+use super::schema::Flow;
+
+/// Each bound, with the way that it moves when it is tightened.
+const BOUNDS: &[(&str, Ordering)] = &[
+    ("minimum", Greater),
+    ("maximum", Less),
+    ("minLength", Greater),
+    ("maxLength", Less),
+    ("minItems", Greater),
+    ("maxItems", Less),
+];
+
+/// Limits of which no two can be ranked, so that replacing one may break either side.
+const RULES: &[&str] = &["pattern", "uniqueItems"];
+
+pub fn compare(flow: Flow, place: &str, old: &Value, new: &Value, changes: &mut Changes) {
+    for &(key, tighter) in BOUNDS {
+        let (before, after) = (bound(old, key), bound(new, key));
+        let tightened = match order(after, before) {
+            Some(Ordering::Equal) => continue,
+            Some(moved) => moved == tighter,
+            None => before.is_null(),
+        };
+        changes.setting(flow.breaks(tightened), place, key, before, after);
+    }
+    for key in RULES {
+        let (before, after) = (&old[key], &new[key]);
+        let replaced = !before.is_null() && !after.is_null();
+        changes.setting(replaced || flow.breaks(before.is_null()), place, key, before, after);
+    }
+}
+
+/// Null for a bound that only says what the type does: a count of 0 or more, or 64 bits.
+fn bound<'a>(schema: &'a Value, key: &str) -> &'a Value {
+    let bound = &schema.get("x-duration").unwrap_or(schema)[key];
+    let is_implied = match key {
+        "minLength" | "minItems" => *bound == 0,
+        "minimum" => *bound == i64::MIN,
+        "maximum" => *bound == i64::MAX || *bound == u64::MAX,
+        _ => false,
+    };
+    if is_implied { &Value::Null } else { bound }
+}
+
+/// Ranks two numbers, or two durations.
+pub fn order(left: &Value, right: &Value) -> Option<Ordering> {
+    let both = |read: fn(&Value) -> Option<i128>| Some(read(left)?.cmp(&read(right)?));
+    both(|value| value.as_number()?.as_i128())
+        .or_else(|| left.as_f64()?.partial_cmp(&right.as_f64()?))
+        .or_else(|| {
+            both(|value| {
+                humantime::parse_duration(value.as_str()?).ok()?.as_nanos().try_into().ok()
+            })
+        })
+}

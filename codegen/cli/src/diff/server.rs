@@ -1,0 +1,128 @@
+//! Changes to a server and its tools.
+
+use serde_json::{Value, json};
+use specsmith_spec::{CallOrder, Effect, ErrorStyle, Field, Output, Spec, Term, Tool};
+
+use super::changes::{Changes, Fate, fates};
+use super::schema::{self, Flow};
+
+const SERVER: &str = "server";
+
+pub fn compare(old: &Spec, new: &Spec, changes: &mut Changes) {
+    let mut setting = |breaks, key, read: fn(&Spec) -> Value| {
+        changes.setting(breaks, SERVER, key, &read(old), &read(new));
+    };
+    setting(true, "name", |spec| json!(spec.name));
+    setting(true, "command", |spec| json!(spec.command));
+    setting(false, "version", |spec| json!(spec.version));
+    setting(true, "errors", |spec| match spec.errors {
+        ErrorStyle::Text => json!("text"),
+        ErrorStyle::Json => json!("json"),
+    });
+    setting(old.calls == CallOrder::InOrder, "calls", |spec| match spec.calls {
+        CallOrder::Concurrent => json!("concurrent"),
+        CallOrder::InOrder => json!("in_order"),
+    });
+    changes.prose(SERVER, "description", &old.description, &new.description);
+    changes.prose(SERVER, "instructions", &old.instructions, &new.instructions);
+    let codes_are_sent = old.errors == ErrorStyle::Json;
+    terms("error code", codes_are_sent, [&old.error_codes, &new.error_codes], changes);
+    terms("permission", true, [&old.permissions, &new.permissions], changes);
+
+    let [old, new] = [old, new].map(|spec| spec.tools.iter().map(|tool| (&tool.name, tool)));
+    for (name, fate) in fates(old, new) {
+        match fate {
+            Fate::Removed => changes.add(true, name, "tool removed"),
+            Fate::Added(_) => changes.add(false, name, "tool added"),
+            Fate::Kept(old, new) => {
+                tool(old, new, changes);
+                failures(old, new, codes_are_sent, changes);
+                positions(old, new, changes);
+                output(old, new, changes);
+            }
+        }
+    }
+}
+
+fn terms(noun: &str, removal_breaks: bool, lists: [&[Term]; 2], changes: &mut Changes) {
+    let [old, new] = lists.map(|list| list.iter().map(|term| (&term.name, &term.description)));
+    for (name, fate) in fates(old, new) {
+        let term = format!("{noun} `{name}`");
+        match fate {
+            Fate::Removed => changes.add(removal_breaks, SERVER, format_args!("{term} removed")),
+            Fate::Added(_) => changes.add(false, SERVER, format_args!("{term} added")),
+            Fate::Kept(old, new) => changes.prose(SERVER, &format!("meaning of {term}"), old, new),
+        }
+    }
+}
+
+fn tool(old: &Tool, new: &Tool, changes: &mut Changes) {
+    let name = &new.name;
+    let mut setting = |breaks, key, read: fn(&Tool) -> Value| {
+        changes.setting(breaks, name, key, &read(old), &read(new));
+    };
+    setting(true, "cli", |tool| json!(tool.cli.join(" ")));
+    setting(old.mcp, "mcp", |tool| json!(tool.mcp));
+    setting(new.permission.is_some(), "permission", |tool| json!(tool.permission));
+    setting(risk(new).0 > risk(old).0, "effect", |tool| json!(risk(tool).1));
+    setting(old.structured && old.mcp, "structured", |tool| json!(tool.structured));
+    setting(old.idempotent == Some(true), "idempotent", |tool| json!(tool.idempotent));
+    setting(old.open_world == Some(false), "open_world", |tool| json!(tool.open_world));
+    setting(false, "title", |tool| json!(tool.title));
+    setting(false, "group", |tool| json!(tool.group));
+    changes.prose(name, "description", &old.description, &new.description);
+    changes.prose(name, "examples", &old.examples, &new.examples);
+    let place = format!("{name} input");
+    schema::compare(Flow::Input, &place, &old.input_schema(), &new.input_schema(), changes);
+}
+
+/// Clients approve a call unasked, or not, by its effect.
+fn risk(tool: &Tool) -> (u8, &'static str) {
+    match tool.effect {
+        Effect::Read => (0, "read"),
+        Effect::Write => (1, "write"),
+        Effect::Destructive => (2, "destructive"),
+    }
+}
+
+fn failures(old: &Tool, new: &Tool, codes_are_sent: bool, changes: &mut Changes) {
+    let [before, after] = [old, new].map(|tool| tool.errors.iter().map(|code| (code, ())));
+    for (code, fate) in fates(before, after) {
+        let (breaks, verb) = match fate {
+            Fate::Removed => (codes_are_sent, "removed"),
+            Fate::Added(()) => (false, "added"),
+            Fate::Kept(..) => continue,
+        };
+        changes.add(breaks, &new.name, format_args!("error code `{code}` {verb}"));
+    }
+}
+
+/// A positional parameter keeps its flag, so only the words of an old command line can go astray.
+fn positions(old: &Tool, new: &Tool, changes: &mut Changes) {
+    let [before, after]: [Vec<&Field>; 2] =
+        [old, new].map(|tool| tool.input.iter().filter(|field| field.positional).collect());
+    let [old_names, new_names]: [Vec<_>; 2] =
+        [&before, &after].map(|fields| fields.iter().map(|field| &field.name).collect());
+    if !new_names.starts_with(&old_names) {
+        return changes.setting(true, &new.name, "positions", &json!(old_names), &json!(new_names));
+    }
+    changes.setting(false, &new.name, "positions", &json!(old_names), &json!(new_names));
+    // Required parameters get their words first, so `[A] <B>` and `[A] [B]` read one word apart.
+    let after_optional = before.iter().zip(&after).skip_while(|(old, _)| old.required);
+    for (_, field) in after_optional.filter(|(old, new)| old.required && !new.required) {
+        let what = format_args!("an earlier position now takes the word for `{}`", field.name);
+        changes.add(true, &new.name, what);
+    }
+}
+
+fn output(old: &Tool, new: &Tool, changes: &mut Changes) {
+    let [before, after] = [old, new].map(|tool| match tool.output {
+        Output::Text => json!("text"),
+        Output::Content => json!("content"),
+        Output::Json(_) => json!("JSON"),
+    });
+    changes.setting(true, &new.name, "output", &before, &after);
+    if let (Some(before), Some(after)) = (old.output_schema(), new.output_schema()) {
+        schema::compare(Flow::Output, &format!("{} output", new.name), &before, &after, changes);
+    }
+}
