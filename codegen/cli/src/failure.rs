@@ -1,6 +1,6 @@
 //! How a subcommand fails.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
@@ -9,6 +9,12 @@ pub type Result<T = ()> = std::result::Result<T, Failure>;
 
 /// The text for stderr: what went wrong, and what to do next.
 pub struct Failure(String);
+
+impl Display for Failure {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
 
 impl Failure {
     pub fn new(message: impl Display) -> Self {

@@ -12,6 +12,8 @@ use super::sources::has_extension;
 
 pub struct Rendered {
     pub html: String,
+    /// The words before the first heading.
+    pub preamble: String,
     pub headings: Vec<Heading>,
     /// The links and pictures that stay within the site.
     pub links: Vec<Link>,
@@ -22,6 +24,9 @@ pub struct Heading {
     pub level: usize,
     pub id: String,
     pub text: String,
+    /// The words from here to the next heading.
+    #[serde(skip)]
+    pub prose: String,
 }
 
 pub struct Link {
@@ -36,10 +41,11 @@ pub fn render(page: &Page) -> Rendered {
         Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
     let mut events: Vec<_> = Parser::new_ext(&page.markdown, options).collect();
     let headings = anchor_headings(&mut events);
+    let preamble = prose(&events);
     let links = point_links_at_site(&mut events, page);
     let mut html = String::new();
     pulldown_cmark::html::push_html(&mut html, events.into_iter());
-    Rendered { html, headings, links }
+    Rendered { html, preamble, headings, links }
 }
 
 /// Gives each heading the id that GitHub would, so that one link works in both places.
@@ -55,7 +61,10 @@ fn anchor_headings(events: &mut [Event]) -> Vec<Heading> {
             let id = if *earlier == 0 { slug } else { format!("{slug}-{earlier}") };
             *earlier += 1;
             *anchor = Some(id.clone().into());
-            headings.push(Heading { level: *level as usize, id, text });
+            let end =
+                after.iter().position(|event| matches!(event, Event::End(TagEnd::Heading(_))));
+            let prose = prose(&after[end.unwrap_or(0)..]);
+            headings.push(Heading { level: *level as usize, id, text, prose });
         }
         rest = after;
     }
@@ -70,6 +79,25 @@ fn heading_text(events: &[Event]) -> String {
             _ => None,
         })
         .collect()
+}
+
+/// The words up to the next heading, without markup or the heads of tables.
+fn prose(events: &[Event]) -> String {
+    let (mut words, mut in_head) = (String::new(), false);
+    for event in events {
+        match event {
+            Event::Start(Tag::Heading { .. }) => break,
+            Event::Start(Tag::TableHead) => in_head = true,
+            Event::End(TagEnd::TableHead) => in_head = false,
+            Event::Text(text) | Event::Code(text) if !in_head => words.push_str(text),
+            Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link) => {}
+            Event::End(_) | Event::Start(Tag::List(_)) | Event::SoftBreak | Event::HardBreak => {
+                words.push(' ')
+            }
+            _ => {}
+        }
+    }
+    words
 }
 
 fn slug(text: &str) -> String {

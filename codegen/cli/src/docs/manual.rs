@@ -42,6 +42,10 @@ impl Manual {
         Ok(manual)
     }
 
+    pub fn all_pages(&self) -> impl Iterator<Item = &Page> {
+        self.index.iter().chain(&self.pages)
+    }
+
     fn read_images(&mut self, folder: &Path, prefix: &str) -> Result {
         for file in entries(folder)? {
             let path = format!("{prefix}/{}", file_name(&file));

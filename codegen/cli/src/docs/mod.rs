@@ -1,34 +1,38 @@
 //! `specsmith docs`: specs and snapshots become Markdown, and all Markdown becomes a site.
 
+mod build;
 mod example;
 mod html;
+mod llms;
+mod manifests;
 mod manual;
 mod markdown;
 mod navigation;
 mod output;
 mod page;
 mod reference;
+mod search;
+mod serve;
 mod shape;
 mod site;
 mod sources;
 mod tool_page;
 mod usage;
+mod watch;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use self::manual::Manual;
-use self::output::Output;
-use self::reference::Reference;
-use self::site::Site;
+use self::build::Build;
 use self::sources::Sources;
-use crate::failure::{Failure, Result};
+use crate::failure::Result;
 
 /// Write a reference page for each tool, and build the documentation site
 ///
 /// With no SPEC, this finds the project's spec folder here or above, writes the reference as
-/// Markdown into spec/docs/reference, and builds all of spec/docs into target/site.
-#[derive(clap::Args)]
+/// Markdown into spec/docs/reference, builds all of spec/docs into target/site, and updates the
+/// files that spec/manifests.toml lists.
+#[derive(Clone, clap::Args)]
 pub struct Arguments {
     /// Document these specs instead of the project's
     #[arg(value_name = "SPEC", requires = "out")]
@@ -42,41 +46,32 @@ pub struct Arguments {
     /// A folder of snapshots to take examples from; may be repeated
     #[arg(long, value_name = "DIR", requires = "specs")]
     snapshots: Vec<PathBuf>,
-    /// Write nothing, and fail if the reference is stale or a link is broken
+    /// A list of the manifests and skills to keep in step with the specs
+    #[arg(long, value_name = "FILE", requires = "specs")]
+    manifests: Option<PathBuf>,
+    /// Write nothing, and fail if the reference, a manifest or a skill is stale or a link is broken
     #[arg(long)]
     check: bool,
+    /// Serve the site on 127.0.0.1, and rebuild it whenever a source changes
+    #[arg(long, conflicts_with = "check")]
+    serve: bool,
+    /// The port to serve on; 0 takes any free one
+    #[arg(long, default_value_t = 4410, requires = "serve")]
+    port: u16,
 }
 
 pub fn run(arguments: &Arguments) -> Result {
+    if arguments.serve {
+        return serve::run(arguments);
+    }
     let sources = Sources::find(arguments)?;
-    let (specs, snapshots) = (sources.load_specs()?, sources.load_snapshots()?);
-    let manual = sources.pages.as_deref().map(Manual::read).transpose()?.unwrap_or_default();
-    let references: Vec<_> = specs.iter().map(|spec| Reference::new(spec, &snapshots)).collect();
-    let site = Site::build(&manual, &references)?;
-
-    let mut outputs = vec![Output::reference(&sources.reference, &references)];
-    if !arguments.check || !arguments.specs.is_empty() {
-        outputs.push(Output::site(&sources.site, site.files));
-    }
-    let changes = output::compare(outputs)?;
     if arguments.check {
-        return check(&changes.describe(), &site.broken_links, &arguments.command());
+        // A project's site is not committed, so only another one can be stale.
+        return Build::new(&sources, !arguments.specs.is_empty())?.check(&arguments.command());
     }
-    changes.apply()?;
-    for link in &site.broken_links {
-        let _ = writeln!(io::stderr(), "warning: {link}");
-    }
+    Build::new(&sources, true)?.write()?;
     let _ = writeln!(io::stdout(), "{}", sources.site.join("index.html").display());
     Ok(())
-}
-
-fn check(stale: &[String], broken_links: &[String], command: &str) -> Result {
-    let mut errors: Vec<_> = broken_links.iter().map(|link| format!("error: {link}")).collect();
-    if !stale.is_empty() {
-        let stale = stale.join("\n  ");
-        errors.push(format!("error: the docs are stale; run `{command}`\n  {stale}"));
-    }
-    if errors.is_empty() { Ok(()) } else { Err(Failure::diagnostics(&errors)) }
 }
 
 impl Arguments {
@@ -88,6 +83,7 @@ impl Arguments {
         words.extend(self.out.iter().map(|folder| format!("--out {}", quote(folder))));
         words.extend(self.pages.iter().map(|folder| format!("--pages {}", quote(folder))));
         words.extend(self.snapshots.iter().map(|folder| format!("--snapshots {}", quote(folder))));
+        words.extend(self.manifests.iter().map(|file| format!("--manifests {}", quote(file))));
         words.join(" ")
     }
 }

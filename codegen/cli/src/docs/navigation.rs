@@ -30,8 +30,19 @@ struct Entry<'a> {
 /// A page, and where it stands in the navigation.
 pub struct Place<'a> {
     pub page: &'a Page,
-    server: Option<usize>,
-    tool: usize,
+    server: Option<&'a str>,
+    /// Its position among the server's tools.
+    tool: Option<usize>,
+}
+
+impl Place<'_> {
+    pub fn server_name(&self) -> Option<&str> {
+        self.server
+    }
+
+    pub fn is_tool(&self) -> bool {
+        self.tool.is_some()
+    }
 }
 
 impl<'a> Navigation<'a> {
@@ -58,13 +69,14 @@ impl<'a> Navigation<'a> {
     /// Every page, in reading order.
     pub fn places(&self) -> Vec<Place<'a>> {
         let mut places: Vec<_> =
-            self.general.iter().map(|page| Place { page, server: None, tool: 0 }).collect();
-        for (number, (reference, pages)) in self.servers.iter().enumerate() {
-            let place = |page, tool| Place { page, server: Some(number), tool };
-            places.extend(pages.iter().map(|page| place(*page, 0)));
-            places.push(place(&reference.overview, 0));
-            places
-                .extend(reference.tools.iter().enumerate().map(|(at, tool)| place(&tool.page, at)));
+            self.general.iter().map(|page| Place { page, server: None, tool: None }).collect();
+        for (reference, pages) in &self.servers {
+            let place = |page, tool| Place { page, server: Some(&reference.name), tool };
+            places.extend(pages.iter().map(|page| place(*page, None)));
+            places.push(place(&reference.overview, None));
+            places.extend(
+                reference.tools.iter().enumerate().map(|(at, tool)| place(&tool.page, Some(at))),
+            );
         }
         places
     }
@@ -75,16 +87,16 @@ impl<'a> Navigation<'a> {
         let mut pages: Vec<_> = self.general.iter().copied().map(entry).collect();
         pages[0].title = "Overview";
         let mut sections = vec![Section { title: None, pages, tools: Vec::new() }];
-        for (number, (reference, pages)) in self.servers.iter().enumerate() {
+        for (reference, pages) in &self.servers {
             let mut pages: Vec<_> = pages.iter().copied().map(entry).collect();
             for page in pages.iter_mut().filter(|page| page.title == reference.name) {
                 page.title = "Guide";
             }
             pages.push(Entry { title: "Tool reference", ..entry(&reference.overview) });
-            let is_open = place.server == Some(number) || self.servers.len() == 1;
+            let is_open = place.server == Some(&reference.name) || self.servers.len() == 1;
             let last_start = reference.tools.len().saturating_sub(MOST_TOOLS);
-            let nearby =
-                &reference.tools[place.tool.saturating_sub(MOST_TOOLS / 2).min(last_start)..];
+            let nearby = &reference.tools
+                [place.tool.unwrap_or(0).saturating_sub(MOST_TOOLS / 2).min(last_start)..];
             let tools = nearby.iter().take(if is_open { MOST_TOOLS } else { 0 });
             let tools =
                 tools.map(|tool| Entry { group: tool.group.as_deref(), ..entry(&tool.page) });

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use super::page::Page;
 use super::reference::Reference;
 use super::sources::{entries, has_extension};
 use crate::failure::{Failure, Result};
@@ -16,25 +17,23 @@ pub struct Output {
     folder: PathBuf,
     files: BTreeMap<String, Vec<u8>>,
     /// Of the pages that an earlier run may have left.
-    extension: &'static str,
+    extensions: &'static [&'static str],
 }
 
 #[derive(Default)]
 pub struct Changes {
-    write: Vec<(PathBuf, Vec<u8>)>,
+    pub write: Vec<(PathBuf, Vec<u8>)>,
     delete: BTreeSet<PathBuf>,
 }
 
 impl Output {
     pub fn reference(folder: &Path, references: &[Reference]) -> Self {
-        let files = references.iter().flat_map(Reference::pages).map(|page| {
-            (page.path.clone(), format!("<!-- {MARK} -->\n\n{}", page.markdown).into_bytes())
-        });
-        Self { folder: folder.into(), files: files.collect(), extension: "md" }
+        let files = references.iter().flat_map(Reference::pages).map(markdown_file);
+        Self { folder: folder.into(), files: files.collect(), extensions: &["md"] }
     }
 
     pub fn site(folder: &Path, files: BTreeMap<String, Vec<u8>>) -> Self {
-        Self { folder: folder.into(), files, extension: "html" }
+        Self { folder: folder.into(), files, extensions: &["html", "md"] }
     }
 
     fn existing_pages(&self) -> Result<Vec<PathBuf>> {
@@ -42,9 +41,15 @@ impl Output {
         for server in entries(&self.folder.join("reference"))? {
             files.extend(entries(&server)?);
         }
-        files.retain(|file| has_extension(file, self.extension) && file.is_file());
+        files.retain(|file| {
+            self.extensions.iter().any(|kind| has_extension(file, kind)) && file.is_file()
+        });
         Ok(files)
     }
+}
+
+pub fn markdown_file(page: &Page) -> (String, Vec<u8>) {
+    (page.path.clone(), format!("<!-- {MARK} -->\n\n{}", page.markdown).into_bytes())
 }
 
 pub fn compare(outputs: Vec<Output>) -> Result<Changes> {
@@ -105,7 +110,7 @@ fn read(file: &Path) -> Result<Option<Vec<u8>>> {
 }
 
 fn is_marked(contents: &[u8]) -> bool {
-    String::from_utf8_lossy(&contents[..contents.len().min(128)]).contains(MARK)
+    String::from_utf8_lossy(&contents[..contents.len().min(256)]).contains(MARK)
 }
 
 /// Git may check files out with CRLF.

@@ -11,7 +11,7 @@ use super::tool_page;
 
 pub struct Reference {
     pub name: String,
-    description: String,
+    pub description: String,
     pub overview: Page,
     /// Group by group.
     pub tools: Vec<ToolPage>,
@@ -19,6 +19,8 @@ pub struct Reference {
 
 pub struct ToolPage {
     pub group: Option<String>,
+    /// One sentence, in Markdown.
+    pub summary: String,
     pub page: Page,
 }
 
@@ -40,6 +42,7 @@ impl Reference {
         };
         let tool_page = |tool: &&Tool| ToolPage {
             group: tool.group.clone(),
+            summary: first_sentence(tool),
             page: page(&file(tool), tool.name.clone(), tool_page::write(spec, tool, &examples)),
         };
         Self {
@@ -108,14 +111,18 @@ fn overview(spec: &Spec, groups: &Groups) -> String {
     page.finish()
 }
 
-fn summary(spec: &Spec, tool: &Tool) -> [String; 3] {
+fn first_sentence(tool: &Tool) -> String {
     let description = text(&tool.description);
     let mut stops = description.match_indices(". ").map(|(at, _)| &description[..=at]);
-    let first_sentence = stops.find(|start| !start.ends_with("e.g.") && !start.ends_with("i.e."));
+    let first = stops.find(|start| !start.ends_with("e.g.") && !start.ends_with("i.e."));
+    first.unwrap_or(&description).to_owned()
+}
+
+fn summary(spec: &Spec, tool: &Tool) -> [String; 3] {
     [
         format!("[{}]({})", code(&tool.name), file(tool)),
         code(&format!("{} {}", spec.command, tool.cli.join(" "))),
-        first_sentence.unwrap_or(&description).to_owned(),
+        first_sentence(tool),
     ]
 }
 

@@ -8,12 +8,21 @@ use minijinja::{Environment, context};
 use super::html::{self, Rendered};
 use super::manual::Manual;
 use super::navigation::{Navigation, Place};
-use super::output::MARK;
+use super::output::{MARK, markdown_file};
 use super::reference::{self, Reference};
+use super::{llms, search};
 use crate::failure::{Failure, Result};
 
 const TEMPLATE: &str = include_str!("../../site/page.html");
-const STYLE: &str = include_str!("../../site/style.css");
+const STYLE: &str =
+    concat!(include_str!("../../site/style.css"), include_str!("../../site/controls.css"));
+const THEME: &str = include_str!("../../site/theme.js");
+/// Plain scripts, since a page at `file://` cannot load modules.
+const SCRIPT: &str = concat!(
+    include_str!("../../site/copy.js"),
+    include_str!("../../site/menu.js"),
+    include_str!("../../site/search.js"),
+);
 
 pub struct Site {
     pub files: BTreeMap<String, Vec<u8>>,
@@ -30,7 +39,18 @@ impl Site {
         let bodies: Vec<_> = places.iter().map(|place| html::render(place.page)).collect();
 
         let mut files: BTreeMap<_, _> = manual.images.iter().cloned().collect();
-        files.insert("style.css".into(), format!("/* {MARK} */\n{STYLE}").into_bytes());
+        let search = search::index(&places, &bodies);
+        for (name, text) in [
+            ("style.css", STYLE),
+            ("theme.js", THEME),
+            ("site.js", SCRIPT),
+            ("search-index.js", &search),
+        ] {
+            files.insert(name.into(), format!("/* {MARK} */\n{text}").into_bytes());
+        }
+        let pages = manual.all_pages().chain(references.iter().flat_map(Reference::pages));
+        files.extend(pages.map(markdown_file));
+        files.insert("llms.txt".into(), llms::write(&index.title, manual, references).into_bytes());
         let templates = Environment::new();
         let template =
             templates.template_from_named_str("page.html", TEMPLATE).map_err(Failure::new)?;

@@ -12,17 +12,20 @@ use crate::check::load_all;
 use crate::failure::{Failure, Result};
 
 pub struct Sources {
-    specs: Vec<PathBuf>,
-    snapshots: Vec<PathBuf>,
+    pub specs: Vec<PathBuf>,
+    pub snapshots: Vec<PathBuf>,
     pub pages: Option<PathBuf>,
-    /// The folder that gets `reference/`, as Markdown.
-    pub reference: PathBuf,
+    /// The folder that gets `reference/`, as Markdown, besides the site's own copy.
+    pub reference: Option<PathBuf>,
+    pub manifests: Option<PathBuf>,
+    /// Where the paths in `manifests` start.
+    pub root: PathBuf,
     pub site: PathBuf,
 }
 
 impl Sources {
     pub fn find(arguments: &Arguments) -> Result<Self> {
-        let Arguments { specs, out, pages, snapshots, .. } = arguments;
+        let Arguments { specs, out, pages, snapshots, manifests, .. } = arguments;
         let (false, Some(out)) = (specs.is_empty(), out) else {
             return Self::of_project(out.clone());
         };
@@ -33,7 +36,9 @@ impl Sources {
             specs: specs.clone(),
             snapshots: snapshots.clone(),
             pages: pages.clone(),
-            reference: out.clone(),
+            reference: None,
+            manifests: manifests.clone(),
+            root: PathBuf::new(),
             site: out.clone(),
         })
     }
@@ -54,8 +59,10 @@ impl Sources {
                 specs,
                 snapshots: suites.iter().map(|suite| suite.join("snapshots")).collect(),
                 pages: Some(root.join("spec/docs")),
-                reference: root.join("spec/docs"),
+                reference: Some(root.join("spec/docs")),
+                manifests: Some(root.join("spec/manifests.toml")).filter(|list| list.exists()),
                 site: out.unwrap_or_else(|| root.join("target/site")),
+                root,
             });
         }
         Err(Failure::new(

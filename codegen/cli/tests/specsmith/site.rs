@@ -65,7 +65,7 @@ fn the_prose_of_a_spec_stays_text() {
     assert_eq!(project.succeeds("docs odd.yaml --out out").stderr, "");
     for page in ["index", "reference/odd/index", "reference/odd/t"] {
         let html = project.read(&format!("out/{page}.html"));
-        assert!(html.contains(shown) && !html.contains("<script"), "{html}");
+        assert!(html.contains(shown) && !html.contains("<script>"), "{html}");
     }
     let cell = format!("<td>{shown} Default: <code>`&lt;/code&gt;|\\|</code>.</td>");
     let lines = "1. one<br />\n---</p>\n<p>- two</p>";
@@ -84,4 +84,32 @@ fn a_page_does_not_grow_with_the_number_of_tools() {
         project.read("out/reference/many/t050.html").len()
     };
     assert_eq!(page_size(100), page_size(300));
+}
+
+#[test]
+fn llms_txt_leads_to_the_markdown_of_every_page() {
+    let project = Project::new();
+    project.write("spec/docs/first steps.md", "# First steps\n\nBegin here.");
+    project.succeeds("docs");
+    let list = project.read("target/site/llms.txt");
+    assert!(list.starts_with("# notes\n"), "{list}");
+    assert_holds(&list, &["> notes: Keep short notes.", "[First steps](first%20steps.md)"]);
+    let links: Vec<_> =
+        list.split("](").skip(1).filter_map(|rest| rest.split(')').next()).collect();
+    assert_eq!(links.len(), 5, "{list}");
+    for link in links {
+        assert_holds(
+            &project.read(&format!("target/site/{}", link.replace("%20", " "))),
+            &["\n# "],
+        );
+    }
+}
+
+#[test]
+fn the_site_may_share_a_folder_with_its_pages() {
+    let project = Project::new();
+    project.write("docs/start.md", "# Start");
+    project.succeeds("docs spec/notes.yaml --out docs --pages ./docs");
+    project.succeeds("docs spec/notes.yaml --out docs --pages ./docs --check");
+    assert_eq!(project.read("docs/start.md"), "# Start");
 }

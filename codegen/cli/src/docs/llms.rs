@@ -1,0 +1,39 @@
+//! `llms.txt`: the site's contents for a model, linking to each page's Markdown.
+
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+
+use super::manual::Manual;
+use super::markdown::{Markdown, text};
+use super::output::MARK;
+use super::page::Page;
+use super::reference::Reference;
+
+const ENDS_A_LINK: &AsciiSet =
+    &CONTROLS.add(b' ').add(b'#').add(b'%').add(b'(').add(b')').add(b'<').add(b'?').add(b'\\');
+
+pub fn write(title: &str, manual: &Manual, references: &[Reference]) -> String {
+    let mut file = Markdown::default();
+    file.heading(1, &text(title));
+    file.block(format!("<!-- {MARK} -->"));
+    let about = |server: &Reference| text(&format!("{}: {}", server.name, server.description));
+    file.block(format!("> {}", references.iter().map(about).collect::<Vec<_>>().join(" ")));
+
+    let guides: Vec<_> = manual.all_pages().map(item).collect();
+    if !guides.is_empty() {
+        file.heading(2, "Manual");
+        file.block(guides.join("\n"));
+    }
+    for server in references {
+        file.heading(2, &text(&server.name));
+        let mut items = vec![item(&server.overview)];
+        items.extend(
+            server.tools.iter().map(|tool| format!("{}: {}", item(&tool.page), tool.summary)),
+        );
+        file.block(items.join("\n"));
+    }
+    file.finish()
+}
+
+fn item(page: &Page) -> String {
+    format!("- [{}]({})", text(&page.title), utf8_percent_encode(&page.path, ENDS_A_LINK))
+}
