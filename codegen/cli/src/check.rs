@@ -13,16 +13,24 @@ pub struct Arguments {
     /// The specs to check
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
+    /// Fail on a warning too
+    #[arg(long)]
+    strict: bool,
 }
 
-pub fn run(Arguments { files }: &Arguments) -> Result {
+pub fn run(Arguments { files, strict }: &Arguments) -> Result {
+    let mut warned = false;
     for (file, spec) in files.iter().zip(load_all(files)?) {
-        for warning in &spec.warnings {
+        for warning in spec.warnings.iter().chain(&spec.undescribed) {
+            warned = true;
             let _ = writeln!(io::stderr(), "{warning}\n");
         }
         let count = spec.tools.len();
         let noun = if count == 1 { "tool" } else { "tools" };
         let _ = writeln!(io::stdout(), "{}: ok, {count} {noun}", file.display());
+    }
+    if *strict && warned {
+        return Err(Failure::new("--strict allows no warnings; mend those above"));
     }
     Ok(())
 }

@@ -6,6 +6,7 @@
 mod check;
 mod model;
 pub mod names;
+mod pasted;
 mod schema;
 #[cfg(test)]
 mod tests;
@@ -30,12 +31,17 @@ pub fn load(path: &Path) -> Result<Spec, Problems> {
             let message = format!("cannot read the spec: {error}");
             Problems::of_file(&file, message, "give the path of a YAML file")
         })?;
-    check_size(&file, bytes.len())?;
-    match str::from_utf8(&bytes) {
-        Ok(text) => parse(&file, text),
+    decode(&file, &bytes)
+}
+
+/// Checks the bytes of a spec. `file` is the name that its problems give.
+pub fn decode(file: &str, bytes: &[u8]) -> Result<Spec, Problems> {
+    check_size(file, bytes.len())?;
+    match str::from_utf8(bytes) {
+        Ok(text) => parse(file, text),
         Err(error) => {
-            let text = String::from_utf8_lossy(&bytes);
-            let mut report = Report::new(&file, &text);
+            let text = String::from_utf8_lossy(bytes);
+            let mut report = Report::new(file, &text);
             report.error(error.valid_up_to(), "this is not UTF-8", "save the file as UTF-8");
             Err(report.into_problems())
         }
@@ -45,14 +51,35 @@ pub fn load(path: &Path) -> Result<Spec, Problems> {
 /// Checks the text of a spec. `file` is the name that its problems give.
 pub fn parse(file: &str, text: &str) -> Result<Spec, Problems> {
     check_size(file, text.len())?;
-    let text = text.trim_start_matches('\u{feff}');
+    let text = pasted::unwrapped(text);
+    checked(file, &text)
+        .map_err(|problems| blame_spaces(file, &text, &problems).unwrap_or(problems))
+}
+
+fn checked(file: &str, text: &str) -> Result<Spec, Problems> {
     let mut report = Report::new(file, text);
-    let spec =
-        specsmith_yaml::parse(text, &mut report).and_then(|root| check::spec(&root, &mut report));
-    match spec {
-        Some(spec) if report.errors() == 0 => Ok(Spec { warnings: report.into_warnings(), ..spec }),
-        _ => Err(report.into_problems()),
+    let root = specsmith_yaml::parse(text, &mut report);
+    let spec = root.as_ref().and_then(|root| check::spec(root, &mut report));
+    let Some((spec, root)) = spec.zip(root).filter(|_| report.errors() == 0) else {
+        return Err(report.into_problems());
+    };
+    let mut undescribed = Report::new(file, text);
+    check::warnings::of_clients(&spec, &root, &mut report);
+    check::warnings::of_descriptions(&spec, &root, &mut undescribed);
+    Ok(Spec { warnings: report.into_warnings(), undescribed: undescribed.into_warnings(), ..spec })
+}
+
+/// The places of the no-break spaces, if plain ones would mend any of `problems`.
+fn blame_spaces(file: &str, text: &str, problems: &Problems) -> Option<Problems> {
+    let lines =
+        |problems: &Problems| -> Vec<_> { problems.iter().map(|each| each.place).collect() };
+    let left = checked(file, &pasted::with_plain_spaces(text)?).err();
+    if left.is_some_and(|left| lines(&left) == lines(problems)) {
+        return None;
     }
+    let mut report = Report::new(file, text);
+    pasted::report_spaces(text, &mut report);
+    (report.errors() > 0).then(|| report.into_problems())
 }
 
 fn check_size(file: &str, bytes: usize) -> Result<(), Problems> {

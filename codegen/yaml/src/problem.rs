@@ -89,6 +89,7 @@ pub struct Report<'a> {
     line_starts: Vec<usize>,
     problems: Problems,
     warnings: Vec<Problem>,
+    unshown_warnings: usize,
 }
 
 impl<'a> Report<'a> {
@@ -96,7 +97,7 @@ impl<'a> Report<'a> {
         let breaks = text.match_indices('\n').map(|(at, _)| at + 1);
         let line_starts = [0].into_iter().chain(breaks).collect();
         let problems = Problems { shown: Vec::new(), total: 0 };
-        Self { file, text, line_starts, problems, warnings: Vec::new() }
+        Self { file, text, line_starts, problems, warnings: Vec::new(), unshown_warnings: 0 }
     }
 
     /// `message` and `fix` are written out only if shown, so they may be costly.
@@ -110,6 +111,8 @@ impl<'a> Report<'a> {
     pub fn warn(&mut self, at: usize, message: impl fmt::Display, fix: impl fmt::Display) {
         if self.warnings.len() < MOST_SHOWN {
             self.warnings.push(self.problem("warning", at, &message, &fix));
+        } else {
+            self.unshown_warnings += 1;
         }
     }
 
@@ -126,8 +129,15 @@ impl<'a> Report<'a> {
         self.problems
     }
 
+    /// The first 20, and then one that counts the rest.
     pub fn into_warnings(mut self) -> Vec<Problem> {
         self.warnings.sort_by_key(|problem| problem.place);
+        if self.unshown_warnings > 0 {
+            let message = format!("and {} more", self.unshown_warnings);
+            let rest = Problems::of_file(self.file, message, "mend these and check again").shown;
+            self.warnings
+                .extend(rest.into_iter().map(|rest| Problem { severity: "warning", ..rest }));
+        }
         self.warnings
     }
 

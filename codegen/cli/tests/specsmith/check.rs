@@ -22,3 +22,13 @@ fn one_run_reports_every_bad_file() {
 fn no_file_is_bad_usage() {
     assert_eq!(Project::new().run_in(".", "check").code, Some(2));
 }
+
+#[test]
+fn a_warning_fails_only_a_strict_check() {
+    let project = Project::new();
+    project.succeeds("check --strict spec/notes.yaml");
+    project.write("terse.yaml", &NOTES.replace(", description: What to save.", ""));
+    let warning = "terse.yaml:31:7: warning: the parameter `text` has no description";
+    assert!(project.succeeds("check terse.yaml").stderr.contains(warning));
+    project.fails("check --strict terse.yaml", &[warning, "--strict allows no warnings"]);
+}

@@ -6,6 +6,7 @@ use serde_json::Value;
 use specsmith_yaml::{Entries, Entry, Kind, Node, Report};
 
 use crate::names::nearest;
+use crate::pasted;
 
 const LONGEST_NAME: usize = 64;
 
@@ -14,6 +15,8 @@ const LONGEST_NAME: usize = 64;
 pub struct Keys<'a> {
     pub at: usize,
     entries: Option<&'a Entries>,
+    /// The format's own keys may be in any case. The names that an author gives may not.
+    any_case: bool,
 }
 
 impl<'a> Keys<'a> {
@@ -25,7 +28,7 @@ impl<'a> Keys<'a> {
         report: &mut Report,
     ) -> Option<Self> {
         match &node.kind {
-            Kind::Map(entries) => Some(Self { at: node.at, entries: Some(entries) }),
+            Kind::Map(_) => Some(Self::within(node)),
             _ => {
                 let message = format_args!("{what} must be a mapping, but is {node}");
                 report.error(node.at, message, format_args!("give it keys, such as `{sample}`"));
@@ -35,7 +38,20 @@ impl<'a> Keys<'a> {
     }
 
     pub fn empty(at: usize) -> Self {
-        Self { at, entries: None }
+        Self { at, entries: None, any_case: false }
+    }
+
+    /// The keys of `node`, which are none unless it is a mapping.
+    pub fn within(node: &'a Node) -> Self {
+        match &node.kind {
+            Kind::Map(entries) => Self { at: node.at, entries: Some(entries), any_case: true },
+            _ => Self::empty(node.at),
+        }
+    }
+
+    /// For a mapping whose keys are an author's names.
+    pub fn exact(self) -> Self {
+        Self { any_case: false, ..self }
     }
 
     pub fn iter(self) -> impl Iterator<Item = (&'a str, &'a Entry)> + Clone {
@@ -47,7 +63,8 @@ impl<'a> Keys<'a> {
     }
 
     pub fn entry(self, key: &str) -> Option<&'a Entry> {
-        self.entries?.get(key)
+        let in_any_case = || self.iter().find(|(name, _)| name.eq_ignore_ascii_case(key));
+        self.entries?.get(key).or_else(|| Some(self.any_case.then(in_any_case)??.1))
     }
 
     pub fn get(self, key: &str) -> Option<&'a Node> {
@@ -62,6 +79,13 @@ impl<'a> Keys<'a> {
     /// Reports every key that is not `known`.
     pub fn allow(self, known: &[&str], what: impl Display, report: &mut Report) {
         for (key, entry) in self.iter().filter(|(key, _)| !known.contains(key)) {
+            if let Some(meant) = known.iter().find(|name| name.eq_ignore_ascii_case(key)) {
+                if self.entry(meant).is_some_and(|read| !std::ptr::eq(read, entry)) {
+                    let message = format_args!("`{meant}` is given twice, here as `{key}`");
+                    report.error(entry.at, message, "remove one");
+                }
+                continue;
+            }
             let fix = fmt::from_fn(|formatter| match key {
                 "properties" if known.contains(&"fields") => write!(formatter, "write `fields`"),
                 "parameters" | "inputSchema" if known.contains(&"input") => {
@@ -79,7 +103,9 @@ impl<'a> Keys<'a> {
 
     /// Reports `key` as missing, unless it is there or [`Keys::allow`] reports it as misspelt.
     pub fn require(self, key: &str, sample: &str, report: &mut Report) {
-        let misspelt = || self.names().any(|name| name != key && nearest(name, [key]).is_some());
+        let is_typo =
+            |name: &str| !name.eq_ignore_ascii_case(key) && nearest(name, [key]).is_some();
+        let misspelt = || self.names().any(is_typo);
         if self.get(key).is_none() && !misspelt() {
             let fix = format_args!("add it, such as `{key}: {sample}`");
             report.error(self.place(key), format_args!("`{key}` is missing"), fix);
@@ -89,7 +115,7 @@ impl<'a> Keys<'a> {
     pub fn mapping(self, key: &str, sample: &str, report: &mut Report) -> Keys<'a> {
         let found =
             self.get(key).and_then(|node| Self::of(node, format_args!("`{key}`"), sample, report));
-        found.unwrap_or(Self::empty(self.place(key)))
+        found.map_or(Self::empty(self.place(key)), Self::exact)
     }
 
     pub fn list(self, key: &str, report: &mut Report) -> &'a [Node] {
@@ -108,7 +134,11 @@ impl<'a> Keys<'a> {
     pub fn texts(self, key: &str, report: &mut Report) -> Vec<(&'a str, usize)> {
         let items = self.list(key, report).iter();
         let what = format!("an item of `{key}`");
-        items.filter_map(|item| Some((text(item, &what, report)?, item.at))).collect()
+        let read = |item: &'a Node| {
+            let text = text(item, &what, report)?;
+            (!pasted::is_padded(text, item.at, report)).then_some((text, item.at))
+        };
+        items.filter_map(read).collect()
     }
 
     pub fn text(self, key: &str, report: &mut Report) -> Option<String> {
@@ -128,7 +158,8 @@ impl<'a> Keys<'a> {
         report: &mut Report,
     ) -> Option<T> {
         let node = self.get(key)?;
-        let value = node.scalar().and_then(read);
+        let unquoted = || read(&node.as_str()?.parse::<Value>().ok()?);
+        let value = node.scalar().and_then(&read).or_else(unquoted);
         if value.is_none() {
             let message = format_args!("`{key}` cannot be {node}");
             report.error(node.at, message, format_args!("write {expected}"));
@@ -139,7 +170,9 @@ impl<'a> Keys<'a> {
     /// One of `choices`. The first is the default.
     pub fn choice<T: Copy>(self, key: &str, choices: &[(&str, T)], report: &mut Report) -> T {
         let word = self.text(key, report);
-        let chosen = choices.iter().find(|(name, _)| Some(*name) == word.as_deref());
+        let chosen = word
+            .as_ref()
+            .and_then(|word| choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(word)));
         if let (Some(word), Some(node), None) = (&word, self.get(key), chosen) {
             let fix = suggestion(word, choices.iter().map(|(name, _)| *name));
             report.error(node.at, format_args!("`{key}` cannot be `{word}`"), fix);
@@ -176,6 +209,12 @@ pub fn suggestion<'a>(name: &str, known: impl Iterator<Item = &'a str> + Clone) 
     fmt::from_fn(move |formatter| match nearest(name, known.clone()) {
         Some(meant) => write!(formatter, "did you mean `{meant}`?"),
         None if known.clone().next().is_none() => write!(formatter, "there are none; remove it"),
+        None if let Some(odd) = name.chars().find(|character| !character.is_ascii()) => write!(
+            formatter,
+            "`{odd}` (U+{:04X}) is not ASCII; type one of: {}",
+            u32::from(odd),
+            known.clone().collect::<Vec<_>>().join(", ")
+        ),
         None => write!(formatter, "use one of: {}", known.clone().collect::<Vec<_>>().join(", ")),
     })
 }

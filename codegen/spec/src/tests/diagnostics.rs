@@ -12,7 +12,7 @@ fn files() {
     let texts = [
         "",
         "format: 2\nnovelty: true",
-        "Format: 1\nname: my notes\nversion: 1.0\nerrors: JSON\ntools: {}",
+        "fromat: 1\nname: my notes\nversion: 1.0\nerrors: jsno\ntools: {}",
         "format: 1\n---\nformat: 1",
         "name: é€\ntools:\n\tping: {}",
         "name: é€\ndescription: Note: short",
@@ -38,7 +38,7 @@ tools:
     description: Add.
     input:
       a: {type: strng, default: 1}
-      b: {type: string, maxlength: 5}
+      b: {type: string, max_length: 5}
       c: {type: string, description: One, or two}
       d: {type: array}
       e: {type: object, properties: {}}
@@ -52,7 +52,7 @@ tools:
       m: {description: No type.}
       n: {type: object}
       o: {type: string, required: yes}
-      p: {Type: string}
+      p: {tpye: string}
     output: Notes
 "
     ));
@@ -104,7 +104,7 @@ tools:
     permission: read
     errors: [not_fond]
     input: {room: string, fromLine: integer, from_line: integer}
-    output: Text
+    output: txet
   List: {description: Again.}
   show: {descripton: Show., effect: reads, structured: true}
 "
