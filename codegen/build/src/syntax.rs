@@ -51,6 +51,7 @@ pub fn rust_type(ty: &Type, module: &TokenStream) -> TokenStream {
         }
         Type::Enum(choices) => generated(&choices.rust_name),
         Type::Object(object) => generated(&object.rust_name),
+        Type::Union(union) => generated(&union.rust_name),
         Type::Declared(declared) => generated(&names::camel(&declared.name)),
     }
 }

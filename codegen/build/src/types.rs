@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use specsmith_spec::{Field, Output, Spec, Term, Type, names};
+use specsmith_spec::{Field, Output, Spec, Term, Type, Union, names};
 
 use crate::syntax::{doc, ident, rust_type};
 
@@ -12,7 +12,7 @@ pub fn emit(spec: &Spec) -> TokenStream {
     let mut items = Items::default();
     for declared in &spec.types {
         items.inline(&declared.ty, &declared.description);
-        if !matches!(declared.ty, Type::Enum(_) | Type::Object(_)) {
+        if !matches!(declared.ty, Type::Enum(_) | Type::Object(_) | Type::Union(_)) {
             let (doc, name) = (doc(&declared.description), ident(&names::camel(&declared.name)));
             let ty = rust_type(&declared.ty, &quote!());
             items.tokens.extend(quote!(#doc #[allow(dead_code)] pub type #name = #ty;));
@@ -63,8 +63,21 @@ impl<'a> Items<'a> {
             Type::Object(object) if self.emitted.insert(&object.rust_name) => {
                 self.structure(&object.rust_name, about, &object.fields);
             }
+            Type::Union(union) if self.emitted.insert(&union.rust_name) => self.union(union, about),
             _ => {}
         }
+    }
+
+    fn union(&mut self, union: &'a Union, about: &str) {
+        let (doc, name, derives) = (doc(about), ident(&union.rust_name), derives(None));
+        let variants = union.choices.iter().map(|choice| {
+            let kind = ident(&names::camel(choice.json_kind().unwrap_or_default()));
+            let ty = rust_type(choice, &quote!());
+            quote!(#kind(#ty))
+        });
+        self.tokens
+            .extend(quote!(#doc #derives #[serde(untagged)] pub enum #name { #(#variants,)* }));
+        union.choices.iter().for_each(|choice| self.inline(choice, about));
     }
 
     fn structure(&mut self, name: &str, about: &str, fields: &'a [Field]) {

@@ -25,6 +25,8 @@ pub struct Spec {
     pub tools: Vec<Tool>,
     /// What some clients would cut or refuse.
     pub warnings: Vec<Problem>,
+    /// The parameters and fields that have no description.
+    pub undescribed: Vec<Problem>,
 }
 
 /// How a failure is written.
@@ -56,6 +58,10 @@ pub struct Tool {
     pub description: String,
     pub group: Option<String>,
     pub effect: Effect,
+    /// Whether a repeated call changes nothing more.
+    pub idempotent: Option<bool>,
+    /// Whether it reaches things outside the server, such as the web.
+    pub open_world: Option<bool>,
     /// The command's words, without the binary's name.
     pub cli: Vec<String>,
     /// False for a command that MCP treats as unknown.
@@ -101,7 +107,7 @@ pub struct Field {
     pub description: String,
     pub ty: Type,
     pub required: bool,
-    /// Only in outputs.
+    /// In an output, or a parameter whose default `null` turns off.
     pub nullable: bool,
     pub default: Option<Value>,
     /// Whether the command takes it by position.
@@ -141,6 +147,7 @@ pub enum Type {
     Map(Box<Type>),
     Enum(Arc<Enum>),
     Object(Arc<Object>),
+    Union(Arc<Union>),
     Declared(Arc<DeclaredType>),
 }
 
@@ -167,6 +174,14 @@ pub struct Object {
     pub fields: Vec<Field>,
 }
 
+/// A value of one of several types, each of another JSON kind.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Union {
+    pub rust_name: String,
+    pub choices: Vec<Type>,
+}
+
 impl Spec {
     pub fn tool(&self, name: &str) -> Option<&Tool> {
         self.tools.iter().find(|tool| tool.name == name)
@@ -182,6 +197,20 @@ impl Field {
 }
 
 impl Type {
+    /// Its `type` in JSON Schema, if it has just one.
+    pub fn json_kind(&self) -> Option<&'static str> {
+        match self {
+            Type::String { .. } | Type::Enum(_) | Type::Duration(_) => Some("string"),
+            Type::Integer(_) => Some("integer"),
+            Type::Number(_) => Some("number"),
+            Type::Boolean => Some("boolean"),
+            Type::Array { .. } => Some("array"),
+            Type::Map(_) | Type::Object(_) => Some("object"),
+            Type::Any | Type::Union(_) => None,
+            Type::Declared(declared) => declared.ty.json_kind(),
+        }
+    }
+
     /// This type, or the one that its declared name stands for. Never [`Type::Declared`].
     pub fn resolved(&self) -> &Type {
         match self {

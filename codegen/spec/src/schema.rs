@@ -18,7 +18,7 @@ impl Tool {
         let mut entry = json!({"name": self.name});
         set(&mut entry, "title", self.title.as_deref());
         entry["description"] = json!(self.description);
-        entry["inputSchema"] = object(&self.input, Reader::Client);
+        entry["inputSchema"] = parameters(&self.input, Reader::Client);
         if let (Output::Json(ty), true) = (&self.output, self.structured) {
             entry["outputSchema"] = schema(ty, Reader::Client);
         }
@@ -27,13 +27,15 @@ impl Tool {
             Effect::Write => json!({"readOnlyHint": false, "destructiveHint": false}),
             Effect::Destructive => json!({"readOnlyHint": false, "destructiveHint": true}),
         };
+        set(&mut entry["annotations"], "idempotentHint", self.idempotent);
+        set(&mut entry["annotations"], "openWorldHint", self.open_world);
         entry
     }
 
     /// The schema that repair, validation and the CLI read. It refuses unknown parameters,
-    /// bounds integers to their Rust types, and adds `x-duration` and `x-env`.
+    /// bounds integers to their Rust types, and adds `x-duration`, `x-env` and `x-nullable`.
     pub fn input_schema(&self) -> Value {
-        object(&self.input, Reader::Runtime)
+        parameters(&self.input, Reader::Runtime)
     }
 
     /// The schema that a JSON reply fits, as strict as [`Tool::input_schema`].
@@ -89,8 +91,28 @@ fn schema(ty: &Type, reader: Reader) -> Value {
         }
         Type::Enum(choices) => json!({"type": "string", "enum": choices.values}),
         Type::Object(inner) => object(&inner.fields, reader),
+        Type::Union(union) if reader == Reader::Runtime => {
+            let choices = union.choices.iter().map(|choice| schema(choice, reader));
+            json!({"anyOf": choices.collect::<Value>()})
+        }
+        // Clients refuse `anyOf`, so they are told in words.
+        Type::Union(union) => {
+            let choices: Vec<_> = union.choices.iter().map(choice_hint).collect();
+            json!({"description": format!("Either {}.", choices.join(" or "))})
+        }
         Type::Declared(declared) => schema(&declared.ty, reader),
     }
+}
+
+/// A nullable parameter keeps its one type, and repair takes its `null` away.
+fn parameters(fields: &[Field], reader: Reader) -> Value {
+    let mut schema = object(fields, reader);
+    for field in fields.iter().filter(|field| field.nullable) {
+        let mut plain = property(&Field { nullable: false, ..field.clone() }, reader);
+        set(&mut plain, "x-nullable", (reader == Reader::Runtime).then_some(true));
+        schema["properties"][&field.name] = plain;
+    }
+    schema
 }
 
 fn object(fields: &[Field], reader: Reader) -> Value {
@@ -107,6 +129,7 @@ fn object(fields: &[Field], reader: Reader) -> Value {
 
 fn property(field: &Field, reader: Reader) -> Value {
     let mut schema = schema(&field.ty, reader);
+    let hint = schema["description"].as_str().unwrap_or_default().to_owned();
     if field.nullable {
         schema = json!({"anyOf": [schema, {"type": "null"}]});
     }
@@ -114,12 +137,21 @@ fn property(field: &Field, reader: Reader) -> Value {
         Type::Duration(range) if reader == Reader::Client => {
             format!("{} {}", field.description, duration_hint(range))
         }
-        _ => field.description.clone(),
+        _ => format!("{} {hint}", field.description),
     };
     set(&mut schema, "description", Some(description.trim()).filter(|text| !text.is_empty()));
     set(&mut schema, "default", field.default.clone());
     set(&mut schema, "x-env", field.env.as_deref().filter(|_| reader == Reader::Runtime));
     schema
+}
+
+fn choice_hint(ty: &Type) -> String {
+    match ty.resolved() {
+        Type::Enum(choices) => format!("one of {}", json!(choices.values)),
+        Type::Array { items, .. } => format!("array of {}", choice_hint(items)),
+        Type::Map(values) => format!("object of {}", choice_hint(values)),
+        other => other.json_kind().unwrap_or("any").to_owned(),
+    }
 }
 
 /// A client sees only a string, so the description tells how to write it.

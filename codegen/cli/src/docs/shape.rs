@@ -106,6 +106,10 @@ fn noun(ty: &Type, ending: &str) -> String {
         Type::Declared(declared) => return noun(&declared.ty, ending),
         Type::Array { items, .. } => return format!("array{ending} of {}", noun(items, "s")),
         Type::Map(values) => return format!("map{ending} of {}", noun(values, "s")),
+        Type::Union(union) => {
+            let nouns: Vec<_> = union.choices.iter().map(|choice| noun(choice, ending)).collect();
+            return nouns.join(" or ");
+        }
         Type::String { .. } | Type::Enum(_) => "string",
         Type::Integer(_) => "integer",
         Type::Number(_) => "number",
@@ -141,6 +145,7 @@ pub fn limits(ty: &Type) -> Vec<String> {
             let values: Vec<_> = choice.values.iter().map(|value| code(value)).collect();
             vec![Some(format!("One of {}.", values.join(", ")))]
         }
+        Type::Union(union) => union.choices.iter().flat_map(limits).map(Some).collect(),
         Type::Boolean | Type::Any | Type::Object(_) | Type::Declared(_) => Vec::new(),
     };
     sentences.into_iter().flatten().collect()

@@ -1,6 +1,14 @@
 //! Runs the `specsmith` binary on projects in temporary folders.
 
 mod check;
+mod diff;
+mod diff_against;
 mod docs;
+mod editor_schema;
+mod import;
+mod import_http;
+mod new;
+mod manifests;
 mod project;
+mod serve;
 mod site;

@@ -8,7 +8,7 @@ use super::types::Types;
 use crate::{Field, Type, names};
 
 const FIELD_KEYS: &[&str] = &["required", "default", "nullable"];
-const PARAMETER_KEYS: &[&str] = &["required", "default", "positional", "env"];
+const PARAMETER_KEYS: &[&str] = &["required", "default", "nullable", "positional", "env"];
 
 impl<'a> Types<'a> {
     pub fn fields(&mut self, keys: Keys<'a>, owner: &str, report: &mut Report) -> Vec<Field> {
@@ -40,6 +40,10 @@ impl<'a> Types<'a> {
     ) -> Field {
         keys::name(name, entry.at, report);
         let field = self.field(name, entry, path, PARAMETER_KEYS, report);
+        if field.nullable && field.default.is_none() {
+            let message = format_args!("`{name}` has no default for `null` to turn off");
+            report.error(entry.at, message, "remove `nullable`, or add a `default`");
+        }
         let extent = self.extents.of(&field.ty);
         if extent.has_nullable {
             let message = format_args!(

@@ -1,22 +1,16 @@
-//! Sizes: those that would exhaust the generator are errors, and those that clients cut are
-//! warnings.
+//! Sizes that would exhaust the generator.
 
 use std::collections::HashMap;
 
 use specsmith_yaml::Report;
 
-use super::keys::Keys;
-use crate::{DeclaredType, Field, Tool, Type};
+use crate::{DeclaredType, Field, Type};
 
 pub const DEEPEST_TYPE: usize = 24;
 /// Schemas are inline, so a few types that each use the next twice make an enormous one.
 const LARGEST_TYPE: usize = 1 << 20;
 const LARGEST_TOTAL: usize = 16 << 20;
 const SCHEMA_OVERHEAD: usize = 32;
-
-const LONGEST_PROSE: usize = 2048;
-const LONGEST_FULL_NAME: usize = 64 - "mcp____".len();
-const LARGEST_LISTED_SCHEMA: usize = 4000;
 
 /// What a type amounts to once the types that it names are written out.
 #[derive(Clone, Copy, Default)]
@@ -64,6 +58,10 @@ impl Extents {
                 return self.declared.get(&declared.name).copied().unwrap_or_default();
             }
             Type::Array { items: inner, .. } | Type::Map(inner) => self.of(inner),
+            Type::Union(union) => union.choices.iter().fold(leaf(0), |sum, choice| {
+                let Extent { bytes, depth, .. } = self.of(choice);
+                Extent { depth: depth.max(sum.depth), ..leaf(bytes.saturating_add(sum.bytes)) }
+            }),
             Type::Object(object) => self.of_fields(&object.fields),
             Type::Enum(choices) => leaf(choices.values.iter().map(|value| value.len() + 3).sum()),
             Type::String { pattern: Some(pattern), .. } => leaf(pattern.len()),
@@ -109,34 +107,4 @@ impl Extent {
 pub fn too_deep(name: &str, at: usize, report: &mut Report) {
     let message = format_args!("`{name}` nests types more than {DEEPEST_TYPE} levels deep");
     report.error(at, message, "flatten it, or use `type: any` for the deep part");
-}
-
-/// Reads a text that clients show to their model.
-pub fn prose(keys: Keys, key: &str, report: &mut Report) -> Option<String> {
-    let text = keys.text(key, report)?;
-    let length = text.chars().count();
-    if length > LONGEST_PROSE {
-        let message =
-            format_args!("`{key}` has {length} characters, and Claude Code keeps {LONGEST_PROSE}");
-        report.warn(keys.place(key), message, "shorten it");
-    }
-    Some(text)
-}
-
-pub fn warn_of_clients(server: &str, tool: &Tool, at: usize, report: &mut Report) {
-    let name = &tool.name;
-    let length = server.len() + name.len();
-    if length > LONGEST_FULL_NAME {
-        let message = format_args!(
-            "`{server}` and `{name}` have {length} characters together, and some clients take only {LONGEST_FULL_NAME}"
-        );
-        report.warn(at, message, "shorten either name");
-    }
-    let bytes = tool.listing()["inputSchema"].to_string().len();
-    if bytes > LARGEST_LISTED_SCHEMA {
-        let message = format_args!(
-            "the schema of `{name}` has {bytes} bytes, and Codex drops its descriptions past about {LARGEST_LISTED_SCHEMA}"
-        );
-        report.warn(at, message, "shorten the descriptions, or split the tool");
-    }
 }

@@ -8,7 +8,9 @@ mod limits;
 mod namespace;
 mod tools;
 mod types;
+mod unions;
 mod values;
+pub mod warnings;
 
 use keys::Keys;
 use namespace::Namespace;
@@ -70,14 +72,15 @@ pub(crate) fn spec(root: &Node, report: &mut Report) -> Option<Spec> {
         command: command.unwrap_or_else(|| name.clone()),
         version: keys.text("version", report).unwrap_or_default(),
         description: keys.text("description", report).unwrap_or_default(),
-        instructions: limits::prose(keys, "instructions", report),
+        instructions: keys.text("instructions", report),
         errors: keys.choice("errors", &styles, report),
         calls: keys.choice("calls", &orders, report),
         error_codes: terms(error_codes, report),
         permissions: terms(permissions, report),
         types: types.declare_all(report),
-        tools: Tools::check_all(keys, &name, error_codes, permissions, types, report),
+        tools: Tools::check_all(keys, error_codes, permissions, types, report),
         warnings: Vec::new(),
+        undescribed: Vec::new(),
         name,
     })
 }

@@ -17,6 +17,8 @@ const KEYS: &[&str] = &[
     "title",
     "group",
     "effect",
+    "idempotent",
+    "open_world",
     "cli",
     "mcp",
     "permission",
@@ -33,7 +35,6 @@ const EFFECTS: &[(&str, Effect)] =
     &[("destructive", Effect::Destructive), ("read", Effect::Read), ("write", Effect::Write)];
 
 pub struct Tools<'a> {
-    server: &'a str,
     error_codes: Keys<'a>,
     permissions: Keys<'a>,
     parameters: Keys<'a>,
@@ -47,7 +48,6 @@ pub struct Tools<'a> {
 impl<'a> Tools<'a> {
     pub fn check_all(
         spec: Keys<'a>,
-        server: &'a str,
         error_codes: Keys<'a>,
         permissions: Keys<'a>,
         mut types: Types<'a>,
@@ -60,7 +60,6 @@ impl<'a> Tools<'a> {
             (name, (field, bytes))
         });
         let mut checker = Self {
-            server,
             error_codes,
             permissions,
             parameters,
@@ -114,9 +113,11 @@ impl<'a> Tools<'a> {
         let tool = Tool {
             name: name.to_owned(),
             title: keys.text("title", report),
-            description: limits::prose(keys, "description", report).unwrap_or_default(),
+            description: keys.text("description", report).unwrap_or_default(),
             group: keys.text("group", report),
             effect: keys.choice("effect", EFFECTS, report),
+            idempotent: keys.flag("idempotent", report),
+            open_world: keys.flag("open_world", report),
             cli: self.commands.words(name, keys, report),
             mcp: keys.flag("mcp", report).unwrap_or(true),
             permission,
@@ -158,8 +159,8 @@ impl<'a> Tools<'a> {
     fn output(&mut self, tool: &str, keys: Keys<'a>, report: &mut Report) -> (Output, bool) {
         let errors = report.errors();
         let output = keys.get("output").map_or(Output::Text, |node| match node.as_str() {
-            Some("text") => Output::Text,
-            Some("content") => Output::Content,
+            Some(word) if self.types.means(word, "text") => Output::Text,
+            Some(word) if self.types.means(word, "content") => Output::Content,
             Some(word) if let Some(meant) = self.misspelt_output(word) => {
                 let fix = format_args!("did you mean `{meant}`?");
                 report.error(node.at, format_args!("`{word}` is not a type"), fix);
@@ -186,11 +187,10 @@ impl<'a> Tools<'a> {
             Output::Json(ty) => extents.of(ty),
             Output::Text | Output::Content => limits::Extent::default(),
         };
-        let fits = extents.of_fields(&tool.input).fits(&tool.name, at, report)
+        if extents.of_fields(&tool.input).fits(&tool.name, at, report)
             && output.fits(&tool.name, at, report)
-            && extents.spend(output.bytes, at, report);
-        if fits && tool.mcp && report.errors() == 0 {
-            limits::warn_of_clients(self.server, tool, at, report);
+        {
+            extents.spend(output.bytes, at, report);
         }
     }
 }

@@ -21,6 +21,7 @@ const BUILT_IN: &[(&str, &[&str])] = &[
     ("array", &["items", "minItems", "maxItems", "uniqueItems"]),
     ("object", &["fields", "additionalProperties"]),
     ("duration", &["minimum", "maximum"]),
+    ("union", &["anyOf"]),
     ("any", &[]),
 ];
 
@@ -80,6 +81,11 @@ impl<'a> Types<'a> {
         self.declarations.entry(name).is_some()
     }
 
+    /// Whether `word` is `built_in`. Its case matters only if a declared type has that name.
+    pub fn means(&self, word: &str, built_in: &str) -> bool {
+        word == built_in || (word.eq_ignore_ascii_case(built_in) && !self.is_declared(word))
+    }
+
     /// Reads a schema: a mapping, or just a type's name. An enum or object in it is named after
     /// `path`. `extra` are the keys that the caller reads, from the mapping that is returned.
     pub fn schema(
@@ -100,6 +106,7 @@ impl<'a> Types<'a> {
         self.depth += 1;
         let ty = keys.and_then(|keys| {
             let (word, at) = type_word(node, keys, report)?;
+            let word = built_in().find(|name| self.means(word, name)).unwrap_or(word);
             self.of_kind(word, at, keys, path, extra, report)
         });
         self.depth -= 1;
@@ -177,6 +184,7 @@ impl<'a> Types<'a> {
                     items: self.element(keys.get("items")?, &format!("{path} item"), report).into(),
                 }
             }
+            "union" => self.union(keys, path, report)?,
             "object" => self.object(keys, path, report)?,
             _ => Type::Declared(self.declared(word, at, report)?),
         })
@@ -221,7 +229,7 @@ impl<'a> Types<'a> {
         None
     }
 
-    fn rust_name(&mut self, path: &str, at: usize, report: &mut Report) -> String {
+    pub fn rust_name(&mut self, path: &str, at: usize, report: &mut Report) -> String {
         let rust_name = names::camel(path);
         if self.open.last() != Some(&path) {
             self.rust_names.claim(&rust_name, &path.replace(' ', "."), at, report);
@@ -279,7 +287,7 @@ fn type_word<'a>(node: &'a Node, keys: Keys<'a>, report: &mut Report) -> Option<
         report.error(named.at, format_args!("`type` cannot be {named}"), fix);
         return None;
     }
-    let implied = [("fields", "object"), ("enum", "string")];
+    let implied = [("fields", "object"), ("enum", "string"), ("anyOf", "union")];
     let implied = implied.into_iter().find(|(key, _)| keys.entry(key).is_some());
     if implied.is_none() {
         let meant = |key| names::nearest(key, ["type", "fields", "enum"]).map(|meant| (key, meant));

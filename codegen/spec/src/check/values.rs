@@ -36,6 +36,12 @@ impl Values {
     pub fn check(&self, node: &Node, ty: &Type, what: &str, report: &mut Report) {
         let expected = match (ty.resolved(), &node.kind) {
             (Type::Any, _) => None,
+            (Type::Union(union), _) => {
+                match union.choices.iter().find(|choice| is_of_kind(node, choice)) {
+                    Some(choice) => return self.check(node, choice, what, report),
+                    None => Some("a value of one of the types in `anyOf`".to_owned()),
+                }
+            }
             (Type::Object(object), Kind::Map(_)) => {
                 return self.check_object(node, &object.fields, what, report);
             }
@@ -68,6 +74,7 @@ impl Values {
 
     pub fn check_object(&self, node: &Node, fields: &[Field], what: &str, report: &mut Report) {
         let Some(keys) = Keys::of(node, what, "name: value", report) else { return };
+        let keys = keys.exact();
         let mut unknown: HashSet<_> = keys.names().collect();
         for field in fields {
             let name = field.name.as_str();
@@ -125,6 +132,17 @@ impl Values {
             _ => None,
         }
     }
+}
+
+fn is_of_kind(node: &Node, ty: &Type) -> bool {
+    matches!(
+        (&node.kind, ty.json_kind()),
+        (Kind::Map(_), Some("object"))
+            | (Kind::List(_), Some("array"))
+            | (Kind::Scalar(Value::String(_)), Some("string"))
+            | (Kind::Scalar(Value::Bool(_)), Some("boolean"))
+            | (Kind::Scalar(Value::Number(_)), Some("integer" | "number"))
+    )
 }
 
 /// A bare `0` is refused like any other number without a unit.

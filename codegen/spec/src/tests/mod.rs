@@ -1,5 +1,8 @@
 mod diagnostics;
 mod limits;
+mod pasted;
+mod unions;
+mod warnings;
 
 use std::path::Path;
 
@@ -94,5 +97,6 @@ fn the_manuals_sample_and_the_projects_specs_load_without_warnings() {
     for spec in specs {
         let spec = spec.unwrap_or_else(|problems| panic!("{problems}"));
         assert!(spec.warnings.is_empty(), "{}", spec.warnings[0]);
+        assert!(spec.undescribed.is_empty(), "{}", spec.undescribed[0]);
     }
 }

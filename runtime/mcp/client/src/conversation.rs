@@ -30,9 +30,9 @@ pub(crate) fn list(transport: &mut dyn Transport) -> Result<Listing, Error> {
     let mut conversation = Conversation { transport, revision: None, last_id: 0 };
     // The handshake goes first, because an old server may stall on a method that it does not know.
     let (server, greeting) = match conversation.shake_hands() {
-        Err(first) if first.is_refusal => conversation
-            .discover()
-            .map_err(|second| Error::new(format!("{first}\nIn the stateless revision, {second}"))),
+        Err(first) if first.is_refusal => {
+            conversation.discover().map_err(|second| first.and(second))
+        }
         greeting => greeting,
     }?;
     let [capabilities, instructions] =

@@ -30,6 +30,14 @@ impl Error {
         Self::new(format!("the server sent more than {limit} MiB. Have it offer fewer tools."))
     }
 
+    /// Adds what the other era said, if that is news.
+    pub(crate) fn and(mut self, stateless: Self) -> Self {
+        if stateless.words != self.words {
+            self.words += &format!("\nIn the stateless revision, {stateless}");
+        }
+        self
+    }
+
     pub(crate) fn with_log(mut self, log: &str) -> Self {
         if !log.trim().is_empty() {
             self.words += &format!("\nThe end of its stderr:\n{}", log.trim_end());

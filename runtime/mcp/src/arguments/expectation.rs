@@ -8,6 +8,9 @@ pub(super) fn describe(schema: &Value) -> String {
         let choices: Vec<_> = choices.iter().map(Value::to_string).collect();
         return format!("one of {}", choices.join(", "));
     }
+    if let Some(choices) = schema["anyOf"].as_array() {
+        return choices.iter().map(describe).collect::<Vec<_>>().join(" or ");
+    }
     if let Some(bounds) = schema.get("x-duration") {
         let range = range(bounds["minimum"].as_str(), bounds["maximum"].as_str());
         return format!("a duration{range} with its unit (as in 500ms, 5m or 1h30m)");

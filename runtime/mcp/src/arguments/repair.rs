@@ -8,6 +8,7 @@ use super::{is_required, schema_within};
 const LARGEST_EXACT_FLOAT: f64 = (1u64 << 53) as f64;
 
 pub(super) fn repair(value: &mut Value, schema: &Value) {
+    let schema = choice_for(value, schema).unwrap_or(schema);
     if let Some(mended) = converted(value, schema) {
         *value = mended;
     }
@@ -18,6 +19,24 @@ pub(super) fn repair(value: &mut Value, schema: &Value) {
         (Value::Object(fields), Some("object")) => repair_fields(fields, schema),
         _ => {}
     }
+}
+
+/// The choice of a union that the value is of, or else the first that it can be mended into.
+fn choice_for<'a>(value: &Value, schema: &'a Value) -> Option<&'a Value> {
+    let choices = schema.get("anyOf")?.as_array()?;
+    let own = choices.iter().find(|choice| match choice["type"].as_str() {
+        Some("integer" | "number") => value.is_number(),
+        Some("string") if choice.get("enum").is_some() => {
+            value.is_string() && converted(value, choice).is_some()
+        }
+        Some("string") => value.is_string(),
+        Some("boolean") => value.is_boolean(),
+        Some("array") => value.is_array(),
+        _ => value.is_object(),
+    });
+    own.or_else(|| {
+        choices.iter().find(|choice| value.is_string() && converted(value, choice).is_some())
+    })
 }
 
 fn converted(value: &Value, schema: &Value) -> Option<Value> {
@@ -73,6 +92,9 @@ fn repair_fields(fields: &mut Map<String, Value>, schema: &Value) {
     for (name, field) in declared.into_iter().flatten() {
         if fields.get(name).is_some_and(Value::is_null) && !is_required(schema, name) {
             fields.shift_remove(name);
+            if field["x-nullable"] == true {
+                continue;
+            }
         }
         if let Some(default) = field.get("default").filter(|_| !fields.contains_key(name)) {
             fields.insert(name.clone(), default.clone());

@@ -1,0 +1,86 @@
+//! A spec in the making, and the notes on what it lacks.
+
+use std::collections::HashSet;
+use std::fmt;
+
+use serde_json::Value;
+
+const LONGEST_NOTE: usize = 300;
+
+/// The keys that lead from the top of the spec to a place in it.
+pub type Path = Vec<String>;
+
+#[derive(Default)]
+pub struct Draft {
+    pub spec: Value,
+    pub notes: Vec<Note>,
+}
+
+/// One thing that the server said and the spec does not.
+pub struct Note {
+    pub path: Path,
+    words: String,
+}
+
+impl Draft {
+    pub fn note(&mut self, path: &[String], words: impl Into<String>) {
+        self.notes.push(Note { path: path.to_vec(), words: words.into() });
+    }
+
+    pub fn get(&self, path: &[String]) -> Option<&Value> {
+        path.iter().try_fold(&self.spec, |value, key| value.get(key))
+    }
+
+    pub fn get_mut(&mut self, path: &[String]) -> Option<&mut Value> {
+        path.iter().try_fold(&mut self.spec, |value, key| value.get_mut(key))
+    }
+
+    /// How many tools it has, and how many of them have no note on their name or input.
+    pub fn count_tools(&self) -> (usize, usize) {
+        let inexact = self.notes.iter().filter_map(|note| match &note.path[..] {
+            [_, tool] => Some(tool),
+            [_, tool, part, ..] if part == "input" => Some(tool),
+            _ => None,
+        });
+        let inexact: HashSet<_> = inexact.collect();
+        let names = self.spec["tools"].as_object().into_iter().flat_map(|tools| tools.keys());
+        (names.clone().count(), names.filter(|name| !inexact.contains(name)).count())
+    }
+}
+
+impl Note {
+    /// The note as seen from `depth` keys down its path.
+    pub fn seen_from(&self, depth: usize) -> String {
+        match self.path.get(depth..).unwrap_or_default() {
+            [] => shortened(&self.words),
+            rest => format!("{}: {}", shortened(&rest.join(".")), shortened(&self.words)),
+        }
+    }
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.seen_from(usize::from(self.path.len() > 1)))
+    }
+}
+
+pub fn within(path: &[String], key: &str) -> Path {
+    [path, &[key.to_owned()]].concat()
+}
+
+/// Whether a terminal or a YAML reader would take the character for more than text.
+pub fn is_special(character: char) -> bool {
+    character.is_control()
+        || matches!(character, '\u{2028}'..='\u{202e}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+}
+
+pub fn printable(line: &str) -> String {
+    line.replace(is_special, " ")
+}
+
+fn shortened(text: &str) -> String {
+    match text.char_indices().nth(LONGEST_NOTE) {
+        Some((end, _)) => printable(&text[..end]) + "…",
+        None => printable(text),
+    }
+}
