@@ -1,0 +1,92 @@
+//! A blocking MCP client on a child's pipes, lean enough not to hide the server's time.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, ChildStdout, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use crate::{Result, ensure};
+
+pub struct Client {
+    server: Child,
+    output: BufReader<ChildStdout>,
+    line: String,
+    id: u64,
+}
+
+impl Client {
+    /// Starts a server and shakes hands with it.
+    pub fn start(command: &mut Command) -> Result<Self> {
+        let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
+        let mut server = spawned
+            .map_err(|error| format!("Cannot start {:?}: {error}", command.get_program()))?;
+        let output = BufReader::with_capacity(64 << 10, server.stdout.take().ok_or("No stdout")?);
+        let mut client = Self { server, output, line: String::new(), id: 0 };
+        let hello = json!({
+            "protocolVersion": "2025-06-18",
+            "capabilities": {},
+            "clientInfo": {"name": "bench", "version": "1"},
+        });
+        client.request("initialize", &hello)?;
+        client.send("{\"jsonrpc\":\"2.0\",\"method\":\"notifications/initialized\"}\n")?;
+        Ok(client)
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.server.id()
+    }
+
+    /// The text of a call that must succeed.
+    pub fn call(&mut self, tool: &str, arguments: Value) -> Result<String> {
+        let mut result =
+            self.request("tools/call", &json!({"name": tool, "arguments": arguments}))?;
+        ensure!(result["isError"] != true, "{tool} failed: {}", result["content"]);
+        match result.pointer_mut("/content/0/text").map(Value::take) {
+            Some(Value::String(text)) => Ok(text),
+            _ => Err(format!("{tool} gave no text: {result}").into()),
+        }
+    }
+
+    /// The `result` of a request. Notifications that come first are skipped.
+    pub fn request(&mut self, method: &str, params: &Value) -> Result<Value> {
+        self.id += 1;
+        let id = self.id;
+        let line =
+            format!(r#"{{"jsonrpc":"2.0","id":{id},"method":"{method}","params":{params}}}"#);
+        self.send(&(line + "\n"))?;
+        loop {
+            let mut message: Value = serde_json::from_str(self.receive()?)?;
+            if message["id"] == id && message["method"].is_null() {
+                ensure!(message["error"].is_null(), "{method} was refused: {}", message["error"]);
+                return Ok(message["result"].take());
+            }
+        }
+    }
+
+    /// Writes text that ends in a newline.
+    pub fn send(&mut self, line: &str) -> Result<()> {
+        Ok(self.server.stdin.as_mut().ok_or("No stdin")?.write_all(line.as_bytes())?)
+    }
+
+    /// The next line, unparsed.
+    pub fn receive(&mut self) -> Result<&str> {
+        self.line.clear();
+        let length = self.output.read_line(&mut self.line)?;
+        ensure!(length > 0, "The server ended without an answer.");
+        Ok(&self.line)
+    }
+}
+
+impl Drop for Client {
+    /// Closes the server's input, as a client does, and kills it if it lingers.
+    fn drop(&mut self) {
+        drop(self.server.stdin.take());
+        let deadline = Instant::now() + Duration::from_secs(1);
+        while matches!(self.server.try_wait(), Ok(None)) && Instant::now() < deadline {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        let _already_ended = self.server.kill();
+        let _status = self.server.wait();
+    }
+}

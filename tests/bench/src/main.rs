@@ -1,0 +1,73 @@
+//! Runs each job, prints its rows, and writes the table and the chart of the performance page.
+
+mod chart;
+mod client;
+mod mcp;
+mod page;
+mod process;
+mod row;
+mod series;
+mod setup;
+
+use std::process::ExitCode;
+
+use setup::Setup;
+
+pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+/// One measurement, by the name that selects it.
+pub type Job = (&'static str, fn(&Setup) -> Result<Vec<row::Row>>);
+
+const GROUPS: &[(&str, &[Job])] = &[
+    // In the order of the page.
+    ("mcp", mcp::JOBS),
+];
+
+/// Fails the job unless an answer is right.
+#[macro_export]
+macro_rules! ensure {
+    ($holds:expr, $($complaint:tt)+) => {
+        if !$holds {
+            return Err(format!($($complaint)+).into());
+        }
+    };
+}
+
+fn main() -> ExitCode {
+    run().unwrap_or_else(|error| {
+        eprintln!("{error}");
+        ExitCode::FAILURE
+    })
+}
+
+fn run() -> Result<ExitCode> {
+    let (flags, names): (Vec<_>, Vec<_>) = std::env::args().skip(1).partition(|w| w == "--quick");
+    let setup = Setup::new(!flags.is_empty())?;
+    let (mut groups, mut code) = (Vec::new(), ExitCode::SUCCESS);
+    for (group, (name, job)) in chosen_jobs(&names)? {
+        match job(&setup) {
+            Ok(rows) => {
+                rows.iter().for_each(|row| println!("{row}"));
+                groups.extend(rows.into_iter().map(|row| (group, row)));
+            }
+            Err(error) => {
+                eprintln!("{name} failed: {error}");
+                code = ExitCode::FAILURE;
+            }
+        }
+    }
+    let is_whole = names.is_empty() && !setup.quick && code == ExitCode::SUCCESS;
+    page::write(&setup, &groups, is_whole)?;
+    Ok(code)
+}
+
+fn chosen_jobs(names: &[String]) -> Result<Vec<(&'static str, Job)>> {
+    let all = GROUPS.iter().flat_map(|(group, jobs)| jobs.iter().map(|job| (*group, *job)));
+    let selects = |name: &String, (group, job): &(&str, Job)| name == group || name == job.0;
+    for name in names {
+        let known: Vec<_> = all.clone().map(|(group, job)| format!("{group} {}", job.0)).collect();
+        let exists = all.clone().any(|job| selects(name, &job));
+        ensure!(exists, "There is no group or job {name}. These exist:\n{}", known.join("\n"));
+    }
+    Ok(all.filter(|job| names.is_empty() || names.iter().any(|name| selects(name, job))).collect())
+}

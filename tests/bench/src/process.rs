@@ -1,0 +1,54 @@
+//! What Linux says a process uses.
+
+use std::fs;
+
+use crate::Result;
+
+/// Resident memory, in bytes.
+pub fn resident(pid: u32) -> Result<f64> {
+    memory(pid, "smaps_rollup", "Rss:")
+}
+
+/// The most that was ever resident, in bytes.
+pub fn peak_resident(pid: u32) -> Result<f64> {
+    memory(pid, "status", "VmHWM:")
+}
+
+/// Resident memory with each shared page split among its users (PSS), in bytes.
+pub fn proportional(pid: u32) -> Result<f64> {
+    memory(pid, "smaps_rollup", "Pss:")
+}
+
+fn memory(pid: u32, file: &str, label: &str) -> Result<f64> {
+    let text = fs::read_to_string(format!("/proc/{pid}/{file}"))?;
+    let figure = text.lines().find_map(|line| line.strip_prefix(label)?.strip_suffix("kB"));
+    Ok(figure.ok_or_else(|| format!("Process {pid} has no {label}"))?.trim().parse::<f64>()?
+        * 1024.0)
+}
+
+/// Seconds spent on a core so far, by all threads.
+pub fn cpu_seconds(pid: u32) -> Result<f64> {
+    let ticks: Result<f64> = stat(pid)?[11..13].iter().map(|field| Ok(field.parse::<f64>()?)).sum();
+    Ok(ticks? / rustix::param::clock_ticks_per_second() as f64)
+}
+
+/// A process and all its descendants.
+pub fn family(pid: u32) -> Result<Vec<u32>> {
+    let all = fs::read_dir("/proc")?.filter_map(|entry| {
+        let pid: u32 = entry.ok()?.file_name().to_str()?.parse().ok()?;
+        Some((pid, stat(pid).ok()?[1].parse::<u32>().ok()?))
+    });
+    let (all, mut family, mut visited): (Vec<_>, _, _) = (all.collect(), vec![pid], 0);
+    while let Some(&member) = family.get(visited) {
+        family.extend(all.iter().filter(|(_, parent)| *parent == member).map(|(child, _)| child));
+        visited += 1;
+    }
+    Ok(family)
+}
+
+/// The fields of `stat` after the program's name, which may hold spaces.
+fn stat(pid: u32) -> Result<Vec<String>> {
+    let text = fs::read_to_string(format!("/proc/{pid}/stat"))?;
+    let (_, fields) = text.rsplit_once(')').ok_or("No name in stat")?;
+    Ok(fields.split_whitespace().map(str::to_owned).collect())
+}
