@@ -21,7 +21,7 @@ pub fn write(setup: &Setup, rows: &[(&str, Row)], is_whole: bool) -> Result<()> 
         let (frame, _) =
             text.split_once(HEADING).ok_or("performance.md has no Figures section.")?;
         fs::write(&page, format!("{frame}{figures}"))?;
-        fs::write(page.with_extension("svg"), chart)?;
+        fs::write(page.with_file_name("images/performance.svg"), chart)?;
         println!("Wrote spec/docs/performance.md and its chart.");
     }
     Ok(())
