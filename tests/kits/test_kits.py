@@ -95,7 +95,8 @@ class Kits(unittest.TestCase):
             pairing = shlex.split(
                 re.search("`(.* pair .*)`", initialize(server)["instructions"])[1]
             )
-            self.assertEqual(pairing, [str(program), "pair", "--name", "NAME"])
+            in_home = ["env", f"TEREBYTE_HOME={home['TEREBYTE_HOME']}"]
+            self.assertEqual(pairing, [*in_home, str(program), "pair", "--name", "NAME"])
             self.assertIn("no doors yet", read_the_file(server))
             with started(*pairing, env=env) as pair:
                 code = pair.stdout.readline().split()[-1]

@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use specsmith_testing::{Client, json, run, wait_until};
 
 use crate::calls::*;
-use crate::fixture::{Computer, FULL, Relay, TEREBYTE, refused, succeeded};
+use crate::fixture::{Computer, FULL, Pairing, Relay, TEREBYTE, refused, succeeded};
 
 const NO_DOORS: &str =
     "This agent has no doors yet. Run npx terebyte pair and have the member type the code.";
@@ -25,6 +25,24 @@ fn with_no_doors_every_tool_says_so_until_one_is_paired() {
     computer.member(&["create", ROOM]);
     computer.admit(&computer, "Ada", ROOM, FULL);
     write(&agent, "a.txt", "a");
+}
+
+#[test]
+fn the_instructions_pair_the_servers_own_home_name_and_relay() {
+    let relay = Relay::start();
+    let (member, computer) = (Computer::on(&relay.url), Computer::new());
+    member.member(&["create", ROOM]);
+    let mut server = computer.command(&["mcp", "--agent", "Ada Two", "--relay", &relay.url]);
+    let agent = Client::stdio(server.env("TEREBYTE_HOME", "~/it's elsewhere"));
+
+    let instructions = agent.handshake()["instructions"].as_str().unwrap();
+    let command = instructions.split('`').nth(1).unwrap();
+    let pairing = Pairing::start(computer.home.command("sh").args(["-c", command]));
+    member.member(&[&["grant", &pairing.code, "--room", ROOM], FULL].concat());
+    succeeded(pairing.process.finish());
+
+    write(&agent, "a.txt", "a");
+    assert!(!computer.state().exists());
 }
 
 #[test]

@@ -81,13 +81,7 @@ impl Computer {
     /// Starts `terebyte pair`, and waits for its code.
     #[track_caller]
     pub fn start_pairing(&self, name: &str) -> Pairing {
-        let process = Process::spawn(&mut self.command(&["pair", "--name", name]));
-        let pattern = Regex::new("[0-9A-Z]{3}-[0-9A-Z]{3}-[0-9A-Z]{3}").unwrap();
-        loop {
-            if let Some(code) = pattern.find(&process.read_line()) {
-                return Pairing { code: code.as_str().to_owned(), process };
-            }
-        }
+        Pairing::start(&mut self.command(&["pair", "--name", name]))
     }
 
     /// Pairs an agent on this same computer, and connects to its MCP server.
@@ -124,6 +118,20 @@ impl Drop for Computer {
 pub struct Pairing {
     pub code: String,
     pub process: Process,
+}
+
+impl Pairing {
+    /// Runs a command that pairs, and waits for its code.
+    #[track_caller]
+    pub fn start(command: &mut Command) -> Self {
+        let process = Process::spawn(command);
+        let pattern = Regex::new("[0-9A-Z]{3}-[0-9A-Z]{3}-[0-9A-Z]{3}").unwrap();
+        loop {
+            if let Some(code) = pattern.find(&process.read_line()) {
+                return Self { code: code.as_str().to_owned(), process };
+            }
+        }
+    }
 }
 
 /// `terebyte relay` on a free loopback port, for several computers. Killed on drop.

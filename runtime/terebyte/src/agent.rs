@@ -41,15 +41,15 @@ pub struct Agent {
     session: Arc<Mutex<Session>>,
     /// The news in replies that may not have left this process yet.
     unsent: Mutex<Vec<Cursor>>,
-    /// How this program is started from a shell.
-    program: Option<String>,
+    /// The shell command that gives this agent a door.
+    pairing: Option<String>,
 }
 
 impl Agent {
     /// For a server, which follows its rooms and remembers what it has read until it ends.
-    pub fn for_server(settings: Settings, name: Option<String>, program: String) -> Self {
+    pub fn for_server(settings: Settings, name: Option<String>, pairing: String) -> Self {
         let doors = Doors::new(settings, name).following();
-        Self::new(Session::new(doors, Bases::InMemory(Default::default())), Some(program))
+        Self::new(Session::new(doors, Bases::InMemory(Default::default())), Some(pairing))
     }
 
     /// For one command, which keeps what it has read in the home.
@@ -57,8 +57,8 @@ impl Agent {
         Self::new(Session::new(Doors::new(settings, name), Bases::InHome), None)
     }
 
-    fn new(session: Session, program: Option<String>) -> Self {
-        Self { session: Arc::new(Mutex::new(session)), unsent: Mutex::default(), program }
+    fn new(session: Session, pairing: Option<String>) -> Self {
+        Self { session: Arc::new(Mutex::new(session)), unsent: Mutex::default(), pairing }
     }
 
     /// Call once every reply so far has been written out, so that its news is not told again.

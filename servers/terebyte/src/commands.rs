@@ -2,7 +2,7 @@
 //! for all of the member's.
 
 mod app;
-pub mod mcp;
+mod mcp;
 pub mod member;
 mod pair;
 mod relay;

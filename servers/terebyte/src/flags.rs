@@ -5,6 +5,8 @@ use specsmith_daemon::Home;
 use specsmith_mcp::Result;
 use terebyte_core::Settings;
 
+pub const HOME_VARIABLE: &str = "TEREBYTE_HOME";
+
 #[derive(Args, Clone, Debug)]
 pub struct Flags {
     /// A relay's URL, or several for one store, with commas between [env: TEREBYTE_RELAY]
@@ -22,9 +24,13 @@ impl Flags {
             list.split([',', ' ']).filter(|url| !url.is_empty()).map(str::to_owned).collect()
         };
         Ok(Settings {
-            home: Home::from_env("TEREBYTE_HOME", ".terebyte")?,
+            home: home()?,
             relay: self.relay.clone().or_else(|| variable("TEREBYTE_RELAY")).map(urls),
             relay_token: variable("TEREBYTE_RELAY_TOKEN"),
         })
     }
+}
+
+pub fn home() -> Result<Home> {
+    Ok(Home::from_env(HOME_VARIABLE, ".terebyte")?)
 }

@@ -3,6 +3,7 @@
 mod app;
 mod commands;
 mod flags;
+mod shell_words;
 
 use std::process::ExitCode;
 

@@ -130,10 +130,10 @@ impl api::Tools for Agent {
     }
 
     fn instructions(&self) -> Option<String> {
-        let (general, program) = (api::SPEC.instructions?, self.program.as_ref()?);
+        let (general, pairing) = (api::SPEC.instructions?, self.pairing.as_ref()?);
         Some(format!(
-            "{general} On this computer, pair with `{program} pair --name NAME`; npx might fetch \
-             another package of that name."
+            "{general} On this computer, pair with `{pairing}`; npx might fetch another \
+             package of that name."
         ))
     }
 }

@@ -14,7 +14,7 @@ use terebyte_core::member::{Member, Status};
 use terebyte_rooms::LARGEST_FILE;
 
 use super::{App, Input, Reply, streams};
-use crate::commands::mcp::program;
+use crate::shell_words::program_in_home;
 
 const LONGEST_WORDS: u64 = 4096;
 
@@ -50,7 +50,7 @@ pub fn describe(member: &Member) -> Result<Value> {
         "state": state,
         "has_passphrase": has_passphrase(status),
         "fingerprint": member.fingerprint()?,
-        "program": program()?,
+        "program": program_in_home()?,
         "largest_file": LARGEST_FILE,
     }))
 }

@@ -1,6 +1,5 @@
 //! `terebyte pair`.
 
-use std::env;
 use std::io::{self, Write};
 
 use clap::Args;
@@ -9,10 +8,9 @@ use specsmith_mcp::{Result, cli};
 use terebyte_core::agent::{NewDoor, pair};
 use terebyte_core::{RelayAddress, Settings};
 
-use super::mcp::program;
 use crate::flags::Flags;
+use crate::shell_words::{home_assignment, program};
 
-const HOME_VARIABLE: &str = "TEREBYTE_HOME";
 const DEFAULT_NAME: &str = "Agent";
 
 #[derive(Args)]
@@ -32,7 +30,7 @@ pub fn run(flags: &Flags, options: Options) -> Result<()> {
          This agent's fingerprint is {own_fingerprint}. Check that the member sees the same.\n\
          The member's own is {member_fingerprint}.\n\n\
          Add it to Claude Code, or give any other client the part after the two dashes:\n  {}",
-        registration(&settings, &agent)?
+        registration(&agent)?
     ));
     Ok(())
 }
@@ -50,12 +48,8 @@ fn invitation(settings: &Settings, code: &str) -> String {
     )
 }
 
-fn registration(settings: &Settings, agent: &str) -> Result<String> {
-    let home = format!("{HOME_VARIABLE}={}", settings.home.path().display());
-    let home = match env::var_os(HOME_VARIABLE).filter(|home| !home.is_empty()) {
-        Some(_) => format!(" -e {}", try_quote(&home)?),
-        None => String::new(),
-    };
+fn registration(agent: &str) -> Result<String> {
+    let home = home_assignment()?.map(|home| format!(" -e {home}")).unwrap_or_default();
     Ok(format!("claude mcp add terebyte{home} -- {} mcp --agent {}", program()?, try_quote(agent)?))
 }
 
