@@ -8,10 +8,11 @@ use crate::{Result, chart};
 
 /// The figures are the page's last section.
 const HEADING: &str = "## Figures\n";
+const CHART: &str = "![Each ratio that has a target](images/performance.svg)\n";
 const COLUMNS: &str = "| Work | Ours | Peers | Ratio | Target |\n|---|---|---|---|---|\n";
 
 pub fn write(setup: &Setup, rows: &[(&str, Row)], is_whole: bool) -> Result<()> {
-    let figures = format!("{HEADING}\n{}\n{}", hardware()?, tables(rows));
+    let figures = format!("{HEADING}\n{}\n\n{CHART}{}", hardware()?, tables(rows));
     let chart = chart::draw(rows.iter().map(|(_, row)| row));
     fs::write(setup.installed("figures.md"), &figures)?;
     fs::write(setup.installed("performance.svg"), &chart)?;
