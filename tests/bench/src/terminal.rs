@@ -1,0 +1,27 @@
+//! buster7's and initech's terminals, beside tmux.
+
+mod buster7;
+mod calls;
+mod fleet;
+mod floods;
+mod footprint;
+mod home;
+mod latency;
+mod output;
+mod tmux;
+mod window;
+
+use crate::Job;
+
+pub const JOBS: &[Job] = &[
+    ("shell", calls::echo),
+    ("screen", calls::read_screen),
+    ("flood", floods::against_tmux),
+    ("scrollback", footprint::scrollback),
+    ("idle", footprint::idle),
+    ("busy", latency::beside_a_flood),
+    ("sessions", calls::with_more_sessions),
+    ("search", calls::with_more_scrollback),
+    ("viewers", floods::with_more_viewers),
+    ("agents", latency::with_more_agents),
+];

@@ -1,0 +1,88 @@
+//! The memory that a terminal holds, and the time that an idle one takes.
+
+use std::fs;
+use std::thread::sleep;
+use std::time::Duration;
+
+use super::buster7::Buster7;
+use super::fleet::Fleet;
+use super::home::Home;
+use super::output;
+use super::tmux::Tmux;
+use crate::Result;
+use crate::process::{family, proportional};
+use crate::row::{Row, Unit};
+use crate::series::{Series, interleave};
+use crate::setup::Setup;
+
+/// Longer than any wait that a terminal's start sets off.
+const SETTLING: Duration = Duration::from_secs(2);
+const IDLE_ROUND: Duration = Duration::from_millis(400);
+
+/// What one more terminal adds to a server that already has one. The shell is not counted.
+pub fn scrollback(setup: &Setup) -> Result<Vec<Row>> {
+    let sizes = [(10_000, "10,000"), (100_000, "100,000")];
+    sizes.into_iter().map(|(lines, label)| terminal_of(setup, lines, label)).collect()
+}
+
+fn terminal_of(setup: &Setup, lines: usize, label: &str) -> Result<Row> {
+    let home = Home::new()?;
+    let file = home.write("lines", &output::full_lines(lines))?;
+    let mut ours = || {
+        let mut b7 = Buster7::start(setup, 1)?;
+        let before = memory_without_shells(b7.pid())?;
+        b7.client.call("new_session", serde_json::json!({"name": "full"}))?;
+        b7.cat("full", &file)?;
+        Ok(memory_without_shells(b7.pid())? - before)
+    };
+    let mut theirs = || {
+        let tmux = Tmux::start(lines)?;
+        let before = proportional(tmux.pid()?)?;
+        tmux.open("full")?;
+        tmux.cat("full", &file)?;
+        Ok(proportional(tmux.pid()?)? - before)
+    };
+    let [ours, theirs] =
+        interleave(setup.rounds(), [("buster7", &mut ours), ("tmux", &mut theirs)])?;
+    let work = format!("One more terminal, with {label} full lines (PSS)");
+    Ok(Row::new(work, Unit::Bytes, ours).at_most(1.0, theirs))
+}
+
+fn memory_without_shells(daemon: u32) -> Result<f64> {
+    let program = |pid| fs::read_link(format!("/proc/{pid}/exe")).ok();
+    let ours = family(daemon)?.into_iter().filter(|&pid| program(pid) == program(daemon));
+    ours.map(proportional).sum()
+}
+
+pub fn idle(setup: &Setup) -> Result<Vec<Row>> {
+    let (b7, fleet) = (Buster7::start(setup, 200)?, Fleet::start(setup, 20, false)?);
+    sleep(SETTLING);
+    let row = |work, pid| -> Result<Row> {
+        let processes = family(pid)?;
+        let rounds: Result<_> = (0..setup.rounds()).map(|_| share_of_a_core(&processes)).collect();
+        Ok(Row::new(work, Unit::Cores, Series::new(work, rounds?)).under(0.01))
+    };
+    Ok(vec![
+        row("200 idle sessions", b7.pid())?,
+        row("An idle fleet of 20 agents, in the TUI", fleet.window.program.0.id())?,
+    ])
+}
+
+fn share_of_a_core(processes: &[u32]) -> Result<f64> {
+    let before = nanoseconds_run(processes)?;
+    sleep(IDLE_ROUND);
+    let run = nanoseconds_run(processes)?.saturating_sub(before);
+    Ok(Duration::from_nanos(run).div_duration_f64(IDLE_ROUND))
+}
+
+/// The scheduler's own count, since a clock tick is as large as the whole target.
+fn nanoseconds_run(processes: &[u32]) -> Result<u64> {
+    let mut total = 0;
+    for pid in processes {
+        for thread in fs::read_dir(format!("/proc/{pid}/task"))? {
+            let counts = fs::read_to_string(thread?.path().join("schedstat"))?;
+            total += counts.split(' ').next().unwrap_or_default().parse::<u64>()?;
+        }
+    }
+    Ok(total)
+}
