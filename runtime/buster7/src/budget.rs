@@ -43,7 +43,11 @@ impl Budget {
 
 /// The bytes that `line` and its line end take in a JSON string.
 pub fn line_cost(line: &str) -> usize {
-    line.chars().map(escaped_length).sum::<usize>() + escaped_length('\n')
+    // With no early exit this is vectorised, and a flood's every line comes through here.
+    let is_escaped = |byte: u8| (byte < b' ') | (byte == b'"') | (byte == b'\\');
+    let has_escapes = line.bytes().fold(false, |found, byte| found | is_escaped(byte));
+    let cost = if has_escapes { line.chars().map(escaped_length).sum() } else { line.len() };
+    cost + escaped_length('\n')
 }
 
 /// The longest start of `text` that takes at most `room` bytes in a JSON string.

@@ -42,11 +42,11 @@ impl Emulator {
         self.output_bytes += bytes.len() as u64;
         let Self { screen, events, watcher, parser, marks, .. } = self;
         let mut take = |piece: Piece| match piece {
-            Piece::Output(bytes) => parser.advance(screen, bytes),
+            Piece::Output(bytes) => screen.write(|screen| parser.advance(screen, bytes)),
             Piece::Osc(body) => match String::from_utf8_lossy(body).split_once(';') {
                 Some(("133", mark)) if marks.is_ours(mark) => {
                     // A mark's place is known only once held output is on the screen.
-                    parser.stop_sync(screen);
+                    screen.write(|screen| parser.stop_sync(screen));
                     let at = screen.cursor();
                     marks.shell_mark(mark, at);
                     screen.marked_line = at.line;
@@ -68,7 +68,7 @@ impl Emulator {
     }
 
     pub fn end_hold(&mut self) {
-        self.parser.stop_sync(&mut self.screen);
+        self.screen.write(|screen| self.parser.stop_sync(screen));
     }
 
     pub fn state(&self) -> State {

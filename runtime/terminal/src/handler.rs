@@ -1,6 +1,8 @@
 //! Passes parsed output to the emulator, stepping in where that would lose lines or grow without
 //! bound. What is not listed (links, clipboard, palette, the kitty keyboard) is ignored.
 
+use std::mem;
+
 use alacritty_terminal::grid::Dimensions;
 use alacritty_terminal::index::Point;
 use alacritty_terminal::term::TermMode;
@@ -13,6 +15,9 @@ use unicode_width::UnicodeWidthChar;
 
 use crate::screen::Screen;
 
+const MAX_GATHERED: usize = 256;
+/// Twice what a synchronized update can spell out. Only its repeats (`CSI b`) can come to more.
+const MAX_CHARS_AT_ONCE: usize = 4 << 20;
 const MAX_COMBINING_MARKS: usize = 8;
 const MAX_TITLE_CHARS: usize = 256;
 const ALTERNATE_SCREEN: PrivateMode =
@@ -22,6 +27,7 @@ macro_rules! forward {
     ($($name:ident($($argument:ident: $type:ty),*);)*) => {$(
         #[inline]
         fn $name(&mut self, $($argument: $type),*) {
+            self.flush();
             self.term.$name($($argument),*);
             self.drain();
         }
@@ -31,17 +37,18 @@ macro_rules! forward {
 impl Handler for Screen {
     #[inline]
     fn input(&mut self, c: char) {
-        if self.put_plain(c) {
-            return;
+        if !matches!(c, ' '..='~') {
+            return self.write_other(c);
         }
-        if c.width() != Some(0) || self.combining_marks() < MAX_COMBINING_MARKS {
-            self.term.input(c);
-            self.drain();
+        if self.gathered.len() == MAX_GATHERED {
+            self.write_gathered();
         }
+        self.gathered.push(c as u8);
     }
 
     // These two go row by row, because the grid has one spare row.
     fn scroll_up(&mut self, count: usize) {
+        self.flush();
         for _ in 0..count.min(self.term.screen_lines()) {
             self.term.scroll_up(1);
             self.drain();
@@ -49,6 +56,7 @@ impl Handler for Screen {
     }
 
     fn delete_lines(&mut self, count: usize) {
+        self.flush();
         if self.is_alternate() || self.term.grid().cursor.point.line != 0 {
             return self.term.delete_lines(count);
         }
@@ -59,6 +67,7 @@ impl Handler for Screen {
     }
 
     fn clear_screen(&mut self, mode: ClearMode) {
+        self.flush();
         let at_home = self.term.grid().cursor.point == Point::default();
         match mode {
             _ if self.is_alternate() => self.term.clear_screen(mode),
@@ -69,12 +78,14 @@ impl Handler for Screen {
     }
 
     fn reset_state(&mut self) {
+        self.flush();
         self.leave_alternate();
         self.retire_rows();
         self.term.reset_state();
     }
 
     fn set_private_mode(&mut self, mode: PrivateMode) {
+        self.flush();
         match mode {
             ALTERNATE_SCREEN => self.enter_alternate(),
             _ => self.term.set_private_mode(mode),
@@ -82,6 +93,7 @@ impl Handler for Screen {
     }
 
     fn unset_private_mode(&mut self, mode: PrivateMode) {
+        self.flush();
         match mode {
             ALTERNATE_SCREEN => self.leave_alternate(),
             _ => self.term.unset_private_mode(mode),
@@ -94,6 +106,7 @@ impl Handler for Screen {
 
     #[inline]
     fn terminal_attribute(&mut self, attribute: Attr) {
+        self.flush();
         // Frames do not carry it, and it can cost an allocation for each cell.
         if !matches!(attribute, Attr::UnderlineColor(_)) {
             self.term.terminal_attribute(attribute);
@@ -151,26 +164,68 @@ impl Handler for Screen {
 }
 
 impl Screen {
-    /// Writes an ASCII character that needs no wrapping, inserting or mapping, and says whether
-    /// it did. A flood is mostly these, and the emulator's general path is the slow part of one.
+    /// Writes the ASCII that has gathered. Whatever reads or changes the grid calls this first.
     #[inline]
-    fn put_plain(&mut self, c: char) -> bool {
+    pub fn flush(&mut self) {
+        if !self.gathered.is_empty() {
+            self.write_gathered();
+        }
+    }
+
+    fn write_gathered(&mut self) {
+        let mut gathered = mem::take(&mut self.gathered);
+        let mut rest = &gathered[..self.allow(gathered.len())];
+        while let Some(&first) = rest.first() {
+            let written = self.write_run(rest);
+            if written == 0 {
+                self.term.input(first.into());
+                self.drain();
+            }
+            rest = &rest[written.max(1)..];
+        }
+        gathered.clear();
+        self.gathered = gathered;
+    }
+
+    /// Writes as much of `text` as needs no wrapping, inserting or mapping, and says how much.
+    /// A flood is mostly such text, and the emulator's general path is the slow part of one.
+    fn write_run(&mut self, text: &[u8]) -> usize {
         let inserting = self.term.mode().contains(TermMode::INSERT);
         let grid = self.term.grid_mut();
         let cursor = &grid.cursor;
-        let at_edge = cursor.input_needs_wrap || cursor.point.column >= grid.last_column();
-        if !matches!(c, ' '..='~') || inserting || at_edge || cursor.charsets != Default::default()
-        {
-            return false;
+        if inserting || cursor.input_needs_wrap || cursor.charsets != Default::default() {
+            return 0;
         }
         let Cell { fg, bg, flags, .. } = cursor.template;
-        let cell = grid.cursor_cell();
-        if cell.flags.intersects(Flags::WIDE_CHAR | Flags::WIDE_CHAR_SPACER) {
-            return false;
+        let Point { line, column } = cursor.point;
+        let end = grid.last_column().min(column + text.len()).max(column);
+        let mut written = 0;
+        for (cell, &byte) in grid[line][column..end].iter_mut().zip(text) {
+            if cell.flags.intersects(Flags::WIDE_CHAR | Flags::WIDE_CHAR_SPACER) {
+                break;
+            }
+            *cell = Cell { c: byte.into(), fg, bg, flags, extra: None };
+            written += 1;
         }
-        *cell = Cell { c, fg, bg, flags, extra: None };
-        grid.cursor.point.column += 1;
-        true
+        grid.cursor.point.column += written;
+        written
+    }
+
+    /// How many of `count` more characters may be written at this go.
+    fn allow(&mut self, count: usize) -> usize {
+        let allowed = count.min(MAX_CHARS_AT_ONCE - self.written_at_once);
+        self.written_at_once += allowed;
+        allowed
+    }
+
+    fn write_other(&mut self, c: char) {
+        self.flush();
+        if self.allow(1) == 1
+            && (c.width() != Some(0) || self.combining_marks() < MAX_COMBINING_MARKS)
+        {
+            self.term.input(c);
+            self.drain();
+        }
     }
 
     /// How many marks are on the cell that the next one would join.

@@ -68,14 +68,12 @@ impl History {
     }
 
     pub fn push_row(&mut self, cells: &[Cell]) {
-        let mut styled_like = None;
-        for cell in row::used(cells).iter().filter(|cell| !row::is_spacer(cell)) {
-            let look = Some((cell.fg, cell.bg, cell.flags));
-            if look != styled_like {
-                styled_like = look;
-                self.newest.set_style(Style::of(cell));
+        let mut rest = row::used(cells);
+        while let [first, ..] = rest {
+            if !row::is_spacer(first) {
+                self.newest.set_style(Style::of(first));
             }
-            row::push_cell(&mut self.newest.text, cell);
+            rest = row::push_alike(&mut self.newest.text, rest);
         }
         if !row::wraps(cells) || self.open_line().len() >= MAX_LINE_BYTES {
             self.end_line();

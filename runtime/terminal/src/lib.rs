@@ -2,7 +2,7 @@
 //! screen once, then offers it as numbered lines of text and as a styled [`Frame`].
 //!
 //! Call [`run_keeper_if_asked`] first in `main`: each terminal runs this binary again to keep its
-//! process tree. `spec/docs/terminal.md` describes the workings and the limits.
+//! process tree. `spec/docs/terminal.md` describes the workings.
 
 mod draft;
 mod emulator;

@@ -31,11 +31,20 @@ enum Place {
 impl Watcher {
     pub fn split(&mut self, bytes: &[u8], mut emit: impl FnMut(Piece)) {
         let (mut passed, mut at) = (0, 0);
+        let has_bracket = bytes.contains(&b']');
         while at < bytes.len() {
             let rest = &bytes[at..];
             match self.place {
                 Place::Outside => {
-                    let Some(escape) = rest.iter().position(|&byte| byte == ESC) else { break };
+                    // Without a bracket no string begins here, and only the last ESC can matter.
+                    let escape = if has_bracket {
+                        rest.iter().position(|&byte| byte == ESC)
+                    } else if rest.contains(&ESC) {
+                        rest.iter().rposition(|&byte| byte == ESC)
+                    } else {
+                        None
+                    };
+                    let Some(escape) = escape else { break };
                     at += escape + 1;
                     self.place = Place::AfterEscape;
                 }

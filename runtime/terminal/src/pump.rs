@@ -3,7 +3,7 @@
 use std::os::fd::OwnedFd;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{Mode, OFlags};
@@ -17,8 +17,13 @@ use crate::events::Events;
 use crate::keeper::Keeper;
 use crate::{Error, Exit, Launch, Size};
 
-/// The emulator is locked for one read at a time, so this bounds a reader's wait.
 const READ_BYTES: usize = 16 << 10;
+/// A few bytes can ask for much work, so readers get their turn by the clock, between slices.
+pub const SLICE_BYTES: usize = 256;
+const LONGEST_TURN: Duration = Duration::from_micros(500);
+/// Reads this large are a flood, which wakes those who wait only once in `FLOOD_NEWS`.
+const FLOOD_BYTES: usize = 512;
+const FLOOD_NEWS: Duration = Duration::from_millis(4);
 /// More than a PTY can hold: what comes after is from a descendant, not the program that ended.
 const LAST_OUTPUT_BYTES: usize = 1 << 20;
 
@@ -49,7 +54,7 @@ impl Shared {
             turnstile: Mutex::new(()),
             finished: AtomicBool::new(false),
         });
-        let pump = Pump { shared: shared.clone(), events, hold: None, open: true };
+        let pump = Pump { shared: shared.clone(), events, hold: None, news_due: None, open: true };
         std::thread::Builder::new().name("terminal".into()).spawn(move || pump.run())?;
         Ok(shared)
     }
@@ -97,6 +102,8 @@ struct Pump {
     events: Events,
     /// The deadline of a synchronized update.
     hold: Option<Instant>,
+    /// When to tell of output that has been kept quiet.
+    news_due: Option<Instant>,
     /// Some process still has the PTY's other end.
     open: bool,
 }
@@ -114,6 +121,9 @@ impl Pump {
                 self.shared.emulator().end_hold();
                 self.shared.changes.send_replace(());
             }
+            if self.news_due.take_if(|due| *due <= Instant::now()).is_some() {
+                self.shared.changes.send_replace(());
+            }
             self.write_replies();
         }
         let exited = self.shared.emulator().exit;
@@ -128,7 +138,8 @@ impl Pump {
             PollFd::new(&self.shared.keeper.socket, PollFlags::IN),
             PollFd::new(&self.shared.master, interest),
         ];
-        let left = self.hold.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+        let deadline = self.hold.into_iter().chain(self.news_due).min();
+        let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
         let timeout = left.and_then(|left| Timespec::try_from(left).ok());
         poll(&mut fds[..1 + usize::from(self.open)], timeout.as_ref()).is_ok()
             && !fds[0].revents().is_empty()
@@ -145,14 +156,29 @@ impl Pump {
                 Ok(0) | Err(_) => self.open = false,
             }
         }
-        if filled > 0 {
-            let mut emulator = self.shared.emulator();
-            emulator.feed(&buffer[..filled]);
-            self.hold = emulator.hold_deadline();
-            drop(emulator);
+        self.feed(&buffer[..filled]);
+        if filled >= FLOOD_BYTES {
+            self.news_due.get_or_insert_with(|| Instant::now() + FLOOD_NEWS);
+        } else if filled > 0 {
+            self.news_due = None;
             self.shared.changes.send_replace(());
         }
         filled
+    }
+
+    fn feed(&mut self, bytes: &[u8]) {
+        let mut slices = bytes.chunks(SLICE_BYTES);
+        while slices.len() > 0 {
+            let mut emulator = self.shared.emulator();
+            let turn_ends = Instant::now() + LONGEST_TURN;
+            for slice in slices.by_ref() {
+                emulator.feed(slice);
+                if Instant::now() >= turn_ends {
+                    break;
+                }
+            }
+            self.hold = emulator.hold_deadline();
+        }
     }
 
     fn write_replies(&self) {

@@ -3,6 +3,7 @@
 use alacritty_terminal::grid::GridCell;
 use alacritty_terminal::term::cell::{Cell, Flags};
 
+const BATCH: usize = 128;
 const SPACERS: Flags = Flags::WIDE_CHAR_SPACER.union(Flags::LEADING_WIDE_CHAR_SPACER);
 
 /// The row's line goes on in the next row.
@@ -29,7 +30,30 @@ pub fn push_cell(text: &mut String, cell: &Cell) {
 }
 
 pub fn push_text(text: &mut String, cells: &[Cell]) {
-    cells.iter().filter(|cell| !is_spacer(cell)).for_each(|cell| push_cell(text, cell));
+    for cells in cells.chunks(BATCH) {
+        // Without a branch for each cell, ASCII is copied several times as fast.
+        let (mut bytes, mut is_plain) = ([0; BATCH], true);
+        for (byte, cell) in bytes.iter_mut().zip(cells) {
+            *byte = cell.c as u8;
+            is_plain &= matches!(cell.c, ' '..='~') & cell.extra.is_none() & !is_spacer(cell);
+        }
+        match str::from_utf8(&bytes[..cells.len()]) {
+            Ok(plain) if is_plain => text.push_str(plain),
+            _ => {
+                cells.iter().filter(|cell| !is_spacer(cell)).for_each(|cell| push_cell(text, cell))
+            }
+        }
+    }
+}
+
+/// Pushes the cells at the start that look like the first, and gives the rest.
+pub fn push_alike<'a>(text: &mut String, cells: &'a [Cell]) -> &'a [Cell] {
+    let Some(first) = cells.first() else { return cells };
+    let look = |cell: &Cell| (cell.flags, cell.fg, cell.bg);
+    let count = cells.iter().position(|cell| look(cell) != look(first)).unwrap_or(cells.len());
+    let (alike, rest) = cells.split_at(count);
+    push_text(text, alike);
+    rest
 }
 
 pub fn trim_end(text: &mut String) {

@@ -19,6 +19,10 @@ pub struct Screen {
     pub history: History,
     /// The line of the last shell mark. Clearing never numbers new text below it.
     pub marked_line: u64,
+    /// ASCII that is parsed and not yet in the grid.
+    pub gathered: Vec<u8>,
+    /// Characters written since the parser was last called.
+    pub written_at_once: usize,
     /// The main screen's lines and cursor, while the alternate screen hides them.
     covered: Option<(Vec<String>, Position)>,
 }
@@ -27,9 +31,23 @@ impl Screen {
     pub fn new(size: Size, events: Events) -> Self {
         let config = Config { scrolling_history: GRID_HISTORY, ..Config::default() };
         let term = Term::new(config, &size, events);
-        let mut screen = Self { term, history: History::new(), marked_line: 1, covered: None };
+        let mut screen = Self {
+            term,
+            history: History::new(),
+            marked_line: 1,
+            gathered: Vec::new(),
+            written_at_once: 0,
+            covered: None,
+        };
         screen.compact();
         screen
+    }
+
+    /// Lets a parser write, and leaves all that it wrote in the grid.
+    pub fn write(&mut self, parse: impl FnOnce(&mut Self)) {
+        parse(self);
+        self.flush();
+        self.written_at_once = 0;
     }
 
     pub fn size(&self) -> Size {

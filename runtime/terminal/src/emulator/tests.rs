@@ -209,6 +209,14 @@ fn the_short_path_for_ascii_draws_what_the_emulator_would() {
         "\x1b[m",
         "\x1b[?7l",
         "\x1b[?7h",
+        "\x1b[9b",
+        "\t",
+        "\x1b[K",
+        "\x1b[2P",
+        "\x1b[M",
+        "\x1b[S",
+        "\x1b[?1049h",
+        "\x1b[?1049l",
     ];
     for seed in 0..500 {
         let mut rng = fastrand::Rng::with_seed(seed);
@@ -218,4 +226,15 @@ fn the_short_path_for_ascii_draws_what_the_emulator_would() {
         stock.parser.advance(&mut stock.screen.term, output.as_bytes());
         assert_eq!(Frame::of(&ours, 0), Frame::of(&stock, 0), "seed {seed}");
     }
+}
+
+#[test]
+fn only_repeats_within_one_synchronized_update_are_cut_short() {
+    let repeats = "x\x1b[65535b".repeat(65);
+    let shown = |emulator: &Emulator| lines(emulator).concat().len();
+    assert_eq!(shown(&showing(80, 5, &format!("\x1b[?2026h{repeats}\x1b[?2026l"))), 4 << 20);
+
+    let mut emulator = showing(80, 5, "");
+    repeats.as_bytes().chunks(crate::pump::SLICE_BYTES).for_each(|slice| emulator.feed(slice));
+    assert_eq!(shown(&emulator), 65 << 16);
 }
