@@ -1,18 +1,19 @@
 //! Drives the real `terebyte` binary, as members and agents do.
 
-mod fixture;
 mod app;
 mod calls;
 mod doors;
 mod example;
+mod fixture;
 mod hostile;
 mod inputs;
+mod many_files;
+mod member_changes;
+mod member_files;
+mod member_keys;
+mod member_wire;
 mod news;
 mod reading;
 mod relays;
 mod saving;
 mod wire;
-mod member_changes;
-mod member_files;
-mod member_keys;
-mod member_wire;

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use axum::body::Bytes;
 use object_store::path::Path;
 use object_store::{ObjectStore, ObjectStoreExt};
-use terebyte_rooms::{BlobId, RoomId, Time};
+use terebyte_rooms::{BlobId, Hash, RoomId, Time};
 
 use crate::store::{NewBlob, Place, Store};
 use crate::{Error, Result};
 
-const LARGEST_INLINE: usize = 32 << 10;
+pub(crate) const LARGEST_INLINE: usize = 32 << 10;
 /// What a blob counts for at least, since each has a row.
 const SMALLEST_CHARGE: usize = 256;
 /// How long a blob waits for an entry to name it.
@@ -32,13 +32,35 @@ impl Blobs {
         quota: u64,
         now: Time,
     ) -> Result<()> {
-        let inline = (bytes.len() <= LARGEST_INLINE).then(|| bytes.to_vec());
-        let size = bytes.len().max(SMALLEST_CHARGE) as u64;
-        if self.store.begin_blob(NewBlob { room, id, size, inline, now }, quota).await? {
+        if self.store.begin_blob(new_blob(room, id, &bytes, now), quota).await? {
             self.objects.put(&path(room, id), bytes.into()).await.map_err(failure)?;
             self.store.finish_blob(room, id).await?;
         }
         Ok(())
+    }
+
+    /// Stores all of a bundle's blobs, or none.
+    pub async fn put_small(
+        &self,
+        room: RoomId,
+        blobs: &[&[u8]],
+        quota: u64,
+        now: Time,
+    ) -> Result<()> {
+        let blobs = blobs.iter().map(|bytes| new_blob(room, Hash::of(bytes), bytes, now)).collect();
+        self.store.keep_blobs(room, blobs, quota).await
+    }
+
+    pub async fn get_small(&self, room: RoomId, ids: &[BlobId]) -> Result<Vec<Vec<u8>>> {
+        let mut blobs = Vec::new();
+        for &id in ids {
+            match self.store.blob(room, id).await? {
+                Some(Place::Inline(bytes)) => blobs.push(bytes),
+                Some(Place::Object) => return Err(Error::TooLarge { limit: LARGEST_INLINE }),
+                None => return Err(Error::MissingBlob(id)),
+            }
+        }
+        Ok(blobs)
     }
 
     pub async fn get(&self, room: RoomId, id: BlobId) -> Result<Bytes> {
@@ -67,6 +89,11 @@ impl Blobs {
             }
         }
     }
+}
+
+fn new_blob(room: RoomId, id: BlobId, bytes: &[u8], now: Time) -> NewBlob {
+    let inline = (bytes.len() <= LARGEST_INLINE).then(|| bytes.to_vec());
+    NewBlob { room, id, size: bytes.len().max(SMALLEST_CHARGE) as u64, inline, now }
 }
 
 fn failure(error: object_store::Error) -> Error {

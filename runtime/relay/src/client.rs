@@ -12,6 +12,7 @@ use terebyte_rooms::{BlobId, Entry, Identity, KeyBundle, RoomId, decode, encode}
 use ureq::http::Method;
 
 use self::transport::{Call, Transport};
+use crate::bundle::{LARGEST_BUNDLE, pack, unpack};
 use crate::wire::{LARGEST_ENTRY, LARGEST_MESSAGE, LONGEST_TURN_WAIT, LONGEST_WAIT};
 use crate::{Append, Error, Folder, Page, Result};
 
@@ -95,6 +96,28 @@ impl Connection {
 
     pub fn get_blob(&self, identity: &Identity, room: RoomId, blob: BlobId) -> Result<Vec<u8>> {
         self.0.send(identity, &Call::new(Method::GET, &format!("/rooms/{room}/blobs/{blob}")))
+    }
+
+    /// Stores all or none of up to [`MOST_BUNDLED`](crate::MOST_BUNDLED) small blobs.
+    pub fn put_bundle(&self, identity: &Identity, room: RoomId, blobs: &[&[u8]]) -> Result<()> {
+        let (call, body) = (Call::new(Method::PUT, &format!("/rooms/{room}/bundle")), pack(blobs));
+        self.0.send(identity, &call.body(&body, LARGEST_BUNDLE)?).map(drop)
+    }
+
+    /// As many small blobs as were asked for, in that order.
+    pub fn get_bundle(
+        &self,
+        identity: &Identity,
+        room: RoomId,
+        ids: &[BlobId],
+    ) -> Result<Vec<Vec<u8>>> {
+        let (call, body) =
+            (Call::new(Method::POST, &format!("/rooms/{room}/bundle")), encode(&ids));
+        let reply = self.0.send(identity, &call.body(&body, LARGEST_BUNDLE)?)?;
+        match unpack(&reply).filter(|blobs| blobs.len() == ids.len()) {
+            Some(blobs) => Ok(blobs.into_iter().map(<[u8]>::to_vec).collect()),
+            None => Err(Error::BadReply("it does not hold the blobs that were asked for".into())),
+        }
     }
 
     /// Opens a pairing mailbox for ten minutes. On [`Error::SlotTaken`], make another code.

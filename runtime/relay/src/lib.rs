@@ -6,6 +6,7 @@
 
 mod backup;
 mod blobs;
+mod bundle;
 mod client;
 mod error;
 mod folder;
@@ -16,6 +17,7 @@ mod tests;
 mod wire;
 
 pub use axum::http::HeaderName;
+pub use bundle::{LARGEST_BUNDLED, MOST_BUNDLED};
 pub use client::Connection;
 pub use error::{Error, Result};
 pub use folder::{Folder, local_relay};

@@ -9,6 +9,7 @@ mod rooms;
 mod routes;
 mod slots;
 mod throttle;
+mod transfers;
 
 use std::io;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};

@@ -42,6 +42,8 @@ pub(crate) trait Store: Send + Sync {
     /// Counts a blob against `quota` and puts off its collection. Says whether its bytes are still
     /// needed; if so, entries cannot name it until [`Store::finish_blob`].
     async fn begin_blob(&self, blob: NewBlob, quota: u64) -> Result<bool>;
+    /// The same for several whose bytes the store itself keeps.
+    async fn keep_blobs(&self, room: RoomId, blobs: Vec<NewBlob>, quota: u64) -> Result<()>;
     async fn finish_blob(&self, room: RoomId, blob: BlobId) -> Result<()>;
     async fn blob(&self, room: RoomId, blob: BlobId) -> Result<Option<Place>>;
     /// Takes some blobs that no entry names and nobody has touched since `before`. From now on

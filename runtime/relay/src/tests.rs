@@ -1,6 +1,7 @@
 //! The relay and its connection, on real sockets.
 
 mod addresses;
+mod bundles;
 mod limits;
 mod local;
 mod rooms;

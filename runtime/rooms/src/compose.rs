@@ -96,6 +96,15 @@ impl Room<'_> {
         }
     }
 
+    /// Why the rules would refuse `action` at the head, without the cost of signing it.
+    pub fn rehearse(&self, door: DoorId, action: &Action, time: Time) -> Result<()> {
+        let terms = self.terms_of(door, time)?;
+        let class = self.class_of(action, terms)?;
+        let header = self.next_header(door, class, Some(action), OperationId::generate(), time);
+        Judge { store: &mut self.store.fresh(), header: &header, terms }.judge(Some(action))?;
+        Ok(())
+    }
+
     pub(crate) fn next_header(
         &self,
         door: DoorId,

@@ -1,5 +1,6 @@
 //! One door's verified copy of one room.
 
+mod bundles;
 mod follow;
 mod leaks;
 mod rows;
@@ -13,6 +14,7 @@ use std::time::SystemTime;
 
 use terebyte_rooms::{Hash, Identity, Room, Time, create_room};
 
+pub(crate) use self::bundles::LARGEST_SMALL_FILE;
 pub use self::follow::Following;
 use self::rows::{ReplicaId, Rows};
 pub use self::submit::Submitted;

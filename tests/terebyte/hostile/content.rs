@@ -69,6 +69,22 @@ fn chunks_that_were_flipped_dropped_repeated_reordered_or_cut_release_nothing() 
 }
 
 #[test]
+fn a_bundle_that_was_reordered_or_cut_releases_nothing() {
+    let world = World::new();
+    let (yes, no) = (world.member.add("yes", "Yes."), world.member.add("no", "No!!"));
+    let reader = world.agent("read").synced();
+    assert_eq!(reader.replica.download_small(&[&yes, &no]).unwrap(), [b"Yes.", b"No!!"]);
+    for (halves, words) in [(&[1, 0][..], "not the one that was saved"), (&[0], "asked for")] {
+        world.proxy.on("POST", "/bundle", move |call| {
+            let bundle = call.forward();
+            let blobs: Vec<_> = bundle.chunks(bundle.len() / 2).collect();
+            Reply::Body(halves.iter().flat_map(|&half| blobs[half].to_vec()).collect())
+        });
+        reader.resists(words, |replica| replica.download_small(&[&yes, &no]));
+    }
+}
+
+#[test]
 fn swapped_blobs_release_nothing() {
     let world = World::new();
     let (yes, no) = (world.member.add("yes", "Yes."), world.member.add("no", "No!!"));

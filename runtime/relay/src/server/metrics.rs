@@ -48,6 +48,8 @@ pub(super) fn route(method: &Method, path: &str) -> Route {
         ("GET", ["v1", "rooms", _, "keys"]) => "keys",
         ("GET", ["v1", "rooms", _, "blobs", _]) => "get_blob",
         ("PUT", ["v1", "rooms", _, "blobs", _]) => "put_blob",
+        ("PUT", ["v1", "rooms", _, "bundle"]) => "put_bundle",
+        ("POST", ["v1", "rooms", _, "bundle"]) => "get_bundle",
         (_, ["v1", "slots", ..]) => "pairing",
         _ => "other",
     }

@@ -3,8 +3,7 @@
 use axum::body::Bytes;
 use axum::extract::{Path, Query, State};
 use terebyte_rooms::{
-    CLOCK_TOLERANCE, DoorId, Entry, Header, LARGEST_PART, Ledger, MEMBER, RoomId, Terms, Time,
-    decode, encode,
+    CLOCK_TOLERANCE, DoorId, Entry, Header, Ledger, MEMBER, RoomId, Terms, Time, decode, encode,
 };
 use tokio::time::{Duration, Instant};
 
@@ -152,43 +151,8 @@ fn check_entry(entry: &Entry, header: &Header) -> Result<()> {
     Ok(entry.check_body()?)
 }
 
-pub(super) async fn put_blob(
-    State(relay): Relay,
-    Path((room, blob)): Path<(String, String)>,
-    request: Signed<LARGEST_PART>,
-) -> Result<()> {
-    let (room, blob) = (room.parse()?, blob.parse()?);
-    let visit = Visit::begin(&relay, room, request.signer).await?;
-    let pass = visit.pass(&relay)?;
-    if visit.terms.is_some_and(|terms| !terms.permissions.add && !terms.permissions.change) {
-        return Err(Error::refused("this door may not save files"));
-    }
-    if request.digest != blob {
-        return Err(Error::refused("a blob's name must be its hash"));
-    }
-    let (blobs, quota) = (relay.blobs.clone(), relay.limits.room_bytes);
-    let write = async move {
-        // The whole request moves here, with its share of memory.
-        let (request, _pass) = (request, pass);
-        blobs.put(room, blob, request.body.clone(), quota, now()).await
-    };
-    relay.write(write).await
-}
-
-pub(super) async fn get_blob(
-    State(relay): Relay,
-    Path((room, blob)): Path<(String, String)>,
-    request: Signed,
-) -> Result<Bytes> {
-    let (room, blob) = (room.parse()?, blob.parse()?);
-    let visit = Visit::begin(&relay, room, request.signer).await?;
-    let pass = visit.pass(&relay)?;
-    visit.must_read()?;
-    Ok(pass.reply(relay.blobs.get(room, blob).await?))
-}
-
 /// The member or a live door, in a room as it is now.
-struct Visit {
+pub(super) struct Visit {
     ledger: Ledger,
     door: DoorId,
     /// `None` for the member.
@@ -196,7 +160,7 @@ struct Visit {
 }
 
 impl Visit {
-    async fn begin(relay: &Shared, room: RoomId, signer: Signer) -> Result<Self> {
+    pub async fn begin(relay: &Shared, room: RoomId, signer: Signer) -> Result<Self> {
         let stored = relay.store.ledger(room).await?.ok_or(Error::NoSuchRoom)?;
         let ledger: Ledger =
             decode(&stored).map_err(|_| Error::failed("a room's ledger is damaged"))?;
@@ -210,7 +174,14 @@ impl Visit {
         Ok(Self { terms: ledger.doors.get(&door).map(|door| door.terms), ledger, door })
     }
 
-    fn must_read(&self) -> Result<()> {
+    pub fn must_save(&self) -> Result<()> {
+        match self.terms.is_none_or(|terms| terms.permissions.add || terms.permissions.change) {
+            true => Ok(()),
+            false => Err(Error::refused("this door may not save files")),
+        }
+    }
+
+    pub fn must_read(&self) -> Result<()> {
         self.terms.is_none_or(|terms| terms.permissions.read).then_some(()).ok_or(Error::NotAReader)
     }
 
@@ -220,7 +191,7 @@ impl Visit {
         Instant::now().checked_add(Duration::from_millis(left.max(1) as u64))
     }
 
-    fn pass(&self, relay: &Shared) -> Result<Pass> {
+    pub fn pass(&self, relay: &Shared) -> Result<Pass> {
         relay.throttle.admit(Caller::Door(self.ledger.room, self.door))
     }
 

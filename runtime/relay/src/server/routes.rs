@@ -21,7 +21,7 @@ use super::health::{self, Health};
 use super::line::Lines;
 use super::metrics::{self, Metrics};
 use super::throttle::Throttle;
-use super::{Limits, reply, rooms, slots};
+use super::{Limits, reply, rooms, slots, transfers};
 use crate::blobs::Blobs;
 use crate::store::Store;
 use crate::wire::{INSTANCE, LONGEST_WAIT};
@@ -96,7 +96,14 @@ impl Shared {
             .route("/v1/rooms", get(rooms::list).post(rooms::create))
             .route("/v1/rooms/{room}/log", get(rooms::log).post(rooms::append))
             .route("/v1/rooms/{room}/keys", get(rooms::keys))
-            .route("/v1/rooms/{room}/blobs/{blob}", get(rooms::get_blob).put(rooms::put_blob))
+            .route(
+                "/v1/rooms/{room}/blobs/{blob}",
+                get(transfers::get_blob).put(transfers::put_blob),
+            )
+            .route(
+                "/v1/rooms/{room}/bundle",
+                put(transfers::put_bundle).post(transfers::get_bundle),
+            )
             .route("/v1/slots/{slot}", put(slots::open).delete(slots::close))
             .route("/v1/slots/{slot}/{step}", get(slots::fetch).put(slots::post))
             .fallback(async || Error::refused("this terebyte relay has no such route"))

@@ -11,6 +11,11 @@ use crate::{Error, Result};
 pub(super) trait Database: Send + Sync {
     async fn read(&self, sql: &'static str, values: Vec<Value>) -> Result<Vec<Row>>;
 
+    /// A read of one small row by its key.
+    async fn look_up(&self, sql: &'static str, values: Vec<Value>) -> Result<Vec<Row>> {
+        self.read(sql, values).await
+    }
+
     /// Runs one transaction, which writes nothing if `work` fails. Those with the same `subject`
     /// take turns. `work` may await nothing but its session.
     async fn write<T, W>(&self, subject: Subject, durable: Durable, work: W) -> Result<T>

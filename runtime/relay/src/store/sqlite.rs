@@ -41,6 +41,11 @@ impl Database for Sqlite {
         using(&self.reader, move |file| file.rows(sql, values)).await
     }
 
+    /// Takes less time than handing it to another thread would.
+    async fn look_up(&self, sql: &'static str, values: Vec<Value>) -> Result<Vec<Row>> {
+        self.reader.lock().await.rows(sql, values)
+    }
+
     /// With one writer, all subjects take turns.
     async fn write<T, W>(&self, _: Subject, durable: Durable, work: W) -> Result<T>
     where

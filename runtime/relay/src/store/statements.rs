@@ -25,7 +25,7 @@ impl<D: Database> Store for D {
 
     async fn ledger(&self, room: RoomId) -> Result<Option<Vec<u8>>> {
         let select = "SELECT ledger FROM rooms WHERE id = $1";
-        only(self.read(select, values![room.to_string()]).await?, Row::bytes)
+        only(self.look_up(select, values![room.to_string()]).await?, Row::bytes)
     }
 
     async fn was_closed(&self, room: RoomId, key: [u8; 32]) -> Result<bool> {
@@ -76,6 +76,13 @@ impl<D: Database> Store for D {
         .await
     }
 
+    async fn keep_blobs(&self, room: RoomId, blobs: Vec<NewBlob>, quota: u64) -> Result<()> {
+        self.write(subject(room), Durable::Later, move |session| {
+            transactions::keep_blobs(session, blobs, quota).boxed()
+        })
+        .await
+    }
+
     async fn finish_blob(&self, room: RoomId, blob: BlobId) -> Result<()> {
         let update =
             "UPDATE blobs SET state = 'stored' WHERE room = $1 AND id = $2 AND state = 'begun'";
@@ -86,7 +93,7 @@ impl<D: Database> Store for D {
     async fn blob(&self, room: RoomId, blob: BlobId) -> Result<Option<Place>> {
         let select =
             "SELECT inline FROM blobs WHERE room = $1 AND id = $2 AND state IN ('stored', 'named')";
-        let rows = self.read(select, values![room.to_string(), blob.to_string()]).await?;
+        let rows = self.look_up(select, values![room.to_string(), blob.to_string()]).await?;
         Ok(only(rows, Row::bytes_if_any)?.map(|inline| inline.map_or(Place::Object, Place::Inline)))
     }
 

@@ -80,6 +80,17 @@ pub(super) async fn begin_blob(sql: &mut dyn Session, blob: NewBlob, quota: u64)
     }
 }
 
+pub(super) async fn keep_blobs(
+    sql: &mut dyn Session,
+    blobs: Vec<NewBlob>,
+    quota: u64,
+) -> Result<()> {
+    for blob in blobs {
+        begin_blob(sql, blob, quota).await?;
+    }
+    Ok(())
+}
+
 pub(super) async fn forget_blob(sql: &mut dyn Session, room: RoomId, blob: BlobId) -> Result<()> {
     let delete = "DELETE FROM blobs WHERE room = $1 AND id = $2 AND state = 'condemned'
                   RETURNING size";

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use specsmith_mcp::{Error, Result};
 use terebyte_relay::Error::{DoorClosed, DoorExpired};
-use terebyte_rooms::{Action, Content, Draft, Event, Identity, OperationId, Room, Terms};
+use terebyte_rooms::{Action, Content, Draft, Event, Identity, Room, Terms};
 
 use super::lock;
 use super::reading::LARGEST_TEXT;
@@ -120,11 +120,11 @@ impl Door {
         self.submit(|_| Ok(action.clone()))
     }
 
-    /// Appends what `build` makes of the room at its head.
+    /// Appends what `build` makes of the room at its head. This call began with a check.
     pub fn submit(&self, mut build: impl FnMut(&View) -> Result<Action>) -> Result<Option<Event>> {
         let door = self.stored.access.door;
         let mut draft = |room: &Room| build(&View { room, door }).map(Draft::Act);
-        match self.replica.submit(|room| draft(room).map_err(Failure::Worded)) {
+        match self.replica.submit_synced(|room| draft(room).map_err(Failure::Worded)) {
             Ok(submitted) => Ok(submitted.event),
             Err(Failure::Replica(crate::Error::Refused(refusal))) => {
                 Err(explain(&refusal, &self.view(|view| self.names(view.room))?))
@@ -136,8 +136,7 @@ impl Door {
 
     /// Refuses what the rules would, and sends nothing. Other failures are left to the real act.
     pub fn rehearse(&self, room: &Room, action: Action) -> Result<()> {
-        let (door, draft) = (self.stored.access.door, Draft::Act(action));
-        match room.compose(&self.identity, door, &draft, OperationId::generate(), now()) {
+        match room.rehearse(self.stored.access.door, &action, now()) {
             Err(terebyte_rooms::Error::Refused(why)) => Err(explain(&why, &self.names(room)?)),
             _ => Ok(()),
         }
@@ -149,6 +148,11 @@ impl Door {
 
     pub fn download(&self, content: &Content) -> Result<Vec<u8>> {
         Ok(self.replica.read_bytes(content, LARGEST_TEXT)?)
+    }
+
+    /// For files of at most [`LARGEST_SMALL_FILE`](crate::replica::LARGEST_SMALL_FILE) bytes.
+    pub fn download_small(&self, contents: &[&Content]) -> Result<Vec<Vec<u8>>> {
+        Ok(self.replica.download_small(contents)?)
     }
 
     /// What this agent, in any process, last gave to [`remember`](Self::remember).

@@ -91,17 +91,22 @@ impl Visit<'_> {
         path: &RoomPath,
         mut prepare: impl FnMut(&View) -> Result<(u64, Vec<u8>)>,
     ) -> Result<Landed> {
-        let mut uploaded = None;
+        let mut uploaded: Option<((u32, Vec<u8>), Content)> = None;
         let event = self.door.submit(|view| {
             let (base, bytes) = prepare(view)?;
             // The relay would refuse the upload first, and less clearly.
             if base == 0 && !self.terms.permissions.add {
                 return Err(lacking(Need::Add));
             }
-            let content = uploaded.insert(self.door.upload(&bytes)?);
-            Ok(saving(path, base, content))
+            // After a rotation, a revoked door could know the key from the entry that lost.
+            let wanted = (view.room.ledger().epoch(), bytes);
+            let content = match uploaded.take() {
+                Some((sent, content)) if sent == wanted => content,
+                _ => self.door.upload(&wanted.1)?,
+            };
+            Ok(saving(path, base, &uploaded.insert((wanted, content)).1))
         })?;
-        let content = uploaded.ok_or_else(|| Error::new("Nothing was saved. Try again."))?;
+        let (_, content) = uploaded.ok_or_else(|| Error::new("Nothing was saved. Try again."))?;
         Ok(Landed { event, content })
     }
 

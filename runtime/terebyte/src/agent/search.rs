@@ -1,15 +1,18 @@
 //! `files_search`, which decrypts each file here, since the relay cannot.
 
+use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use regex::{Regex, RegexBuilder};
 use specsmith_mcp::{Context, Error, Result};
+use terebyte_relay::MOST_BUNDLED;
 
 use super::api;
 use super::reading::LARGEST_TEXT;
 use super::session::Visit;
-use super::view::scope;
+use super::view::{Visible, scope};
 use super::wording::{LONGEST_BODY, count, fitting, one_line};
+use crate::replica::LARGEST_SMALL_FILE;
 use crate::text;
 
 /// Bytes shown before a match, and from its start, in a long line.
@@ -25,7 +28,8 @@ impl Visit<'_> {
         let (files, _) = self.door.view(|view| view.files(within.as_ref(), 0, MOST_FILES))?;
         let deadline = Instant::now() + context.longest_wait(LONGEST_SEARCH);
         let (mut matches, mut skipped, mut unreached) = (Vec::new(), 0, 0);
-        for file in &files {
+        let mut fetched = VecDeque::new();
+        for (index, file) in files.iter().enumerate() {
             if matches.len() > limit || context.is_cancelled() {
                 break;
             }
@@ -36,8 +40,13 @@ impl Visit<'_> {
                 unreached += 1;
                 continue;
             }
-            let is_small = file.content.size <= LARGEST_TEXT;
-            let bytes = is_small.then(|| self.door.download(&file.content)).transpose()?;
+            let bytes = match file.content.size {
+                size if size <= LARGEST_SMALL_FILE => {
+                    self.next_small(&files[index..], &mut fetched)?
+                }
+                ..=LARGEST_TEXT => Some(self.door.download(&file.content)?),
+                _ => None,
+            };
             let Some(decoded) = bytes.and_then(|bytes| text::decode(&bytes).ok()) else {
                 skipped += 1;
                 continue;
@@ -69,6 +78,21 @@ impl Visit<'_> {
                 .push(format!("Time ran out before the text of {files}. Narrow path to a folder."));
         }
         Ok(lines.join("\n"))
+    }
+
+    /// The first of `files`, which is small. The small ones after it come along, into `fetched`.
+    fn next_small(
+        &self,
+        files: &[Visible],
+        fetched: &mut VecDeque<Vec<u8>>,
+    ) -> Result<Option<Vec<u8>>> {
+        if fetched.is_empty() {
+            let contents = files.iter().map(|file| &file.content);
+            let small = contents.filter(|content| content.size <= LARGEST_SMALL_FILE);
+            fetched
+                .extend(self.door.download_small(&small.take(MOST_BUNDLED).collect::<Vec<_>>())?);
+        }
+        Ok(fetched.pop_front())
     }
 }
 

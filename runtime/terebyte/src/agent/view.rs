@@ -63,6 +63,9 @@ impl View<'_> {
         let skipped = if pending.is_empty() { skip } else { 0 };
         let saved = self.room.files(path, Page::forwards(skipped, skip - skipped + most))?;
         let saved = saved.into_iter().filter_map(Visible::saved);
+        if pending.is_empty() {
+            return Ok((saved.collect(), total));
+        }
         let all = saved.chain(pending.into_iter().map(Visible::pending));
         let sorted: BTreeMap<_, _> = all.map(|file| (file.path.key(), file)).collect();
         Ok((sorted.into_values().skip(skip - skipped).take(most).collect(), total))

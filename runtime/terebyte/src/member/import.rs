@@ -1,13 +1,14 @@
 //! Files into a room.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{Cursor, Read};
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 use std::{panic, thread};
 
 use specsmith_mcp::{Error, Result};
+use terebyte_relay::MOST_BUNDLED;
 use terebyte_rooms::{Content, Room, RoomPath, Save};
 
 use super::api::Done;
@@ -16,11 +17,12 @@ use super::open_room::OpenRoom;
 use super::progress::Metered;
 use super::sources::{Source, Sources, unreadable};
 use super::{Member, Progress, Upload, files, rooms};
+use crate::replica::LARGEST_SMALL_FILE;
 
 const MOST_NAMED: usize = 10;
-/// How many small files travel at once.
+/// How many requests travel at once.
 const LANES: usize = 8;
-const LARGEST_SMALL_FILE: u64 = 256 << 10;
+const LARGEST_IN_LANE: u64 = 256 << 10;
 
 impl Member {
     /// Saves a file or a folder of this computer's, at `path` or under its own name.
@@ -58,30 +60,50 @@ impl Member {
 
 fn send_all(upload: &Upload, report: &(dyn Fn(Progress) + Sync)) -> Result<()> {
     let (files, next) = (&upload.files, AtomicUsize::new(0));
+    let (small, others): (Vec<_>, Vec<_>) =
+        (0..files.len()).partition(|index| files[*index].size <= LARGEST_SMALL_FILE);
+    let loads: Vec<_> = small.chunks(MOST_BUNDLED).chain(others.chunks(1)).collect();
     let progress =
         Mutex::new(Progress { done: 0, total: files.iter().map(|file| file.size).sum() });
     let progress = || progress.lock().unwrap_or_else(PoisonError::into_inner);
-    let send = |index, Source { local, size, .. }: &Source| -> Result<()> {
-        let file = File::open(local).map_err(|why| unreadable(local, why))?;
-        if *size > LARGEST_SMALL_FILE {
-            // Holding the lock sends large files one at a time, which bounds memory.
-            upload.send_any_size(index, Metered { file, progress: &mut progress(), report })?;
-        } else {
-            let (sent, mut progress) = (upload.send_any_size(index, file)?, progress());
-            progress.done += sent;
-            report(*progress);
+    let open = |index: usize| {
+        let Source { local, .. } = &files[index];
+        File::open(local).map_err(|why| unreadable(local, why))
+    };
+    // Read whole and closed at once, since lanes of open bundles would use up the descriptors.
+    let read = |index: &usize| -> Result<Cursor<Vec<u8>>> {
+        let (Source { local, path, .. }, mut bytes) = (&files[*index], Vec::new());
+        let read = open(*index)?.take(LARGEST_IN_LANE + 1).read_to_end(&mut bytes);
+        match read.map_err(|why| unreadable(local, why))? as u64 {
+            ..=LARGEST_IN_LANE => Ok(Cursor::new(bytes)),
+            _ => Err(Error::new(format!(
+                "Nothing was saved, because “{path}” is still growing. Try again when it is whole."
+            ))),
         }
+    };
+    let send = |load: &[usize]| -> Result<()> {
+        let sent = match *load {
+            [index] if files[index].size > LARGEST_IN_LANE => {
+                // Holding the lock sends large files one at a time, which bounds memory.
+                let metered = Metered { file: open(index)?, progress: &mut progress(), report };
+                return upload.send_any_size(index, metered).map(drop);
+            }
+            [index] => upload.send_any_size(index, open(index)?)?,
+            _ => upload.send_small(load, load.iter().map(read).collect::<Result<Vec<_>>>()?)?,
+        };
+        let mut progress = progress();
+        progress.done += sent;
+        report(*progress);
         Ok(())
     };
     let lane = || -> Result<()> {
-        loop {
-            let index = next.fetch_add(1, Relaxed);
-            let Some(file) = files.get(index) else { return Ok(()) };
-            send(index, file).inspect_err(|_| next.store(files.len(), Relaxed))?;
+        while let Some(load) = loads.get(next.fetch_add(1, Relaxed)) {
+            send(load).inspect_err(|_| next.store(loads.len(), Relaxed))?;
         }
+        Ok(())
     };
     thread::scope(|scope| {
-        let lanes: Vec<_> = (0..LANES.min(files.len())).map(|_| scope.spawn(lane)).collect();
+        let lanes: Vec<_> = (0..LANES.min(loads.len())).map(|_| scope.spawn(lane)).collect();
         lanes
             .into_iter()
             .try_for_each(|lane| lane.join().unwrap_or_else(|why| panic::resume_unwind(why)))

@@ -68,6 +68,14 @@ impl Upload {
         Ok(self.tally().sent[index].insert(content).size)
     }
 
+    /// Sends small files in one request, and gives their bytes in all.
+    pub(super) fn send_small(&self, indexes: &[usize], sources: Vec<impl Read>) -> Result<u64> {
+        let contents = self.open.replica.upload_small(sources)?;
+        let mut tally = self.tally();
+        let arrived = indexes.iter().zip(contents);
+        Ok(arrived.map(|(index, content)| tally.sent[*index].insert(content).size).sum())
+    }
+
     /// Saves the files, as many to a change as fit. After a failure it goes on where it stopped.
     pub fn commit(&self) -> Result<Done> {
         let mut tally = self.tally();

@@ -10,6 +10,9 @@ use terebyte_relay::LONGEST_WAIT;
 use crate::{Error, Replica};
 
 const POLL_INTERVAL: Duration = Duration::from_secs(15);
+/// A busy room's entries are taken in batches. Or else each would cost every reader a request and
+/// a flush, for which the next save would wait.
+const GATHERING: Duration = Duration::from_secs(1);
 /// A call that waits at all leaves a stopped local relay stopped.
 const BRIEFEST_WAIT: Duration = Duration::from_millis(1);
 
@@ -37,11 +40,10 @@ impl Replica {
             let rest = POLL_INTERVAL.saturating_sub(began.elapsed());
             (wait, pause) = match outcome {
                 Err(Error::Relay(terebyte_relay::Error::DoorClosed)) => return,
-                Ok(has_changed) if has_changed || wait == BRIEFEST_WAIT => {
-                    (LONGEST_WAIT, Duration::ZERO)
-                }
+                Ok(true) => (LONGEST_WAIT, GATHERING.mul_f64(0.5 + fastrand::f64())),
+                Ok(false) if wait == BRIEFEST_WAIT => (LONGEST_WAIT, Duration::ZERO),
                 // If it came back early with nothing, something on the way does not hold calls.
-                Ok(_) => (LONGEST_WAIT, rest),
+                Ok(false) => (LONGEST_WAIT, rest),
                 Err(error) => {
                     tracing::debug!("Live updates fall back to polling: {error}");
                     (BRIEFEST_WAIT, rest)

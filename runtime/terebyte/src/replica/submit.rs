@@ -40,13 +40,21 @@ impl Replica {
     /// there first, `build` is called again.
     pub fn submit<E: From<Error>>(
         &self,
+        build: impl FnMut(&Room<'_>) -> Result<Draft, E>,
+    ) -> Result<Submitted, E> {
+        self.sync()?;
+        self.submit_synced(build)
+    }
+
+    /// For a caller that has just synced. If the head has moved since, that is a lost race.
+    pub(crate) fn submit_synced<E: From<Error>>(
+        &self,
         mut build: impl FnMut(&Room<'_>) -> Result<Draft, E>,
     ) -> Result<Submitted, E> {
         let operation = OperationId::generate();
         let mut exposure = Exposure::default();
         let (mut first_loss, mut pause, mut has_asked_for_keys) = (None, Duration::ZERO, false);
         loop {
-            self.sync()?;
             let attempt = self.read(|room| {
                 let mut draft = build(room)?;
                 if self.must_rotate_before(&draft, operation)? {
@@ -78,17 +86,19 @@ impl Replica {
             if first_loss.get_or_insert_with(Instant::now).elapsed() > LONGEST_RACE {
                 return Err(Error::Busy.into());
             }
-            // The relay holds the head for a revocation, so that should come straight back. Any
-            // other change keeps its place in line, and pauses only to part from another relay's.
-            if !matches!(draft, Draft::Revoke { .. }) {
-                pause = (pause + PAUSE_PER_LOSS).min(LONGEST_PAUSE);
+            // Others now wait for this change, and losing has synced, so it goes straight back. A
+            // second loss is to another relay's line, from which a pause parts it; but the relay
+            // holds the head for a revocation.
+            if !pause.is_zero() && !matches!(draft, Draft::Revoke { .. }) {
                 sleep(pause.mul_f64(fastrand::f64()));
+                self.sync()?;
             }
+            pause = (pause + PAUSE_PER_LOSS).min(LONGEST_PAUSE);
         }
     }
 
-    /// Says whether `entry` took `position`, or another did. Until one of the two is known, only
-    /// these same bytes are sent, so a copy that arrives late can do no harm.
+    /// Says whether `entry` took `position`, or another did and the replica has synced since.
+    /// Until that is known, only these same bytes are sent, so a late copy can do no harm.
     fn deliver(&self, position: u64, entry: &Entry) -> Result<bool> {
         let (began, mut sends, mut is_in_doubt) = (Instant::now(), 0, false);
         loop {
@@ -109,7 +119,8 @@ impl Replica {
             let unknown = |cause| Error::Unknown(Box::new(cause));
             let synced = self.sync();
             if length(self.pin().map_err(unknown)?) > position {
-                return Ok(self.hash_at(position).map_err(unknown)? == Some(entry.hash()));
+                let has_won = self.hash_at(position).map_err(unknown)? == Some(entry.hash());
+                return if has_won { Ok(true) } else { synced.map(|()| false) };
             }
             synced.map_err(|cause| if is_in_doubt { unknown(cause) } else { cause })?;
             if sends == MOST_SENDS || began.elapsed() > LONGEST_DOUBT {

@@ -85,7 +85,7 @@ impl Replica {
         })
     }
 
-    fn send(&self, Part { id, bytes }: &Part) -> Result<()> {
+    pub(super) fn send(&self, Part { id, bytes }: &Part) -> Result<()> {
         self.relay.call(|relay| relay.put_blob(&self.identity, self.access.room, *id, bytes))?;
         if self.caches_uploads { self.cache.keep_part(*id, bytes) } else { Ok(()) }
     }
@@ -128,6 +128,6 @@ impl Read for Opened<'_> {
 }
 
 /// A source that is itself a room's file keeps its own error.
-fn unreadable(error: io::Error) -> Error {
+pub(super) fn unreadable(error: io::Error) -> Error {
     error.downcast().unwrap_or_else(Error::Source)
 }

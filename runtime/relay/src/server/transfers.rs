@@ -1,0 +1,80 @@
+//! Blobs in and out, alone or in bundles.
+
+use axum::body::Bytes;
+use axum::extract::{Path, State};
+use terebyte_rooms::{BlobId, LARGEST_PART, decode};
+
+use super::request::Signed;
+use super::rooms::Visit;
+use super::routes::Relay;
+use crate::bundle::{LARGEST_BUNDLE, MOST_BUNDLED, pack, unpack};
+use crate::wire::now;
+use crate::{Error, Result};
+
+/// A count, and that many names.
+const LONGEST_LIST: usize = 1 + MOST_BUNDLED * size_of::<BlobId>();
+
+pub(super) async fn put_blob(
+    State(relay): Relay,
+    Path((room, blob)): Path<(String, String)>,
+    request: Signed<LARGEST_PART>,
+) -> Result<()> {
+    let (room, blob) = (room.parse()?, blob.parse()?);
+    let visit = Visit::begin(&relay, room, request.signer).await?;
+    let pass = visit.pass(&relay)?;
+    visit.must_save()?;
+    if request.digest != blob {
+        return Err(Error::refused("a blob's name must be its hash"));
+    }
+    let (blobs, quota) = (relay.blobs.clone(), relay.limits.room_bytes);
+    let write = async move {
+        // The whole request moves here, with its share of memory.
+        let (request, _pass) = (request, pass);
+        blobs.put(room, blob, request.body.clone(), quota, now()).await
+    };
+    relay.write(write).await
+}
+
+pub(super) async fn get_blob(
+    State(relay): Relay,
+    Path((room, blob)): Path<(String, String)>,
+    request: Signed,
+) -> Result<Bytes> {
+    let (room, blob) = (room.parse()?, blob.parse()?);
+    let visit = Visit::begin(&relay, room, request.signer).await?;
+    let pass = visit.pass(&relay)?;
+    visit.must_read()?;
+    Ok(pass.reply(relay.blobs.get(room, blob).await?))
+}
+
+pub(super) async fn put_bundle(
+    State(relay): Relay,
+    Path(room): Path<String>,
+    request: Signed<LARGEST_BUNDLE>,
+) -> Result<()> {
+    let room = room.parse()?;
+    let visit = Visit::begin(&relay, room, request.signer).await?;
+    let pass = visit.pass(&relay)?;
+    visit.must_save()?;
+    let (blobs, quota) = (relay.blobs.clone(), relay.limits.room_bytes);
+    let write = async move {
+        let (request, _pass) = (request, pass);
+        let bundle = unpack(&request.body)
+            .ok_or_else(|| Error::refused("the bundle is cut short or past a limit"))?;
+        blobs.put_small(room, &bundle, quota, now()).await
+    };
+    relay.write(write).await
+}
+
+pub(super) async fn get_bundle(
+    State(relay): Relay,
+    Path(room): Path<String>,
+    request: Signed<LONGEST_LIST>,
+) -> Result<Bytes> {
+    let room = room.parse()?;
+    let visit = Visit::begin(&relay, room, request.signer).await?;
+    let pass = visit.pass(&relay)?;
+    visit.must_read()?;
+    let ids: Vec<BlobId> = decode(&request.body)?;
+    Ok(pass.reply(pack(&relay.blobs.get_small(room, &ids).await?)))
+}

@@ -1,0 +1,50 @@
+use terebyte_rooms::Hash;
+
+use super::*;
+use crate::{LARGEST_BUNDLED, MOST_BUNDLED};
+
+impl Party {
+    fn put_all(&self, blobs: &[Vec<u8>]) -> Result<()> {
+        let blobs: Vec<_> = blobs.iter().map(Vec::as_slice).collect();
+        self.connection.put_bundle(&self.identity, self.room, &blobs)
+    }
+
+    fn get_all(&self, blobs: &[Vec<u8>]) -> Result<Vec<Vec<u8>>> {
+        let ids: Vec<_> = blobs.iter().map(|blob| Hash::of(blob)).collect();
+        self.connection.get_bundle(&self.identity, self.room, &ids)
+    }
+}
+
+fn blobs(count: usize, size: usize) -> Vec<Vec<u8>> {
+    (0..count).map(|number| vec![number as u8; size]).collect()
+}
+
+#[test]
+fn the_fullest_bundle_goes_in_and_out_by_the_doors_that_may() {
+    let site = Site::open();
+    let mut member = Party::member(&site.connection);
+    let (reader, adder) = (member.grant(READ, None), member.grant(ADD, None));
+    let fullest = blobs(MOST_BUNDLED, LARGEST_BUNDLED);
+    assert_says(reader.put_all(&fullest), "may not save");
+    adder.put_all(&fullest).unwrap();
+    assert!(reader.get_all(&fullest).unwrap() == fullest);
+    assert_eq!(adder.get_all(&fullest), Err(Error::NotAReader));
+    member.act(&revoke(&reader));
+    assert_eq!(reader.get_all(&fullest), Err(Error::DoorClosed));
+}
+
+#[test]
+fn a_bundle_past_a_limit_stores_nothing() {
+    let site = Site::guarded(Limits { room_bytes: 100_000, ..Limits::default() });
+    let member = Party::member(&site.connection);
+    for (bundle, words) in [
+        (blobs(MOST_BUNDLED + 1, 1), "past a limit"),
+        (blobs(1, LARGEST_BUNDLED + 1), "past a limit"),
+        (blobs(4, LARGEST_BUNDLED), "a room may hold"),
+    ] {
+        assert_says(member.put_all(&bundle), words);
+        assert_eq!(member.get_all(&bundle[..1]), Err(Error::MissingBlob(Hash::of(&bundle[0]))));
+    }
+    let too_many = member.get_all(&blobs(MOST_BUNDLED + 1, 1));
+    assert!(matches!(too_many, Err(Error::TooLarge { .. })));
+}
