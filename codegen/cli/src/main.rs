@@ -5,8 +5,8 @@ mod diff;
 mod docs;
 mod failure;
 mod import;
-mod schema;
 mod new;
+mod schema;
 
 use std::process::ExitCode;
 

@@ -2,12 +2,15 @@
 
 mod chart;
 mod client;
+mod generator;
 mod mcp;
 mod page;
 mod process;
+mod rooms;
 mod row;
 mod series;
 mod setup;
+mod terminal;
 
 use std::process::ExitCode;
 
@@ -21,6 +24,9 @@ pub type Job = (&'static str, fn(&Setup) -> Result<Vec<row::Row>>);
 const GROUPS: &[(&str, &[Job])] = &[
     // In the order of the page.
     ("mcp", mcp::JOBS),
+    ("terminal", terminal::JOBS),
+    ("rooms", rooms::JOBS),
+    ("generator", generator::JOBS),
 ];
 
 /// Fails the job unless an answer is right.

@@ -26,12 +26,6 @@ fn memory(pid: u32, file: &str, label: &str) -> Result<f64> {
         * 1024.0)
 }
 
-/// Seconds spent on a core so far, by all threads.
-pub fn cpu_seconds(pid: u32) -> Result<f64> {
-    let ticks: Result<f64> = stat(pid)?[11..13].iter().map(|field| Ok(field.parse::<f64>()?)).sum();
-    Ok(ticks? / rustix::param::clock_ticks_per_second() as f64)
-}
-
 /// A process and all its descendants.
 pub fn family(pid: u32) -> Result<Vec<u32>> {
     let all = fs::read_dir("/proc")?.filter_map(|entry| {

@@ -77,7 +77,7 @@ fn json_span(text: &str, keys: &[String]) -> Option<Range<usize>> {
     let mut part = text.trim();
     for key in keys {
         let child: &RawValue = if part.starts_with('[') {
-            *serde_json::from_str::<Vec<_>>(part).ok()?.get(key.parse::<usize>().ok()?)?
+            serde_json::from_str::<Vec<_>>(part).ok()?.into_iter().nth(key.parse().ok()?)?
         } else {
             serde_json::from_str::<HashMap<String, _>>(part).ok()?.remove(key)?
         };

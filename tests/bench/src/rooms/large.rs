@@ -1,0 +1,88 @@
+//! `terebyte member put` of one large file, beside age.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::thread::sleep;
+use std::time::Duration;
+
+use super::computer::{Computer, ROOM};
+use crate::process::peak_resident;
+use crate::row::{Row, Unit};
+use crate::series::{Series, interleave, seconds};
+use crate::setup::Setup;
+use crate::{Result, ensure};
+
+const SIZE: u64 = 512 << 20;
+const MOST_MEMORY: f64 = (64 << 20) as f64;
+
+pub fn put(setup: &Setup) -> Result<Vec<Row>> {
+    let (computer, folder) = (Computer::member(setup)?, setup.scratch()?);
+    let [source, key, sealed] = ["source", "key", "sealed"].map(|name| folder.path().join(name));
+    let mut file = File::create(&source)?;
+    io::copy(&mut File::open("/dev/urandom")?.take(SIZE), &mut file)?;
+    file.sync_all()?;
+    succeed(Command::new("age-keygen").arg("-o").arg(&key).stderr(Stdio::null()))?;
+    let age = |verb: &str| {
+        let mut age = Command::new("age");
+        age.args([verb, "-i"]).arg(&key);
+        age
+    };
+
+    let mut peaks = Vec::new();
+    let [ours, theirs] = interleave(
+        setup.rounds(),
+        [
+            ("terebyte", &mut || {
+                seconds(|| {
+                    let mut put = computer.command(&["member", "put", ROOM]);
+                    peaks.push(
+                        peak_of(put.arg(&source).stdout(Stdio::null()))?
+                            + peak_resident(computer.relay_pid()?)?,
+                    );
+                    Ok(())
+                })
+            }),
+            ("age, synced", &mut || {
+                let _none_at_first = fs::remove_file(&sealed);
+                seconds(|| {
+                    succeed(age("-e").arg("-o").arg(&sealed).arg(&source))?;
+                    Ok(File::open(&sealed)?.sync_all()?)
+                })
+            }),
+        ],
+    )?;
+    prints_file(&mut computer.command(&["member", "get", ROOM, "source"]), &source)?;
+    prints_file(age("-d").arg(&sealed), &source)?;
+    Ok(vec![
+        Row::new("`put` of 512 MiB", Unit::Seconds, ours).at_most(2.0, theirs),
+        Row::new("Its peak memory, with the relay's", Unit::Bytes, Series::new("terebyte", peaks))
+            .under(MOST_MEMORY),
+    ])
+}
+
+/// Runs a command to its end, and gives the most memory that it was seen to have used.
+fn peak_of(command: &mut Command) -> Result<f64> {
+    let (mut child, mut peak) = (command.spawn()?, 0.0);
+    while child.try_wait()?.is_none() {
+        peak = peak_resident(child.id()).unwrap_or(peak);
+        sleep(Duration::from_millis(5));
+    }
+    ensure!(child.wait()?.success(), "{command:?} failed.");
+    Ok(peak)
+}
+
+fn prints_file(command: &mut Command, file: &Path) -> Result<()> {
+    let mut child = command.stdout(Stdio::piped()).spawn()?;
+    let printed = child.stdout.take().ok_or("No stdout")?;
+    let compared = succeed(Command::new("cmp").arg("-").arg(file).stdin(printed));
+    child.wait()?;
+    compared
+}
+
+pub fn succeed(command: &mut Command) -> Result<()> {
+    let status = command.status().map_err(|error| format!("Cannot start {command:?}: {error}"))?;
+    ensure!(status.success(), "{command:?} failed.");
+    Ok(())
+}
