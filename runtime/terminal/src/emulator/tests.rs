@@ -209,7 +209,7 @@ fn the_short_path_for_ascii_draws_what_the_emulator_would() {
         "\x1b[m",
         "\x1b[?7l",
         "\x1b[?7h",
-        "\x1b[9b",
+        "z\x1b[9b",
         "\t",
         "\x1b[K",
         "\x1b[2P",
