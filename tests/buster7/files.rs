@@ -113,7 +113,8 @@ fn a_hundred_thousand_files_page_in_bounded_memory() {
     assert_eq!(next, first.len());
     assert_eq!(page(first.len()).0[0], name(first.len()));
     assert_eq!(page(99_999), (vec![name(99_999)], Value::Null));
-    let growth = peak_kilobytes() - before;
+    // The kernel's count is approximate, so the peak can seem to fall.
+    let growth = peak_kilobytes().saturating_sub(before);
     assert!(growth < 5000, "grew by {growth} KB");
 }
 
