@@ -25,7 +25,7 @@ pub mod api {
 }
 
 use std::mem;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use specsmith_mcp::Result;
 
@@ -35,6 +35,7 @@ use self::news::Cursor;
 pub use self::pair::{NewDoor, pair};
 use self::session::{Session, Visit};
 use crate::Settings;
+use crate::lock;
 
 /// Answers the tools as one of a home's agents. Calls must come one at a time.
 pub struct Agent {
@@ -86,8 +87,4 @@ impl Agent {
     ) -> Result<T> {
         self.in_session(move |session| work(&mut session.visit(room.as_deref())?)).await
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

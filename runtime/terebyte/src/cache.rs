@@ -1,7 +1,7 @@
 //! The SQLite file with what this computer has seen of its rooms. Processes may share one.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
@@ -13,6 +13,7 @@ use specsmith_sqlite::rusqlite::{
 };
 use terebyte_rooms::BlobId;
 
+use crate::lock;
 use crate::{Error, Result};
 
 const MIGRATIONS: &[&str] = &[include_str!("cache.sql")];
@@ -172,8 +173,4 @@ fn connect(path: &Path) -> Result<Connection> {
     let timed = connection.busy_timeout(BUSY_TIMEOUT);
     timed.map_err(|error| Error::Storage(specsmith_sqlite::Error::new(path, error).to_string()))?;
     Ok(connection)
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -10,12 +10,19 @@ mod cache;
 mod error;
 pub mod member;
 pub mod pairing;
+mod plural;
 mod replica;
 mod settings;
 pub mod text;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use access::{Access, Head};
 pub use cache::Cache;
 pub use error::{Error, Result};
 pub use replica::{Following, Replica, Submitted, now};
 pub use settings::{Relay, RelayAddress, Settings};
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -9,12 +9,12 @@ use specsmith_mcp::{Error, Result};
 use terebyte_relay::Error::{DoorClosed, DoorExpired};
 use terebyte_rooms::{Action, Content, Draft, Event, Identity, Room, Terms};
 
-use super::lock;
 use super::reading::LARGEST_TEXT;
 use super::refusals::explain;
 use super::store::StoredDoor;
 use super::view::View;
 use super::wording::Names;
+use crate::lock;
 use crate::{Cache, Following, Relay, Replica, now};
 
 pub struct Door {

@@ -8,7 +8,8 @@ use terebyte_rooms::Identity;
 
 use super::door::{Door, Standing};
 use super::store::{Store, StoredAgent, StoredDoor};
-use super::wording::{LONGEST_BODY, allowance, count, fitting, folded};
+use super::wording::{LONGEST_BODY, allowance, fitting, folded};
+use crate::plural::count;
 use crate::{Cache, Settings};
 
 const CACHE: &str = "agent.db";

@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use specsmith_mcp::{Error, Result};
 
-use super::wording::{LONGEST_BODY, count};
+use super::wording::LONGEST_BODY;
+use crate::plural::count;
 
 /// Stands between a file's text and whatever follows it.
 pub const END_OF_FILE: &str = "--- end of file text ---";

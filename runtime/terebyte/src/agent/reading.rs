@@ -8,7 +8,8 @@ use super::excerpt::{END_OF_FILE, Excerpt, mark_end_of_file};
 use super::image::{self, LARGEST_IMAGE};
 use super::session::Visit;
 use super::view::{View, Visible, scope};
-use super::wording::{LONGEST_BODY, count, fitting, moment};
+use super::wording::{LONGEST_BODY, fitting, moment};
+use crate::plural::count;
 use crate::text;
 
 /// The largest file that a tool holds in memory.

@@ -10,7 +10,7 @@ use super::refusals::lacking;
 use super::replacement::{Mismatch, replace};
 use super::session::Visit;
 use super::view::{View, Visible};
-use super::wording::count;
+use crate::plural::count;
 use crate::text::{self, Decoded, Encoding};
 
 /// How far back to look for the version that an approved review became.

@@ -11,7 +11,8 @@ use super::api;
 use super::reading::LARGEST_TEXT;
 use super::session::Visit;
 use super::view::{Visible, scope};
-use super::wording::{LONGEST_BODY, count, fitting, one_line};
+use super::wording::{LONGEST_BODY, fitting, one_line};
+use crate::plural::count;
 use crate::replica::LARGEST_SMALL_FILE;
 use crate::text;
 

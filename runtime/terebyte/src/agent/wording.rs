@@ -81,10 +81,6 @@ pub fn because(why: &str) -> String {
     if why.is_empty() { String::new() } else { format!(": {}", one_line(why)) }
 }
 
-pub fn count(number: u64, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
 pub fn moment(time: Time) -> String {
     jiff::Timestamp::from_millisecond(time)
         .map_or_else(|_| time.to_string(), |at| format!("{at:.3}"))

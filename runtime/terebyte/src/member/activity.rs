@@ -4,10 +4,11 @@ use specsmith_mcp::Result;
 use terebyte_rooms::{Answer, Event, EventKind, Page, Room, RoomPath, Saved};
 
 use super::api::{self, Post};
-use super::names::{Names, count};
+use super::names::Names;
 use super::paging::Paging;
 use super::when;
 use crate::now;
+use crate::plural::count;
 
 pub fn list(room: &Room, by: Option<&str>, paging: Paging) -> Result<api::ActivityOutput> {
     let names = Names::of(room)?;

@@ -13,7 +13,7 @@ use walkdir::WalkDir;
 use super::Member;
 use super::archive::{self, Reader, Writer};
 use super::keys::Keys;
-use super::names::count;
+use crate::plural::count;
 use crate::{Access, RelayAddress, Replica};
 
 const KIND: &str = "backup";

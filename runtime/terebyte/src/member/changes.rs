@@ -5,10 +5,11 @@ use terebyte_rooms::{Action, Content, Draft, EventKind, Review, Room, RoomPath, 
 
 use super::api::{self, ApproveOutputOutcome as Outcome, ErrorCode};
 use super::files::{self, held_at};
-use super::names::{Names, count};
+use super::names::Names;
 use super::open_room::OpenRoom;
 use super::paging::Paging;
 use super::when;
+use crate::plural::count;
 use crate::text;
 
 const LARGEST_COMPARED: u64 = 16 << 20;

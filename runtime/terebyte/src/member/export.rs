@@ -7,10 +7,10 @@ use specsmith_mcp::{Error, Result};
 use terebyte_rooms::{Content, Page, Room, RoomPath};
 
 use super::destination::Destination;
-use super::names::count;
 use super::open_room::OpenRoom;
 use super::progress::Metered;
 use super::{Member, Progress, files, rooms};
+use crate::plural::count;
 
 /// A file or folder, as the member named it.
 #[derive(Clone, Copy)]

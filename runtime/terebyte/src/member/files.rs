@@ -4,10 +4,11 @@ use specsmith_mcp::{Error, Result};
 use terebyte_rooms::{Content, File, Folder, Page, Room, RoomPath, Save, Version};
 
 use super::api::{self, ErrorCode, FilesOutputEntriesItem as Entry};
-use super::names::{Names, count};
+use super::names::Names;
 use super::open_room::OpenRoom;
 use super::paging::Paging;
 use super::{batches, when};
+use crate::plural::count;
 
 const SEARCHED_AT_ONCE: usize = 2000;
 

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::OpenOptionsExt;
-use std::sync::{Arc, MutexGuard, PoisonError};
+use std::sync::{Arc, MutexGuard};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
@@ -17,6 +17,7 @@ use super::api::ErrorCode;
 use super::passphrase::Sealed;
 use super::session::{self, Session};
 use crate::Access;
+use crate::lock;
 
 /// How long sealing the cache waits for this process's calls that still use it.
 const TIME_TO_FINISH: Duration = Duration::from_secs(10);
@@ -184,7 +185,7 @@ impl Member {
     }
 
     fn held(&self) -> MutexGuard<'_, Option<Arc<Session>>> {
-        self.session.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.session)
     }
 }
 

@@ -67,11 +67,3 @@ pub fn same(one: &str, other: &str) -> bool {
     use unicode_normalization::UnicodeNormalization;
     one.to_lowercase().nfc().eq(other.to_lowercase().nfc())
 }
-
-/// `1 file`, `2 files`.
-pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
-    match number.try_into().unwrap_or(u64::MAX) {
-        1 => format!("1 {noun}"),
-        number => format!("{number} {noun}s"),
-    }
-}

@@ -6,9 +6,10 @@ use terebyte_rooms::{Content, Fault, File, Page, check_name};
 
 use super::api::{self, ErrorCode};
 use super::keys::Keys;
-use super::names::{count, same};
+use super::names::same;
 use super::open_room::OpenRoom;
 use super::{Member, batches, import};
+use crate::plural::count;
 use crate::{Access, Error, RelayAddress, Replica, now};
 
 const ID_LENGTH: usize = 12;

@@ -1,17 +1,18 @@
 //! Many files on their way into a room. None shows there until all have reached the relay.
 
 use std::io::Read;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use specsmith_mcp::{Error, Result};
 use terebyte_rooms::Content;
 
 use super::api::Done;
 use super::import::save_over;
-use super::names::count;
 use super::open_room::OpenRoom;
 use super::sources::{Source, Sources};
 use super::{Member, batches, rooms};
+use crate::lock;
+use crate::plural::count;
 
 /// More files than this would only push each other out of the cache.
 const MOST_CACHED: usize = 100;
@@ -104,6 +105,6 @@ impl Upload {
     }
 
     fn tally(&self) -> MutexGuard<'_, Tally> {
-        self.tally.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.tally)
     }
 }
