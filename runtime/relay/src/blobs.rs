@@ -47,8 +47,7 @@ impl Blobs {
         quota: u64,
         now: Time,
     ) -> Result<()> {
-        let blobs = blobs.iter().map(|bytes| new_blob(room, Hash::of(bytes), bytes, now)).collect();
-        self.store.keep_blobs(room, blobs, quota).await
+        self.store.keep_blobs(room, small_blobs(room, blobs, now), quota).await
     }
 
     pub async fn get_small(&self, room: RoomId, ids: &[BlobId]) -> Result<Vec<Vec<u8>>> {
@@ -89,6 +88,10 @@ impl Blobs {
             }
         }
     }
+}
+
+pub(crate) fn small_blobs(room: RoomId, blobs: &[&[u8]], now: Time) -> Vec<NewBlob> {
+    blobs.iter().map(|bytes| new_blob(room, Hash::of(bytes), bytes, now)).collect()
 }
 
 fn new_blob(room: RoomId, id: BlobId, bytes: &[u8], now: Time) -> NewBlob {

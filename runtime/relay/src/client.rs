@@ -1,6 +1,7 @@
 //! The calls that members and agents make.
 
 mod address;
+mod signer;
 mod transport;
 
 use std::sync::Arc;
@@ -74,7 +75,18 @@ impl Connection {
 
     /// Appends at the head. Put the entry's blobs first.
     pub fn append(&self, identity: &Identity, room: RoomId, entry: &Entry) -> Result<Append> {
-        let body = encode(entry);
+        self.append_with(identity, room, entry, &[])
+    }
+
+    /// Appends at the head, and stores these small blobs if and when it does.
+    pub fn append_with(
+        &self,
+        identity: &Identity,
+        room: RoomId,
+        entry: &Entry,
+        blobs: &[&[u8]],
+    ) -> Result<Append> {
+        let body = [encode(entry), pack(blobs)].concat();
         let call = Call::new(Method::POST, &format!("/rooms/{room}/log"));
         let call = call.body(&body, LARGEST_ENTRY)?.waiting(LONGEST_TURN_WAIT);
         (0..MOST_TURN_WAITS)

@@ -23,4 +23,4 @@ pub use error::{Error, Result};
 pub use folder::{Folder, local_relay};
 pub use server::{Limits, Options, Relay};
 pub use store::SharedStore;
-pub use wire::{Append, LONGEST_WAIT, Page};
+pub use wire::{Append, LONGEST_WAIT, Page, now};

@@ -1,5 +1,6 @@
 //! Running a relay.
 
+mod buffers;
 mod health;
 mod line;
 mod metrics;

@@ -85,6 +85,8 @@ pub(crate) struct NewEntry {
     pub position: u64,
     pub operation: Operation,
     pub entry: Entry,
+    /// Those of `blobs` that came with it.
+    pub enclosed: Vec<NewBlob>,
     pub blobs: Vec<BlobId>,
     /// The keys of the doors that it closes.
     pub closes: Vec<[u8; 32]>,

@@ -60,7 +60,8 @@ fn signed_entries<'a, D: Deserializer<'a>>(input: D) -> Result<Vec<Entry>, D::Er
     Ok(Vec::deserialize(input)?.into_iter().map(|Signed(entry)| entry).collect())
 }
 
-pub(crate) fn now() -> Time {
+/// This computer's clock.
+pub fn now() -> Time {
     SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as Time)
 }
 

@@ -30,6 +30,7 @@ pub struct Content {
 }
 
 /// A blob for the relay.
+#[derive(Clone)]
 pub struct Part {
     /// The hash of `bytes`.
     pub id: BlobId,
@@ -40,7 +41,7 @@ pub struct Part {
 /// Seals what it reads under a new key, a part at a time.
 pub struct Sealer<R> {
     source: R,
-    /// Read and not yet sealed. One byte past a part shows that the part is not the last.
+    /// Read and not yet sealed. One byte past a chunk shows that the chunk is not the last.
     unsealed: Vec<u8>,
     has_ended: bool,
     content: Content,
@@ -59,11 +60,32 @@ impl<R: Read> Sealer<R> {
     }
 
     fn fill(&mut self) -> io::Result<()> {
-        let wanted = PART + 1 - self.unsealed.len();
+        let wanted = CHUNK + 1 - self.unsealed.len();
         let read = self.source.by_ref().take(wanted as u64).read_to_end(&mut self.unsealed)?;
         self.content.size += read as u64;
         self.has_ended = read < wanted;
         ensure(self.content.size <= LARGEST_FILE, io::ErrorKind::FileTooLarge.into())
+    }
+
+    /// Empty once the file is all sealed.
+    fn seal_part(&mut self) -> io::Result<Vec<u8>> {
+        let (stream, mut bytes) = (self.content.stream(), Vec::new());
+        for number in (self.content.parts.len() * CHUNKS_IN_PART..).take(CHUNKS_IN_PART) {
+            if !self.has_ended {
+                self.fill()?;
+            }
+            let rest = padded(self.content.size).saturating_sub((number * CHUNK) as u64);
+            let length @ 1.. = rest.min(CHUNK as u64) as usize else { break };
+            if bytes.is_empty() && !self.has_ended {
+                bytes.reserve_exact(LARGEST_PART);
+            }
+            self.unsealed.resize(length.max(self.unsealed.len()), 0);
+            let is_last = self.content.is_last_chunk(number);
+            let sealed = stream.encrypt(number as u32, is_last, &self.unsealed[..length]);
+            bytes.extend(sealed.expect("a chunk is far below the cipher's limit"));
+            self.unsealed.drain(..length);
+        }
+        Ok(bytes)
     }
 }
 
@@ -71,19 +93,15 @@ impl<R: Read> Iterator for Sealer<R> {
     type Item = io::Result<Part>;
 
     fn next(&mut self) -> Option<io::Result<Part>> {
-        if !self.has_ended
-            && let Err(error) = self.fill()
-        {
-            return Some(Err(error));
+        match self.seal_part() {
+            Ok(bytes) if bytes.is_empty() => None,
+            Ok(bytes) => {
+                let id = Hash::of(&bytes);
+                self.content.parts.push(id);
+                Some(Ok(Part { id, bytes }))
+            }
+            Err(error) => Some(Err(error)),
         }
-        let index = self.content.parts.len();
-        let length = self.content.plain_length(index)?;
-        self.unsealed.resize(length.max(self.unsealed.len()), 0);
-        let bytes = self.content.seal_part(index, &self.unsealed[..length]);
-        self.unsealed.drain(..length);
-        let id = Hash::of(&bytes);
-        self.content.parts.push(id);
-        Some(Ok(Part { id, bytes }))
     }
 }
 
@@ -105,16 +123,6 @@ impl Content {
             self.size.saturating_sub(index as u64 * PART as u64).min(PART as u64) as usize
         );
         Ok(plain)
-    }
-
-    fn seal_part(&self, index: usize, plain: &[u8]) -> Vec<u8> {
-        let stream = self.stream();
-        let mut bytes = Vec::with_capacity(plain.len() + CHUNKS_IN_PART * TAG);
-        for (number, chunk) in (index * CHUNKS_IN_PART..).zip(plain.chunks(CHUNK)) {
-            let sealed = stream.encrypt(number as u32, self.is_last_chunk(number), chunk);
-            bytes.extend(sealed.expect("a chunk is far below the cipher's limit"));
-        }
-        bytes
     }
 
     pub(crate) fn is_well_formed(&self) -> bool {

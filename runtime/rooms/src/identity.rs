@@ -1,12 +1,12 @@
 //! The keys of a member or an agent, all derived from one seed.
 
-use ed25519_dalek::{Signature, Signer, SigningKey, VerifyingKey};
+use ed25519_dalek::{Signer, SigningKey};
 use serde::{Deserialize, Serialize};
 
-use crate::Fault;
 use crate::ids::encode;
 use crate::label::Label;
 use crate::seal::{Opener, Secret};
+use crate::signatures::vouch_for;
 
 /// The secret behind an identity. It is stored as hex, and shown as 24 recovery words.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -105,7 +105,10 @@ impl Identity {
     }
 
     pub(crate) fn sign(&self, label: Label, message: &[u8]) -> [u8; 64] {
-        self.signing.sign(&label.prefix(message)).to_bytes()
+        let labelled = label.prefix(message);
+        let signature = self.signing.sign(&labelled).to_bytes();
+        vouch_for(&self.public.signing, &labelled, &signature);
+        signature
     }
 }
 
@@ -115,17 +118,4 @@ impl PublicKeys {
         let hash = Label::Fingerprint.derive(&encode(self));
         hash[..8].chunks(2).map(hex::encode).collect::<Vec<_>>().join("-")
     }
-}
-
-pub(crate) fn verify(
-    signer: &[u8; 32],
-    label: Label,
-    message: &[u8],
-    signature: &[u8; 64],
-) -> Result<(), Fault> {
-    VerifyingKey::from_bytes(signer)
-        .and_then(|key| {
-            key.verify_strict(&label.prefix(message), &Signature::from_bytes(signature))
-        })
-        .map_err(|_| Fault::BadSignature)
 }

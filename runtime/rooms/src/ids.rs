@@ -68,10 +68,15 @@ pub fn encode(value: &(impl Serialize + ?Sized)) -> Vec<u8> {
     postcard::to_allocvec(value).expect("every type here has a known length")
 }
 
+/// Reads a value from the start of `bytes`, and gives the rest.
+pub fn decode_first<T: DeserializeOwned>(bytes: &[u8]) -> Result<(T, &[u8]), Fault> {
+    postcard::take_from_bytes(bytes).map_err(|_| Fault::Malformed)
+}
+
 /// Reads a value that fills `bytes` exactly.
 pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Fault> {
-    match postcard::take_from_bytes(bytes) {
-        Ok((value, [])) => Ok(value),
+    match decode_first(bytes)? {
+        (value, []) => Ok(value),
         _ => Err(Fault::Malformed),
     }
 }

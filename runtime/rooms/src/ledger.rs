@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use crate::error::ensure;
-use crate::identity::verify;
 use crate::label::Label;
+use crate::signatures::verify;
 use crate::{
     Class, Door, DoorId, Entry, Epoch, Fault, Hash, Header, KeyBundle, LATEST_TIME, MEMBER, Need,
     PublicKeys, RoomId, Rotation, Time, Wrap,

@@ -27,6 +27,7 @@ mod request;
 mod room;
 mod rules;
 mod seal;
+mod signatures;
 mod tables;
 
 pub use action::{Action, Answer, LONGEST_NAME, LONGEST_TEXT, MOST_FILES_IN_SAVE, Save};
@@ -38,7 +39,8 @@ pub use epoch::{Epoch, KeyBundle, Rotation, Wrap};
 pub use error::{Error, Fault, Need, Refusal, Result};
 pub use identity::{Identity, PublicKeys, Seed, WordsError};
 pub use ids::{
-    BlobId, DoorId, Hash, LATEST_TIME, MEMBER, OperationId, RoomId, Time, decode, encode,
+    BlobId, DoorId, Hash, LATEST_TIME, MEMBER, OperationId, RoomId, Time, decode, decode_first,
+    encode,
 };
 pub use ledger::{Ledger, MOST_DOORS};
 pub use path::{PathError, RoomPath};

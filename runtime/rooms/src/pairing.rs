@@ -11,10 +11,10 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use spake2::{Ed25519Group, Password, Spake2};
 
-use crate::identity::verify;
 use crate::ids::{decode, encode, random};
 use crate::label::Label;
 use crate::seal::{Secret, padded};
+use crate::signatures::verify;
 use crate::{DoorId, Hash, Identity, PublicKeys, RoomId, Terms};
 
 /// Crockford's base 32.

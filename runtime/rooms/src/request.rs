@@ -1,9 +1,9 @@
 //! Signatures on requests to a relay.
 
 use crate::error::ensure;
-use crate::identity::verify;
 use crate::ids::{decode, encode};
 use crate::label::Label;
+use crate::signatures::verify;
 use crate::{Fault, Hash, Identity, Time};
 
 /// How far a request's or a new entry's time may be from the relay's.

@@ -10,6 +10,7 @@ pub mod image;
 mod news;
 mod pair;
 mod reading;
+mod recent;
 mod refusals;
 mod replacement;
 mod saving;
@@ -27,24 +28,19 @@ pub mod api {
 use std::mem;
 use std::sync::{Arc, Mutex};
 
-use specsmith_mcp::Result;
+use specsmith_mcp::{Call, Context, Service, Spec, Tool, Value};
+use tokio::runtime::Handle;
 
 use self::bases::Bases;
 use self::doors::Doors;
-use self::news::Cursor;
 pub use self::pair::{NewDoor, pair};
-use self::session::{Session, Visit};
+use self::session::Session;
+use self::tools::Handlers;
 use crate::Settings;
 use crate::lock;
 
 /// Answers the tools as one of a home's agents. Calls must come one at a time.
-pub struct Agent {
-    session: Arc<Mutex<Session>>,
-    /// The news in replies that may not have left this process yet.
-    unsent: Mutex<Vec<Cursor>>,
-    /// The shell command that gives this agent a door.
-    pairing: Option<String>,
-}
+pub struct Agent(Arc<Handlers>);
 
 impl Agent {
     /// For a server, which follows its rooms and remembers what it has read until it ends.
@@ -59,32 +55,35 @@ impl Agent {
     }
 
     fn new(session: Session, pairing: Option<String>) -> Self {
-        Self { session: Arc::new(Mutex::new(session)), unsent: Mutex::default(), pairing }
+        Self(Arc::new(Handlers { session: Mutex::new(session), unsent: Mutex::default(), pairing }))
     }
 
     /// Call once every reply so far has been written out, so that its news is not told again.
     pub fn replies_were_sent(&self) {
-        for cursor in mem::take(&mut *lock(&self.unsent)) {
+        for cursor in mem::take(&mut *lock(&self.0.unsent)) {
             if let Err(error) = cursor.store() {
                 tracing::warn!("Some news may be told twice: {error}");
             }
         }
     }
+}
 
-    /// Runs `work` where it may block.
-    async fn in_session<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&mut Session) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
-        let session = self.session.clone();
-        tokio::task::spawn_blocking(move || work(&mut lock(&session))).await?
+impl Service for Agent {
+    fn spec(&self) -> &'static Spec {
+        &api::SPEC
     }
 
-    async fn in_room<T: Send + 'static>(
-        &self,
-        room: Option<String>,
-        work: impl FnOnce(&mut Visit) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
-        self.in_session(move |session| work(&mut session.visit(room.as_deref())?)).await
+    fn instructions(&self) -> Option<String> {
+        Service::instructions(&*self.0)
+    }
+
+    /// Every step of a call blocks, so the whole call changes threads, once.
+    fn call<'a>(&'a self, tool: &'static Tool, arguments: Value, context: &'a Context) -> Call<'a> {
+        let (handlers, context) = (self.0.clone(), context.clone());
+        let answer = move || Handle::current().block_on(handlers.call(tool, arguments, &context));
+        Box::pin(async move {
+            let answered = tokio::task::spawn_blocking(answer).await;
+            answered.unwrap_or_else(|failure| std::panic::resume_unwind(Box::new(failure)))
+        })
     }
 }

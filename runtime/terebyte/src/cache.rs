@@ -7,10 +7,9 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use specsmith_sqlite::rusqlite::config::DbConfig;
 use specsmith_sqlite::rusqlite::types::FromSql;
-use specsmith_sqlite::rusqlite::{
-    self, Connection, OptionalExtension, Params, TransactionBehavior,
-};
+use specsmith_sqlite::rusqlite::{self, Connection, OptionalExtension, Params};
 use terebyte_rooms::BlobId;
 
 use crate::lock;
@@ -20,6 +19,7 @@ const MIGRATIONS: &[&str] = &[include_str!("cache.sql")];
 /// Long enough for dozens of processes to take turns.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 const MOST_IDLE_CONNECTIONS: usize = 4;
+const KEPT_STATEMENTS: usize = 32;
 const KEPT_PARTS: i64 = 1024;
 const LARGEST_KEPT_PART: usize = 64 << 10;
 
@@ -84,7 +84,7 @@ impl Cache {
         &self,
         work: impl FnOnce(Sql<'_>) -> Result<T, E>,
     ) -> Result<T, E> {
-        self.0.transact(self.0.take()?, TransactionBehavior::Deferred, work)
+        self.0.transact(self.0.take()?, "BEGIN", work)
     }
 
     /// Commits all of `work` to disk, or none.
@@ -96,7 +96,7 @@ impl Cache {
         let _turn = lock(&self.0.writer);
         let connection = self.0.take()?;
         connection.execute_batch(pragma).map_err(|error| self.0.failure(error))?;
-        self.0.transact(connection, TransactionBehavior::Immediate, work)
+        self.0.transact(connection, "BEGIN IMMEDIATE", work)
     }
 
     fn bad_value(&self, name: &str) -> impl FnOnce(serde_json::Error) -> Error {
@@ -115,17 +115,17 @@ impl Pool {
 
     fn transact<T, E: From<Error>>(
         &self,
-        mut connection: Connection,
-        behavior: TransactionBehavior,
+        connection: Connection,
+        begin: &str,
         work: impl FnOnce(Sql<'_>) -> Result<T, E>,
     ) -> Result<T, E> {
-        let failure = |error| E::from(self.failure(error));
-        let outcome = connection.transaction_with_behavior(behavior).map_err(failure).and_then(
-            |transaction| {
-                let value = work(Sql { connection: &transaction, pool: self })?;
-                transaction.commit().map(|()| value).map_err(failure)
-            },
-        );
+        // rusqlite's own transactions would parse these statements each time.
+        let sql = Sql { connection: &connection, pool: self };
+        sql.run(begin, [])?;
+        let outcome = work(sql).and_then(|value| Ok(sql.run("COMMIT", []).map(|()| value)?));
+        if !connection.is_autocommit() {
+            let _closing_undoes_it_too = sql.run("ROLLBACK", []);
+        }
         let mut idle = lock(&self.idle);
         if idle.len() < MOST_IDLE_CONNECTIONS && connection.is_autocommit() {
             idle.push(connection);
@@ -170,7 +170,11 @@ fn connect(path: &Path) -> Result<Connection> {
         }
     };
     let connection = connection.map_err(|error| Error::Storage(error.to_string()))?;
-    let timed = connection.busy_timeout(BUSY_TIMEOUT);
-    timed.map_err(|error| Error::Storage(specsmith_sqlite::Error::new(path, error).to_string()))?;
+    connection.set_prepared_statement_cache_capacity(KEPT_STATEMENTS);
+    // Or else SQLite compiles a query again whenever its LIMIT is bound.
+    let planned = connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true);
+    planned
+        .and_then(|_| connection.busy_timeout(BUSY_TIMEOUT))
+        .map_err(|error| Error::Storage(specsmith_sqlite::Error::new(path, error).to_string()))?;
     Ok(connection)
 }

@@ -10,11 +10,11 @@ mod transfer;
 
 use std::collections::HashSet;
 use std::sync::Arc;
-use std::time::SystemTime;
 
-use terebyte_rooms::{Hash, Identity, Room, Time, create_room};
+use terebyte_relay::now;
+use terebyte_rooms::{Hash, Identity, Room, create_room};
 
-pub(crate) use self::bundles::LARGEST_SMALL_FILE;
+pub(crate) use self::bundles::{LARGEST_SMALL_FILE, Staged};
 pub use self::follow::Following;
 use self::rows::{ReplicaId, Rows};
 pub use self::submit::Submitted;
@@ -23,11 +23,6 @@ use crate::{Access, Cache, Error, Head, Relay, Result};
 
 /// How many rooms of one relay's list are tried, since each costs a request.
 const MOST_LISTED: usize = 1000;
-
-/// This computer's clock.
-pub fn now() -> Time {
-    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as Time)
-}
 
 /// All of its state is in the cache, so any number of clones and processes may use it at once.
 #[derive(Clone)]

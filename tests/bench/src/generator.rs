@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::row::{Row, Unit};
-use crate::series::{interleave, median_seconds};
+use crate::series::{interleave, seconds};
 use crate::setup::Setup;
 use crate::{Job, Result, ensure};
 
@@ -28,7 +28,7 @@ fn generate(setup: &Setup) -> Result<Vec<Row>> {
         let time = |tools| {
             let folder = setup.scratch()?;
             fs::write(folder.path().join("echo.yaml"), spec(tools, quality))?;
-            median_seconds(3, |_| run(script, folder.path(), tools, quality))
+            seconds(|| run(script, folder.path(), tools, quality))
         };
         let [large, small] = interleave(
             setup.rounds(),

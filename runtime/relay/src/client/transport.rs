@@ -6,12 +6,13 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use specsmith_daemon::Launcher;
-use terebyte_rooms::{BlobId, Hash, Identity, LARGEST_PART, sign_request};
+use terebyte_rooms::{BlobId, Hash, Identity, LARGEST_PART};
 use ureq::http::header::AUTHORIZATION;
 use ureq::http::{Method, Request, StatusCode};
 
 use super::address::{Address, Silence};
-use crate::wire::{INSTANCE, LARGEST_REPLY, SIGNATURE, VERSION, now};
+use super::signer::Signer;
+use crate::wire::{INSTANCE, LARGEST_REPLY, SIGNATURE, VERSION};
 use crate::{Error, Folder, Result};
 
 /// How long all of a relay's addresses together may be silent.
@@ -72,6 +73,7 @@ struct Target {
     address: Address,
     token: Option<String>,
     instance: Option<String>,
+    signer: Signer,
 }
 
 pub(super) struct Transport(Route);
@@ -95,7 +97,7 @@ impl Transport {
         let token = token.filter(|token| token.bytes().all(|byte| byte.is_ascii_graphic()));
         let target = |url: &str| {
             let address = Address::parse(url, PATIENCE / urls.len() as u32)?;
-            Ok(Target { address, token: token.clone(), instance: None })
+            Ok(Target { address, token: token.clone(), instance: None, signer: Signer::default() })
         };
         let targets = urls.iter().map(|url| target(url.as_ref())).collect::<Result<_>>()?;
         Ok(Self(Route::Remote { targets, last_good: AtomicUsize::new(0) }))
@@ -172,7 +174,12 @@ fn send_to_local(
     }
     let found = folder.find(launcher).map_err(|error| unreachable(error.to_string()))?;
     let address = Address::parse(&found.url, PATIENCE)?;
-    let target = Arc::new(Target { address, token: found.token, instance: Some(found.instance) });
+    let target = Arc::new(Target {
+        address,
+        token: found.token,
+        instance: Some(found.instance),
+        signer: Signer::default(),
+    });
     *last_good() = Some(target.clone());
     target.send(identity, call).map_err(|silence| unreachable(silence.cause))?
 }
@@ -188,7 +195,7 @@ impl Target {
 
     fn send_once(&self, identity: &Identity, call: &Call) -> Result<Result<Vec<u8>>, Silence> {
         let digest = call.digest.unwrap_or_else(|| Hash::of(call.body));
-        let signature = sign_request(identity, call.method.as_str(), &call.path, digest, now());
+        let signature = self.signer.sign(identity, call.method.as_str(), &call.path, digest);
         let mut request = Request::builder()
             .method(&call.method)
             .uri(format!("{}{}", self.address.url, call.path))

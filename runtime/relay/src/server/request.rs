@@ -13,6 +13,7 @@ use terebyte_rooms::{Hash, verify_request};
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::{Instant, timeout_at};
 
+use super::buffers::Buffer;
 use super::routes::Shared;
 use super::throttle::Caller;
 use crate::wire::{SIGNATURE, now, transfer_time};
@@ -58,7 +59,7 @@ impl<const LIMIT: usize> FromRequest<Arc<Shared>> for Signed<LIMIT> {
         if size as usize > SMALL_BODY {
             memory = relay.body_memory.clone().acquire_many_owned(size as u32).await.ok();
         }
-        let body = read(body, size as usize).await?;
+        let body = read(body, relay.buffers.take(size as usize)).await?;
         let path = head.uri.path_and_query().map_or("", |path| path.as_str());
         let digest = Hash::of(&body);
         let signer = verify_request(signature, head.method.as_str(), path, digest, arrived)?;
@@ -88,13 +89,13 @@ fn forwarded(headers: &HeaderMap, name: &HeaderName) -> Option<IpAddr> {
     last.parse().or_else(|_| last.parse().map(|with_port: SocketAddr| with_port.ip())).ok()
 }
 
-async fn read(body: Body, size: usize) -> Result<Bytes> {
+async fn read(body: Body, mut buffer: Buffer) -> Result<Bytes> {
     let (started, mut pieces) = (Instant::now(), body.into_data_stream());
-    let mut bytes = Vec::with_capacity(size);
     loop {
+        let bytes = &mut buffer.bytes;
         match timeout_at(started + PATIENCE + transfer_time(bytes.len()), pieces.next()).await {
             Ok(Some(Ok(piece))) => bytes.extend_from_slice(&piece),
-            Ok(None) => return Ok(bytes.into()),
+            Ok(None) => return Ok(Bytes::from_owner(buffer)),
             _ => return Err(Error::refused("its body was cut short or came too slowly")),
         }
     }

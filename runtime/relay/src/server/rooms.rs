@@ -3,7 +3,8 @@
 use axum::body::Bytes;
 use axum::extract::{Path, Query, State};
 use terebyte_rooms::{
-    CLOCK_TOLERANCE, DoorId, Entry, Header, Ledger, MEMBER, RoomId, Terms, Time, decode, encode,
+    CLOCK_TOLERANCE, DoorId, Entry, Header, Ledger, MEMBER, RoomId, Terms, Time, decode,
+    decode_first, encode,
 };
 use tokio::time::{Duration, Instant};
 
@@ -11,7 +12,9 @@ use super::line::Ticket;
 use super::request::{Signed, Signer};
 use super::routes::{Poll, Relay, Shared};
 use super::throttle::{Caller, Pass};
-use crate::store::{NewEntry, NewRoom, Operation, Topic};
+use super::transfers::unbundle;
+use crate::blobs::small_blobs;
+use crate::store::{NewBlob, NewEntry, NewRoom, Operation, Topic};
 use crate::wire::{LARGEST_ENTRY, PAGE_BYTES, now};
 use crate::{Append, Error, Page, Result};
 
@@ -86,10 +89,17 @@ pub(super) async fn append(
 ) -> Result<Vec<u8>> {
     let room = room.parse()?;
     let mut visit = Visit::begin(&relay, room, request.signer).await?;
-    let entry: Entry = decode(&request.body)?;
+    let (entry, bundle): (Entry, _) = decode_first(&request.body)?;
+    let enclosed = small_blobs(room, &unbundle(bundle)?, now());
+    if !enclosed.is_empty() {
+        visit.must_save()?;
+    }
     let header = entry.peek()?;
     if (header.room, header.door) != (room, visit.door) {
         return Err(Error::refused("the entry is another room's or another door's"));
+    }
+    if enclosed.iter().any(|blob| !header.blobs.contains(&blob.id)) {
+        return Err(Error::refused("a blob came with an entry that does not name it"));
     }
     let revokes = visit.door == MEMBER && header.class.is_revocation();
     let _pass = if revokes { Pass::default() } else { visit.pass(&relay)? };
@@ -109,7 +119,7 @@ pub(super) async fn append(
 
     let shared = relay.clone();
     let write = async move {
-        let outcome = try_append(&relay, visit.ledger, entry, header, quota).await?;
+        let outcome = try_append(&relay, visit.ledger, entry, header, enclosed, quota).await?;
         relay.metrics.count_append(outcome);
         match outcome {
             Append::Appended { .. } => relay.store.announce(Topic::of(room)).await,
@@ -126,6 +136,7 @@ async fn try_append(
     mut ledger: Ledger,
     entry: Entry,
     header: Header,
+    enclosed: Vec<NewBlob>,
     quota: u64,
 ) -> Result<Append> {
     let room = ledger.room;
@@ -139,8 +150,18 @@ async fn try_append(
     let Header { position, door, blobs, .. } = ledger.admit(&entry)?;
     closes.retain(|key| ledger.door_of(key).is_none());
     let (ledger, heeds_hold_at) = (encode(&ledger), (door != MEMBER).then(now));
-    let entry =
-        NewEntry { room, position, operation, entry, blobs, closes, ledger, quota, heeds_hold_at };
+    let entry = NewEntry {
+        room,
+        position,
+        operation,
+        entry,
+        enclosed,
+        blobs,
+        closes,
+        ledger,
+        quota,
+        heeds_hold_at,
+    };
     relay.store.append(entry).await
 }
 

@@ -17,6 +17,7 @@ use tokio::sync::{RwLock, Semaphore};
 use tokio::time::{Instant, timeout, timeout_at};
 use tokio_util::sync::CancellationToken;
 
+use super::buffers::Buffers;
 use super::health::{self, Health};
 use super::line::Lines;
 use super::metrics::{self, Metrics};
@@ -49,6 +50,7 @@ pub(super) struct Shared {
     pub limits: Limits,
     pub throttle: Throttle,
     pub body_memory: Arc<Semaphore>,
+    pub buffers: Buffers,
     pub forwarded_header: Option<HeaderName>,
     pub lines: Lines,
     pub health: Health,
@@ -78,6 +80,7 @@ impl Shared {
             throttle: Throttle::new(token.is_some().then_some(limits.requests_per_second)),
             token,
             body_memory: Arc::new(Semaphore::new(BODY_MEMORY)),
+            buffers: Buffers::default(),
             forwarded_header,
             lines: Lines::default(),
             health: Health::default(),

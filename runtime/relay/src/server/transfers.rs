@@ -59,11 +59,13 @@ pub(super) async fn put_bundle(
     let (blobs, quota) = (relay.blobs.clone(), relay.limits.room_bytes);
     let write = async move {
         let (request, _pass) = (request, pass);
-        let bundle = unpack(&request.body)
-            .ok_or_else(|| Error::refused("the bundle is cut short or past a limit"))?;
-        blobs.put_small(room, &bundle, quota, now()).await
+        blobs.put_small(room, &unbundle(&request.body)?, quota, now()).await
     };
     relay.write(write).await
+}
+
+pub(super) fn unbundle(bytes: &[u8]) -> Result<Vec<&[u8]>> {
+    unpack(bytes).ok_or_else(|| Error::refused("the bundle is cut short or past a limit"))
 }
 
 pub(super) async fn get_bundle(

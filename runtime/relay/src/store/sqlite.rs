@@ -18,6 +18,10 @@ use super::{Bell, Topic};
 use crate::{Error, Result};
 
 const MIGRATIONS: &[&str] = &[include_str!("sqlite/schema.sql")];
+const KEPT_STATEMENTS: usize = 48;
+/// Blobs are indexed by hash, so a large import touches pages all over the index. Up to 32 MiB of
+/// them stay in memory, and a checkpoint after 16 MiB copies each once for many changes.
+const WRITER_TUNING: &str = "PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 4096";
 
 pub(crate) struct Sqlite {
     writer: Arc<Mutex<File>>,
@@ -27,11 +31,13 @@ pub(crate) struct Sqlite {
 
 impl Sqlite {
     pub fn open(path: &Path) -> io::Result<Self> {
-        let open = || {
+        let open = |tuning| {
             let connection = specsmith_sqlite::open(path, MIGRATIONS).map_err(io::Error::other)?;
+            connection.set_prepared_statement_cache_capacity(KEPT_STATEMENTS);
+            connection.execute_batch(tuning).map_err(io::Error::other)?;
             io::Result::Ok(Arc::new(Mutex::new(File { path: path.to_owned(), connection })))
         };
-        Ok(Self { writer: open()?, reader: open()?, bell: Bell::new() })
+        Ok(Self { writer: open(WRITER_TUNING)?, reader: open("")?, bell: Bell::new() })
     }
 }
 
@@ -43,6 +49,10 @@ impl Database for Sqlite {
 
     /// Takes less time than handing it to another thread would.
     async fn look_up(&self, sql: &'static str, values: Vec<Value>) -> Result<Vec<Row>> {
+        // The writer has the latest pages in memory, and the reader must fetch them.
+        if let Ok(writer) = self.writer.try_lock() {
+            return writer.rows(sql, values);
+        }
         self.reader.lock().await.rows(sql, values)
     }
 
@@ -53,10 +63,10 @@ impl Database for Sqlite {
         W: FnOnce(&mut dyn Session) -> BoxFuture<'_, Result<T>> + Send + 'static,
     {
         using(&self.writer, move |file| {
-            file.run(match durable {
-                Durable::Now => "PRAGMA synchronous = FULL; BEGIN IMMEDIATE",
-                Durable::Later => "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE",
-            })?;
+            let flushes = if matches!(durable, Durable::Now) { "FULL" } else { "NORMAL" };
+            let set = file.connection.pragma_update(None, "synchronous", flushes);
+            set.map_err(|error| file.failure(error))?;
+            file.run("BEGIN IMMEDIATE")?;
             let waited = || Err(Error::failed("a transaction waited for something else"));
             let outcome = work(file).now_or_never().unwrap_or_else(waited);
             let outcome = outcome.and_then(|value| file.run("COMMIT").map(|()| value));
@@ -90,7 +100,7 @@ struct File {
 
 impl File {
     fn run(&self, sql: &str) -> Result<()> {
-        self.connection.execute_batch(sql).map_err(|error| self.failure(error))
+        self.rows(sql, Vec::new()).map(drop)
     }
 
     fn rows(&self, sql: &str, values: Vec<Value>) -> Result<Vec<Row>> {

@@ -78,7 +78,7 @@ impl<D: Database> Store for D {
 
     async fn keep_blobs(&self, room: RoomId, blobs: Vec<NewBlob>, quota: u64) -> Result<()> {
         self.write(subject(room), Durable::Later, move |session| {
-            transactions::keep_blobs(session, blobs, quota).boxed()
+            transactions::keep_blobs(session, room, blobs, quota).boxed()
         })
         .await
     }

@@ -80,6 +80,7 @@ fn new_entry(position: u64, name: &str) -> NewEntry {
         position,
         operation: Operation { door: 1, id: name.into() },
         entry: entry(name),
+        enclosed: vec![],
         blobs: vec![],
         closes: vec![[1; 32]],
         ledger: name.into(),

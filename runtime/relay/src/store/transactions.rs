@@ -27,8 +27,18 @@ pub(super) async fn create_room(sql: &mut dyn Session, room: NewRoom, most: u64)
 }
 
 pub(super) async fn append(sql: &mut dyn Session, new: NewEntry) -> Result<Append> {
-    let NewEntry { room, position, operation, entry, blobs, closes, ledger, quota, heeds_hold_at } =
-        new;
+    let NewEntry {
+        room,
+        position,
+        operation,
+        entry,
+        enclosed,
+        mut blobs,
+        closes,
+        ledger,
+        quota,
+        heeds_hold_at,
+    } = new;
     let Operation { door, id } = operation;
     let earlier = sql.query(POSITION_OF, values![room.to_string(), door as i64, id.clone()]);
     if let Some(position) = only(earlier.await?, Row::number)? {
@@ -45,6 +55,16 @@ pub(super) async fn append(sql: &mut dyn Session, new: NewEntry) -> Result<Appen
         let release = "UPDATE rooms SET held_until = 0 WHERE id = $1";
         sql.query(release, values![room.to_string()]).await?;
     }
+    let mut bytes = size(&entry);
+    for blob in enclosed {
+        let (id, size) = (blob.id, blob.size);
+        if insert_blob(sql, blob, "named").await? {
+            bytes += size as i64;
+            blobs.retain(|named| *named != id);
+        }
+    }
+    // In the order of the index.
+    blobs.sort_by_key(|blob| blob.0);
     for blob in blobs {
         let name = "UPDATE blobs SET state = 'named'
                     WHERE room = $1 AND id = $2 AND state IN ('stored', 'named') RETURNING id";
@@ -56,39 +76,56 @@ pub(super) async fn append(sql: &mut dyn Session, new: NewEntry) -> Result<Appen
         let close = "INSERT INTO closed_doors VALUES ($1, $2) ON CONFLICT DO NOTHING";
         sql.query(close, values![room.to_string(), key.to_vec()]).await?;
     }
-    charge(sql, room, size(&entry), quota).await?;
+    charge(sql, room, bytes, quota).await?;
     let row = values![room.to_string(), position as i64, door as i64, id, entry.header, entry.body];
     sql.query(INSERT_ENTRY, row).await?;
     Ok(Append::Appended { position })
 }
 
 pub(super) async fn begin_blob(sql: &mut dyn Session, blob: NewBlob, quota: u64) -> Result<bool> {
-    let NewBlob { room, id, size, inline, now } = blob;
-    let touch = "UPDATE blobs SET touched = $1 WHERE room = $2 AND id = $3 RETURNING state";
-    let touched = sql.query(touch, values![now, room.to_string(), id.to_string()]).await?;
-    match only(touched, Row::parsed::<String>)?.as_deref() {
-        Some("condemned") => Err(Error::MissingBlob(id)),
-        Some(state) => Ok(state == "begun"),
-        None => {
-            charge(sql, room, size as i64, quota).await?;
-            let is_needed = inline.is_none();
-            let state = if is_needed { "begun" } else { "stored" }.to_owned();
-            let row = values![room.to_string(), id.to_string(), size as i64, state, now, inline];
-            sql.query("INSERT INTO blobs VALUES ($1, $2, $3, $4, $5, $6)", row).await?;
-            Ok(is_needed)
-        }
+    let room = blob.room;
+    let (is_needed, added) = note_blob(sql, blob).await?;
+    if added > 0 {
+        charge(sql, room, added, quota).await?;
     }
+    Ok(is_needed)
 }
 
 pub(super) async fn keep_blobs(
     sql: &mut dyn Session,
+    room: RoomId,
     blobs: Vec<NewBlob>,
     quota: u64,
 ) -> Result<()> {
+    let mut added = 0;
     for blob in blobs {
-        begin_blob(sql, blob, quota).await?;
+        added += note_blob(sql, blob).await?.1;
     }
-    Ok(())
+    if added > 0 { charge(sql, room, added, quota).await } else { Ok(()) }
+}
+
+/// Says whether the blob's object is still needed, and how many bytes it adds to its room.
+async fn note_blob(sql: &mut dyn Session, blob: NewBlob) -> Result<(bool, i64)> {
+    let NewBlob { room, id, size, now, .. } = blob;
+    let is_needed = blob.inline.is_none();
+    if insert_blob(sql, blob, if is_needed { "begun" } else { "stored" }).await? {
+        return Ok((is_needed, size as i64));
+    }
+    let touch = "UPDATE blobs SET touched = $1 WHERE room = $2 AND id = $3 RETURNING state";
+    let touched = sql.query(touch, values![now, room.to_string(), id.to_string()]).await?;
+    match only(touched, Row::parsed::<String>)?.as_deref() {
+        Some("condemned") | None => Err(Error::MissingBlob(id)),
+        Some(state) => Ok((state == "begun", 0)),
+    }
+}
+
+/// Says whether it is new.
+async fn insert_blob(sql: &mut dyn Session, blob: NewBlob, state: &str) -> Result<bool> {
+    let NewBlob { room, id, size, inline, now } = blob;
+    let insert = "INSERT INTO blobs VALUES ($1, $2, $3, $4, $5, $6)
+                  ON CONFLICT DO NOTHING RETURNING size";
+    let row = values![room.to_string(), id.to_string(), size as i64, state.to_owned(), now, inline];
+    Ok(!sql.query(insert, row).await?.is_empty())
 }
 
 pub(super) async fn forget_blob(sql: &mut dyn Session, room: RoomId, blob: BlobId) -> Result<()> {

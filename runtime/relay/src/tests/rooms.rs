@@ -61,6 +61,28 @@ fn a_bad_entry_is_refused() {
 }
 
 #[test]
+fn a_blob_that_comes_with_its_entry_is_stored_only_with_it() {
+    let site = Site::open();
+    let mut member = Party::member(&site.connection);
+    let mut agent = member.grant(ALL, None);
+    let ((part, save), (unnamed, _)) = (file("a.txt", 10), file("b.txt", 10));
+    let (lost, identity, room) = (agent.compose(&save), agent.identity.clone(), agent.room);
+    let send = |entry: &Entry, part: &Part| {
+        site.connection.append_with(&identity, room, entry, &[&part.bytes])
+    };
+    assert_says(send(&lost, &unnamed), "does not name it");
+    member.act(&note());
+    assert_eq!(send(&lost, &part), Ok(Append::Behind));
+    assert_eq!(agent.get(&part), Err(Error::MissingBlob(part.id)));
+
+    let won = agent.compose(&save);
+    for _ in 0..2 {
+        assert_eq!(send(&won, &part), Ok(Append::Appended { position: 3 }));
+    }
+    assert_eq!(member.get(&part), Ok(part.bytes));
+}
+
+#[test]
 fn a_bad_request_is_refused() {
     let site = Site::open();
     let member = Party::member(&site.connection);

@@ -122,6 +122,10 @@ impl Judge<'_, '_> {
             return Err(Refusal::IsFolder(folder.path).into());
         }
         for folder in folders_above(path) {
+            // A folder that holds files has passed this check, and so have those above it.
+            if self.store.folder(&folder)?.is_some() {
+                break;
+            }
             if let Some(file) = self.store.file(&folder)? {
                 return Err(Refusal::InsideFile(file.path).into());
             }

@@ -7,14 +7,17 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use specsmith_mcp::{Error, Result};
 use terebyte_relay::Error::{DoorClosed, DoorExpired};
-use terebyte_rooms::{Action, Content, Draft, Event, Identity, Room, Terms};
+use terebyte_rooms::{Action, Content, Draft, Event, Identity, Part, Room, Terms};
 
 use super::reading::LARGEST_TEXT;
+use super::recent::Recent;
 use super::refusals::explain;
 use super::store::StoredDoor;
 use super::view::View;
 use super::wording::Names;
+use crate::access::length;
 use crate::lock;
+use crate::replica::Staged;
 use crate::{Cache, Following, Relay, Replica, now};
 
 pub struct Door {
@@ -26,6 +29,7 @@ pub struct Door {
     identity: Arc<Identity>,
     cache: Cache,
     replica: Replica,
+    recent: Recent,
     standing: Mutex<Standing>,
     following: OnceLock<Following>,
 }
@@ -62,9 +66,9 @@ impl Door {
         relay: Relay,
     ) -> Self {
         let replica = Replica::open(&cache, relay, identity.clone(), stored.access.clone());
-        let (told, following) = Default::default();
+        let (told, recent, following) = Default::default();
         let standing = Mutex::new(Standing::Unchecked);
-        Self { stored, label, told, identity, cache, replica, standing, following }
+        Self { stored, label, told, identity, cache, replica, recent, standing, following }
     }
 
     pub fn is_same(&self, stored: &StoredDoor, label: &str, identity: &Identity) -> bool {
@@ -108,6 +112,11 @@ impl Door {
         }
     }
 
+    /// How many entries of the log this computer has.
+    pub fn length(&self) -> Result<u64> {
+        Ok(length(self.replica.pin()?))
+    }
+
     pub fn view<T>(&self, look: impl FnOnce(&View) -> Result<T>) -> Result<T> {
         self.replica.read(|room| look(&View { room, door: self.stored.access.door }))
     }
@@ -117,13 +126,18 @@ impl Door {
     }
 
     pub fn act(&self, action: Action) -> Result<Option<Event>> {
-        self.submit(|_| Ok(action.clone()))
+        self.submit(|_| Ok((action.clone(), None)))
     }
 
-    /// Appends what `build` makes of the room at its head. This call began with a check.
-    pub fn submit(&self, mut build: impl FnMut(&View) -> Result<Action>) -> Result<Option<Event>> {
+    /// Appends what `build` makes of the room at its head, with the part that it encloses. This
+    /// call began with a check.
+    pub fn submit(
+        &self,
+        mut build: impl FnMut(&View) -> Result<(Action, Option<Part>)>,
+    ) -> Result<Option<Event>> {
         let door = self.stored.access.door;
-        let mut draft = |room: &Room| build(&View { room, door }).map(Draft::Act);
+        let mut draft =
+            |room: &Room| build(&View { room, door }).map(|(act, part)| (Draft::Act(act), part));
         match self.replica.submit_synced(|room| draft(room).map_err(Failure::Worded)) {
             Ok(submitted) => Ok(submitted.event),
             Err(Failure::Replica(crate::Error::Refused(refusal))) => {
@@ -142,12 +156,19 @@ impl Door {
         }
     }
 
-    pub fn upload(&self, bytes: &[u8]) -> Result<Content> {
-        Ok(self.replica.upload(bytes)?)
+    pub fn stage(&self, bytes: &[u8]) -> Result<Staged> {
+        let staged = self.replica.stage(bytes)?;
+        self.recent.keep(&staged.content, bytes);
+        Ok(staged)
     }
 
     pub fn download(&self, content: &Content) -> Result<Vec<u8>> {
-        Ok(self.replica.read_bytes(content, LARGEST_TEXT)?)
+        if let Some(bytes) = self.recent.get(content) {
+            return Ok(bytes);
+        }
+        let bytes = self.replica.read_bytes(content, LARGEST_TEXT)?;
+        self.recent.keep(content, &bytes);
+        Ok(bytes)
     }
 
     /// For files of at most [`LARGEST_SMALL_FILE`](crate::replica::LARGEST_SMALL_FILE) bytes.

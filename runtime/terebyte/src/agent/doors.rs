@@ -7,7 +7,7 @@ use specsmith_mcp::{Error, Result};
 use terebyte_rooms::Identity;
 
 use super::door::{Door, Standing};
-use super::store::{Store, StoredAgent, StoredDoor};
+use super::store::{Stamp, Store, StoredDoor};
 use super::wording::{LONGEST_BODY, allowance, fitting, folded};
 use crate::plural::count;
 use crate::{Cache, Settings};
@@ -18,8 +18,8 @@ pub struct Doors {
     settings: Settings,
     name: Option<String>,
     follows: bool,
-    /// The agent that `all` was opened for.
-    opened: Option<StoredAgent>,
+    /// The file that `all` was opened from.
+    opened: Option<Stamp>,
     cache: Option<Cache>,
     pub all: Vec<Arc<Door>>,
 }
@@ -59,10 +59,11 @@ impl Doors {
 
     fn reload(&mut self) -> Result<()> {
         let home = &self.settings.home;
-        let agent = Store::load(home)?.choose(self.name.as_deref())?;
-        if self.opened.as_ref() == Some(&agent) {
+        let stamp = Store::stamp(home);
+        if stamp.is_some() && stamp == self.opened {
             return Ok(());
         }
+        let agent = Store::load(home)?.choose(self.name.as_deref())?;
         let cache = match &self.cache {
             Some(cache) => cache.clone(),
             None => self.cache.insert(Cache::open(&home.path().join(CACHE))?).clone(),
@@ -77,7 +78,7 @@ impl Doors {
             })
         };
         self.all = agent.doors.iter().map(open).collect();
-        self.opened = Some(agent);
+        self.opened = stamp;
         Ok(())
     }
 

@@ -1,6 +1,7 @@
 //! "Before you continue:", and how far each room's board has been told.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use specsmith_mcp::Result;
 use terebyte_rooms::{Answer, Event, EventKind, Page};
@@ -41,10 +42,15 @@ impl News {
     }
 
     fn add(&mut self, door: &Arc<Door>, names_room: bool) -> Result<()> {
+        let length = door.length()?;
+        if length <= door.told.load(Relaxed) {
+            return Ok(());
+        }
         let from = Cursor::load(door)?;
         let events =
             door.view(|view| Ok(view.room.board(from, Page::forwards(0, MOST_EVENTS))?))?;
         if events.is_empty() {
+            door.told.fetch_max(length, Relaxed);
             return Ok(());
         }
         let names = door.view(|view| door.names(view.room))?;
@@ -85,7 +91,7 @@ impl News {
 impl Cursor {
     /// Keeps this process from telling the news twice.
     pub fn advance(&self) {
-        self.door.told.fetch_max(self.next, std::sync::atomic::Ordering::Relaxed);
+        self.door.told.fetch_max(self.next, Relaxed);
     }
 
     /// Keeps every later process from it, so this must wait until the reply is out.
@@ -96,7 +102,7 @@ impl Cursor {
 
     fn load(door: &Door) -> Result<u64> {
         let stored = door.recall(&Self::name(door))?.unwrap_or(door.stored.first_door);
-        Ok(stored.max(door.told.load(std::sync::atomic::Ordering::Relaxed)))
+        Ok(stored.max(door.told.load(Relaxed)))
     }
 
     fn name(door: &Door) -> String {

@@ -11,6 +11,7 @@ use super::replacement::{Mismatch, replace};
 use super::session::Visit;
 use super::view::{View, Visible};
 use crate::plural::count;
+use crate::replica::Staged;
 use crate::text::{self, Decoded, Encoding};
 
 /// How far back to look for the version that an approved review became.
@@ -91,7 +92,7 @@ impl Visit<'_> {
         path: &RoomPath,
         mut prepare: impl FnMut(&View) -> Result<(u64, Vec<u8>)>,
     ) -> Result<Landed> {
-        let mut uploaded: Option<((u32, Vec<u8>), Content)> = None;
+        let mut uploaded: Option<((u32, Vec<u8>), Staged)> = None;
         let event = self.door.submit(|view| {
             let (base, bytes) = prepare(view)?;
             // The relay would refuse the upload first, and less clearly.
@@ -100,13 +101,15 @@ impl Visit<'_> {
             }
             // After a rotation, a revoked door could know the key from the entry that lost.
             let wanted = (view.room.ledger().epoch(), bytes);
-            let content = match uploaded.take() {
-                Some((sent, content)) if sent == wanted => content,
-                _ => self.door.upload(&wanted.1)?,
+            let staged = match uploaded.take() {
+                Some((sent, staged)) if sent == wanted => staged,
+                _ => self.door.stage(&wanted.1)?,
             };
-            Ok(saving(path, base, &uploaded.insert((wanted, content)).1))
+            let (_, Staged { content, enclosed }) = uploaded.insert((wanted, staged));
+            Ok((saving(path, base, content), enclosed.clone()))
         })?;
-        let (_, content) = uploaded.ok_or_else(|| Error::new("Nothing was saved. Try again."))?;
+        let (_, Staged { content, .. }) =
+            uploaded.ok_or_else(|| Error::new("Nothing was saved. Try again."))?;
         Ok(Landed { event, content })
     }
 

@@ -1,7 +1,7 @@
 //! `agent.json`: the keys and doors of each agent in a home.
 
 use std::fs::File;
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 
 use serde::{Deserialize, Serialize};
 use specsmith_daemon::Home;
@@ -43,7 +43,16 @@ struct Versioned {
     version: u64,
 }
 
+/// Differs after any write to the file, or its replacement.
+#[derive(PartialEq)]
+pub struct Stamp([i64; 4]);
+
 impl Store {
+    pub fn stamp(home: &Home) -> Option<Stamp> {
+        let file = home.path().join(FILE).metadata().ok()?;
+        Some(Stamp([file.ino() as i64, file.len() as i64, file.ctime(), file.ctime_nsec()]))
+    }
+
     pub fn load(home: &Home) -> Result<Self> {
         let Some(text) = home.read_secret(FILE)? else {
             return Ok(Self { version: VERSION, agents: Vec::new() });

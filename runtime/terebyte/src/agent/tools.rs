@@ -1,20 +1,37 @@
 //! The spec's tools, and what happens before and after each.
 
 use std::mem;
+use std::sync::{Mutex, MutexGuard};
 
 use specsmith_mcp::{Context, Reply, Result, Tool, Value, tools};
 use terebyte_rooms::Need;
 
 use super::api::{self, Permission};
 use super::excerpt::mark_end_of_file;
-use super::news::News;
+use super::news::{Cursor, News};
 use super::refusals::{lacking, no_manager};
-use super::{Agent, lock};
+use super::session::Session;
+use crate::lock;
+
+/// Each of its methods blocks.
+pub struct Handlers {
+    pub session: Mutex<Session>,
+    /// The news in replies that may not have left this process yet.
+    pub unsent: Mutex<Vec<Cursor>>,
+    /// The shell command that gives this agent a door.
+    pub pairing: Option<String>,
+}
+
+impl Handlers {
+    fn session(&self) -> MutexGuard<'_, Session> {
+        lock(&self.session)
+    }
+}
 
 #[tools(terebyte)]
-impl api::Tools for Agent {
+impl api::Tools for Handlers {
     async fn rooms_list(&self, _: api::RoomsListInput, _: &Context) -> Result<String> {
-        self.in_session(|session| session.doors.list()).await
+        self.session().doors.list()
     }
 
     async fn files_search(
@@ -22,56 +39,55 @@ impl api::Tools for Agent {
         input: api::FilesSearchInput,
         context: &Context,
     ) -> Result<String> {
-        let context = context.clone();
-        self.in_room(input.room.clone(), move |visit| visit.search(input, &context)).await
+        self.session().visit(input.room.as_deref())?.search(input, context)
     }
 
     async fn files_list(&self, input: api::FilesListInput, _: &Context) -> Result<String> {
-        self.in_room(input.room.clone(), |visit| visit.list(input)).await
+        self.session().visit(input.room.as_deref())?.list(input)
     }
 
     async fn files_read(&self, input: api::FilesReadInput, _: &Context) -> Result<Reply> {
-        self.in_room(input.room.clone(), |visit| visit.read(input)).await
+        self.session().visit(input.room.as_deref())?.read(input)
     }
 
     async fn files_write(&self, input: api::FilesWriteInput, _: &Context) -> Result<String> {
-        self.in_room(input.room.clone(), |visit| visit.write(input)).await
+        self.session().visit(input.room.as_deref())?.write(input)
     }
 
     async fn files_edit(&self, input: api::FilesEditInput, _: &Context) -> Result<String> {
-        self.in_room(input.room.clone(), |visit| visit.edit(input)).await
+        self.session().visit(input.room.as_deref())?.edit(input)
     }
 
     async fn files_history(&self, input: api::FilesHistoryInput, _: &Context) -> Result<String> {
-        self.in_room(input.room.clone(), |visit| visit.history(input)).await
+        self.session().visit(input.room.as_deref())?.history(input)
     }
 
     async fn board_read(&self, input: api::BoardReadInput, _: &Context) -> Result<String> {
-        self.in_room(input.room.clone(), |visit| visit.board(input)).await
+        self.session().visit(input.room.as_deref())?.board(input)
     }
 
     async fn board_post(&self, input: api::BoardPostInput, _: &Context) -> Result<String> {
-        self.in_room(input.room.clone(), |visit| visit.post(input)).await
+        self.session().visit(input.room.as_deref())?.post(input)
     }
 
     async fn claim_open(&self, input: api::ClaimOpenInput, _: &Context) -> Result<String> {
-        self.in_room(input.room.clone(), |visit| visit.claim(input)).await
+        self.session().visit(input.room.as_deref())?.claim(input)
     }
 
     async fn claim_release(&self, input: api::ClaimReleaseInput, _: &Context) -> Result<String> {
-        self.in_room(input.room.clone(), |visit| visit.release(input)).await
+        self.session().visit(input.room.as_deref())?.release(input)
     }
 
     async fn claim_request(&self, input: api::ClaimRequestInput, _: &Context) -> Result<String> {
-        self.in_room(input.room.clone(), |visit| visit.request(input)).await
+        self.session().visit(input.room.as_deref())?.request(input)
     }
 
     async fn claim_answer(&self, input: api::ClaimAnswerInput, _: &Context) -> Result<String> {
-        self.in_room(input.room.clone(), |visit| visit.answer(input)).await
+        self.session().visit(input.room.as_deref())?.answer(input)
     }
 
     async fn reserve(&self, input: api::ReserveInput, _: &Context) -> Result<String> {
-        self.in_room(input.room.clone(), |visit| visit.reserve(input)).await
+        self.session().visit(input.room.as_deref())?.reserve(input)
     }
 
     async fn manager_reassign(&self, _: api::ManagerReassignInput, _: &Context) -> Result<String> {
@@ -88,8 +104,7 @@ impl api::Tools for Agent {
         arguments: &Value,
         _: &Context,
     ) -> Result<Option<Reply>> {
-        let room = arguments["room"].as_str().map(str::to_owned);
-        self.in_session(move |session| session.doors.refresh(room.as_deref()).map(|()| None)).await
+        self.session().doors.refresh(arguments["room"].as_str()).map(|()| None)
     }
 
     async fn check_permission(
@@ -105,20 +120,18 @@ impl api::Tools for Agent {
             Permission::Change => Need::Change,
             Permission::Manage => return Err(no_manager()),
         };
-        let terms = lock(&self.session).doors.choose(arguments["room"].as_str())?.terms()?;
+        let terms = self.session().doors.choose(arguments["room"].as_str())?.terms()?;
         if terms.permissions.meet(need) { Ok(()) } else { Err(lacking(need)) }
     }
 
     async fn after_call(&self, _: &'static Tool, reply: &mut Reply, context: &Context) {
-        let gathered = self.in_session(|session| {
-            Ok((News::gather(&session.doors.all), mem::take(&mut session.ends_in_file_text)))
-        });
+        let mut session = self.session();
+        let news = News::gather(&session.doors.all);
+        let ends_in_file_text = mem::take(&mut session.ends_in_file_text);
         // Nobody reads the reply to a cancelled call, so its news stays for the next.
-        let Some((news, ends_in_file_text)) =
-            gathered.await.ok().filter(|_| !context.is_cancelled())
-        else {
+        if context.is_cancelled() {
             return;
-        };
+        }
         if let Some(text) = news.text() {
             if ends_in_file_text {
                 mark_end_of_file(&mut reply.text);

@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use terebyte_relay::LARGEST_BUNDLED;
-use terebyte_rooms::{Content, Sealer};
+use terebyte_rooms::{Content, Part, Sealer};
 
 use super::transfer::unreadable;
 use crate::{Replica, Result};
@@ -11,7 +11,24 @@ use crate::{Replica, Result};
 /// A file up to this size fits a bundle once it is padded and sealed.
 pub const LARGEST_SMALL_FILE: u64 = LARGEST_BUNDLED as u64 * 7 / 8;
 
+/// A file that is ready to be saved.
+pub struct Staged {
+    pub content: Content,
+    /// The one part of a small file, which travels with its entry to spare a request.
+    pub enclosed: Option<Part>,
+}
+
 impl Replica {
+    /// Seals `bytes`, and uploads them unless they are few.
+    pub(crate) fn stage(&self, bytes: &[u8]) -> Result<Staged> {
+        if bytes.len() as u64 > LARGEST_SMALL_FILE {
+            return Ok(Staged { content: self.upload(bytes)?, enclosed: None });
+        }
+        let mut sealer = Sealer::new(bytes);
+        let enclosed = sealer.next().transpose().map_err(unreadable)?;
+        Ok(Staged { content: sealer.content(), enclosed })
+    }
+
     /// Like [`upload`](Self::upload), for a bundle's worth of files. One that turns out not to be
     /// small travels alone.
     pub fn upload_small(

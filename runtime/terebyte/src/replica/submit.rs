@@ -5,7 +5,9 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use terebyte_relay::Append;
-use terebyte_rooms::{Action, BlobId, Content, Draft, Entry, Event, Fault, OperationId, Room};
+use terebyte_rooms::{
+    Action, BlobId, Content, Draft, Entry, Event, Fault, OperationId, Part, Room,
+};
 
 use crate::access::length;
 use crate::{Error, Replica, Result, now};
@@ -40,32 +42,33 @@ impl Replica {
     /// there first, `build` is called again.
     pub fn submit<E: From<Error>>(
         &self,
-        build: impl FnMut(&Room<'_>) -> Result<Draft, E>,
+        mut build: impl FnMut(&Room<'_>) -> Result<Draft, E>,
     ) -> Result<Submitted, E> {
         self.sync()?;
-        self.submit_synced(build)
+        self.submit_synced(|room| Ok((build(room)?, None)))
     }
 
-    /// For a caller that has just synced. If the head has moved since, that is a lost race.
+    /// For a caller that has just synced. If the head has moved since, that is a lost race. A part
+    /// that `build` gives travels with the entry, and must be sealed anew in each epoch.
     pub(crate) fn submit_synced<E: From<Error>>(
         &self,
-        mut build: impl FnMut(&Room<'_>) -> Result<Draft, E>,
+        mut build: impl FnMut(&Room<'_>) -> Result<(Draft, Option<Part>), E>,
     ) -> Result<Submitted, E> {
         let operation = OperationId::generate();
         let mut exposure = Exposure::default();
         let (mut first_loss, mut pause, mut has_asked_for_keys) = (None, Duration::ZERO, false);
         loop {
             let attempt = self.read(|room| {
-                let mut draft = build(room)?;
+                let (mut draft, enclosed) = build(room)?;
                 if self.must_rotate_before(&draft, operation)? {
                     return Ok(None);
                 }
                 self.reseal_exposed(&mut draft, room.ledger().epoch(), &mut exposure)?;
                 let entry =
                     room.compose(&self.identity, self.access.door, &draft, operation, now());
-                Ok::<_, E>(Some((room.ledger().length, draft, entry)))
+                Ok::<_, E>(Some((room.ledger().length, draft, enclosed, entry)))
             })?;
-            let Some((position, draft, composed)) = attempt else {
+            let Some((position, draft, enclosed, composed)) = attempt else {
                 self.rotate()?;
                 continue;
             };
@@ -79,7 +82,7 @@ impl Replica {
                 composed => composed?,
             };
             self.note_leak(&entry)?;
-            if self.deliver(position, &entry)? {
+            if self.deliver(position, &entry, enclosed.as_ref())? {
                 let event = self.read(|room| Ok(room.event(position)?)).map_err(unrecorded)?;
                 return Ok(Submitted { position, event });
             }
@@ -99,12 +102,14 @@ impl Replica {
 
     /// Says whether `entry` took `position`, or another did and the replica has synced since.
     /// Until that is known, only these same bytes are sent, so a late copy can do no harm.
-    fn deliver(&self, position: u64, entry: &Entry) -> Result<bool> {
+    fn deliver(&self, position: u64, entry: &Entry, enclosed: Option<&Part>) -> Result<bool> {
         let (began, mut sends, mut is_in_doubt) = (Instant::now(), 0, false);
+        let (room, blobs) = (self.access.room, enclosed.map(|part| &part.bytes[..]));
         loop {
             sends += 1;
-            let sent =
-                self.relay.call(|relay| relay.append(&self.identity, self.access.room, entry));
+            let sent = self
+                .relay
+                .call(|relay| relay.append_with(&self.identity, room, entry, blobs.as_slice()));
             let failure = match sent {
                 Ok(Append::Appended { position: at }) if at == position => {
                     return self.pin_acknowledged(position, entry).map(|()| true);

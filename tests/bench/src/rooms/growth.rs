@@ -36,9 +36,11 @@ pub fn files(setup: &Setup) -> Result<Vec<Row>> {
     succeed(Command::new("sync").arg("-f").arg(largest))?;
     let (mut small_room, mut large_room) = (None, None);
     let put = |room: &mut Option<Computer>, folder: &Path, count: usize| {
+        // Every file has the same path in every room, since a deeper one is more work.
+        let path = Path::new("Many").join(folder.strip_prefix(largest)?);
         let computer = room.insert(Computer::member(setup)?);
         seconds(|| {
-            let said = computer.put(folder, "Many")?;
+            let said = computer.put(folder, path.to_string_lossy().trim_end_matches('/'))?;
             ensure!(said.contains(&format!("Saved {count} files")), "{said}");
             Ok(())
         })

@@ -1,0 +1,34 @@
+//! Signing requests. Calls in a row ask a quiet room the same question, and share one signature.
+
+use std::sync::{Mutex, PoisonError};
+
+use terebyte_rooms::{Hash, Identity, PublicKeys, Time, sign_request};
+
+use crate::wire::now;
+
+/// Far inside the two minutes for which a relay accepts a signature.
+const REUSE: Time = 2000;
+
+#[derive(Default)]
+pub(super) struct Signer(Mutex<Option<Signed>>);
+
+struct Signed {
+    request: (PublicKeys, String, String, Hash),
+    time: Time,
+    signature: String,
+}
+
+impl Signer {
+    pub fn sign(&self, identity: &Identity, method: &str, path: &str, body: Hash) -> String {
+        let (request, time) = ((identity.public(), method.into(), path.into(), body), now());
+        let last = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_fresh = |last: &&Signed| (0..REUSE).contains(&(time - last.time));
+        if let Some(last) = last().as_ref().filter(is_fresh).filter(|last| last.request == request)
+        {
+            return last.signature.clone();
+        }
+        let signature = sign_request(identity, method, path, body, time);
+        *last() = Some(Signed { request, time, signature: signature.clone() });
+        signature
+    }
+}

@@ -1,0 +1,45 @@
+//! Buffers for large bodies. Left to the allocator, each thread would keep several.
+
+use std::mem;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use terebyte_rooms::LARGEST_PART;
+
+/// As many as one client's upload has under way.
+const MOST_SPARE: usize = 2;
+
+#[derive(Clone, Default)]
+pub(super) struct Buffers(Arc<Mutex<Vec<Vec<u8>>>>);
+
+/// Goes back among the spare ones when dropped.
+pub(super) struct Buffer {
+    pub bytes: Vec<u8>,
+    home: Buffers,
+}
+
+impl Buffers {
+    pub fn take(&self, size: usize) -> Buffer {
+        let spare = if size == LARGEST_PART { self.spare().pop() } else { None };
+        Buffer { bytes: spare.unwrap_or_else(|| Vec::with_capacity(size)), home: self.clone() }
+    }
+
+    fn spare(&self) -> MutexGuard<'_, Vec<Vec<u8>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl AsRef<[u8]> for Buffer {
+    fn as_ref(&self) -> &[u8] {
+        &self.bytes
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        let mut spare = self.home.spare();
+        if self.bytes.capacity() == LARGEST_PART && spare.len() < MOST_SPARE {
+            self.bytes.clear();
+            spare.push(mem::take(&mut self.bytes));
+        }
+    }
+}
