@@ -68,6 +68,12 @@ impl Connection {
         self.ask(identity, &Call::new(Method::GET, &path).watching(wait))
     }
 
+    /// A page with no entries. The request is the same however the log grows, so it is cheaper
+    /// to repeat than [`log`](Self::log).
+    pub fn head(&self, identity: &Identity, room: RoomId) -> Result<Page> {
+        self.log(identity, room, u64::MAX, Duration::ZERO)
+    }
+
     /// The room's secrets, as they were wrapped for the caller.
     pub fn keys(&self, identity: &Identity, room: RoomId) -> Result<KeyBundle> {
         self.ask(identity, &Call::new(Method::GET, &format!("/rooms/{room}/keys")))

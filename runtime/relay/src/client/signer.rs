@@ -1,4 +1,4 @@
-//! Signing requests. Calls in a row ask a quiet room the same question, and share one signature.
+//! Signing requests. Calls in a row ask for the same room's head, and share one signature.
 
 use std::sync::{Mutex, PoisonError};
 
@@ -28,7 +28,9 @@ impl Signer {
             return last.signature.clone();
         }
         let signature = sign_request(identity, method, path, body, time);
-        *last() = Some(Signed { request, time, signature: signature.clone() });
+        if method == "GET" {
+            *last() = Some(Signed { request, time, signature: signature.clone() });
+        }
         signature
     }
 }

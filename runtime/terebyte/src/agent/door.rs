@@ -1,7 +1,8 @@
 //! One door: the room behind it, and whether it is still open.
 
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -29,6 +30,8 @@ pub struct Door {
     identity: Arc<Identity>,
     cache: Cache,
     replica: Replica,
+    /// Whether the last check found nothing new.
+    is_quiet: AtomicBool,
     recent: Recent,
     standing: Mutex<Standing>,
     following: OnceLock<Following>,
@@ -66,9 +69,20 @@ impl Door {
         relay: Relay,
     ) -> Self {
         let replica = Replica::open(&cache, relay, identity.clone(), stored.access.clone());
-        let (told, recent, following) = Default::default();
+        let (told, is_quiet, recent, following) = Default::default();
         let standing = Mutex::new(Standing::Unchecked);
-        Self { stored, label, told, identity, cache, replica, recent, standing, following }
+        Self {
+            stored,
+            label,
+            told,
+            identity,
+            cache,
+            replica,
+            is_quiet,
+            recent,
+            standing,
+            following,
+        }
     }
 
     pub fn is_same(&self, stored: &StoredDoor, label: &str, identity: &Identity) -> bool {
@@ -85,7 +99,12 @@ impl Door {
     /// Catches up with the relay, and notes how the door stands.
     pub fn check(&self) {
         let id = self.stored.access.door;
-        let terms = self.replica.sync().and_then(|()| {
+        let synced = match self.is_quiet.load(Relaxed) {
+            true => self.replica.sync_quiet(),
+            false => self.replica.wait_for_change(Duration::ZERO),
+        };
+        self.is_quiet.store(matches!(synced, Ok(false)), Relaxed);
+        let terms = synced.and_then(|_| {
             self.replica.read(|room| match room.ledger().doors.get(&id) {
                 Some(door) if room.ledger().is_open(id, now()) => Ok(door.terms),
                 Some(_) => Err(DoorExpired.into()),

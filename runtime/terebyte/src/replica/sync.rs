@@ -15,6 +15,17 @@ impl Replica {
         self.wait_for_change(Duration::ZERO).map(drop)
     }
 
+    /// Like [`sync`](Self::sync), for a room that is probably quiet: it costs less if nothing is
+    /// new, and one more request otherwise. Says whether it brought entries.
+    pub(crate) fn sync_quiet(&self) -> Result<bool> {
+        let pin = self.pin()?.filter(|pin| length(Some(*pin)) >= length(self.access.seen));
+        let page = self.relay.call(|relay| relay.head(&self.identity, self.access.room))?;
+        if pin.is_some_and(|pin| (pin.position + 1, pin.hash) == (page.length, page.head)) {
+            return Ok(false);
+        }
+        self.wait_for_change(Duration::ZERO)
+    }
+
     /// Like [`sync`](Self::sync), but if nothing is new, the relay holds the call for up to `wait`.
     /// Says whether it brought entries.
     pub fn wait_for_change(&self, wait: Duration) -> Result<bool> {
