@@ -7,15 +7,16 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from mcp import Client, StdioServerParameters
+from mcp import Client
+
+from python_calls import on_stdio, text_of
 
 REPOSITORY = os.environ["REPOSITORY"]
 SESSION = "work"
 
 
 async def main() -> None:
-    server = StdioServerParameters(command="b7", args=["mcp"], env=dict(os.environ))
-    async with Client(server) as client:
+    async with on_stdio("b7", "mcp") as client:
         session = await call(client, "new_session", name=SESSION, cwd=REPOSITORY)
 
         await run_as_a_shell_would(client, "git log --max-count=5 --format='%H %s' HEAD")
@@ -63,11 +64,9 @@ async def send(client: Client, **arguments: object) -> dict[str, Any]:
 
 
 async def call(client: Client, tool: str, **arguments: object) -> dict[str, Any]:
-    result = await client.call_tool(tool, arguments)
-    [block] = result.content
-    assert block.type == "text" and not result.is_error, result
-    print(tool, arguments, block.text)
-    reply: dict[str, Any] = json.loads(block.text)
+    text = await text_of(client, tool, arguments)
+    print(tool, arguments, text)
+    reply: dict[str, Any] = json.loads(text)
     return reply
 
 

@@ -1,4 +1,4 @@
-"""Calls a tool through Codex and prints the reply: codex_calls.py SERVER TOOL.
+"""Calls a tool through Codex and prints the reply: codex_calls.py TOOL ARGUMENTS SERVER.
 
 `codex mcp list` never connects, so this talks to Codex's app server.
 """
@@ -8,7 +8,7 @@ import subprocess
 import sys
 
 
-def call(server, tool):
+def call(tool, arguments, server):
     with subprocess.Popen(
         ["codex", "app-server"],
         stdin=subprocess.PIPE,
@@ -30,7 +30,8 @@ def call(server, tool):
             tools = next(entry for entry in listed if entry["name"] == server)["tools"]
             assert tool in tools, listed
             thread = request("thread/start")["thread"]["id"]
-            return request("mcpServer/tool/call", threadId=thread, server=server, tool=tool)
+            called = {"server": server, "tool": tool, "arguments": json.loads(arguments)}
+            return request("mcpServer/tool/call", threadId=thread, **called)
         finally:
             codex.terminate()
 

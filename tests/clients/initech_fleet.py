@@ -10,14 +10,12 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import httpx2
 from mcp import Client
-from mcp.client.streamable_http import streamable_http_client
 
+from python_calls import PATIENCE_SECONDS, over_http, text_of
 from real_agents import RealAgent
 from scripted_model import Json
 
-PATIENCE_SECONDS = 60
 TOKEN = "not-a-real-token"
 
 
@@ -28,10 +26,7 @@ class Fleet:
     """initech itself, and the processes that ran before it."""
 
     async def call(self, tool: str, **arguments: object) -> str:
-        result = await self.client.call_tool(f"initech_{tool}", arguments)
-        [block] = result.content
-        assert block.type == "text" and not result.is_error, result
-        return block.text
+        return await text_of(self.client, f"initech_{tool}", arguments)
 
     async def status(self, agent: str) -> Json:
         agents: list[Json] = json.loads(await self.call("status"))
@@ -68,11 +63,7 @@ role_overrides:
     )
     try:
         assert initech.stdout and b"MCP: " in await initech.stdout.readline(), "no banner"
-        headers = {"Authorization": f"Bearer {TOKEN}"}
-        async with (
-            httpx2.AsyncClient(headers=headers, timeout=PATIENCE_SECONDS) as http,
-            Client(streamable_http_client(f"http://127.0.0.1:{port}/mcp", http_client=http)) as mcp,
-        ):
+        async with over_http(f"http://127.0.0.1:{port}/mcp", TOKEN) as mcp:
             fleet = Fleet(mcp, earlier | {initech.pid})
             try:
                 yield fleet

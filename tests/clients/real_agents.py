@@ -18,6 +18,8 @@ class RealAgent:
     """The call that runs a shell command, once a person allows it."""
     trust_keys: list[str]
     """What answers yes to the question about a folder that is not trusted."""
+    unattended: Callable[[str, ToolCall], list[str]]
+    """The command that answers one prompt and exits, with leave to make that MCP call."""
 
 
 def claude(model_url: str, trusted: Path) -> RealAgent:
@@ -31,6 +33,10 @@ def claude(model_url: str, trusted: Path) -> RealAgent:
         environment={"ANTHROPIC_BASE_URL": model_url, "ANTHROPIC_AUTH_TOKEN": FAKE_KEY},
         shell_call=lambda command: ToolCall("Bash", {"command": command}),
         trust_keys=["down", "enter"],
+        unattended=lambda prompt, call: [
+            *("claude", "--print", prompt, "--permission-mode", "default"),
+            f"--allowedTools=mcp__{call.server}__{call.tool}",
+        ],
     )
 
 
@@ -57,6 +63,10 @@ trust_level = "trusted"
         environment={"SCRIPTED_KEY": FAKE_KEY},
         shell_call=lambda command: ToolCall("exec_command", {"cmd": command} | escalation),
         trust_keys=["enter"],
+        unattended=lambda prompt, call: [
+            *("codex", "exec", prompt, "--skip-git-repo-check"),
+            f"--config=mcp_servers.{call.server}.default_tools_approval_mode='approve'",
+        ],
     )
 
 

@@ -1,10 +1,10 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 trap 'terebyte stop >/dev/null' EXIT
 
 pair_with_a_room() {
   local pairing code=
   terebyte member create Plans || return
-  echo "Hello from the room" >hello.md
+  echo "$secret" >hello.md
   terebyte member put Plans hello.md || return
   exec {pairing}< <(terebyte pair --name Claude)
   until [[ $code =~ [0-9A-Z]{3}-[0-9A-Z]{3}-[0-9A-Z]{3} ]]; do
@@ -14,22 +14,9 @@ pair_with_a_room() {
   cat <&"$pairing"
 }
 
-inspector_reads_a_file() {
-  timeout 120 mcp-inspector --cli terebyte mcp --method tools/call --tool-name files_read \
-    --tool-arg path=hello.md | grep "Hello from the room"
-}
-
-codex_lists_the_room() {
-  timeout 120 codex mcp add terebyte -- "$program" mcp || return
-  timeout 120 python "$REPOSITORY/tests/clients/codex_calls.py" terebyte rooms_list | grep Plans
-}
-
 program=$(command -v terebyte)
-check "Claude Code connects to terebyte mcp" claude_connects terebyte -s user -- "$program" mcp
-check "The Inspector's --strict accepts terebyte mcp" inspector_accepts terebyte mcp
 check "An agent pairs with a room" pair_with_a_room
-check "The Inspector reads a file from it" inspector_reads_a_file
-check "Codex lists it" codex_lists_the_room
+every_client_uses terebyte files_read '{"path": "hello.md"}' "$program" mcp
 
 # Runs the docs' own commands for one client, in a home where nothing else names the server.
 install_as_documented() {
@@ -51,13 +38,15 @@ extension_connects() {
   timeout 120 gemini mcp list 2>&1 | tee /dev/stderr | grep 'terebyte.* Connected'
 }
 
-mkdir -p .gemini
-echo "{\"$PWD\": \"TRUST_FOLDER\"}" >.gemini/trustedFolders.json
-echo '{"privacy": {"usageStatisticsEnabled": false}, "general": {"enableAutoUpdate": false}}' \
-  >.gemini/settings.json
+# The kit's own build would compile the program again. tests/kits/run checks that one.
+install_kit() {
+  cp -R "$REPOSITORY/servers/terebyte/kits/npm" kit &&
+    install -D "$program" kit/bin/terebyte &&
+    npm install --offline --install-links --prefix . ./kit
+}
 
 kit=node_modules/terebyte
-check "The npm kit installs" npm install --offline --prefix . "$KITS"/terebyte-*.tgz
+check "The npm kit installs" install_kit
 check "Claude Code accepts its marketplace" timeout 120 claude plugin validate --strict "$kit"
 check "Claude Code accepts its plugin" \
   timeout 120 claude plugin validate --strict "$kit/.claude-plugin/plugin.json"
