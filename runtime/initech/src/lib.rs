@@ -6,7 +6,7 @@
 mod agent;
 pub mod config;
 mod connection;
-pub mod delivery;
+mod delivery;
 mod excerpt;
 mod fleet;
 mod log;

@@ -39,10 +39,12 @@ pub struct Caller {
 }
 
 impl Context {
+    /// For calling a tool yourself, as a test does.
     pub fn new(via: Via) -> Self {
         Self { via, caller: None, cancellation: CancellationToken::new(), progress: None }
     }
 
+    #[doc(hidden)]
     pub fn with_caller(mut self, caller: Option<Caller>) -> Self {
         self.caller = caller.map(Arc::new);
         self
@@ -52,7 +54,7 @@ impl Context {
         self.via
     }
 
-    /// Present only when a daemon is called from its own machine.
+    /// Present for a command, and for a call to a daemon from its own machine.
     pub fn caller(&self) -> Option<&Caller> {
         self.caller.as_deref()
     }
@@ -73,6 +75,7 @@ impl Context {
     }
 
     /// Cancels the call when the returned value is dropped, as when its connection closes.
+    #[doc(hidden)]
     pub fn cancel_on_drop(&self) -> impl Send + Sync + use<> {
         self.cancellation.clone().drop_guard()
     }
@@ -95,6 +98,7 @@ impl Context {
 
 impl Caller {
     /// This process's own folder and environment.
+    #[doc(hidden)]
     pub fn current() -> Self {
         let text = |os: std::ffi::OsString| os.to_string_lossy().into_owned();
         Self {

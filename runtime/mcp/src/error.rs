@@ -26,6 +26,7 @@ impl Error {
     }
 
     /// A failure with any code. Handlers use their generated `ErrorCode` instead.
+    #[doc(hidden)]
     pub fn with_code(code: &'static str, message: impl Into<String>) -> Self {
         Self { code, message: message.into() }
     }

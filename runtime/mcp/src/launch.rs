@@ -35,15 +35,7 @@ pub fn main(service: impl Service) -> ExitCode {
         }
         Result::Ok(ExitCode::SUCCESS)
     };
-    match tokio::runtime::Builder::new_current_thread().enable_all().build() {
-        Ok(runtime) => {
-            let outcome = runtime.block_on(run);
-            // A read of a terminal cannot be interrupted, so it is not waited for.
-            runtime.shutdown_background();
-            outcome.unwrap_or_else(|error: crate::Error| cli::fail(error))
-        }
-        Err(error) => cli::fail(error),
-    }
+    cli::block_on(run).map_err(crate::Error::from).flatten().unwrap_or_else(cli::fail)
 }
 
 /// Sends `tracing` output to stderr, at the level in `SPECSMITH_LOG` or else `info`.

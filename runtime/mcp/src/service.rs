@@ -11,7 +11,7 @@ use crate::{Context, Error, Reply, Spec, Tool};
 /// A call under way.
 pub type Call<'a> = Pin<Box<dyn Future<Output = Reply> + Send + 'a>>;
 
-/// Something that answers a spec's tools. `#[tools]` implements it; so does a forwarder.
+/// Something that answers a spec's tools. `#[tools]` implements it.
 pub trait Service: Send + Sync + 'static {
     fn spec(&self) -> &'static Spec;
 
@@ -21,6 +21,7 @@ pub trait Service: Send + Sync + 'static {
     }
 
     /// Answers one call. `arguments` are as the caller sent them.
+    #[doc(hidden)]
     fn call<'a>(&'a self, tool: &'static Tool, arguments: Value, context: &'a Context) -> Call<'a>;
 }
 

@@ -16,12 +16,14 @@ pub struct Spec {
     pub version: &'static str,
     pub description: &'static str,
     pub instructions: Option<&'static str>,
+    #[doc(hidden)]
     pub errors: ErrorStyle,
+    #[doc(hidden)]
     pub calls: CallOrder,
     pub tools: &'static [Tool],
 }
 
-/// One tool. The table must be a `static`, because `checker` is filled on first use.
+/// One tool. Generated code builds the only values.
 #[derive(Debug)]
 pub struct Tool {
     pub name: &'static str,
@@ -30,9 +32,12 @@ pub struct Tool {
     /// False for a command that MCP treats as unknown.
     pub mcp: bool,
     /// The command's words.
+    #[doc(hidden)]
     pub cli: &'static [&'static str],
     /// The parameters that the command takes by position, in order.
+    #[doc(hidden)]
     pub positionals: &'static [&'static str],
+    #[doc(hidden)]
     pub output: OutputKind,
     /// The tool's entry in `tools/list`, as compact JSON.
     #[doc(hidden)]
@@ -40,7 +45,7 @@ pub struct Tool {
     /// The JSON Schema that repair, validation and the CLI read.
     #[doc(hidden)]
     pub schema: &'static str,
-    /// Starts as `OnceLock::new()`.
+    /// Filled on first use, which is why the table is a `static`.
     #[doc(hidden)]
     pub checker: OnceLock<Checker>,
 }
@@ -88,6 +93,7 @@ impl Spec {
     }
 
     /// Writes a failure in this spec's error style; a success passes through.
+    #[doc(hidden)]
     pub fn render(&self, outcome: Result<Reply>) -> Reply {
         outcome.unwrap_or_else(|error| self.failure(&error))
     }
@@ -106,6 +112,7 @@ impl Spec {
 
 impl Tool {
     /// Repairs and validates `arguments`, and fills in defaults. The result is an object.
+    #[doc(hidden)]
     pub fn check(&self, arguments: Value) -> Result<Value> {
         self.checker().check(self.name, arguments)
     }

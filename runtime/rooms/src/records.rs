@@ -231,14 +231,14 @@ pub enum EventKind {
 
 impl Request {
     /// An urgent request stops the holder's saves until it is answered.
-    pub fn is_urgent(&self) -> bool {
+    pub(crate) fn is_urgent(&self) -> bool {
         self.urgency >= 4
     }
 }
 
 impl EventKind {
     /// Whether it is shown on the board.
-    pub fn is_on_board(&self) -> bool {
+    pub(crate) fn is_on_board(&self) -> bool {
         use EventKind::*;
         !matches!(
             self,

@@ -30,7 +30,7 @@ pub struct Head {
 }
 
 impl Access {
-    pub fn of_member(room: RoomId, member: PublicKeys, relay: RelayAddress) -> Self {
+    pub(crate) fn of_member(room: RoomId, member: PublicKeys, relay: RelayAddress) -> Self {
         Self { room, door: MEMBER, member, relay, reads: true, seen: None }
     }
 

@@ -13,6 +13,7 @@ use std::process::ExitCode;
 use clap::Subcommand;
 use clap::error::ErrorKind;
 use specsmith_mcp::Result;
+use specsmith_mcp::cli::block_on;
 
 use crate::connection::Flags;
 
@@ -51,13 +52,4 @@ impl Command {
         }
         Ok(ExitCode::SUCCESS)
     }
-}
-
-/// Runs a client on one thread, which starts sooner and holds less memory than a pool.
-fn block_on<T>(work: impl Future<Output = T>) -> Result<T> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let outcome = runtime.block_on(work);
-    // Dropping it would wait for a name lookup that has already been given up on.
-    runtime.shutdown_background();
-    Ok(outcome)
 }

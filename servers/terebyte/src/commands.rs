@@ -42,12 +42,3 @@ impl Command {
         Ok(ExitCode::SUCCESS)
     }
 }
-
-/// Runs a client on one thread, which starts sooner and holds less memory than a pool.
-fn block_on<T>(work: impl Future<Output = T>) -> Result<T> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let outcome = runtime.block_on(work);
-    // Dropping it would wait for a long poll whose answer nobody wants.
-    runtime.shutdown_background();
-    Ok(outcome)
-}

@@ -42,12 +42,6 @@ pub enum Undelivered {
     Unread,
 }
 
-impl Undelivered {
-    pub fn wrote_anything(&self) -> bool {
-        !matches!(self, Self::Held(_) | Self::Refused(_))
-    }
-}
-
 impl<'a> Turn<'a> {
     pub(super) fn new(channel: &'a Channel, input: Input<'a>) -> Self {
         Self { channel, input }

@@ -82,6 +82,15 @@ pub fn escape(text: &str) -> String {
     safe
 }
 
+/// Runs a command's work on one thread, which starts sooner and holds less memory than a pool.
+pub fn block_on<T>(work: impl Future<Output = T>) -> io::Result<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let outcome = runtime.block_on(work);
+    // Dropping it would wait for what nobody wants any more: a read, a name lookup or a long poll.
+    runtime.shutdown_background();
+    Ok(outcome)
+}
+
 /// Prints `error: …` on stderr, and gives exit code 1.
 pub fn fail(reason: impl Display) -> ExitCode {
     let _closed = writeln!(io::stderr(), "error: {}", escape(&reason.to_string()));

@@ -31,7 +31,7 @@ impl Replica {
 
     /// Like [`upload`](Self::upload), for a bundle's worth of files. One that turns out not to be
     /// small travels alone.
-    pub fn upload_small(
+    pub(crate) fn upload_small(
         &self,
         sources: impl IntoIterator<Item = impl Read>,
     ) -> Result<Vec<Content>> {

@@ -8,7 +8,7 @@ use initech_core::api::SPEC;
 use initech_core::config;
 use serde_json::Value;
 use specsmith_daemon::{Client, Failure, Home, Instance, Target};
-use specsmith_mcp::cli::Invocation;
+use specsmith_mcp::cli::{Invocation, block_on};
 use specsmith_mcp::{Error, Result, Via};
 
 const SOCKET_VARIABLE: &str = "INITECH_SOCKET";
@@ -18,10 +18,8 @@ const POLL: Duration = Duration::from_millis(10);
 pub fn run(mut invocation: Invocation) -> Result<ExitCode> {
     let (home, absent) = find_fleet()?;
     let client = Client::new(&SPEC, Target::Local { home: home.clone(), launcher: None });
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let call = client.call(invocation.tool, invocation.arguments.take(), Via::Cli);
-    let mut reply = runtime.block_on(call).map_err(|failure| explain(&failure, absent))?;
-    drop(runtime);
+    let mut reply = block_on(call)?.map_err(|failure| explain(&failure, absent))?;
     match invocation.tool.name {
         _ if reply.is_error => {}
         "mcp" if !invocation.is_exact() => {

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use shlex::try_quote;
+use specsmith_mcp::cli::block_on;
 use specsmith_mcp::{Result, log_to_stderr, serve_stdio_then};
 use terebyte_core::Settings;
 use terebyte_core::agent::Agent;
 
-use super::block_on;
 use crate::flags::Flags;
 use crate::shell_words::program_in_home;
 

@@ -9,12 +9,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{ArgMatches, FromArgMatches, Subcommand};
-use specsmith_mcp::cli::{self, Invocation};
+use specsmith_mcp::cli::{self, Invocation, block_on};
 use specsmith_mcp::{Context, Result, Value, Via, call};
 use terebyte_core::member::api::SPEC;
 use terebyte_core::member::{Member, Status};
 
-use super::block_on;
 use crate::flags::Flags;
 
 pub const NAME: &str = "member";

@@ -2,11 +2,10 @@
 
 use std::process::ExitCode;
 
-use specsmith_mcp::cli::Invocation;
+use specsmith_mcp::cli::{Invocation, block_on};
 use specsmith_mcp::{Context, Result, Via, call};
 use terebyte_core::agent::Agent;
 
-use super::block_on;
 use crate::flags::Flags;
 
 pub fn run(flags: &Flags, mut invocation: Invocation) -> Result<ExitCode> {
