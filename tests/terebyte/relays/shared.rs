@@ -10,17 +10,24 @@ use terebyte_rooms::{Action, Draft};
 
 use super::crowd::Crowd;
 use super::{Device, Guarded};
-use crate::fixture::succeeded;
+use crate::fixture::{Computer, succeeded};
+use crate::formats::{recover, samples};
 
 const APPENDED: &str = r#"appends_total{outcome="appended"}"#;
 const BEHIND: &str = r#"appends_total{outcome="behind"}"#;
 
 /// Two relays, and the name of their new database.
 fn two_relays() -> ([Guarded; 2], String) {
+    two_relays_after(|_| ())
+}
+
+/// `prepare` gets the URL of the database, which is still empty.
+fn two_relays_after(prepare: impl FnOnce(&str)) -> ([Guarded; 2], String) {
     let name = format!("relays_{:016x}", fastrand::u64(..));
     sql(&format!("CREATE DATABASE {name}"));
     let server = given("TEREBYTE_TEST_DATABASE");
     let database = format!("{}/{name}", server.rsplit_once('/').unwrap().0);
+    prepare(&database);
     let blobs = format!("{}/{name}", given("TEREBYTE_TEST_BLOBS"));
     let start = |()| {
         let keys = env::vars().filter(|(name, _)| name.starts_with("AWS_"));
@@ -37,6 +44,22 @@ fn given(variable: &str) -> String {
 fn sql(statement: &str) {
     let server = given("TEREBYTE_TEST_DATABASE");
     succeeded(run(Command::new("psql").args(["-X", "-d", &server, "-c", statement])));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL and S3"]
+fn each_releases_database_is_whole_after_a_restore() {
+    for sample in samples::of("terebyte") {
+        let ([relay, _], _) = two_relays_after(|database| {
+            let mut psql = Command::new("psql");
+            psql.args(["-X", "-v", "ON_ERROR_STOP=1", "-d", database, "-f"]);
+            succeeded(run(psql.arg(sample.join("postgres.sql"))));
+        });
+        let (member, answers) = (Computer::on(&relay.url), sample.join("postgres-answers.json"));
+        succeeded(recover(&member, &sample, None));
+        samples::assert_same_answers(&answers, |words| run(&mut member.command(words)));
+        member.put("Plans", "plan.md", "third\n");
+    }
 }
 
 #[test]

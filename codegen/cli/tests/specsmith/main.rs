@@ -5,6 +5,7 @@ mod diff;
 mod diff_against;
 mod docs;
 mod editor_schema;
+mod formats;
 mod import;
 mod import_http;
 mod manifests;

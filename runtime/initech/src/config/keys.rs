@@ -15,6 +15,7 @@ pub(super) struct Level {
 
 pub(super) const TOP: Level = Level {
     known: &[
+        "format",
         "project",
         "root",
         "roles",

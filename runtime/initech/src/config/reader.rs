@@ -81,6 +81,7 @@ impl Reader<'_> {
     fn config(&mut self, path: &Path, top: &Node) -> Config {
         let keys = self.keys("the file", top, &TOP, "");
         let key = |name| keys.get(name).copied();
+        key("format").inspect(|node| self.format(node));
         let root = self.root(path.parent().unwrap_or(path), key("root"));
         let project = key("project").and_then(|node| self.text("project", node));
         let folder_name = || root.file_name().unwrap_or_default().to_string_lossy().into_owned();

@@ -84,6 +84,14 @@ impl Reader<'_> {
         found.map(|(_, value)| *value)
     }
 
+    /// A file that names no format has the first.
+    pub(super) fn format(&mut self, node: &Node) {
+        if self.text("format", node).is_some_and(|format| format != "1") {
+            let message = format!("this file has format {node}, and this initech reads format 1");
+            self.report.error(node.at, message, "upgrade initech, or write `format: 1`");
+        }
+    }
+
     pub(super) fn port(&mut self, node: &Node) -> Option<u16> {
         let port = self.text("mcp_port", node)?.parse().ok();
         if port.is_none() {

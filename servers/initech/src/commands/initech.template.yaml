@@ -1,3 +1,6 @@
+# The version of this file's keys.
+format: 1
+
 # One agent for each name. Each works in a folder of that name, made if missing.
 roles: [super, eng1, eng2]
 

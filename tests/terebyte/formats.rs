@@ -1,0 +1,107 @@
+//! What each release stored still opens, and what a later one stores is refused.
+
+#[path = "../formats/samples.rs"]
+pub mod samples;
+
+use std::fs::{self, File};
+use std::path::Path;
+
+use specsmith_testing::{Finished, Home, run};
+
+use crate::fixture::{Computer, refused, succeeded};
+
+fn restored(sample: &Path) -> Computer {
+    let computer = Computer::new();
+    samples::copy(&sample.join("home"), &computer.state());
+    computer
+}
+
+fn locked(sample: &Path) -> Computer {
+    let passphrase = fs::read_to_string(sample.join("passphrase")).unwrap();
+    let computer = Computer { home: Home::new().env("TEREBYTE_PASSPHRASE", passphrase) };
+    samples::copy(&sample.join("home"), &computer.state());
+    samples::copy(&sample.join("locked"), &computer.state());
+    fs::remove_file(computer.state().join("member.db")).unwrap();
+    computer
+}
+
+pub fn recover(computer: &Computer, sample: &Path, backup: Option<&Path>) -> Finished {
+    let mut command = computer.member_command(&["recover"]);
+    command.args(backup).stdin(File::open(sample.join("words")).unwrap());
+    let output = command.output().unwrap();
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    Finished { code: output.status.code(), stdout, stderr }
+}
+
+#[track_caller]
+fn assert_whole(computer: &Computer, sample: &Path) {
+    let answers = sample.join("answers.json");
+    samples::assert_same_answers(&answers, |words| run(&mut computer.command(words)));
+}
+
+#[test]
+fn a_home_is_whole_and_its_doors_go_on_as_they_were() {
+    for sample in samples::of("terebyte") {
+        let computer = restored(&sample);
+        assert_whole(&computer, &sample);
+        let agent = |name, words: &[&str]| run(computer.command(words).args(["--agent", name]));
+        // This needs the text that the agent had read.
+        succeeded(agent("Writer", &["files", "write", "plan.md", "Written later."]));
+        assert_eq!(computer.get("Plans", "plan.md"), "Written later.");
+        let waiting = succeeded(agent("Reviewed", &["files", "read", "waiting.md"]));
+        assert!(
+            waiting.starts_with("Not yet reviewed.") && waiting.contains("A note."),
+            "{waiting}"
+        );
+        succeeded(agent("Blind", &["files", "write", "later.md", "Sent later."]));
+        assert_eq!(computer.get("Plans", "later.md"), "Sent later.");
+        assert!(refused(agent("Revoked", &["files", "list"])).contains("revoked"));
+    }
+}
+
+#[test]
+fn a_locked_home_is_whole() {
+    for sample in samples::of("terebyte") {
+        let computer = locked(&sample);
+        computer.member(&["unlock"]);
+        assert_whole(&computer, &sample);
+    }
+}
+
+/// With no cache, every entry is replayed by today's rules.
+#[test]
+fn a_backup_is_whole() {
+    for sample in samples::of("terebyte") {
+        let computer = Computer::new();
+        succeeded(recover(&computer, &sample, Some(&sample.join("rooms.backup"))));
+        assert_whole(&computer, &sample);
+    }
+}
+
+#[test]
+fn a_newer_file_is_refused_and_kept() {
+    let sample = &samples::of("terebyte")[0];
+    let (member, agent) = (&["member", "rooms"][..], &["--agent", "Writer", "files", "list"][..]);
+    for (file, words) in [
+        ("member.json", member),
+        ("member.db", member),
+        ("member.db.sealed", member),
+        ("agent.json", agent),
+        ("agent.db", agent),
+        ("relay/relay.db", &["relay", "--listen", "127.0.0.1:0"]),
+    ] {
+        let computer = if file.ends_with("sealed") { locked(sample) } else { restored(sample) };
+        let file = computer.state().join(file);
+        samples::assert_newer_is_refused(&file, || run(&mut computer.command(words)));
+    }
+    let computer = Computer::new();
+    let backup = computer.home.write("backup", fs::read(sample.join("rooms.backup")).unwrap());
+    samples::assert_newer_is_refused(&backup, || recover(&computer, sample, Some(&backup)));
+
+    // Only a running relay's address is read.
+    let computer = restored(sample);
+    computer.member(&["files", "Plans"]);
+    let address = computer.state().join("relay/address.json");
+    samples::assert_newer_is_refused(&address, || run(&mut computer.command(agent)));
+}
