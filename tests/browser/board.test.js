@@ -231,3 +231,13 @@ boardTest("a page of another origin can neither call the daemon nor open its soc
   assert.deepEqual(await page.evaluate(attempt, known), { call: false, socket: false });
   assert.deepEqual((await agent.call("chat")).messages.map(({ text }) => text), [known.origin]);
 });
+
+boardTest("signing out ends the browser's token, in its other tabs too", async ({ page, press }) => {
+  const other = await page.context().newPage();
+  await other.goto(page.url());
+  await other.getByText("No sessions yet").waitFor();
+  await press("Settings");
+  await press("Sign out of this browser");
+  await page.getByText("Sign in to the board").waitFor();
+  await other.getByText("This browser is no longer signed in").waitFor();
+});

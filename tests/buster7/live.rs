@@ -1,6 +1,7 @@
 //! The board's side of the daemon: its files, signing in, and the `/live` WebSocket.
 
 use std::fs;
+use std::io::ErrorKind;
 use std::net::TcpStream;
 use std::os::unix::fs::PermissionsExt;
 
@@ -95,7 +96,7 @@ fn only_the_boards_files_need_no_token() {
     }
     assert_eq!(ask("GET", "/shared/../assets/api.js").status, 404);
     assert_eq!(ask("GET", "/connection").status, 401);
-    for path in ["/call/status", "/invitations", "/mcp"] {
+    for path in ["/call/status", "/invitations", "/mcp", "/sign-out"] {
         assert_eq!(ask("POST", path).status, 401, "{path}");
     }
 }
@@ -156,6 +157,28 @@ fn a_page_stays_signed_in_until_the_daemons_token_changes() {
     assert_eq!(status_after_restart(), 200);
     fs::remove_file(b7.state("token")).unwrap();
     assert_eq!(status_after_restart(), 401);
+}
+
+#[test]
+fn signing_out_revokes_that_page_alone_and_ends_its_sockets() {
+    let b7 = B7::new();
+    let (leaving, staying) = (Page::open(&b7), Page::open(&b7));
+    let (mut ended, mut kept) = (leaving.viewer(), staying.viewer());
+    ended.next("sessions");
+    kept.next("sessions");
+    assert_eq!(leaving.request("POST", "/sign-out", "").status, 204);
+    let end = std::iter::repeat_with(|| ended.0.read()).find_map(Result::err).unwrap();
+    assert!(!matches!(&end, Error::Io(why) if why.kind() == ErrorKind::WouldBlock), "{end}");
+    assert_eq!(leaving.viewer().close_code(), 4401);
+    staying.request("POST", "/call/chat", r#"{"arguments":{"text":"still here"}}"#);
+    assert_eq!(kept.next("changed")["what"], "chat");
+
+    b7.run(&["stop"]);
+    let address = link(&b7).0;
+    let status = |Page { token, .. }| {
+        Page { address: address.clone(), token }.request("POST", "/call/status", "").status
+    };
+    assert_eq!((status(leaving), status(staying)), (401, 200));
 }
 
 #[test]

@@ -125,9 +125,9 @@ export async function signIn() {
   return code ? "link-refused" : "signed-out";
 }
 
-/** Forgets this browser's token. */
-export function signOut() {
-  localStorage.removeItem(TOKEN_KEY);
+/** Has the server revoke this browser's token. It is forgotten here even if that fails. */
+export async function signOut() {
+  await request("POST", "/sign-out").finally(() => localStorage.removeItem(TOKEN_KEY));
   location.reload();
 }
 

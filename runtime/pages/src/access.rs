@@ -8,12 +8,13 @@ use axum::body::Bytes;
 use axum::extract::{DefaultBodyLimit, State};
 use axum::http::StatusCode;
 use axum::routing::post;
-use axum::{Json, Router};
+use axum::{Extension, Json, Router};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use specsmith_daemon::Home;
 use specsmith_mcp::http::{Token, require_bearer};
 use specsmith_mcp::{Error, Via};
+use tokio::sync::watch;
 use tokio::task::spawn_blocking;
 
 use crate::Refusal;
@@ -28,6 +29,8 @@ pub struct Access {
     owner: Token,
     codes: Arc<Mutex<Codes>>,
     pages: Arc<Mutex<Tokens>>,
+    /// Fires when a page may have lost its token.
+    changes: watch::Sender<()>,
 }
 
 /// The right to sign one page in.
@@ -68,10 +71,17 @@ impl Access {
         Router::new().route(Invitation::PATH, post(invite)).with_state(self.clone())
     }
 
-    /// `POST /sign-in`, which exchanges a code for a page's token.
+    /// `POST /sign-in`, which exchanges a code for a page's token, and `POST /sign-out`, which
+    /// revokes the token that it is sent with.
     pub fn sign_in_router(&self) -> Router {
+        let access = self.clone();
+        let leaving = Router::new().route("/sign-out", post(sign_out)).with_state(self.clone());
+        let leaving = require_bearer(leaving, move |secret, notes| {
+            notes.insert(Token::new(secret.to_owned()));
+            lock(&access.pages).contains(secret)
+        });
         let route = post(sign_in).layer(DefaultBodyLimit::max(LARGEST_SIGN_IN));
-        Router::new().route("/sign-in", route).with_state(self.clone())
+        leaving.merge(Router::new().route("/sign-in", route).with_state(self.clone()))
     }
 
     /// Requires the owner's token or a page's. A page's request is marked with `Via::Page`.
@@ -90,8 +100,26 @@ impl Access {
         self.owner.matches(secret) || lock(&self.pages).contains(secret)
     }
 
+    pub(crate) async fn revoked(&self, secret: &str) {
+        let _ = self.changes.subscribe().wait_for(|()| !self.admits(secret)).await;
+    }
+
     fn with(pages: Tokens, owner: Token) -> Self {
-        Self { owner, codes: Arc::default(), pages: Arc::new(pages.into()) }
+        let changes = watch::Sender::new(());
+        Self { owner, codes: Arc::default(), pages: Arc::new(pages.into()), changes }
+    }
+
+    async fn change_pages<T: Send + 'static>(
+        self,
+        change: impl FnOnce(&mut Tokens) -> io::Result<T> + Send + 'static,
+    ) -> Result<T, Refusal> {
+        let changed = spawn_blocking(move || {
+            let outcome = change(&mut lock(&self.pages));
+            self.changes.send_replace(());
+            outcome
+        });
+        let outcome = changed.await.map_err(io::Error::other).flatten();
+        outcome.map_err(|error| Refusal(StatusCode::INTERNAL_SERVER_ERROR, error.into()))
     }
 }
 
@@ -102,10 +130,16 @@ async fn sign_in(State(access): State<Access>, body: Bytes) -> Result<Json<Value
         let why = "This link has been used or has expired. Ask for a new one.";
         return Err(Refusal(StatusCode::UNAUTHORIZED, Error::with_code("unauthorized", why)));
     }
-    let issued = spawn_blocking(move || lock(&access.pages).issue()).await;
-    let token = issued.map_err(io::Error::other).flatten();
-    let token = token.map_err(|error| Refusal(StatusCode::INTERNAL_SERVER_ERROR, error.into()))?;
+    let token = access.change_pages(Tokens::issue).await?;
     Ok(Json(json!({"token": token.expose()})))
+}
+
+async fn sign_out(
+    State(access): State<Access>,
+    Extension(token): Extension<Token>,
+) -> Result<StatusCode, Refusal> {
+    access.change_pages(move |pages| pages.revoke(token.expose())).await?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -39,7 +39,7 @@ struct FirstMessage {
 }
 
 impl Admission {
-    /// A route that gives each admitted socket to `converse`.
+    /// A route that gives each admitted socket to `converse`, until its token is revoked.
     pub fn route<F: Future<Output = ()> + Send + 'static>(
         self,
         converse: impl Fn(WebSocket) -> F + Clone + Send + Sync + 'static,
@@ -56,8 +56,13 @@ impl Admission {
             let upgrade = upgrade.max_message_size(LARGEST_MESSAGE).max_frame_size(LARGEST_MESSAGE);
             upgrade.on_upgrade(move |mut socket| async move {
                 match timeout(TIME_TO_SIGN_IN, first_text(&mut socket)).await {
-                    Ok(Some(first)) if self.admits(&first) => converse(socket).await,
-                    Ok(Some(_)) => close(socket, WRONG_TOKEN).await,
+                    Ok(Some(first)) => match self.admitted(&first) {
+                        Some(token) => tokio::select! {
+                            () = converse(socket) => {}
+                            () = self.revoked(&token) => {}
+                        },
+                        None => close(socket, WRONG_TOKEN).await,
+                    },
                     Ok(None) => {}
                     Err(_) => close(socket, TOO_LATE).await,
                 }
@@ -66,11 +71,20 @@ impl Admission {
         })
     }
 
-    fn admits(&self, first: &str) -> bool {
-        serde_json::from_str(first).is_ok_and(|FirstMessage { token }| match self {
-            Self::Token(access) => access.admits(&token),
-            Self::Owner => true,
-        })
+    /// The token in a first message, if it is good.
+    fn admitted(&self, first: &str) -> Option<String> {
+        let FirstMessage { token } = serde_json::from_str(first).ok()?;
+        match self {
+            Self::Token(access) => access.admits(&token).then_some(token),
+            Self::Owner => Some(token),
+        }
+    }
+
+    async fn revoked(&self, token: &str) {
+        match self {
+            Self::Token(access) => access.revoked(token).await,
+            Self::Owner => std::future::pending().await,
+        }
     }
 }
 

@@ -43,17 +43,26 @@ impl Tokens {
         let mut hashes = self.known.hashes.clone();
         hashes.push(self.hash(token.expose()));
         hashes.drain(..hashes.len().saturating_sub(MOST_PAGES));
-        let known = Known { hashes };
-        if let Some(home) = &self.home {
-            known.save(home)?;
-        }
-        self.known = known;
-        Ok(token)
+        self.keep(hashes).map(|()| token)
+    }
+
+    pub fn revoke(&mut self, token: &str) -> io::Result<()> {
+        let revoked = self.hash(token);
+        self.keep(self.known.hashes.iter().filter(|hash| **hash != revoked).cloned().collect())
     }
 
     /// The hash is keyed, so the time that comparing takes tells a guesser nothing.
     pub fn contains(&self, offered: &str) -> bool {
         self.known.hashes.contains(&self.hash(offered))
+    }
+
+    fn keep(&mut self, hashes: Vec<String>) -> io::Result<()> {
+        let known = Known { hashes };
+        if let Some(home) = &self.home {
+            known.save(home)?;
+        }
+        self.known = known;
+        Ok(())
     }
 
     fn hash(&self, token: &str) -> String {

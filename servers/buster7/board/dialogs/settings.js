@@ -37,7 +37,7 @@ function showSettings({ saved, this: here }) {
       field("Server", server), field("Token", token)),
     h("div", { class: "row" },
       saved && button("Forget the connection", () => forget().catch(toast)),
-      button("Sign out of this browser", signOut)));
+      button("Sign out of this browser", () => signOut().catch(toast))));
 }
 
 export const openSettings = () => request("GET", "/connection").then(showSettings, toast);
