@@ -16,6 +16,7 @@ error_codes:
   agent_not_found: No agent in the room has that name, fingerprint or door, or several have that name.
   not_found: The room has no such file, version, change, review or rule.
   overlap: Later changes overlap the one to undo.
+  history_lost: The relay no longer holds all that this computer has seen of the room.
   pairing_failed: The code is malformed, wrong or expired.
 
 types:
@@ -30,6 +31,7 @@ types:
       position: {type: integer, minimum: 0, description: The length of its log. It grows with every change.}
       relay: {type: string, required: true, description: "`local`, or the addresses of its relay."}
       problem: {type: string, description: Why it cannot be brought up to date.}
+      can_salvage: {type: boolean, description: "True if its relay has lost some of its history, so that `salvage` is the way on."}
   Allowed:
     description: What a door lets an agent do. Change implies read.
     enum: [read, add, change]
@@ -340,6 +342,9 @@ tools:
               door: {type: integer, minimum: 0, required: true, description: Their door. The member's is 0.}
               what: {type: string, required: true, description: What they did.}
               path: {type: string, description: "The file, if it concerns just one."}
+              version: {type: integer, minimum: 0, description: "The version of that file that it saved."}
+              review: {type: integer, minimum: 0, description: The review that it opened or decided.}
+              undone_by: {type: integer, minimum: 0, description: The change that undid it.}
               can_undo: {type: boolean, required: true, description: Whether it changed files and has not been undone.}
 
   undo:
@@ -352,6 +357,26 @@ tools:
       change: {type: integer, minimum: 0, required: true, positional: true, description: "Its number, from `activity`."}
       force: {type: boolean, default: false, description: "Where later changes overlap, restore the file as it was before this one."}
     output: Done
+
+  overlaps:
+    description: Show what `undo --force` would lose, in each file where later changes overlap this one.
+    group: Activity and undo
+    effect: read
+    mcp: false
+    uses: [room, offset, limit]
+    input:
+      change: {type: integer, minimum: 0, required: true, positional: true, description: "Its number, from `activity`."}
+    output:
+      fields:
+        next: {type: integer, minimum: 0, description: The `offset` of the next page.}
+        files:
+          type: array
+          required: true
+          description: None if the change can be undone without loss.
+          items:
+            fields:
+              path: {type: string, required: true, description: The file.}
+              lost: {type: Diff, required: true, description: "The first lines of the diff from the file as it is to the file as it would be."}
 
   reviews:
     description: List the saves that wait for you.

@@ -82,6 +82,15 @@ async function openRoom({ home, open, sees }, files) {
   return { app, words: home.member("words").trim() };
 }
 
+async function setPassphrase({ page, press, sees }) {
+  await page.getByRole("link", { name: "Backup and settings" }).click();
+  await press("Set a passphrase");
+  await page.getByLabel("New passphrase").fill(PASSPHRASE);
+  await page.getByLabel("The same again").fill(PASSPHRASE);
+  await press("Set passphrase");
+  await sees("Passphrase is on");
+}
+
 appTest("from first run to an agent's save, its undo, a review and a revoke", async (ui) => {
   const { home, page, press, sees, tab, entry, shot } = ui;
   await ui.open();
@@ -224,6 +233,70 @@ appTest("a file is replaced, compared, undone over a later change, deleted and r
   await shot("phone");
 });
 
+appTest("a picture is shown, and a save is sent back with a reason", async (ui) => {
+  const { home, page, press, sees, tab, entry, shot } = ui;
+  await openRoom(ui, { "Brief.txt": BRIEF, "Board.png": readFileSync(new URL("../../spec/docs/images/board.png", import.meta.url)) });
+  await entry("Drafts").click();
+  await entry("Board.png").click();
+  await until(() => page.locator("main img").evaluate((picture) => picture.naturalWidth > 0));
+  await shot("picture");
+
+  const agent = await ui.connect("Codex", { review: true });
+  await agent.text("files_edit", { path: "Drafts/Brief.txt", old_text: "12 April", new_text: "19 April" });
+  await tab("Activity");
+  await page.locator(".change", { hasText: "saved for review" }).getByRole("link").click();
+  await press("Send back");
+  await page.getByLabel("What should Codex know?").fill("The date is fixed.");
+  await shot("send-back");
+  await press("Send back", page.getByRole("dialog"));
+  await sees("Nothing is waiting for you");
+  assert.equal(home.member("get", "Work", "Drafts/Brief.txt"), BRIEF);
+  assert.match(await agent.text("rooms_list"), /Before you continue:.*The date is fixed\./s);
+});
+
+appTest("a room whose relay was restored is copied to a new one", async (ui) => {
+  const { home, page, press, sees, shot } = ui;
+  home.member("create", "Work");
+  home.member("put", "Work", home.folder("Drafts", { "Brief.txt": BRIEF }));
+  const restore = home.checkpoint();
+  home.member("put", "Work", home.folder("Scans", { "late.bin": Buffer.alloc(200_000) }));
+  restore();
+  await ui.open();
+  await page.locator(".room > [role=alert]").getByText("relay lacks changes").waitFor();
+  await sees("This cannot be shown");
+  assert.doesNotMatch(await page.locator("main").textContent(), /terebyte member/);
+  await shot("behind");
+  await press("Copy to a new room");
+  await press("Copy");
+  await sees("Lost: Scans/late.bin");
+  assert.equal((await page.getByRole("dialog").last().textContent()).match(/late\.bin/g).length, 1);
+  await shot("copied");
+  assert.equal(home.member("get", "Work (copy)", "Drafts/Brief.txt"), BRIEF);
+});
+
+appTest("a passphrase is removed only by one who knows it, and signing out ends the token", async (ui) => {
+  const { home, page, press, sees, shot } = ui;
+  await openRoom(ui, { "Brief.txt": BRIEF });
+  await setPassphrase(ui);
+  await press("Remove passphrase");
+  const typed = page.getByRole("dialog").getByLabel("Passphrase", { exact: true });
+  await typed.fill("not that one");
+  await press("Remove");
+  await sees("That is not the passphrase");
+  await shot("remove-passphrase");
+  await typed.fill(PASSPHRASE);
+  await press("Remove");
+  await sees("No passphrase");
+  assert.equal(home.member("get", "Work", "Drafts/Brief.txt"), BRIEF);
+
+  const headers = { Authorization: `Bearer ${await page.evaluate('localStorage.getItem("page-token.v1")')}` };
+  const status = async () => (await fetch(new URL("/state", page.url()), { headers })).status;
+  assert.equal(await status(), 200);
+  await press("Sign out of this browser");
+  await sees("Open Terebyte from its link");
+  assert.equal(await status(), 401);
+});
+
 appTest("a wrong code, a file too large and a stopped app each name their cause", async (ui) => {
   const { home, page, press, sees, shot } = ui;
   const { app } = await openRoom(ui, { "Brief.txt": BRIEF });
@@ -292,11 +365,7 @@ appTest("a passphrase locks the app, and the words and a backup bring the rooms 
   await page.getByRole("link", { name: "Backup and settings" }).click();
   await shot("settings");
   const backup = await ui.download("Download a backup");
-  await press("Set a passphrase");
-  await page.getByLabel("New passphrase").fill(PASSPHRASE);
-  await page.getByLabel("The same again").fill(PASSPHRASE);
-  await press("Set passphrase");
-  await sees("Passphrase is on");
+  await setPassphrase(ui);
   await app.stop();
 
   await ui.open();

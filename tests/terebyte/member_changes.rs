@@ -77,6 +77,33 @@ fn an_undo_that_overlaps_shows_what_it_would_lose() {
 }
 
 #[test]
+fn every_file_where_a_forced_undo_would_lose_work_is_listed() {
+    let computer = Computer::with_room("R");
+    let put_all = |text: &str| {
+        for name in ["a", "b", "c"] {
+            computer.home.write(&format!("poems/{name}"), text);
+        }
+        computer.member(&["put", "R", "poems"]);
+    };
+    put_all(POEM);
+    put_all(&POEM.replace("two", "deux"));
+    let change = computer.member_json(&["activity", "R"])["changes"][0]["change"].to_string();
+    let agent = computer.agent("Claude", "R", FULL);
+    edit(&agent, "poems/a", "deux", "zwei");
+    edit(&agent, "poems/b", "seven", "sept");
+    edit(&agent, "poems/c", "deux", "dos");
+
+    let page = |offset| {
+        computer.member_json(&["overlaps", "R", &change, "--limit", "1", "--offset", offset])
+    };
+    let (first, second) = (page("0"), page("1"));
+    assert_eq!((&first["files"][0]["path"], &first["next"]), (&json!("poems/a"), &json!(1)));
+    assert_eq!((&second["files"][0]["path"], &second["next"]), (&json!("poems/c"), &json!(null)));
+    assert!(second["files"][0]["lost"]["diff"].as_str().unwrap().contains("-dos\n+two\n"));
+    assert_eq!(page("9")["files"], json!([]));
+}
+
+#[test]
 fn a_review_that_conflicts_goes_back_to_its_author() {
     let computer = Computer::with_room("R");
     computer.put("R", "poem.txt", POEM);

@@ -117,6 +117,16 @@ fn activity() {
 }
 
 #[test]
+fn overlaps() {
+    let (mut stage, agent) = Stage::with_agent(FULL);
+    edit(&agent, "Drafts/plan.txt", "deux", "zwei");
+    stage.both("overlaps Notes 3", "overlaps Notes 2");
+    stage.scenario.remark("Nothing has changed since.");
+    stage.run("overlaps Notes 4").ok();
+    pin!("member_overlaps", stage.scenario);
+}
+
+#[test]
 fn reviews() {
     let (mut stage, agent) = Stage::with_agent(REVIEWED);
     for path in ["new.txt", "stray.txt"] {

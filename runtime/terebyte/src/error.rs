@@ -77,9 +77,8 @@ pub enum Error {
 impl Error {
     /// Whether the relay's history no longer holds what this computer has seen. The replica can
     /// still be read, but not synced or changed.
-    pub fn is_lost_history(&self) -> bool {
-        use terebyte_relay::Error::NoSuchRoom;
-        matches!(self, Self::RelayBehind { .. } | Self::Forked | Self::Relay(NoSuchRoom))
+    pub(crate) fn is_lost_history(&self) -> bool {
+        matches!(self, Self::RelayBehind { .. } | Self::Forked)
     }
 }
 

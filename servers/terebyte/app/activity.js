@@ -3,13 +3,22 @@
 import { Refusal } from "/shared/api.js";
 import { h } from "/shared/dom.js";
 import { openDialog, toast } from "/shared/overlays.js";
-import { diffLine } from "./diff.js";
+import { diffPage } from "./diff.js";
 import { action, pagedPanel } from "./panel.js";
 import { linkTo } from "./routes.js";
 import { ask, tell } from "./server.js";
-import { timeTag } from "./words.js";
+import { count, timeTag } from "./words.js";
 
-/** @import { Change } from "./types.js" */
+/** @import { Change, Diff } from "./types.js" */
+
+const MEMBERS_DOOR = 0;
+const OVERLAPS_SHOWN = 10;
+
+/** @param {{path: string, lost: Diff}} file */
+const loss = ({ path, lost }) => h("section", { class: "stack", "aria-label": path },
+  h("h2", { class: "said" }, path),
+  h("div", { class: "diff boxed" }, ...diffPage(lost),
+    !!lost.next && h("p", { class: "muted" }, `… and ${count(lost.total_lines - lost.next, "more line")}`)));
 
 /**
  * @param {string} room
@@ -18,19 +27,14 @@ import { timeTag } from "./words.js";
 async function undo(room, { change, path }) {
   /** @param {boolean} force */
   const run = (force) => tell("undo", { room, change, force }).then(() => toast(`Undid the change${path ? ` to “${path}”` : ""}.`));
-  await run(false).catch((error) => {
+  await run(false).catch(async (error) => {
     if (!(error instanceof Refusal) || error.code !== "overlap") throw error;
-    // The refusal's first and last lines speak to a terminal. What lies between is the loss.
-    const lost = error.message.split("\n").slice(1, -1).join("\n").trimEnd().split("\n");
+    const { files, next } = await ask("overlaps", { room, change, limit: OVERLAPS_SHOWN });
     openDialog({ title: "Later changes overlap this one", action: "Undo anyway", danger: true, submit: () => run(true) },
-      h("p", {}, "Undoing puts the file back as it was before this change, and takes the later changes out with it. Every version is kept."),
-      h("div", { class: "diff boxed" }, ...lost.map((line) => (/^([-+@\\ ]|$)/.test(line) ? diffLine(line) : h("p", { class: "muted" }, line)))));
+      h("p", {}, "Undoing puts each file below back as it was before this change, and takes the later changes out with it. Every version is kept."),
+      ...files.map(loss), !!next && h("p", { class: "muted" }, "More files overlap than are shown here."));
   });
 }
-
-/** @param {string} what The numbers of reviews and changes are for commands, and no page shows them. */
-const unnumbered = (what) =>
-  what.replace(/^undid change \d+$/, "undid a change").replace(/^(saved for review|(?:approved|sent back) .+? review|unpinned rule) \d+/, "$1");
 
 /**
  * @param {string} room
@@ -38,17 +42,16 @@ const unnumbered = (what) =>
  * @param {boolean} named
  */
 function changeRow(room, change, named) {
-  const { by, what, path } = change;
-  const version = /^saved version (\d+)$/.exec(what)?.[1];
-  const href = linkTo(what.startsWith("saved for review") ? { room, tab: "reviews" } : { room, file: path, version, show: version && "changes" });
-  const isUndone = !change.can_undo && /^(saved (version )?\d|deleted|undid|approved)/.test(what);
+  const { by, what, path, version } = change;
+  const isProposal = change.review !== undefined && change.door !== MEMBERS_DOOR;
+  const href = linkTo(isProposal ? { room, tab: "reviews" } : { room, file: path, version: version?.toString(), show: version ? "changes" : undefined });
   const file = path && h("a", { class: "link", href, "data-key": `file ${change.change}` }, path);
   return h("li", { class: "change row" },
     h("div", { class: "grow" },
-      h("p", { class: "said" }, named && h("b", {}, h("bdi", {}, by), " "), unnumbered(what)), file),
+      h("p", { class: "said" }, named && h("b", {}, h("bdi", {}, by), " "), what), file),
     timeTag(change.time),
     h("span", { class: "undo" },
-      isUndone && h("span", { class: "badge plain" }, "Undone"),
+      change.undone_by !== undefined && h("span", { class: "badge plain" }, "Undone"),
       change.can_undo && action("Undo", change.change, () => undo(room, change), { icon: "undo" })));
 }
 

@@ -6,7 +6,7 @@ import { moreButton } from "/shared/reading.js";
 /** @import { Diff } from "./types.js" */
 
 /** @param {string} line */
-export function diffLine(line) {
+function diffLine(line) {
   const text = line.slice(1).replace(/\r$/, "") || h("br");
   if (line.startsWith("@")) return h("div", { class: "hunk" }, `From line ${Math.max(1, Number(/\+(\d+)/.exec(line)?.[1] ?? 1))}`);
   if (line.startsWith("+")) return h("ins", {}, text);
@@ -14,14 +14,18 @@ export function diffLine(line) {
   return h("div", { class: line.startsWith("\\") ? "muted" : null }, text);
 }
 
+/** @param {Diff} page */
+export const diffPage = ({ diff, not_compared }) =>
+  diff ? diff.replace(/\n$/, "").split("\n").map(diffLine) : [h("p", { class: "muted" }, not_compared ?? "No text was changed.")];
+
 /** @param {(offset: number) => Promise<Diff>} load */
 export async function loadDiff(load) {
   const element = h("div", { class: "diff" });
   /** @param {number} offset */
   async function append(offset) {
-    const { diff, next, not_compared } = await load(offset);
-    if (!diff) return element.append(h("p", { class: "muted" }, not_compared ?? "No text was changed."));
-    element.append(...diff.replace(/\n$/, "").split("\n").map(diffLine));
+    const page = await load(offset);
+    const { next } = page;
+    element.append(...diffPage(page));
     if (next) element.append(moreButton(() => append(next)));
   }
   await append(0);

@@ -1,9 +1,10 @@
 // A part of a view that keeps itself up to date, and is redrawn only when its data differs.
 
-import { oneAtATime } from "/shared/api.js";
+import { oneAtATime, Refusal } from "/shared/api.js";
 import { button, emptyState } from "/shared/controls.js";
 import { h, redraw } from "/shared/dom.js";
 import { messageOf, toast } from "/shared/overlays.js";
+import { HISTORY_LOST } from "./words.js";
 
 /** @import { Child } from "/shared/dom.js" */
 /** @import { IconName } from "/shared/icons.js" */
@@ -22,7 +23,7 @@ export function panel(className, load, draw) {
       const data = await load();
       redraw(element, [data, new Date().toDateString()], () => draw(data));
     } catch (error) {
-      const why = messageOf(error);
+      const why = error instanceof Refusal && error.code === "history_lost" ? HISTORY_LOST : messageOf(error);
       redraw(element, why, () => [emptyState("alert", "This cannot be shown", [why], action("Try again", "retry", refresh))]);
     }
   });

@@ -13,6 +13,7 @@ import { action } from "./panel.js";
 import { reviewsView } from "./reviews.js";
 import { here, linkTo } from "./routes.js";
 import { refresh, roomById, tell } from "./server.js";
+import { count, HISTORY_LOST } from "./words.js";
 
 /** @import { Room, View } from "./types.js" */
 
@@ -29,10 +30,11 @@ const TABS = [
 function salvage({ id, name }) {
   const newName = input({ required: true, value: `${name} (copy)` });
   async function submit() {
-    /** @type {{message: string, older: string[], lost: string[]}} */
-    const { message, older, lost } = await tell("salvage", { room: id, new_room: newName.value.trim() });
+    /** @type {{copied: number, older: string[], lost: string[]}} */
+    const { copied, older, lost } = await tell("salvage", { room: id, new_room: newName.value.trim() });
     const lines = [...older.map((path) => `Earlier version: ${path}`), ...lost.map((path) => `Lost: ${path}`)];
-    openDialog({ title: "The room was copied" }, h("p", {}, message), lines.length > 0 && h("pre", { class: "command" }, lines.join("\n")));
+    const summary = `The new room has ${count(copied, "file")}. Connect your agents to it again.`;
+    openDialog({ title: "The room was copied" }, h("p", {}, summary), lines.length > 0 && h("pre", { class: "command" }, lines.join("\n")));
   }
   openDialog({ title: "Copy to a new room", action: "Copy", submit },
     h("p", {}, "Use this if the relay was restored from an older backup. The files that it still has go into a new room, and you connect your agents again."),
@@ -61,8 +63,8 @@ export function roomView(id) {
       h("a", { href: linkTo({ tab }), "data-key": label, "aria-current": String(tab === chosen.tab) }, label,
         tally && !!room[tally] && h("span", { class: tally === "reviews" ? "count accent" : "muted small" }, room[tally].toLocaleString()))));
     redraw(problem, room.problem ?? "", () => room.problem ? [
-      h("span", { class: "grow" }, room.problem), action("Try again", "room", refresh),
-      room.problem.includes("new room") && action("Copy to a new room", "", () => salvage(room)),
+      h("span", { class: "grow" }, room.can_salvage ? HISTORY_LOST : room.problem), action("Try again", "room", refresh),
+      !!room.can_salvage && action("Copy to a new room", "", () => salvage(room)),
     ] : []);
     if (shown?.hash === location.hash) return;
     const heldFocus = body.contains(document.activeElement);

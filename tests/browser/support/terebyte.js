@@ -2,7 +2,7 @@
 
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { until } from "./browser.js";
@@ -29,11 +29,22 @@ export function newHome() {
 
   return {
     path: home,
+    /** Copies the local relay's store, and returns what puts that copy back. */
+    checkpoint() {
+      const [store, copy] = [join(home, ".terebyte/relay"), join(home, "checkpoint")];
+      run("stop");
+      cpSync(store, copy, { recursive: true });
+      return () => {
+        run("stop");
+        rmSync(store, { recursive: true });
+        renameSync(copy, store);
+      };
+    },
     member: (...args) => run("member", ...args),
     /** Gives the first room `Many/file-000000.txt` and so on, sooner than `put` would. */
     fill: (count) => execFileSync(join(process.env.BIN_DIR, "examples/fill_room"), [String(count)], { env }),
     async startApp() {
-      const app = start("app", "--no-open");
+      const app = start("app", "--no-browser");
       return { link: await app.printed(/^(http\S+)\n/m), stop: app.stop };
     },
     async startRelay() {

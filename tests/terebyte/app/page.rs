@@ -18,7 +18,7 @@ pub struct Page {
 
 impl Page {
     pub fn open(computer: &Computer) -> Self {
-        let process = Process::spawn(&mut computer.command(&["app", "--no-open"]));
+        let process = Process::spawn(&mut computer.command(&["app", "--no-browser"]));
         let link = process.read_line();
         let (address, code) = link.strip_prefix("http://").unwrap().split_once("/#code=").unwrap();
         let (address, code) = (address.to_owned(), code.to_owned());

@@ -17,6 +17,7 @@ pub fn list(room: &Room, by: Option<&str>, paging: Paging) -> Result<api::Activi
     let next = paging.cut(&mut events);
     let change = |Event { position, author, time, kind }: &Event| {
         let changed_files = matches!(kind, EventKind::Saved { .. } | EventKind::Approved { .. });
+        let undone_by = if changed_files { room.undone_by(*position)? } else { None };
         Ok(api::ActivityOutputChangesItem {
             change: *position,
             time: when::show(*time),
@@ -24,7 +25,10 @@ pub fn list(room: &Room, by: Option<&str>, paging: Paging) -> Result<api::Activi
             door: *author,
             what: describe(kind, &names),
             path: path_of(kind).map(RoomPath::to_string),
-            can_undo: changed_files && room.undone_by(*position)?.is_none(),
+            version: version_of(kind),
+            review: review_of(kind),
+            undone_by,
+            can_undo: changed_files && undone_by.is_none(),
         })
     };
     Ok(api::ActivityOutput { next, changes: events.iter().map(change).collect::<Result<_>>()? })
@@ -114,7 +118,26 @@ fn path_of(kind: &EventKind) -> Option<&RoomPath> {
     }
 }
 
-/// Reads on from its author's name. The path is given apart.
+fn version_of(kind: &EventKind) -> Option<u64> {
+    let saved = match kind {
+        EventKind::Saved { files, .. } if files.len() == 1 => &files[0],
+        EventKind::Approved { saved, .. } => saved,
+        _ => return None,
+    };
+    saved.size.map(|_| saved.version)
+}
+
+fn review_of(kind: &EventKind) -> Option<u64> {
+    use EventKind::*;
+    match kind {
+        Proposed { review, .. } | Approved { review, .. } | Rejected { review, .. } => {
+            Some(*review)
+        }
+        _ => None,
+    }
+}
+
+/// Reads on from its author's name. The path, and the numbers that commands take, are given apart.
 fn describe(kind: &EventKind, names: &Names) -> String {
     let because = |what: String, why: &str| match why {
         "" => what,
@@ -131,14 +154,14 @@ fn describe(kind: &EventKind, names: &Names) -> String {
             let labels: Vec<_> = doors.iter().map(|door| names.label(*door)).collect();
             format!("closed the door of {}", labels.join(", "))
         }
-        EventKind::Saved { undoes: Some(change), .. } => format!("undid change {change}"),
+        EventKind::Saved { undoes: Some(_), .. } => "undid a change".to_owned(),
         EventKind::Saved { files, .. } => describe_save(files),
-        EventKind::Proposed { review, .. } => format!("saved for review {review}"),
-        EventKind::Approved { review, proposer, .. } => {
-            format!("approved {}'s review {review}", names.label(*proposer))
+        EventKind::Proposed { .. } => "saved for review".to_owned(),
+        EventKind::Approved { proposer, .. } => {
+            format!("approved {}'s save", names.label(*proposer))
         }
-        EventKind::Rejected { review, proposer, note, .. } => {
-            because(format!("sent back {}'s review {review}", names.label(*proposer)), note)
+        EventKind::Rejected { proposer, note, .. } => {
+            because(format!("sent back {}'s save", names.label(*proposer)), note)
         }
         EventKind::Noted { text, .. } => because("noted".to_owned(), text),
         EventKind::Claimed { why, .. } => because("claimed".to_owned(), why),
@@ -159,7 +182,7 @@ fn describe(kind: &EventKind, names: &Names) -> String {
             because(format!("reserved lines {from_line}-{to_line}"), why)
         }
         EventKind::Pinned { text } => because("pinned".to_owned(), text),
-        EventKind::Unpinned { rule } => format!("unpinned rule {rule}"),
+        EventKind::Unpinned { .. } => "unpinned a rule".to_owned(),
         EventKind::Void { reason } => because("broke a rule, to no effect".to_owned(), reason),
     }
 }

@@ -1,7 +1,9 @@
 //! Comparing and merging versions: diffs, undo and reviews.
 
 use specsmith_mcp::Result;
-use terebyte_rooms::{Action, Content, Draft, EventKind, Review, Room, RoomPath, Save, Saved};
+use terebyte_rooms::{
+    Action, Content, Draft, EventKind, Review, Room, RoomPath, Save, Saved, Version,
+};
 
 use super::api::{self, ApproveOutputOutcome as Outcome, ErrorCode};
 use super::files::{self, held_at};
@@ -18,6 +20,28 @@ const LINES_SHOWN: usize = 60;
 
 /// A file at one moment. `None` if it did not exist.
 type State = Option<Content>;
+
+enum Merged {
+    Stored(State),
+    New(Vec<u8>),
+}
+
+/// One file of a change to undo.
+struct Undoing {
+    before: State,
+    latest: Version,
+    /// `None` if later changes overlap.
+    merged: Option<Merged>,
+}
+
+impl Merged {
+    fn store(self, open: &OpenRoom) -> Result<State> {
+        match self {
+            Self::Stored(state) => Ok(state),
+            Self::New(bytes) => open.upload(&bytes[..]).map(Some),
+        }
+    }
+}
 
 pub fn compare(open: &OpenRoom, input: &api::CompareInput) -> Result<api::Diff> {
     let path = RoomPath::parse(&input.path)?;
@@ -64,19 +88,17 @@ fn saved_by(room: &Room, change: u64) -> Result<Vec<Saved>> {
 
 /// `None` if the file is already as the undo would leave it.
 fn reverse(open: &OpenRoom, room: &Room, saved: &Saved, force: bool) -> Result<Option<Save>> {
-    let Saved { path, version, .. } = saved;
-    let (before, after) = (held_at(room, path, version - 1)?, held_at(room, path, *version)?);
-    let latest = files::version(room, path, None)?;
-    let content = match merge(open, &after, &latest.content, &before)? {
-        Some(merged) => merged,
+    let (path, Undoing { before, latest, merged }) = (&saved.path, undoing(open, room, saved)?);
+    let content = match merged {
+        Some(merged) => merged.store(open)?,
         None if force => before,
         None => {
-            let lost = diff(open, &latest.content, &before, Paging::new(0, LINES_SHOWN as u64))?;
+            let lost = loss(open, &latest, &before)?;
             let more = lost.next.map(|shown| format!("… and {} more\n", lost.total_lines - shown));
             return Err(ErrorCode::Overlap.error(format!(
                 "Nothing was undone, because later changes to “{path}” overlap this one. Restoring \
                  the file as it was before would lose them:\n{}{}{}\nTo do that, add --force. \
-                 Every version is kept.",
+                 Every version is kept. `terebyte member overlaps` shows every such file.",
                 lost.diff,
                 more.unwrap_or_default(),
                 lost.not_compared.unwrap_or_default(),
@@ -85,6 +107,35 @@ fn reverse(open: &OpenRoom, room: &Room, saved: &Saved, force: bool) -> Result<O
     };
     let is_changed = content != latest.content;
     Ok(is_changed.then(|| Save { path: path.clone(), base: latest.number, content }))
+}
+
+pub fn overlaps(open: &OpenRoom, change: u64, paging: Paging) -> Result<api::OverlapsOutput> {
+    let mut overlapping = Vec::new();
+    open.read(|room| {
+        for saved in saved_by(room, change)? {
+            if let Undoing { before, latest, merged: None } = undoing(open, room, &saved)? {
+                overlapping.push((saved.path, latest, before));
+            }
+        }
+        Ok(())
+    })?;
+    let mut page = overlapping.split_off(paging.offset.min(overlapping.len()));
+    let next = paging.cut(&mut page);
+    let files = page.into_iter().map(|(path, latest, before)| {
+        Ok(api::OverlapsOutputFilesItem { path: path.into(), lost: loss(open, &latest, &before)? })
+    });
+    Ok(api::OverlapsOutput { next, files: files.collect::<Result<_>>()? })
+}
+
+fn undoing(open: &OpenRoom, room: &Room, Saved { path, version, .. }: &Saved) -> Result<Undoing> {
+    let (before, after) = (held_at(room, path, version - 1)?, held_at(room, path, *version)?);
+    let latest = files::version(room, path, None)?;
+    let merged = merge(open, &after, &latest.content, &before)?;
+    Ok(Undoing { before, latest, merged })
+}
+
+fn loss(open: &OpenRoom, latest: &Version, before: &State) -> Result<api::Diff> {
+    diff(open, &latest.content, before, Paging::new(0, LINES_SHOWN as u64))
 }
 
 pub fn reviews(room: &Room, paging: Paging) -> Result<api::ReviewsOutput> {
@@ -122,7 +173,8 @@ pub fn approve(open: &OpenRoom, id: u64, read: Option<u64>) -> Result<api::Appro
         let current = room.file(&path)?.filter(|_| !is_blind).map(|file| file.latest);
         let (current_number, current) = current.map_or((0, None), |one| (one.number, one.content));
         let (base, revision) = (held_at(room, &path, base)?, newest);
-        let Some(content) = merge(open, &base, &current, &Some(content))?.flatten() else {
+        let merged = merge(open, &base, &current, &Some(content))?;
+        let Some(content) = merged.map_or(Ok(None), |merged| merged.store(open))? else {
             outcome = Outcome::Conflict;
             let note = "It conflicts with changes made since. Read the file again, and redo it.";
             return Ok(Draft::Act(Action::Reject { review: id, revision, note: note.to_owned() }));
@@ -163,20 +215,20 @@ fn waiting(room: &Room, id: u64) -> Result<Review> {
 }
 
 /// Both sides' changes to `base`. `None` if they cannot both be kept.
-fn merge(open: &OpenRoom, base: &State, ours: &State, theirs: &State) -> Result<Option<State>> {
+fn merge(open: &OpenRoom, base: &State, ours: &State, theirs: &State) -> Result<Option<Merged>> {
     if ours == base || ours == theirs {
-        return Ok(Some(theirs.clone()));
+        return Ok(Some(Merged::Stored(theirs.clone())));
     }
     if ours.is_none() || [base, ours, theirs].into_iter().any(is_too_large) {
         return Ok(None);
     }
     let (base_bytes, our_bytes) = (bytes(open, base)?, bytes(open, ours)?);
     if theirs.is_none() {
-        return Ok((base_bytes == our_bytes).then_some(None));
+        return Ok((base_bytes == our_bytes).then_some(Merged::Stored(None)));
     }
     match text::merge_files(&base_bytes, &our_bytes, &bytes(open, theirs)?) {
-        Ok(merged) if merged == our_bytes => Ok(Some(ours.clone())),
-        Ok(merged) => Ok(Some(Some(open.upload(&merged[..])?))),
+        Ok(merged) if merged == our_bytes => Ok(Some(Merged::Stored(ours.clone()))),
+        Ok(merged) => Ok(Some(Merged::New(merged))),
         Err(_) => Ok(None),
     }
 }

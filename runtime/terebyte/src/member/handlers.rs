@@ -111,6 +111,17 @@ impl api::Tools for Member {
         .await
     }
 
+    async fn overlaps(
+        &self,
+        input: api::OverlapsInput,
+        _: &Context,
+    ) -> Result<api::OverlapsOutput> {
+        self.in_room(input.room.clone(), move |open| {
+            changes::overlaps(open, input.change, Paging::new(input.offset, input.limit))
+        })
+        .await
+    }
+
     async fn undo(&self, input: api::UndoInput, _: &Context) -> Result<api::Done> {
         self.in_room(input.room.clone(), move |open| changes::undo(open, input.change, input.force))
             .await

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use specsmith_mcp::{Error, Result};
 use terebyte_rooms::{Action, Content, Draft, Event, Room, Save};
 
+use super::api::ErrorCode;
 use super::session::Session;
 use crate::{Replica, now};
 
@@ -19,7 +20,8 @@ impl OpenRoom {
     /// Catches up with the relay, and changes the key if an expired door holds it.
     pub fn refresh(&self) -> Result<()> {
         self.replica.sync().map_err(|error| match error.is_lost_history() {
-            true => Error::new(format!("{error} `terebyte member salvage` makes such a copy.")),
+            true => ErrorCode::HistoryLost
+                .error(format!("{error} `terebyte member salvage` makes such a copy.")),
             false => error.into(),
         })?;
         if self.read(|room| Ok(room.ledger().needs_rotation(now())))? {

@@ -145,6 +145,7 @@ pub fn id_of(open: &OpenRoom) -> String {
 }
 
 fn describe(open: &OpenRoom, problem: Option<specsmith_mcp::Error>) -> api::Room {
+    let is_lost = problem.as_ref().is_some_and(|why| why.code() == ErrorCode::HistoryLost.as_str());
     let unfetched = api::Room {
         name: id_of(open),
         id: id_of(open),
@@ -157,6 +158,7 @@ fn describe(open: &OpenRoom, problem: Option<specsmith_mcp::Error>) -> api::Room
             urls => urls.to_string(),
         },
         problem: problem.map(|problem| problem.to_string()),
+        can_salvage: is_lost.then_some(true),
     };
     let fetched = open.read(|room| {
         let doors = room.ledger().doors.values().filter(|door| door.terms.is_live(now()));

@@ -25,7 +25,7 @@ pub struct Options {
     port: Option<u16>,
     /// Only print the link
     #[arg(long)]
-    no_open: bool,
+    no_browser: bool,
 }
 
 pub fn run(flags: &Flags, options: Options) -> Result<()> {
@@ -35,7 +35,7 @@ pub fn run(flags: &Flags, options: Options) -> Result<()> {
     app.close().and(served)
 }
 
-async fn listen(app: &Arc<App>, Options { port, no_open }: Options) -> Result<()> {
+async fn listen(app: &Arc<App>, Options { port, no_browser }: Options) -> Result<()> {
     let port = port.unwrap_or(0);
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(|why| {
         Error::new(format!("Cannot listen on port {port}: {why}. Give another --port, or none."))
@@ -55,7 +55,7 @@ async fn listen(app: &Arc<App>, Options { port, no_open }: Options) -> Result<()
         "{link}\nThis link signs one browser in, within {minutes} minutes. Press Enter for \
          another, or Ctrl-C to stop the app."
     );
-    if !no_open {
+    if !no_browser {
         open_in_browser(&link);
     }
     thread::spawn(move || print_links(&access, &url));
