@@ -112,7 +112,11 @@ impl Draft<'_> {
         format!("let client = Client::stdio({}.arg(\"mcp\"));", self.program())
     }
 
+    /// A spec's `command` may have words after the binary's name.
     fn program(&self) -> String {
-        format!("home.command(env!(\"CARGO_BIN_EXE_{}\"))", self.command)
+        let mut words = self.command.split_whitespace();
+        let binary = words.next().unwrap_or_default();
+        let arguments: String = words.map(|word| format!(".arg({word:?})")).collect();
+        format!("home.command(env!(\"CARGO_BIN_EXE_{binary}\")){arguments}")
     }
 }

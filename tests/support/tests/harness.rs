@@ -105,6 +105,15 @@ fn missing_snapshots_are_printed_as_tests_to_paste() {
 }
 
 #[test]
+fn a_draft_tells_the_binary_from_the_words_after_it() {
+    let (home, spec) = (Home::new(), std::fs::read_to_string(SPEC).unwrap());
+    let spec = home.write("notes.yaml", format!("command: office notes\n{spec}"));
+    let message = panic_of(|| assert_every_tool_pinned(&spec, "tests/none", &[]));
+    let expected = r#"env!("CARGO_BIN_EXE_office")).arg("notes").args(["tidy", "up", "--json"])"#;
+    assert!(message.contains(expected), "{message}");
+}
+
+#[test]
 fn coverage_needs_a_success_and_a_failure_from_this_server() {
     let home = Home::new();
     let transcript = whole_scenario(&home).transcript();
