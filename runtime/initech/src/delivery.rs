@@ -16,5 +16,5 @@ mod turn;
 pub use arguments::standalone_flag;
 pub use channel::Channel;
 pub use condition::{Condition, Hold};
-pub use message::{EmptyMessage, check_message};
+pub use message::check_message;
 pub use turn::{Turn, Undelivered};
