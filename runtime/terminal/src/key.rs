@@ -228,22 +228,4 @@ mod tests {
             assert!(name.parse::<Key>().is_err(), "{name}");
         }
     }
-
-    #[test]
-    fn any_name_is_refused_or_survives_printing() {
-        let parts =
-            ["C-", "alt+", "S-", "-", "+", "^", "F", "1", "é", "界", " ", "esc", "Up", "\n"];
-        let mut rng = fastrand::Rng::with_seed(1);
-        let mut accepted = 0;
-        for _ in 0..20_000 {
-            let name: String =
-                (0..rng.usize(..5)).map(|_| parts[rng.usize(..parts.len())]).collect();
-            if let Ok(key) = name.parse::<Key>() {
-                assert_eq!(key.to_string().parse::<Key>().unwrap(), key, "{name:?}");
-                assert!(!key.encode(Modes::default()).is_empty(), "{name:?}");
-                accepted += 1;
-            }
-        }
-        assert!(accepted > 1000);
-    }
 }

@@ -20,6 +20,8 @@ mod mouse;
 mod osc;
 mod person;
 mod process;
+#[cfg(test)]
+mod properties;
 mod pump;
 mod row;
 mod screen;

@@ -5,7 +5,7 @@ const ESC: u8 = 0x1b;
 const BEL: u8 = 0x07;
 const CAN: u8 = 0x18;
 const SUB: u8 = 0x1a;
-const MAX_BODY: usize = 4096;
+pub const MAX_BODY: usize = 4096;
 
 pub enum Piece<'a> {
     /// For the emulator: everything but the excess of an overlong string.
@@ -81,54 +81,12 @@ impl Watcher {
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use alacritty_terminal::vte::{Parser, Perform};
-
-    use super::*;
-
-    /// The output passed on, and each body with how much output came before it.
-    fn watch(bytes: &[u8], read_size: usize) -> (Vec<u8>, Vec<(usize, Vec<u8>)>) {
-        let (mut watcher, mut output, mut bodies) = (Watcher::default(), Vec::new(), Vec::new());
-        for read in bytes.chunks(read_size) {
-            watcher.split(read, |piece| match piece {
-                Piece::Output(bytes) => output.extend_from_slice(bytes),
-                Piece::Osc(body) => bodies.push((output.len(), body.to_vec())),
-            });
-        }
-        (output, bodies)
-    }
-
-    struct Bodies(Vec<Vec<u8>>);
-
-    impl Perform for Bodies {
-        fn osc_dispatch(&mut self, params: &[&[u8]], _: bool) {
-            self.0.push(params.join(&b';'));
-        }
-    }
-
-    #[test]
-    fn finds_what_the_parser_finds_however_reads_are_cut() {
-        let long = "x".repeat(MAX_BODY + 7);
-        let parts =
-            ["\x1b", "]", "\x1b]", "\x07", "\x1b\\", "133;A", "\x1b[1m", "\x1bP", "é", &long];
-        for seed in 0..300 {
-            let mut rng = fastrand::Rng::with_seed(seed);
-            let stream: String = (0..24).map(|_| parts[rng.usize(..parts.len())]).collect();
-            let whole = watch(stream.as_bytes(), usize::MAX);
-            assert_eq!(watch(stream.as_bytes(), rng.usize(1..20)), whole, "seed {seed}");
-
-            let mut parsed = Bodies(Vec::new());
-            Parser::new().advance(&mut parsed, &whole.0);
-            let bodies: Vec<_> = whole.1.into_iter().map(|(_, body)| body).collect();
-            assert_eq!(bodies, parsed.0, "seed {seed}");
-            assert!(bodies.iter().all(|body| body.len() <= MAX_BODY));
-        }
-    }
-
-    #[test]
-    fn a_cancelled_string_is_not_reported() {
-        let stream = b"a\x1b]133;A\x18b";
-        assert_eq!(watch(stream, 3), (stream.to_vec(), vec![]));
-    }
+#[test]
+fn a_cancelled_string_is_not_reported() {
+    let mut output = Vec::new();
+    Watcher::default().split(b"a\x1b]133;A\x18b", |piece| match piece {
+        Piece::Output(bytes) => output.extend_from_slice(bytes),
+        Piece::Osc(body) => panic!("{body:?} was reported"),
+    });
+    assert_eq!(output, b"a\x1b]133;A\x18b");
 }

@@ -55,31 +55,6 @@ fn paths_mean_the_obvious_or_are_refused() {
 }
 
 #[test]
-fn any_path_or_code_that_parses_reads_back_the_same() {
-    let mut random = fastrand::Rng::with_seed(2);
-    let pieces = [
-        "a", "O", "l", "7", "K7Q", "-", ".", "/", "\\", " ", "é", "e\u{301}", "İ", "ẞ", "\0", "😀",
-    ];
-    let (mut paths, mut codes) = (0, 0);
-    for _ in 0..20_000 {
-        let variety = random.usize(5..=pieces.len());
-        let typed: String =
-            (0..random.usize(..10)).map(|_| pieces[random.usize(..variety)]).collect();
-        if let Ok(parsed) = RoomPath::parse(&typed) {
-            assert_eq!(path(parsed.as_str()).as_str(), parsed.as_str());
-            assert_eq!(path(&parsed.key()), parsed);
-            assert_ne!(parsed.numbered(2).unwrap(), parsed);
-            paths += 1;
-        }
-        if let Ok(code) = typed.parse::<Code>() {
-            assert_eq!(code.to_string().parse(), Ok(code));
-            codes += 1;
-        }
-    }
-    assert!(paths > 1000 && codes > 100, "{paths} paths and {codes} codes parsed");
-}
-
-#[test]
 fn recovery_words_are_read_as_people_write_them() {
     let seed = Seed::generate();
     let words = seed.words();

@@ -3,6 +3,7 @@
 mod claims;
 mod formats;
 mod headers;
+mod properties;
 mod random;
 mod saves;
 

@@ -1,0 +1,78 @@
+//! However reads are cut, the watcher finds the strings that the emulator's parser does.
+
+use alacritty_terminal::vte::{Parser, Perform};
+use fastrand::Rng;
+
+use crate::osc::{MAX_BODY, Piece, Watcher};
+
+/// Stands for a run of text, so that a short input can make an overlong string.
+const RUN: u8 = 0xff;
+
+/// Each string's body, after how much output.
+type Bodies = Vec<(usize, Vec<u8>)>;
+
+/// The first byte is the size of a read. Gives how many strings there are.
+pub fn check(input: &[u8]) -> usize {
+    let Some((read_size, stream)) = input.split_first() else { return 0 };
+    let stream = stream.split(|byte| *byte == RUN).take(8).collect::<Vec<_>>();
+    let stream = stream.join(&[b'x'; MAX_BODY / 2][..]);
+    let (output, bodies) = watch(&stream, usize::MAX);
+    assert!(watch(&stream, usize::from(*read_size) + 1) == (output.clone(), bodies.clone()));
+    assert!(bodies.iter().all(|(_, body)| body.len() <= MAX_BODY));
+    assert!(output == stream || stream.len() > MAX_BODY, "only an overlong string is cut");
+
+    let found: Bodies = bodies.iter().map(|(at, body)| (*at, as_parsed(body))).collect();
+    assert_eq!(found, parse(&output));
+    assert_eq!(parse(&stream).len(), found.len(), "cutting a string changes no other");
+    found.len()
+}
+
+fn watch(bytes: &[u8], read_size: usize) -> (Vec<u8>, Bodies) {
+    let (mut watcher, mut output, mut bodies) = (Watcher::default(), Vec::new(), Vec::new());
+    for read in bytes.chunks(read_size) {
+        watcher.split(read, |piece| match piece {
+            Piece::Output(bytes) => output.extend_from_slice(bytes),
+            Piece::Osc(body) => bodies.push((output.len(), body.to_vec())),
+        });
+    }
+    (output, bodies)
+}
+
+/// Leaves out the strings that CAN or SUB cancelled, which the parser reports too.
+fn parse(bytes: &[u8]) -> Bodies {
+    struct Latest(Option<Vec<u8>>);
+    impl Perform for Latest {
+        fn osc_dispatch(&mut self, params: &[&[u8]], _: bool) {
+            self.0 = Some(params.join(&b';'));
+        }
+    }
+    let mut parser = Parser::new();
+    let ended = bytes.iter().zip(1..).filter_map(|(byte, at)| {
+        let mut latest = Latest(None);
+        parser.advance(&mut latest, &[*byte]);
+        Some((at, latest.0.filter(|_| !b"\x18\x1a".contains(byte))?))
+    });
+    ended.collect()
+}
+
+/// The parser skips control characters, and keeps 16 parameters.
+fn as_parsed(body: &[u8]) -> Vec<u8> {
+    let text: Vec<u8> = body.iter().copied().filter(|byte| *byte >= b' ').collect();
+    text.split(|byte| *byte == b';').take(16).collect::<Vec<_>>().join(&b';')
+}
+
+pub fn sample(random: &mut Rng) -> Vec<u8> {
+    let parts =
+        b"\x1b ] \x1b] \x1b] \x07 \x1b\\ 133;A \x1b[1m \x1bP \xc3\xa9 \xc3 \x18 \r \x9c \xff \xff";
+    let parts: Vec<_> = parts.split(|byte| *byte == b' ').collect();
+    let mut input = vec![random.u8(..20)];
+    (0..24).for_each(|_| input.extend(*random.choice(&parts).unwrap()));
+    input
+}
+
+#[test]
+fn finds_what_the_parser_finds_however_reads_are_cut() {
+    let mut random = Rng::with_seed(1);
+    let strings: usize = (0..500).map(|_| check(&sample(&mut random))).sum();
+    assert!(strings > 500, "only {strings} strings");
+}
