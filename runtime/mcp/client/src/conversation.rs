@@ -1,6 +1,6 @@
 //! The messages that list a server, in either era, whatever carries them.
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 
 use serde_json::{Value, json};
 
@@ -27,7 +27,8 @@ pub(crate) trait Transport {
 }
 
 pub(crate) fn list(transport: &mut dyn Transport) -> Result<Listing, Error> {
-    let mut conversation = Conversation { transport, revision: None, last_id: 0 };
+    let mut conversation =
+        Conversation { transport, revision: None, last_id: 0, batch: VecDeque::new() };
     // The handshake goes first, because an old server may stall on a method that it does not know.
     let (server, greeting) = match conversation.shake_hands() {
         Err(first) if first.is_refusal => {
@@ -44,6 +45,8 @@ struct Conversation<'a> {
     transport: &'a mut dyn Transport,
     revision: Option<String>,
     last_id: u64,
+    /// What is left of a batch, which revision 2025-03-26 lets a server send.
+    batch: VecDeque<Value>,
 }
 
 impl Conversation<'_> {
@@ -74,7 +77,9 @@ impl Conversation<'_> {
             }
             let no_list = "the reply to tools/list has no `tools`. Check that it is an MCP server.";
             tools.extend_from_slice(page["tools"].as_array().ok_or_else(|| Error::new(no_list))?);
-            let Some(cursor) = page["nextCursor"].as_str().filter(|next| !next.is_empty()) else {
+            // Only the stateless revision says that an empty cursor is not the end.
+            let is_cursor = |next: &&str| !next.is_empty() || self.is_stateless();
+            let Some(cursor) = page["nextCursor"].as_str().filter(is_cursor) else {
                 return Ok(tools);
             };
             if !cursors.insert(cursor.to_owned()) {
@@ -87,7 +92,7 @@ impl Conversation<'_> {
     }
 
     fn request(&mut self, method: &str, mut params: Value) -> Result<Value, Error> {
-        if self.revision.as_deref() == Some(STATELESS) {
+        if self.is_stateless() {
             params["_meta"] = json!({
                 "io.modelcontextprotocol/protocolVersion": STATELESS,
                 "io.modelcontextprotocol/clientCapabilities": {},
@@ -97,7 +102,7 @@ impl Conversation<'_> {
         self.last_id += 1;
         self.send(json!({"id": self.last_id, "method": method, "params": params}))?;
         loop {
-            let message = self.transport.receive()?;
+            let message = self.receive()?;
             let id = &message["id"];
             if let Some(asked) = message["method"].as_str() {
                 self.answer(id, asked)?;
@@ -109,6 +114,19 @@ impl Conversation<'_> {
                 return Ok(message["result"].clone());
             }
         }
+    }
+
+    fn receive(&mut self) -> Result<Value, Error> {
+        loop {
+            match self.batch.pop_front().map_or_else(|| self.transport.receive(), Ok)? {
+                Value::Array(batch) => self.batch.extend(batch),
+                message => return Ok(message),
+            }
+        }
+    }
+
+    fn is_stateless(&self) -> bool {
+        self.revision.as_deref() == Some(STATELESS)
     }
 
     /// A server may wait for the answer to its own request before it goes on.

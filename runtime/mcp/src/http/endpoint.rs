@@ -64,18 +64,18 @@ async fn receive(State(endpoint): State<Endpoint>, parts: Parts, body: Body) -> 
         Err((status, fault)) => return refuse(status, &Value::Null, fault),
     };
     let (mut era, mut opens_session, mut wants_progress) = (Era::Handshake, false, false);
+    for request in message.requests() {
+        match headers::check(&parts.headers, request) {
+            Ok(its_era) => era = its_era,
+            Err(fault) => {
+                let id = request.id.as_ref().unwrap_or(&Value::Null);
+                return refuse(StatusCode::BAD_REQUEST, id, fault);
+            }
+        }
+    }
+    let expects_answer = message.requests().any(|request| request.id.is_some());
     let session = header(&parts.headers, SESSION_HEADER);
     if let Message::Single(Ok(Some(request))) = &message {
-        era = match headers::check(&parts.headers, request) {
-            Ok(era) => era,
-            Err(fault) => {
-                return refuse(
-                    StatusCode::BAD_REQUEST,
-                    request.id.as_ref().unwrap_or(&Value::Null),
-                    fault,
-                );
-            }
-        };
         opens_session = request.method == "initialize" && era == Era::Handshake;
         wants_progress = request.id.is_some() && request.meta("progressToken").is_some();
         if session.is_none() && !opens_session {
@@ -98,16 +98,22 @@ async fn receive(State(endpoint): State<Endpoint>, parts: Parts, body: Body) -> 
     let (sender, mut messages) = mpsc::channel(UNREAD_EVENTS);
     connection.receive(message, &Exchange { sender, is_streamed });
 
-    if is_streamed {
-        return events(stream::poll_fn(move |task| {
+    // A refusal is known at once, and needs its own status.
+    let first = messages.try_recv().ok();
+    if is_streamed && !matches!(first, Some((_, Some(_)))) {
+        let rest = stream::poll_fn(move |task| {
             let _held = &while_connected;
-            messages
-                .poll_recv(task)
-                .map(|next| next.map(|(message, _)| format!("event: message\ndata: {message}\n\n")))
-        }));
+            messages.poll_recv(task)
+        });
+        let all = stream::iter(first).chain(rest);
+        return events(all.map(|(message, _)| format!("event: message\ndata: {message}\n\n")));
     }
-    let Some((message, code)) = messages.recv().await else {
-        return StatusCode::ACCEPTED.into_response();
+    let answer = if first.is_some() { first } else { messages.recv().await };
+    let (message, code) = match answer {
+        Some(answer) => answer,
+        // It was cancelled, and a request must get JSON or a stream.
+        None if expects_answer => return events(stream::empty()),
+        None => return StatusCode::ACCEPTED.into_response(),
     };
     let mut response = json(status_of(code, era), message);
     if opens_session && let Ok(id) = endpoint.lock().open(connection).parse() {
@@ -131,6 +137,9 @@ async fn read_message(body: Body) -> Result<Message, (StatusCode, Fault)> {
 
 async fn listen(State(endpoint): State<Endpoint>, headers: HeaderMap) -> Response {
     let Some(id) = header(&headers, SESSION_HEADER).map(str::to_owned) else { return post_only() };
+    if let Err(fault) = headers::check_version(&headers) {
+        return refuse(StatusCode::BAD_REQUEST, &Value::Null, fault);
+    }
     let Some(ended) = endpoint.lock().visit(&id).map(|session| session.ended.clone()) else {
         return unknown_session();
     };
@@ -144,6 +153,9 @@ async fn listen(State(endpoint): State<Endpoint>, headers: HeaderMap) -> Respons
 
 async fn end_session(State(endpoint): State<Endpoint>, headers: HeaderMap) -> Response {
     let Some(id) = header(&headers, SESSION_HEADER) else { return post_only() };
+    if let Err(fault) = headers::check_version(&headers) {
+        return refuse(StatusCode::BAD_REQUEST, &Value::Null, fault);
+    }
     let Some(session) = endpoint.lock().close(id) else { return unknown_session() };
     session.connection.cancel_all();
     StatusCode::OK.into_response()
@@ -172,7 +184,9 @@ fn json(status: StatusCode, message: String) -> Response {
 
 fn events(events: impl Stream<Item = String> + Send + 'static) -> Response {
     let headers = [(CONTENT_TYPE, "text/event-stream"), (CACHE_CONTROL, "no-cache")];
-    (headers, Body::from_stream(events.map(Ok::<_, Infallible>))).into_response()
+    // Or nginx would hold the events back.
+    let unbuffered = [("x-accel-buffering", "no")];
+    (headers, unbuffered, Body::from_stream(events.map(Ok::<_, Infallible>))).into_response()
 }
 
 fn refuse(status: StatusCode, id: &Value, fault: Fault) -> Response {

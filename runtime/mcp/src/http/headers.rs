@@ -14,13 +14,16 @@ const VERSION_HEADER: &str = "MCP-Protocol-Version";
 pub fn check(headers: &HeaderMap, request: &Request) -> Result<Era, Fault> {
     let stated = header(headers, VERSION_HEADER);
     let in_body = request.meta(VERSION_KEY).and_then(|version| version.as_str());
-    if (request.method == "initialize" && in_body.is_none()) || request.id.is_none() {
+    if request.method == "initialize" && in_body.is_none() {
         return Ok(Era::Handshake);
+    }
+    if request.id.is_none() {
+        return check_version(headers).map(|()| Era::Handshake);
     }
     if let Some(version) = in_body {
         expect(headers, VERSION_HEADER, version)?;
     }
-    stated.map(revision::check_supported).transpose()?;
+    check_version(headers)?;
     let era = Era::of(request)?;
     match era {
         Era::Handshake if stated == Some(revision::STATELESS) => {
@@ -36,6 +39,10 @@ pub fn check(headers: &HeaderMap, request: &Request) -> Result<Era, Fault> {
             Ok(era)
         }
     }
+}
+
+pub fn check_version(headers: &HeaderMap) -> Result<(), Fault> {
+    header(headers, VERSION_HEADER).map_or(Ok(()), revision::check_supported)
 }
 
 fn expect(headers: &HeaderMap, name: &str, in_body: &str) -> Result<(), Fault> {

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::sync::mpsc;
 
 use super::message::{Entry, quoted, response};
+use super::progress::Reporting;
 use super::revision::Era;
 use super::{Fault, Message, Queue, Request, results};
 use crate::arguments::nearest;
@@ -116,12 +117,8 @@ impl Connection {
         let tool = self.offered_tool(&request.params["name"])?;
         let mut place = self.queue.join(request.size)?;
         let mut context = Context::new(Via::Mcp);
-        if let Some(token) = request.meta("progressToken").filter(|token| !token.is_null()) {
-            let (token, outlet) = (token.clone(), outlet.clone());
-            context.progress = Some(Arc::new(move |done, total, message| {
-                outlet.notify(progress(&token, done, total, message));
-            }));
-        }
+        let token = request.meta("progressToken").filter(|token| !token.is_null()).cloned();
+        let reporting = token.map(|token| Reporting::start(&mut context, token, outlet.clone()));
         self.calls().insert(id.clone(), context.clone());
 
         let arguments = request.params.get_mut("arguments").map(Value::take).unwrap_or_default();
@@ -132,9 +129,11 @@ impl Connection {
                 true => None,
                 false => Some(crate::call(&*connection.service, tool, arguments, &context).await),
             };
+            drop(reporting);
             connection.calls().remove(&id);
             if let Some(reply) = reply.filter(|_| !context.is_cancelled()) {
-                outlet.respond(response(&id, &results::call_tool(tool, reply, era)), None);
+                let result = results::call_tool(connection.service.spec(), tool, reply, era);
+                outlet.respond(response(&id, &result), None);
             }
             drop(place);
         });
@@ -157,17 +156,6 @@ impl Connection {
     fn calls(&self) -> MutexGuard<'_, HashMap<Value, Context>> {
         self.calls.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-fn progress(token: &Value, done: f64, total: Option<f64>, message: &str) -> String {
-    let mut params = json!({"progressToken": token, "progress": done});
-    if let Some(total) = total {
-        params["total"] = total.into();
-    }
-    if !message.is_empty() {
-        params["message"] = message.into();
-    }
-    json!({"jsonrpc": "2.0", "method": "notifications/progress", "params": params}).to_string()
 }
 
 /// Gathers a batch's responses, and lets its notifications through.

@@ -51,6 +51,15 @@ impl Message {
             Ok(value) => Self::Single(entry(value, bytes.len())),
         }
     }
+
+    /// Its well-formed requests and notifications.
+    pub fn requests(&self) -> impl Iterator<Item = &Request> {
+        let entries = match self {
+            Self::Single(entry) => std::slice::from_ref(entry),
+            Self::Batch(entries) => entries,
+        };
+        entries.iter().flatten().flatten()
+    }
 }
 
 fn entry(value: Value, size: usize) -> Entry {
@@ -98,9 +107,10 @@ impl Fault {
     pub const INVALID_REQUEST: i32 = -32600;
     pub const UNKNOWN_METHOD: i32 = -32601;
     pub const INVALID_PARAMS: i32 = -32602;
-    pub const BUSY: i32 = -32000;
     pub const HEADER_MISMATCH: i32 = -32020;
     pub const UNSUPPORTED_VERSION: i32 = -32022;
+    /// Our own, so it is outside the range that JSON-RPC and MCP reserve.
+    pub const BUSY: i32 = 429;
 
     pub fn new(code: i32, message: impl Into<String>) -> Self {
         Self { code, message: message.into(), data: None }

@@ -2,6 +2,7 @@
 
 mod connection;
 mod message;
+mod progress;
 mod queue;
 mod results;
 pub(crate) mod revision;

@@ -21,9 +21,13 @@ pub fn discover(service: &dyn Service) -> String {
         "capabilities": {"tools": {}},
         "ttlMs": 0,
         "cacheScope": "private",
-        "_meta": {"io.modelcontextprotocol/serverInfo": server_info(service.spec())},
+        "_meta": meta(service.spec()),
     });
     with_instructions(result, service)
+}
+
+fn meta(spec: &Spec) -> Value {
+    json!({"io.modelcontextprotocol/serverInfo": server_info(spec)})
 }
 
 fn server_info(spec: &Spec) -> Value {
@@ -42,12 +46,12 @@ pub fn list_tools(spec: &Spec, era: Era) -> String {
     let tools = offered.map(|tool| tool.listing).collect::<Vec<_>>().join(",");
     let caching = match era {
         Era::Handshake => "",
-        Era::Stateless => r#","resultType":"complete","ttlMs":0,"cacheScope":"private""#,
+        Era::Stateless => r#","ttlMs":0,"cacheScope":"private""#,
     };
-    format!(r#"{{"tools":[{tools}]{caching}}}"#)
+    close(format!(r#"{{"tools":[{tools}]{caching}"#), spec, era)
 }
 
-pub fn call_tool(tool: &Tool, reply: Reply, era: Era) -> String {
+pub fn call_tool(spec: &Spec, tool: &Tool, reply: Reply, era: Era) -> String {
     let is_structured = tool.output == OutputKind::Structured && !reply.is_error;
     let structured =
         is_structured.then(|| serde_json::from_str::<Value>(&reply.text).ok()).flatten();
@@ -63,8 +67,13 @@ pub fn call_tool(tool: &Tool, reply: Reply, era: Era) -> String {
     if let Some(structured) = structured {
         result += &format!(r#","structuredContent":{structured}"#);
     }
+    close(result, spec, era)
+}
+
+/// Ends an open object. With no handshake, each result says what it is and who sent it.
+fn close(mut result: String, spec: &Spec, era: Era) -> String {
     if era == Era::Stateless {
-        result += r#","resultType":"complete""#;
+        result += &format!(r#","resultType":"complete","_meta":{}"#, meta(spec));
     }
     result + "}"
 }

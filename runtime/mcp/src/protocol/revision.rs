@@ -27,7 +27,8 @@ impl Era {
         }
         let version = version.and_then(Value::as_str).ok_or_else(|| missing(VERSION_KEY))?;
         check_supported(version)?;
-        if version != STATELESS && request.method == "initialize" {
+        // A client may choose an older revision from `server/discover`, and go on naming it here.
+        if version != STATELESS {
             return Ok(Self::Handshake);
         }
         match request.meta(CAPABILITIES_KEY) {
