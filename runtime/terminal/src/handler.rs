@@ -4,7 +4,7 @@
 use std::mem;
 
 use alacritty_terminal::grid::Dimensions;
-use alacritty_terminal::index::Point;
+use alacritty_terminal::index::{Line, Point};
 use alacritty_terminal::term::TermMode;
 use alacritty_terminal::term::cell::{Cell, Flags};
 use alacritty_terminal::vte::ansi::{
@@ -22,6 +22,8 @@ const MAX_COMBINING_MARKS: usize = 8;
 const MAX_TITLE_CHARS: usize = 256;
 const ALTERNATE_SCREEN: PrivateMode =
     PrivateMode::Named(NamedPrivateMode::SwapScreenAndSetRestoreCursor);
+/// `tput init` sends it. The emulator would erase the screen, where xterm ignores it.
+const WIDE_SCREEN: PrivateMode = PrivateMode::Named(NamedPrivateMode::ColumnMode);
 
 macro_rules! forward {
     ($($name:ident($($argument:ident: $type:ty),*);)*) => {$(
@@ -68,13 +70,32 @@ impl Handler for Screen {
 
     fn clear_screen(&mut self, mode: ClearMode) {
         self.flush();
-        let at_home = self.term.grid().cursor.point == Point::default();
+        let cursor = self.term.grid().cursor.point;
+        let at_home = cursor == Point::default();
+        // From the second row, the emulator leaves the first.
+        if matches!(mode, ClearMode::Above) && cursor.line == 1 {
+            self.term.grid_mut().reset_region(..Line(1));
+        }
         match mode {
             _ if self.is_alternate() => self.term.clear_screen(mode),
             ClearMode::All => self.retire_rows(),
             ClearMode::Below if at_home => self.retire_rows(),
             _ => self.term.clear_screen(mode),
         }
+    }
+
+    /// Given more than the rest of the row, the emulator erases what is before the cursor too.
+    fn delete_chars(&mut self, count: usize) {
+        self.flush();
+        let rest = self.term.columns() - self.term.grid().cursor.point.column.0;
+        self.term.delete_chars(count.min(rest));
+    }
+
+    /// The emulator would take a region below the screen, and then never scroll again.
+    fn set_scrolling_region(&mut self, top: usize, bottom: Option<usize>) {
+        self.flush();
+        let rows = self.term.screen_lines();
+        self.term.set_scrolling_region(top, bottom.map(|bottom| bottom.min(rows)));
     }
 
     fn reset_state(&mut self) {
@@ -88,6 +109,7 @@ impl Handler for Screen {
         self.flush();
         match mode {
             ALTERNATE_SCREEN => self.enter_alternate(),
+            WIDE_SCREEN => {}
             _ => self.term.set_private_mode(mode),
         }
     }
@@ -96,6 +118,7 @@ impl Handler for Screen {
         self.flush();
         match mode {
             ALTERNATE_SCREEN => self.leave_alternate(),
+            WIDE_SCREEN => {}
             _ => self.term.unset_private_mode(mode),
         }
     }
@@ -121,7 +144,6 @@ impl Handler for Screen {
         clear_tabs(mode: TabulationClearMode);
         configure_charset(index: CharsetIndex, charset: StandardCharset);
         decaln();
-        delete_chars(count: usize);
         device_status(kind: usize);
         dynamic_color_sequence(prefix: String, index: usize, terminator: &str);
         erase_chars(count: usize);
@@ -156,7 +178,6 @@ impl Handler for Screen {
         set_horizontal_tabstop();
         set_keypad_application_mode();
         set_mode(mode: Mode);
-        set_scrolling_region(top: usize, bottom: Option<usize>);
         text_area_size_chars();
         unset_keypad_application_mode();
         unset_mode(mode: Mode);

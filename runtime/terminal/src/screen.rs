@@ -143,7 +143,16 @@ impl Screen {
         }
     }
 
+    /// Narrows by halves, because each row that the emulator splits off keeps room for all that
+    /// followed it: 3 GB for a full screen from the largest size to the narrowest.
     pub fn resize(&mut self, size: Size) {
+        while self.size().cols / 4 > size.cols {
+            self.reflow(Size { cols: self.size().cols / 2, ..size });
+        }
+        self.reflow(size);
+    }
+
+    fn reflow(&mut self, size: Size) {
         if size == self.size() {
             return;
         }

@@ -83,6 +83,18 @@ fn lines_keep_their_numbers_through_resizes_and_cut_reads() {
 }
 
 #[test]
+fn sequences_that_the_emulator_gets_wrong_act_as_in_xterm() {
+    for (output, expected) in [
+        ("kept\n\x1b[!p\x1b[?3;4l\x1b[4l\x1b>too", &["kept", "too"][..]),
+        ("abcdef\x1b[4G\x1b[99P", &["abc"]),
+        ("one\ntwo\x1b[2G\x1b[1J", &["", "  o"]),
+        ("\x1b[50;60r1\n2\n3\n4\n5", &["1", "2", "3", "4", "5"]),
+    ] {
+        assert_eq!(lines(&showing(10, 3, output)), expected, "{output:?}");
+    }
+}
+
+#[test]
 fn narrowing_keeps_text_on_a_screen_with_room() {
     let mut emulator = showing(20, 10, "0123456789abcde\n$ ");
     emulator.screen.resize(Size { cols: 10, rows: 10 });
@@ -212,7 +224,7 @@ fn the_short_path_for_ascii_draws_what_the_emulator_would() {
         "z\x1b[9b",
         "\t",
         "\x1b[K",
-        "\x1b[2P",
+        "\x1b[P",
         "\x1b[M",
         "\x1b[S",
         "\x1b[?1049h",

@@ -81,6 +81,7 @@ pub async fn no_output_outgrows_the_memory_limit() {
 
 /// Any one of the first four would pass 128 MiB if it were kept whole.
 pub async fn take_floods() {
+    narrow_a_full_screen().await;
     let floods = [
         r"printf '\e]0;'; yes $(printf %01000d 0) | tr -d '\n' | head -c 140000000",
         r#"printf x; yes "$(printf '\314\201%.0s' {1..500})" | tr -d '\n' | head -c 70000000"#,
@@ -97,4 +98,13 @@ pub async fn take_floods() {
     }
     let kept = terminals[6].line_range();
     assert!(*kept.start() > 1 && kept.count() > 100_000);
+}
+
+/// In one step, the emulator would take 300 MB for it.
+async fn narrow_a_full_screen() {
+    let terminal = bash("until [[ $(stty size) = *1000 ]]; do sleep 0.02; done; printf %049000d 0");
+    terminal.resize(Size { cols: 1000, rows: 50 }).unwrap();
+    assert_eq!(exit_code(&terminal).await, 0);
+    terminal.resize(Size { cols: 2, rows: 50 }).unwrap();
+    assert_eq!(terminal.last_lines(1)[0].text, "0".repeat(49_000));
 }
