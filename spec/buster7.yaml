@@ -453,6 +453,7 @@ tools:
       fields:
         removed: {type: string, required: true, description: The id it had.}
         branch: {type: string, required: true, nullable: true, description: The branch that was kept.}
+        ignored_files: {type: string, description: "The ignored files and folders that were deleted with it, if any."}
 
   list_files:
     description: List a workspace's files at every depth, by name, honouring .gitignore.

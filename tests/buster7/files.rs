@@ -127,3 +127,16 @@ fn list(client: &Client, arguments: Value) -> (Vec<String>, Value) {
     let paths = files.map(|file| file["path"].as_str().unwrap().to_owned()).collect();
     (paths, page["next_offset"].clone())
 }
+
+#[test]
+fn reading_the_daemons_database_leaves_its_locks() {
+    let b7 = B7::new();
+    let client = b7.mcp();
+    client.call("add_project", json!({"path": b7.home().path(), "name": "home"})).ok();
+    for name in ["buster7.db", "buster7.db-shm"] {
+        client.call("read_file", json!({"workspace": "home", "path": b7.state(name)})).refused();
+        let file = fs::File::options().write(true).open(b7.state(name)).unwrap();
+        let alone = rustix::fs::FlockOperation::NonBlockingLockExclusive;
+        assert!(rustix::fs::fcntl_lock(&file, alone).is_err(), "{name} is not locked");
+    }
+}

@@ -40,13 +40,21 @@ fn a_worktree_takes_a_local_branch_a_remote_one_or_a_base() {
     git(&b7, &shop, "branch a/b");
     git(&b7, &shop, "remote add origin .");
     git(&b7, &shop, "update-ref refs/remotes/origin/theirs HEAD");
+    git(&b7, &shop, "update-ref refs/remotes/origin/both HEAD");
     commit(&b7, &shop);
-    for (branch, base) in [("a/b", None), ("theirs", None), ("a-b", Some("main~1"))] {
+    git(&b7, &shop, "tag theirs");
+    git(&b7, &shop, "update-ref refs/remotes/fork/both HEAD");
+    let unclear = client.call("new_worktree", json!({"project": "shop", "branch": "both"}));
+    assert!(refusal(unclear, "invalid_branch").contains("fork/both"));
+    git(&b7, &shop, "config checkout.defaultRemote origin");
+    for (branch, base) in [("a/b", None), ("theirs", None), ("both", None), ("a-b", Some("main~1"))]
+    {
         let arguments = json!({"project": "shop", "branch": branch, "base": base});
         let made = client.call("new_worktree", arguments).ok().json();
         assert_eq!(made["branch"], branch);
         assert_eq!(git(&b7, made["path"].as_str().unwrap().as_ref(), "rev-parse HEAD"), first);
     }
+    assert_eq!(git(&b7, &shop, "config branch.theirs.remote"), "origin");
 }
 
 #[test]
@@ -78,6 +86,72 @@ fn a_worktree_stays_while_it_holds_work_or_a_session() {
     remove().ok();
     assert!(!path.exists());
     assert_eq!(git(&b7, &shop, "show saved:notes.txt"), "to do");
+}
+
+#[test]
+fn a_worktree_stays_while_it_holds_work_that_git_status_does_not_show() {
+    let b7 = B7::new();
+    let (client, shop) = shop_project(&b7);
+    commit(&b7, &shop);
+    let path = worktree(&client, "fix");
+    let remove = || client.call("remove_worktree", json!({"workspace": path}));
+    let original = fs::read(path.join("README.md")).unwrap();
+    for flag in ["skip-worktree", "assume-unchanged"] {
+        git(&b7, &path, &format!("update-index --{flag} README.md"));
+        fs::write(path.join("README.md"), "mine").unwrap();
+        assert!(refusal(remove(), "worktree_dirty").contains("hides (README.md)"));
+        git(&b7, &path, &format!("update-index --no-{flag} README.md"));
+    }
+    let mut rebase = b7.home().command("git");
+    rebase.current_dir(&path).args(["rebase", "--autostash", "--exec=false", "HEAD~1"]);
+    assert!(!rebase.output().unwrap().status.success());
+    assert!(refusal(remove(), "worktree_dirty").contains("unfinished rebase"));
+    git(&b7, &path, "rebase --abort");
+    fs::write(path.join("né.txt"), "").unwrap();
+    assert!(refusal(remove(), "worktree_dirty").contains("(README.md, né.txt)"));
+
+    fs::write(path.join("README.md"), original).unwrap();
+    git(&b7, &path, "update-index --skip-worktree README.md");
+    fs::rename(path.join("né.txt"), path.join("né.log")).unwrap();
+    b7.home().write(path.join("target/debug/shop"), "");
+    assert_eq!(remove().ok().json()["ignored_files"], "né.log, target/");
+}
+
+#[test]
+fn work_in_a_submodule_is_shown_and_kept() {
+    let b7 = B7::new();
+    let (client, shop) = shop_project(&b7);
+    let path = worktree(&client, "fix");
+    let add = format!("-c protocol.file.allow=always submodule add {} part", shop.display());
+    git(&b7, &path, &add);
+    commit(&b7, &path);
+    let dirty =
+        || client.call("list_workspaces", json!({})).ok().json()["workspaces"][1]["dirty"].take();
+    assert_eq!(dirty(), false);
+    fs::write(path.join("part/README.md"), "edited").unwrap();
+    assert_eq!(dirty(), true);
+
+    commit(&b7, &path.join("part"));
+    commit(&b7, &path);
+    assert_eq!(dirty(), false);
+    let removed = client.call("remove_worktree", json!({"workspace": path}));
+    assert!(refusal(removed, "worktree_dirty").contains("submodules"));
+}
+
+#[test]
+fn a_bare_repository_is_clean_and_a_broken_worktree_is_not_called_so() {
+    let b7 = B7::new();
+    shop(&b7);
+    git(&b7, b7.home().path(), "clone --bare shop bare/.git");
+    let client = b7.mcp();
+    client.call("add_project", json!({"path": "bare", "name": "shop"})).ok();
+    fs::remove_file(worktree(&client, "main").join(".git")).unwrap();
+    let listed = &client.call("list_workspaces", json!({})).ok().json()["workspaces"];
+    assert_eq!(
+        (&listed[0]["dirty"], &listed[1]["dirty"]),
+        (&json!(false), &json!(null)),
+        "{listed}"
+    );
 }
 
 #[test]

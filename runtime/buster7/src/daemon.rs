@@ -281,8 +281,10 @@ impl api::Tools for Daemon {
         self.change_worktrees(context, move |store, origin| {
             let checkout = workspaces::find(store, origin, &input.workspace)?;
             let sessions = sessions.borrow().clone();
-            worktree::remove(&checkout, input.force, &projects::all(store)?, &sessions)?;
-            Ok(api::RemoveWorktreeOutput { removed: checkout.id(), branch: checkout.branch })
+            let projects = projects::all(store)?;
+            let ignored_files = worktree::remove(&checkout, input.force, &projects, &sessions)?;
+            let (removed, branch) = (checkout.id(), checkout.branch);
+            Ok(api::RemoveWorktreeOutput { removed, branch, ignored_files })
         })
         .await
     }
@@ -309,7 +311,8 @@ impl api::Tools for Daemon {
         context: &Context,
     ) -> Result<api::ReadFileOutput> {
         self.blocking(context, move |store, origin| {
-            files::read_file(&workspaces::find(store, origin, &input.workspace)?.path, &input)
+            let root = workspaces::find(store, origin, &input.workspace)?.path;
+            files::read_file(store, &root, &input)
         })
         .await
     }

@@ -12,6 +12,7 @@ use specsmith_mcp::{Error, Result};
 use crate::api::{ErrorCode, ReadFileInput, ReadFileOutput};
 use crate::budget::{self, Budget};
 use crate::origin;
+use crate::store::Store;
 
 /// Counting a file's lines reads all of it.
 const LARGEST_MIB: u64 = 256;
@@ -19,8 +20,15 @@ const LARGEST_MIB: u64 = 256;
 const SNIFFED_BYTES: u64 = 8000;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
-pub fn read_file(root: &Path, input: &ReadFileInput) -> Result<ReadFileOutput> {
+pub fn read_file(store: &Store, root: &Path, input: &ReadFileInput) -> Result<ReadFileOutput> {
     let real = super::inside(root, &input.path, "read")?;
+    if store.locks(&real) {
+        return Err(cannot_read(
+            &real,
+            "it is the daemon's own database",
+            "Use sqlite3 in a session.",
+        ));
+    }
     let unreadable = |error| cannot_read(&real, &origin::reason(&error), "Check its permissions.");
     let (file, size) = open(&real, unreadable)?;
     let opening = bytes_at(&file, 0..size.min(SNIFFED_BYTES)).map_err(unreadable)?;

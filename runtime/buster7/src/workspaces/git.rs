@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs::File;
-use std::io::{self, Read, Seek};
+use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
@@ -57,9 +57,10 @@ impl<'a> Git<'a> {
 
     /// For a question that compares files, which git would first pass through their filters.
     pub fn without_filters(mut self) -> Result<Self> {
-        let keys = Self::question(self.folder).run(&["config", "--list", "--name-only", "-z"])?;
-        for key in keys.split(|byte| *byte == 0).filter(|key| key.starts_with(b"filter.")) {
-            self = self.set(OsStr::from_bytes(key), "");
+        let list = ["config", "--list", "--name-only", "-z"];
+        let of_filter = |key: &[u8]| key.starts_with(b"filter.").then(|| key.to_vec());
+        for key in Self::question(self.folder).records(&list, of_filter)? {
+            self = self.set(OsStr::from_bytes(&key), "");
         }
         Ok(self)
     }
@@ -77,6 +78,23 @@ impl<'a> Git<'a> {
 
     /// What git prints. Its failure is an error, in its own words.
     pub fn run(self, arguments: &[impl AsRef<OsStr>]) -> Result<Vec<u8>> {
+        Ok(contents(self.output(arguments)?)?)
+    }
+
+    /// What `pick` takes from the records that git ends with NUL, however many there are.
+    pub fn records<T>(
+        self,
+        arguments: &[&str],
+        pick: impl Fn(&[u8]) -> Option<T>,
+    ) -> Result<Vec<T>> {
+        let mut picked = Vec::new();
+        for record in BufReader::new(self.output(arguments)?).split(0) {
+            picked.extend(pick(&record?));
+        }
+        Ok(picked)
+    }
+
+    fn output(self, arguments: &[impl AsRef<OsStr>]) -> Result<File> {
         let folder = self.folder;
         self.outcome(arguments)?.map_err(|complaint| {
             let complaint = budget::tail(complaint.trim(), 2000);
@@ -86,11 +104,11 @@ impl<'a> Git<'a> {
 
     /// The line that git prints, or `None` if it answers no.
     pub fn answer(self, arguments: &[&str]) -> Result<Option<String>> {
-        let printed = self.outcome(arguments)?.ok();
+        let printed = self.outcome(arguments)?.ok().map(contents).transpose()?;
         Ok(printed.map(|bytes| String::from_utf8_lossy(&bytes).trim_end().to_owned()))
     }
 
-    fn outcome(mut self, arguments: &[impl AsRef<OsStr>]) -> Result<Result<Vec<u8>, String>> {
+    fn outcome(mut self, arguments: &[impl AsRef<OsStr>]) -> Result<Result<File, String>> {
         self.command.args(arguments);
         let (folder, seconds) = (self.folder, self.deadline.as_secs());
         self.capture().map_err(|error| {
@@ -105,11 +123,11 @@ impl<'a> Git<'a> {
     }
 
     /// Files take the output, because a hook's background job would hold a pipe open.
-    fn capture(mut self) -> io::Result<Result<Vec<u8>, String>> {
-        let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    fn capture(mut self) -> io::Result<Result<File, String>> {
+        let (mut stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
         self.command.stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
         Ok(match self.wait()?.success() {
-            true => Ok(contents(stdout)?),
+            true => Ok(stdout.rewind().map(|()| stdout)?),
             false => Err(String::from_utf8_lossy(&contents(stderr)?).into_owned()),
         })
     }

@@ -1,6 +1,7 @@
 //! A project's checkouts. Git is the only record of them. Every call blocks.
 
 mod git;
+mod unsaved;
 pub mod worktree;
 
 use std::ffi::OsStr;
@@ -20,14 +21,6 @@ use crate::store::Store;
 
 /// After this long a listing ends its page, so that the reply comes before a client gives up.
 const PAGE_TIME: Duration = Duration::from_secs(20);
-/// Entering a submodule would run the filters of its own configuration.
-const STATUS: &[&str] = &[
-    "status",
-    "--porcelain",
-    "--no-renames",
-    "--untracked-files=normal",
-    "--ignore-submodules=dirty",
-];
 
 /// A workspace, before git is asked whether it is dirty.
 pub struct Checkout {
@@ -37,12 +30,14 @@ pub struct Checkout {
     /// The commit of a checkout that is on no branch.
     detached_at: Option<String>,
     is_main: bool,
+    /// A repository with no files of its own, which git lists before its worktrees.
+    is_bare: bool,
 }
 
 impl Checkout {
     fn own_folder(project: &Project) -> Self {
         let (path, project) = (PathBuf::from(&project.path), project.clone());
-        Self { path, project, branch: None, detached_at: None, is_main: true }
+        Self { path, project, branch: None, detached_at: None, is_main: true, is_bare: false }
     }
 
     pub fn id(&self) -> String {
@@ -52,12 +47,10 @@ impl Checkout {
     fn describe(&self) -> Workspace {
         let dirty = if !self.path.is_dir() {
             Err("Its folder is gone. Restore it, or remove it from the list.".to_owned())
-        } else if is_repository(&self.path) {
-            let status =
-                Git::question(&self.path).without_filters().and_then(|git| git.run(STATUS));
-            status.map(|changes| !changes.is_empty()).map_err(|error| error.to_string())
-        } else {
+        } else if self.is_bare || self.is_main && !is_repository(&self.path) {
             Ok(false)
+        } else {
+            unsaved::is_dirty(&self.path).map_err(|error| error.to_string())
         };
         Workspace {
             id: self.id(),
@@ -147,6 +140,7 @@ fn checkouts(project: &Project) -> Result<Vec<Checkout>> {
             } else if let Some(branch) = text.strip_prefix("branch refs/heads/") {
                 (last.branch, last.detached_at) = (Some(branch.to_owned()), None);
             }
+            last.is_bare |= text == "bare";
         }
     }
     // For a submodule, git names the folder of its data in place of its checkout.

@@ -4,10 +4,10 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use specsmith_mcp::{Error, Result};
+use specsmith_mcp::Result;
 
 use super::git::Git;
-use super::{Checkout, checkouts, is_repository};
+use super::{Checkout, checkouts, is_repository, unsaved};
 use crate::api::{ErrorCode, NewWorktreeInput, Project, SessionState, Workspace};
 use crate::origin::shown;
 use crate::{Session, budget, projects};
@@ -54,13 +54,14 @@ pub fn add(project: &Project, input: &NewWorktreeInput, home: &Path) -> Result<W
     }
 }
 
-/// Deletes a worktree's folder and keeps its branch. `all` is every project.
+/// Deletes a worktree's folder and keeps its branch. `all` is every project. Gives the ignored
+/// files that went with it.
 pub fn remove(
     checkout: &Checkout,
     force: bool,
     all: &[Project],
     sessions: &[Arc<Session>],
-) -> Result<()> {
+) -> Result<Option<String>> {
     let path = shown(&checkout.path);
     if checkout.is_main {
         return Err(ErrorCode::MainCheckout.error(format!(
@@ -81,11 +82,13 @@ pub fn remove(
     if force {
         arguments.push("--force".as_ref());
     } else {
-        check_saved(checkout)?;
+        unsaved::check_saved(checkout)?;
         check_unused(checkout, sessions)?;
     }
     arguments.push(checkout.path.as_os_str());
-    Git::change(checkout.project.path.as_ref()).run(&arguments).map(drop)
+    // A worktree whose folder is gone, or that git cannot read, must still be removable.
+    let ignored = unsaved::ignored(&checkout.path).unwrap_or_default();
+    Git::change(checkout.project.path.as_ref()).run(&arguments).map(|_| ignored)
 }
 
 fn check_branch_name(repository: &Path, branch: &str) -> Result<()> {
@@ -103,7 +106,7 @@ fn check_branch_name(repository: &Path, branch: &str) -> Result<()> {
     )))
 }
 
-/// The commit to start `branch` from, or `None` if it exists here or on a remote.
+/// The commit to start `branch` from, or `None` if it exists.
 fn start_of_new_branch(
     repository: &Path,
     branch: &str,
@@ -120,9 +123,13 @@ fn start_of_new_branch(
              it is, or name a new branch."
         )));
     }
-    let on_remotes = ["for-each-ref", "--count=1", &format!("refs/remotes/*/{branch}")];
-    if is_local || base.is_none() && !Git::question(repository).run(&on_remotes)?.is_empty() {
+    if is_local {
         return Ok(None);
+    }
+    if base.is_none()
+        && let Some(remote) = remote_branch(repository, branch)?
+    {
+        return Ok(Some(remote));
     }
     let base = base.unwrap_or("HEAD");
     commit_of(base)?.map(Some).ok_or_else(|| {
@@ -130,6 +137,27 @@ fn start_of_new_branch(
             "'{base}' names no commit in {}. Give a branch, tag or commit as base, or make a \
              first commit.",
             shown(repository)
+        ))
+    })
+}
+
+/// Left to guess, git would take a tag of the same name, and fail if two remotes have the branch.
+fn remote_branch(repository: &Path, branch: &str) -> Result<Option<String>> {
+    let on = |remote: &str| format!("refs/remotes/{remote}/{branch}");
+    let found =
+        Git::question(repository).run(&["for-each-ref", "--format=%(refname)", &on("*")])?;
+    let found = String::from_utf8_lossy(&found);
+    let found: Vec<_> = found.lines().collect();
+    if found.len() < 2 {
+        return Ok(found.first().map(|&only| only.to_owned()));
+    }
+    let usual = Git::question(repository).answer(&["config", "checkout.defaultRemote"])?;
+    let usual = usual.map(|remote| on(&remote)).filter(|usual| found.contains(&usual.as_str()));
+    usual.map(Some).ok_or_else(|| {
+        ErrorCode::InvalidBranch.error(format!(
+            "Several remotes have that branch ({}). Give one as base, or set git's \
+             checkout.defaultRemote.",
+            budget::abridged(&found.join(", "), 500)
         ))
     })
 }
@@ -152,33 +180,6 @@ fn free_folder(project: &Project, branch: &str, home: &Path) -> Result<PathBuf> 
         path.symlink_metadata().is_ok() || registered.iter().any(|one| one.path == path)
     };
     Ok(parent.join(projects::free_name(&plain(branch), is_taken)))
-}
-
-fn check_saved(checkout: &Checkout) -> Result<()> {
-    let unsaved = |what: String| -> Error {
-        ErrorCode::WorktreeDirty.error(format!(
-            "{} was kept. It has {what}, or set force to discard them.",
-            shown(&checkout.path)
-        ))
-    };
-    if checkout.path.exists() {
-        let status =
-            ["status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none"];
-        let changes = Git::change(&checkout.path).run(&status)?;
-        let changes = String::from_utf8_lossy(&changes);
-        let files: Vec<_> = changes.lines().filter_map(|line| line.get(3..)).collect();
-        if !files.is_empty() {
-            let files = budget::abridged(&files.join(", "), 500);
-            return Err(unsaved(format!("uncommitted changes ({files}). Commit or stash them")));
-        }
-    }
-    if let Some(commit) = &checkout.detached_at {
-        let holders = ["for-each-ref", "--count=1", "--contains", commit];
-        if Git::question(checkout.project.path.as_ref()).run(&holders)?.is_empty() {
-            return Err(unsaved("commits on no branch. Keep them with git switch -c NAME".into()));
-        }
-    }
-    Ok(())
 }
 
 fn check_unused(checkout: &Checkout, sessions: &[Arc<Session>]) -> Result<()> {
