@@ -70,7 +70,7 @@ impl Ledger {
 
     /// Checks the next entry's header, and advances past it. A fault changes nothing.
     pub fn admit(&mut self, entry: &Entry) -> Result<Header, Fault> {
-        let header = entry.peek()?;
+        let header = read_header(entry, &self.member)?;
         let (expected, found) = (self.length, header.position);
         ensure(found == 0 || header.room == self.room, Fault::WrongRoom)?;
         ensure(found == expected, Fault::WrongPosition { expected, found })?;
@@ -186,6 +186,14 @@ impl Ledger {
         self.member_wrap = member_wrap;
         self.epochs.push(rotation.epoch.clone());
         Ok(())
+    }
+}
+
+/// A relay can put any version in a header, so a newer one is believed only if the member signed it.
+pub(crate) fn read_header(entry: &Entry, member: &PublicKeys) -> Result<Header, Fault> {
+    match entry.peek() {
+        Err(newer @ Fault::UpgradeNeeded(_)) => check_signature(entry, member).and(Err(newer)),
+        outcome => outcome,
     }
 }
 

@@ -2,6 +2,7 @@
 
 use crate::epoch::EpochSecret;
 use crate::error::ensure;
+use crate::ledger::read_header;
 use crate::rules::Judge;
 use crate::tables::{Store, Table};
 use crate::{
@@ -68,6 +69,7 @@ pub fn learn_keys(tables: &mut dyn Tables, identity: &Identity, bundle: &KeyBund
 }
 
 fn begin(entry: &Entry, reader: &Reader<'_>) -> Result<Ledger, Fault> {
+    read_header(entry, &reader.member)?;
     let ledger = Ledger::begin(entry)?;
     ensure(ledger.room == reader.room, Fault::WrongRoom)?;
     ensure(ledger.member == reader.member, Fault::WrongMember)?;

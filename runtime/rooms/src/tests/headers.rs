@@ -29,7 +29,7 @@ fn the_header_check_refuses_what_a_door_may_not_sign() {
         (|header| header.room = Hash::of(b"other"), Fault::WrongRoom),
         (|header| header.previous = Hash::of(b"fork"), Fault::BrokenChain),
         (|header| header.epoch = 1, Fault::WrongEpoch),
-        (|header| header.version = 2, Fault::UpgradeNeeded(2)),
+        (|header| header.version = 2, Fault::BadSignature),
     ];
     for (alter, fault) in cases {
         let entry = world.forge(reader, Class::Note, Some(&note("Hi.")), alter);
@@ -111,6 +111,22 @@ fn newer_rules_ask_for_an_upgrade() {
     let mut world = World::new();
     let raise = world.forge(MEMBER, Class::Rules(2), None, |_| {});
     assert!(matches!(world.feed(MEMBER, &[raise]), Err(Error::Fault(Fault::UpgradeNeeded(2)))));
+}
+
+#[test]
+fn only_the_members_signature_makes_a_newer_format_ask_for_an_upgrade() {
+    let mut world = World::new();
+    let newer = world.forge(MEMBER, Class::Rules(2), None, |header| header.version = 2);
+    let mut raised = world.log[0].clone();
+    raised.header[0] = 2;
+    let identity = Identity::new(&Seed::generate());
+    let (room, member) = (world.relay.room, world.relay.member);
+    let newcomer = Reader { identity: &identity, room, member, reads_bodies: true };
+    for (entry, fault) in [(newer, Fault::UpgradeNeeded(2)), (raised, Fault::BadSignature)] {
+        assert_eq!(world.relay.admit(&entry), Err(fault.clone()));
+        let as_first = replay(&mut std::collections::BTreeMap::new(), &newcomer, &[entry]);
+        assert!(matches!(as_first, Err(Error::Fault(found)) if found == fault));
+    }
 }
 
 #[test]
