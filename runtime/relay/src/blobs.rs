@@ -90,6 +90,11 @@ impl Blobs {
     }
 }
 
+/// A listing, because a bucket that is gone answers a read as if only the object were.
+pub(crate) async fn probe(objects: &dyn ObjectStore) -> Result<()> {
+    objects.list_with_delimiter(Some(&"health".into())).await.map(drop).map_err(failure)
+}
+
 pub(crate) fn small_blobs(room: RoomId, blobs: &[&[u8]], now: Time) -> Vec<NewBlob> {
     blobs.iter().map(|bytes| new_blob(room, Hash::of(bytes), bytes, now)).collect()
 }

@@ -1,10 +1,9 @@
 //! A relay's folder in a home: finding its relay, starting it and stopping it.
 
-use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{fs, io, thread};
 
 use object_store::local::LocalFileSystem;
 use serde::{Deserialize, Serialize};
@@ -97,9 +96,20 @@ impl Folder {
     pub(crate) fn open(&self) -> io::Result<Blobs> {
         let objects = Home::new(self.path().join(OBJECTS))?;
         objects.create()?;
+        delete_drafts(objects.path());
         let objects = LocalFileSystem::new_with_prefix(objects.path())?.with_fsync(true);
         let store = Sqlite::open(&self.path().join(DATABASE))?;
         Ok(Blobs { store: Arc::new(store), objects: Arc::new(objects) })
+    }
+}
+
+/// object_store writes `HASH#1` and renames it. It neither lists nor deletes one that a crash left.
+fn delete_drafts(objects: &Path) {
+    let entries = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten();
+    for file in entries(objects).flat_map(|room| entries(&room.path())) {
+        if file.file_name().as_encoded_bytes().contains(&b'#') {
+            let _only_wastes_space = fs::remove_file(file.path());
+        }
     }
 }
 

@@ -10,7 +10,7 @@ use tokio::time::{Instant, timeout};
 
 use super::reply;
 use super::routes::{Relay, Shared};
-use crate::{Error, Result};
+use crate::{Error, Result, blobs};
 
 /// Anyone may ask, so one look at the stores serves all who do for this long.
 const FRESH_FOR: Duration = Duration::from_secs(1);
@@ -36,11 +36,7 @@ pub(super) async fn stores(relay: &Shared) -> Stores {
     if let Some((_, stores)) = last.filter(|(when, _)| when.elapsed() < FRESH_FOR) {
         return stores;
     }
-    // A listing, because a bucket that is gone answers a read as if only the object were.
-    let listing = async {
-        let prefix = "health".into();
-        relay.blobs.objects.list_with_delimiter(Some(&prefix)).await.map_err(Error::failed)
-    };
+    let listing = blobs::probe(&*relay.blobs.objects);
     let database = probe("database", relay.store.ledger(Hash::of(b"health")));
     let stores = tokio::join!(database, probe("blobs", listing)).into();
     last.insert((Instant::now(), stores)).1

@@ -105,3 +105,27 @@ fn is_endpoint(text: &str) -> bool {
         && text.parse::<Uri>().is_ok()
         && reqwest::Url::parse(text).is_ok()
 }
+
+#[tokio::test]
+async fn a_refused_probe_does_not_repeat_the_token_that_the_reply_quotes() {
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let endpoint = format!("http://{}", listener.local_addr().unwrap());
+    let reply = "<Error><Code>ExpiredToken</Code><Token-0>hunter2</Token-0></Error>";
+    let refuse = async move || (axum::http::StatusCode::BAD_REQUEST, reply);
+    let routes = axum::Router::new().fallback(refuse);
+    tokio::spawn(specsmith_mcp::http::serve(listener, routes, std::future::pending()));
+
+    let _ = cryptography().install_default();
+    let variable = |name: &str| match name {
+        "AWS_ACCESS_KEY_ID" | "AWS_SECRET_ACCESS_KEY" => Some("key".to_owned()),
+        "AWS_ENDPOINT" => Some(endpoint.clone()),
+        "AWS_ALLOW_HTTP" => Some("true".to_owned()),
+        _ => None,
+    };
+    // An exempt proxy keeps out any that the environment names.
+    let bucket =
+        settings(variable).unwrap().with_proxy_url(&endpoint).with_proxy_excludes("127.0.0.1");
+    let bucket = bucket.with_bucket_name("rooms").build().unwrap();
+    let told = crate::blobs::probe(&bucket).await.unwrap_err().to_string();
+    assert!(told.contains("ExpiredToken") && !told.contains("hunter2"), "{told}");
+}

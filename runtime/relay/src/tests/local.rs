@@ -82,3 +82,16 @@ fn a_backup_of_a_running_relay_restores_into_an_empty_home() {
     }
     assert_eq!(member.get(&unnamed), Err(Error::MissingBlob(unnamed.id)));
 }
+
+#[test]
+fn the_draft_of_a_blob_that_a_crash_left_is_deleted() {
+    let Site { relay, connection, folder, _home } = Site::open();
+    let mut member = Party::member(&connection);
+    let part = member.save("a.txt", 100_000);
+    drop(relay);
+    let blob = folder.path().join(format!("blobs/{}/{}", member.room, part.id));
+    let draft = blob.with_file_name(format!("{}#1", part.id));
+    fs::copy(&blob, &draft).unwrap();
+    let _relay = Relay::start(&folder, Options::default()).unwrap();
+    assert_eq!((blob.exists(), draft.exists()), (true, false));
+}

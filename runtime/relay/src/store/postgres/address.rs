@@ -3,14 +3,20 @@
 use std::io;
 use std::net::IpAddr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use deadpool_postgres::tokio_postgres::Config;
-use deadpool_postgres::tokio_postgres::config::{Host, SslMode};
+use deadpool_postgres::tokio_postgres::config::{Host, SslMode, TargetSessionAttrs};
 use tokio_postgres_rustls::MakeRustlsConnect;
 use tokio_rustls::rustls::pki_types::CertificateDer;
 use tokio_rustls::rustls::{ClientConfig, RootCertStore};
 
 use crate::store::shared::cryptography;
+
+/// Short enough to try the URL's next host within one call.
+const CONNECT_TIME: Duration = Duration::from_secs(2);
+/// Routers forget a quiet connection within minutes, and the driver would probe it after two hours.
+const LONGEST_QUIET: Duration = Duration::from_secs(60);
 
 pub(super) struct Address {
     pub config: Config,
@@ -53,6 +59,12 @@ fn config(url: &str) -> Option<Config> {
     if config.get_application_name().is_none() {
         config.application_name("terebyte");
     }
+    if config.get_connect_timeout().is_none() {
+        config.connect_timeout(CONNECT_TIME);
+    }
+    config.keepalives_idle(config.get_keepalives_idle().min(LONGEST_QUIET));
+    // A standby would refuse every save, and show clients a history that is behind.
+    config.target_session_attrs(TargetSessionAttrs::ReadWrite);
     Some(config)
 }
 
@@ -89,4 +101,12 @@ fn tls_is_the_default_beyond_this_computer() {
     ] {
         assert_eq!(config(url).map(|config| config.get_ssl_mode()), expected, "{url}");
     }
+}
+
+#[test]
+fn a_standby_a_silent_host_and_a_forgotten_connection_are_not_waited_for() {
+    let config = config("postgres://me@a.example.org,b.example.org/rooms").unwrap();
+    assert_eq!(config.get_target_session_attrs(), TargetSessionAttrs::ReadWrite);
+    assert!(config.get_connect_timeout().is_some_and(|time| *time < super::PATIENCE));
+    assert_eq!(config.get_keepalives_idle(), LONGEST_QUIET);
 }

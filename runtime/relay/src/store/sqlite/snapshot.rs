@@ -26,6 +26,8 @@ pub(crate) fn copy(from: &Path, to: &Path) -> io::Result<Vec<(RoomId, BlobId)>> 
              );
              DELETE FROM blobs WHERE state != 'named';",
         )?;
+        // Closing would do this too, and say nothing if it failed.
+        copy.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?;
         let mut objects = copy.prepare("SELECT room, id FROM blobs WHERE inline IS NULL")?;
         objects.query_map([], |row| Ok((hash(row, 0)?, hash(row, 1)?)))?.collect()
     })?;
