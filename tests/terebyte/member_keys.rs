@@ -74,6 +74,16 @@ fn a_command_that_is_killed_under_a_lock_is_cleared_up_by_the_next() {
 }
 
 #[test]
+fn a_lock_says_so_while_another_program_keeps_the_cache_readable() {
+    let computer = Computer::with_room("Planted room");
+    let other_program = terebyte_core::Cache::open(&computer.state().join("member.db")).unwrap();
+    assert!(refused(with_passphrase(&computer, &["lock"])).contains("is still readable"));
+    drop(other_program);
+    assert!(succeeded(with_passphrase(&computer, &["rooms"])).contains("Planted room"));
+    assert!(!holds(&computer, "Planted room"));
+}
+
+#[test]
 fn a_terminal_is_asked_for_the_passphrase_and_agents_work_on() {
     let computer = Computer::with_room("Notes");
     let agent = computer.agent("Claude", "Notes", FULL);

@@ -1,6 +1,10 @@
 //! "Before you continue:"
 
+use futures_util::FutureExt;
+use specsmith_mcp::{Context, Service, Via};
 use specsmith_testing::{json, run};
+use terebyte_core::Settings;
+use terebyte_core::agent::Agent;
 
 use crate::calls::*;
 use crate::fixture::{FULL, succeeded};
@@ -47,6 +51,32 @@ fn a_note_whose_reply_never_left_is_told_again() {
     let call = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "files_list"}});
     let input = std::fs::File::open(member.home.write("call", format!("{call}\n"))).unwrap();
     assert!(command.stdin(input).stdout(writer).status().unwrap().success());
+    assert_eq!(news(&member.client("Ada")), "- [Bob] note: important");
+}
+
+#[test]
+fn a_note_stays_untold_while_its_reply_is_still_on_another_thread() {
+    let (member, _ada, bob) = two_agents();
+    post(&bob, "important");
+    let home = specsmith_daemon::Home::new(member.state()).unwrap();
+    let settings = Settings { home, relay: None, relay_token: None };
+    let (agent, context) =
+        (Agent::for_command(settings, Some("Ada".into())), Context::new(Via::Mcp));
+    let tool = agent.spec().tools.iter().find(|tool| tool.name == "files_list").unwrap();
+    let mut runtime = tokio::runtime::Builder::new_current_thread();
+    runtime.max_blocking_threads(1).build().unwrap().block_on(async {
+        let (release, held) = std::sync::mpsc::channel::<()>();
+        tokio::task::spawn_blocking(move || held.recv());
+        let mut call = agent.call(tool, json!({}), &context);
+        assert!((&mut call).now_or_never().is_none());
+        drop(release);
+        tokio::task::spawn_blocking(|| ()).await.unwrap();
+        // An earlier reply is written out, and then the client gives this call up.
+        agent.replies_were_sent();
+        context.cancel();
+        assert!(call.await.text.contains("important"));
+        agent.replies_were_sent();
+    });
     assert_eq!(news(&member.client("Ada")), "- [Bob] note: important");
 }
 

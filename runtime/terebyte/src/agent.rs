@@ -33,6 +33,7 @@ use tokio::runtime::Handle;
 
 use self::bases::Bases;
 use self::doors::Doors;
+use self::news::Cursor;
 pub use self::pair::{NewDoor, pair};
 use self::session::Session;
 use self::tools::Handlers;
@@ -40,7 +41,11 @@ use crate::Settings;
 use crate::lock;
 
 /// Answers the tools as one of a home's agents. Calls must come one at a time.
-pub struct Agent(Arc<Handlers>);
+pub struct Agent {
+    handlers: Arc<Handlers>,
+    /// The news in replies that may not have left this process yet.
+    unsent: Mutex<Vec<Cursor>>,
+}
 
 impl Agent {
     /// For a server, which follows its rooms and remembers what it has read until it ends.
@@ -55,12 +60,13 @@ impl Agent {
     }
 
     fn new(session: Session, pairing: Option<String>) -> Self {
-        Self(Arc::new(Handlers { session: Mutex::new(session), unsent: Mutex::default(), pairing }))
+        let handlers = Handlers { session: Mutex::new(session), told: Mutex::default(), pairing };
+        Self { handlers: Arc::new(handlers), unsent: Mutex::default() }
     }
 
     /// Call once every reply so far has been written out, so that its news is not told again.
     pub fn replies_were_sent(&self) {
-        for cursor in mem::take(&mut *lock(&self.0.unsent)) {
+        for cursor in mem::take(&mut *lock(&self.unsent)) {
             if let Err(error) = cursor.store() {
                 tracing::warn!("Some news may be told twice: {error}");
             }
@@ -74,15 +80,22 @@ impl Service for Agent {
     }
 
     fn instructions(&self) -> Option<String> {
-        Service::instructions(&*self.0)
+        Service::instructions(&*self.handlers)
     }
 
     /// Every step of a call blocks, so the whole call changes threads, once.
     fn call<'a>(&'a self, tool: &'static Tool, arguments: Value, context: &'a Context) -> Call<'a> {
-        let (handlers, context) = (self.0.clone(), context.clone());
-        let answer = move || Handle::current().block_on(handlers.call(tool, arguments, &context));
+        let (handlers, call) = (self.handlers.clone(), context.clone());
+        let answer = move || Handle::current().block_on(handlers.call(tool, arguments, &call));
         Box::pin(async move {
             let answered = tokio::task::spawn_blocking(answer).await;
+            // Only here is the reply about to be queued, with no write of an earlier one between.
+            let told = mem::take(&mut *lock(&self.handlers.told));
+            // Nobody reads the reply to a cancelled call, so its news stays for the next.
+            if !context.is_cancelled() {
+                told.iter().for_each(Cursor::advance);
+                lock(&self.unsent).extend(told);
+            }
             answered.unwrap_or_else(|failure| std::panic::resume_unwind(Box::new(failure)))
         })
     }

@@ -16,8 +16,8 @@ use crate::lock;
 /// Each of its methods blocks.
 pub struct Handlers {
     pub session: Mutex<Session>,
-    /// The news in replies that may not have left this process yet.
-    pub unsent: Mutex<Vec<Cursor>>,
+    /// The news in the reply that was last made.
+    pub told: Mutex<Vec<Cursor>>,
     /// The shell command that gives this agent a door.
     pub pairing: Option<String>,
 }
@@ -124,22 +124,17 @@ impl api::Tools for Handlers {
         if terms.permissions.meet(need) { Ok(()) } else { Err(lacking(need)) }
     }
 
-    async fn after_call(&self, _: &'static Tool, reply: &mut Reply, context: &Context) {
+    async fn after_call(&self, _: &'static Tool, reply: &mut Reply, _: &Context) {
         let mut session = self.session();
         let news = News::gather(&session.doors.all);
         let ends_in_file_text = mem::take(&mut session.ends_in_file_text);
-        // Nobody reads the reply to a cancelled call, so its news stays for the next.
-        if context.is_cancelled() {
-            return;
-        }
         if let Some(text) = news.text() {
             if ends_in_file_text {
                 mark_end_of_file(&mut reply.text);
             }
             reply.text += &text;
         }
-        news.cursors.iter().for_each(|cursor| cursor.advance());
-        lock(&self.unsent).extend(news.cursors);
+        *lock(&self.told) = news.cursors;
     }
 
     fn instructions(&self) -> Option<String> {

@@ -55,8 +55,15 @@ pub fn seal_unless_in_use(home: &Home, seed: &Seed) -> Result<()> {
     if !plain.exists() {
         return Ok(());
     }
-    // The last connection to close folds the write-ahead log into the file.
+    // The last connection to close folds the write-ahead log into the file, or fails in silence.
     drop(Cache::open(&plain)?);
+    if plain.with_extension("db-wal").exists() {
+        return Err(Error::new(format!(
+            "{} is still readable, because another program has it open or the disk is full. Mend \
+             that, and run any member command to seal it.",
+            plain.display()
+        )));
+    }
     archive::replace(&home.path().join(SEALED), |output| {
         let mut archive = archive::Writer::new(KIND, seed, output)?;
         archive.add_bytes(File::open(&plain)?, |bytes| bytes)?;
