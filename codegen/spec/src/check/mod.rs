@@ -6,6 +6,7 @@ mod fields;
 mod keys;
 mod limits;
 mod namespace;
+mod pattern;
 mod tools;
 mod types;
 mod unions;

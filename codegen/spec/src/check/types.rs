@@ -9,7 +9,7 @@ use specsmith_yaml::{Node, Report};
 use super::keys::{self, Keys, suggestion};
 use super::limits::{self, DEEPEST_TYPE, Extents};
 use super::namespace::Namespace;
-use super::values::{Values, duration};
+use super::values::{A_DURATION, Values, duration};
 use crate::{Bounds, DeclaredType, Enum, Object, Type, names};
 
 /// Each built-in type, with the keys that it takes.
@@ -171,8 +171,7 @@ impl<'a> Types<'a> {
                 let read = |value: &Value| {
                     Some(value.as_str().filter(|text| duration(text).is_some())?.to_owned())
                 };
-                let expected = "a duration with its unit, such as 500ms or 5m";
-                Type::Duration(bounds(keys, range, expected, read, |text| duration(text), report))
+                Type::Duration(bounds(keys, range, A_DURATION, read, |text| duration(text), report))
             }
             "boolean" => Type::Boolean,
             "any" => Type::Any,

@@ -9,7 +9,12 @@ use serde_json::{Number, Value};
 use specsmith_yaml::{Kind, Node, Report};
 
 use super::keys::{Keys, suggestion};
+use super::pattern::{self, Mistake};
 use crate::{Bounds, Field, Type};
+
+pub const A_DURATION: &str = "a duration with its unit, such as 500ms or 6months, up to 100years";
+/// The runtime's limit, in years of 365.25 days.
+const LONGEST_DURATION: Duration = Duration::from_hours(100 * 8766);
 
 /// Holds the spec's compiled patterns.
 #[derive(Default)]
@@ -21,10 +26,7 @@ impl Values {
         let node = keys.get("pattern")?;
         let pattern = super::keys::text(node, "`pattern`", report)?;
         if !self.0.contains_key(pattern) {
-            let compiled = Regex::new(pattern).map_err(|error| {
-                let error = error.to_string();
-                let reason = error.rsplit("error: ").next().unwrap_or_default();
-                let fix = "write a regular expression without look-around or backreferences";
+            let compiled = pattern::compile(pattern).map_err(|Mistake { reason, fix }| {
                 report.error(node.at, format_args!("`pattern` does not compile: {reason}"), fix);
             });
             self.0.insert(pattern.to_owned(), compiled.ok()?);
@@ -55,7 +57,7 @@ impl Values {
                 let what = format!("an item of {what}");
                 list.iter().for_each(|item| self.check(item, items, &what, report));
                 let mut seen = HashSet::new();
-                if *unique && !list.iter().all(|item| seen.insert(item.to_json())) {
+                if *unique && !list.iter().all(|item| seen.insert(comparable(item.to_json()))) {
                     Some("a list without repeats".to_owned())
                 } else {
                     beyond(list.len() as u64, length, |&n| n)
@@ -101,9 +103,9 @@ impl Values {
         match ty {
             Type::String { length, pattern } => {
                 let Some(text) = text else { return Some("text, in quotes".to_owned()) };
-                let pattern = pattern.as_ref().and_then(|pattern| self.0.get(pattern));
-                match pattern.filter(|pattern| !pattern.is_match(text)) {
-                    Some(pattern) => Some(format!("text that matches {pattern}")),
+                let pattern = pattern.as_ref().and_then(|pattern| self.0.get_key_value(pattern));
+                match pattern.filter(|(_, compiled)| !compiled.is_match(text)) {
+                    Some((pattern, _)) => Some(format!("text that matches {pattern}")),
                     None => beyond(text.chars().count() as u64, length, |&n| n)
                         .map(|limit| format!("{limit} characters")),
                 }
@@ -121,7 +123,7 @@ impl Values {
             Type::Number(_) => Some("a number".to_owned()),
             Type::Boolean if !value.is_boolean() => Some("true or false".to_owned()),
             Type::Duration(range) => match text.and_then(duration) {
-                None => Some("a duration with its unit, such as 500ms or 5m".to_owned()),
+                None => Some(A_DURATION.to_owned()),
                 length => beyond(length, range, |limit| duration(limit)),
             },
             Type::Enum(choices)
@@ -145,9 +147,27 @@ fn is_of_kind(node: &Node, ty: &Type) -> bool {
     )
 }
 
-/// A bare `0` is refused like any other number without a unit.
+/// In JSON Schema, `1` and `1.0` are one value.
+fn comparable(value: Value) -> Value {
+    match value {
+        Value::Array(items) => items.into_iter().map(comparable).collect(),
+        Value::Object(fields) => {
+            fields.into_iter().map(|(name, field)| (name, comparable(field))).collect()
+        }
+        Value::Number(number) if number.is_f64() => {
+            let whole = number.as_f64().filter(|float| float.fract() == 0.0);
+            whole.and_then(|whole| Number::from_i128(whole as i128)).unwrap_or(number).into()
+        }
+        other => other,
+    }
+}
+
+/// A bare `0` is refused like any other number without a unit. So is `5M`, which is months here
+/// and minutes in a call.
 pub fn duration(text: &str) -> Option<Duration> {
-    humantime::parse_duration(text).ok().filter(|_| text != "0")
+    let parse = |text: &str| humantime::parse_duration(text).ok();
+    let is_certain = text != "0" && parse(text) == parse(&text.to_lowercase());
+    parse(text).filter(|length| is_certain && *length <= LONGEST_DURATION)
 }
 
 /// The limit that `size` breaks, in words.

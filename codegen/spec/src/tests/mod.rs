@@ -1,6 +1,7 @@
 mod diagnostics;
 mod limits;
 mod pasted;
+mod runtime;
 mod unions;
 mod warnings;
 

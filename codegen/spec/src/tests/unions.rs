@@ -2,7 +2,7 @@ use serde_json::json;
 
 use super::check;
 
-fn tool_with(parameter: &str) -> String {
+pub fn tool_with(parameter: &str) -> String {
     format!("tools:\n  a:\n    description: Act.\n    input:\n      b: {parameter}\n")
 }
 

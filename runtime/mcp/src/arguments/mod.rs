@@ -7,6 +7,7 @@ mod repair;
 
 use std::sync::OnceLock;
 
+use jsonschema::PatternOptions;
 use serde_json::{Map, Value};
 
 pub(crate) use self::problems::nearest;
@@ -39,7 +40,9 @@ impl Checker {
         let mut problems = problems::Problems::default();
         duration::check_all(&arguments, &self.schema, &mut Vec::new(), &mut problems);
         let validator = self.validator.get_or_init(|| {
-            jsonschema::validator_for(&self.schema).expect("the generator checks schemas")
+            // The engine that checked the spec's patterns. It also matches in linear time.
+            let options = jsonschema::options().with_pattern_options(PatternOptions::regex());
+            options.build(&self.schema).expect("the generator checks schemas")
         });
         if !validator.is_valid(&arguments) {
             for error in validator.iter_errors(&arguments) {

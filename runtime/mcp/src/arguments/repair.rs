@@ -58,7 +58,8 @@ fn converted(value: &Value, schema: &Value) -> Option<Value> {
         }
         ("string", Value::String(text)) => {
             let choices = schema.get("enum")?.as_array()?.iter().filter_map(Value::as_str);
-            only_alike(text, choices).map(Value::from)
+            let exact = choices.clone().find(|choice| choice == text);
+            exact.or_else(|| only_alike(text, choices)).map(Value::from)
         }
         // Not a fraction: `1.10` has already lost its last digit.
         ("string", Value::Number(number)) if !number.is_f64() => Some(number.to_string().into()),
