@@ -1,0 +1,32 @@
+//! From a spec's bytes to Rust that parses.
+
+#[path = "../../../codegen/build/src/handlers.rs"]
+mod handlers;
+#[path = "../../../codegen/build/src/table.rs"]
+mod table;
+#[path = "../../../codegen/build/src/types.rs"]
+mod types;
+
+use fastrand::Rng;
+
+use crate::codegen::{self, EVERYTHING};
+
+const FILES: [&str; 4] = [
+    EVERYTHING,
+    include_str!("../../../codegen/fixture/awkward-names.yaml"),
+    include_str!("../../../codegen/cli/tests/specsmith/notes.yaml"),
+    include_str!("../../fixture/journal.yaml"),
+];
+
+pub fn check(input: &[u8]) {
+    let Some(spec) = codegen::specs::check(input) else { return };
+    for tokens in [types::emit(&spec), handlers::emit(&spec), table::emit(&spec)] {
+        syn::parse2::<syn::File>(tokens).expect("the generated Rust parses");
+    }
+}
+
+pub fn sample(random: &mut Rng) -> Vec<u8> {
+    FILES
+        .get(random.usize(..20))
+        .map_or_else(|| codegen::specs::sample(random), |&file| file.into())
+}
