@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot, watch};
 
 use super::Fault;
 use crate::CallOrder;
@@ -10,12 +10,23 @@ use crate::CallOrder;
 /// A call takes one slot and one more for each `SLOT_BYTES`: 16,384 small calls, or 256 MiB.
 const SLOTS: usize = 16_384;
 const SLOT_BYTES: usize = 16 << 10;
+/// On a paced queue. It bounds the replies that can still come once the client stops reading.
+const MOST_RUNNING: usize = 1024;
 
 pub struct Queue {
     slots: Arc<Semaphore>,
     order: CallOrder,
     /// Closes when the latest call is over.
     last: Mutex<Option<oneshot::Receiver<()>>>,
+    pace: Option<Pace>,
+}
+
+/// Holds calls back while their client leaves replies unread.
+#[derive(Clone)]
+struct Pace {
+    running: Arc<Semaphore>,
+    unread: watch::Receiver<usize>,
+    most_unread: usize,
 }
 
 /// A call's place in the queue. Dropping it lets the next call run.
@@ -23,11 +34,28 @@ pub struct Place {
     previous: Option<oneshot::Receiver<()>>,
     _next: Option<oneshot::Sender<()>>,
     _slots: OwnedSemaphorePermit,
+    pace: Option<Pace>,
+    _running: Option<OwnedSemaphorePermit>,
 }
 
 impl Queue {
     pub fn new(order: CallOrder) -> Arc<Self> {
-        Arc::new(Self { slots: Arc::new(Semaphore::new(SLOTS)), order, last: Mutex::default() })
+        Self::with_pace(order, None)
+    }
+
+    /// For one client. No call starts while `unread` is `most_unread` or more.
+    pub fn paced(
+        order: CallOrder,
+        unread: watch::Receiver<usize>,
+        most_unread: usize,
+    ) -> Arc<Self> {
+        let running = Arc::new(Semaphore::new(MOST_RUNNING));
+        Self::with_pace(order, Some(Pace { running, unread, most_unread }))
+    }
+
+    fn with_pace(order: CallOrder, pace: Option<Pace>) -> Arc<Self> {
+        let slots = Arc::new(Semaphore::new(SLOTS));
+        Arc::new(Self { slots, order, last: Mutex::default(), pace })
     }
 
     /// Not async, so that places follow arrival and not the scheduler.
@@ -38,7 +66,8 @@ impl Queue {
                          Send it again once some are answered.";
             Fault::new(Fault::BUSY, words)
         })?;
-        let mut place = Place { previous: None, _next: None, _slots: slots };
+        let pace = self.pace.clone();
+        let mut place = Place { previous: None, _next: None, _slots: slots, pace, _running: None };
         if self.order == CallOrder::InOrder {
             let (over, when_over) = oneshot::channel();
             place.previous =
@@ -58,5 +87,39 @@ impl Place {
         if let Some(previous) = self.previous.take() {
             let _closed = previous.await;
         }
+        if let Some(Pace { running, mut unread, most_unread }) = self.pace.take() {
+            self._running = running.acquire_owned().await.ok();
+            let _ = unread.wait_for(|unread| *unread < most_unread).await;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures_util::FutureExt;
+
+    use super::*;
+
+    #[test]
+    fn calls_wait_while_replies_are_unread_or_many_run() {
+        let unread = watch::Sender::new(10);
+        let queue = Queue::paced(CallOrder::Concurrent, unread.subscribe(), 10);
+        let start = || {
+            let mut place = queue.join(0).ok().unwrap();
+            Box::pin(async move {
+                place.turn().await;
+                place
+            })
+        };
+        let mut first = start();
+        assert!((&mut first).now_or_never().is_none());
+        unread.send_replace(9);
+        let first = first.now_or_never().unwrap();
+
+        let _others: Vec<_> = (1..MOST_RUNNING).map(|_| start().now_or_never().unwrap()).collect();
+        let mut last = start();
+        assert!((&mut last).now_or_never().is_none());
+        drop(first);
+        assert!(last.now_or_never().is_some());
     }
 }

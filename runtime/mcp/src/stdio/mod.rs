@@ -14,7 +14,8 @@ use self::lines::{Line, read_line};
 use crate::Service;
 use crate::protocol::{Connection, Fault, LONGEST_MESSAGE, Message, Outlet, Queue};
 
-/// Reading pauses while this much output is unread, so a stalled client costs bounded memory.
+/// Reading and queued calls pause while this much output is unread, so a stalled client costs
+/// bounded memory.
 const LARGEST_BACKLOG: usize = 32 << 20;
 
 /// Serves one client until its input ends and every call is answered.
@@ -25,10 +26,10 @@ pub async fn serve_stdio(service: Arc<dyn Service>) -> io::Result<()> {
 /// [`serve_stdio`], calling `when_sent` each time that every reply so far has been written out.
 pub async fn serve_stdio_then(service: Arc<dyn Service>, when_sent: impl Fn()) -> io::Result<()> {
     let (input, output, _restore) = streams::open()?;
-    let queue = Queue::new(service.spec().calls);
+    let backlog = watch::Sender::new(0);
+    let queue = Queue::paced(service.spec().calls, backlog.subscribe(), LARGEST_BACKLOG);
     let connection = Connection::new(service, queue.clone());
     let (lines, unwritten) = mpsc::unbounded_channel();
-    let backlog = watch::Sender::new(0);
     let outbox = Outbox { lines, backlog: backlog.clone() };
 
     let reading = read_messages(input, &connection, &queue, outbox);
