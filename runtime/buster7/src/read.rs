@@ -40,7 +40,7 @@ pub fn fit_screen(screen: String, budget: Budget) -> String {
 fn last_lines(terminal: &Terminal, count: usize) -> String {
     let mut room = Budget::default().left();
     // Even an empty line takes two bytes, so more than this cannot fit.
-    let lines = terminal.last_lines(count.min(room));
+    let (lines, _) = terminal.last_lines_within(count.min(room), room);
     let fits =
         |text: &&str| room.checked_sub(budget::line_cost(text)).map(|left| room = left).is_some();
     let mut kept: Vec<_> =

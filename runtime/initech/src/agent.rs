@@ -130,7 +130,10 @@ impl Agent {
 
     pub(crate) fn last_text(&self, lines: u64, budget: usize) -> String {
         match self.terminal() {
-            Some(terminal) => excerpt::tail(&terminal.last_lines(lines as usize), budget),
+            Some(terminal) => {
+                let (lines, earlier) = terminal.last_lines_within(lines as usize, budget);
+                excerpt::tail(&lines, earlier, budget)
+            }
             None => self.problem().map(|problem| format!("[{problem}]")).unwrap_or_default(),
         }
     }

@@ -6,8 +6,9 @@ use specsmith_terminal::Line;
 pub const REPLY_BYTES: usize = 40_000;
 const OPENING_CHARACTERS: usize = 80;
 
-/// The end of `lines`, under a note if more than `budget` bytes would not fit.
-pub fn tail(lines: &[Line], budget: usize) -> String {
+/// The end of `lines`, under a note if more than `budget` bytes would not fit. `earlier` bytes
+/// are left out already.
+pub fn tail(lines: &[Line], earlier: usize, budget: usize) -> String {
     let text = lines.iter().map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n");
     if text.len() <= budget {
         return text;
@@ -17,7 +18,8 @@ pub fn tail(lines: &[Line], budget: usize) -> String {
         Some((_, whole_lines)) if !cut.ends_with('\n') => whole_lines,
         _ => kept,
     };
-    format!("[Cut to fit: the first {} bytes are left out.]\n{kept}", text.len() - kept.len())
+    let left_out = earlier + text.len() - kept.len();
+    format!("[Cut to fit: the first {left_out} bytes are left out.]\n{kept}")
 }
 
 /// Enough of a message to recognise it by.
@@ -42,9 +44,9 @@ mod tests {
         let lines = ["one", "two", "日本"].map(|text| Line { number: 1, text: text.into() });
         let cut =
             |bytes, rest| format!("[Cut to fit: the first {bytes} bytes are left out.]\n{rest}");
-        assert_eq!(tail(&lines, 14), "one\ntwo\n日本");
-        assert_eq!(tail(&lines, 10), cut(4, "two\n日本"));
-        assert_eq!(tail(&lines, 9), cut(8, "日本"));
-        assert_eq!(tail(&lines, 4), cut(11, "本"));
+        assert_eq!(tail(&lines, 0, 14), "one\ntwo\n日本");
+        assert_eq!(tail(&lines, 0, 10), cut(4, "two\n日本"));
+        assert_eq!(tail(&lines, 0, 9), cut(8, "日本"));
+        assert_eq!(tail(&lines, 100, 4), cut(111, "本"));
     }
 }

@@ -1,5 +1,7 @@
 //! Turns a program's output into a screen and a state. No I/O.
 
+mod bounds;
+
 use std::time::Instant;
 
 use alacritty_terminal::term::TermMode;
@@ -20,6 +22,8 @@ pub struct Emulator {
     marks: Marks,
     last_output: Option<Instant>,
     output_bytes: u64,
+    /// What `output_bytes` was when combining marks were last counted.
+    marks_counted_at: u64,
 }
 
 impl Emulator {
@@ -34,6 +38,7 @@ impl Emulator {
             marks: Marks::new(mark_nonce),
             last_output: None,
             output_bytes: 0,
+            marks_counted_at: 0,
         }
     }
 
@@ -60,6 +65,7 @@ impl Emulator {
         let tail = bytes.iter().take(3).take_while(|&&byte| byte & 0xc0 == 0x80).count();
         watcher.split(&bytes[..tail], &mut take);
         watcher.split(&bytes[tail..], &mut take);
+        self.bound_combining_marks();
     }
 
     /// When the synchronized update that holds output back must be ended, if there is one.
@@ -69,6 +75,7 @@ impl Emulator {
 
     pub fn end_hold(&mut self) {
         self.screen.write(|screen| self.parser.stop_sync(screen));
+        self.bound_combining_marks();
     }
 
     pub fn state(&self) -> State {

@@ -3,6 +3,7 @@
 //!
 //! They speak JSON: an [`Order`] in, then the pid or an error out, then an [`Exit`].
 
+mod descriptors;
 mod role;
 
 use std::collections::BTreeMap;
@@ -39,6 +40,8 @@ struct Order {
     program: String,
     args: Vec<String>,
     env: BTreeMap<String, String>,
+    /// The soft limit on open files that the owner began with.
+    open_files: Option<u64>,
 }
 
 /// The owner's end.
@@ -55,6 +58,7 @@ impl Keeper {
             return Err(Error::NoFolder(launch.cwd.clone()));
         }
         let failed = |reason: String| Error::Spawn { program: launch.program.clone(), reason };
+        let open_files = descriptors::raise_limit();
         let (socket, theirs) = UnixStream::pair()?;
         socket.set_read_timeout(Some(START_DEADLINE))?;
         let mut process = Command::new(process::own_binary()?)
@@ -72,6 +76,7 @@ impl Keeper {
             program: launch.program.clone(),
             args: launch.args.clone(),
             env: launch.child_environment(),
+            open_files,
         };
         let answer = send(&socket, &order).and_then(|()| receive::<Result<u32, String>>(&socket));
         match answer.unwrap_or_else(|error| Err(format!("its keeper did not answer ({error})"))) {

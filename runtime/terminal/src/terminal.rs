@@ -67,7 +67,13 @@ impl Terminal {
 
     /// The last `count` lines, leaving out empty ones at the end.
     pub fn last_lines(&self, count: usize) -> Vec<Line> {
-        text::last_lines(&self.shared.emulator().screen, count)
+        self.last_lines_within(count, usize::MAX).0
+    }
+
+    /// Like `last_lines`, but reaching back only to the line that passes `bytes`. It also gives
+    /// the size of those before that one, with their line ends.
+    pub fn last_lines_within(&self, count: usize, bytes: usize) -> (Vec<Line>, usize) {
+        text::last_lines(&self.shared.emulator().screen, count, bytes)
     }
 
     /// Shows `visit` each line from `from` on, as they stood at the call. No lock is held
@@ -113,7 +119,7 @@ impl Terminal {
         let size = size.clamped();
         let mut emulator = self.shared.emulator();
         termios::tcsetwinsize(&self.shared.master, size.winsize())?;
-        emulator.screen.resize(size);
+        emulator.resize(size);
         drop(emulator);
         self.shared.changes.send_replace(());
         Ok(())

@@ -75,18 +75,23 @@ pub fn line_range(screen: &Screen) -> RangeInclusive<u64> {
     screen.history.first_line()..=screen.history.next_line() + screen.live_lines().len() as u64 - 1
 }
 
-pub fn last_lines(screen: &Screen, count: usize) -> Vec<Line> {
+pub fn last_lines(screen: &Screen, count: usize, bytes: usize) -> (Vec<Line>, usize) {
     let (history, live) = (&screen.history, screen.live_lines());
     let stored = history.newest_first().skip(usize::from(!history.open_line().is_empty()));
     let texts = (live.iter().rev().map(String::as_str))
         .chain(stored.map(|(_, _, text)| text.trim_end_matches(' ')));
     let numbers = (1..history.next_line() + live.len() as u64).rev();
-    let mut lines: Vec<_> = (numbers.zip(texts).skip_while(|(_, text)| text.is_empty()))
-        .take(count)
-        .map(|(number, text)| Line { number, text: text.to_owned() })
-        .collect();
+    let (mut lines, mut copied, mut passed) = (Vec::new(), 0, 0);
+    for (number, text) in numbers.zip(texts).skip_while(|(_, text)| text.is_empty()).take(count) {
+        if copied > bytes.saturating_add(1) {
+            passed += text.len() + 1;
+        } else {
+            copied += text.len() + 1;
+            lines.push(Line { number, text: text.to_owned() });
+        }
+    }
     lines.reverse();
-    lines
+    (lines, passed)
 }
 
 pub fn screen(screen: &Screen) -> String {

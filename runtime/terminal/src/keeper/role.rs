@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, WaitOptions, kill_process};
 
-use super::{Order, receive, send};
+use super::{Order, descriptors, receive, send};
 use crate::{Exit, process};
 
 /// How long programs have to end by themselves.
@@ -53,6 +53,7 @@ pub fn keep() -> io::Result<()> {
 fn start(order: &Order) -> io::Result<u32> {
     rustix::process::setsid()?;
     process::become_keeper()?;
+    descriptors::set_limit(order.open_files);
     // SAFETY: neither disposition runs code. A signal meant for the owner must not end us before
     // the tree, and an inherited SIG_IGN for SIGCHLD would hide exit codes.
     unsafe {

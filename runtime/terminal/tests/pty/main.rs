@@ -2,6 +2,7 @@
 
 mod input;
 mod output;
+mod resources;
 mod tree;
 
 use std::io::Write;
@@ -17,6 +18,12 @@ fn main() {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
     if has(output::FLOODED) {
         return runtime.block_on(output::take_floods());
+    }
+    if has(resources::LARGEST_SCREEN) {
+        return runtime.block_on(resources::fill_largest_screen());
+    }
+    if has(resources::MANY_TERMINALS) {
+        return runtime.block_on(resources::open_many_terminals());
     }
     if has(tree::OWNER) {
         return runtime.block_on(tree::own_a_terminal());
@@ -49,6 +56,9 @@ fn main() {
         output::no_line_of_a_flood_is_lost,
         output::an_unended_synchronized_update_is_shown,
         output::no_output_outgrows_the_memory_limit,
+        resources::the_largest_screen_stays_under_the_memory_limit,
+        resources::terminals_outnumber_a_soft_limit_on_files_and_programs_keep_it,
+        resources::the_last_lines_are_copied_only_as_far_as_they_can_fit,
         tree::stopping_leaves_no_survivor,
         tree::a_killed_owner_leaves_no_survivor,
         tree::our_own_daemon_is_spared,
