@@ -1,0 +1,1 @@
+"""Goes past each limit in spec/docs/limits.md."""

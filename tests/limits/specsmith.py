@@ -1,0 +1,60 @@
+"""The `specsmith` command."""
+
+import json
+import subprocess
+from typing import Any
+
+from load.sandbox import MIB, PATIENCE, Sandbox
+
+from .rows import covers, says
+
+HEAD = "format: 1\nname: notes\nversion: 0.1.0\ndescription: Notes.\nerrors: text\ntools:\n"
+# Lists the tools in its first argument's file.
+SERVER = """
+import json, sys
+for line in sys.stdin:
+    asked = json.loads(line)
+    result = {"protocolVersion": "2025-11-25", "capabilities": {"tools": {}},
+              "serverInfo": {"name": "notes", "version": "1.0.0"},
+              "tools": json.load(open(sys.argv[1]))}
+    if "id" in asked:
+        print(json.dumps({"jsonrpc": "2.0", "id": asked["id"], "result": result}), flush=True)
+"""
+
+
+@covers("A spec's file", "A name in a spec", "A tool's `cli`", "A project's name, for `new`")
+def specs_and_names(sandbox: Sandbox) -> None:
+    def spec(name: str, words: int) -> str:
+        tool = f"  {name}: {{description: Does., cli: {' '.join('abcde'[:words])}}}\n"
+        return str(sandbox.write("notes.yaml", HEAD + tool))
+
+    sandbox.run("specsmith", "check", spec("n" * 64, 4))
+    says(sandbox.refused("specsmith", "check", spec("n" * 65, 4)), "at most 64")
+    says(sandbox.refused("specsmith", "check", spec("add", 5)), "at most 4 words")
+    sandbox.sparse("huge.yaml", 1024 * MIB)
+    says(sandbox.refused("specsmith", "check", "huge.yaml"), "larger than 2 MiB")
+    says(sandbox.refused("specsmith", "new", "n" * 41), "at most 40")
+
+
+@covers("A server's tool list, for `import`", "An imported schema")
+def imports(sandbox: Sandbox) -> None:
+    def imported(schema: Any, code: int) -> str:
+        tool = {"name": "add", "description": "Adds.", "inputSchema": schema}
+        sandbox.write("tools.json", json.dumps([tool]))
+        words = ["specsmith", "import", "--", "python3", "-c", SERVER, "tools.json"]
+        child = sandbox.spawn(*words, stderr=subprocess.PIPE)
+        _, said = child.communicate(timeout=PATIENCE)
+        assert child.returncode == code, said[-1000:]
+        return said.decode()
+
+    def record(names: str, field: Any) -> Any:
+        return {"type": "object", "properties": dict.fromkeys(names, field)}
+
+    says(sandbox.refused("specsmith", "import", "--", "cat", "/dev/zero"), "16 MiB")
+    deep: Any = {"type": "string"}
+    for _ in range(30):
+        deep = record("a", deep)
+    says(imported(deep, 0), "nests too deeply, so it takes any value")
+    types = {f"T{n}": record("abcdefgh", {"$ref": f"#/$defs/T{n + 1}"}) for n in range(12)}
+    endless = types["T0"] | {"$defs": types | {"T12": {"type": "string"}}}
+    says(imported(endless, 1)[-1000:], "is left out", "larger than 2 MiB")

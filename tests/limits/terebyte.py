@@ -1,0 +1,154 @@
+"""terebyte's rooms, agents, members and app."""
+
+import json
+import os
+import re
+import time
+from contextlib import closing
+from typing import Any
+
+from load.mcp import Http, encode
+from load.products import ROOM, Relay, read, save
+from load.sandbox import KIB, MIB, PATIENCE, Sandbox, read_line
+
+from .rows import covers, says
+
+
+def refused(relay: Relay, *words: str) -> str:
+    return relay.sandbox.refused("terebyte", "member", *words)
+
+
+@covers(
+    "A file",
+    "A path",
+    "A note, reason or rule",
+    "A room's or agent's name",
+    "A passphrase",
+    "Addresses that a client is given for one store",
+    "A note, reason or rule, as quoted in a reply",
+    "A regex, here and in terebyte",
+)
+def names_and_texts(sandbox: Sandbox) -> None:
+    relay = Relay(sandbox)
+    agent = relay.agent("Ada")
+    sandbox.sparse("film", (64 << 30) + 1)
+    says(refused(relay, "put", ROOM, "film"), "64 GiB")
+    for path in ["n" * 256, "a/" * 64 + "a", "/".join(["n" * 205] * 5)]:
+        says(agent.refused("files_write", path=path, text=""), "1024 bytes, 255", "64 levels")
+    for path in ["n" * 255, "a/" * 63 + "a", "/".join(["n" * 204] * 5)]:
+        save(agent, "files_write", path=path, text="")
+    for command in ("note", "pin"):
+        says(refused(relay, command, ROOM, "x" * 4001).replace(",", ""), "4000")
+    relay.member("pin", ROOM, "é" * 4000)
+    says(agent.call("board_read"), "é… (cut)")
+    says(refused(relay, "create", "n" * 65), "64")
+    says(sandbox.refused("terebyte", "pair", "--name", "n" * 65), "64")
+    says(sandbox.refused("terebyte", "member", "lock", stdin=b"1234567\n"), "at least 8")
+    nine = ",".join(f"http://127.0.0.1:{relay.port}/{number}" for number in range(9))
+    says(refused(relay, "create", "Other", "--relay", nine), "1 to 8 addresses")
+    says(agent.refused("files_search", pattern=r"\w{999}{999}", regex=True), "size limit")
+    says(agent.call("rooms_list"), "3 files")
+
+
+@covers("An entry")
+def many_files(sandbox: Sandbox) -> None:
+    relay = Relay(sandbox)
+    for number in range(1001):
+        sandbox.write(f"many/{number}", "")
+    relay.member("put", ROOM, "many")
+    says(relay.agent("Ada").call("rooms_list").replace(",", ""), "1001 files")
+
+
+@covers("Doors not yet revoked, in one room")
+def doors(sandbox: Sandbox) -> None:
+    relay = Relay(sandbox)
+    for number in range(256):
+        relay.pair(f"a{number}")
+    says(refused(relay, *relay.start_pairing("late")[1]), "256 doors", "revoke one")
+    relay.member("revoke", "a0", "--room", ROOM)
+    save(relay.agent("last"), "files_write", path="a.txt", text="In at last.")
+
+
+@covers("Reservations on one file", "Claims and reservations of one door")
+def claims(sandbox: Sandbox) -> str:
+    relay = Relay(sandbox)
+    relay.put("a.txt", "line\n" * 200)
+    agent = relay.agent("Ada")
+    for line in range(1, 101):
+        agent.call("reserve", path="a.txt", from_line=line, to_line=line)
+    says(agent.refused("reserve", path="a.txt", from_line=101, to_line=101), "100 reservations")
+    for number in range(400):
+        agent.call("claim_open", path=f"{number}.txt")
+    says(agent.refused("claim_open", path="more.txt"), "500 claims", "release some")
+    agent.call("claim_release", path="0.txt")
+    began = time.monotonic()
+    agent.call("claim_open", path="more.txt")
+    return f"the 500th claim took {(time.monotonic() - began) * 1000:.0f} ms"
+
+
+@covers("`files_history`", "Notes in `board_read`")
+def long_histories(sandbox: Sandbox) -> None:
+    agent = Relay(sandbox).agent("Ada")
+    for version in range(1, 202):
+        save(agent, "files_write", path="a.txt", text=f"{version}\n")
+    says(agent.call("files_history", path="a.txt"), "version 2 by", "1 to 1 are not listed")
+    assert agent.call("files_read", path="a.txt", version=1) == "1\n"
+    for number in range(51):
+        agent.call("board_post", text=f"Note {number}.")
+    says(agent.call("board_read"), "Note 50.", "Note 1.", "and 1 more")
+
+
+@covers(
+    "A text to read, edit or search",
+    "A text to compare or merge",
+    "A file that `get` prints on a terminal",
+)
+def large_texts(sandbox: Sandbox) -> None:
+    relay, text = Relay(sandbox), ("x" * 63 + "\n") * (16 * MIB // 64 - 1)
+    agent = relay.agent("Ada")
+    relay.put("fits.txt", text + "last\n")
+    save(agent, "files_edit", path="fits.txt", old_text="last", new_text="LAST")
+    growth = agent.refused(
+        "files_edit", path="fits.txt", old_text="\n", new_text=text[:KIB], all=True
+    )
+    says(growth, "16 MiB")
+    for ending in ("a", "b"):
+        relay.put("over.txt", text + ending * 65)
+    says(read(agent, "over.txt"), "16 MiB")
+    says(agent.refused("files_edit", path="over.txt", old_text="b", new_text="c"), "16 MiB")
+    says(agent.call("files_search", pattern="LAST"), "fits.txt", "Skipped 1 file", "16 MiB")
+    says(relay.member("compare", ROOM, "over.txt"), "over 16 MiB")
+
+    relay.put("shown.txt", "x" * (8 * MIB + 1))
+    window, terminal = os.openpty()
+    sandbox.callback(os.close, window)
+    words = ["terebyte", "member", "get", ROOM, "shown.txt"]
+    assert sandbox.spawn(*words, stdout=terminal, stderr=terminal).wait(PATIENCE) == 1
+    os.close(terminal)
+    says(os.read(window, 1 << 16), "too large", "Give a LOCAL")
+
+
+@covers(
+    "Files added at once in the app",
+    "An upload in the app; a download's link",
+    "A text or a picture that the app shows",
+)
+def the_app(sandbox: Sandbox) -> None:
+    relay = Relay(sandbox)
+    relay.put("long.txt", "x" * (MIB + 1))
+    relay.put("large.gif", b"GIF89a" + bytes(8 * MIB))
+    link = read_line(sandbox.spawn("terebyte", "app", "--no-browser"))
+    [(port, code)] = re.findall(r"127\.0\.0\.1:(\d+)/#code=(.+)", link)
+    page = sandbox.enter_context(closing(Http(int(port), "")))
+
+    def post(path: str, /, **body: Any) -> Any:
+        return json.loads(page.fetch("POST", path, encode(body)).text)
+
+    page.headers["Authorization"] = f"Bearer {post('/sign-in', code=code)['token']}"
+    for path in ("long.txt", "large.gif"):
+        says(post("/view", room=ROOM, path=path), "too large", "Download it")
+    files = [{"path": f"{number}.txt", "size": 0} for number in range(100_001)]
+    says(post("/uploads", room=ROOM, files=files), "at most 100000 files")
+    uploads = [post("/uploads", room=ROOM, files=files[:1])["upload"] for _ in range(33)]
+    says(page.fetch("PUT", f"/uploads/{uploads[0]}/0").text, "This upload has ended")
+    assert page.fetch("PUT", f"/uploads/{uploads[1]}/0").status == 200

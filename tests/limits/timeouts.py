@@ -1,0 +1,116 @@
+"""Limits on time. They are waited out together, which takes a little over a minute."""
+
+import os
+import signal
+import time
+from collections.abc import Callable
+
+from load import usage
+from load.mcp import request
+from load.products import Buster7, Relay, add_up, shell
+from load.sandbox import MIB, PATIENCE, Sandbox, read_line
+from load.waiting import at_once, until
+
+from .rows import covers, says
+
+# How much later than its limit an ending may come, on a busy machine.
+SLACK = 15
+
+
+@covers(
+    "Time to send HTTP headers",
+    "Time to send an HTTP body",
+    "A wait over MCP, in a handler that asks `context.longest_wait`",
+    "A viewer's time to receive one message",
+    "A request's body",
+    "Bodies over 128 KiB in memory",
+    "A question to git",
+    "A page of workspaces",
+    "`b7 stop` or `terebyte stop`",
+)
+def timeouts(sandbox: Sandbox) -> str:
+    waits: list[tuple[int, Callable[[Sandbox], None]]] = [
+        (30, headers),
+        (60, body),
+        (50, long_wait),
+        (60, deaf_viewer),
+        (20, bodies_at_the_relay),
+        (30, slow_git),
+        (20, stop),
+    ]
+
+    def wait_out(wait: tuple[int, Callable[[Sandbox], None]], own: Sandbox) -> str:
+        (seconds, work), began = wait, time.monotonic()
+        work(own)
+        taken = time.monotonic() - began
+        assert seconds <= taken < seconds + SLACK, f"{work.__name__} took {taken:.1f} s"
+        return f"{work.__name__} {taken:.0f} s"
+
+    placed = [(wait, sandbox.enter_context(Sandbox())) for wait in waits]
+    return ", ".join(at_once(lambda each: wait_out(*each), placed))
+
+
+def headers(sandbox: Sandbox) -> None:
+    client = Buster7(sandbox).http()
+    with client.raw(b"POST /mcp HTTP/1.1\r\n") as connection:
+        assert b" 200 " not in connection.makefile("rb").read()
+    client.call("status")
+
+
+def body(sandbox: Sandbox) -> None:
+    client = Buster7(sandbox).http()
+    with client.raw(client.post(request("ping", {}))[:-1]) as connection:
+        says(connection.makefile().read(), " 408 ", "over a minute")
+    client.call("status")
+
+
+def long_wait(sandbox: Sandbox) -> None:
+    assert Buster7(sandbox).stdio().json("chat", after=0, timeout="1h")["messages"] == []
+
+
+def deaf_viewer(sandbox: Sandbox) -> None:
+    b7 = Buster7(sandbox)
+    client = b7.stdio()
+    client.call("new_session", name="t", cols=1000, rows=500)
+    shell(client, "t", "printf '%01000d\\n' {1..500}")
+    viewer = b7.viewer()
+    # Each brings a frame of 500 KB, and together they fill its socket.
+    for _ in range(40):
+        viewer.send(type="watch", session="t")
+        time.sleep(0.1)
+    held = usage.descriptors(b7.child)
+    client.finish()
+    until("the viewer to be dropped", lambda: usage.descriptors(b7.child) <= held - 2)
+    add_up(b7.http(), "t", 1)
+
+
+def bodies_at_the_relay(sandbox: Sandbox) -> None:
+    """Twelve bodies that never come take all the room, so a thirteenth waits out theirs too."""
+    relay = Relay(sandbox)
+    client = relay.http()
+    client.headers["terebyte-signature"] = "00"
+    head = client.head("PUT", f"/v1/rooms/{'0' * 64}/blobs/{'0' * 64}", 4 * MIB)
+    connections = [sandbox.enter_context(client.raw(head)) for _ in range(13)]
+    relay.put("small.txt", "It needs no turn.")
+    for connection in connections:
+        says(connection.recv(1000), "came too slowly")
+
+
+def slow_git(sandbox: Sandbox) -> None:
+    """Both questions about the first project are stopped, and the page ends there."""
+    sandbox.write("bin/git", "#!/bin/sh\nexec sleep 99\n").chmod(0o755)
+    sandbox.env["PATH"] = f"{sandbox.home}/bin:{sandbox.env['PATH']}"
+    client = Buster7(sandbox).stdio()
+    for name in "ab":
+        sandbox.write(f"{name}/.git/HEAD", "")
+        client.call("add_project", path=name)
+    page = client.json("list_workspaces")
+    assert page["next_offset"] == 1, page
+    says(page["workspaces"][0]["problem"], "stopped after 15 s")
+
+
+def stop(sandbox: Sandbox) -> None:
+    daemon = Buster7(sandbox).child
+    os.kill(daemon.pid, signal.SIGSTOP)
+    read_line(sandbox.spawn("b7", "stop"))
+    assert daemon.wait(PATIENCE) == -signal.SIGKILL

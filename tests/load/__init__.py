@@ -1,0 +1,1 @@
+"""Load tests, and the harness that they share with the tests of limits."""
