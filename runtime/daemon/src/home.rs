@@ -9,12 +9,13 @@ use std::path::{Path, PathBuf};
 use ring::digest::{SHA256, digest};
 use rustix::process::geteuid;
 use specsmith_mcp::http::Token;
-use tempfile::NamedTempFile;
 
 /// A socket's address holds 104 bytes on macOS and 108 on Linux.
 const LONGEST_SOCKET_PATH: usize = 100;
 const STICKY: u32 = 0o1000;
 const TOKEN: &str = "token";
+/// Never "delete it": the file may hold the only copy of a key.
+pub(crate) const MEND: &str = "restore it, or move it away to start afresh";
 
 /// A daemon's folder. Naming one touches no file; the first write makes it.
 #[derive(Clone, Debug)]
@@ -62,11 +63,16 @@ impl Home {
         self.create()?;
         let path = self.path.join(name);
         let write = || {
-            let mut draft = NamedTempFile::new_in(&self.path)?;
+            // Writers take turns at one draft, so the next clears any secret that a crash left.
+            let (folder, draft) = (File::open(&self.path)?, format!(".{name}.draft"));
+            folder.lock()?;
+            let _none = fs::remove_file(self.path.join(&draft));
+            let mut draft =
+                tempfile::Builder::new().prefix(&draft).rand_bytes(0).tempfile_in(&self.path)?;
             draft.write_all(contents)?;
             draft.as_file().sync_all()?;
             draft.persist(&path)?;
-            File::open(&self.path)?.sync_all()
+            folder.sync_all()
         };
         write().map_err(cannot("write", &path))
     }
@@ -81,13 +87,17 @@ impl Home {
             {
                 Ok(None)
             }
+            Err(error) if error.kind() == ErrorKind::InvalidData => Err(damaged(&path)),
             Err(error) => Err(cannot("read", &path)(error)),
         }
     }
 
     /// The token in the file `token`, generated on first use.
     pub fn token(&self) -> io::Result<Token> {
-        if let Some(saved) = self.read_secret(TOKEN)?.filter(|saved| !saved.is_empty()) {
+        if let Some(saved) = self.read_secret(TOKEN)? {
+            if saved.is_empty() || !saved.bytes().all(|byte| byte.is_ascii_graphic()) {
+                return Err(damaged(&self.token_path()));
+            }
             return Ok(Token::new(saved));
         }
         let token = Token::generate();
@@ -143,10 +153,18 @@ pub(crate) fn make_private(folder: &Path) -> io::Result<()> {
     make().map_err(cannot("use the folder", folder))
 }
 
+fn damaged(path: &Path) -> io::Error {
+    cannot("use", path)(io::Error::other(format!("it is damaged; {MEND}")))
+}
+
 /// Adds what was being done, and to which path, to an error.
 pub(crate) fn cannot(action: &str, path: &Path) -> impl FnOnce(io::Error) -> io::Error {
     move |error| {
-        io::Error::new(error.kind(), format!("Cannot {action} {}: {error}.", path.display()))
+        let cause = match error.kind() {
+            ErrorKind::StorageFull => "the disk is full; free some space".to_owned(),
+            _ => error.to_string(),
+        };
+        io::Error::new(error.kind(), format!("Cannot {action} {}: {cause}.", path.display()))
     }
 }
 

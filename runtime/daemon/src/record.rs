@@ -6,27 +6,25 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::Home;
-use crate::home::cannot;
+use crate::home::{MEND, cannot};
 
 /// A struct that is stored as one owner-only JSON file, with a `version` beside its fields.
 pub trait Record: Serialize + DeserializeOwned {
     const FILE: &str;
     const VERSION: u32;
 
-    /// `None` if the file is missing or empty.
+    /// `None` if the file is missing.
     fn load(home: &Home) -> io::Result<Option<Self>> {
-        let Some(text) = home.read_secret(Self::FILE)?.filter(|text| !text.is_empty()) else {
-            return Ok(None);
-        };
+        let Some(text) = home.read_secret(Self::FILE)? else { return Ok(None) };
         let refuse = |why| cannot("use", &home.path().join(Self::FILE))(io::Error::other(why));
         // Serde's own words could quote a secret.
         let damaged = |error: serde_json::Error| {
-            refuse(format!("it is damaged at line {}; mend it or delete it", error.line()))
+            refuse(format!("it is damaged at line {}; {MEND}", error.line()))
         };
         let Version { version } = serde_json::from_str(&text).map_err(damaged)?;
         if version > Self::VERSION {
             return Err(refuse(format!(
-                "a newer program wrote it (format {version}); upgrade this one or delete the file"
+                "a newer program wrote it (format {version}); upgrade this one"
             )));
         }
         serde_json::from_str(&text).map(Some).map_err(damaged)

@@ -1,32 +1,80 @@
 //! Opens a server's SQLite file. The file is its owner's alone, a commit is on disk when it
 //! returns, and a file that is newer or damaged is reported and left as it is.
 
-use std::fs::OpenOptions;
+use std::fs::{self, File};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fmt, io};
 
 pub use rusqlite;
-use rusqlite::{Connection, ErrorCode, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, TransactionBehavior, ffi};
 
 /// How long a statement waits for another program's lock.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
+/// SQLite takes 512 bytes with links resolved, and adds suffixes of its own to ours.
+const LONGEST_PATH: usize = 500;
+const SMALLEST_PAGE: u64 = 512;
 
 /// Opens or creates the file, whose folder must exist, and brings it up to date.
 ///
-/// `migrations[n]` is the SQL that turns format `n` into format `n + 1`, and an empty file has
+/// `migrations[n]` is the SQL that turns format `n` into format `n + 1`, and a new file has
 /// format 0. The format is kept in `user_version`.
 pub fn open(path: &Path, migrations: &[&str]) -> Result<Connection, Error> {
     connect(path, migrations).map_err(|cause| Error { path: path.to_owned(), cause })
 }
 
 fn connect(path: &Path, migrations: &[&str]) -> Result<Connection, Cause> {
-    // SQLite gives its -wal and -shm files the mode of this one.
-    match OpenOptions::new().write(true).create_new(true).mode(0o600).open(path) {
-        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(error.into()),
-        _ => {}
+    let path = std::path::absolute(path)?;
+    let (folder, name) = path.parent().zip(path.file_name()).ok_or(Cause::Damaged)?;
+    if folder.canonicalize()?.join(name).as_os_str().len() > LONGEST_PATH {
+        return Err(Cause::LongPath);
     }
+    if !path.try_exists()? {
+        create(folder, &path, migrations)?;
+    }
+    // SQLite would take an emptied file for a new one, and delete its log.
+    if path.metadata()?.len() < SMALLEST_PAGE {
+        return Err(Cause::Damaged);
+    }
+    open_and_upgrade(&path, migrations)
+}
+
+/// The file gets its name only once it is whole, so no crash leaves one that looks damaged.
+fn create(folder: &Path, path: &Path, migrations: &[&str]) -> Result<(), Cause> {
+    let folder = File::open(folder)?;
+    folder.lock()?;
+    if path.try_exists()? {
+        return Ok(());
+    }
+    let beside = |suffix| {
+        let mut name = path.as_os_str().to_owned();
+        name.push(suffix);
+        PathBuf::from(name)
+    };
+    // The log of a file that was moved away must not be applied to this one.
+    for leftover in ["-wal", "-shm", ".new"] {
+        match fs::remove_file(beside(leftover)) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error.into()),
+            _ => {}
+        }
+    }
+    // SQLite gives its -wal and -shm files the mode of this one.
+    let draft = beside(".new");
+    let file = File::options().write(true).create_new(true).mode(0o600).open(&draft)?;
+    let mut connection = Connection::open(&draft)?;
+    connection.execute_batch("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF;")?;
+    upgrade(&mut connection, migrations)?;
+    connection.execute_batch("PRAGMA journal_mode = WAL;")?;
+    connection.close().map_err(|(_, error)| error)?;
+    file.sync_all()?;
+    // Closing it later would release this process's locks on the database.
+    drop(file);
+    fs::rename(draft, path)?;
+    Ok(folder.sync_all()?)
+}
+
+fn open_and_upgrade(path: &Path, migrations: &[&str]) -> Result<Connection, Cause> {
     let mut connection = Connection::open(path)?;
     connection.busy_timeout(BUSY_TIMEOUT)?;
     // Asked before the first write, so that a newer file is not touched.
@@ -35,14 +83,18 @@ fn connect(path: &Path, migrations: &[&str]) -> Result<Connection, Cause> {
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;",
     )?;
     if !is_current {
-        let upgrade = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        for migration in pending(&upgrade, migrations)? {
-            upgrade.execute_batch(migration)?;
-        }
-        upgrade.pragma_update(None, "user_version", migrations.len() as i64)?;
-        upgrade.commit()?;
+        upgrade(&mut connection, migrations)?;
     }
     Ok(connection)
+}
+
+fn upgrade(connection: &mut Connection, migrations: &[&str]) -> Result<(), Cause> {
+    let upgrade = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    for migration in pending(&upgrade, migrations)? {
+        upgrade.execute_batch(migration)?;
+    }
+    upgrade.pragma_update(None, "user_version", migrations.len() as i64)?;
+    Ok(upgrade.commit()?)
 }
 
 fn pending<'a>(connection: &Connection, all: &'a [&'a str]) -> Result<&'a [&'a str], Cause> {
@@ -71,6 +123,7 @@ enum Cause {
     Damaged,
     Full,
     Locked,
+    LongPath,
     Other(String),
 }
 
@@ -80,6 +133,9 @@ impl From<rusqlite::Error> for Cause {
             Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => Self::Damaged,
             Some(ErrorCode::DiskFull) => Self::Full,
             Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => Self::Locked,
+            _ if error.sqlite_extended_error_code() == Some(ffi::SQLITE_IOERR_SHMSIZE) => {
+                Self::Full
+            }
             _ => Self::Other(error.to_string()),
         }
     }
@@ -116,6 +172,11 @@ impl fmt::Display for Error {
             Cause::Locked => {
                 write!(out, "Another program has locked {path}. Close it and try again.")
             }
+            Cause::LongPath => write!(
+                out,
+                "Cannot use {path}: a database's path, with links resolved, has at most \
+                 {LONGEST_PATH} bytes. Use a folder with a shorter path."
+            ),
             Cause::Other(reason) => write!(
                 out,
                 "Cannot use {path}: {reason}. Check that you can write to it and to its folder, \

@@ -1,4 +1,3 @@
-use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
 use super::*;
@@ -47,6 +46,49 @@ fn a_newer_or_damaged_file_is_reported_and_kept() {
         assert!(message.contains(words), "{message}");
         assert_eq!(fs::read(&path).unwrap(), bytes);
     }
+}
+
+#[test]
+fn an_emptied_file_keeps_its_log_and_a_new_file_does_not_inherit_it() {
+    let (_folder, path) = scratch();
+    let log = path.with_extension("db-wal");
+    let connection = open(&path, &[FIRST]).unwrap();
+    connection.execute("INSERT INTO notes VALUES ('logged')", []).unwrap();
+    let logged = fs::read(&log).unwrap();
+    drop(connection);
+    fs::write(&log, &logged).unwrap();
+    fs::write(&path, "").unwrap();
+    assert!(open(&path, &[FIRST]).unwrap_err().to_string().contains("is damaged"));
+    assert_eq!(fs::read(&log).unwrap(), logged);
+
+    fs::remove_file(&path).unwrap();
+    assert_eq!(
+        ask(&open(&path, &[FIRST]).unwrap(), "SELECT group_concat(text) FROM notes"),
+        "kept"
+    );
+}
+
+#[test]
+fn racing_openers_make_one_file_in_place_of_a_draft_that_a_crash_left() {
+    let (_folder, path) = scratch();
+    let draft = path.with_extension("db.new");
+    fs::write(&draft, "half made").unwrap();
+    let add =
+        || open(&path, &[FIRST]).unwrap().execute("INSERT INTO notes VALUES ('')", []).unwrap();
+    std::thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(add))));
+    assert_eq!(ask(&open(&path, &[FIRST]).unwrap(), "SELECT '' || count(*) FROM notes"), "5");
+    assert!(!draft.exists());
+}
+
+#[test]
+fn the_longest_path_works_and_a_longer_one_is_told() {
+    let root = tempfile::tempdir().unwrap();
+    let folder = root.path().canonicalize().unwrap().join("x".repeat(200)).join("y".repeat(150));
+    fs::create_dir_all(&folder).unwrap();
+    let of_length = |bytes: usize| folder.join("z".repeat(bytes - folder.as_os_str().len() - 1));
+    open(&of_length(LONGEST_PATH), &[FIRST]).unwrap();
+    let refusal = open(&of_length(LONGEST_PATH + 1), &[FIRST]).unwrap_err().to_string();
+    assert!(refusal.contains("shorter path"), "{refusal}");
 }
 
 #[test]

@@ -2,8 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
-use std::thread::sleep;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -159,16 +158,7 @@ impl Sql<'_> {
 }
 
 fn connect(path: &Path) -> Result<Connection> {
-    let started = Instant::now();
-    let connection = loop {
-        match specsmith_sqlite::open(path, MIGRATIONS) {
-            // When two processes switch a new file to WAL at once, SQLite fails one without waiting.
-            Err(_) if started.elapsed() < Duration::from_millis(500) => {
-                sleep(Duration::from_millis(fastrand::u64(1..20)));
-            }
-            opened => break opened,
-        }
-    };
+    let connection = specsmith_sqlite::open(path, MIGRATIONS);
     let connection = connection.map_err(|error| Error::Storage(error.to_string()))?;
     connection.set_prepared_statement_cache_capacity(KEPT_STATEMENTS);
     // Or else SQLite compiles a query again whenever its LIMIT is bound.

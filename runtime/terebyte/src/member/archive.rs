@@ -3,7 +3,7 @@
 //! It holds the line `terebyte KIND 1`, a random nonce prefix, and then each record as its length
 //! and one message of an XChaCha20-Poly1305 STREAM. An empty last message marks the end.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::path::Path;
 
@@ -18,6 +18,7 @@ const FORMAT: u32 = 1;
 const LARGEST_RECORD: usize = 16 << 20;
 const PIECE: u64 = 1 << 20;
 const TAG: usize = 16;
+const DRAFT_LETTERS: usize = 6;
 
 type NoncePrefix = [u8; 19];
 
@@ -128,7 +129,20 @@ pub fn replace(path: &Path, fill: impl FnOnce(&mut File) -> Result<()>) -> Resul
     let cannot = |why: io::Error| Error::new(format!("Cannot write {}: {why}.", path.display()));
     let path = std::path::absolute(path).map_err(cannot)?;
     let folder = path.parent().unwrap_or(&path);
-    let mut draft = tempfile::NamedTempFile::new_in(folder).map_err(cannot)?;
+    let prefix = format!(".{:.50}.draft", path.file_name().unwrap_or_default().to_string_lossy());
+    // What a crash left of an earlier draft may be readable in spite of a lock.
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let name = entry.file_name();
+        let rest = name.to_str().and_then(|name| name.strip_prefix(&prefix));
+        if rest.is_some_and(|rest| rest.len() == DRAFT_LETTERS) {
+            fs::remove_file(entry.path()).map_err(cannot)?;
+        }
+    }
+    let mut draft = tempfile::Builder::new()
+        .prefix(&prefix)
+        .rand_bytes(DRAFT_LETTERS)
+        .tempfile_in(folder)
+        .map_err(cannot)?;
     fill(draft.as_file_mut())?;
     draft.as_file().sync_all().map_err(cannot)?;
     draft.persist(&path).map_err(|failure| cannot(failure.error))?;
