@@ -88,6 +88,13 @@ fn each_ending_is_worded_and_restores_the_terminal() {
     shell.client.call("kill_sessions", json!({"sessions": ["t"]})).ok();
     check_ending(person, "Session t was killed.", 0);
 
+    let shell = Shell::bash();
+    let person = attach(&shell, "$");
+    // One that is slow to end keeps the daemon alive for a while after ours has gone.
+    shell.client.call("new_session", json!({"command": "trap '' HUP TERM; sleep 999"})).ok();
+    shell.b7.run(&["stop"]);
+    check_ending(person, "The daemon has stopped", 1);
+
     let b7 = B7::new();
     let (daemon, _) = b7.serve(&[]);
     let shell = Shell::start(b7, json!({}));

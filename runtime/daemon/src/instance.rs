@@ -3,7 +3,7 @@
 
 use std::fs::{self, File, Permissions, TryLockError};
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -13,12 +13,21 @@ use crate::home::{cannot, make_private};
 use crate::{Home, started_on_demand};
 
 pub(crate) const LOCK: &str = "daemon.lock";
+const LOOK_FOR_HOME_EVERY: Duration = Duration::from_secs(2);
 
 /// The right to be a home's daemon. Drop it last: clients take that to mean the daemon is gone.
 #[derive(Debug)]
 pub struct Instance {
     socket: PathBuf,
+    claimed: Claimed,
     _lock: File,
+}
+
+/// The lock file that was at a path when it was locked.
+#[derive(Clone, Debug)]
+struct Claimed {
+    path: PathBuf,
+    inode: u64,
 }
 
 impl Instance {
@@ -38,7 +47,8 @@ impl Instance {
             // The holder was only a client asking that same question.
             std::thread::sleep(Duration::from_millis(1));
         }
-        Ok(Some(Self { socket: home.socket_path(), _lock: lock }))
+        let claimed = Claimed { path, inode: lock.metadata()?.ino() };
+        Ok(Some(Self { socket: home.socket_path(), claimed, _lock: lock }))
     }
 
     /// Whether some process holds the home.
@@ -48,6 +58,20 @@ impl Instance {
             Ok(free) => Ok(!free),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
             Err(error) => Err(cannot("check", &path)(error)),
+        }
+    }
+
+    /// Resolves if this daemon was started on demand and its home is deleted. No command could
+    /// find it then, to stop it.
+    pub fn abandoned(&self) -> impl Future<Output = ()> + Send + use<> {
+        let claimed = self.claimed.clone();
+        async move {
+            if !started_on_demand() {
+                return std::future::pending().await;
+            }
+            while !claimed.is_deleted() && !claimed.is_replaced() {
+                tokio::time::sleep(LOOK_FOR_HOME_EVERY).await;
+            }
         }
     }
 
@@ -67,7 +91,20 @@ impl Instance {
 
 impl Drop for Instance {
     fn drop(&mut self) {
-        let _ = fs::remove_file(&self.socket);
+        // In a home that was made anew, the socket is another daemon's.
+        if !self.claimed.is_replaced() {
+            let _ = fs::remove_file(&self.socket);
+        }
+    }
+}
+
+impl Claimed {
+    fn is_deleted(&self) -> bool {
+        matches!(self.path.try_exists(), Ok(false))
+    }
+
+    fn is_replaced(&self) -> bool {
+        self.path.metadata().is_ok_and(|found| found.ino() != self.inode)
     }
 }
 

@@ -1,10 +1,13 @@
 //! Starting a daemon on demand.
 
 use std::ffi::OsString;
+use std::io::Write;
+use std::os::fd::{BorrowedFd, RawFd};
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 use std::{env, fs, io};
 
+use rustix::io::{FdFlags, fcntl_setfd};
 use tokio::net::UnixStream;
 use tokio::process::{Child, Command};
 use tokio::time::{sleep, timeout};
@@ -93,7 +96,21 @@ impl Launcher {
                 None => command.env_remove(name),
             };
         }
+        withhold_descriptors();
         command.spawn().map_err(cannot("start", program.as_ref()))
+    }
+}
+
+/// Keeps what this process inherited from passing on. A daemon would hold a pipe or a lock of our
+/// caller's for as long as it runs.
+#[expect(unsafe_code, reason = "an inherited descriptor has no owner to borrow it from")]
+fn withhold_descriptors() {
+    let entries = fs::read_dir("/dev/fd").into_iter().flatten().flatten();
+    let numbers = entries.filter_map(|entry| entry.file_name().to_str()?.parse::<RawFd>().ok());
+    for number in numbers.filter(|number| *number > 2) {
+        // SAFETY: it is neither read, written nor closed. If another thread has closed it since,
+        // the call fails, or sets a flag that all of our own descriptors have.
+        let _ = fcntl_setfd(unsafe { BorrowedFd::borrow_raw(number) }, FdFlags::CLOEXEC);
     }
 }
 
@@ -115,6 +132,12 @@ fn own_program() -> io::Result<OsString> {
 
 fn failed_start(home: &Home, status: ExitStatus) -> io::Error {
     let log = fs::read_to_string(home.log_path()).unwrap_or_default();
+    // On a full disk the daemon could not even say why.
+    if log.is_empty()
+        && let Err(error) = home.open(&home.log_path()).and_then(|mut log| writeln!(log))
+    {
+        return cannot("start a daemon in", home.path())(error);
+    }
     let lines: Vec<_> = log.lines().collect();
     let last_words = lines[lines.len().saturating_sub(LOG_LINES_SHOWN)..].join(" ");
     io::Error::other(format!(

@@ -22,7 +22,7 @@ use axum::Router;
 use axum::http::HeaderName;
 use axum::routing::post;
 use futures_util::future::OptionFuture;
-use specsmith_daemon::{Instance, Record, started_on_demand};
+use specsmith_daemon::{Instance, Record};
 use specsmith_mcp::http::{Token, serve};
 use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
@@ -144,9 +144,11 @@ impl Relay {
             let stop = stopping.clone();
             let stop = Router::new().route("/stop", post(async move || stop.cancel()));
             control = Some(serve(socket, stop, stopping.clone().cancelled_owned()));
-            if started_on_demand() {
-                runtime.spawn(stop_when_deleted(Folder::clone(folder), stopping.clone()));
-            }
+            let (abandoned, stopping) = (instance.abandoned(), stopping.clone());
+            runtime.spawn(async move {
+                abandoned.await;
+                stopping.cancel();
+            });
         }
         let (control, instance) = (OptionFuture::from(control), home.map(|(_, instance)| instance));
 
@@ -238,12 +240,4 @@ async fn tidy(relay: Arc<Shared>) {
         }
         sleep(TIDY_EVERY).await;
     }
-}
-
-/// With its home gone, no `terebyte stop` could find it.
-async fn stop_when_deleted(folder: Folder, stopping: CancellationToken) {
-    while folder.path().exists() {
-        sleep(Duration::from_secs(5)).await;
-    }
-    stopping.cancel();
 }

@@ -31,14 +31,18 @@ impl Routes<'_> {
         let owners = Endpoint::new(Arc::<Daemon>::clone(daemon)).router();
         let owners = require_token(owners.merge(access.invitation_router()), token);
         let signed_in = access.guard(server.remote_router().merge(settings.router()));
-        let live = live::router(Arc::clone(daemon), Admission::Token(access.clone()));
+        let live = live::router(
+            Arc::clone(daemon),
+            Server::clone(server),
+            Admission::Token(access.clone()),
+        );
         let public = access.sign_in_router().merge(BOARD.router());
         confine(owners.merge(signed_in).merge(live).merge(public))
     }
 
     /// Only the owner can open the local socket.
     pub fn local(&self) -> Router {
-        let live = live::router(Arc::clone(self.daemon), Admission::Owner);
+        let live = live::router(Arc::clone(self.daemon), self.server.clone(), Admission::Owner);
         self.server.local_router().merge(self.access.invitation_router()).merge(live)
     }
 }

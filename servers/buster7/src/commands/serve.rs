@@ -70,7 +70,10 @@ async fn serve(
     let local = tokio::spawn(http::serve(instance.listen()?, routes.local(), server.stopping()));
     announce(address, &token_source);
 
-    server.stopping().await;
+    tokio::select! {
+        () = server.stopping() => {}
+        () = instance.abandoned() => server.stop(),
+    }
     tracing::info!("stopping");
     daemon.shut_down().await;
     let replies = async { tokio::join!(server.calls_finished(), remote, local) };
