@@ -94,7 +94,7 @@ impl Connection {
     ) -> Result<Append> {
         let body = [encode(entry), pack(blobs)].concat();
         let call = Call::new(Method::POST, &format!("/rooms/{room}/log"));
-        let call = call.body(&body, LARGEST_ENTRY)?.waiting(LONGEST_TURN_WAIT);
+        let call = call.body(&body, LARGEST_ENTRY)?.held(LONGEST_TURN_WAIT);
         (0..MOST_TURN_WAITS)
             .map(|_| self.ask(identity, &call))
             .find(|outcome| *outcome != Err(Error::InLine))

@@ -20,7 +20,7 @@ pub(super) struct Address {
     pub url: String,
     host: String,
     /// How long it may be silent before it counts as unreachable.
-    patience: Duration,
+    pub patience: Duration,
     agent: OnceLock<Agent>,
 }
 

@@ -20,6 +20,7 @@ const PATIENCE: Duration = Duration::from_secs(8);
 const MOST_ADDRESSES: usize = 8;
 /// How long a call is repeated while the relay asks it to slow down.
 const POLITENESS: Duration = Duration::from_secs(8);
+const TIME_TO_ANSWER: Duration = Duration::from_secs(1);
 const PAUSE: Duration = Duration::from_millis(50);
 
 pub(super) struct Call<'a> {
@@ -29,6 +30,8 @@ pub(super) struct Call<'a> {
     /// The body's hash, if it is known.
     digest: Option<Hash>,
     wait: Duration,
+    /// The least time to allow for its answer, whatever its address's share of the patience.
+    least_patience: Duration,
     has_token: bool,
     restarts: bool,
 }
@@ -42,6 +45,7 @@ impl<'a> Call<'a> {
             body: &[],
             digest: None,
             wait: Duration::ZERO,
+            least_patience: Duration::ZERO,
             has_token: false,
             restarts: true,
         }
@@ -61,6 +65,12 @@ impl<'a> Call<'a> {
 
     pub fn waiting(self, wait: Duration) -> Self {
         Self { wait, ..self }
+    }
+
+    /// For a call that the relay may hold back for `hold`, which is no reason to wait longer for
+    /// one that has hung.
+    pub fn held(self, hold: Duration) -> Self {
+        Self { least_patience: hold + TIME_TO_ANSWER, ..self }
     }
 
     /// Waits for news, which is no reason to undo `terebyte stop`.
@@ -207,7 +217,8 @@ impl Target {
             request = request.header(INSTANCE, instance);
         }
         let request = request.body(call.body).map_err(ureq::Error::from)?;
-        let (status, body) = self.address.exchange(request, call.wait)?;
+        let wait = call.wait + call.least_patience.saturating_sub(self.address.patience);
+        let (status, body) = self.address.exchange(request, wait)?;
         if body.len() > LARGEST_REPLY {
             return Ok(Err(Error::BadReply(format!("it is over {LARGEST_REPLY} bytes long"))));
         }

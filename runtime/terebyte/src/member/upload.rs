@@ -89,9 +89,11 @@ impl Upload {
         for batch in batches::of(&files[tally.saved..], |(path, content)| (path, content.size)) {
             let change = save_over(&self.open, batch).map_err(|why| match tally.saved {
                 0 => why,
-                saved => {
-                    Error::new(format!("Stopped after {saved} of {} files. {why}", files.len()))
-                }
+                saved => Error::new(format!(
+                    "The first {saved} of {} files were saved, up to “{}”. As for the rest: {why}",
+                    files.len(),
+                    files[saved - 1].0
+                )),
             })?;
             (tally.saved, tally.change) = (tally.saved + batch.len(), Some(change));
         }

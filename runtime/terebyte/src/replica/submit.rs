@@ -5,6 +5,7 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use terebyte_relay::Append;
+use terebyte_relay::Error::{BadReply, Failed, Unreachable};
 use terebyte_rooms::{
     Action, BlobId, Content, Draft, Entry, Event, Fault, OperationId, Part, Room,
 };
@@ -20,6 +21,9 @@ const LONGEST_PAUSE: Duration = Duration::from_millis(100);
 /// An entry that got no clear answer is sent this often, while the sends take less than this long.
 const MOST_SENDS: u32 = 4;
 const LONGEST_DOUBT: Duration = Duration::from_secs(2);
+/// A relay that was silent for this long is not asked what became of the entry: that would double
+/// the wait for the news that it is unreachable.
+const HUNG_AFTER: Duration = Duration::from_secs(6);
 
 /// A change that is in the log.
 #[derive(Clone, Debug)]
@@ -122,7 +126,9 @@ impl Replica {
                 }
             };
             let unknown = |cause| Error::Unknown(Box::new(cause));
-            let synced = self.sync();
+            let has_hung =
+                matches!(failure, Error::Relay(Unreachable { .. })) && began.elapsed() > HUNG_AFTER;
+            let synced = if has_hung { Ok(()) } else { self.sync() };
             if length(self.pin().map_err(unknown)?) > position {
                 let has_won = self.hash_at(position).map_err(unknown)? == Some(entry.hash());
                 return if has_won { Ok(true) } else { synced.map(|()| false) };
@@ -171,7 +177,6 @@ fn contents(draft: &mut Draft) -> Vec<&mut Content> {
 
 /// Whether the relay said that it stored nothing.
 fn is_refusal(error: &Error) -> bool {
-    use terebyte_relay::Error::{BadReply, Failed, Unreachable};
     !matches!(error, Error::Relay(Unreachable { .. } | BadReply(_) | Failed(_)))
 }
 
