@@ -128,7 +128,7 @@ impl Fleet {
 
     /// Accounts for what the last instance left behind.
     async fn recover(&self) -> Result<()> {
-        for (name, text) in self.office.save(queue::take_interrupted).await? {
+        for (name, text) in self.office.store.transact(queue::interrupted).await? {
             let reason = "initech ended while sending it, and it will not be sent again";
             let report = queue::failure_report("Uncertain", &text, reason);
             self.office.note(format!("{name}: {report}"));
@@ -136,6 +136,8 @@ impl Fleet {
                 agent.queue.note_failure(report);
             }
         }
+        // Only now, so that another crash may repeat a report but cannot lose one.
+        self.office.save(queue::forget_interrupted).await?;
         self.fire_timers().await?;
         for (name, held) in self.office.store.all_holdings() {
             let count = held.queued + held.timers;

@@ -176,10 +176,14 @@ pub fn failure_report(verdict: &str, text: &str, reason: &str) -> String {
     format!("{verdict}: {:?}: {reason}", opening(text))
 }
 
-/// Deletes the messages that were being sent when initech ended, and gives their agents and texts.
-pub fn take_interrupted(db: &Connection) -> rusqlite::Result<Vec<(String, String)>> {
-    let mut delete = db.prepare("DELETE FROM messages WHERE sending RETURNING agent, text")?;
-    delete.query_map([], |row| row.try_into())?.collect()
+/// The agents and texts of the messages that were being sent when initech ended.
+pub fn interrupted(db: &Connection) -> rusqlite::Result<Vec<(String, String)>> {
+    let mut query = db.prepare("SELECT agent, text FROM messages WHERE sending ORDER BY id")?;
+    query.query_map([], |row| row.try_into())?.collect()
+}
+
+pub fn forget_interrupted(db: &Connection) -> rusqlite::Result<()> {
+    db.execute("DELETE FROM messages WHERE sending", []).map(drop)
 }
 
 fn claim_first(db: &Connection, agent: &str) -> rusqlite::Result<(i64, bool, String)> {
