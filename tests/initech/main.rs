@@ -3,7 +3,9 @@
 mod config;
 mod crew;
 mod delivery;
+mod faults;
 mod fixture;
+mod formats;
 mod lifecycle;
 mod plugin;
 mod server;

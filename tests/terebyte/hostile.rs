@@ -9,7 +9,7 @@ mod history;
 mod keys;
 mod leaks;
 mod pairing;
-mod proxy;
+pub mod proxy;
 mod resources;
 mod secrecy;
 mod world;
