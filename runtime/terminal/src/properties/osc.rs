@@ -6,7 +6,7 @@ use fastrand::Rng;
 use crate::osc::{MAX_BODY, Piece, Watcher};
 
 /// Stands for a run of text, so that a short input can make an overlong string.
-const RUN: u8 = 0xff;
+const RUN: u8 = 0xf8;
 
 /// Each string's body, after how much output.
 type Bodies = Vec<(usize, Vec<u8>)>;
@@ -14,7 +14,7 @@ type Bodies = Vec<(usize, Vec<u8>)>;
 /// The first byte is the size of a read. Gives how many strings there are.
 pub fn check(input: &[u8]) -> usize {
     let Some((read_size, stream)) = input.split_first() else { return 0 };
-    let stream = stream.split(|byte| *byte == RUN).take(8).collect::<Vec<_>>();
+    let stream = stream.splitn(4, |byte| *byte == RUN).collect::<Vec<_>>();
     let stream = stream.join(&[b'x'; MAX_BODY / 2][..]);
     let (output, bodies) = watch(&stream, usize::MAX);
     assert!(watch(&stream, usize::from(*read_size) + 1) == (output.clone(), bodies.clone()));
@@ -46,11 +46,12 @@ fn parse(bytes: &[u8]) -> Bodies {
             self.0 = Some(params.join(&b';'));
         }
     }
-    let mut parser = Parser::new();
-    let ended = bytes.iter().zip(1..).filter_map(|(byte, at)| {
+    let (mut parser, mut at) = (Parser::new(), 0);
+    let ended = bytes.split_inclusive(|byte| *byte < b' ').filter_map(|run| {
         let mut latest = Latest(None);
-        parser.advance(&mut latest, &[*byte]);
-        Some((at, latest.0.filter(|_| !b"\x18\x1a".contains(byte))?))
+        parser.advance(&mut latest, run);
+        at += run.len();
+        Some((at, latest.0.filter(|_| !matches!(run.last(), Some(0x18 | 0x1a)))?))
     });
     ended.collect()
 }
@@ -63,7 +64,7 @@ fn as_parsed(body: &[u8]) -> Vec<u8> {
 
 pub fn sample(random: &mut Rng) -> Vec<u8> {
     let parts =
-        b"\x1b ] \x1b] \x1b] \x07 \x1b\\ 133;A \x1b[1m \x1bP \xc3\xa9 \xc3 \x18 \r \x9c \xff \xff";
+        b"\x1b ] \x1b] \x1b] \x07 \x1b\\ 133;A \x1b[1m \x1bP \xc3\xa9 \xc3 \x18 \r \x9c \xf8 \xf8";
     let parts: Vec<_> = parts.split(|byte| *byte == b' ').collect();
     let mut input = vec![random.u8(..20)];
     (0..24).for_each(|_| input.extend(*random.choice(&parts).unwrap()));

@@ -214,13 +214,13 @@ fn files(room: &Room) -> Vec<File> {
 }
 
 pub fn sample(random: &mut Rng) -> Vec<u8> {
-    (0..400).map(|_| random.u8(..)).collect()
+    (0..random.choice([20, 60, 120, 400]).unwrap()).map(|_| random.u8(..)).collect()
 }
 
 #[test]
 fn no_forged_entry_stops_a_reader_or_exceeds_its_door() {
     let mut random = Rng::with_seed(1);
-    let kinds = (0..100).flat_map(|_| check(&sample(&mut random)));
+    let kinds = (0..200).flat_map(|_| check(&sample(&mut random)));
     let kinds: std::collections::HashSet<_> =
         kinds.map(|kind| std::mem::discriminant(&kind)).collect();
     assert!(kinds.len() >= 10, "only {} kinds of event", kinds.len());
