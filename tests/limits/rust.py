@@ -28,6 +28,9 @@ TESTS = {
         "Unread stdio output",
     ],
     "a_long_and_relative_home_works": ["A daemon's socket path"],
+    "the_longest_path_works_and_a_longer_one_is_told": [
+        "The path of any database, with links resolved"
+    ],
     "a_server_that_never_answers_is_unreachable": [
         "A daemon's silence, checked every 5 s in a long call"
     ],

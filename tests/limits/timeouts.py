@@ -1,4 +1,4 @@
-"""Limits on time. They are waited out together, which takes a little over a minute."""
+"""Limits on time. Most are waited out together, which takes a little over a minute."""
 
 import os
 import signal
@@ -24,8 +24,6 @@ SLACK = 15
     "A viewer's time to receive one message",
     "A request's body",
     "Bodies over 128 KiB in memory",
-    "A question to git",
-    "A page of workspaces",
     "`b7 stop` or `terebyte stop`",
 )
 def timeouts(sandbox: Sandbox) -> str:
@@ -35,7 +33,6 @@ def timeouts(sandbox: Sandbox) -> str:
         (50, long_wait),
         (60, deaf_viewer),
         (20, bodies_at_the_relay),
-        (30, slow_git),
         (20, stop),
     ]
 
@@ -96,8 +93,16 @@ def bodies_at_the_relay(sandbox: Sandbox) -> None:
         says(connection.recv(1000), "came too slowly")
 
 
+def stop(sandbox: Sandbox) -> None:
+    daemon = Buster7(sandbox).child
+    os.kill(daemon.pid, signal.SIGSTOP)
+    read_line(sandbox.spawn("b7", "stop"))
+    assert daemon.wait(PATIENCE) == -signal.SIGKILL
+
+
+@covers("A question to git", "A page of workspaces")
 def slow_git(sandbox: Sandbox) -> None:
-    """Both questions about the first project are stopped, and the page ends there."""
+    """Each question about the first project is stopped, and the page ends there."""
     sandbox.write("bin/git", "#!/bin/sh\nexec sleep 99\n").chmod(0o755)
     sandbox.env["PATH"] = f"{sandbox.home}/bin:{sandbox.env['PATH']}"
     client = Buster7(sandbox).stdio()
@@ -107,10 +112,3 @@ def slow_git(sandbox: Sandbox) -> None:
     page = client.json("list_workspaces")
     assert page["next_offset"] == 1, page
     says(page["workspaces"][0]["problem"], "stopped after 15 s")
-
-
-def stop(sandbox: Sandbox) -> None:
-    daemon = Buster7(sandbox).child
-    os.kill(daemon.pid, signal.SIGSTOP)
-    read_line(sandbox.spawn("b7", "stop"))
-    assert daemon.wait(PATIENCE) == -signal.SIGKILL

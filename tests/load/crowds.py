@@ -1,5 +1,6 @@
 """Many sessions, and many clients at once. Every answer is checked."""
 
+import os
 from typing import Any
 
 from . import usage
@@ -126,6 +127,10 @@ def clients_of_the_relay(sandbox: Sandbox) -> str:
     relay, times = Relay(sandbox), Times()
     relay.put("shared.txt", "END\n")
     agents = [(number, relay.agent(f"a{number}")) for number in range(CLIENTS)]
+    # As its equals on one computer, they would leave the relay a hundredth of the processors.
+    for _, agent in agents:
+        for thread in os.listdir(f"/proc/{agent.child.pid}/task"):
+            os.setpriority(os.PRIO_PROCESS, int(thread), 12)
 
     def own_text(number: int) -> str:
         return f"agent {number}\n" * 1000
