@@ -81,7 +81,7 @@ fn every_file_where_a_forced_undo_would_lose_work_is_listed() {
     let computer = Computer::with_room("R");
     let put_all = |text: &str| {
         for name in ["a", "b", "c"] {
-            computer.home.write(&format!("poems/{name}"), text);
+            computer.home.write(format!("poems/{name}"), text);
         }
         computer.member(&["put", "R", "poems"]);
     };

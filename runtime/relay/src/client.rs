@@ -95,10 +95,17 @@ impl Connection {
         let body = [encode(entry), pack(blobs)].concat();
         let call = Call::new(Method::POST, &format!("/rooms/{room}/log"));
         let call = call.body(&body, LARGEST_ENTRY)?.held(LONGEST_TURN_WAIT);
-        (0..MOST_TURN_WAITS)
+        let outcome = (0..MOST_TURN_WAITS)
             .map(|_| self.ask(identity, &call))
-            .find(|outcome| *outcome != Err(Error::InLine))
-            .unwrap_or(Ok(Append::Behind))
+            .find(|outcome| *outcome != Err(Error::InLine));
+        outcome.unwrap_or(Ok(Append::Behind)).map_err(|error| match error {
+            Error::Unreachable { .. } | Error::Failed(_) => error,
+            // The refusal of a repeat says nothing of the send before it.
+            _ if call.is_in_doubt.get() => {
+                Error::failed(format!("its answer was lost, and of a repeat it said: {error}"))
+            }
+            _ => error,
+        })
     }
 
     pub fn put_blob(

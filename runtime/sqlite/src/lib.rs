@@ -79,8 +79,10 @@ fn open_and_upgrade(path: &Path, migrations: &[&str]) -> Result<Connection, Caus
     connection.busy_timeout(BUSY_TIMEOUT)?;
     // Asked before the first write, so that a newer file is not touched.
     let is_current = pending(&connection, migrations)?.is_empty();
+    // On macOS only `fullfsync` reaches the disk. With no limit, the log never shrinks while open.
     connection.execute_batch(
-        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;",
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
+         PRAGMA journal_size_limit = 33554432; PRAGMA foreign_keys = ON;",
     )?;
     if !is_current {
         upgrade(&mut connection, migrations)?;

@@ -80,6 +80,23 @@ fn a_dropped_write_is_noticed_however_the_log_goes_on() {
 }
 
 #[test]
+fn a_lost_acknowledgement_and_a_refused_repeat_is_no_refusal() {
+    let world = World::new();
+    let (agent, sends) = (world.agent("read add"), AtomicUsize::new(0));
+    world.proxy.on("POST", "/log", move |call| {
+        if sends.fetch_add(1, Ordering::SeqCst) == 0 {
+            call.forward();
+            return Reply::Raw(Vec::new());
+        }
+        let body = serde_json::to_string(&terebyte_relay::Error::ClockSkew).unwrap();
+        let head = format!("HTTP/1.1 400 Bad Request\r\ncontent-length: {}", body.len());
+        Reply::Raw(format!("{head}\r\n\r\n{body}").into_bytes())
+    });
+    assert_eq!(agent.submit(note("Once.")).unwrap().position, 2);
+    assert_eq!(world.log(&world.member).len(), 3);
+}
+
+#[test]
 fn a_lost_acknowledgement_makes_exactly_one_version() {
     let world = World::new();
     let (agent, adder) = (world.agent("read add"), world.agent("add"));

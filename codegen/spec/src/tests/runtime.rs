@@ -6,9 +6,8 @@ use super::unions::tool_with;
 #[test]
 fn a_parameter_that_the_runtime_reads_otherwise_is_refused() {
     for (parameter, reason) in [
-        (r"{type: string, pattern: '\a'}", r"write `\x07`"),
+        (r"{type: string, pattern: '\a'}", "ECMAScript"),
         ("{type: string, pattern: '[[:alpha:]]'}", "list the characters"),
-        ("{type: string, pattern: '[a-z&&b]'}", "clients read `&&`"),
         (r"{type: string, pattern: '^\w$', default: é}", r"text that matches ^\w$"),
         ("{type: duration, default: 5M}", "6months"),
         ("{type: duration, minimum: 1M}", "6months"),
@@ -25,6 +24,7 @@ fn a_parameter_that_the_runtime_reads_otherwise_is_refused() {
 fn one_that_it_reads_alike_loads() {
     for parameter in [
         r"{type: string, pattern: '^[\w.\[-]+\D\\a.$', default: 'a.[-é\a!'}",
+        "{type: string, pattern: '^[a-z&&b]$', default: '&'}",
         "{type: duration, maximum: 100years, default: 1h}",
         "{type: array, items: number, uniqueItems: true, default: [1, 1.5, 1e300, 1e301]}",
     ] {

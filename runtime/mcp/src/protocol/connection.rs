@@ -1,6 +1,7 @@
 //! One client's conversation: answers its requests, and tracks its calls for cancellation.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use serde_json::Value;
@@ -13,12 +14,19 @@ use super::{Fault, Message, Queue, Request, results};
 use crate::arguments::nearest;
 use crate::{Context, Service, Tool, Via};
 
+/// A batch's replies wait for its last, so past this many bytes no more of its calls start.
+const LARGEST_BATCH_REPLY: usize = 32 << 20;
+
 /// Where messages for the client go.
 pub trait Outlet: Clone + Send + Sync + 'static {
     /// Takes a response, with its error code if it has one.
     fn respond(&self, message: String, code: Option<i32>);
     /// Takes a notification, and may drop it when the client is slow.
     fn notify(&self, message: String);
+    /// Whether it can hold no more replies.
+    fn is_full(&self) -> bool {
+        false
+    }
 }
 
 pub struct Connection {
@@ -46,7 +54,7 @@ impl Connection {
 
     fn receive_batch(self: &Arc<Self>, entries: Vec<Entry>, outlet: impl Outlet) {
         let (responses, mut gathered) = mpsc::unbounded_channel();
-        let part = BatchPart { responses, outlet: outlet.clone() };
+        let part = BatchPart { responses, bytes: Arc::default(), outlet: outlet.clone() };
         entries.into_iter().for_each(|entry| self.receive_entry(entry, &part));
         tokio::spawn(async move {
             let mut responses = Vec::new();
@@ -125,6 +133,13 @@ impl Connection {
         let (connection, outlet) = (self.clone(), outlet.clone());
         tokio::spawn(async move {
             place.turn().await;
+            if outlet.is_full() {
+                connection.calls().remove(&id);
+                let words = "This batch's replies have passed 32 MiB, so this call did not run. \
+                             Send it in another.";
+                return outlet
+                    .respond(Fault::new(Fault::BUSY, words).response(&id), Some(Fault::BUSY));
+            }
             let reply = match context.is_cancelled() {
                 true => None,
                 false => Some(crate::call(&*connection.service, tool, arguments, &context).await),
@@ -162,15 +177,21 @@ impl Connection {
 #[derive(Clone)]
 struct BatchPart<O> {
     responses: mpsc::UnboundedSender<String>,
+    bytes: Arc<AtomicUsize>,
     outlet: O,
 }
 
 impl<O: Outlet> Outlet for BatchPart<O> {
     fn respond(&self, message: String, _code: Option<i32>) {
+        self.bytes.fetch_add(message.len(), Relaxed);
         let _gone = self.responses.send(message);
     }
 
     fn notify(&self, message: String) {
         self.outlet.notify(message);
+    }
+
+    fn is_full(&self) -> bool {
+        self.bytes.load(Relaxed) > LARGEST_BATCH_REPLY
     }
 }

@@ -1,6 +1,6 @@
 //! One address of a relay, and one exchange with it.
 
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 use std::net::IpAddr;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use tokio_rustls::rustls::{self, crypto::ring};
 use ureq::http::{Request, StatusCode, Uri};
 use ureq::tls::{Certificate, TlsConfig};
-use ureq::{Agent, Proxy};
+use ureq::{Agent, Proxy, Timeout};
 
 use crate::wire::{LARGEST_REPLY, transfer_time};
 use crate::{Error, Result};
@@ -29,6 +29,8 @@ pub(super) struct Silence {
     pub cause: String,
     /// Whether a new connection might do better at once.
     pub is_brief: bool,
+    /// Whether the request may have arrived all the same.
+    pub was_sent: bool,
 }
 
 impl Address {
@@ -72,7 +74,11 @@ impl Address {
         while let count @ 1.. = body.read(&mut piece).map_err(ureq::Error::from)? {
             bytes.extend_from_slice(&piece[..count]);
             if started.elapsed() > self.patience + transfer_time(bytes.len()) {
-                return Err(Silence { cause: "its reply is too slow".into(), is_brief: false });
+                return Err(Silence {
+                    cause: "its reply is too slow".into(),
+                    is_brief: false,
+                    was_sent: true,
+                });
             }
         }
         Ok((head.status, bytes))
@@ -120,13 +126,19 @@ impl From<ureq::Error> for Silence {
         };
         if let Some(rustls::Error::InvalidCertificate(_)) = tls {
             let cause = "its certificate is expired, for another name or not trusted here";
-            return Self { cause: cause.into(), is_brief: false };
+            return Self { cause: cause.into(), is_brief: false, was_sent: false };
         }
+        let was_sent = match &error {
+            ureq::Error::Io(error) => error.kind() != ErrorKind::ConnectionRefused,
+            ureq::Error::Timeout(step) => !matches!(step, Timeout::Resolve | Timeout::Connect),
+            ureq::Error::HostNotFound | ureq::Error::ConnectionFailed => false,
+            _ => true,
+        };
         let (cause, is_brief) = match error {
             ureq::Error::Timeout(_) => ("it did not answer in time".into(), false),
             ureq::Error::Io(error) => (error.to_string(), true),
             error => (error.to_string(), false),
         };
-        Self { cause, is_brief }
+        Self { cause, is_brief, was_sent }
     }
 }

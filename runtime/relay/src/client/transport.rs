@@ -1,5 +1,6 @@
 //! Getting a signed request to some address of a relay. Every request is harmless to repeat.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::sleep;
@@ -34,6 +35,8 @@ pub(super) struct Call<'a> {
     least_patience: Duration,
     has_token: bool,
     restarts: bool,
+    /// Whether one of its sends may have been carried out, with no answer to say so.
+    pub is_in_doubt: Cell<bool>,
 }
 
 impl<'a> Call<'a> {
@@ -48,6 +51,7 @@ impl<'a> Call<'a> {
             least_patience: Duration::ZERO,
             has_token: false,
             restarts: true,
+            is_in_doubt: Cell::new(false),
         }
     }
 
@@ -196,9 +200,16 @@ fn send_to_local(
 
 impl Target {
     fn send(&self, identity: &Identity, call: &Call) -> Result<Result<Vec<u8>>, Silence> {
+        let send = || {
+            let outcome = self.send_once(identity, call);
+            if let Ok(Err(Error::Failed(_))) | Err(Silence { was_sent: true, .. }) = outcome {
+                call.is_in_doubt.set(true);
+            }
+            outcome
+        };
         // The relay may have closed a kept connection just as we used it.
-        match self.send_once(identity, call) {
-            Err(silence) if silence.is_brief => self.send_once(identity, call),
+        match send() {
+            Err(silence) if silence.is_brief => send(),
             outcome => outcome,
         }
     }
@@ -229,9 +240,13 @@ impl Target {
         match serde_json::from_slice::<Error>(&body) {
             Ok(error) => Ok(Err(error.tamed())),
             // Another program has the local relay's old port.
-            Err(_) if self.instance.is_some() => Err(Silence { cause, is_brief: true }),
+            Err(_) if self.instance.is_some() => {
+                Err(Silence { cause, is_brief: true, was_sent: false })
+            }
             // A relay that is stopping, or a proxy whose relay is down.
-            Err(_) if status.is_server_error() => Err(Silence { cause, is_brief: false }),
+            Err(_) if status.is_server_error() => {
+                Err(Silence { cause, is_brief: false, was_sent: true })
+            }
             Err(_) => Ok(Err(Error::BadReply(cause))),
         }
     }
