@@ -127,6 +127,8 @@ impl Pool {
         }
         let mut idle = lock(&self.idle);
         if idle.len() < MOST_IDLE_CONNECTIONS && connection.is_autocommit() {
+            // Only the next to be taken keeps its pages, or each would come to hold 2 MiB.
+            let _kept_otherwise = idle.last().map(Connection::release_memory);
             idle.push(connection);
         }
         outcome
