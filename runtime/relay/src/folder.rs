@@ -96,19 +96,23 @@ impl Folder {
     pub(crate) fn open(&self) -> io::Result<Blobs> {
         let objects = Home::new(self.path().join(OBJECTS))?;
         objects.create()?;
-        delete_drafts(objects.path());
         let objects = LocalFileSystem::new_with_prefix(objects.path())?.with_fsync(true);
         let store = Sqlite::open(&self.path().join(DATABASE))?;
         Ok(Blobs { store: Arc::new(store), objects: Arc::new(objects) })
     }
-}
 
-/// object_store writes `HASH#1` and renames it. It neither lists nor deletes one that a crash left.
-fn delete_drafts(objects: &Path) {
-    let entries = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten();
-    for file in entries(objects).flat_map(|room| entries(&room.path())) {
-        if file.file_name().as_encoded_bytes().contains(&b'#') {
-            let _only_wastes_space = fs::remove_file(file.path());
+    /// object_store writes `HASH#1` and renames it, and neither lists nor deletes one that a crash
+    /// left. Those of the running relay are no older than its [`Whereabouts`].
+    pub(crate) fn delete_old_drafts(&self) {
+        let written = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
+        let started = written(&self.path().join(Whereabouts::FILE));
+        let entries = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten();
+        for file in entries(&self.path().join(OBJECTS)).flat_map(|room| entries(&room.path())) {
+            let is_draft = file.file_name().as_encoded_bytes().contains(&b'#');
+            if is_draft && written(&file.path()).zip(started).is_some_and(|(at, start)| at < start)
+            {
+                let _only_wastes_space = fs::remove_file(file.path());
+            }
         }
     }
 }

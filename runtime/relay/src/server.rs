@@ -140,6 +140,8 @@ impl Relay {
         let mut control = None;
         if let Some((folder, instance)) = &home {
             whereabouts.save(&folder.0)?;
+            let folder = Folder::clone(folder);
+            runtime.spawn_blocking(move || folder.delete_old_drafts());
             let socket = runtime.block_on(async { instance.listen() })?;
             let stop = stopping.clone();
             let stop = Router::new().route("/stop", post(async move || stop.cancel()));

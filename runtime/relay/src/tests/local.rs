@@ -1,3 +1,4 @@
+use std::time::SystemTime;
 use std::{env, fs, thread};
 
 use specsmith_daemon::{Launcher, Record};
@@ -84,14 +85,22 @@ fn a_backup_of_a_running_relay_restores_into_an_empty_home() {
 }
 
 #[test]
-fn the_draft_of_a_blob_that_a_crash_left_is_deleted() {
+fn the_draft_of_a_blob_that_a_crash_left_is_deleted_and_a_new_one_is_not() {
     let Site { relay, connection, folder, _home } = Site::open();
     let mut member = Party::member(&connection);
     let part = member.save("a.txt", 100_000);
     drop(relay);
     let blob = folder.path().join(format!("blobs/{}/{}", member.room, part.id));
-    let draft = blob.with_file_name(format!("{}#1", part.id));
-    fs::copy(&blob, &draft).unwrap();
-    let _relay = Relay::start(&folder, Options::default()).unwrap();
-    assert_eq!((blob.exists(), draft.exists()), (true, false));
+    let draft = |number: u8, written: SystemTime| {
+        let path = blob.with_file_name(format!("{}#{number}", part.id));
+        fs::File::create(&path).unwrap().set_modified(written).unwrap();
+        path
+    };
+    let (now, hour) = (SystemTime::now(), Duration::from_secs(3600));
+    let (old, new) = (draft(1, now - hour), draft(2, now + hour));
+    let relay = Relay::start(&folder, Options::default()).unwrap();
+    specsmith_testing::wait_until("the old draft to go", || !old.exists());
+    // Stopping waits for the rest of the search.
+    drop(relay);
+    assert!(blob.exists() && new.exists());
 }
