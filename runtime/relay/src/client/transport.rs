@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
@@ -14,7 +14,7 @@ use ureq::http::{Method, Request, StatusCode};
 use super::address::{Address, Silence};
 use super::signer::Signer;
 use crate::wire::{INSTANCE, LARGEST_REPLY, SIGNATURE, VERSION};
-use crate::{Error, Folder, Result};
+use crate::{Error, Folder, Result, lock};
 
 /// How long all of a relay's addresses together may be silent.
 const PATIENCE: Duration = Duration::from_secs(8);
@@ -174,8 +174,7 @@ fn send_to_local(
         relay: folder.path().display().to_string(),
         cause: cause.trim_end_matches('.').to_owned(),
     };
-    let last_good = || last_good.lock().unwrap_or_else(PoisonError::into_inner);
-    let known = last_good().clone();
+    let known = lock(last_good).clone();
     if let Some(target) = known {
         match target.send(identity, call) {
             Ok(answer) => return answer,
@@ -194,7 +193,7 @@ fn send_to_local(
         instance: Some(found.instance),
         signer: Signer::default(),
     });
-    *last_good() = Some(target.clone());
+    *lock(last_good) = Some(target.clone());
     target.send(identity, call).map_err(|silence| unreachable(silence.cause))?
 }
 

@@ -1,9 +1,11 @@
 //! Buffers for large bodies. Left to the allocator, each thread would keep several.
 
 use std::mem;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use terebyte_rooms::LARGEST_PART;
+
+use crate::lock;
 
 /// As many as one client's upload has under way.
 const MOST_SPARE: usize = 2;
@@ -19,12 +21,8 @@ pub(super) struct Buffer {
 
 impl Buffers {
     pub fn take(&self, size: usize) -> Buffer {
-        let spare = if size == LARGEST_PART { self.spare().pop() } else { None };
+        let spare = if size == LARGEST_PART { lock(&self.0).pop() } else { None };
         Buffer { bytes: spare.unwrap_or_else(|| Vec::with_capacity(size)), home: self.clone() }
-    }
-
-    fn spare(&self) -> MutexGuard<'_, Vec<Vec<u8>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -36,7 +34,7 @@ impl AsRef<[u8]> for Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        let mut spare = self.home.spare();
+        let mut spare = lock(&self.home.0);
         if self.bytes.capacity() == LARGEST_PART && spare.len() < MOST_SPARE {
             self.bytes.clear();
             spare.push(mem::take(&mut self.bytes));

@@ -5,13 +5,14 @@
 //! fairness depends on this: the store alone decides what is appended.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use terebyte_rooms::{DoorId, RoomId};
 use tokio::sync::Notify;
 use tokio::time::{Instant, timeout_at};
 
+use crate::lock;
 use crate::wire::LONGEST_TURN_WAIT;
 
 /// How long later changes wait for one that is being built again.
@@ -52,7 +53,7 @@ pub(super) struct Ticket {
 
 impl Lines {
     pub fn join(&self, room: RoomId, change: Change) -> Ticket {
-        let (mut lines, call) = (self.lock(), Arc::new(Notify::new()));
+        let (mut lines, call) = (lock(&self.0), Arc::new(Notify::new()));
         let line = lines.entry(room).or_default();
         line.retain(Place::is_remembered);
         if let Some(place) = line.iter_mut().find(|place| place.change == change) {
@@ -71,16 +72,12 @@ impl Lines {
 
     /// Forgets the changes that never came back, and counts those that wait or are at the head.
     pub fn sweep(&self) -> usize {
-        let mut lines = self.lock();
+        let mut lines = lock(&self.0);
         lines.retain(|_, line| {
             line.retain(Place::is_remembered);
             !line.is_empty()
         });
         lines.values().flatten().filter(|place| place.left.is_none()).count()
-    }
-
-    fn lock(&self) -> MutexGuard<'_, HashMap<RoomId, Vec<Place>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -107,7 +104,7 @@ impl Ticket {
 
     /// Whether it should go on waiting rather than be built again, now that the log has `length`.
     pub fn should_stay(&self, length: u64) -> bool {
-        let mut lines = self.lines.lock();
+        let mut lines = lock(&self.lines.0);
         let mut line = lines.get_mut(&self.room).into_iter().flatten();
         let Some(place) = line.find(|place| place.change == self.change) else { return false };
         place.progress.take_if(|(seen, _)| *seen != length);
@@ -121,7 +118,7 @@ impl Ticket {
     }
 
     fn blocked_until(&self, deadline: Instant) -> Option<Instant> {
-        let (lines, now) = (self.lines.lock(), Instant::now());
+        let (lines, now) = (lock(&self.lines.0), Instant::now());
         let line = lines.get(&self.room)?;
         let ahead = &line[..line.iter().position(|place| place.change == self.change)?];
         let blocks = |place: &Place| match place.left {
@@ -134,7 +131,7 @@ impl Ticket {
 
 impl Drop for Ticket {
     fn drop(&mut self) {
-        let mut lines = self.lines.lock();
+        let mut lines = lock(&self.lines.0);
         let Some(line) = lines.get_mut(&self.room) else { return };
         // A repeat of this request may have taken the place over.
         let own = line.iter().position(|place| Arc::ptr_eq(&place.call, &self.call));
@@ -173,6 +170,20 @@ mod tests {
         }
         assert!(is_first(&later) && !is_first(&loser));
         drop((loser, later));
-        assert!(lines.lock().is_empty());
+        assert!(lock(&lines.0).is_empty());
+    }
+
+    #[test]
+    fn a_change_that_finds_the_line_full_races_without_a_place() {
+        let (lines, far) = (Lines::default(), Instant::now() + MEMORY * 100);
+        let join = |door| lines.join(Hash::of(b"a"), (door, vec![0]));
+        let waits = |ticket: &Ticket| ticket.blocked_until(far).is_some();
+        let mut placed: Vec<_> = (0..256).map(join).collect();
+        let late = join(256);
+        assert!(waits(&placed[255]) && !waits(&late) && !late.should_stay(0));
+        drop(late);
+        assert_eq!(lines.sweep(), 256);
+        placed.pop();
+        assert!(waits(&join(256)));
     }
 }

@@ -1,13 +1,13 @@
 //! Rate limits. Each relay counts for itself, and forgets when it stops.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use axum::body::Bytes;
 use terebyte_rooms::{DoorId, RoomId};
 
-use crate::{Error, Result};
+use crate::{Error, Result, lock};
 
 /// How far ahead of its rate a caller may get.
 const BURST: Duration = Duration::from_secs(5);
@@ -56,7 +56,7 @@ impl Throttle {
 
     fn admit_at(&self, caller: Caller, now: Instant) -> Result<Pass> {
         let Some(cost) = self.cost else { return Ok(Pass::default()) };
-        let mut accounts = self.accounts.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut accounts = lock(&self.accounts);
         let Accounts { by_caller, swept } = &mut *accounts;
         if now > *swept + BURST {
             by_caller.retain(|_, kept| kept.paid_up_at > now || kept.under_way() > 0);
@@ -126,5 +126,17 @@ mod tests {
         assert!(throttle.admit(from("a")).is_err());
         unread.pop();
         assert!(throttle.admit(from("a")).is_ok());
+    }
+
+    #[test]
+    fn a_crowd_of_callers_shuts_out_addresses_until_it_leaves_and_never_a_door() {
+        let (throttle, start) = (Throttle::new(Some(2)), Instant::now());
+        let admit = |caller, now| throttle.admit_at(caller, now).map(drop);
+        let door = |id| Caller::Door(terebyte_rooms::Hash::of(b"room"), id);
+        admit(door(1), start).unwrap();
+        (1..20_000).for_each(|number| admit(from(&number.to_string()), start).unwrap());
+        assert_eq!(admit(from("late"), start), Err(Error::RateLimited));
+        assert_eq!(admit(door(2), start), Ok(()));
+        assert_eq!(admit(from("late"), start + 2 * BURST), Ok(()));
     }
 }
