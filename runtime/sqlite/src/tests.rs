@@ -24,6 +24,18 @@ fn a_new_file_and_its_log_are_private_and_durable() {
     }
     let modes = "SELECT journal_mode || synchronous FROM pragma_journal_mode, pragma_synchronous";
     assert_eq!(ask(&connection, modes), "wal2");
+    assert_eq!(connection.pragma_query_value(None, "fullfsync", |row| row.get(0)), Ok(true));
+}
+
+#[test]
+fn the_log_shrinks_after_a_large_change() {
+    let (_folder, path) = scratch();
+    let connection = open(&path, &[FIRST]).unwrap();
+    let log_size = || path.with_extension("db-wal").metadata().unwrap().len();
+    connection.execute("INSERT INTO notes VALUES (zeroblob(40 << 20))", []).unwrap();
+    assert!(log_size() > 40 << 20);
+    connection.execute("INSERT INTO notes VALUES ('small')", []).unwrap();
+    assert!(log_size() <= 32 << 20);
 }
 
 #[test]

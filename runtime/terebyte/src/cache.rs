@@ -170,3 +170,35 @@ fn connect(path: &Path) -> Result<Connection> {
         .map_err(|error| Error::Storage(specsmith_sqlite::Error::new(path, error).to_string()))?;
     Ok(connection)
 }
+
+#[cfg(test)]
+mod tests {
+    use rusqlite::ffi::{SQLITE_DBSTATUS_CACHE_USED, sqlite3_db_status};
+
+    use super::*;
+
+    #[expect(unsafe_code, reason = "rusqlite does not wrap this call")]
+    fn bytes_of_pages(connection: &Connection) -> i32 {
+        let (mut bytes, mut peak) = (0, 0);
+        // SAFETY: the connection is open, and both numbers outlive the call.
+        unsafe {
+            let handle = connection.handle();
+            sqlite3_db_status(handle, SQLITE_DBSTATUS_CACHE_USED, &mut bytes, &mut peak, 0);
+        }
+        bytes
+    }
+
+    #[test]
+    fn only_the_next_idle_connection_keeps_its_pages() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache::open(&folder.path().join("cache.db")).unwrap();
+        let names = || (0..1000).map(|number| number.to_string());
+        let fill =
+            |sql: Sql, name| sql.run("INSERT INTO named VALUES (?, ?)", [name, "x".repeat(900)]);
+        cache.write(|sql| names().try_for_each(|name| fill(sql, name))).unwrap();
+        let scan = |sql: Sql| sql.one::<i64>("SELECT sum(length(json)) FROM named", []);
+        cache.read(|outer| scan(outer).and_then(|_| cache.read(scan))).unwrap();
+        let held: Vec<_> = lock(&cache.0.idle).iter().map(bytes_of_pages).collect();
+        assert!(matches!(held[..], [older, next] if older < 100_000 && next > 900_000), "{held:?}");
+    }
+}

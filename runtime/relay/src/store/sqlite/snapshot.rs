@@ -18,21 +18,26 @@ pub(crate) fn copy(from: &Path, to: &Path) -> io::Result<Vec<(RoomId, BlobId)>> 
     let target = to.to_str().ok_or_else(|| io::Error::other("its path is not UTF-8"))?;
     using(from, |source| source.execute("VACUUM INTO ?", [target]))?;
     let objects = using(to, |copy| {
-        copy.execute_batch(
-            "PRAGMA secure_delete = ON;
-             DELETE FROM slots;
-             UPDATE rooms SET bytes = bytes - (
-                 SELECT coalesce(sum(size), 0) FROM blobs WHERE room = rooms.id AND state != 'named'
-             );
-             DELETE FROM blobs WHERE state != 'named';",
-        )?;
-        // Closing would do this too, and say nothing if it failed.
-        copy.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?;
+        prune(copy)?;
         let mut objects = copy.prepare("SELECT room, id FROM blobs WHERE inline IS NULL")?;
         objects.query_map([], |row| Ok((hash(row, 0)?, hash(row, 1)?)))?.collect()
     })?;
     file.sync_all()?;
     Ok(objects)
+}
+
+/// Removes what no entry names, and leaves the file whole without its log.
+fn prune(copy: &Connection) -> rusqlite::Result<()> {
+    copy.execute_batch(
+        "PRAGMA secure_delete = ON;
+             DELETE FROM slots;
+             UPDATE rooms SET bytes = bytes - (
+                 SELECT coalesce(sum(size), 0) FROM blobs WHERE room = rooms.id AND state != 'named'
+             );
+             DELETE FROM blobs WHERE state != 'named';",
+    )?;
+    // Closing would do this too, and say nothing if it failed.
+    copy.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")
 }
 
 pub(crate) fn has_rooms(path: &Path) -> io::Result<bool> {
@@ -48,4 +53,19 @@ fn hash(row: &Row, column: usize) -> rusqlite::Result<Hash> {
 fn using<T>(path: &Path, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> io::Result<T> {
     let connection = specsmith_sqlite::open(path, MIGRATIONS).map_err(io::Error::other)?;
     work(&connection).map_err(|error| io::Error::other(specsmith_sqlite::Error::new(path, error)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pruned_copy_leaves_closing_nothing_to_write() {
+        let folder = tempfile::tempdir().unwrap();
+        let [path, moved] = ["copy.db", "moved.db"].map(|name| folder.path().join(name));
+        let add_slot = "INSERT INTO slots VALUES ('7', NULL, 0, x'')";
+        using(&path, |copy| copy.execute(add_slot, [])).unwrap();
+        using(&path, |copy| prune(copy).map(|()| std::fs::copy(&path, &moved).unwrap())).unwrap();
+        assert!(!using(&moved, |moved| moved.prepare("SELECT 1 FROM slots")?.exists([])).unwrap());
+    }
 }
