@@ -43,7 +43,8 @@ fn a_worktree_takes_a_local_branch_a_remote_one_or_a_base() {
     git(&b7, &shop, "update-ref refs/remotes/origin/both HEAD");
     commit(&b7, &shop);
     git(&b7, &shop, "tag theirs");
-    git(&b7, &shop, "update-ref refs/remotes/fork/both HEAD");
+    git(&b7, &shop, "remote add team/fork .");
+    git(&b7, &shop, "update-ref refs/remotes/team/fork/both HEAD");
     let unclear = client.call("new_worktree", json!({"project": "shop", "branch": "both"}));
     assert!(refusal(unclear, "invalid_branch").contains("fork/both"));
     git(&b7, &shop, "config checkout.defaultRemote origin");
@@ -55,6 +56,15 @@ fn a_worktree_takes_a_local_branch_a_remote_one_or_a_base() {
         assert_eq!(git(&b7, made["path"].as_str().unwrap().as_ref(), "rev-parse HEAD"), first);
     }
     assert_eq!(git(&b7, &shop, "config branch.theirs.remote"), "origin");
+}
+
+#[test]
+fn a_broken_configuration_is_not_blamed_on_the_branch() {
+    let b7 = B7::new();
+    let (client, _) = shop_project(&b7);
+    b7.home().write(".gitconfig", "[\n");
+    let made = client.call("new_worktree", json!({"project": "shop", "branch": "fix"}));
+    assert!(refusal(made, "git_failed").contains(".gitconfig"));
 }
 
 #[test]
@@ -139,6 +149,40 @@ fn work_in_a_submodule_is_shown_and_kept() {
 }
 
 #[test]
+fn a_worktree_stays_while_an_unused_submodules_folder_holds_files() {
+    let b7 = B7::new();
+    let (client, shop) = shop_project(&b7);
+    let add = format!("-c protocol.file.allow=always submodule add {} part", shop.display());
+    git(&b7, &shop, &add);
+    commit(&b7, &shop);
+    let path = worktree(&client, "fix");
+    let remove = || client.call("remove_worktree", json!({"workspace": path}));
+    fs::write(path.join("part/notes.txt"), "to do").unwrap();
+    assert!(refusal(remove(), "worktree_dirty").contains("(part)"));
+    fs::remove_file(path.join("part/notes.txt")).unwrap();
+    remove().ok();
+}
+
+#[test]
+fn a_worktree_that_git_half_deleted_is_said_to_be_forgotten() {
+    let b7 = B7::new();
+    let (client, _) = shop_project(&b7);
+    let path = worktree(&client, "fix");
+    // Git cannot delete a path that is longer than the system's limit, even as root.
+    let deep = format!("{}/", "d".repeat(200)).repeat(3);
+    for _ in 0..8 {
+        fs::create_dir_all(path.join("target")).unwrap();
+        fs::create_dir_all(path.join("outer").join(&deep)).unwrap();
+        fs::rename(path.join("target"), path.join("outer").join(&deep).join("inner")).unwrap();
+        fs::rename(path.join("outer"), path.join("target")).unwrap();
+    }
+    let removed = client.call("remove_worktree", json!({"workspace": path, "force": true}));
+    let told = refusal(removed, "git_failed");
+    assert!(told.contains("Delete the rest by hand") && !told.contains("try again"), "{told}");
+    assert!(path.exists());
+}
+
+#[test]
 fn a_bare_repository_is_clean_and_a_broken_worktree_is_not_called_so() {
     let b7 = B7::new();
     shop(&b7);
@@ -194,6 +238,42 @@ fn listing_runs_no_fsmonitor_filter_or_hook() {
     b7.home().command("git").current_dir(&shop).arg("status").output().unwrap();
     let ran = fs::read_to_string(log).unwrap();
     assert!(["monitor", "clean", "process"].iter().all(|name| ran.contains(name)), "{ran}");
+}
+
+#[test]
+fn listing_runs_no_filter_at_the_end_of_a_long_configuration() {
+    let b7 = B7::new();
+    let (client, shop) = shop_project(&b7);
+    b7.home().write("shop/.gitattributes", "*.md filter=late\n");
+    commit(&b7, &shop);
+    // Git prints a section's name with each of its keys, which comes to 5 MB.
+    let padding = format!("[padding \"{}\"]\n{}", "x".repeat(1000), "key\n".repeat(5000));
+    b7.home().write(".gitconfig", padding + "[filter \"late\"]\nclean = touch ../ran && cat\n");
+    let readme = fs::File::options().write(true).open(shop.join("README.md")).unwrap();
+    readme.set_modified(std::time::UNIX_EPOCH).unwrap();
+
+    let listed = client.call("list_workspaces", json!({})).ok().json();
+    assert_eq!(listed["workspaces"][0]["dirty"], false, "{listed}");
+    let ran = b7.home().path().join("ran");
+    assert!(!ran.exists());
+    git(&b7, &shop, "status");
+    assert!(ran.exists());
+}
+
+#[test]
+fn a_project_whose_worktrees_git_cannot_list_is_asked_nothing_more() {
+    let b7 = B7::new();
+    shop(&b7);
+    let script = "#!/bin/sh\necho $3 >> \"$0.log\"\necho $3 is broken >&2\nexit 128\n";
+    let broken = b7.home().write("bin/git", script);
+    fs::set_permissions(&broken, fs::Permissions::from_mode(0o755)).unwrap();
+    let b7 = b7.env("PATH", broken.parent().unwrap());
+    let client = b7.mcp();
+    client.call("add_project", json!({"path": "shop"})).ok();
+    let main = &client.call("list_workspaces", json!({})).ok().json()["workspaces"][0];
+    assert_eq!(fs::read_to_string(broken.with_extension("log")).unwrap(), "worktree\n");
+    assert_eq!(main["dirty"], json!(null));
+    assert!(main["problem"].as_str().unwrap().contains("worktree is broken"), "{main}");
 }
 
 #[test]

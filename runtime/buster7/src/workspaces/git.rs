@@ -22,6 +22,7 @@ const CHANGE_DEADLINE: Duration = Duration::from_secs(600);
 /// How long git has to undo its work once it is told to stop.
 const GRACE: Duration = Duration::from_secs(5);
 const MOST_OUTPUT_BYTES: u64 = 4 << 20;
+pub const MEND: &str = "Mend that and try again.";
 
 /// One run of git.
 pub struct Git<'a> {
@@ -96,19 +97,21 @@ impl<'a> Git<'a> {
 
     fn output(self, arguments: &[impl AsRef<OsStr>]) -> Result<File> {
         let folder = self.folder;
-        self.outcome(arguments)?.map_err(|complaint| {
-            let complaint = budget::tail(complaint.trim(), 2000);
-            failure(folder, &format!("{complaint}\nMend that and try again."))
-        })
+        self.outcome(arguments)?.map_err(|refusal| refusal.advising(folder, MEND))
     }
 
     /// The line that git prints, or `None` if it answers no.
     pub fn answer(self, arguments: &[&str]) -> Result<Option<String>> {
-        let printed = self.outcome(arguments)?.ok().map(contents).transpose()?;
-        Ok(printed.map(|bytes| String::from_utf8_lossy(&bytes).trim_end().to_owned()))
+        let folder = self.folder;
+        match self.outcome(arguments)? {
+            Ok(file) => Ok(Some(String::from_utf8_lossy(&contents(file)?).trim_end().to_owned())),
+            Err(refusal) if refusal.status.code() == Some(1) => Ok(None),
+            Err(refusal) => Err(refusal.advising(folder, MEND)),
+        }
     }
 
-    fn outcome(mut self, arguments: &[impl AsRef<OsStr>]) -> Result<Result<File, String>> {
+    /// What git prints, or why it ran and failed.
+    pub fn outcome(mut self, arguments: &[impl AsRef<OsStr>]) -> Result<Result<File, Refusal>> {
         self.command.args(arguments);
         let (folder, seconds) = (self.folder, self.deadline.as_secs());
         self.capture().map_err(|error| {
@@ -123,12 +126,12 @@ impl<'a> Git<'a> {
     }
 
     /// Files take the output, because a hook's background job would hold a pipe open.
-    fn capture(mut self) -> io::Result<Result<File, String>> {
+    fn capture(mut self) -> io::Result<Result<File, Refusal>> {
         let (mut stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
         self.command.stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
-        Ok(match self.wait()?.success() {
-            true => Ok(stdout.rewind().map(|()| stdout)?),
-            false => Err(String::from_utf8_lossy(&contents(stderr)?).into_owned()),
+        Ok(match self.wait()? {
+            status if status.success() => Ok(stdout.rewind().map(|()| stdout)?),
+            status => Err(Refusal { status, complaint: contents(stderr)? }),
         })
     }
 
@@ -144,6 +147,18 @@ impl<'a> Git<'a> {
             }
             Err(io::ErrorKind::TimedOut.into())
         })
+    }
+}
+
+pub struct Refusal {
+    status: ExitStatus,
+    complaint: Vec<u8>,
+}
+
+impl Refusal {
+    pub fn advising(&self, folder: &Path, next_step: &str) -> Error {
+        let complaint = String::from_utf8_lossy(&self.complaint);
+        failure(folder, &format!("{}\n{next_step}", budget::tail(complaint.trim(), 2000)))
     }
 }
 

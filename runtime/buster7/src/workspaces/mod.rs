@@ -32,12 +32,22 @@ pub struct Checkout {
     is_main: bool,
     /// A repository with no files of its own, which git lists before its worktrees.
     is_bare: bool,
+    /// Why git could not list the project's checkouts. Asking it more would only fail again.
+    problem: Option<String>,
 }
 
 impl Checkout {
     fn own_folder(project: &Project) -> Self {
         let (path, project) = (PathBuf::from(&project.path), project.clone());
-        Self { path, project, branch: None, detached_at: None, is_main: true, is_bare: false }
+        Self {
+            path,
+            project,
+            branch: None,
+            detached_at: None,
+            is_main: true,
+            is_bare: false,
+            problem: None,
+        }
     }
 
     pub fn id(&self) -> String {
@@ -47,6 +57,8 @@ impl Checkout {
     fn describe(&self) -> Workspace {
         let dirty = if !self.path.is_dir() {
             Err("Its folder is gone. Restore it, or remove it from the list.".to_owned())
+        } else if let Some(problem) = &self.problem {
+            Err(problem.clone())
         } else if self.is_bare || self.is_main && !is_repository(&self.path) {
             Ok(false)
         } else {
@@ -119,7 +131,9 @@ pub fn holding(store: &Store, folder: &Path) -> Option<String> {
 
 /// One broken repository must not hide the others, so it stands as its own folder.
 pub fn known_checkouts(project: &Project) -> Vec<Checkout> {
-    checkouts(project).unwrap_or_else(|_| vec![Checkout::own_folder(project)])
+    checkouts(project).unwrap_or_else(|error| {
+        vec![Checkout { problem: Some(error.to_string()), ..Checkout::own_folder(project) }]
+    })
 }
 
 fn checkouts(project: &Project) -> Result<Vec<Checkout>> {

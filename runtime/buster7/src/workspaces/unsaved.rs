@@ -72,6 +72,13 @@ fn work_in(folder: &Path) -> Result<Option<String>> {
             listed(&hidden)
         )));
     }
+    let unused = filled_submodule_folders(folder)?;
+    if !unused.is_empty() {
+        return Ok(Some(format!(
+            "files in the folder of a submodule that is not checked out ({}). Move them",
+            listed(&unused)
+        )));
+    }
     let data = Git::question(folder).run(&["rev-parse", "--absolute-git-dir"])?;
     let data = Path::new(OsStr::from_bytes(data.trim_ascii_end()));
     let work = if UNFINISHED.iter().any(|name| data.join(name).exists()) {
@@ -95,6 +102,16 @@ fn submodules(folder: &Path) -> Result<Vec<PathBuf>> {
     let is_there =
         |path: &PathBuf| is_repository(path) && path.canonicalize().is_ok_and(|real| real == *path);
     Ok(all.iter().map(|file| folder.join(&file.path)).filter(is_there).collect())
+}
+
+/// Git never looks into these, and would delete what they hold.
+fn filled_submodule_folders(folder: &Path) -> Result<Vec<String>> {
+    let is_filled = |path: &Path| {
+        !is_repository(path) && path.read_dir().is_ok_and(|mut in_it| in_it.next().is_some())
+    };
+    let filled =
+        tracked(folder, |file| file.mode == SUBMODULE_MODE && is_filled(&folder.join(&file.path)))?;
+    Ok(filled.iter().map(|file| file.path.display().to_string()).collect())
 }
 
 /// The edited files that git was told not to look at. Its own check would let them be deleted.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use specsmith_mcp::Result;
 
-use super::git::Git;
+use super::git::{Git, MEND};
 use super::{Checkout, checkouts, is_repository, unsaved};
 use crate::api::{ErrorCode, NewWorktreeInput, Project, SessionState, Workspace};
 use crate::origin::shown;
@@ -88,7 +88,12 @@ pub fn remove(
     arguments.push(checkout.path.as_os_str());
     // A worktree whose folder is gone, or that git cannot read, must still be removable.
     let ignored = unsaved::ignored(&checkout.path).unwrap_or_default();
-    Git::change(checkout.project.path.as_ref()).run(&arguments).map(|_| ignored)
+    let repository = Path::new(&checkout.project.path);
+    let Err(refusal) = Git::change(repository).outcome(&arguments)? else { return Ok(ignored) };
+    // Git drops its record even if some of the files could not be deleted.
+    let is_listed = checkouts(&checkout.project)?.iter().any(|one| one.path == checkout.path);
+    let forgotten = format!("{path} is no longer a worktree. Delete the rest by hand.");
+    Err(refusal.advising(repository, if is_listed { MEND } else { &forgotten }))
 }
 
 fn check_branch_name(repository: &Path, branch: &str) -> Result<()> {
@@ -114,7 +119,8 @@ fn start_of_new_branch(
 ) -> Result<Option<String>> {
     let commit_of = |name: &str| {
         let commit = format!("{name}^{{commit}}").replace('\0', " ");
-        Git::question(repository).answer(&["rev-parse", "--verify", "--end-of-options", &commit])
+        let verify = ["rev-parse", "--verify", "--quiet", "--end-of-options", &commit];
+        Git::question(repository).answer(&verify)
     };
     let is_local = commit_of(&format!("refs/heads/{branch}"))?.is_some();
     if is_local && base.is_some() {
@@ -144,10 +150,13 @@ fn start_of_new_branch(
 /// Left to guess, git would take a tag of the same name, and fail if two remotes have the branch.
 fn remote_branch(repository: &Path, branch: &str) -> Result<Option<String>> {
     let on = |remote: &str| format!("refs/remotes/{remote}/{branch}");
+    // A remote's name may hold slashes, as may a branch that only ends like this one.
+    let remotes = Git::question(repository).run(&["remote"])?;
+    let wanted: Vec<_> = String::from_utf8_lossy(&remotes).lines().map(on).collect();
     let found =
-        Git::question(repository).run(&["for-each-ref", "--format=%(refname)", &on("*")])?;
+        Git::question(repository).run(&["for-each-ref", "--format=%(refname)", &on("**")])?;
     let found = String::from_utf8_lossy(&found);
-    let found: Vec<_> = found.lines().collect();
+    let found: Vec<_> = found.lines().filter(|one| wanted.iter().any(|it| it == one)).collect();
     if found.len() < 2 {
         return Ok(found.first().map(|&only| only.to_owned()));
     }
