@@ -13,7 +13,8 @@ use deadpool_postgres::tokio_postgres::{self, IsolationLevel};
 use deadpool_postgres::{Client, GenericClient, Manager, Pool, PoolError, Transaction};
 use futures_util::future::BoxFuture;
 use tokio::task::JoinHandle;
-use tokio::time::{Instant, timeout_at};
+use tokio::time::{Instant, timeout, timeout_at};
+use tokio_postgres_rustls::MakeRustlsConnect;
 
 use self::address::Address;
 use super::database::{Database, Durable, Row, Session, Subject, Value, values};
@@ -30,6 +31,7 @@ const LOCKS: i32 = 0x7465_7265;
 
 pub(crate) struct Postgres {
     pool: Pool,
+    tls: MakeRustlsConnect,
     bell: Arc<Bell>,
     /// Tells this relay's notifications from the others'.
     name: String,
@@ -40,12 +42,13 @@ impl Postgres {
     /// Makes the tables if there are none. No error repeats `url`, which may hold a password.
     pub async fn open(url: &str) -> io::Result<Self> {
         let address = Address::parse(url)?;
-        let manager = Manager::new(address.config.clone(), address.tls.clone());
+        let tls = address.tls.clone();
+        let manager = Manager::new(address.config.clone(), tls.clone());
         let pool = Pool::builder(manager).max_size(MOST_CONNECTIONS).build();
         let pool = pool.map_err(io::Error::other)?;
         let (bell, name) = (Arc::new(Bell::new()), format!("{:016x}", fastrand::u64(..)));
         let listener = tokio::spawn(listener::run(address, bell.clone(), name.clone()));
-        let database = Self { pool, bell, name, listener };
+        let database = Self { pool, tls, bell, name, listener };
         let format = database.migrate().await.map_err(|error| {
             let cause = if let Error::Failed(cause) = error { cause } else { error.to_string() };
             io::Error::other(format!("The relay cannot start: {cause}. Check --database."))
@@ -83,8 +86,10 @@ impl Postgres {
         };
         let outcome = timeout_at(deadline, work(&mut client)).await;
         outcome.unwrap_or_else(|_| {
-            // Closes the connection, which would keep its next user waiting too.
-            drop(Client::take(client));
+            // Closes the connection, which would keep its next user waiting too. The server
+            // would not notice that while it waits for a lock, and would run out of places.
+            let (query, tls) = (Client::take(client).cancel_token(), self.tls.clone());
+            tokio::spawn(async move { timeout(PATIENCE, query.cancel_query(tls)).await });
             Err(silence())
         })
     }

@@ -90,6 +90,22 @@ async fn a_stuck_database_is_told_in_words_and_nothing_is_half_saved() {
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL"]
+async fn a_read_that_was_given_up_frees_its_place_on_the_server() {
+    let url = empty().await.database;
+    let (store, admin) = (Postgres::open(&url).await.unwrap(), connect(&url).await);
+    admin.batch_execute("BEGIN; LOCK rooms").await.unwrap();
+    store.ledger(room()).await.unwrap_err();
+    let waiting = "SELECT FROM pg_locks WHERE pg_backend_pid() = ANY (pg_blocking_pids(pid))";
+    let freed = async {
+        while admin.execute(waiting, &[]).await.unwrap() > 0 {
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+    };
+    timeout(LONG, freed).await.unwrap();
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
 async fn a_wrong_database_url_is_told_without_its_password() {
     let url = service("TEREBYTE_TEST_DATABASE");
     let server = url.split_once('@').unwrap().1;
