@@ -1,6 +1,7 @@
 //! The TUI, as a person uses it. Its agents are shells.
 
 mod commands;
+mod limits;
 mod panes;
 
 use rustix::process::{Pid, Signal, kill_process};

@@ -2,10 +2,10 @@ import sys
 
 from load.runner import chosen, run_check
 
-from . import buster7, initech, rust, servers, specsmith, terebyte, timeouts
+from . import buster7, initech, relay, rust, servers, specsmith, terebyte, timeouts
 from .rows import CHECKS, account
 
-SUITES = [specsmith, servers, buster7, initech, terebyte, timeouts, rust]
+SUITES = [specsmith, servers, buster7, initech, terebyte, relay, timeouts, rust]
 
 report = account()
 checks = chosen(CHECKS)

@@ -67,3 +67,24 @@ def texts(sandbox: Sandbox) -> None:
     for pattern, cause in [(r"\w{999}{999}", "size limit"), ("(" * 300 + ")" * 300, "250")]:
         says(client.refused("search_screen", pattern=pattern, regex=True), "invalid_pattern", cause)
     assert client.json("status")["messages"] == 1
+
+
+def repository(sandbox: Sandbox, checkout_filter: str) -> None:
+    """Makes `shop`, whose file passes through this command as it is checked out."""
+    sandbox.write("shop/.gitattributes", "* filter=own\n")
+    git = ["git", "-C", "shop", "-c", "user.name=Ada", "-c", "user.email=ada@example.com"]
+    for words in ("init -q", "add .", "commit -qm First", "config filter.own.required true"):
+        sandbox.run(*git, *words.split())
+    sandbox.run(*git, "config", "filter.own.clean", "cat")
+    sandbox.run(*git, "config", "filter.own.smudge", checkout_filter)
+
+
+@covers("What git prints, other than a list of files or settings")
+def loud_git(sandbox: Sandbox) -> None:
+    """The error quotes the end of what was read."""
+    repository(sandbox, "seq -f %07g 999999 >&2; false")
+    client = Buster7(sandbox).stdio()
+    client.call("add_project", path="shop")
+    refusal = client.refused("new_worktree", project="shop", branch="fix")
+    says(refusal, "git_failed", f"{4 * MIB // 8:07}\\nMend")
+    assert len(client.json("list_workspaces")["workspaces"]) == 1

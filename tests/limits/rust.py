@@ -1,8 +1,7 @@
-"""Limits that a Rust test goes past already. Each test is run again here, under the caps."""
+"""Limits that a Rust test goes past. Each test is run again here, under the caps."""
 
 import json
 import subprocess
-from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
@@ -61,6 +60,11 @@ TESTS = {
     ],
     "long_replies_are_cut_and_say_so": ["The text of a peek, or of a whole patrol"],
     "commands_manage_the_agents_with_completion_and_history": ["The TUI's `grid`"],
+    "the_command_line_ignores_what_is_typed_or_pasted_past_its_end": ["The TUI's command line"],
+    "a_full_log_forgets_its_oldest_lines": ["The TUI's `log`"],
+    "keys_past_a_full_queue_are_not_sent_and_other_panes_take_theirs": [
+        "Keys and pastes that wait for one pane"
+    ],
     "the_claim_of_a_dead_holder_lapses_half_an_hour_after_its_last_save": [
         "A claim or a reservation"
     ],
@@ -87,6 +91,11 @@ TESTS = {
     "unread_replies_count_against_their_caller": [
         "A door's or an address's requests under way, with a token"
     ],
+    "a_crowd_of_callers_shuts_out_addresses_until_it_leaves_and_never_a_door": [
+        "Doors and addresses counted at once, with a token"
+    ],
+    "a_change_that_finds_the_line_full_races_without_a_place": ["Appends in one room's line"],
+    "sqlite::only_blobs_unnamed_for_a_day_are_collected": ["A blob that no entry names"],
     "a_slot_carries_one_exchange_with_one_member": ["A pairing slot"],
     "a_sixth_pairing_from_one_address_is_told_to_wait": [
         "Open slots of an IPv4 address or an IPv6 /64"
@@ -96,23 +105,24 @@ TESTS = {
 
 
 @cache
-def built_tests() -> dict[str, list[tuple[str, str, Path]]]:
-    """For each test's last name: its binary, its full name and the folder that it runs in."""
+def built_tests() -> list[tuple[str, str, Path]]:
+    """Each test's binary, its full name and the folder that it runs in."""
     build = ["cargo", "test", "--workspace", "--tests", "--no-run", "--message-format=json"]
     messages = subprocess.run(build, check=True, stdout=subprocess.PIPE).stdout.splitlines()
-    found = defaultdict(list)
+    found = []
     for message in map(json.loads, messages):
         binary = message.get("executable")
         if binary and message["profile"]["test"] and "proc-macro" not in message["target"]["kind"]:
             for line in subprocess.check_output([binary, "--list"], text=True).splitlines():
                 name, folder = line.removesuffix(": test"), Path(message["manifest_path"]).parent
-                found[name.split("::")[-1]].append((binary, name, folder))
+                found.append((binary, name, folder))
     return found
 
 
 def check_of(test: str) -> Check:
     def check(_: Sandbox) -> None:
-        [(binary, name, folder)] = built_tests()[test]
+        named = [each for each in built_tests() if f"::{each[1]}".endswith(f"::{test}")]
+        [(binary, name, folder)] = named
         words = capped(MEMORY, "timeout", "200", binary, name, "--exact")
         result = subprocess.run(words, cwd=folder, capture_output=True, text=True, check=False)
         assert result.returncode == 0, result.stdout + result.stderr

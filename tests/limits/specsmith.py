@@ -58,3 +58,14 @@ def imports(sandbox: Sandbox) -> None:
     types = {f"T{n}": record("abcdefgh", {"$ref": f"#/$defs/T{n + 1}"}) for n in range(12)}
     endless = types["T0"] | {"$defs": types | {"T12": {"type": "string"}}}
     says(imported(endless, 1)[-1000:], "is left out", "larger than 2 MiB")
+
+
+@covers("An example's reply, in the reference")
+def long_example(sandbox: Sandbox) -> None:
+    reply = "".join(f"| line {number}\n" for number in range(1, 101))
+    head = "---\nsource: notes.rs\n---\ntranscript 1 of notes\n\n> call add {}\n< ok\n"
+    sandbox.write("snapshots/add.snap", head + reply)
+    sandbox.write("notes.yaml", HEAD + "  add: {description: Adds.}\n")
+    sandbox.run("specsmith", "docs", "notes.yaml", "--out", "site", "--snapshots", "snapshots")
+    [page] = sandbox.home.glob("site/**/add.html")
+    says(page.read_text(), "line 60\n… 40 more lines")

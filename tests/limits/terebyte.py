@@ -152,3 +152,14 @@ def the_app(sandbox: Sandbox) -> None:
     uploads = [post("/uploads", room=ROOM, files=files[:1])["upload"] for _ in range(33)]
     says(page.fetch("PUT", f"/uploads/{uploads[0]}/0").text, "This upload has ended")
     assert page.fetch("PUT", f"/uploads/{uploads[1]}/0").status == 200
+
+
+@covers("A passphrase or the recovery words, on standard input")
+def long_secrets(sandbox: Sandbox) -> None:
+    Relay(sandbox)
+    sandbox.run("terebyte", "member", "lock", stdin=b"x" * 64 * KIB + b"unread")
+    rooms = ["terebyte", "member", "rooms"]
+    says(sandbox.refused(*rooms, env={"TEREBYTE_PASSPHRASE": "x" * (64 * KIB - 1)}), "passphrase")
+    says(sandbox.run(*rooms, env={"TEREBYTE_PASSPHRASE": "x" * 64 * KIB}), ROOM)
+    endless = "yes word | TEREBYTE_HOME=new terebyte member recover"
+    says(sandbox.refused("sh", "-c", endless), "words")

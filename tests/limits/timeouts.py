@@ -1,16 +1,20 @@
-"""Limits on time. Most are waited out together, which takes a little over a minute."""
+"""Limits on time. Most are waited out together, which takes a little over two minutes."""
 
+import fcntl
 import os
 import signal
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 from load import usage
-from load.mcp import request
-from load.products import Buster7, Relay, add_up, shell
+from load.mcp import encode, request, text_of, tool_call
+from load.products import Buster7, Initech, Relay, add_up, shell
 from load.sandbox import MIB, PATIENCE, Sandbox, read_line
-from load.waiting import at_once, until
+from load.waiting import at_once, start, until
 
+from .buster7 import repository
+from .relay import idle_poll, lost_races, slow_search
 from .rows import covers, says
 
 # How much later than its limit an ending may come, on a busy machine.
@@ -25,6 +29,11 @@ SLACK = 15
     "A request's body",
     "Bodies over 128 KiB in memory",
     "`b7 stop` or `terebyte stop`",
+    "A daemon's start on demand",
+    "`initech down`",
+    "A poll",
+    "A search",
+    "Racing other writers for one save",
 )
 def timeouts(sandbox: Sandbox) -> str:
     waits: list[tuple[int, Callable[[Sandbox], None]]] = [
@@ -34,6 +43,11 @@ def timeouts(sandbox: Sandbox) -> str:
         (60, deaf_viewer),
         (20, bodies_at_the_relay),
         (20, stop),
+        (30, start_on_demand),
+        (60, down),
+        (25, idle_poll),
+        (50, slow_search),
+        (120, lost_races),
     ]
 
     def wait_out(wait: tuple[int, Callable[[Sandbox], None]], own: Sandbox) -> str:
@@ -100,9 +114,33 @@ def stop(sandbox: Sandbox) -> None:
     assert daemon.wait(PATIENCE) == -signal.SIGKILL
 
 
+def start_on_demand(sandbox: Sandbox) -> None:
+    """A held lock and no socket are what a daemon shows while it starts."""
+    lock = sandbox.write(".buster7/daemon.lock", "")
+    lock.parent.chmod(0o700)
+    with lock.open() as held:
+        fcntl.flock(held, fcntl.LOCK_EX)
+        says(sandbox.refused("b7", "chat", "Hello."), "within 30s", "daemon.log")
+    sandbox.callback(sandbox.run, "b7", "stop")
+    sandbox.run("b7", "chat", "Hello.")
+
+
+def down(sandbox: Sandbox) -> None:
+    """initech is frozen while it waits for an agent that was told to end."""
+    script = "trap 'touch ../told' HUP TERM; touch ../ready; while :; do sleep 9 & wait; done"
+    fleet = Initech(sandbox, {"eng1": script}).child
+    until("the agent", (sandbox.home / "ready").exists)
+    refusal = start(sandbox.refused, "initech", "down")
+    until("the agent to be told", (sandbox.home / "told").exists)
+    fleet.send_signal(signal.SIGSTOP)
+    says(refusal.result(), "still runs")
+    fleet.send_signal(signal.SIGCONT)
+    assert fleet.wait(PATIENCE) == 0
+
+
 @covers("A question to git", "A page of workspaces")
 def slow_git(sandbox: Sandbox) -> None:
-    """Each question about the first project is stopped, and the page ends there."""
+    """Two questions that are stopped outlast the page, which ends after the first project."""
     sandbox.write("bin/git", "#!/bin/sh\nexec sleep 99\n").chmod(0o755)
     sandbox.env["PATH"] = f"{sandbox.home}/bin:{sandbox.env['PATH']}"
     client = Buster7(sandbox).stdio()
@@ -112,3 +150,35 @@ def slow_git(sandbox: Sandbox) -> None:
     page = client.json("list_workspaces")
     assert page["next_offset"] == 1, page
     says(page["workspaces"][0]["problem"], "stopped after 15 s")
+
+
+@covers("Making or removing a worktree")
+def endless_checkout(sandbox: Sandbox) -> None:
+    """The daemon's clock is a day behind, so the kernel ends its waits and it looks again."""
+
+    def set_clock(seconds: int) -> None:
+        sandbox.write("draft", f"{seconds - 86_400:+}\n").rename(sandbox.home / "clock")
+
+    libraries = list(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"))
+    assert libraries, "libfaketime is missing. Install Debian's libfaketime."
+    repository(sandbox, "echo $$ >~/draft; mv ~/draft ~/filter; exec sleep 99")
+    set_clock(0)
+    sandbox.env |= {
+        "LD_PRELOAD": str(libraries[0]),
+        "FAKETIME_TIMESTAMP_FILE": str(sandbox.home / "clock"),
+        "FAKETIME_NO_CACHE": "1",
+    }
+    b7 = Buster7(sandbox)
+    del sandbox.env["LD_PRELOAD"]
+    client = b7.stdio()
+    client.call("add_project", path="shop")
+    client.send(encode(tool_call("new_worktree", project="shop", branch="fix")))
+    until("the checkout", (sandbox.home / "filter").exists)
+    checkout = Path("/proc", (sandbox.home / "filter").read_text().strip(), "cwd")
+    set_clock(580)
+    time.sleep(1)
+    assert checkout.exists(), "git was stopped early"
+    set_clock(600)
+    says(text_of(client.receive(), is_error=True), "git_failed", "stopped after 600 s")
+    until("the filter to end", lambda: not checkout.exists())
+    assert len(client.json("list_workspaces")["workspaces"]) == 1

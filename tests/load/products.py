@@ -82,10 +82,11 @@ def tell(client: Client, agent: str, message: str) -> None:
 
 
 class Relay(Server):
-    """A relay with a token, and a member who has one room on it."""
+    """A relay, and a member who has one room on it."""
 
-    def __init__(self, sandbox: Sandbox, *flags: str) -> None:
-        words = ["terebyte", "relay", "--listen", "127.0.0.1:0", "--token", TOKEN, *flags]
+    def __init__(self, sandbox: Sandbox, *flags: str, has_token: bool = True) -> None:
+        token = ["--token", TOKEN] if has_token else []
+        words = ["terebyte", "relay", "--listen", "127.0.0.1:0", *token, *flags]
         super().__init__(sandbox, sandbox.spawn(*words, env=self.home_of("relay")))
         url = f"http://127.0.0.1:{self.port}"
         sandbox.env |= {"TEREBYTE_RELAY": url, "TEREBYTE_RELAY_TOKEN": TOKEN}

@@ -31,3 +31,15 @@ impl Log {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_full_log_forgets_its_oldest_lines() {
+        let (log, events) = (Log::default(), Vec::from_iter((0..1002).map(|n| n.to_string())));
+        events.iter().for_each(|event| log.add(event));
+        assert_eq!(Vec::from_iter(log.lines().into_iter().map(|line| line.text)), events[2..]);
+    }
+}

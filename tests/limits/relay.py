@@ -1,0 +1,72 @@
+"""Agents whose relay is slow, busy or full of polls."""
+
+import threading
+import time
+from queue import SimpleQueue
+
+from load.products import ROOM, Relay, save
+from load.sandbox import KIB, PATIENCE, Sandbox
+from load.waiting import start, until
+
+from .proxy import Call, agent_behind
+from .rows import covers, says
+
+
+def polls_of_an_agent(relay: Relay) -> SimpleQueue[Call]:
+    polls = SimpleQueue[Call]()
+
+    def note(call: Call) -> None:
+        if "/log?" in call.path and not call.path.endswith("wait=0"):
+            polls.put(call)
+
+    agent_behind(relay, "Ada", note).call("rooms_list")
+    return polls
+
+
+@covers("Polls at once")
+def many_polls(sandbox: Sandbox) -> None:
+    """With no token, so that one door may hold them all. Each is a copy of the agent's own."""
+    relay = Relay(sandbox, has_token=False)
+    poll = polls_of_an_agent(relay).get(timeout=PATIENCE)
+    held = [start(poll.send, relay) for _ in range(319)]
+    until("320 polls", lambda: "polls_waiting 320" in relay.http().fetch("GET", "/metrics").text)
+    says(poll.send(relay), "(429, ", "rate_limited")
+    relay.put("a.txt", "It wakes them all.")
+    assert {each.result()[0] for each in held} == {200}
+
+
+def idle_poll(sandbox: Sandbox) -> None:
+    """After a failure the agent would ask with another wait, and after news from further on."""
+    polls = polls_of_an_agent(Relay(sandbox))
+    assert polls.get(timeout=PATIENCE).path == polls.get(timeout=PATIENCE).path
+
+
+def slow_search(sandbox: Sandbox) -> None:
+    """Each file takes 6 s to come, so the ninth is the last."""
+
+    def delay(call: Call) -> None:
+        time.sleep(6 if "/blobs/" in call.path else 0)
+
+    relay = Relay(sandbox)
+    for number in range(12):
+        sandbox.write(f"texts/{number:02}", "needle\n" + "x" * 100 * KIB)
+    relay.member("put", ROOM, "texts")
+    agent = agent_behind(relay, "Ada", delay)
+    says(agent.call("files_search", pattern="needle"), "08:1: needle", "the text of 3 files")
+    says(agent.call("rooms_list"), "12 files")
+
+
+def lost_races(sandbox: Sandbox) -> None:
+    relay, racing = Relay(sandbox), threading.Event()
+    rival = relay.agent("Bob")
+
+    def cut_in(call: Call) -> None:
+        if racing.is_set() and call.method == "POST" and call.path.endswith("/log"):
+            rival.call("board_post", text="Me first.")
+
+    agent = agent_behind(relay, "Ada", cut_in)
+    racing.set()
+    says(agent.refused("files_write", path="a.txt", text="Late."), "kept changing the room first")
+    racing.clear()
+    assert "a.txt" not in relay.member("activity", ROOM)
+    save(agent, "files_write", path="a.txt", text="Alone.")
