@@ -1,6 +1,6 @@
 //! What happens at the person's terminal, in the terms that a session takes.
 
-use ratatui::crossterm::event::{self as outer, KeyModifiers, MouseEventKind};
+use crossterm::event::{self as outer, KeyModifiers, MouseEventKind};
 use specsmith_terminal::{Key, KeyCode, Modifiers, Mouse, MouseAction, MouseButton, Size};
 
 #[derive(Clone, Debug, PartialEq, Eq)]

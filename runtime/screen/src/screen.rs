@@ -9,13 +9,13 @@ use std::{panic, thread};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use ratatui::backend::CrosstermBackend;
-use ratatui::crossterm::cursor::{SetCursorStyle, Show};
-use ratatui::crossterm::event::{
+use crossterm::cursor::{SetCursorStyle, Show};
+use crossterm::event::{
     self, DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture,
 };
-use ratatui::crossterm::terminal::{self, EnterAlternateScreen, LeaveAlternateScreen};
-use ratatui::crossterm::{execute, style};
+use crossterm::terminal::{self, EnterAlternateScreen, LeaveAlternateScreen};
+use crossterm::{execute, style};
+use ratatui::backend::CrosstermBackend;
 use specsmith_terminal::{Cursor, CursorShape, Size};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;

@@ -32,3 +32,13 @@ fn keys_past_a_full_queue_are_not_sent_and_other_panes_take_theirs() {
     pty.send("\x1b2echo $((6 * 7))!\r");
     pty.wait_for_text("42!");
 }
+
+#[test]
+fn a_burst_of_keys_arrives_whole_without_a_further_key() {
+    let project = Project::exactly(&shells(&["eng"]));
+    let pty = open(&project, 120, 20);
+    pty.send("stty raw -echo; echo ready$((1 + 1)); echo got$(head -c 3000 | wc -c); sleep 600\r");
+    pty.wait_for_text("ready2");
+    pty.send([b'x'; 3000]);
+    pty.wait_for_text("got3000");
+}
