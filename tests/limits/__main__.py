@@ -11,6 +11,6 @@ report = account()
 checks = chosen(CHECKS)
 if any(check in rust.CHECKS for check in checks):
     rust.built_tests()
-passed = [run_check(check, seconds=300) for check in checks]
+passed = [run_check(check, 700 if check is timeouts.timeouts else 300) for check in checks]
 print(f"{report}\n{sum(passed)} of {len(passed)} checks passed.")
 sys.exit(0 if passed and all(passed) else 1)

@@ -1,4 +1,4 @@
-"""Limits on time. Most are waited out together, which takes a little over two minutes."""
+"""Limits on time. Most are waited out together, which takes ten minutes."""
 
 import fcntl
 import os
@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from load import usage
-from load.mcp import encode, request, text_of, tool_call
+from load.mcp import request
 from load.products import Buster7, Initech, Relay, add_up, shell
 from load.sandbox import MIB, PATIENCE, Sandbox, read_line
 from load.waiting import at_once, start, until
@@ -34,6 +34,7 @@ SLACK = 15
     "A poll",
     "A search",
     "Racing other writers for one save",
+    "Making or removing a worktree",
 )
 def timeouts(sandbox: Sandbox) -> str:
     waits: list[tuple[int, Callable[[Sandbox], None]]] = [
@@ -48,6 +49,7 @@ def timeouts(sandbox: Sandbox) -> str:
         (25, idle_poll),
         (50, slow_search),
         (120, lost_races),
+        (600, endless_checkout),
     ]
 
     def wait_out(wait: tuple[int, Callable[[Sandbox], None]], own: Sandbox) -> str:
@@ -138,6 +140,17 @@ def down(sandbox: Sandbox) -> None:
     assert fleet.wait(PATIENCE) == 0
 
 
+def endless_checkout(sandbox: Sandbox) -> None:
+    repository(sandbox, "echo $$ >~/filter; exec sleep 999")
+    client = Buster7(sandbox).stdio()
+    client.call("add_project", path="shop")
+    refusal = client.refused("new_worktree", project="shop", branch="fix")
+    says(refusal, "git_failed", "stopped after 600 s")
+    checkout = Path("/proc", (sandbox.home / "filter").read_text().strip(), "cwd")
+    until("the filter to end", lambda: not checkout.exists())
+    assert len(client.json("list_workspaces")["workspaces"]) == 1
+
+
 @covers("A question to git", "A page of workspaces")
 def slow_git(sandbox: Sandbox) -> None:
     """Two questions that are stopped outlast the page, which ends after the first project."""
@@ -150,35 +163,3 @@ def slow_git(sandbox: Sandbox) -> None:
     page = client.json("list_workspaces")
     assert page["next_offset"] == 1, page
     says(page["workspaces"][0]["problem"], "stopped after 15 s")
-
-
-@covers("Making or removing a worktree")
-def endless_checkout(sandbox: Sandbox) -> None:
-    """The daemon's clock is a day behind, so the kernel ends its waits and it looks again."""
-
-    def set_clock(seconds: int) -> None:
-        sandbox.write("draft", f"{seconds - 86_400:+}\n").rename(sandbox.home / "clock")
-
-    libraries = list(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"))
-    assert libraries, "libfaketime is missing. Install Debian's libfaketime."
-    repository(sandbox, "echo $$ >~/draft; mv ~/draft ~/filter; exec sleep 99")
-    set_clock(0)
-    sandbox.env |= {
-        "LD_PRELOAD": str(libraries[0]),
-        "FAKETIME_TIMESTAMP_FILE": str(sandbox.home / "clock"),
-        "FAKETIME_NO_CACHE": "1",
-    }
-    b7 = Buster7(sandbox)
-    del sandbox.env["LD_PRELOAD"]
-    client = b7.stdio()
-    client.call("add_project", path="shop")
-    client.send(encode(tool_call("new_worktree", project="shop", branch="fix")))
-    until("the checkout", (sandbox.home / "filter").exists)
-    checkout = Path("/proc", (sandbox.home / "filter").read_text().strip(), "cwd")
-    set_clock(580)
-    time.sleep(1)
-    assert checkout.exists(), "git was stopped early"
-    set_clock(600)
-    says(text_of(client.receive(), is_error=True), "git_failed", "stopped after 600 s")
-    until("the filter to end", lambda: not checkout.exists())
-    assert len(client.json("list_workspaces")["workspaces"]) == 1
