@@ -17,6 +17,8 @@ use crate::protocol::{Connection, Fault, LONGEST_MESSAGE, Message, Outlet, Queue
 /// Reading and queued calls pause while this much output is unread, so a stalled client costs
 /// bounded memory.
 const LARGEST_BACKLOG: usize = 32 << 20;
+/// Small lines share a read or a write. Joining a whole backlog would hold it twice.
+const BUFFER_BYTES: usize = 64 << 10;
 
 /// Serves one client until its input ends and every call is answered.
 pub async fn serve_stdio(service: Arc<dyn Service>) -> io::Result<()> {
@@ -47,7 +49,7 @@ async fn read_messages(
     queue: &Queue,
     outbox: Outbox,
 ) -> io::Result<()> {
-    let mut input = BufReader::with_capacity(64 << 10, input);
+    let mut input = BufReader::with_capacity(BUFFER_BYTES, input);
     let mut backlog = outbox.backlog.subscribe();
     while let Some(line) = read_line(&mut input, LONGEST_MESSAGE).await? {
         match line {
@@ -72,7 +74,9 @@ async fn write_lines(
     when_sent: impl Fn(),
 ) -> io::Result<()> {
     while let Some(mut text) = unwritten.recv().await {
-        while let Ok(more) = unwritten.try_recv() {
+        while text.len() < BUFFER_BYTES
+            && let Ok(more) = unwritten.try_recv()
+        {
             text += &more;
         }
         output.write_all(text.as_bytes()).await?;
