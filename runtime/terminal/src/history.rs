@@ -1,7 +1,6 @@
 //! Lines that have left the screen, stored as text in chunks that readers share.
 
 use std::collections::VecDeque;
-use std::mem;
 use std::sync::Arc;
 
 use alacritty_terminal::term::cell::Cell;
@@ -84,11 +83,12 @@ impl History {
         self.newest.text.push('\n');
         self.next_line += 1;
         if self.newest.text.len() >= CHUNK_BYTES {
-            let next = Chunk { first_line: self.next_line, ..Chunk::default() };
-            let mut full = mem::replace(&mut self.newest, next);
-            full.text.shrink_to_fit();
-            full.styles.shrink_to_fit();
-            self.sealed.push_back(Arc::new(full));
+            // A copy is of the exact size. Shrinking in place leaves holes that no chunk fits.
+            self.sealed.push_back(Arc::new(self.newest.clone()));
+            self.newest.first_line = self.next_line;
+            self.newest.styles = Vec::new();
+            self.newest.text.clear();
+            self.newest.text.shrink_to(2 * CHUNK_BYTES);
             self.evict();
         }
         self.open_at = self.newest.text.len();
