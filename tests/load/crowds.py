@@ -34,7 +34,8 @@ def connected(server: Server, count: int) -> list[tuple[int, Http]]:
 
 
 def sessions_200(sandbox: Sandbox) -> str:
-    b7, times = Buster7(sandbox, threads=SESSIONS), Times()
+    # One for each terminal, and at worst one for each call that waits on the disk.
+    b7, times = Buster7(sandbox, threads=2 * SESSIONS), Times()
     descriptors = usage.descriptors(b7.child)
 
     def work(numbered: tuple[int, Http]) -> None:
