@@ -150,13 +150,16 @@ impl Pump {
         let mut filled = 0;
         while self.open && filled < buffer.len() {
             match rustix::io::read(&self.shared.master, &mut buffer[filled..]) {
-                Ok(count @ 1..) => filled += count,
+                Ok(count @ 1..) => {
+                    // At once, so that the program writes more meanwhile: a PTY holds little.
+                    self.feed(&buffer[filled..filled + count]);
+                    filled += count;
+                }
                 Err(Errno::INTR) => {}
                 Err(Errno::AGAIN) => break,
                 Ok(0) | Err(_) => self.open = false,
             }
         }
-        self.feed(&buffer[..filled]);
         if filled >= FLOOD_BYTES {
             self.news_due.get_or_insert_with(|| Instant::now() + FLOOD_NEWS);
         } else if filled > 0 {
