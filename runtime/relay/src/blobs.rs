@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use axum::body::Bytes;
+use object_store::local::LocalFileSystem;
 use object_store::path::Path;
 use object_store::{ObjectStore, ObjectStoreExt};
-use terebyte_rooms::{BlobId, Hash, RoomId, Time};
+use terebyte_rooms::{BlobId, Hash, LARGEST_PART, RoomId, Time};
 
 use crate::store::{NewBlob, Place, Store};
 use crate::{Error, Result};
@@ -21,6 +22,8 @@ pub(crate) struct Blobs {
     pub store: Arc<dyn Store>,
     /// Must have an object on disk when its `put` returns.
     pub objects: Arc<dyn ObjectStore>,
+    /// The same as `objects`, if those are files on this machine.
+    pub files: Option<Arc<LocalFileSystem>>,
 }
 
 impl Blobs {
@@ -33,7 +36,11 @@ impl Blobs {
         now: Time,
     ) -> Result<()> {
         if self.store.begin_blob(new_blob(room, id, &bytes, now), quota).await? {
-            self.objects.put(&path(room, id), bytes.into()).await.map_err(failure)?;
+            let (path, is_full) = (path(room, id), bytes.len() == LARGEST_PART);
+            self.objects.put(&path, bytes.into()).await.map_err(failure)?;
+            if let Some(files) = self.files.clone().filter(|_| is_full) {
+                tokio::task::spawn_blocking(move || uncache(&files, &path));
+            }
             self.store.finish_blob(room, id).await?;
         }
         Ok(())
@@ -88,6 +95,14 @@ impl Blobs {
             }
         }
     }
+}
+
+/// Lets the next part reuse a flushed one's pages, so that a large file does not fill the memory.
+fn uncache(files: &LocalFileSystem, path: &Path) -> Option<()> {
+    let file = std::fs::File::open(files.path_to_filesystem(path).ok()?).ok()?;
+    #[cfg(target_os = "linux")]
+    rustix::fs::fadvise(file, 0, None, rustix::fs::Advice::DontNeed).ok()?;
+    Some(())
 }
 
 /// A listing, because a bucket that is gone answers a read as if only the object were.

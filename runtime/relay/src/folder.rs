@@ -96,9 +96,9 @@ impl Folder {
     pub(crate) fn open(&self) -> io::Result<Blobs> {
         let objects = Home::new(self.path().join(OBJECTS))?;
         objects.create()?;
-        let objects = LocalFileSystem::new_with_prefix(objects.path())?.with_fsync(true);
+        let files = Arc::new(LocalFileSystem::new_with_prefix(objects.path())?.with_fsync(true));
         let store = Sqlite::open(&self.path().join(DATABASE))?;
-        Ok(Blobs { store: Arc::new(store), objects: Arc::new(objects) })
+        Ok(Blobs { store: Arc::new(store), objects: files.clone(), files: Some(files) })
     }
 
     /// object_store writes `HASH#1` and renames it, and neither lists nor deletes one that a crash

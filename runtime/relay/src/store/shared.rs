@@ -21,7 +21,8 @@ pub struct SharedStore {
 impl SharedStore {
     pub(crate) async fn open(&self) -> io::Result<Blobs> {
         let objects = bucket::open(&self.blobs, |name| std::env::var(name).ok()).await?;
-        Ok(Blobs { store: Arc::new(Postgres::open(&self.database).await?), objects })
+        let store = Arc::new(Postgres::open(&self.database).await?);
+        Ok(Blobs { store, objects, files: None })
     }
 }
 
