@@ -17,19 +17,19 @@ mod codegen;
 mod keys;
 #[path = "../../../runtime/terminal/src/properties/osc.rs"]
 mod osc_strings;
-#[path = "../../../runtime/rooms/src/tests/properties/mod.rs"]
+#[path = "../../../runtime/terebyte/rooms/src/tests/properties/mod.rs"]
 mod rooms;
 
 #[allow(dead_code)]
-#[path = "../../../runtime/rooms/src/ids.rs"]
+#[path = "../../../runtime/terebyte/rooms/src/ids.rs"]
 mod ids;
 #[allow(dead_code)]
-#[path = "../../../runtime/rooms/src/label.rs"]
+#[path = "../../../runtime/terebyte/rooms/src/label.rs"]
 mod label;
 #[path = "../../../runtime/terminal/src/osc.rs"]
 mod osc;
 #[allow(dead_code)]
-#[path = "../../../runtime/rooms/src/seal.rs"]
+#[path = "../../../runtime/terebyte/rooms/src/seal.rs"]
 mod seal;
 #[path = "../../../codegen/build/src/syntax.rs"]
 mod syntax;

@@ -1,1 +1,0 @@
-../../spec/terebyte.yaml
