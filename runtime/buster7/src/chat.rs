@@ -12,7 +12,7 @@ use tokio::time::sleep_until;
 use crate::api::{ChatInput, ChatOutput, Message, MessageVia};
 use crate::budget::{self, Budget};
 use crate::store::Store;
-use crate::{Revisions, Sessions, launch, watcher};
+use crate::{Revisions, Sessions, names, watcher};
 
 /// Any one message fits a reply.
 const LONGEST_TEXT_BYTES: usize = 30_000;
@@ -24,7 +24,7 @@ pub async fn chat(
     input: ChatInput,
     context: &Context,
 ) -> Result<ChatOutput> {
-    launch::check_name("from", input.from.as_deref())?;
+    names::check("from", input.from.as_deref())?;
     let deadline = watcher::deadline(context, input.timeout);
     let mut changes = revisions.subscribe();
     let mut posted = None;

@@ -13,7 +13,7 @@ use crate::budget::Budget;
 use crate::origin::Origin;
 use crate::store::Store;
 use crate::workspaces::{self, worktree};
-use crate::{Revisions, Sessions, chat, files, launch, projects, read, search, send};
+use crate::{Revisions, Session, Sessions, chat, files, launch, projects, read, search, send};
 
 /// Where a daemon keeps its files and can be reached.
 pub struct Settings {
@@ -88,6 +88,13 @@ impl Daemon {
             revisions.workspaces += 1;
         });
     }
+}
+
+/// Whether a session that has not exited started in this workspace, or is in it now.
+fn is_live_in(session: &Session, checkout: &workspaces::Checkout) -> bool {
+    session.state() != SessionState::Exited
+        && (session.workspace() == Some(&checkout.id())
+            || session.terminal().cwd().is_some_and(|cwd| cwd.starts_with(&checkout.path)))
 }
 
 #[specsmith_mcp::tools(buster7)]
@@ -281,6 +288,8 @@ impl api::Tools for Daemon {
         self.change_worktrees(context, move |store, origin| {
             let checkout = workspaces::find(store, origin, &input.workspace)?;
             let sessions = sessions.borrow().clone();
+            let inside = sessions.iter().filter(|session| is_live_in(session, &checkout));
+            let sessions: Vec<_> = inside.map(|session| session.name()).collect();
             let projects = projects::all(store)?;
             let ignored_files = worktree::remove(&checkout, input.force, &projects, &sessions)?;
             let (removed, branch) = (checkout.id(), checkout.branch);

@@ -7,9 +7,8 @@ use specsmith_terminal::{Launch, Size};
 
 use crate::api::{ErrorCode, NewSessionInput};
 use crate::origin::{self, Origin};
-use crate::session::Program;
 use crate::store::Store;
-use crate::{budget, shell, workspaces};
+use crate::{budget, names, shell, workspaces};
 
 /// A session that is checked and ready to start.
 pub struct Plan {
@@ -20,6 +19,12 @@ pub struct Plan {
     pub launch: Launch,
 }
 
+/// What a session was started with.
+pub enum Program {
+    Shell { path: String, has_marks: bool },
+    Command(String),
+}
+
 /// Blocks on the disk and on git.
 pub fn plan(
     input: NewSessionInput,
@@ -28,7 +33,7 @@ pub fn plan(
     home: &Path,
 ) -> Result<Plan> {
     check_texts(&input)?;
-    let id = format!("s{}", random_hex::<4>()?);
+    let id = format!("s{}", names::random_hex::<4>()?);
     let Caller { cwd: base, mut env } = caller.cloned().unwrap_or_else(Caller::current);
     let mut origin = Origin::of(caller);
     let named =
@@ -51,7 +56,7 @@ pub fn plan(
     env.extend(input.env.unwrap_or_default());
 
     let user_shell = env.get("SHELL").filter(|path| !path.is_empty());
-    let nonce = random_hex::<8>()?;
+    let nonce = names::random_hex::<8>()?;
     let mut launch = Launch {
         program: user_shell.map_or(shell::fallback(), String::as_str).to_owned(),
         args: Vec::new(),
@@ -86,17 +91,8 @@ pub fn size(cols: u64, rows: u64) -> Size {
     Size { cols: cols as u16, rows: rows as u16 }
 }
 
-pub fn check_name(parameter: &str, name: Option<&str>) -> Result<()> {
-    if name.is_some_and(|name| name.trim() != name || name.contains(char::is_control)) {
-        return Err(Error::invalid_arguments(format!(
-            "{parameter} must hold no control character, and no space at either end."
-        )));
-    }
-    Ok(())
-}
-
 fn check_texts(input: &NewSessionInput) -> Result<()> {
-    check_name("name", input.name.as_deref())?;
+    names::check("name", input.name.as_deref())?;
     if input.command.as_ref().is_some_and(|command| command.contains('\0')) {
         return Err(Error::invalid_arguments("command must hold no NUL character."));
     }
@@ -110,10 +106,4 @@ fn check_texts(input: &NewSessionInput) -> Result<()> {
         }
     }
     Ok(())
-}
-
-pub fn random_hex<const BYTES: usize>() -> Result<String> {
-    let mut bytes = [0; BYTES];
-    getrandom::fill(&mut bytes).map_err(|error| Error::new(error.to_string()))?;
-    Ok(hex::encode(bytes))
 }

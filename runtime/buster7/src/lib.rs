@@ -8,6 +8,7 @@ mod chat;
 mod daemon;
 mod files;
 mod launch;
+mod names;
 mod origin;
 mod pattern;
 mod person;

@@ -7,7 +7,7 @@ use specsmith_sqlite::rusqlite::{self, Connection, params};
 
 use crate::api::{AddProjectInput, ErrorCode, Project, ProjectList};
 use crate::budget::{self, Budget};
-use crate::launch;
+use crate::names;
 use crate::origin::{self, Origin};
 use crate::store::Store;
 
@@ -39,12 +39,12 @@ pub fn pick<'a>(all: &'a [Project], origin: &Origin, wanted: &str) -> Option<&'a
 }
 
 pub fn add(store: &Store, origin: &Origin, input: AddProjectInput) -> Result<Project> {
-    launch::check_name("name", input.name.as_deref())?;
+    names::check("name", input.name.as_deref())?;
     let folder = origin.folder(&input.path, "add", "path")?;
     let Some(path) = folder.to_str() else {
         return Err(origin::unusable("add", &folder, "its path is not UTF-8", "Rename it."));
     };
-    let id = format!("p{}", launch::random_hex::<4>()?);
+    let id = format!("p{}", names::random_hex::<4>()?);
     store.transact(|db| {
         let all = select(db)?;
         if let Some(known) = all.iter().find(|project| project.path == path) {
@@ -59,7 +59,7 @@ pub fn add(store: &Store, origin: &Origin, input: AddProjectInput) -> Result<Pro
             Some(name) => name,
             None => {
                 let own = folder.file_name().and_then(|name| name.to_str()).unwrap_or("root");
-                free_name(&own.replace(char::is_control, "-"), is_taken)
+                names::first_free(&own.replace(char::is_control, "-"), is_taken)
             }
         };
         db.execute(
@@ -96,16 +96,6 @@ pub fn order(store: &Store, origin: &Origin, wanted: &[String]) -> Result<Projec
         first.iter().rev().try_for_each(|project| db.execute(to_front, [&project.id]).map(drop))
     })?;
     list(store, 0)
-}
-
-/// `name`, or else the first of `name-2`, `name-3`… that is not taken.
-pub fn free_name(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
-    let (mut candidate, mut number) = (name.to_owned(), 1);
-    while is_taken(&candidate) {
-        number += 1;
-        candidate = format!("{name}-{number}");
-    }
-    candidate
 }
 
 fn select(db: &Connection) -> rusqlite::Result<Vec<Project>> {

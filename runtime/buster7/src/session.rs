@@ -8,7 +8,7 @@ use specsmith_mcp::{Context, Error, Result};
 use specsmith_terminal::{self as terminal, AgentState, ShellPhase, Size, State, Terminal};
 
 use crate::api::{self, ErrorCode, SessionState};
-use crate::launch::Plan;
+use crate::launch::{Plan, Program};
 use crate::watcher::Watcher;
 use crate::{budget, send};
 
@@ -30,12 +30,6 @@ pub struct Session {
     terminal: Terminal,
     pub(crate) senders: send::Senders,
     pub(crate) person: terminal::Person,
-}
-
-/// What a session was started with.
-pub(crate) enum Program {
-    Shell { path: String, has_marks: bool },
-    Command(String),
 }
 
 impl Session {

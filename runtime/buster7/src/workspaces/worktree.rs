@@ -2,15 +2,14 @@
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use specsmith_mcp::Result;
 
 use super::git::{Git, MEND};
 use super::{Checkout, checkouts, is_repository, unsaved};
-use crate::api::{ErrorCode, NewWorktreeInput, Project, SessionState, Workspace};
+use crate::api::{ErrorCode, NewWorktreeInput, Project, Workspace};
 use crate::origin::shown;
-use crate::{Session, budget, projects};
+use crate::{budget, names};
 
 /// Checks a branch out in a new folder under `home`.
 pub fn add(project: &Project, input: &NewWorktreeInput, home: &Path) -> Result<Workspace> {
@@ -54,13 +53,13 @@ pub fn add(project: &Project, input: &NewWorktreeInput, home: &Path) -> Result<W
     }
 }
 
-/// Deletes a worktree's folder and keeps its branch. `all` is every project. Gives the ignored
-/// files that went with it.
+/// Deletes a worktree's folder and keeps its branch. `all` is every project, and `sessions` names
+/// the live ones in it. Gives the ignored files that went with it.
 pub fn remove(
     checkout: &Checkout,
     force: bool,
     all: &[Project],
-    sessions: &[Arc<Session>],
+    sessions: &[&str],
 ) -> Result<Option<String>> {
     let path = shown(&checkout.path);
     if checkout.is_main {
@@ -188,17 +187,10 @@ fn free_folder(project: &Project, branch: &str, home: &Path) -> Result<PathBuf> 
         let path = parent.join(name);
         path.symlink_metadata().is_ok() || registered.iter().any(|one| one.path == path)
     };
-    Ok(parent.join(projects::free_name(&plain(branch), is_taken)))
+    Ok(parent.join(names::first_free(&plain(branch), is_taken)))
 }
 
-fn check_unused(checkout: &Checkout, sessions: &[Arc<Session>]) -> Result<()> {
-    let id = checkout.id();
-    let is_inside = |session: &&Arc<Session>| {
-        session.state() != SessionState::Exited
-            && (session.workspace() == Some(&id)
-                || session.terminal().cwd().is_some_and(|cwd| cwd.starts_with(&checkout.path)))
-    };
-    let names: Vec<_> = sessions.iter().filter(is_inside).map(|session| session.name()).collect();
+fn check_unused(checkout: &Checkout, names: &[&str]) -> Result<()> {
     if names.is_empty() {
         return Ok(());
     }
