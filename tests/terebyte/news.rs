@@ -71,11 +71,8 @@ fn a_note_stays_untold_while_its_reply_is_still_on_another_thread() {
         assert!((&mut call).now_or_never().is_none());
         drop(release);
         tokio::task::spawn_blocking(|| ()).await.unwrap();
-        // An earlier reply is written out, and then the client gives this call up.
-        agent.replies_were_sent();
         context.cancel();
         assert!(call.await.text.contains("important"));
-        agent.replies_were_sent();
     });
     assert_eq!(news(&member.client("Ada")), "- [Bob] note: important");
 }

@@ -2,12 +2,10 @@
 
 use std::io::{self, BufRead, BufReader, Read, Take};
 use std::net::IpAddr;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use ureq::http::{HeaderMap, HeaderName, HeaderValue, Method, Request, Response, StatusCode, Uri};
-use ureq::tls::{Certificate, TlsConfig};
 use ureq::{Agent, Body, BodyReader, Proxy};
 
 use crate::conversation::Transport;
@@ -132,13 +130,8 @@ fn header(line: &str) -> Option<(HeaderName, HeaderValue)> {
 fn agent(url: &Uri) -> Agent {
     let host = url.host().unwrap_or_default().trim_matches(['[', ']']);
     let is_local = host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
-    let trusted = rustls_native_certs::load_native_certs().certs;
-    let trusted = trusted.iter().map(|root| Certificate::from_der(root).to_owned());
-    #[allow(deprecated, reason = "the alternative to ring is slow to build")]
-    let cryptography = Arc::new(rustls::crypto::ring::default_provider());
-    let tls = TlsConfig::builder().unversioned_rustls_crypto_provider(cryptography);
     Agent::config_builder()
-        .tls_config(tls.root_certs(trusted.into()).build())
+        .tls_config(specsmith_http::tls::ureq_config())
         .proxy(Proxy::try_from_env().filter(|_| !is_local))
         .max_redirects(0)
         .http_status_as_error(false)

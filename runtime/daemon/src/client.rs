@@ -13,7 +13,7 @@ use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HOST};
 use hyper::{Method, Request, StatusCode};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use specsmith_mcp::http::Token;
+use specsmith_http::Token;
 use specsmith_mcp::{Caller, Effect, Reply, Spec, Tool, Via};
 use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};

@@ -9,11 +9,11 @@ use hyper::body::Bytes;
 use hyper::client::conn::http1::{self, SendRequest};
 use hyper::{Request, StatusCode};
 use hyper_util::rt::TokioIo;
+use specsmith_http::tls;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpStream, UnixStream};
 use tokio_rustls::TlsConnector;
 use tokio_rustls::rustls::pki_types::ServerName;
-use tokio_rustls::rustls::{ClientConfig, RootCertStore, crypto};
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::{Address, Home};
@@ -49,7 +49,8 @@ pub(crate) async fn remote_stream(address: &Address) -> io::Result<Box<dyn Strea
         return Ok(Box::new(stream));
     }
     let name = ServerName::try_from(address.bare_host().to_owned());
-    Ok(Box::new(tls()?.connect(name.map_err(io::Error::other)?, stream).await?))
+    let connector = TlsConnector::from(Arc::new(tls::client_config(tls::system_roots())?));
+    Ok(Box::new(connector.connect(name.map_err(io::Error::other)?, stream).await?))
 }
 
 impl Connection {
@@ -83,21 +84,4 @@ impl Connection {
         let (sender, driver) = handshake.map_err(io::Error::other)?;
         Ok(Self { sender, _driver: AbortOnDropHandle::new(tokio::spawn(driver)), peer: None })
     }
-}
-
-/// Trusts the system's certificates, or those that `SSL_CERT_FILE` names.
-fn tls() -> io::Result<TlsConnector> {
-    let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
-    #[allow(
-        deprecated,
-        reason = "ring lacks post-quantum key exchange, but is far quicker to build"
-    )]
-    let provider = Arc::new(crypto::ring::default_provider());
-    let config = ClientConfig::builder_with_provider(provider)
-        .with_safe_default_protocol_versions()
-        .map_err(io::Error::other)?
-        .with_root_certificates(roots)
-        .with_no_client_auth();
-    Ok(Arc::new(config).into())
 }

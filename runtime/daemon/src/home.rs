@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use ring::digest::{SHA256, digest};
 use rustix::process::geteuid;
-use specsmith_mcp::http::Token;
+use specsmith_http::Token;
 
 /// A socket's address holds 104 bytes on macOS and 108 on Linux.
 const LONGEST_SOCKET_PATH: usize = 100;

@@ -4,7 +4,11 @@
 //! [`Client`] calls it through the home's socket, starting it with a [`Launcher`] if need be, or
 //! at an [`Address`]. [`stop`] ends it. This crate knows no product.
 
+// The connection and the wire have parts that only calls use.
+#![cfg_attr(not(feature = "calls"), allow(dead_code))]
+
 mod address;
+#[cfg(feature = "calls")]
 mod client;
 mod connection;
 mod failure;
@@ -12,19 +16,24 @@ mod home;
 mod instance;
 mod launcher;
 mod record;
+#[cfg(feature = "calls")]
 mod server;
+#[cfg(feature = "calls")]
 mod socket;
 mod stop;
 mod wire;
 
 pub use address::Address;
+#[cfg(feature = "calls")]
 pub use client::{Client, Target};
 pub use failure::Failure;
 pub use home::Home;
 pub use instance::Instance;
 pub use launcher::{Launcher, started_on_demand};
 pub use record::Record;
+#[cfg(feature = "calls")]
 pub use server::Server;
+#[cfg(feature = "calls")]
 pub use socket::Socket;
 pub use stop::stop;
 pub use wire::Greeting;

@@ -127,10 +127,12 @@ async fn call(
     // A closed connection drops this future. The handler, in a task of its own, is only told.
     let _cancel = context.cancel_on_drop();
     let service = server.service;
-    let handler = server
-        .calls
-        .spawn(async move { specsmith_mcp::call(&*service, tool, body.arguments, &context).await });
-    handler.await.map(Json).map_err(|error| (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))
+    let call = context.clone();
+    let handler = async move { specsmith_mcp::call(&*service, tool, body.arguments, &call).await };
+    let reply = server.calls.spawn(handler).await;
+    let reply = reply.map_err(|error| (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))?;
+    context.mark_delivered();
+    Ok(Json(reply))
 }
 
 fn parse(body: &[u8]) -> Result<CallBody<Caller>, Refusal> {

@@ -2,7 +2,7 @@
 
 use futures_util::SinkExt;
 use serde_json::json;
-use specsmith_mcp::http::Token;
+use specsmith_http::Token;
 use tokio_tungstenite::tungstenite::{Error, Message};
 use tokio_tungstenite::{WebSocketStream, client_async};
 

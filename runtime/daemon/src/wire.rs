@@ -2,8 +2,8 @@
 //! as it is, so that any version can recognise and stop any other.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
-use specsmith_mcp::{Spec, Via};
+#[cfg(feature = "calls")]
+use specsmith_mcp::{Spec, Value, Via};
 
 /// `GET` gives a [`Greeting`].
 pub(crate) const GREET: &str = "/daemon";
@@ -25,6 +25,7 @@ pub struct Greeting {
     pub address: Option<String>,
 }
 
+#[cfg(feature = "calls")]
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct CallBody<C> {
@@ -34,6 +35,7 @@ pub(crate) struct CallBody<C> {
     pub caller: Option<C>,
 }
 
+#[cfg(feature = "calls")]
 pub(crate) fn identity(spec: &Spec) -> String {
     format!("{}/{}", spec.name, spec.version)
 }

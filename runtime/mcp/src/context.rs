@@ -1,55 +1,104 @@
 //! What a handler knows about its call beyond the arguments.
 
+use std::any::Any;
 use std::collections::BTreeMap;
+use std::mem;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
 /// Clients give up on a call at about a minute.
-const LONGEST_MCP_WAIT: Duration = Duration::from_secs(50);
+const MAX_MCP_WAIT: Duration = Duration::from_secs(50);
 
 pub(crate) type ProgressSink = Arc<dyn Fn(f64, Option<f64>, &str) + Send + Sync>;
 
-/// One call's origin, cancellation and progress.
+/// One call's origin, cancellation, progress and state. Clones belong to the same call.
+///
+/// ```
+/// use std::time::Duration;
+/// use specsmith_mcp::{Context, Error, Result};
+///
+/// async fn brew(context: &Context) -> Result<String> {
+///     context.progress(0.0, Some(1.0), "brewing");
+///     let time = context.longest_wait(Duration::from_secs(180));
+///     tokio::select! {
+///         () = tokio::time::sleep(time) => Ok("Ready.".to_owned()),
+///         () = context.cancelled() => Err(Error::new("The brew was cancelled.")),
+///     }
+/// }
+/// ```
 #[derive(Clone)]
 pub struct Context {
     via: Via,
     caller: Option<Arc<Caller>>,
     cancellation: CancellationToken,
     pub(crate) progress: Option<ProgressSink>,
+    shared: Arc<Mutex<Shared>>,
 }
 
-/// The face through which a call came.
+#[derive(Default)]
+struct Shared {
+    /// At most one value of each type.
+    state: Vec<Arc<dyn Any + Send + Sync>>,
+    on_delivery: Delivery,
+}
+
+/// The callbacks that wait for a reply to be written. Dropping them runs none.
+#[derive(Default)]
+pub(crate) struct Delivery(Vec<Box<dyn FnOnce() + Send>>);
+
+/// How a call came.
+///
+/// ```
+/// use specsmith_mcp::{Context, Via};
+///
+/// assert_eq!(Context::new(Via::Cli).via(), Via::Cli);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Via {
+    /// From an MCP client, over stdio or HTTP.
     Mcp,
+    /// From a command.
     Cli,
+    /// From a page in a browser.
     Page,
 }
 
 /// The folder and environment of a client on this machine.
+///
+/// ```
+/// use specsmith_mcp::{Caller, Context, Via};
+///
+/// let context = Context::new(Via::Cli).with_caller(Some(Caller::current()));
+/// assert!(context.caller().is_some_and(|caller| caller.cwd.is_absolute()));
+/// ```
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Caller {
+    /// Its working folder.
     pub cwd: PathBuf,
+    /// Its environment variables.
     pub env: BTreeMap<String, String>,
 }
 
 impl Context {
-    /// For calling a tool yourself, as a test does.
+    /// For calling a tool yourself, as a test does. Make a new one for each call.
     pub fn new(via: Via) -> Self {
-        Self { via, caller: None, cancellation: CancellationToken::new(), progress: None }
+        let cancellation = CancellationToken::new();
+        Self { via, caller: None, cancellation, progress: None, shared: Arc::default() }
     }
 
-    #[doc(hidden)]
+    /// Sets what [`caller`](Self::caller) gives.
     pub fn with_caller(mut self, caller: Option<Caller>) -> Self {
         self.caller = caller.map(Arc::new);
         self
     }
 
+    /// How the call came.
     pub fn via(&self) -> Via {
         self.via
     }
@@ -65,6 +114,7 @@ impl Context {
         self.cancellation.cancelled().await;
     }
 
+    /// Whether the caller has given up.
     pub fn is_cancelled(&self) -> bool {
         self.cancellation.is_cancelled()
     }
@@ -75,7 +125,6 @@ impl Context {
     }
 
     /// Cancels the call when the returned value is dropped, as when its connection closes.
-    #[doc(hidden)]
     pub fn cancel_on_drop(&self) -> impl Send + Sync + use<> {
         self.cancellation.clone().drop_guard()
     }
@@ -90,15 +139,75 @@ impl Context {
     /// How long a handler may wait: `requested`, but at most 50 seconds over MCP.
     pub fn longest_wait(&self, requested: Duration) -> Duration {
         match self.via {
-            Via::Mcp => requested.min(LONGEST_MCP_WAIT),
+            Via::Mcp => requested.min(MAX_MCP_WAIT),
             Via::Cli | Via::Page => requested,
+        }
+    }
+
+    /// Keeps a value for the rest of this call, in place of any other of its type. This is how a
+    /// hook hands something to the handler, or the handler to `after_call`.
+    ///
+    /// ```
+    /// # let context = specsmith_mcp::Context::new(specsmith_mcp::Via::Mcp);
+    /// struct Account(u64);
+    ///
+    /// context.insert(Account(7));
+    /// assert_eq!(context.get::<Account>().map(|account| account.0), Some(7));
+    /// ```
+    pub fn insert<T: Send + Sync + 'static>(&self, value: T) {
+        let state = &mut self.shared.lock().state;
+        state.retain(|kept| !kept.is::<T>());
+        state.push(Arc::new(value));
+    }
+
+    /// The value of this type that [`insert`](Self::insert) kept.
+    pub fn get<T: Send + Sync + 'static>(&self) -> Option<Arc<T>> {
+        self.shared.lock().state.iter().find_map(|kept| kept.clone().downcast().ok())
+    }
+
+    /// Runs `callback` once the reply has been written to standard output, or handed to an HTTP
+    /// connection. It never runs if the caller cancels the call or is gone by then.
+    ///
+    /// ```
+    /// # let context = specsmith_mcp::Context::new(specsmith_mcp::Via::Mcp);
+    /// let (mark_read, marked) = std::sync::mpsc::channel();
+    /// context.on_delivery(move || mark_read.send("message 7").unwrap());
+    /// assert!(marked.try_recv().is_err());
+    ///
+    /// context.mark_delivered();
+    /// assert_eq!(marked.try_recv(), Ok("message 7"));
+    /// ```
+    pub fn on_delivery(&self, callback: impl FnOnce() + Send + 'static) {
+        self.shared.lock().on_delivery.0.push(Box::new(callback));
+    }
+
+    /// Runs the callbacks of [`on_delivery`](Self::on_delivery). If you use [`call`](crate::call)
+    /// yourself, call this once you have passed the reply on.
+    pub fn mark_delivered(&self) {
+        self.take_delivery().confirm();
+    }
+
+    pub(crate) fn take_delivery(&self) -> Delivery {
+        mem::take(&mut self.shared.lock().on_delivery)
+    }
+}
+
+impl Delivery {
+    /// Joins the callbacks of replies that are written together.
+    pub fn merge(&mut self, other: Self) {
+        self.0.extend(other.0);
+    }
+
+    /// Runs the callbacks. One that panics must not take the transport with it.
+    pub fn confirm(self) {
+        for callback in self.0 {
+            let _printed = std::panic::catch_unwind(std::panic::AssertUnwindSafe(callback));
         }
     }
 }
 
 impl Caller {
     /// This process's own folder and environment.
-    #[doc(hidden)]
     pub fn current() -> Self {
         let text = |os: std::ffi::OsString| os.to_string_lossy().into_owned();
         Self {

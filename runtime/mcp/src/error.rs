@@ -8,6 +8,18 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// A refusal, for the caller to read: say what went wrong and what to do next.
 ///
 /// `?` turns any other error into one with the code `failed`.
+///
+/// ```
+/// use specsmith_mcp::{Error, Result};
+///
+/// fn read(name: &str) -> Result<String> {
+///     if name.contains('/') {
+///         return Err(Error::invalid_arguments("`name` must not hold a slash."));
+///     }
+///     Ok(std::fs::read_to_string(name)?)
+/// }
+/// assert_eq!(read("a/b").unwrap_err().code(), "invalid_arguments");
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
     code: &'static str,
@@ -25,16 +37,17 @@ impl Error {
         Self::with_code("invalid_arguments", message)
     }
 
-    /// A failure with any code. Handlers use their generated `ErrorCode` instead.
-    #[doc(hidden)]
+    /// A failure with any code. For a code that the spec declares, use the generated `ErrorCode`.
     pub fn with_code(code: &'static str, message: impl Into<String>) -> Self {
         Self { code, message: message.into() }
     }
 
+    /// The word by which a program can tell this failure from others.
     pub fn code(&self) -> &'static str {
         self.code
     }
 
+    /// What went wrong, in words.
     pub fn message(&self) -> &str {
         &self.message
     }

@@ -1,44 +1,47 @@
 //! The runtime of a specsmith server.
 //!
-//! Every face of a server (MCP over stdio, MCP over HTTP, the CLI) ends in one [`call`],
-//! which repairs and validates the arguments, runs the handler and renders its result. No
-//! handler sees JSON-RPC, and this crate knows no product.
+//! MCP over stdio, MCP over HTTP and the command line all end in one [`call`], which repairs and
+//! validates the arguments, runs the handler and renders its result. No handler sees JSON-RPC,
+//! and this crate knows no product.
+//!
+//! Start a server with [`main`], or with [`App`] to add commands and flags of your own. The
+//! examples use `Journal`, a small generated server with the tools `append` and `entries`.
 //!
 //! What this documentation shows is public, and keeps working. Items hidden from it serve
-//! generated code and this repository's products, and may change.
+//! generated code, and may change.
 
+// Parts of the protocol, such as status codes and headers, matter only over HTTP.
+#![cfg_attr(not(feature = "http"), allow(dead_code, unused_imports))]
+
+mod app;
 mod arguments;
-#[doc(hidden)]
 pub mod cli;
 mod context;
 mod error;
 #[doc(hidden)]
 pub mod generated;
-#[doc(hidden)]
+#[cfg(feature = "http")]
 pub mod http;
-mod launch;
+mod log;
 mod protocol;
 mod reply;
 mod service;
 mod stdio;
 mod table;
 
+pub use app::{App, Mode, Start, main};
+pub use clap;
 pub use context::{Caller, Context, Via};
 pub use error::{Error, Result};
-pub use launch::main;
+pub use log::log_to_stderr;
 pub use reply::{Image, Reply};
 pub use serde_json::Value;
-pub use service::{Service, call};
+pub use service::{Call, Service, call};
 pub use specsmith_macros::tools;
 pub use stdio::serve_stdio;
-pub use table::{Effect, Spec, Tool};
 #[doc(hidden)]
-pub use {
-    launch::log_to_stderr,
-    service::Call,
-    stdio::serve_stdio_then,
-    table::{CallOrder, ErrorStyle, OutputKind},
-};
+pub use table::{CallOrder, ErrorStyle, OutputKind};
+pub use table::{Effect, Spec, Tool};
 
 /// Includes the Rust that `build.rs` generated from the spec of this name.
 #[macro_export]

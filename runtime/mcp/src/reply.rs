@@ -7,19 +7,28 @@ use serde::{Deserialize, Serialize};
 use crate::Result;
 
 /// A call's result: one text and any images.
+///
+/// ```
+/// let reply = specsmith_mcp::Reply::text("The chart.").with_image("image/png", b"\x89PNG");
+/// assert_eq!(reply.images[0].mime_type, "image/png");
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Reply {
+    /// What the caller reads.
     pub text: String,
+    /// The pictures that follow the text.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub images: Vec<Image>,
+    /// Whether the call failed.
     pub is_error: bool,
 }
 
-/// A picture in a reply.
+/// A picture in a [`Reply`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Image {
+    /// Such as `image/png`.
     pub mime_type: String,
     /// The picture's bytes, in base64.
     pub data: String,

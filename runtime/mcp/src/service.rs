@@ -1,4 +1,4 @@
-//! The one door through which every transport calls a server.
+//! The one way in which every transport calls a server.
 
 use std::panic::AssertUnwindSafe;
 use std::pin::Pin;
@@ -12,7 +12,30 @@ use crate::{Context, Error, Reply, Spec, Tool};
 pub type Call<'a> = Pin<Box<dyn Future<Output = Reply> + Send + 'a>>;
 
 /// Something that answers a spec's tools. `#[tools]` implements it.
+///
+/// Implement it yourself to wrap a service, or to pass calls on to another process.
+///
+/// ```
+/// # use runtime_fixture::journal::Journal;
+/// use specsmith_mcp::{Call, Context, Effect, Error, Service, Spec, Tool, Value};
+///
+/// struct ReadOnly(Journal);
+///
+/// impl Service for ReadOnly {
+///     fn spec(&self) -> &'static Spec {
+///         self.0.spec()
+///     }
+///
+///     fn call<'a>(&'a self, tool: &'static Tool, input: Value, context: &'a Context) -> Call<'a> {
+///         if tool.effect == Effect::Read {
+///             return self.0.call(tool, input, context);
+///         }
+///         Box::pin(async { self.spec().render(Err(Error::new("This journal is read-only."))) })
+///     }
+/// }
+/// ```
 pub trait Service: Send + Sync + 'static {
+    /// The tool table that it answers.
     fn spec(&self) -> &'static Spec;
 
     /// What a client is told on connecting.
@@ -21,11 +44,20 @@ pub trait Service: Send + Sync + 'static {
     }
 
     /// Answers one call. `arguments` are as the caller sent them.
-    #[doc(hidden)]
     fn call<'a>(&'a self, tool: &'static Tool, arguments: Value, context: &'a Context) -> Call<'a>;
 }
 
 /// Calls a tool, and turns a handler's panic into a failed reply.
+///
+/// ```
+/// # use runtime_fixture::journal::{Journal, api};
+/// use specsmith_mcp::{Context, Value, Via, call};
+///
+/// # specsmith_mcp::cli::block_on(async {
+/// let (journal, context) = (Journal::default(), Context::new(Via::Mcp));
+/// assert_eq!(call(&journal, api::tool::ENTRIES, Value::Null, &context).await.text, "[]");
+/// # }).unwrap();
+/// ```
 pub async fn call(
     service: &dyn Service,
     tool: &'static Tool,

@@ -8,6 +8,12 @@ use crate::arguments::Checker;
 use crate::{Error, Reply, Result};
 
 /// A server, as its spec declares it. Generated code builds the only values.
+///
+/// ```
+/// # use runtime_fixture::journal::api::SPEC;
+/// assert_eq!(SPEC.name, "journal");
+/// assert!(SPEC.tool("append").is_some());
+/// ```
 #[derive(Debug)]
 pub struct Spec {
     pub name: &'static str,
@@ -24,6 +30,12 @@ pub struct Spec {
 }
 
 /// One tool. Generated code builds the only values.
+///
+/// ```
+/// # use runtime_fixture::journal::api::tool;
+/// let arguments = tool::APPEND.check(serde_json::json!({"entry": "7"})).unwrap();
+/// assert_eq!(arguments["entry"], 7);
+/// ```
 #[derive(Debug)]
 pub struct Tool {
     pub name: &'static str,
@@ -66,7 +78,7 @@ pub enum CallOrder {
     InOrder,
 }
 
-/// What a call may do to the world.
+/// What a call may do to the world. See [`Service`](crate::Service) for an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effect {
     Read,
@@ -93,7 +105,6 @@ impl Spec {
     }
 
     /// Writes a failure in this spec's error style; a success passes through.
-    #[doc(hidden)]
     pub fn render(&self, outcome: Result<Reply>) -> Reply {
         outcome.unwrap_or_else(|error| self.failure(&error))
     }
@@ -112,7 +123,6 @@ impl Spec {
 
 impl Tool {
     /// Repairs and validates `arguments`, and fills in defaults. The result is an object.
-    #[doc(hidden)]
     pub fn check(&self, arguments: Value) -> Result<Value> {
         self.checker().check(self.name, arguments)
     }

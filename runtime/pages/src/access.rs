@@ -12,7 +12,7 @@ use axum::{Extension, Json, Router};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use specsmith_daemon::Home;
-use specsmith_mcp::http::{Token, require_bearer};
+use specsmith_http::{Token, require_bearer};
 use specsmith_mcp::{Error, Via};
 use tokio::sync::watch;
 use tokio::task::spawn_blocking;

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::{Duration, SystemTime};
 
-use specsmith_mcp::http::Token;
+use specsmith_http::Token;
 
 /// How long a sign-in link works.
 pub const CODE_LIFETIME: Duration = Duration::from_secs(5 * 60);

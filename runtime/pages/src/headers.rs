@@ -7,7 +7,7 @@ use axum::http::{HeaderValue, Response};
 use axum::middleware::map_response;
 use axum::response::IntoResponse;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use specsmith_mcp::http::same_origin;
+use specsmith_http::same_origin;
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; \
     img-src 'self' blob: data:; connect-src 'self'; base-uri 'none'; form-action 'none'; \

@@ -8,7 +8,7 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::IntoResponse;
 use axum::routing::{MethodRouter, get};
 use serde::Deserialize;
-use specsmith_mcp::http::is_foreign_origin;
+use specsmith_http::is_foreign_origin;
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
 

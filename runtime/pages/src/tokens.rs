@@ -5,7 +5,7 @@ use std::io;
 use ring::hmac::{self, HMAC_SHA256, Key};
 use serde::{Deserialize, Serialize};
 use specsmith_daemon::{Home, Record};
-use specsmith_mcp::http::Token;
+use specsmith_http::Token;
 
 /// One more signs the oldest out.
 const MOST_PAGES: usize = 64;

@@ -1,12 +1,10 @@
-//! One module for each hand-written command, and `tool` for all the generated ones.
+//! One module for each hand-written command.
 
 mod attach;
 mod connect;
-mod mcp;
 mod open;
 mod serve;
 mod stop;
-pub mod tool;
 
 use std::process::ExitCode;
 
@@ -19,8 +17,6 @@ use crate::connection::Flags;
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Serve MCP on stdin and stdout, for an agent
-    Mcp,
     /// Run the daemon in the foreground
     Serve(serve::Options),
     /// Stop the local daemon and its sessions
@@ -43,7 +39,6 @@ impl Command {
                 let why = "this command acts on the local daemon, so it takes no --server\n";
                 clap::Error::raw(ErrorKind::ArgumentConflict, why).exit()
             }
-            Self::Mcp => mcp::run(flags)?,
             Self::Serve(options) => serve::run(flags, options)?,
             Self::Stop => stop::run()?,
             Self::Open(options) => open::run(flags, &options)?,

@@ -8,38 +8,27 @@ mod tui;
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
-use clap::{FromArgMatches, Subcommand};
 use initech_core::api::SPEC;
-use specsmith_mcp::{Result, cli};
+use specsmith_mcp::{App, Result, Start};
 
 use crate::commands::Command;
 
+const AFTER_HELP: &str = "With no command, initech shows the fleet of the nearest initech.yaml.";
+
 fn main() -> ExitCode {
     specsmith_terminal::run_keeper_if_asked();
-    run().unwrap_or_else(cli::fail)
+    App::new(&SPEC)
+        .tool_commands(|invocation, _| commands::tool::run(invocation))
+        .commands(|command: Command, start| without_json(&start, || command.run()))
+        .default_command(|start| without_json(&start, commands::screen::run))
+        .customize(|command| command.after_help(AFTER_HELP))
+        .run()
 }
 
-fn run() -> Result<ExitCode> {
-    let matches = every_command().get_matches();
-    if let Some(code) = cli::completions(&matches, every_command()) {
-        return Ok(code);
+fn without_json<T>(start: &Start, run: impl FnOnce() -> Result<T>) -> Result<T> {
+    if start.json {
+        let why = "--json is for a command that replies, such as `initech status --json`\n";
+        clap::Error::raw(ErrorKind::ArgumentConflict, why).exit();
     }
-    if let Some(invocation) = cli::Invocation::parse(&SPEC, &matches) {
-        return commands::tool::run(invocation?);
-    }
-    if matches.get_flag("json") {
-        let why = "--json is for a command that replies, such as `initech status --json`";
-        every_command().error(ErrorKind::ArgumentConflict, why).exit();
-    }
-    match matches.subcommand() {
-        Some(_) => Command::from_arg_matches(&matches)?.run()?,
-        None => commands::screen::run()?,
-    }
-    Ok(ExitCode::SUCCESS)
-}
-
-fn every_command() -> clap::Command {
-    Command::augment_subcommands(cli::command(&SPEC))
-        .arg_required_else_help(false)
-        .after_help("With no command, initech shows the fleet of the nearest initech.yaml.")
+    run()
 }

@@ -1,13 +1,12 @@
-//! One module for each hand-written command, `tool` for the agent's generated ones, and `member`
-//! for all of the member's.
+//! One module for each hand-written command, `agent` for what answers the agent's tools, and
+//! `member` for all of the member's commands.
 
+pub mod agent;
 mod app;
-mod mcp;
 pub mod member;
 mod pair;
 mod relay;
 mod stop;
-pub mod tool;
 
 use std::process::ExitCode;
 
@@ -22,8 +21,6 @@ pub enum Command {
     App(app::Options),
     /// Show a code, and wait for the member to give this agent a door
     Pair(pair::Options),
-    /// Serve MCP on stdin and stdout, for an agent
-    Mcp,
     /// Run a relay in the foreground
     Relay(relay::Options),
     /// Stop this home's local relay
@@ -35,7 +32,6 @@ impl Command {
         match self {
             Self::App(options) => app::run(flags, options)?,
             Self::Pair(options) => pair::run(flags, options)?,
-            Self::Mcp => mcp::run(flags)?,
             Self::Relay(options) => relay::run(flags, options)?,
             Self::Stop => stop::run(flags)?,
         }

@@ -11,11 +11,31 @@ use serde_json::{Map, Value};
 use super::flags::{self, Parameter};
 use super::{JSON, escape, fail, table, write_out};
 use crate::protocol::LONGEST_MESSAGE;
-use crate::{Error, ErrorStyle, OutputKind, Reply, Result, Spec, Tool};
+use crate::{
+    Caller, Context, Error, ErrorStyle, OutputKind, Reply, Result, Service, Spec, Tool, Via,
+};
 
 /// A tool's command, as it was typed.
+///
+/// ```no_run
+/// # use runtime_fixture::journal::{Journal, api::SPEC};
+/// use specsmith_mcp::{App, Context, Via, call, cli};
+///
+/// App::new(&SPEC)
+///     .tool_commands(|mut invocation, _| {
+///         let (journal, context) = (Journal::default(), Context::new(Via::Cli));
+///         let arguments = invocation.arguments.take();
+///         let mut reply = cli::block_on(call(&journal, invocation.tool, arguments, &context))?;
+///         if !invocation.is_exact() {
+///             reply.text = reply.text.to_uppercase();
+///         }
+///         Ok(invocation.print(&reply))
+///     })
+///     .run();
+/// ```
 #[derive(Debug)]
 pub struct Invocation {
+    /// The tool that the command's words name.
     pub tool: &'static Tool,
     /// Not yet repaired or validated.
     pub arguments: Value,
@@ -25,7 +45,7 @@ pub struct Invocation {
 
 impl Invocation {
     /// `None` if the command is not one of the spec's tools. Like clap, exits 2 on bad usage.
-    pub fn parse(spec: &'static Spec, mut matches: &ArgMatches) -> Option<Result<Self>> {
+    pub(crate) fn parse(spec: &'static Spec, mut matches: &ArgMatches) -> Option<Result<Self>> {
         let mut words = Vec::new();
         while let Some((word, inner)) = matches.subcommand() {
             words.push(word);
@@ -54,10 +74,23 @@ impl Invocation {
 
     /// Shows the reply, and gives exit code 1 if the tool failed.
     pub fn print(&self, reply: &Reply) -> ExitCode {
+        self.deliver(reply, || {})
+    }
+
+    /// Calls the tool and shows its reply.
+    pub(crate) async fn run(mut self, service: &dyn Service) -> ExitCode {
+        let context = Context::new(Via::Cli).with_caller(Some(Caller::current()));
+        let reply = crate::call(service, self.tool, self.arguments.take(), &context).await;
+        self.deliver(&reply, || context.mark_delivered())
+    }
+
+    fn deliver(&self, reply: &Reply, when_written: impl FnOnce()) -> ExitCode {
         let parsed = || serde_json::from_str::<Value>(&reply.text).ok();
         if reply.is_error && !self.is_exact {
             let failure = parsed().filter(|_| self.errors == ErrorStyle::Json).unwrap_or_default();
-            return fail(failure["error"]["message"].as_str().unwrap_or(&reply.text));
+            let code = fail(failure["error"]["message"].as_str().unwrap_or(&reply.text));
+            when_written();
+            return code;
         }
         let is_json = matches!(self.tool.output, OutputKind::Json | OutputKind::Structured);
         let mut text = match io::stdout().is_terminal() {
@@ -70,8 +103,12 @@ impl Invocation {
         if !text.is_empty() && !text.ends_with('\n') {
             text.push('\n');
         }
-        let written = write_out(text.as_bytes());
-        if reply.is_error { ExitCode::FAILURE } else { written }
+        match write_out(text.as_bytes()) {
+            Ok(true) => when_written(),
+            Ok(false) => {}
+            Err(error) => return fail(error),
+        }
+        if reply.is_error { ExitCode::FAILURE } else { ExitCode::SUCCESS }
     }
 }
 

@@ -1,4 +1,4 @@
-//! A command line built from the tool table.
+//! The command line that is built from the tool table, and what your own commands can share with it.
 
 mod flags;
 mod invocation;
@@ -14,26 +14,30 @@ use clap_complete::Shell;
 pub use self::invocation::Invocation;
 use crate::{Spec, Tool};
 
-const JSON: &str = "json";
-const COMPLETIONS: &str = "completions";
+pub(crate) const JSON: &str = "json";
+pub(crate) const COMPLETIONS: &str = "completions";
 
-/// A whole command: the spec's name, version and tools, and `completions`.
+/// The clap command of a spec's tools alone, such as to write manual pages from.
+///
+/// ```
+/// # use runtime_fixture::journal::api::SPEC;
+/// assert!(specsmith_mcp::cli::command(&SPEC).find_subcommand("append").is_some());
+/// ```
 pub fn command(spec: &'static Spec) -> Command {
     let root = Command::new(spec.command).version(spec.version).about(spec.description);
-    let root = with_tools(root.arg_required_else_help(true), spec);
-    if root.find_subcommand(COMPLETIONS).is_some() {
-        return root;
-    }
-    let shell = Arg::new("shell").required(true).value_parser(value_parser!(Shell));
-    let about = "Print a script that completes this command in a shell";
-    root.subcommand(Command::new(COMPLETIONS).about(about).arg(shell).display_order(usize::MAX))
+    with_tools(root, spec, |_| true)
 }
 
-/// Adds a subcommand for each of the spec's tools, and `--json`.
-pub fn with_tools(command: Command, spec: &'static Spec) -> Command {
+/// Adds `--json`, and a subcommand for each tool whose first word `is_wanted`.
+pub(crate) fn with_tools(
+    command: Command,
+    spec: &Spec,
+    is_wanted: impl Fn(&str) -> bool,
+) -> Command {
     let json = Arg::new(JSON).long(JSON).global(true).action(ArgAction::SetTrue);
     let json = json.help("Print a tool's reply exactly as MCP gives it").display_order(usize::MAX);
-    with_branches(command.arg(json), spec, spec.tools.iter().collect(), 0)
+    let tools = spec.tools.iter().filter(|tool| tool.cli.first().is_some_and(|it| is_wanted(it)));
+    with_branches(command.arg(json), spec, tools.collect(), 0)
 }
 
 /// `tools` are those whose first `depth` words lead to `command`.
@@ -60,16 +64,25 @@ fn with_branches(
     }
 }
 
-/// Runs `completions`, if that is what was asked for.
-pub fn completions(matches: &ArgMatches, mut command: Command) -> Option<ExitCode> {
-    let shell = *matches.subcommand_matches(COMPLETIONS)?.try_get_one::<Shell>("shell").ok()??;
+pub(crate) fn completions_command() -> Command {
+    let shell = Arg::new("shell").required(true).value_parser(value_parser!(Shell));
+    let about = "Print a script that completes this command in a shell";
+    Command::new(COMPLETIONS).about(about).arg(shell).display_order(usize::MAX)
+}
+
+pub(crate) fn print_completions(options: &ArgMatches, mut command: Command) -> ExitCode {
+    let shell = *options.get_one::<Shell>("shell").expect("clap requires the shell");
     let name = command.get_name().to_owned();
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut command, name, &mut script);
-    Some(write_out(&script))
+    write_out(&script).map_or_else(fail, |_| ExitCode::SUCCESS)
 }
 
 /// Makes text safe to show on a terminal: control characters but newline and tab are spelled out.
+///
+/// ```
+/// assert_eq!(specsmith_mcp::cli::escape("a\u{7}b"), r"a\u{7}b");
+/// ```
 pub fn escape(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for letter in text.replace("\r\n", "\n").chars() {
@@ -83,6 +96,11 @@ pub fn escape(text: &str) -> String {
 }
 
 /// Runs a command's work on one thread, which starts sooner and holds less memory than a pool.
+///
+/// ```
+/// assert_eq!(specsmith_mcp::cli::block_on(async { 1 + 1 })?, 2);
+/// # std::io::Result::Ok(())
+/// ```
 pub fn block_on<T>(work: impl Future<Output = T>) -> io::Result<T> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let outcome = runtime.block_on(work);
@@ -92,14 +110,20 @@ pub fn block_on<T>(work: impl Future<Output = T>) -> io::Result<T> {
 }
 
 /// Prints `error: …` on stderr, and gives exit code 1.
+///
+/// ```
+/// let code = specsmith_mcp::cli::fail("The journal is locked. Close the other window.");
+/// assert_eq!(code, std::process::ExitCode::FAILURE);
+/// ```
 pub fn fail(reason: impl Display) -> ExitCode {
     let _closed = writeln!(io::stderr(), "error: {}", escape(&reason.to_string()));
     ExitCode::FAILURE
 }
 
-fn write_out(bytes: &[u8]) -> ExitCode {
+/// Gives whether the bytes were written. A reader that has left, as `head` does, is no error.
+fn write_out(bytes: &[u8]) -> io::Result<bool> {
     match io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => fail(error),
-        _ => ExitCode::SUCCESS,
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),
+        written => written.map(|()| true),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 use std::net::SocketAddr;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
@@ -11,16 +11,20 @@ use axum::extract::{ConnectInfo, State};
 use axum::http::header::{ALLOW, CACHE_CONTROL, CONTENT_TYPE};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode};
+use axum::middleware::from_fn;
 use axum::response::{IntoResponse, Response};
-use axum::routing::post;
+use axum::routing::{MethodRouter, post};
 use futures_util::{Stream, StreamExt, stream};
+use parking_lot::Mutex;
 use serde_json::Value;
+use specsmith_http::same_local_origin;
 use tokio::sync::mpsc;
 use tokio::time::timeout;
 
 use super::clients::Clients;
-use super::{header, headers, origin};
+use super::{header, headers};
 use crate::Service;
+use crate::context::Delivery;
 use crate::protocol::revision::{CLIENT_KEY, Era};
 use crate::protocol::{Connection, Fault, LONGEST_MESSAGE, Message, Outlet, Queue, Request};
 
@@ -30,6 +34,7 @@ const KEEP_ALIVE: Duration = Duration::from_secs(15);
 const UNREAD_EVENTS: usize = 256;
 
 /// A service's MCP endpoint. Put [`require_token`](super::require_token) in front of it.
+/// See the [module](super) for an example.
 #[derive(Clone)]
 pub struct Endpoint {
     service: Arc<dyn Service>,
@@ -38,23 +43,25 @@ pub struct Endpoint {
 }
 
 impl Endpoint {
+    /// Its clones share their sessions and their queue of calls.
     pub fn new(service: Arc<dyn Service>) -> Self {
         Self { queue: Queue::new(service.spec().calls), service, clients: Arc::default() }
     }
 
-    /// The route `/mcp`.
-    pub fn router(&self) -> Router {
+    /// The endpoint as a tower service, to mount at any path.
+    pub fn service<S: Clone + Send + Sync + 'static>(&self) -> MethodRouter<S> {
         let methods = post(receive).get(listen).delete(end_session);
-        origin::same_local_origin(Router::new().route("/mcp", methods).with_state(self.clone()))
+        methods.layer(from_fn(same_local_origin)).with_state(self.clone())
+    }
+
+    /// A router that has [`service`](Self::service) at `/mcp`.
+    pub fn router(&self) -> Router {
+        Router::new().route("/mcp", self.service())
     }
 
     /// How many clients hold a stream or were heard from in the last five minutes.
     pub fn clients(&self) -> usize {
-        self.lock().count()
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Clients> {
-        self.clients.lock().unwrap_or_else(PoisonError::into_inner)
+        self.clients.lock().count()
     }
 }
 
@@ -79,13 +86,13 @@ async fn receive(State(endpoint): State<Endpoint>, parts: Parts, body: Body) -> 
         opens_session = request.method == "initialize" && era == Era::Handshake;
         wants_progress = request.id.is_some() && request.meta("progressToken").is_some();
         if session.is_none() && !opens_session {
-            endpoint.lock().note_sessionless(client_name(&parts, request));
+            endpoint.clients.lock().note_sessionless(client_name(&parts, request));
         }
     }
 
     let (connection, while_connected) =
         match session.filter(|_| !opens_session && era == Era::Handshake) {
-            Some(id) => match endpoint.lock().visit(id) {
+            Some(id) => match endpoint.clients.lock().visit(id) {
                 Some(session) => (session.connection.clone(), None),
                 None => return unknown_session(),
             },
@@ -100,23 +107,27 @@ async fn receive(State(endpoint): State<Endpoint>, parts: Parts, body: Body) -> 
 
     // A refusal is known at once, and needs its own status.
     let first = messages.try_recv().ok();
-    if is_streamed && !matches!(first, Some((_, Some(_)))) {
+    if is_streamed && !matches!(first, Some((_, Some(_), _))) {
         let rest = stream::poll_fn(move |task| {
             let _held = &while_connected;
             messages.poll_recv(task)
         });
         let all = stream::iter(first).chain(rest);
-        return events(all.map(|(message, _)| format!("event: message\ndata: {message}\n\n")));
+        return events(all.map(|(message, _, delivery)| {
+            delivery.confirm();
+            format!("event: message\ndata: {message}\n\n")
+        }));
     }
     let answer = if first.is_some() { first } else { messages.recv().await };
-    let (message, code) = match answer {
+    let (message, code, delivery) = match answer {
         Some(answer) => answer,
         // It was cancelled, and a request must get JSON or a stream.
         None if expects_answer => return events(stream::empty()),
         None => return StatusCode::ACCEPTED.into_response(),
     };
+    delivery.confirm();
     let mut response = json(status_of(code, era), message);
-    if opens_session && let Ok(id) = endpoint.lock().open(connection).parse() {
+    if opens_session && let Ok(id) = endpoint.clients.lock().open(connection).parse() {
         response.headers_mut().insert(SESSION_HEADER, id);
     }
     response
@@ -140,14 +151,15 @@ async fn listen(State(endpoint): State<Endpoint>, headers: HeaderMap) -> Respons
     if let Err(fault) = headers::check_version(&headers) {
         return refuse(StatusCode::BAD_REQUEST, &Value::Null, fault);
     }
-    let Some(ended) = endpoint.lock().visit(&id).map(|session| session.ended.clone()) else {
+    let Some(ended) = endpoint.clients.lock().visit(&id).map(|session| session.ended.clone())
+    else {
         return unknown_session();
     };
     let beats = stream::unfold(tokio::time::interval(KEEP_ALIVE), |mut clock| async move {
         clock.tick().await;
         Some((":\n\n".to_owned(), clock))
     });
-    let beats = beats.inspect(move |_| _ = endpoint.lock().visit(&id));
+    let beats = beats.inspect(move |_| _ = endpoint.clients.lock().visit(&id));
     events(beats.take_until(ended.cancelled_owned()))
 }
 
@@ -156,7 +168,7 @@ async fn end_session(State(endpoint): State<Endpoint>, headers: HeaderMap) -> Re
     if let Err(fault) = headers::check_version(&headers) {
         return refuse(StatusCode::BAD_REQUEST, &Value::Null, fault);
     }
-    let Some(session) = endpoint.lock().close(id) else { return unknown_session() };
+    let Some(session) = endpoint.clients.lock().close(id) else { return unknown_session() };
     session.connection.cancel_all();
     StatusCode::OK.into_response()
 }
@@ -215,13 +227,13 @@ impl Drop for CancelOnDrop {
 /// The way back to one POST.
 #[derive(Clone)]
 struct Exchange {
-    sender: mpsc::Sender<(String, Option<i32>)>,
+    sender: mpsc::Sender<(String, Option<i32>, Delivery)>,
     is_streamed: bool,
 }
 
 impl Outlet for Exchange {
-    fn respond(&self, message: String, code: Option<i32>) {
-        let _gone = self.sender.try_send((message, code));
+    fn deliver(&self, message: String, code: Option<i32>, delivery: Delivery) {
+        let _gone = self.sender.try_send((message, code, delivery));
     }
 
     fn notify(&self, message: String) {

@@ -1,17 +1,30 @@
-//! MCP over Streamable HTTP, and the guards and server loop that any route can share.
+//! MCP over Streamable HTTP, to mount among your own routes.
+//!
+//! ```no_run
+//! # use runtime_fixture::journal::Journal;
+//! use std::sync::Arc;
+//! use specsmith_mcp::http::axum::{Router, routing::get};
+//! use specsmith_mcp::http::{Endpoint, Token, require_token, serve};
+//!
+//! # async fn example() -> std::io::Result<()> {
+//! let endpoint = Endpoint::new(Arc::new(Journal::default()));
+//! let token = Token::generate();
+//! println!("Token: {}", token.expose());
+//!
+//! let guarded = require_token(Router::new().route("/v1/mcp", endpoint.service()), token);
+//! let router = guarded.route("/", get(async || "The journal is at /v1/mcp."));
+//! let listener = tokio::net::TcpListener::bind("127.0.0.1:8000").await?;
+//! serve(listener, router, async { _ = tokio::signal::ctrl_c().await }).await;
+//! # Ok(())
+//! # }
+//! ```
 
 mod clients;
 mod endpoint;
 mod headers;
-mod origin;
-mod server;
-mod token;
 
+pub use axum;
 pub use endpoint::Endpoint;
-pub use origin::{is_foreign_origin, same_origin};
-pub use server::serve;
-pub use token::{Token, require_bearer, require_token};
-
-fn header<'a>(headers: &'a axum::http::HeaderMap, name: &str) -> Option<&'a str> {
-    headers.get(name)?.to_str().ok()
-}
+use specsmith_http::header;
+#[doc(inline)]
+pub use specsmith_http::{Token, require_token, serve};

@@ -1,9 +1,10 @@
 //! One client's conversation: answers its requests, and tracks its calls for cancellation.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::mpsc;
 
@@ -12,6 +13,7 @@ use super::progress::Reporting;
 use super::revision::Era;
 use super::{Fault, Message, Queue, Request, results};
 use crate::arguments::nearest;
+use crate::context::Delivery;
 use crate::{Context, Service, Tool, Via};
 
 /// A batch's replies wait for its last, so past this many bytes no more of its calls start.
@@ -20,7 +22,11 @@ const LARGEST_BATCH_REPLY: usize = 32 << 20;
 /// Where messages for the client go.
 pub trait Outlet: Clone + Send + Sync + 'static {
     /// Takes a response, with its error code if it has one.
-    fn respond(&self, message: String, code: Option<i32>);
+    fn respond(&self, message: String, code: Option<i32>) {
+        self.deliver(message, code, Delivery::default());
+    }
+    /// Takes a response, and confirms `delivery` once it is written.
+    fn deliver(&self, message: String, code: Option<i32>, delivery: Delivery);
     /// Takes a notification, and may drop it when the client is slow.
     fn notify(&self, message: String);
     /// Whether it can hold no more replies.
@@ -49,7 +55,7 @@ impl Connection {
     }
 
     pub fn cancel_all(&self) {
-        self.calls().values().for_each(Context::cancel);
+        self.calls.lock().values().for_each(Context::cancel);
     }
 
     fn receive_batch(self: &Arc<Self>, entries: Vec<Entry>, outlet: impl Outlet) {
@@ -57,12 +63,13 @@ impl Connection {
         let part = BatchPart { responses, bytes: Arc::default(), outlet: outlet.clone() };
         entries.into_iter().for_each(|entry| self.receive_entry(entry, &part));
         tokio::spawn(async move {
-            let mut responses = Vec::new();
-            while let Some(response) = gathered.recv().await {
+            let (mut responses, mut deliveries) = (Vec::new(), Delivery::default());
+            while let Some((response, delivery)) = gathered.recv().await {
                 responses.push(response);
+                deliveries.merge(delivery);
             }
             if !responses.is_empty() {
-                outlet.respond(format!("[{}]", responses.join(",")), None);
+                outlet.deliver(format!("[{}]", responses.join(",")), None, deliveries);
             }
         });
     }
@@ -79,7 +86,7 @@ impl Connection {
         };
         let Some(id) = request.id.take() else {
             if request.method == "notifications/cancelled" {
-                self.calls().get(&request.params["requestId"]).inspect(|call| call.cancel());
+                self.calls.lock().get(&request.params["requestId"]).inspect(|call| call.cancel());
             }
             return;
         };
@@ -127,14 +134,14 @@ impl Connection {
         let mut context = Context::new(Via::Mcp);
         let token = request.meta("progressToken").filter(|token| !token.is_null()).cloned();
         let reporting = token.map(|token| Reporting::start(&mut context, token, outlet.clone()));
-        self.calls().insert(id.clone(), context.clone());
+        self.calls.lock().insert(id.clone(), context.clone());
 
         let arguments = request.params.get_mut("arguments").map(Value::take).unwrap_or_default();
         let (connection, outlet) = (self.clone(), outlet.clone());
         tokio::spawn(async move {
             place.turn().await;
             if outlet.is_full() {
-                connection.calls().remove(&id);
+                connection.calls.lock().remove(&id);
                 let words = "This batch's replies have passed 32 MiB, so this call did not run. \
                              Send it in another.";
                 return outlet
@@ -145,10 +152,10 @@ impl Connection {
                 false => Some(crate::call(&*connection.service, tool, arguments, &context).await),
             };
             drop(reporting);
-            connection.calls().remove(&id);
+            connection.calls.lock().remove(&id);
             if let Some(reply) = reply.filter(|_| !context.is_cancelled()) {
                 let result = results::call_tool(connection.service.spec(), tool, reply, era);
-                outlet.respond(response(&id, &result), None);
+                outlet.deliver(response(&id, &result), None, context.take_delivery());
             }
             drop(place);
         });
@@ -167,24 +174,20 @@ impl Connection {
             })
         })
     }
-
-    fn calls(&self) -> MutexGuard<'_, HashMap<Value, Context>> {
-        self.calls.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 /// Gathers a batch's responses, and lets its notifications through.
 #[derive(Clone)]
 struct BatchPart<O> {
-    responses: mpsc::UnboundedSender<String>,
+    responses: mpsc::UnboundedSender<(String, Delivery)>,
     bytes: Arc<AtomicUsize>,
     outlet: O,
 }
 
 impl<O: Outlet> Outlet for BatchPart<O> {
-    fn respond(&self, message: String, _code: Option<i32>) {
+    fn deliver(&self, message: String, _code: Option<i32>, delivery: Delivery) {
         self.bytes.fetch_add(message.len(), Relaxed);
-        let _gone = self.responses.send(message);
+        let _gone = self.responses.send((message, delivery));
     }
 
     fn notify(&self, message: String) {

@@ -1,7 +1,8 @@
 //! A call's progress notifications. They must grow, and stop at its end or its cancellation.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use super::Outlet;
@@ -20,7 +21,7 @@ impl<O: Outlet> Reporting<O> {
         let listener = Arc::new(Mutex::new(Some(Listener { outlet, reached: f64::MIN })));
         let (shared, call) = (listener.clone(), context.clone());
         context.progress = Some(Arc::new(move |done, total, message| {
-            if let Some(Listener { outlet, reached }) = &mut *lock(&shared)
+            if let Some(Listener { outlet, reached }) = &mut *shared.lock()
                 && done.is_finite()
                 && done > *reached
                 && !call.is_cancelled()
@@ -35,7 +36,7 @@ impl<O: Outlet> Reporting<O> {
 
 impl<O> Drop for Reporting<O> {
     fn drop(&mut self) {
-        lock(&self.0).take();
+        self.0.lock().take();
     }
 }
 
@@ -50,19 +51,16 @@ fn notification(token: &Value, done: f64, total: Option<f64>, message: &str) -> 
     json!({"jsonrpc": "2.0", "method": "notifications/progress", "params": params}).to_string()
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 #[cfg(test)]
 mod tests {
     use std::sync::mpsc;
 
     use super::*;
     use crate::Via;
+    use crate::context::Delivery;
 
     impl Outlet for mpsc::Sender<Value> {
-        fn respond(&self, message: String, _code: Option<i32>) {
+        fn deliver(&self, message: String, _code: Option<i32>, _: Delivery) {
             self.notify(message);
         }
 

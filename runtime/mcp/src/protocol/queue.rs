@@ -1,7 +1,8 @@
 //! Bounds the calls under way, and orders them where the spec asks for it.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot, watch};
 
 use super::Fault;
@@ -70,8 +71,7 @@ impl Queue {
         let mut place = Place { previous: None, _next: None, _slots: slots, pace, _running: None };
         if self.order == CallOrder::InOrder {
             let (over, when_over) = oneshot::channel();
-            place.previous =
-                self.last.lock().unwrap_or_else(PoisonError::into_inner).replace(when_over);
+            place.previous = self.last.lock().replace(when_over);
             place._next = Some(over);
         }
         Ok(place)

@@ -12,6 +12,7 @@ use tokio::sync::{mpsc, watch};
 
 use self::lines::{Line, read_line};
 use crate::Service;
+use crate::context::Delivery;
 use crate::protocol::{Connection, Fault, LONGEST_MESSAGE, Message, Outlet, Queue};
 
 /// Reading and queued calls pause while this much output is unread, so a stalled client costs
@@ -21,12 +22,14 @@ const LARGEST_BACKLOG: usize = 32 << 20;
 const BUFFER_BYTES: usize = 64 << 10;
 
 /// Serves one client until its input ends and every call is answered.
+///
+/// ```no_run
+/// # use runtime_fixture::journal::Journal;
+/// # async fn example() -> std::io::Result<()> {
+/// specsmith_mcp::serve_stdio(std::sync::Arc::new(Journal::default())).await
+/// # }
+/// ```
 pub async fn serve_stdio(service: Arc<dyn Service>) -> io::Result<()> {
-    serve_stdio_then(service, || {}).await
-}
-
-/// [`serve_stdio`], calling `when_sent` each time that every reply so far has been written out.
-pub async fn serve_stdio_then(service: Arc<dyn Service>, when_sent: impl Fn()) -> io::Result<()> {
     let (input, output, _restore) = streams::open()?;
     let backlog = watch::Sender::new(0);
     let queue = Queue::paced(service.spec().calls, backlog.subscribe(), LARGEST_BACKLOG);
@@ -35,7 +38,7 @@ pub async fn serve_stdio_then(service: Arc<dyn Service>, when_sent: impl Fn()) -
     let outbox = Outbox { lines, backlog: backlog.clone() };
 
     let reading = read_messages(input, &connection, &queue, outbox);
-    let outcome = tokio::try_join!(reading, write_lines(output, unwritten, backlog, when_sent));
+    let outcome = tokio::try_join!(reading, write_lines(output, unwritten, backlog));
     connection.cancel_all();
     match outcome {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error),
@@ -55,7 +58,7 @@ async fn read_messages(
         match line {
             Line::Whole(bytes) if bytes.trim_ascii().is_empty() => {}
             Line::Whole(bytes) => connection.receive(Message::parse(&bytes), &outbox),
-            Line::TooLong => outbox.send(Fault::too_long().response(&Value::Null)),
+            Line::TooLong => outbox.respond(Fault::too_long().response(&Value::Null), None),
         }
         // Lets calls finish between lines, so that only slow ones can fill the queue.
         if queue.is_crowded() {
@@ -69,48 +72,40 @@ async fn read_messages(
 /// Ends when the reader and every call have dropped their outbox.
 async fn write_lines(
     mut output: impl AsyncWrite + Unpin,
-    mut unwritten: mpsc::UnboundedReceiver<String>,
+    mut unwritten: mpsc::UnboundedReceiver<(String, Delivery)>,
     backlog: watch::Sender<usize>,
-    when_sent: impl Fn(),
 ) -> io::Result<()> {
-    while let Some(mut text) = unwritten.recv().await {
+    while let Some((mut text, mut deliveries)) = unwritten.recv().await {
         while text.len() < BUFFER_BYTES
-            && let Ok(more) = unwritten.try_recv()
+            && let Ok((more, delivery)) = unwritten.try_recv()
         {
             text += &more;
+            deliveries.merge(delivery);
         }
         output.write_all(text.as_bytes()).await?;
         output.flush().await?;
         backlog.send_modify(|unread| *unread -= text.len());
-        if unwritten.is_empty() {
-            when_sent();
-        }
+        deliveries.confirm();
     }
     Ok(())
 }
 
 #[derive(Clone)]
 struct Outbox {
-    lines: mpsc::UnboundedSender<String>,
+    lines: mpsc::UnboundedSender<(String, Delivery)>,
     backlog: watch::Sender<usize>,
 }
 
-impl Outbox {
-    fn send(&self, message: String) {
+impl Outlet for Outbox {
+    fn deliver(&self, message: String, _code: Option<i32>, delivery: Delivery) {
         let line = message + "\n";
         self.backlog.send_modify(|unread| *unread += line.len());
-        let _gone = self.lines.send(line);
-    }
-}
-
-impl Outlet for Outbox {
-    fn respond(&self, message: String, _code: Option<i32>) {
-        self.send(message);
+        let _gone = self.lines.send((line, delivery));
     }
 
     fn notify(&self, message: String) {
         if *self.backlog.borrow() < LARGEST_BACKLOG {
-            self.send(message);
+            self.respond(message, None);
         }
     }
 }

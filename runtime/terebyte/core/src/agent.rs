@@ -43,8 +43,6 @@ use crate::lock;
 /// Answers the tools as one of a home's agents. Calls must come one at a time.
 pub struct Agent {
     handlers: Arc<Handlers>,
-    /// The news in replies that may not have left this process yet.
-    unsent: Mutex<Vec<Cursor>>,
 }
 
 impl Agent {
@@ -61,16 +59,7 @@ impl Agent {
 
     fn new(session: Session, pairing: Option<String>) -> Self {
         let handlers = Handlers { session: Mutex::new(session), told: Mutex::default(), pairing };
-        Self { handlers: Arc::new(handlers), unsent: Mutex::default() }
-    }
-
-    /// Call once every reply so far has been written out, so that its news is not told again.
-    pub fn replies_were_sent(&self) {
-        for cursor in mem::take(&mut *lock(&self.unsent)) {
-            if let Err(error) = cursor.store() {
-                tracing::warn!("Some news may be told twice: {error}");
-            }
-        }
+        Self { handlers: Arc::new(handlers) }
     }
 }
 
@@ -89,12 +78,11 @@ impl Service for Agent {
         let answer = move || Handle::current().block_on(handlers.call(tool, arguments, &call));
         Box::pin(async move {
             let answered = tokio::task::spawn_blocking(answer).await;
-            // Only here is the reply about to be queued, with no write of an earlier one between.
             let told = mem::take(&mut *lock(&self.handlers.told));
             // Nobody reads the reply to a cancelled call, so its news stays for the next.
             if !context.is_cancelled() {
                 told.iter().for_each(Cursor::advance);
-                lock(&self.unsent).extend(told);
+                context.on_delivery(move || told.iter().for_each(Cursor::mark_delivered));
             }
             answered.unwrap_or_else(|failure| std::panic::resume_unwind(Box::new(failure)))
         })

@@ -23,7 +23,7 @@ use axum::http::HeaderName;
 use axum::routing::post;
 use futures_util::future::OptionFuture;
 use specsmith_daemon::{Instance, Record};
-use specsmith_mcp::http::{Token, serve};
+use specsmith_http::{Token, serve};
 use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
 use tokio::signal::unix::{SignalKind, signal};

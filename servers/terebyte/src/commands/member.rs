@@ -8,15 +8,13 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{ArgMatches, FromArgMatches, Subcommand};
+use clap::Subcommand;
 use specsmith_mcp::cli::{self, Invocation, block_on};
-use specsmith_mcp::{Context, Result, Value, Via, call};
+use specsmith_mcp::{App, Context, Result, Value, Via, call};
 use terebyte_core::member::api::SPEC;
 use terebyte_core::member::{Member, Status};
 
 use crate::flags::Flags;
-
-pub const NAME: &str = "member";
 
 #[derive(Subcommand)]
 enum Command {
@@ -45,19 +43,18 @@ enum Command {
     Unlock,
 }
 
-pub fn command() -> clap::Command {
-    let command = Command::augment_subcommands(cli::with_tools(clap::Command::new(NAME), &SPEC));
-    let about = SPEC.description.trim_end_matches('.');
-    command.about(about).subcommand_required(true).arg_required_else_help(true)
+pub fn app() -> App<Flags> {
+    App::<Flags>::with_flags(&SPEC)
+        .tool_commands(|invocation, start| {
+            let member = Member::new(start.flags.settings()?);
+            opened(&member, || run_tool(&member, invocation))
+        })
+        .commands(|command, start| run(&start.flags, command))
 }
 
-pub fn run(flags: &Flags, matches: &ArgMatches) -> Result<ExitCode> {
+fn run(flags: &Flags, command: Command) -> Result<ExitCode> {
     let member = Member::new(flags.settings()?);
-    if let Some(invocation) = Invocation::parse(&SPEC, matches) {
-        let invocation = invocation?;
-        return opened(&member, || run_tool(&member, invocation));
-    }
-    match Command::from_arg_matches(matches)? {
+    match command {
         Command::Put(options) => opened(&member, || transfer::put(&member, &options)),
         Command::Get(options) => opened(&member, || transfer::get(&member, &options)),
         Command::Backup { file, force } => opened(&member, || keys::backup(&member, &file, force)),

@@ -95,7 +95,13 @@ impl Cursor {
     }
 
     /// Keeps every later process from it, so this must wait until the reply is out.
-    pub fn store(&self) -> Result<()> {
+    pub fn mark_delivered(&self) {
+        if let Err(error) = self.store() {
+            tracing::warn!("Some news may be told twice: {error}");
+        }
+    }
+
+    fn store(&self) -> Result<()> {
         let stored = self.door.recall(&Self::name(&self.door))?.unwrap_or(0);
         self.door.remember(&Self::name(&self.door), &self.next.max(stored))
     }

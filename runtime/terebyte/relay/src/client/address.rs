@@ -2,12 +2,11 @@
 
 use std::io::{ErrorKind, Read};
 use std::net::IpAddr;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use tokio_rustls::rustls::{self, crypto::ring};
+use specsmith_http::tls::{self, rustls};
 use ureq::http::{Request, StatusCode, Uri};
-use ureq::tls::{Certificate, TlsConfig};
 use ureq::{Agent, Proxy, Timeout};
 
 use crate::wire::{LARGEST_REPLY, transfer_time};
@@ -98,23 +97,10 @@ impl Address {
             .timeout_connect(Some(self.patience / 2))
             .timeout_per_write(Some(self.patience));
         if proxy.is_some() || self.url.starts_with("https:") {
-            config = config.tls_config(tls());
+            config = config.tls_config(tls::ureq_config());
         }
         config.proxy(proxy).build().new_agent()
     }
-}
-
-fn tls() -> TlsConfig {
-    let roots = rustls_native_certs::load_native_certs().certs;
-    #[allow(
-        deprecated,
-        reason = "ring lacks post-quantum key exchange, but is far quicker to build"
-    )]
-    let provider = Arc::new(ring::default_provider());
-    TlsConfig::builder()
-        .root_certs(roots.iter().map(|root| Certificate::from_der(root).to_owned()).into())
-        .unversioned_rustls_crypto_provider(provider)
-        .build()
 }
 
 impl From<ureq::Error> for Silence {

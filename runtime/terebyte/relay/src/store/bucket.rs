@@ -10,7 +10,6 @@ use object_store::path::Path;
 use object_store::prefix::PrefixStore;
 use object_store::{ClientOptions, ObjectStore, ObjectStoreExt, RetryConfig};
 
-use super::shared::cryptography;
 use crate::blobs::cause;
 
 /// Opens `s3://BUCKET/PREFIX`, and proves that it can be used. Its keys come from `variable` and
@@ -26,7 +25,7 @@ pub(super) async fn open(
         )
     })?;
     // The HTTP client takes the process's provider. It is no fault if there is one already.
-    let _ = cryptography().install_default();
+    let _ = specsmith_http::tls::provider().install_default();
     let unusable = |error| {
         io::Error::other(format!(
             "The relay cannot start: {}. Check that the bucket of --blobs exists, and that the \
@@ -113,9 +112,9 @@ async fn a_refused_probe_does_not_repeat_the_token_that_the_reply_quotes() {
     let reply = "<Error><Code>ExpiredToken</Code><Token-0>hunter2</Token-0></Error>";
     let refuse = async move || (axum::http::StatusCode::BAD_REQUEST, reply);
     let routes = axum::Router::new().fallback(refuse);
-    tokio::spawn(specsmith_mcp::http::serve(listener, routes, std::future::pending()));
+    tokio::spawn(specsmith_http::serve(listener, routes, std::future::pending()));
 
-    let _ = cryptography().install_default();
+    let _ = specsmith_http::tls::provider().install_default();
     let variable = |name: &str| match name {
         "AWS_ACCESS_KEY_ID" | "AWS_SECRET_ACCESS_KEY" => Some("key".to_owned()),
         "AWS_ENDPOINT" => Some(endpoint.clone()),

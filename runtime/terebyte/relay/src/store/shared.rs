@@ -3,8 +3,6 @@
 use std::io;
 use std::sync::Arc;
 
-use tokio_rustls::rustls::crypto::{CryptoProvider, ring};
-
 use super::bucket;
 use super::postgres::Postgres;
 use crate::blobs::Blobs;
@@ -24,9 +22,4 @@ impl SharedStore {
         let store = Arc::new(Postgres::open(&self.database).await?);
         Ok(Blobs { store, objects, files: None })
     }
-}
-
-#[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is far quicker to build")]
-pub(super) fn cryptography() -> CryptoProvider {
-    ring::default_provider()
 }

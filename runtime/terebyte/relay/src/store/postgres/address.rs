@@ -2,16 +2,13 @@
 
 use std::io;
 use std::net::IpAddr;
-use std::sync::Arc;
 use std::time::Duration;
 
 use deadpool_postgres::tokio_postgres::Config;
 use deadpool_postgres::tokio_postgres::config::{Host, SslMode, TargetSessionAttrs};
+use specsmith_http::tls::rustls::pki_types::CertificateDer;
+use specsmith_http::tls::{client_config, system_roots};
 use tokio_postgres_rustls::MakeRustlsConnect;
-use tokio_rustls::rustls::pki_types::CertificateDer;
-use tokio_rustls::rustls::{ClientConfig, RootCertStore};
-
-use crate::store::shared::cryptography;
 
 /// Short enough to try the URL's next host within one call.
 const CONNECT_TIME: Duration = Duration::from_secs(2);
@@ -25,7 +22,7 @@ pub(super) struct Address {
 
 impl Address {
     pub fn parse(url: &str) -> io::Result<Self> {
-        Self::trusting(url, rustls_native_certs::load_native_certs().certs)
+        Self::trusting(url, system_roots())
     }
 
     fn trusting(url: &str, certificates: Vec<CertificateDer>) -> io::Result<Self> {
@@ -35,14 +32,7 @@ impl Address {
                  Percent-encode any marks in the password, and name certificates in SSL_CERT_FILE.",
             )
         })?;
-        let mut roots = RootCertStore::empty();
-        roots.add_parsable_certificates(certificates);
-        let tls = ClientConfig::builder_with_provider(Arc::new(cryptography()))
-            .with_safe_default_protocol_versions()
-            .map_err(io::Error::other)?
-            .with_root_certificates(roots)
-            .with_no_client_auth();
-        Ok(Self { config, tls: MakeRustlsConnect::new(tls) })
+        Ok(Self { config, tls: MakeRustlsConnect::new(client_config(certificates)?) })
     }
 }
 
@@ -76,7 +66,7 @@ fn is_this_computer(host: &Host) -> bool {
 #[tokio::test]
 #[ignore = "needs PostgreSQL"]
 async fn tls_needs_a_trusted_certificate_with_the_right_name() {
-    use tokio_rustls::rustls::pki_types::pem::PemObject;
+    use specsmith_http::tls::rustls::pki_types::pem::PemObject;
 
     let service = |name| std::env::var(name).expect("run this under tests/services");
     let certificate = CertificateDer::from_pem_file(service("TEREBYTE_TEST_CERTIFICATE")).unwrap();

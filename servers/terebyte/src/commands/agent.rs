@@ -1,22 +1,20 @@
-//! `terebyte mcp`.
-
-use std::sync::Arc;
+//! The service behind `terebyte mcp` and the agent's generated commands.
 
 use shlex::try_quote;
-use specsmith_mcp::cli::block_on;
-use specsmith_mcp::{Result, log_to_stderr, serve_stdio_then};
+use specsmith_mcp::{Mode, Result, Start};
 use terebyte_core::Settings;
 use terebyte_core::agent::Agent;
 
 use crate::flags::Flags;
 use crate::shell_words::program_in_home;
 
-pub fn run(flags: &Flags) -> Result<()> {
-    log_to_stderr();
+pub fn start(Start { flags, mode, .. }: &Start<Flags>) -> Result<Agent> {
     let settings = flags.settings()?;
+    if *mode == Mode::Command {
+        return Ok(Agent::for_command(settings, flags.agent.clone()));
+    }
     let pairing = pairing_command(&settings, flags.agent.as_deref())?;
-    let agent = Arc::new(Agent::for_server(settings, flags.agent.clone(), pairing));
-    Ok(block_on(serve_stdio_then(agent.clone(), || agent.replies_were_sent()))??)
+    Ok(Agent::for_server(settings, flags.agent.clone(), pairing))
 }
 
 /// Gives this very server a door, from a shell that has none of its settings.

@@ -1,0 +1,25 @@
+//! The HTTP plumbing that every server and client here shares. It knows nothing of MCP.
+
+#[cfg(feature = "server")]
+mod bearer;
+#[cfg(feature = "server")]
+mod origin;
+#[cfg(feature = "server")]
+mod server;
+#[cfg(feature = "tls")]
+pub mod tls;
+mod token;
+
+pub use token::Token;
+#[cfg(feature = "server")]
+pub use {
+    bearer::{require_bearer, require_token},
+    origin::{is_foreign_origin, same_local_origin, same_origin},
+    server::serve,
+};
+
+/// The value of a header, if it is text.
+#[cfg(feature = "server")]
+pub fn header<'a>(headers: &'a axum::http::HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name)?.to_str().ok()
+}

@@ -1,0 +1,20 @@
+//! Where a server's log goes.
+
+use std::io;
+
+use tracing::level_filters::LevelFilter;
+
+/// Sends `tracing` output to stderr, at the level in `SPECSMITH_LOG` or else `info`. It does
+/// nothing if the program has a subscriber already.
+///
+/// [`App`](crate::App) calls this before it starts a service, but not for your own commands.
+///
+/// ```
+/// specsmith_mcp::log_to_stderr();
+/// tracing::info!("ready");
+/// ```
+pub fn log_to_stderr() {
+    let level = std::env::var("SPECSMITH_LOG").ok().and_then(|level| level.parse().ok());
+    let logger = tracing_subscriber::fmt().with_writer(io::stderr).with_target(false);
+    let _already_set = logger.with_max_level(level.unwrap_or(LevelFilter::INFO)).try_init();
+}
