@@ -2,8 +2,8 @@
 
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
+use parking_lot::Mutex;
 use specsmith_mcp::{Error, Result};
 use specsmith_sqlite::rusqlite::{self, Connection, Transaction};
 
@@ -39,7 +39,7 @@ impl Store {
 
     /// Gives what `work` gives, once its changes are on disk.
     pub fn transact<T>(&self, work: impl FnOnce(&Transaction) -> rusqlite::Result<T>) -> Result<T> {
-        let mut slot = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slot = self.connection.lock();
         let connection = match &mut *slot {
             Some(connection) => connection,
             None => slot.insert(specsmith_sqlite::open(&self.path, MIGRATIONS).map_err(failure)?),

@@ -2,8 +2,9 @@
 
 mod life_cycle;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::{Mutex, MutexGuard};
 use specsmith_mcp::{Error, Result};
 use specsmith_terminal::{Key, PersonInput, Size, Terminal};
 
@@ -203,7 +204,7 @@ impl Agent {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.lock()
     }
 }
 

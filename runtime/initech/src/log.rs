@@ -1,9 +1,9 @@
 //! What has happened in the fleet lately.
 
 use std::collections::VecDeque;
-use std::sync::{Mutex, PoisonError};
 
 use jiff::Timestamp;
+use parking_lot::Mutex;
 
 const LINES_KEPT: usize = 1000;
 
@@ -20,7 +20,7 @@ impl Log {
     pub fn add(&self, text: &str) {
         let text = specsmith_mcp::cli::escape(text).replace('\n', " ");
         tracing::info!("{text}");
-        let mut lines = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut lines = self.0.lock();
         if lines.len() == LINES_KEPT {
             lines.pop_front();
         }
@@ -28,7 +28,7 @@ impl Log {
     }
 
     pub fn lines(&self) -> Vec<LogLine> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
+        self.0.lock().iter().cloned().collect()
     }
 }
 

@@ -3,9 +3,10 @@
 //! A message is committed as being sent before its first byte, and deleted after its last.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::{Mutex, MutexGuard};
 use specsmith_mcp::{Error, Result};
 use specsmith_sqlite::rusqlite::{self, Connection, params};
 use tokio::sync::watch;
@@ -52,7 +53,7 @@ impl Queue {
     }
 
     fn lock_failures(&self) -> MutexGuard<'_, VecDeque<String>> {
-        self.failures.lock().unwrap_or_else(PoisonError::into_inner)
+        self.failures.lock()
     }
 }
 

@@ -1,7 +1,8 @@
 //! Finding, adding and removing agents.
 
-use std::sync::{Arc, MutexGuard, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::MutexGuard;
 use specsmith_mcp::{Error, Result};
 
 use crate::{Agent, Fleet};
@@ -57,7 +58,7 @@ impl Fleet {
     }
 
     fn roster(&self) -> MutexGuard<'_, Vec<Arc<Agent>>> {
-        self.agents.lock().unwrap_or_else(PoisonError::into_inner)
+        self.agents.lock()
     }
 }
 

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use specsmith_mcp::Result;
 use specsmith_sqlite::rusqlite::{self, Connection};
 use tokio::sync::watch;
@@ -66,7 +67,7 @@ impl Store {
     ) -> Result<T> {
         let store = self.clone();
         let outcome = spawn_blocking(move || {
-            let mut connection = store.connection.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut connection = store.connection.lock();
             let transaction = connection.transaction()?;
             let value = work(&transaction)?;
             let holdings = read_holdings(&transaction)?;

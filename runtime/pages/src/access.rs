@@ -1,7 +1,7 @@
 //! Who may call: the owner, and the pages that the owner has signed in.
 
 use std::io;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use axum::body::Bytes;
@@ -9,6 +9,7 @@ use axum::extract::{DefaultBodyLimit, State};
 use axum::http::StatusCode;
 use axum::routing::post;
 use axum::{Extension, Json, Router};
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use specsmith_daemon::Home;
@@ -62,7 +63,7 @@ impl Access {
     }
 
     pub fn invite(&self) -> Invitation {
-        Invitation { code: lock(&self.codes).issue(SystemTime::now()).expose().to_owned() }
+        Invitation { code: self.codes.lock().issue(SystemTime::now()).expose().to_owned() }
     }
 
     /// Hands out [`Invitation`]s to anyone, so serve it only to the owner.
@@ -78,7 +79,7 @@ impl Access {
         let leaving = Router::new().route("/sign-out", post(sign_out)).with_state(self.clone());
         let leaving = require_bearer(leaving, move |secret, notes| {
             notes.insert(Token::new(secret.to_owned()));
-            lock(&access.pages).contains(secret)
+            access.pages.lock().contains(secret)
         });
         let route = post(sign_in).layer(DefaultBodyLimit::max(LARGEST_SIGN_IN));
         leaving.merge(Router::new().route("/sign-in", route).with_state(self.clone()))
@@ -88,7 +89,7 @@ impl Access {
     pub fn guard(&self, router: Router) -> Router {
         let access = self.clone();
         require_bearer(router, move |secret, notes| {
-            if lock(&access.pages).contains(secret) {
+            if access.pages.lock().contains(secret) {
                 notes.insert(Via::Page);
                 return true;
             }
@@ -97,7 +98,7 @@ impl Access {
     }
 
     pub(crate) fn admits(&self, secret: &str) -> bool {
-        self.owner.matches(secret) || lock(&self.pages).contains(secret)
+        self.owner.matches(secret) || self.pages.lock().contains(secret)
     }
 
     pub(crate) async fn revoked(&self, secret: &str) {
@@ -114,7 +115,7 @@ impl Access {
         change: impl FnOnce(&mut Tokens) -> io::Result<T> + Send + 'static,
     ) -> Result<T, Refusal> {
         let changed = spawn_blocking(move || {
-            let outcome = change(&mut lock(&self.pages));
+            let outcome = change(&mut self.pages.lock());
             self.changes.send_replace(());
             outcome
         });
@@ -126,7 +127,7 @@ impl Access {
 async fn sign_in(State(access): State<Access>, body: Bytes) -> Result<Json<Value>, Refusal> {
     let Invitation { code } = serde_json::from_slice(&body)
         .map_err(|_| Error::invalid_arguments(r#"The body must be {"code":"…"}."#))?;
-    if !lock(&access.codes).redeem(&code, SystemTime::now()) {
+    if !access.codes.lock().redeem(&code, SystemTime::now()) {
         let why = "This link has been used or has expired. Ask for a new one.";
         return Err(Refusal(StatusCode::UNAUTHORIZED, Error::with_code("unauthorized", why)));
     }
@@ -140,8 +141,4 @@ async fn sign_out(
 ) -> Result<StatusCode, Refusal> {
     access.change_pages(move |pages| pages.revoke(token.expose())).await?;
     Ok(StatusCode::NO_CONTENT)
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

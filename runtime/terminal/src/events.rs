@@ -1,9 +1,10 @@
 //! What the emulator sends out: answers to queries, the title and the bell.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use alacritty_terminal::event::{Event, EventListener};
 use alacritty_terminal::vte::ansi::{NamedColor, Rgb};
+use parking_lot::{Mutex, MutexGuard};
 
 /// A program that asks and never reads loses the answers past this.
 const MAX_REPLY_BYTES: usize = 64 * 1024;
@@ -20,7 +21,7 @@ pub struct Outbox {
 
 impl Events {
     pub fn outbox(&self) -> MutexGuard<'_, Outbox> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 
     pub fn reply(&self, text: &str) {

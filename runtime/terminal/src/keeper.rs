@@ -13,9 +13,9 @@ use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use rustix::process::{Pid, Signal, kill_process_group};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -104,7 +104,7 @@ impl Keeper {
 
     pub fn reap(&self) {
         self.dismiss();
-        let _ = self.process.lock().unwrap_or_else(PoisonError::into_inner).wait();
+        let _ = self.process.lock().wait();
     }
 
     /// Ends a program whose keeper was killed.

@@ -1,8 +1,8 @@
 //! A person at a terminal's keyboard, and when a program's input would get in their way.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use parking_lot::{Mutex, MutexGuard};
 use serde::{Deserialize, Serialize};
 
 use crate::draft::Draft;
@@ -132,7 +132,7 @@ impl Person {
     }
 
     fn activity(&self) -> MutexGuard<'_, Activity> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 }
 

@@ -1,10 +1,11 @@
 //! The thread that moves a terminal's output into its emulator. It sleeps until there is some.
 
 use std::os::fd::OwnedFd;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use parking_lot::{Mutex, MutexGuard};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{Mode, OFlags};
 use rustix::io::{Errno, FdFlags};
@@ -61,7 +62,7 @@ impl Shared {
 
     pub fn emulator(&self) -> MutexGuard<'_, Emulator> {
         let _turn = self.turnstile.lock();
-        self.emulator.lock().unwrap_or_else(PoisonError::into_inner)
+        self.emulator.lock()
     }
 
     /// Only the program's end can tell. Polling it also flushes what the kernel has in transit.

@@ -1,8 +1,9 @@
 //! The one way into a running agent, for messages, keys and people alike.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
+use parking_lot::{Mutex, MutexGuard};
 use specsmith_terminal::{Error, Key, KeyCode, Person, PersonInput, Terminal};
 use tokio::sync::watch;
 use tokio::time::{sleep, sleep_until};
@@ -116,7 +117,7 @@ impl Channel {
     }
 
     pub(super) fn tracker(&self) -> MutexGuard<'_, Tracker> {
-        self.tracker.lock().unwrap_or_else(PoisonError::into_inner)
+        self.tracker.lock()
     }
 
     fn shows_dialog(&self) -> bool {

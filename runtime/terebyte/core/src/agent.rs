@@ -26,8 +26,9 @@ pub mod api {
 }
 
 use std::mem;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use specsmith_mcp::{Call, Context, Service, Spec, Tool, Value};
 use tokio::runtime::Handle;
 
@@ -38,7 +39,6 @@ pub use self::pair::{NewDoor, pair};
 use self::session::Session;
 use self::tools::Handlers;
 use crate::Settings;
-use crate::lock;
 
 /// Answers the tools as one of a home's agents. Calls must come one at a time.
 pub struct Agent {
@@ -78,7 +78,7 @@ impl Service for Agent {
         let answer = move || Handle::current().block_on(handlers.call(tool, arguments, &call));
         Box::pin(async move {
             let answered = tokio::task::spawn_blocking(answer).await;
-            let told = mem::take(&mut *lock(&self.handlers.told));
+            let told = mem::take(&mut *self.handlers.told.lock());
             // Nobody reads the reply to a cancelled call, so its news stays for the next.
             if !context.is_cancelled() {
                 told.iter().for_each(Cursor::advance);

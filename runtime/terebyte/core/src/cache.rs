@@ -1,9 +1,10 @@
 //! The SQLite file with what this computer has seen of its rooms. Processes may share one.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use specsmith_sqlite::rusqlite::config::DbConfig;
@@ -11,7 +12,6 @@ use specsmith_sqlite::rusqlite::types::FromSql;
 use specsmith_sqlite::rusqlite::{self, Connection, OptionalExtension, Params};
 use terebyte_rooms::BlobId;
 
-use crate::lock;
 use crate::{Error, Result};
 
 const MIGRATIONS: &[&str] = &[include_str!("cache.sql")];
@@ -92,7 +92,7 @@ impl Cache {
     }
 
     fn write_with<T>(&self, pragma: &str, work: impl FnOnce(Sql<'_>) -> Result<T>) -> Result<T> {
-        let _turn = lock(&self.0.writer);
+        let _turn = self.0.writer.lock();
         let connection = self.0.take()?;
         connection.execute_batch(pragma).map_err(|error| self.0.failure(error))?;
         self.0.transact(connection, "BEGIN IMMEDIATE", work)
@@ -108,7 +108,7 @@ impl Cache {
 
 impl Pool {
     fn take(&self) -> Result<Connection> {
-        let idle = lock(&self.idle).pop();
+        let idle = self.idle.lock().pop();
         idle.map_or_else(|| connect(&self.path), Ok)
     }
 
@@ -125,7 +125,7 @@ impl Pool {
         if !connection.is_autocommit() {
             let _closing_undoes_it_too = sql.run("ROLLBACK", []);
         }
-        let mut idle = lock(&self.idle);
+        let mut idle = self.idle.lock();
         if idle.len() < MOST_IDLE_CONNECTIONS && connection.is_autocommit() {
             // Only the next to be taken keeps its pages, or each would come to hold 2 MiB.
             let _kept_otherwise = idle.last().map(Connection::release_memory);
@@ -198,7 +198,7 @@ mod tests {
         cache.write(|sql| names().try_for_each(|name| fill(sql, name))).unwrap();
         let scan = |sql: Sql| sql.one::<i64>("SELECT sum(length(json)) FROM named", []);
         cache.read(|outer| scan(outer).and_then(|_| cache.read(scan))).unwrap();
-        let held: Vec<_> = lock(&cache.0.idle).iter().map(bytes_of_pages).collect();
+        let held: Vec<_> = cache.0.idle.lock().iter().map(bytes_of_pages).collect();
         assert!(matches!(held[..], [older, next] if older < 100_000 && next > 900_000), "{held:?}");
     }
 }

@@ -15,15 +15,9 @@ mod replica;
 mod settings;
 pub mod text;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 pub use access::{Access, Head};
 pub use cache::Cache;
 pub use error::{Error, Result};
 pub use replica::{Following, Replica, Submitted};
 pub use settings::{Relay, RelayAddress, Settings};
 pub use terebyte_relay::now;
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

@@ -28,11 +28,14 @@ mod upload;
 mod watch;
 mod when;
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 pub use self::export::{Download, Wanted};
 pub use self::keys::Status;
 pub use self::progress::Progress;
+
+use parking_lot::Mutex;
+
 use self::session::Session;
 pub use self::upload::Upload;
 pub use self::watch::{Pulse, Watch};

@@ -16,8 +16,6 @@ mod store;
 mod tests;
 mod wire;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 pub use axum::http::HeaderName;
 pub use bundle::{LARGEST_BUNDLED, MOST_BUNDLED};
 pub use client::Connection;
@@ -26,8 +24,3 @@ pub use folder::{Folder, local_relay};
 pub use server::{Limits, Options, Relay};
 pub use store::SharedStore;
 pub use wire::{Append, LONGEST_WAIT, Page, now};
-
-/// A panic in one request must not fail all later ones.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

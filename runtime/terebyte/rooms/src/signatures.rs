@@ -3,9 +3,8 @@
 //! An author meets its own entry again when it composes and when it replays, and a relay sees one
 //! request repeated while a room stands still. The same bytes get the same verdict.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 use ed25519_dalek::{Signature, VerifyingKey};
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::label::Label;
 use crate::{Fault, Hash};
@@ -44,7 +43,7 @@ fn slot(name: Hash) -> usize {
 }
 
 fn good() -> MutexGuard<'static, [Option<Hash>; 256]> {
-    GOOD.lock().unwrap_or_else(PoisonError::into_inner)
+    GOOD.lock()
 }
 
 #[cfg(test)]

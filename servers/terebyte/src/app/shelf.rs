@@ -1,9 +1,9 @@
 //! Things that a page will come back for, each under a name that cannot be guessed.
 
 use std::collections::VecDeque;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use parking_lot::{Mutex, MutexGuard};
 use specsmith_mcp::http::Token;
 
 /// One more pushes the oldest off.
@@ -52,7 +52,7 @@ impl<T> Shelf<T> {
     }
 
     fn fresh(&self) -> MutexGuard<'_, VecDeque<Item<T>>> {
-        let mut items = self.items.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut items = self.items.lock();
         items.retain(|item| item.since.elapsed() < self.lifetime);
         items
     }

@@ -1,9 +1,10 @@
 //! One door: the room behind it, and whether it is still open.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use specsmith_mcp::{Error, Result};
@@ -17,7 +18,6 @@ use super::store::StoredDoor;
 use super::view::View;
 use super::wording::Names;
 use crate::access::length;
-use crate::lock;
 use crate::replica::Staged;
 use crate::{Cache, Following, Relay, Replica, now};
 
@@ -111,7 +111,7 @@ impl Door {
                 None => Err(DoorClosed.into()),
             })
         });
-        *lock(&self.standing) = match terms {
+        *self.standing.lock() = match terms {
             Ok(terms) => Standing::Open(terms),
             Err(why @ crate::Error::Relay(DoorClosed | DoorExpired)) => Standing::Shut(why.into()),
             Err(why) => Standing::InDoubt(why.into()),
@@ -119,7 +119,7 @@ impl Door {
     }
 
     pub fn standing(&self) -> Standing {
-        lock(&self.standing).clone()
+        self.standing.lock().clone()
     }
 
     /// The terms as of the last check, or why the door cannot be used.

@@ -1,11 +1,9 @@
 //! The small files that this process last read or saved, since a change begins by opening one.
 
 use std::collections::VecDeque;
-use std::sync::Mutex;
 
+use parking_lot::Mutex;
 use terebyte_rooms::Content;
-
-use crate::lock;
 
 const MOST_FILES: usize = 16;
 const LARGEST_FILE: usize = 32 << 10;
@@ -15,12 +13,12 @@ pub struct Recent(Mutex<VecDeque<(Content, Vec<u8>)>>);
 
 impl Recent {
     pub fn get(&self, content: &Content) -> Option<Vec<u8>> {
-        lock(&self.0).iter().find(|(kept, _)| kept == content).map(|(_, bytes)| bytes.clone())
+        self.0.lock().iter().find(|(kept, _)| kept == content).map(|(_, bytes)| bytes.clone())
     }
 
     pub fn keep(&self, content: &Content, bytes: &[u8]) {
         if bytes.len() <= LARGEST_FILE {
-            let mut files = lock(&self.0);
+            let mut files = self.0.lock();
             files.truncate(MOST_FILES - 1);
             files.push_front((content.clone(), bytes.to_vec()));
         }

@@ -1,8 +1,8 @@
 //! The spec's tools, and what happens before and after each.
 
 use std::mem;
-use std::sync::{Mutex, MutexGuard};
 
+use parking_lot::{Mutex, MutexGuard};
 use specsmith_mcp::{Context, Reply, Result, Tool, Value, tools};
 use terebyte_rooms::Need;
 
@@ -11,7 +11,6 @@ use super::excerpt::mark_end_of_file;
 use super::news::{Cursor, News};
 use super::refusals::{lacking, no_manager};
 use super::session::Session;
-use crate::lock;
 
 /// Each of its methods blocks.
 pub struct Handlers {
@@ -24,7 +23,7 @@ pub struct Handlers {
 
 impl Handlers {
     fn session(&self) -> MutexGuard<'_, Session> {
-        lock(&self.session)
+        self.session.lock()
     }
 }
 
@@ -134,7 +133,7 @@ impl api::Tools for Handlers {
             }
             reply.text += &text;
         }
-        *lock(&self.told) = news.cursors;
+        *self.told.lock() = news.cursors;
     }
 
     fn instructions(&self) -> Option<String> {

@@ -3,10 +3,10 @@
 use std::fs::File;
 use std::io::{Cursor, Read};
 use std::path::Path;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::{panic, thread};
 
+use parking_lot::Mutex;
 use specsmith_mcp::{Error, Result};
 use terebyte_relay::MOST_BUNDLED;
 use terebyte_rooms::{Content, Room, RoomPath, Save};
@@ -16,7 +16,6 @@ use super::open_room::OpenRoom;
 use super::progress::Metered;
 use super::sources::{Source, Sources, unreadable};
 use super::{Member, Progress, Upload, files, rooms};
-use crate::lock;
 use crate::plural::count;
 use crate::replica::LARGEST_SMALL_FILE;
 
@@ -66,7 +65,7 @@ fn send_all(upload: &Upload, report: &(dyn Fn(Progress) + Sync)) -> Result<()> {
     let loads: Vec<_> = small.chunks(MOST_BUNDLED).chain(others.chunks(1)).collect();
     let progress =
         Mutex::new(Progress { done: 0, total: files.iter().map(|file| file.size).sum() });
-    let progress = || lock(&progress);
+    let progress = || progress.lock();
     let open = |index: usize| {
         let Source { local, .. } = &files[index];
         File::open(local).map_err(|why| unreadable(local, why))

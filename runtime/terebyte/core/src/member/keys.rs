@@ -3,10 +3,11 @@
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::OpenOptionsExt;
-use std::sync::{Arc, MutexGuard};
+use std::sync::Arc;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
+use parking_lot::MutexGuard;
 use serde::{Deserialize, Serialize};
 use specsmith_daemon::{Home, Record};
 use specsmith_mcp::{Error, Result};
@@ -17,7 +18,6 @@ use super::api::ErrorCode;
 use super::passphrase::Sealed;
 use super::session::{self, Session};
 use crate::Access;
-use crate::lock;
 
 /// How long sealing the cache waits for this process's calls that still use it.
 const TIME_TO_FINISH: Duration = Duration::from_secs(10);
@@ -185,7 +185,7 @@ impl Member {
     }
 
     fn held(&self) -> MutexGuard<'_, Option<Arc<Session>>> {
-        lock(&self.session)
+        self.session.lock()
     }
 }
 

@@ -1,8 +1,8 @@
 //! Many files on their way into a room. None shows there until all have reached the relay.
 
 use std::io::Read;
-use std::sync::{Mutex, MutexGuard};
 
+use parking_lot::{Mutex, MutexGuard};
 use specsmith_mcp::{Error, Result};
 use terebyte_rooms::Content;
 
@@ -11,7 +11,6 @@ use super::import::save_over;
 use super::open_room::OpenRoom;
 use super::sources::{Source, Sources};
 use super::{Member, batches, rooms};
-use crate::lock;
 use crate::plural::count;
 
 /// More files than this would only push each other out of the cache.
@@ -107,6 +106,6 @@ impl Upload {
     }
 
     fn tally(&self) -> MutexGuard<'_, Tally> {
-        lock(&self.tally)
+        self.tally.lock()
     }
 }

@@ -4,10 +4,11 @@
 //! cache, and a lock can seal it at once.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Weak};
 use std::thread;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use serde::Serialize;
 use specsmith_mcp::Result;
 use terebyte_relay::Error::Unreachable;
@@ -17,7 +18,6 @@ use terebyte_rooms::{Identity, RoomId};
 use super::open_room::OpenRoom;
 use super::{Member, Status, rooms};
 use crate::access::length;
-use crate::lock;
 use crate::{Error, Relay, RelayAddress};
 
 const PAUSE: Duration = Duration::from_secs(1);
@@ -56,7 +56,7 @@ impl Watch {
 
     /// Starts to watch any new room. With the keys closed it stops, and gives none.
     pub fn look(&self) -> Result<Vec<Pulse>> {
-        let mut pulses = lock(&self.pulses);
+        let mut pulses = self.pulses.lock();
         if matches!(self.member.status()?, Status::NoMember | Status::Locked) {
             pulses.clear();
             return Ok(Vec::new());
@@ -65,7 +65,7 @@ impl Watch {
         for open in rooms::all(&self.member)? {
             let room = open.replica.access().room;
             let pulse = pulses.get(&room).cloned().map_or_else(|| self.start(&open), Ok)?;
-            seen.push(lock(&pulse).clone());
+            seen.push(pulse.lock().clone());
             pulses.insert(room, pulse);
         }
         Ok(seen)
@@ -112,7 +112,7 @@ impl Watcher {
                 && matches!(error, Error::Relay(Unreachable { .. }))
         };
         let problem = failure.filter(|error| !is_resting(error)).map(|error| error.to_string());
-        let mut pulse = lock(&pulse);
+        let mut pulse = pulse.lock();
         (pulse.position, pulse.problem) = (position, problem);
         (self.on_change)();
         true

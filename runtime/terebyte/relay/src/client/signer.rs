@@ -1,10 +1,8 @@
 //! Signing requests. Calls in a row ask for the same room's head, and share one signature.
 
-use std::sync::Mutex;
-
+use parking_lot::Mutex;
 use terebyte_rooms::{Hash, Identity, PublicKeys, Time, sign_request};
 
-use crate::lock;
 use crate::wire::now;
 
 /// Far inside the two minutes for which a relay accepts a signature.
@@ -22,7 +20,7 @@ struct Signed {
 impl Signer {
     pub fn sign(&self, identity: &Identity, method: &str, path: &str, body: Hash) -> String {
         let (request, time) = ((identity.public(), method.into(), path.into(), body), now());
-        let last = || lock(&self.0);
+        let last = || self.0.lock();
         let is_fresh = |last: &&Signed| (0..REUSE).contains(&(time - last.time));
         if let Some(last) = last().as_ref().filter(is_fresh).filter(|last| last.request == request)
         {

@@ -1,11 +1,12 @@
 //! Getting a signed request to some address of a relay. Every request is harmless to repeat.
 
 use std::cell::Cell;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use specsmith_daemon::Launcher;
 use terebyte_rooms::{BlobId, Hash, Identity, LARGEST_PART};
 use ureq::http::header::AUTHORIZATION;
@@ -14,7 +15,7 @@ use ureq::http::{Method, Request, StatusCode};
 use super::address::{Address, Silence};
 use super::signer::Signer;
 use crate::wire::{INSTANCE, LARGEST_REPLY, SIGNATURE, VERSION};
-use crate::{Error, Folder, Result, lock};
+use crate::{Error, Folder, Result};
 
 /// How long all of a relay's addresses together may be silent.
 const PATIENCE: Duration = Duration::from_secs(8);
@@ -174,7 +175,7 @@ fn send_to_local(
         relay: folder.path().display().to_string(),
         cause: cause.trim_end_matches('.').to_owned(),
     };
-    let known = lock(last_good).clone();
+    let known = last_good.lock().clone();
     if let Some(target) = known {
         match target.send(identity, call) {
             Ok(answer) => return answer,
@@ -193,7 +194,7 @@ fn send_to_local(
         instance: Some(found.instance),
         signer: Signer::default(),
     });
-    *lock(last_good) = Some(target.clone());
+    *last_good.lock() = Some(target.clone());
     target.send(identity, call).map_err(|silence| unreachable(silence.cause))?
 }
 

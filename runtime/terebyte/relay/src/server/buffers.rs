@@ -1,11 +1,10 @@
 //! Buffers for large bodies. Left to the allocator, each thread would keep several.
 
 use std::mem;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use terebyte_rooms::LARGEST_PART;
-
-use crate::lock;
 
 /// As many as one client's upload has under way.
 const MOST_SPARE: usize = 2;
@@ -21,7 +20,7 @@ pub(super) struct Buffer {
 
 impl Buffers {
     pub fn take(&self, size: usize) -> Buffer {
-        let spare = if size == LARGEST_PART { lock(&self.0).pop() } else { None };
+        let spare = if size == LARGEST_PART { self.0.lock().pop() } else { None };
         Buffer { bytes: spare.unwrap_or_else(|| Vec::with_capacity(size)), home: self.clone() }
     }
 }
@@ -34,7 +33,7 @@ impl AsRef<[u8]> for Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        let mut spare = lock(&self.home.0);
+        let mut spare = self.home.0.lock();
         if self.bytes.capacity() == LARGEST_PART && spare.len() < MOST_SPARE {
             self.bytes.clear();
             spare.push(mem::take(&mut self.bytes));

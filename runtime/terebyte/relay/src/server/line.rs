@@ -5,14 +5,14 @@
 //! fairness depends on this: the store alone decides what is appended.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use terebyte_rooms::{DoorId, RoomId};
 use tokio::sync::Notify;
 use tokio::time::{Instant, timeout_at};
 
-use crate::lock;
 use crate::wire::LONGEST_TURN_WAIT;
 
 /// How long later changes wait for one that is being built again.
@@ -53,7 +53,7 @@ pub(super) struct Ticket {
 
 impl Lines {
     pub fn join(&self, room: RoomId, change: Change) -> Ticket {
-        let (mut lines, call) = (lock(&self.0), Arc::new(Notify::new()));
+        let (mut lines, call) = (self.0.lock(), Arc::new(Notify::new()));
         let line = lines.entry(room).or_default();
         line.retain(Place::is_remembered);
         if let Some(place) = line.iter_mut().find(|place| place.change == change) {
@@ -72,7 +72,7 @@ impl Lines {
 
     /// Forgets the changes that never came back, and counts those that wait or are at the head.
     pub fn sweep(&self) -> usize {
-        let mut lines = lock(&self.0);
+        let mut lines = self.0.lock();
         lines.retain(|_, line| {
             line.retain(Place::is_remembered);
             !line.is_empty()
@@ -104,7 +104,7 @@ impl Ticket {
 
     /// Whether it should go on waiting rather than be built again, now that the log has `length`.
     pub fn should_stay(&self, length: u64) -> bool {
-        let mut lines = lock(&self.lines.0);
+        let mut lines = self.lines.0.lock();
         let mut line = lines.get_mut(&self.room).into_iter().flatten();
         let Some(place) = line.find(|place| place.change == self.change) else { return false };
         place.progress.take_if(|(seen, _)| *seen != length);
@@ -118,7 +118,7 @@ impl Ticket {
     }
 
     fn blocked_until(&self, deadline: Instant) -> Option<Instant> {
-        let (lines, now) = (lock(&self.lines.0), Instant::now());
+        let (lines, now) = (self.lines.0.lock(), Instant::now());
         let line = lines.get(&self.room)?;
         let ahead = &line[..line.iter().position(|place| place.change == self.change)?];
         let blocks = |place: &Place| match place.left {
@@ -131,7 +131,7 @@ impl Ticket {
 
 impl Drop for Ticket {
     fn drop(&mut self) {
-        let mut lines = lock(&self.lines.0);
+        let mut lines = self.lines.0.lock();
         let Some(line) = lines.get_mut(&self.room) else { return };
         // A repeat of this request may have taken the place over.
         let own = line.iter().position(|place| Arc::ptr_eq(&place.call, &self.call));
@@ -170,7 +170,7 @@ mod tests {
         }
         assert!(is_first(&later) && !is_first(&loser));
         drop((loser, later));
-        assert!(lock(&lines.0).is_empty());
+        assert!(lines.0.lock().is_empty());
     }
 
     #[test]

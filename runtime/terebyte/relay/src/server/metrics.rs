@@ -1,17 +1,17 @@
 //! `GET /metrics`, in Prometheus's text format. No label holds anything that a client chose.
 
 use std::collections::BTreeMap;
-use std::sync::Mutex;
 use std::time::Duration;
 
 use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
 use axum::http::{HeaderMap, Method, StatusCode};
 use axum::response::{IntoResponse, Response};
+use parking_lot::Mutex;
 
 use super::routes::Relay;
 use super::{health, request};
-use crate::{Append, lock};
+use crate::Append;
 
 /// The upper bounds of the histogram, in seconds.
 const BUCKETS: [f64; 8] = [0.005, 0.025, 0.1, 0.25, 1.0, 2.5, 10.0, f64::INFINITY];
@@ -57,7 +57,7 @@ pub(super) fn route(method: &Method, path: &str) -> Route {
 
 impl Metrics {
     pub fn count_request(&self, route: Route, status: StatusCode, took: Duration) {
-        let (mut counts, seconds) = (lock(&self.0), took.as_secs_f64());
+        let (mut counts, seconds) = (self.0.lock(), took.as_secs_f64());
         *counts.requests.entry((route, status.as_u16())).or_default() += 1;
         let times = counts.times.entry(route).or_default();
         times.seconds += seconds;
@@ -68,13 +68,13 @@ impl Metrics {
 
     pub fn count_append(&self, outcome: Append) {
         match outcome {
-            Append::Appended { .. } => lock(&self.0).appended += 1,
-            Append::Behind => lock(&self.0).behind += 1,
+            Append::Appended { .. } => self.0.lock().appended += 1,
+            Append::Behind => self.0.lock().behind += 1,
         }
     }
 
     pub fn count_woken_poll(&self) {
-        lock(&self.0).polls_woken += 1;
+        self.0.lock().polls_woken += 1;
     }
 }
 
@@ -83,7 +83,7 @@ pub(super) async fn report(State(relay): Relay, headers: HeaderMap) -> Response 
         let words = "Metrics need the relay's token, as Authorization: Bearer TOKEN.\n";
         return (StatusCode::UNAUTHORIZED, words).into_response();
     }
-    let counts = lock(&relay.metrics.0).clone();
+    let counts = relay.metrics.0.lock().clone();
     let mut page = Exposition::default();
     page.family("requests_total", "counter", "Requests answered.");
     for ((route, status), count) in counts.requests {

@@ -1,13 +1,14 @@
 //! Rate limits. Each relay counts for itself, and forgets when it stops.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use axum::body::Bytes;
+use parking_lot::Mutex;
 use terebyte_rooms::{DoorId, RoomId};
 
-use crate::{Error, Result, lock};
+use crate::{Error, Result};
 
 /// How far ahead of its rate a caller may get.
 const BURST: Duration = Duration::from_secs(5);
@@ -56,7 +57,7 @@ impl Throttle {
 
     fn admit_at(&self, caller: Caller, now: Instant) -> Result<Pass> {
         let Some(cost) = self.cost else { return Ok(Pass::default()) };
-        let mut accounts = lock(&self.accounts);
+        let mut accounts = self.accounts.lock();
         let Accounts { by_caller, swept } = &mut *accounts;
         if now > *swept + BURST {
             by_caller.retain(|_, kept| kept.paid_up_at > now || kept.under_way() > 0);
@@ -115,7 +116,7 @@ mod tests {
         };
         assert_eq!([admitted("a", 0), admitted("a", 1), admitted("b", 1)], [10, 2, 10]);
         assert_eq!(admitted("a", 60), 10);
-        assert_eq!(throttle.accounts.lock().unwrap().by_caller.len(), 1);
+        assert_eq!(throttle.accounts.lock().by_caller.len(), 1);
     }
 
     #[test]
