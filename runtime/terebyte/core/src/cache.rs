@@ -14,7 +14,7 @@ use terebyte_rooms::BlobId;
 
 use crate::{Error, Result};
 
-const MIGRATIONS: &[&str] = &[include_str!("cache.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("cache.sql"), include_str!("member/folder/agreed.sql")];
 /// Long enough for dozens of processes to take turns.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 const MOST_IDLE_CONNECTIONS: usize = 4;
