@@ -34,6 +34,7 @@ error_codes:
   git_failed: git is missing, failed or passed its deadline.
   outside_workspace: The path, or a symlink in it, leads out of the workspace.
   binary_file: The file is not text.
+  wrong_encoding: The file is not in UTF-8, or in the encoding that was given.
   file_too_large: The file is too large to count its lines.
   storage_failed: The database is newer, damaged or locked, or its disk is full.
   unreachable: The daemon did not answer.
@@ -191,7 +192,7 @@ tools:
       Start a terminal with the user's shell and return it with its first screen. It stays
       readable after it exits, until killed.
     group: Sessions
-    effect: write
+    effect: destructive
     cli: new
     errors: [name_in_use, invalid_path, workspace_not_found, too_many_sessions, terminal_failed]
     input:
@@ -439,8 +440,8 @@ tools:
 
   remove_worktree:
     description: >-
-      Delete a worktree's folder, ignored files included, and keep its branch. Refuses if it has
-      uncommitted work or live sessions. Never removes a main checkout.
+      Delete a worktree's folder and keep its branch. Ignored files move to kept_in for 14 days.
+      Refuses if it has uncommitted work or live sessions. Never removes a main checkout.
     group: Workspaces
     effect: destructive
     cli: worktree rm
@@ -448,12 +449,15 @@ tools:
     input:
       workspace: {type: string, required: true, positional: true, description: Workspace id or path.}
       force: {type: boolean, default: false, description: "Remove it anyway, discarding uncommitted work."}
+      kill_sessions: {type: boolean, default: false, description: End its live sessions first.}
     output:
       type: object
       fields:
         removed: {type: string, required: true, description: The id it had.}
         branch: {type: string, required: true, nullable: true, description: The branch that was kept.}
-        ignored_files: {type: string, description: "The ignored files and folders that were deleted with it, if any."}
+        ignored_files: {type: string, description: "The ignored files and folders that it had, if any."}
+        kept_in: {type: string, description: The folder that they were moved to.}
+        kept_until: {type: string, description: "The last day, in UTC, before they are deleted."}
 
   list_files:
     description: List a workspace's files at every depth, by name, honouring .gitignore.
@@ -465,6 +469,7 @@ tools:
     input:
       path: {type: string, positional: true, maxLength: 4096, description: Only under this folder of the workspace.}
       glob: {type: string, minLength: 1, maxLength: 1024, description: "Only matches, such as *.rs or src/**/*.ts."}
+      contains: {type: string, minLength: 1, maxLength: 1024, description: "Only paths with this text, in either letter case."}
       offset: {type: integer, minimum: 0, default: 0, description: Files to skip.}
       limit: {type: integer, minimum: 1, default: 200, description: Most files to return.}
     output:
@@ -485,12 +490,13 @@ tools:
     effect: read
     cli: cat
     uses: [workspace]
-    errors: [workspace_not_found, invalid_path, outside_workspace, binary_file, file_too_large]
+    errors: [workspace_not_found, invalid_path, outside_workspace, binary_file, wrong_encoding, file_too_large]
     input:
       path: {type: string, required: true, positional: true, minLength: 1, maxLength: 4096, description: Path within the workspace.}
       from_line: {type: integer, minimum: 1, default: 1, description: First line to read.}
       lines: {type: integer, minimum: 1, description: Most lines to read.}
       offset: {type: integer, minimum: 0, default: 0, description: Bytes of from_line to skip.}
+      encoding: {type: string, minLength: 1, maxLength: 40, description: "If not UTF-8, such as windows-1252 or shift_jis."}
     output:
       type: object
       fields:

@@ -25,6 +25,8 @@ fn a_listing_honours_ignore_files_under_any_path_or_glob() {
         (json!({"glob": "*.rs", "offset": 1}), &["src/ui/view.rs"]),
         (json!({"glob": "src/*.rs"}), &["src/main.rs"]),
         (json!({"glob": "*.log"}), &[]),
+        (json!({"contains": "readme"}), &["README.md"]),
+        (json!({"contains": "UI/"}), &["src/ui/view.rs"]),
     ] {
         arguments["workspace"] = json!(tree);
         assert_eq!(list(&client, arguments).0, expected);
@@ -66,25 +68,83 @@ fn the_pages_of_a_file_add_up_to_the_file() {
         ("\u{feff}a\r\nb".into(), 2),
         ("line\r\n".repeat(20_000).into(), 20_000),
         (long_lines.into(), 4),
-        (b"caf\xe9 ".repeat(20_000), 1),
     ] {
-        b7.home().write("shop/file", &bytes);
-        let (mut arguments, mut text) =
-            (json!({"workspace": "shop", "path": "file"}), String::new());
-        loop {
-            let reply = client.call("read_file", arguments.clone()).ok();
-            assert!(reply.text().len() <= 32_000);
-            let page = reply.json();
-            assert_eq!(page["total_lines"], total_lines);
-            text += page["text"].as_str().unwrap();
-            if page["truncated"] == false {
-                break;
+        let expected = String::from_utf8(bytes).unwrap();
+        let in_utf16 = expected.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for (encoding, bytes) in [("utf-8", expected.clone().into_bytes()), ("utf-16le", in_utf16)]
+        {
+            b7.home().write("shop/file", &bytes);
+            let (mut arguments, mut text) =
+                (json!({"workspace": "shop", "path": "file", "encoding": encoding}), String::new());
+            loop {
+                let reply = client.call("read_file", arguments.clone()).ok();
+                assert!(reply.text().len() <= 32_000);
+                let page = reply.json();
+                assert_eq!(page["total_lines"], total_lines);
+                text += page["text"].as_str().unwrap();
+                if page["truncated"] == false {
+                    break;
+                }
+                arguments["from_line"] = page["next_line"].clone();
+                arguments["offset"] = page["next_offset"].as_u64().unwrap_or(0).into();
             }
-            arguments["from_line"] = page["next_line"].clone();
-            arguments["offset"] = page["next_offset"].as_u64().unwrap_or(0).into();
+            assert!(text == expected.trim_start_matches('\u{feff}'));
         }
-        assert!(text == String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'));
     }
+}
+
+#[test]
+fn any_range_of_lines_is_found_among_short_and_long_ones() {
+    let b7 = B7::new();
+    let (client, _) = shop_project(&b7);
+    let mut random = fastrand::Rng::with_seed(7);
+    let lines: Vec<_> = (0..400)
+        .map(|number| format!("{number}{}\n", "é".repeat([0, 3, 900, 14_000][random.usize(..4)])))
+        .collect();
+    b7.home().write("shop/file", lines.concat());
+    for (index, line) in lines.iter().enumerate().step_by(3) {
+        let arguments =
+            json!({"workspace": "shop", "path": "file", "from_line": index + 1, "lines": 1});
+        assert!(client.call("read_file", arguments).ok().json()["text"] == *line, "line {index}");
+    }
+}
+
+#[test]
+fn text_is_read_in_its_encoding_or_refused() {
+    let b7 = B7::new();
+    let (client, _) = shop_project(&b7);
+    let read = |bytes: &[u8], encoding: Option<&str>| {
+        b7.home().write("shop/file", bytes);
+        client.call("read_file", json!({"workspace": "shop", "path": "file", "encoding": encoding}))
+    };
+    for (bytes, encoding, text) in [
+        (&b"caf\xe9 \x80\n"[..], Some("latin1"), "café €\n"),
+        (b"\x93\xfa\x96\x7b", Some("Shift_JIS"), "日本"),
+        (b"\xff\xfe\xe9\0\n\0", None, "é\n"),
+        (b"\xfe\xff\0\xe9", Some("windows-1252"), "é"),
+    ] {
+        assert_eq!(read(bytes, encoding).ok().json()["text"], text);
+    }
+    let late = [&b"plain\n".repeat(9000)[..], b"caf\xe9"].concat();
+    let told = refusal(read(&late, None), "wrong_encoding");
+    assert!(told.contains("line 9001") && told.contains("Set encoding"), "{told}");
+    refusal(read(b"\x93", Some("shift_jis")), "wrong_encoding");
+    refusal(read(b"a\0b\0", None), "binary_file");
+    refusal(read(b"text", Some("ansi")), "invalid_arguments");
+}
+
+#[test]
+fn the_daemons_own_files_are_not_read_by_any_name() {
+    let b7 = B7::new();
+    let (client, shop) = shop_project(&b7);
+    client.call("add_project", json!({"path": "~", "name": "home"})).ok();
+    fs::hard_link(b7.state("token"), shop.join("copy")).unwrap();
+    symlink(b7.state("daemon.log"), shop.join("link")).unwrap();
+    let read = |path: &str| client.call("read_file", json!({"workspace": "home", "path": path}));
+    for path in [".buster7/token", ".buster7/daemon.log", "shop/copy", "shop/link"] {
+        assert!(refusal(read(path), "invalid_path").contains("the daemon's own"));
+    }
+    read(worktree(&client, "fix").join("README.md").to_str().unwrap()).ok();
 }
 
 #[test]

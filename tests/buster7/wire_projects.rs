@@ -110,6 +110,8 @@ fn remove_worktree() {
     let (mut scenario, client) = begin(&b7);
     let path = worktree(&client, "fix/login");
     fs::write(path.join("notes.txt"), "to do").unwrap();
+    fs::write(path.join("debug.log"), "ignored").unwrap();
+    scenario.mask_ids(r"\d{4}-\d\d-\d\d", "day");
     scenario.remark("Uncommitted work stays.");
     scenario.call(&client, "remove_worktree", json!({"workspace": path})).refused();
     scenario.call(&client, "remove_worktree", json!({"workspace": path, "force": true})).ok();
@@ -144,6 +146,12 @@ fn read_file() {
         .call(&client, "read_file", json!({"workspace": "shop", "path": "../.bashrc"}))
         .refused();
     scenario.call(&client, "read_file", json!({"workspace": "shop", "path": "logo.png"})).refused();
+    b7.home().write("shop/prices.csv", b"Tea;3 \x80\n");
+    scenario.remark("Text in another encoding is read once that is named.");
+    let mut prices = json!({"workspace": "shop", "path": "prices.csv"});
+    scenario.call(&client, "read_file", prices.clone()).refused();
+    prices["encoding"] = "windows-1252".into();
+    scenario.call(&client, "read_file", prices).ok();
     pin!("read_file", scenario);
 }
 

@@ -171,10 +171,10 @@ fn a_worktree_that_git_half_deleted_is_said_to_be_forgotten() {
     // Git cannot delete a path that is longer than the system's limit, even as root.
     let deep = format!("{}/", "d".repeat(200)).repeat(3);
     for _ in 0..8 {
-        fs::create_dir_all(path.join("target")).unwrap();
+        fs::create_dir_all(path.join("deep")).unwrap();
         fs::create_dir_all(path.join("outer").join(&deep)).unwrap();
-        fs::rename(path.join("target"), path.join("outer").join(&deep).join("inner")).unwrap();
-        fs::rename(path.join("outer"), path.join("target")).unwrap();
+        fs::rename(path.join("deep"), path.join("outer").join(&deep).join("inner")).unwrap();
+        fs::rename(path.join("outer"), path.join("deep")).unwrap();
     }
     let removed = client.call("remove_worktree", json!({"workspace": path, "force": true}));
     let told = refusal(removed, "git_failed");

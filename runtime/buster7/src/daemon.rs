@@ -27,6 +27,8 @@ pub struct Daemon {
     started: Instant,
     sessions: Sessions,
     store: Arc<Store>,
+    listings: Arc<files::Listings>,
+    reader: Arc<files::Reader>,
     revisions: watch::Sender<Revisions>,
     /// Held while a worktree is made or removed, so that two cannot take one folder.
     worktree_turn: Mutex<()>,
@@ -36,8 +38,12 @@ impl Daemon {
     pub fn open(mut settings: Settings) -> Result<Self> {
         // Shells read files from here after they have moved to their own folders.
         settings.home = std::path::absolute(&settings.home)?;
+        specsmith_git::withhold_variable("B7_TOKEN");
+        workspaces::kept::expire(&settings.home);
         Ok(Self {
             store: Arc::new(Store::new(&settings.home)),
+            listings: Arc::default(),
+            reader: Arc::new(files::Reader::new(&settings.home)),
             worktree_turn: Mutex::default(),
             settings,
             started: Instant::now(),
@@ -70,14 +76,8 @@ impl Daemon {
         spawn_blocking(move || work(&store, &origin)).await?
     }
 
-    async fn change_worktrees<T: Send + 'static>(
-        &self,
-        context: &Context,
-        work: impl FnOnce(&Store, &Origin) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
-        let _turn = self.worktree_turn.lock().await;
-        let outcome = self.blocking(context, work).await;
-        // Git may have got part of the way before it failed.
+    /// Also after a failure, since git may have got part of the way.
+    fn workspaces_changed<T>(&self, outcome: T) -> T {
         self.revisions.send_modify(|revisions| revisions.workspaces += 1);
         outcome
     }
@@ -91,10 +91,10 @@ impl Daemon {
 }
 
 /// Whether a session that has not exited started in this workspace, or is in it now.
-fn is_live_in(session: &Session, checkout: &workspaces::Checkout) -> bool {
+fn is_live_in(session: &Session, place: &workspaces::Place) -> bool {
     session.state() != SessionState::Exited
-        && (session.workspace() == Some(&checkout.id())
-            || session.terminal().cwd().is_some_and(|cwd| cwd.starts_with(&checkout.path)))
+        && (session.workspace() == Some(&place.id())
+            || session.terminal().cwd().is_some_and(|cwd| cwd.starts_with(&place.path)))
 }
 
 #[specsmith_mcp::tools(buster7)]
@@ -141,10 +141,10 @@ impl api::Tools for Daemon {
     ) -> Result<api::ListSessionsOutput> {
         let mut all = self.sessions.all();
         if let Some(wanted) = input.project {
-            let checkouts = self.blocking(context, move |store, origin| {
-                Ok(workspaces::known_checkouts(&projects::find(store, origin, &wanted)?))
+            let ids = self.blocking(context, move |store, origin| {
+                Ok(workspaces::ids_in(&projects::find(store, origin, &wanted)?))
             });
-            let ids: Vec<_> = checkouts.await?.iter().map(workspaces::Checkout::id).collect();
+            let ids = ids.await?;
             all.retain(|session| ids.iter().any(|id| session.workspace() == Some(id)));
         }
         let (sessions, next_offset) =
@@ -273,10 +273,11 @@ impl api::Tools for Daemon {
         context: &Context,
     ) -> Result<api::Workspace> {
         let home = self.settings.home.clone();
-        self.change_worktrees(context, move |store, origin| {
+        let _turn = self.worktree_turn.lock().await;
+        let made = self.blocking(context, move |store, origin| {
             worktree::add(&projects::find(store, origin, &input.project)?, &input, &home)
-        })
-        .await
+        });
+        self.workspaces_changed(made.await)
     }
 
     async fn remove_worktree(
@@ -284,18 +285,31 @@ impl api::Tools for Daemon {
         input: api::RemoveWorktreeInput,
         context: &Context,
     ) -> Result<api::RemoveWorktreeOutput> {
-        let sessions = self.sessions.watch();
-        self.change_worktrees(context, move |store, origin| {
-            let checkout = workspaces::find(store, origin, &input.workspace)?;
-            let sessions = sessions.borrow().clone();
-            let inside = sessions.iter().filter(|session| is_live_in(session, &checkout));
-            let sessions: Vec<_> = inside.map(|session| session.name()).collect();
-            let projects = projects::all(store)?;
-            let ignored_files = worktree::remove(&checkout, input.force, &projects, &sessions)?;
-            let (removed, branch) = (checkout.id(), checkout.branch);
-            Ok(api::RemoveWorktreeOutput { removed, branch, ignored_files })
-        })
-        .await
+        let _turn = self.worktree_turn.lock().await;
+        let (sessions, home) = (self.sessions.all(), self.settings.home.clone());
+        let checked = self.blocking(context, move |store, origin| {
+            let place = workspaces::locate(store, origin, &input.workspace)?;
+            let removal = worktree::Removal::of(place, &projects::all(store)?)?;
+            let live = sessions.iter().filter(|session| is_live_in(session, removal.place()));
+            let live: Vec<_> = live.map(|session| session.name().to_owned()).collect();
+            if !input.force {
+                removal.check_unused(if input.kill_sessions { &[] } else { &live })?;
+            }
+            Ok((removal, live))
+        });
+        let (removal, live) = checked.await?;
+        let kills = input.kill_sessions && !live.is_empty();
+        if kills {
+            self.sessions.kill(&live).await?;
+        }
+        let removed = self.blocking(context, move |_, _| {
+            // A program may save its work as it ends.
+            if kills && !input.force {
+                removal.check_unused(&[])?;
+            }
+            removal.finish(input.force, &home)
+        });
+        self.workspaces_changed(removed.await)
     }
 
     async fn list_files(
@@ -303,13 +317,10 @@ impl api::Tools for Daemon {
         input: api::ListFilesInput,
         context: &Context,
     ) -> Result<api::ListFilesOutput> {
-        let call = context.clone();
+        let (call, listings) = (context.clone(), Arc::clone(&self.listings));
         self.blocking(context, move |store, origin| {
-            files::list_files(
-                &workspaces::find(store, origin, &input.workspace)?.path,
-                &input,
-                &call,
-            )
+            let root = workspaces::find(store, origin, &input.workspace)?.path;
+            listings.list_files(&root, input, &call)
         })
         .await
     }
@@ -319,9 +330,10 @@ impl api::Tools for Daemon {
         input: api::ReadFileInput,
         context: &Context,
     ) -> Result<api::ReadFileOutput> {
+        let reader = Arc::clone(&self.reader);
         self.blocking(context, move |store, origin| {
             let root = workspaces::find(store, origin, &input.workspace)?.path;
-            files::read_file(store, &root, &input)
+            reader.read_file(&root, &input)
         })
         .await
     }

@@ -1,6 +1,5 @@
 //! The SQLite file that holds the projects and the chat.
 
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
@@ -53,14 +52,6 @@ impl Store {
             *slot = None;
             failure(specsmith_sqlite::Error::new(&self.path, error))
         })
-    }
-
-    /// Whether SQLite keeps locks on this file. Closing any descriptor of it would drop them all,
-    /// and another program could then delete the log of what has been committed.
-    pub fn locks(&self, path: &Path) -> bool {
-        let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
-        let locked = ["db", "db-shm"].map(|extension| self.path.with_extension(extension));
-        identity(path).is_some_and(|file| locked.iter().any(|path| identity(path) == Some(file)))
     }
 
     /// How many projects and how many messages there are.

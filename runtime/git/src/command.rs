@@ -1,4 +1,4 @@
-//! Runs the user's `git`, within a deadline. Every call blocks.
+//! Runs the user's `git`, within a deadline.
 
 use std::ffi::OsStr;
 use std::fs::File;
@@ -7,22 +7,30 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
-use std::sync::mpsc;
+use std::sync::{OnceLock, mpsc};
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process_group};
-use specsmith_mcp::{Error, Result};
 
-use crate::api::ErrorCode;
-use crate::{budget, origin};
+use crate::{Error, Result};
 
 const QUESTION_DEADLINE: Duration = Duration::from_secs(15);
 /// A checkout may be large, and may download files.
 const CHANGE_DEADLINE: Duration = Duration::from_secs(600);
 /// How long git has to undo its work once it is told to stop.
 const GRACE: Duration = Duration::from_secs(5);
-const MOST_OUTPUT_BYTES: u64 = 4 << 20;
+const MAX_OUTPUT_BYTES: u64 = 4 << 20;
+/// How much of git's complaint an error quotes, from its end.
+const MAX_COMPLAINT_BYTES: usize = 2000;
+pub const MAX_PATHS_IN_COMMAND: usize = 200;
 pub const MEND: &str = "Mend that and try again.";
+
+static SECRET: OnceLock<&str> = OnceLock::new();
+
+/// Keeps the variable that holds this program's token from git, and so from a repository's hooks.
+pub fn withhold_variable(name: &'static str) {
+    SECRET.get_or_init(|| name);
+}
 
 /// One run of git.
 pub struct Git<'a> {
@@ -37,7 +45,9 @@ impl<'a> Git<'a> {
     pub fn change(folder: &'a Path) -> Self {
         let mut command = Command::new("git");
         for (name, _) in std::env::vars_os() {
-            if name.as_bytes().starts_with(b"GIT_") || name == "B7_TOKEN" {
+            if name.as_bytes().starts_with(b"GIT_")
+                || SECRET.get().is_some_and(|secret| name == *secret)
+            {
                 command.env_remove(name);
             }
         }
@@ -56,18 +66,8 @@ impl<'a> Git<'a> {
         Self { deadline: QUESTION_DEADLINE, ..git }
     }
 
-    /// For a question that compares files, which git would first pass through their filters.
-    pub fn without_filters(mut self) -> Result<Self> {
-        let list = ["config", "--list", "--name-only", "-z"];
-        let of_filter = |key: &[u8]| key.starts_with(b"filter.").then(|| key.to_vec());
-        for key in Self::question(self.folder).records(&list, of_filter)? {
-            self = self.set(OsStr::from_bytes(&key), "");
-        }
-        Ok(self)
-    }
-
     /// Unlike `-c`, variables can carry a key that holds `=`.
-    fn set(mut self, key: impl AsRef<OsStr>, value: &str) -> Self {
+    pub fn set(mut self, key: impl AsRef<OsStr>, value: &str) -> Self {
         let index = self.settings;
         self.settings += 1;
         self.command
@@ -85,7 +85,7 @@ impl<'a> Git<'a> {
     /// What `pick` takes from the records that git ends with NUL, however many there are.
     pub fn records<T>(
         self,
-        arguments: &[&str],
+        arguments: &[impl AsRef<OsStr>],
         pick: impl Fn(&[u8]) -> Option<T>,
     ) -> Result<Vec<T>> {
         let mut picked = Vec::new();
@@ -121,7 +121,7 @@ impl<'a> Git<'a> {
                 ),
                 _ => format!("{error}. Check that git is on the daemon's PATH."),
             };
-            failure(folder, &problem)
+            Error::failed_in(folder, &problem)
         })
     }
 
@@ -158,19 +158,18 @@ pub struct Refusal {
 impl Refusal {
     pub fn advising(&self, folder: &Path, next_step: &str) -> Error {
         let complaint = String::from_utf8_lossy(&self.complaint);
-        failure(folder, &format!("{}\n{next_step}", budget::tail(complaint.trim(), 2000)))
+        let complaint = complaint.trim();
+        let start =
+            complaint.ceil_char_boundary(complaint.len().saturating_sub(MAX_COMPLAINT_BYTES));
+        Error::failed_in(folder, &format!("{}\n{next_step}", &complaint[start..]))
     }
 }
 
 fn contents(mut file: File) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     file.rewind()?;
-    file.take(MOST_OUTPUT_BYTES).read_to_end(&mut bytes)?;
+    file.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes)?;
     Ok(bytes)
-}
-
-fn failure(folder: &Path, problem: &str) -> Error {
-    ErrorCode::GitFailed.error(format!("git failed in {}: {problem}", origin::shown(folder)))
 }
 
 #[cfg(test)]
@@ -182,6 +181,6 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let git = Git { deadline: Duration::from_millis(50), ..Git::question(folder.path()) };
         let error = git.set("alias.hang", "!sleep 999").run(&["hang"]).unwrap_err();
-        assert!(error.message().contains("it was stopped after"), "{error}");
+        assert!(error.to_string().contains("it was stopped after"), "{error}");
     }
 }

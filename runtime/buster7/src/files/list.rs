@@ -1,0 +1,138 @@
+//! Lists a workspace's files in order of name. Only the open folders are in memory.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use ignore::overrides::{Override, OverrideBuilder};
+use ignore::{DirEntry, Walk, WalkBuilder};
+use specsmith_git::is_repository;
+use specsmith_mcp::{Context, Result};
+
+use super::path::{inside, relative};
+use super::recent::{Recent, is_unchanged_since};
+use crate::api::{ErrorCode, FileEntry, ListFilesInput, ListFilesOutput};
+use crate::budget::Budget;
+
+/// An older walk starts again, and so reads the ignore files outside the workspace again.
+const MAX_WALK_AGE: Duration = Duration::from_secs(60);
+
+/// The walks that stopped at the end of a page. The next page goes on with its walk.
+#[derive(Default)]
+pub struct Listings(Recent<(Query, u64), Listing>);
+
+#[derive(PartialEq)]
+struct Query {
+    root: PathBuf,
+    start: PathBuf,
+    glob: Option<String>,
+    /// In lower case.
+    contains: Option<String>,
+}
+
+struct Listing {
+    walk: Walk,
+    glob: Override,
+    began: SystemTime,
+    /// The first file of the next page.
+    next: Option<DirEntry>,
+    unreadable: u64,
+}
+
+impl Listings {
+    pub fn list_files(
+        &self,
+        root: &Path,
+        input: ListFilesInput,
+        context: &Context,
+    ) -> Result<ListFilesOutput> {
+        let start = inside(root, input.path.as_deref().unwrap_or(""), "list")?;
+        let contains = input.contains.map(|text| text.to_lowercase());
+        let key = (Query { root: root.into(), start, glob: input.glob, contains }, input.offset);
+        let paused = self.0.take(&key).filter(|listing| listing.is_current(root));
+        let (query, offset) = key;
+        let mut listing = match paused {
+            Some(listing) => listing,
+            None => Listing::from_offset(&query, offset, context)?,
+        };
+
+        let (mut files, mut budget) = (Vec::new(), Budget::default());
+        while let Some(entry) = listing.next.as_ref().filter(|_| (files.len() as u64) < input.limit)
+        {
+            let size = entry.metadata().map_or(0, |metadata| metadata.len());
+            let file = FileEntry { path: relative(root, entry.path()), size };
+            if !budget.admits(&file) {
+                break;
+            }
+            files.push(file);
+            listing.advance(&query, context);
+        }
+        let next_offset = listing.next.as_ref().map(|_| offset + files.len() as u64);
+        let unreadable = (listing.unreadable > 0).then_some(listing.unreadable);
+        if let Some(next_offset) = next_offset {
+            self.0.put((query, next_offset), listing);
+        }
+        Ok(ListFilesOutput { files, truncated: next_offset.is_some(), next_offset, unreadable })
+    }
+}
+
+impl Listing {
+    fn from_offset(query: &Query, offset: u64, context: &Context) -> Result<Self> {
+        let (root, start, began) = (&query.root, query.start.clone(), SystemTime::now());
+        // Applied after the walk's own rules, which it would otherwise override.
+        let glob = OverrideBuilder::new(root)
+            .add(query.glob.as_deref().unwrap_or("*"))
+            .and_then(|builder| builder.build())
+            .map_err(|error| {
+                ErrorCode::InvalidPattern
+                    .error(format!("{error}. Write a glob such as src/**/*.rs."))
+            })?;
+        // From the root, so that the ignore files above `start` count and those above the root do not.
+        let walk = WalkBuilder::new(root)
+            .hidden(false)
+            .ignore(false)
+            .parents(false)
+            .require_git(is_repository(root))
+            .current_dir(root)
+            .sort_by_file_path(|one, other| one.as_os_str().cmp(other.as_os_str()))
+            .filter_entry(move |entry| {
+                entry.file_name() != ".git"
+                    && (entry.path().starts_with(&start) || start.starts_with(entry.path()))
+            })
+            .build();
+        let mut listing = Self { walk, glob, began, next: None, unreadable: 0 };
+        for _ in 0..=offset {
+            listing.advance(query, context);
+            if listing.next.is_none() {
+                break;
+            }
+        }
+        Ok(listing)
+    }
+
+    fn advance(&mut self, query: &Query, context: &Context) {
+        let holds =
+            |path: &Path, text: &str| relative(&query.root, path).to_lowercase().contains(text);
+        self.next = (self.walk.by_ref())
+            .take_while(|_| !context.is_cancelled())
+            .filter_map(|entry| {
+                entry.inspect_err(|error| self.unreadable += u64::from(error.is_io())).ok()
+            })
+            .filter(|entry| {
+                entry.file_type().is_some_and(|kind| kind.is_file() || kind.is_symlink())
+            })
+            .filter(|entry| !self.glob.matched(entry.path(), false).is_ignore())
+            .find(|entry| query.contains.as_ref().is_none_or(|text| holds(entry.path(), text)));
+    }
+
+    /// The walk holds the names and the ignore rules of the folders that it is in.
+    fn is_current(&self, root: &Path) -> bool {
+        let is_unchanged =
+            |path: &Path| path.metadata().ok().map(|it| is_unchanged_since(&it, self.began));
+        let open = self.next.iter().flat_map(|entry| entry.path().ancestors().skip(1));
+        self.began.elapsed().is_ok_and(|age| age < MAX_WALK_AGE)
+            && open.take_while(|folder| folder.starts_with(root)).all(|folder| {
+                is_unchanged(folder) == Some(true)
+                    && is_unchanged(&folder.join(".gitignore")) != Some(false)
+            })
+    }
+}

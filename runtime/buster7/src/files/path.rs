@@ -1,0 +1,30 @@
+//! Keeps a caller's path inside its workspace.
+
+use std::path::{Path, PathBuf};
+
+use specsmith_mcp::Result;
+
+use crate::api::ErrorCode;
+use crate::{budget, origin};
+
+/// The real path of `path`, which must exist in the workspace once its symlinks are followed.
+pub fn inside(root: &Path, path: &str, action: &str) -> Result<PathBuf> {
+    let joined = root.join(path);
+    // The nearest part that exists decides, so a refusal does not tell what exists outside.
+    let nearest = joined.ancestors().find_map(|part| part.canonicalize().ok());
+    if !nearest.is_some_and(|real| real.starts_with(root)) {
+        return Err(ErrorCode::OutsideWorkspace.error(format!(
+            "{} leads outside the workspace {}. Give a path inside it.",
+            budget::abridged(path, 2000),
+            origin::shown(root)
+        )));
+    }
+    joined.canonicalize().map_err(|error| {
+        let advice = "list_files shows what the workspace holds.";
+        origin::unusable(action, &joined, &origin::reason(&error), advice)
+    })
+}
+
+pub fn relative(root: &Path, path: &Path) -> String {
+    path.strip_prefix(root).unwrap_or(path).to_string_lossy().into_owned()
+}
