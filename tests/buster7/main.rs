@@ -1,5 +1,6 @@
 //! Drives the real `b7` binary, as agents and people do.
 
+mod agents;
 mod attach;
 mod b7;
 mod chat;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use specsmith_mcp::{Caller, Error, Result};
-use specsmith_terminal::{Launch, Size};
+use specsmith_terminal::{Launch, Size, inherit_environment, inline_command};
 
 use crate::api::{ErrorCode, NewSessionInput};
 use crate::origin::{self, Origin};
@@ -34,7 +34,7 @@ pub fn plan(
 ) -> Result<Plan> {
     check_texts(&input)?;
     let id = format!("s{}", names::random_hex::<4>()?);
-    let Caller { cwd: base, mut env } = caller.cloned().unwrap_or_else(Caller::current);
+    let Caller { cwd: base, env } = caller.cloned().unwrap_or_else(Caller::current);
     let mut origin = Origin::of(caller);
     let named =
         input.workspace.map(|wanted| workspaces::find(store, &origin, &wanted)).transpose()?;
@@ -49,6 +49,7 @@ pub fn plan(
     let workspace =
         named.map(|checkout| checkout.id()).or_else(|| workspaces::holding(store, &cwd));
 
+    let mut env = inherit_environment(env);
     env.remove("B7_TOKEN");
     env.extend(["PAGER", "GIT_PAGER"].map(|name| (name.into(), "cat".into())));
     env.insert("PWD".into(), cwd.to_string_lossy().into_owned());
@@ -65,10 +66,11 @@ pub fn plan(
         size: size(input.cols, input.rows),
         mark_nonce: Some(nonce.clone()),
         secret_variables: Vec::new(),
+        theme: Default::default(),
     };
     let program = match input.command {
         Some(command) => {
-            launch.args = vec!["-c".into(), "--".into(), command.clone()];
+            launch.args = vec!["-c".into(), "--".into(), inline_command(&command)];
             Program::Command(command)
         }
         None => {

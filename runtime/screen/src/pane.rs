@@ -108,6 +108,8 @@ mod tests {
             modes: Default::default(),
             scroll_back: 0,
             title: None,
+            caret: (2, 2),
+            wraps: vec![false; 3],
         }
     }
 

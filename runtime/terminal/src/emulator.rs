@@ -11,7 +11,7 @@ use crate::events::Events;
 use crate::marks::Marks;
 use crate::osc::{Piece, Watcher};
 use crate::screen::Screen;
-use crate::{Exit, Size, State};
+use crate::{Copied, Exit, Size, State};
 
 pub struct Emulator {
     pub screen: Screen,
@@ -58,6 +58,11 @@ impl Emulator {
                 }
                 Some(("7501", "?")) => events.reply("\x1b]7501;?\x1b\\"),
                 Some(("7501", report)) => marks.agent_report(report),
+                Some(("52", request)) => {
+                    if let Some(copied) = Copied::parse(request) {
+                        events.outbox().copied = Some(copied);
+                    }
+                }
                 _ => {}
             },
         };

@@ -1,9 +1,11 @@
-//! What the emulator sends out: answers to queries, the title and the bell.
+//! What the emulator sends out: answers to queries, the title, the bell and copies.
 
 use std::sync::Arc;
 
 use alacritty_terminal::event::{Event, EventListener};
 use alacritty_terminal::vte::ansi::{NamedColor, Rgb};
+
+use crate::{Copied, Theme};
 use parking_lot::{Mutex, MutexGuard};
 
 /// A program that asks and never reads loses the answers past this.
@@ -17,6 +19,8 @@ pub struct Outbox {
     pub replies: Vec<u8>,
     pub title: Option<String>,
     pub bells: u64,
+    pub copied: Option<Copied>,
+    pub theme: Theme,
 }
 
 impl Events {
@@ -36,7 +40,10 @@ impl EventListener for Events {
     fn send_event(&self, event: Event) {
         match event {
             Event::PtyWrite(text) => self.reply(&text),
-            Event::ColorRequest(index, format) => self.reply(&format(dark_theme(index))),
+            Event::ColorRequest(index, format) => {
+                let theme = self.outbox().theme;
+                self.reply(&format(color(index, theme)));
+            }
             Event::Title(title) => self.outbox().title = Some(title),
             Event::ResetTitle => self.outbox().title = None,
             Event::Bell => self.outbox().bells += 1,
@@ -45,8 +52,8 @@ impl EventListener for Events {
     }
 }
 
-/// Viewers choose their own colours, so a query gets the usual palette on black.
-fn dark_theme(index: usize) -> Rgb {
+/// The usual palette, with the theme's text and background.
+fn color(index: usize, theme: Theme) -> Rgb {
     let [r, g, b] = match u8::try_from(index) {
         Ok(8) => [127; 3],
         Ok(basic @ 0..16) => {
@@ -56,8 +63,8 @@ fn dark_theme(index: usize) -> Rgb {
             [36, 6, 1].map(|step| [0, 95, 135, 175, 215, 255][usize::from((cube - 16) / step % 6)])
         }
         Ok(grey) => [8 + (grey - 232) * 10; 3],
-        Err(_) if index == NamedColor::Background as usize => [0; 3],
-        Err(_) => [229; 3],
+        Err(_) if index == NamedColor::Background as usize => theme.background,
+        Err(_) => theme.foreground,
     };
     Rgb { r, g, b }
 }

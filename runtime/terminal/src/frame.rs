@@ -10,7 +10,7 @@ use unicode_width::UnicodeWidthChar;
 
 use crate::emulator::Emulator;
 use crate::history::History;
-use crate::{Size, row};
+use crate::{LinkId, Size, row};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Frame {
@@ -23,6 +23,12 @@ pub struct Frame {
     /// How many rows back this is: less than was asked for at the top, and 0 on a full screen.
     pub scroll_back: usize,
     pub title: Option<String>,
+    /// The cursor's row and column on the live screen, even while it is hidden.
+    #[serde(skip)]
+    pub caret: (u16, u16),
+    /// For each row, whether its line goes on in the next.
+    #[serde(skip)]
+    pub wraps: Vec<bool>,
 }
 
 /// Neighbouring characters of one style and one width. It holds no control character.
@@ -58,6 +64,8 @@ pub struct Style {
     pub strike: bool,
     #[serde(skip_serializing_if = "Not::not")]
     pub hidden: bool,
+    #[serde(skip)]
+    pub link: Option<LinkId>,
 }
 
 /// In JSON, a number of the 256-colour palette or `[r, g, b]`.
@@ -114,8 +122,10 @@ impl Frame {
         let (screen, term) = (&emulator.screen, &emulator.screen.term);
         let size = screen.size();
         let wanted = if screen.is_alternate() { 0 } else { scroll_back };
-        let (mut rows, scroll_back) = history_rows(&screen.history, size, wanted);
-        rows.extend(screen.rows().take(usize::from(size.rows) - rows.len()).map(grid_row));
+        let (past, scroll_back) = history_rows(&screen.history, size, wanted);
+        let live = screen.rows().map(|cells| (grid_row(cells), row::wraps(cells)));
+        let (rows, wraps): (Vec<_>, _) =
+            past.into_iter().chain(live).take(size.rows.into()).unzip();
 
         let point = term.grid().cursor.point;
         let row = point.line.0 as usize + scroll_back;
@@ -127,7 +137,9 @@ impl Frame {
         let shown = term.mode().contains(TermMode::SHOW_CURSOR) && row < rows.len();
         let cursor = shown.then_some(Cursor { row: row as u16, col: point.column.0 as u16, shape });
         let title = emulator.events.outbox().title.clone();
-        Self { size, rows, cursor, modes: Modes::of(*term.mode()), scroll_back, title }
+        let (modes, caret) =
+            (Modes::of(*term.mode()), (point.line.0 as u16, point.column.0 as u16));
+        Self { size, rows, cursor, modes, scroll_back, title, caret, wraps }
     }
 }
 
@@ -155,10 +167,10 @@ fn extend(runs: &mut Vec<Run>, style: Style, wide: bool) -> &mut String {
 }
 
 /// Up to a screenful of history from `wanted` rows back, and how far back that really is.
-fn history_rows(history: &History, size: Size, wanted: usize) -> (Vec<Vec<Run>>, usize) {
+fn history_rows(history: &History, size: Size, wanted: usize) -> (Vec<(Vec<Run>, bool)>, usize) {
     let newest_first = history.newest_first().flat_map(|(chunk, offset, line)| {
         let rows = wrap(line, size.cols.into()).into_iter().rev();
-        rows.map(move |range| (chunk, offset + range.start, &line[range]))
+        rows.map(move |range| (chunk, offset + range.start, range.end < line.len(), &line[range]))
     });
     let mut window = std::collections::VecDeque::new();
     let mut reached = 0;
@@ -167,7 +179,7 @@ fn history_rows(history: &History, size: Size, wanted: usize) -> (Vec<Vec<Run>>,
         window.truncate(size.rows.into());
         reached += 1;
     }
-    let rows = window.into_iter().map(|(chunk, offset, text)| {
+    let rows = window.into_iter().map(|(chunk, offset, wraps, text)| {
         let mut runs: Vec<Run> = Vec::new();
         for (at, c) in text.char_indices() {
             match (c.width().unwrap_or(0), runs.last_mut()) {
@@ -175,13 +187,13 @@ fn history_rows(history: &History, size: Size, wanted: usize) -> (Vec<Vec<Run>>,
                 (width, _) => extend(&mut runs, chunk.style_at(offset + at), width > 1).push(c),
             }
         }
-        runs
+        (runs, wraps)
     });
     (rows.collect(), reached)
 }
 
 /// The byte range of each row that `line` fills.
-fn wrap(line: &str, cols: usize) -> Vec<Range<usize>> {
+pub(crate) fn wrap(line: &str, cols: usize) -> Vec<Range<usize>> {
     let (mut rows, mut start, mut used) = (Vec::new(), 0, 0);
     if line.len() > cols {
         for (at, c) in line.char_indices() {
@@ -214,6 +226,7 @@ impl Style {
             inverse: cell.flags.contains(Flags::INVERSE),
             strike: cell.flags.contains(Flags::STRIKEOUT),
             hidden: cell.flags.contains(Flags::HIDDEN),
+            link: LinkId::of(cell),
         }
     }
 }

@@ -1,5 +1,5 @@
 //! Passes parsed output to the emulator, stepping in where that would lose lines or grow without
-//! bound. What is not listed (links, clipboard, palette, the kitty keyboard) is ignored.
+//! bound. What is not listed (the palette, the kitty keyboard) is ignored.
 
 use std::mem;
 
@@ -8,8 +8,8 @@ use alacritty_terminal::index::{Line, Point};
 use alacritty_terminal::term::TermMode;
 use alacritty_terminal::term::cell::{Cell, Flags};
 use alacritty_terminal::vte::ansi::{
-    Attr, CharsetIndex, ClearMode, CursorShape, CursorStyle, Handler, LineClearMode, Mode,
-    NamedPrivateMode, PrivateMode, StandardCharset, TabulationClearMode,
+    Attr, CharsetIndex, ClearMode, CursorShape, CursorStyle, Handler, Hyperlink, LineClearMode,
+    Mode, NamedPrivateMode, PrivateMode, StandardCharset, TabulationClearMode,
 };
 use unicode_width::UnicodeWidthChar;
 
@@ -127,6 +127,11 @@ impl Handler for Screen {
         self.term.set_title(title.map(|title| title.chars().take(MAX_TITLE_CHARS).collect()));
     }
 
+    fn set_hyperlink(&mut self, link: Option<Hyperlink>) {
+        self.flush();
+        self.term.set_hyperlink(link.and_then(|link| self.links.add(link)));
+    }
+
     #[inline]
     fn terminal_attribute(&mut self, attribute: Attr) {
         self.flush();
@@ -214,7 +219,9 @@ impl Screen {
         let inserting = self.term.mode().contains(TermMode::INSERT);
         let grid = self.term.grid_mut();
         let cursor = &grid.cursor;
-        if inserting || cursor.input_needs_wrap || cursor.charsets != Default::default() {
+        let is_link = cursor.template.extra.is_some();
+        if inserting || is_link || cursor.input_needs_wrap || cursor.charsets != Default::default()
+        {
             return 0;
         }
         let Cell { fg, bg, flags, .. } = cursor.template;

@@ -8,10 +8,8 @@ use alacritty_terminal::grid::Dimensions;
 use rustix::termios::Winsize;
 use serde::{Deserialize, Serialize};
 
-/// These describe the terminal or agent that started us, and would mislead a child.
+/// These describe the terminal that we run in, and would mislead a child.
 const OUTER_VARIABLES: &[&str] = &[
-    "CLAUDECODE",
-    "CLAUDE_CODE_ENTRYPOINT",
     "COLUMNS",
     "LINES",
     "STY",
@@ -36,10 +34,11 @@ pub struct Launch {
     pub mark_nonce: Option<String>,
     /// Names to remove from `env`.
     pub secret_variables: Vec<String>,
+    pub theme: Theme,
 }
 
 impl Launch {
-    /// Runs `program` in our own folder and environment.
+    /// Runs `program` in our own folder, with what it should inherit of our environment.
     pub fn new(program: impl Into<String>) -> Self {
         let text = |(name, value): (OsString, OsString)| {
             name.into_string().ok().zip(value.into_string().ok())
@@ -48,10 +47,11 @@ impl Launch {
             program: program.into(),
             args: Vec::new(),
             cwd: ".".into(),
-            env: std::env::vars_os().filter_map(text).collect(),
+            env: crate::inherit_environment(std::env::vars_os().filter_map(text).collect()),
             size: Size::default(),
             mark_nonce: None,
             secret_variables: Vec::new(),
+            theme: Theme::default(),
         }
     }
 
@@ -63,6 +63,19 @@ impl Launch {
         env.insert("TERM".into(), "xterm-256color".into());
         env.insert("COLORTERM".into(), "truecolor".into());
         env
+    }
+}
+
+/// The colours that a program is told when it asks, as red, green and blue.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Theme {
+    pub foreground: [u8; 3],
+    pub background: [u8; 3],
+}
+
+impl Default for Theme {
+    fn default() -> Self {
+        Self { foreground: [229; 3], background: [0; 3] }
     }
 }
 

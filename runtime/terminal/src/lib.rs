@@ -4,6 +4,8 @@
 //! Call [`run_keeper_if_asked`] first in `main`: each terminal runs this binary again to keep its
 //! process tree. `spec/docs/terminal.md` describes the workings.
 
+mod agents;
+mod clipboard;
 mod draft;
 mod emulator;
 mod error;
@@ -15,6 +17,7 @@ mod input;
 mod keeper;
 mod key;
 mod launch;
+mod links;
 mod marks;
 mod mouse;
 mod osc;
@@ -23,18 +26,22 @@ mod process;
 #[cfg(test)]
 mod properties;
 mod pump;
+mod reports;
 mod row;
 mod screen;
 mod state;
 mod terminal;
 mod text;
 
+pub use agents::{INLINE_VARIABLE, inherit_environment, inline_arguments, inline_command};
+pub use clipboard::{Copied, MAX_COPY_BYTES};
 pub use error::Error;
 pub use frame::{Color, Cursor, CursorShape, Frame, Modes, MouseMode, Run, Style};
 pub use input::Input;
 pub use keeper::{DAEMON_VARIABLE, run_keeper_if_asked};
 pub use key::{Key, KeyCode, Modifiers, UnknownKey};
-pub use launch::{Launch, Size};
+pub use launch::{Launch, Size, Theme};
+pub use links::LinkId;
 pub use mouse::{Mouse, MouseAction, MouseButton};
 pub use person::{Hold, Person, PersonInput};
 pub use state::{

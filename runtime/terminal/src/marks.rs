@@ -1,14 +1,12 @@
 //! What programs say of themselves: shells through OSC 133, coding agents through OSC 7501.
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD_NO_PAD;
-
-use crate::{AgentReport, AgentState, Command, Finish, Position, ShellPhase};
+use crate::reports::Reports;
+use crate::{AgentReport, Command, Finish, Position, ShellPhase};
 
 #[derive(Default)]
 pub struct Marks {
     nonce: Option<String>,
-    reports: u64,
+    reports: Reports,
     pub shell: ShellPhase,
     pub prompts: u64,
     pub command: Option<Command>,
@@ -70,27 +68,6 @@ impl Marks {
 
     /// Takes a report such as `state=blocked:app=codex:kind=permission:msg=BASE64`.
     pub fn agent_report(&mut self, report: &str) {
-        let field = |name: &str| {
-            report.split(':').find_map(|field| field.strip_prefix(name)?.strip_prefix('='))
-        };
-        let state = match field("state") {
-            Some("idle") => AgentState::Idle,
-            Some("working") => AgentState::Working,
-            Some("blocked") => AgentState::Blocked,
-            Some("done") => AgentState::Done,
-            // An earlier state no longer holds, whatever the new one is.
-            Some(_) => return self.agent = None,
-            None => return,
-        };
-        let message = field("msg")
-            .and_then(|text| BASE64_STANDARD_NO_PAD.decode(text.trim_end_matches('=')).ok());
-        self.reports += 1;
-        self.agent = Some(AgentReport {
-            number: self.reports,
-            state,
-            app: field("app").map(str::to_owned),
-            kind: field("kind").map(str::to_owned),
-            message: message.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()),
-        });
+        self.reports.apply(report, &mut self.agent);
     }
 }

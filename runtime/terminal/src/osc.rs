@@ -1,6 +1,8 @@
 //! Finds OSC strings in output before the emulator sees it, because the emulator drops the ones
 //! that we need and would buffer an unended one without limit.
 
+use crate::clipboard::MAX_COPY_BODY;
+
 const ESC: u8 = 0x1b;
 const BEL: u8 = 0x07;
 const CAN: u8 = 0x18;
@@ -10,7 +12,7 @@ pub const MAX_BODY: usize = 4096;
 pub enum Piece<'a> {
     /// For the emulator: everything but the excess of an overlong string.
     Output(&'a [u8]),
-    /// The body of a string that the preceding output ended.
+    /// The body of a string that the preceding output ended. Only a copy may pass `MAX_BODY`.
     Osc(&'a [u8]),
 }
 
@@ -59,8 +61,12 @@ impl Watcher {
                 Place::Inside => {
                     let end = rest.iter().position(|&byte| matches!(byte, BEL | CAN | SUB | ESC));
                     let length = end.unwrap_or(rest.len());
-                    let kept = length.min(MAX_BODY - self.body.len());
+                    let kept = length.min(MAX_BODY.saturating_sub(self.body.len()));
                     self.body.extend_from_slice(&rest[..kept]);
+                    if self.body.starts_with(b"52;") {
+                        let more = (length - kept).min(MAX_COPY_BODY - self.body.len());
+                        self.body.extend_from_slice(&rest[kept..kept + more]);
+                    }
                     if kept < length {
                         emit(Piece::Output(&bytes[passed..at + kept]));
                         passed = at + length;
@@ -73,6 +79,7 @@ impl Watcher {
                         passed = at;
                     }
                     self.body.clear();
+                    self.body.shrink_to(MAX_BODY);
                     self.place = if rest[end] == ESC { Place::AfterEscape } else { Place::Outside };
                 }
             }

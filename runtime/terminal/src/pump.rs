@@ -46,6 +46,7 @@ impl Shared {
         let (master, slave) = open_pty(size)?;
         let emulator = Emulator::new(size, launch.mark_nonce.clone());
         let events = emulator.events.clone();
+        events.outbox().theme = launch.theme;
         let shared = Arc::new(Self {
             master,
             keeper: Keeper::start(launch, slave)?,

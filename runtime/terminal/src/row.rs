@@ -3,6 +3,8 @@
 use alacritty_terminal::grid::GridCell;
 use alacritty_terminal::term::cell::{Cell, Flags};
 
+use crate::LinkId;
+
 const BATCH: usize = 128;
 const SPACERS: Flags = Flags::WIDE_CHAR_SPACER.union(Flags::LEADING_WIDE_CHAR_SPACER);
 
@@ -49,7 +51,7 @@ pub fn push_text(text: &mut String, cells: &[Cell]) {
 /// Pushes the cells at the start that look like the first, and gives the rest.
 pub fn push_alike<'a>(text: &mut String, cells: &'a [Cell]) -> &'a [Cell] {
     let Some(first) = cells.first() else { return cells };
-    let look = |cell: &Cell| (cell.flags, cell.fg, cell.bg);
+    let look = |cell: &Cell| (cell.flags, cell.fg, cell.bg, LinkId::of(cell));
     let count = cells.iter().position(|cell| look(cell) != look(first)).unwrap_or(cells.len());
     let (alike, rest) = cells.split_at(count);
     push_text(text, alike);

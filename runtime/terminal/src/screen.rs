@@ -9,6 +9,7 @@ use alacritty_terminal::term::{Config, Term, TermMode};
 
 use crate::events::Events;
 use crate::history::History;
+use crate::links::Links;
 use crate::{Position, Size, row};
 
 /// Room for the largest screen reflowed to the narrowest. Rows are allocated only when used.
@@ -17,6 +18,7 @@ const GRID_HISTORY: usize = 250_000;
 pub struct Screen {
     pub term: Term<Events>,
     pub history: History,
+    pub links: Links,
     /// The line of the last shell mark. Clearing never numbers new text below it.
     pub marked_line: u64,
     /// ASCII that is parsed and not yet in the grid.
@@ -34,6 +36,7 @@ impl Screen {
         let mut screen = Self {
             term,
             history: History::new(),
+            links: Links::default(),
             marked_line: 1,
             gathered: Vec::new(),
             written_at_once: 0,

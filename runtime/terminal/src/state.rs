@@ -112,6 +112,10 @@ pub struct AgentReport {
     /// Why it is blocked, such as `permission`.
     pub kind: Option<String>,
     pub message: Option<String>,
+    /// Its turn ended in an error, such as the API's, which `message` may describe.
+    pub has_failed: bool,
+    /// What it has running in the background.
+    pub background: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

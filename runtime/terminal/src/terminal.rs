@@ -1,5 +1,7 @@
 //! The handle on one running terminal.
 
+mod viewer;
+
 use std::ops::{ControlFlow, RangeInclusive};
 use std::path::PathBuf;
 use std::sync::Arc;

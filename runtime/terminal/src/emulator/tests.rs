@@ -149,7 +149,8 @@ fn a_frame_carries_styles_widths_and_modes_as_json() {
     assert_eq!(json["rows"], expected);
     assert_eq!(json["cursor"], serde_json::json!({"row": 0, "col": 3, "shape": "bar"}));
     assert!(frame.modes.application_cursor);
-    assert_eq!(serde_json::from_value::<Frame>(json).unwrap(), frame);
+    let received = serde_json::from_value::<Frame>(json).unwrap();
+    assert_eq!(received, Frame { caret: (0, 0), wraps: Vec::new(), ..frame });
 }
 
 #[test]

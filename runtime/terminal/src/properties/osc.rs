@@ -18,7 +18,7 @@ pub fn check(input: &[u8]) -> usize {
     let stream = stream.join(&[b'x'; MAX_BODY / 2][..]);
     let (output, bodies) = watch(&stream, usize::MAX);
     assert!(watch(&stream, usize::from(*read_size) + 1) == (output.clone(), bodies.clone()));
-    assert!(bodies.iter().all(|(_, body)| body.len() <= MAX_BODY));
+    assert!(bodies.iter().all(|(_, body)| body.len() <= MAX_BODY || body.starts_with(b"52;")));
     assert!(output == stream || stream.len() > MAX_BODY, "only an overlong string is cut");
 
     let found: Bodies = bodies.iter().map(|(at, body)| (*at, as_parsed(body))).collect();
@@ -58,7 +58,7 @@ fn parse(bytes: &[u8]) -> Bodies {
 
 /// The parser skips control characters, and keeps 16 parameters.
 fn as_parsed(body: &[u8]) -> Vec<u8> {
-    let text: Vec<u8> = body.iter().copied().filter(|byte| *byte >= b' ').collect();
+    let text: Vec<u8> = body.iter().take(MAX_BODY).copied().filter(|byte| *byte >= b' ').collect();
     text.split(|byte| *byte == b';').take(16).collect::<Vec<_>>().join(&b';')
 }
 

@@ -4,6 +4,7 @@ mod input;
 mod output;
 mod resources;
 mod tree;
+mod viewer;
 
 use std::io::Write;
 use std::time::Duration;
@@ -63,6 +64,9 @@ fn main() {
         tree::a_killed_owner_leaves_no_survivor,
         tree::our_own_daemon_is_spared,
         tree::memory_counts_the_whole_tree,
+        viewer::a_copy_is_whole_or_refused_and_cannot_be_read_back,
+        viewer::a_program_is_told_the_theme,
+        viewer::links_and_wrapped_rows_are_known_in_the_scrollback,
     }
 }
 

@@ -29,8 +29,8 @@ pub async fn a_bad_launch_is_refused_in_words() {
 }
 
 pub async fn the_environment_loses_secrets_and_the_outer_terminal() {
-    let mut launch = script("echo $TERM $KEPT $TOKEN $TMUX $CLAUDECODE $SPECSMITH_DAEMON");
-    for name in ["KEPT", "TOKEN", "TMUX", "CLAUDECODE", "SPECSMITH_DAEMON"] {
+    let mut launch = script("echo $TERM $KEPT $TOKEN $TMUX $SPECSMITH_DAEMON");
+    for name in ["KEPT", "TOKEN", "TMUX", "SPECSMITH_DAEMON"] {
         launch.env.insert(name.into(), name.to_lowercase());
     }
     launch.secret_variables = vec!["TOKEN".into()];
