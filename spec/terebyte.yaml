@@ -32,6 +32,7 @@ tools:
       List the rooms that you have doors into, with what you may do in each, until when, and how many
       files it has. Call this first.
     effect: read
+    permission: none
     cli: rooms list
 
   files_list:
@@ -82,6 +83,8 @@ tools:
       kept. A save is refused while another agent holds the file.
     effect: write
     cli: files write
+    # Whether it needs `add` or `change` depends on the file, so its handler checks.
+    permission: none
     uses: [room, path]
     input:
       text: {type: string, required: true, positional: true, description: The file's whole text.}

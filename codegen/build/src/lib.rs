@@ -8,6 +8,7 @@
 //!
 //! The output is thin (types, a trait, dispatch and a table), and its logic is in `specsmith-mcp`.
 
+mod enums;
 mod handlers;
 #[doc(hidden)]
 pub mod manifest;

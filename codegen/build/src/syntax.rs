@@ -40,6 +40,13 @@ pub fn rust_type(ty: &Type, module: &TokenStream) -> TokenStream {
         Type::Number(_) => quote!(f64),
         Type::Boolean => quote!(bool),
         Type::Duration(_) => quote!(std::time::Duration),
+        Type::Date => quote!(specsmith_mcp::Date),
+        Type::DateTime => quote!(specsmith_mcp::Timestamp),
+        Type::Bytes => quote!(specsmith_mcp::Bytes),
+        Type::Nullable(inner) => {
+            let inner = rust_type(inner, module);
+            quote!(Option<#inner>)
+        }
         Type::Any => quote!(specsmith_mcp::Value),
         Type::Array { items, .. } => {
             let items = rust_type(items, module);
@@ -52,7 +59,18 @@ pub fn rust_type(ty: &Type, module: &TokenStream) -> TokenStream {
         Type::Enum(choices) => generated(&choices.rust_name),
         Type::Object(object) => generated(&object.rust_name),
         Type::Union(union) => generated(&union.rust_name),
+        Type::Tagged(tagged) => generated(&tagged.rust_name),
+        Type::Recursive(recursion) => generated(&names::camel(&recursion.name)),
         Type::Declared(declared) => generated(&names::camel(&declared.name)),
+    }
+}
+
+/// The type of a field or a variant, which needs a box to hold the type that it is part of.
+pub fn member_type(ty: &Type) -> TokenStream {
+    let plain = rust_type(ty, &quote!());
+    match ty.resolved() {
+        Type::Recursive(_) => quote!(std::boxed::Box<#plain>),
+        _ => plain,
     }
 }
 
@@ -61,5 +79,15 @@ pub fn output_type(output: &Output, module: &TokenStream) -> TokenStream {
         Output::Text => quote!(String),
         Output::Content => quote!(specsmith_mcp::Reply),
         Output::Json(ty) => rust_type(ty, module),
+    }
+}
+
+pub fn derives(more: Option<TokenStream>) -> TokenStream {
+    quote! {
+        #[derive(Clone, Debug, PartialEq, #more)]
+        #[derive(specsmith_mcp::generated::serde::Serialize)]
+        #[derive(specsmith_mcp::generated::serde::Deserialize)]
+        #[serde(crate = "specsmith_mcp::generated::serde")]
+        #[allow(dead_code, clippy::upper_case_acronyms)]
     }
 }

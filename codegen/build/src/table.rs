@@ -48,7 +48,7 @@ pub fn emit(spec: &Spec) -> TokenStream {
 }
 
 fn row(tool: &Tool) -> TokenStream {
-    let Tool { name, description, mcp, cli, .. } = tool;
+    let (Tool { name, mcp, cli, .. }, description) = (tool, tool.full_description());
     let effect = match tool.effect {
         Effect::Read => quote!(Read),
         Effect::Write => quote!(Write),

@@ -4,15 +4,19 @@ use std::collections::HashSet;
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use specsmith_spec::{Field, Output, Spec, Term, Type, Union, names};
+use specsmith_spec::{Field, Output, Spec, Tagged, Type, Union, names};
 
-use crate::syntax::{doc, ident, rust_type};
+use crate::enums::{self, terms};
+use crate::syntax::{derives, doc, ident, member_type, rust_type};
 
 pub fn emit(spec: &Spec) -> TokenStream {
     let mut items = Items::default();
     for declared in &spec.types {
         items.inline(&declared.ty, &declared.description);
-        if !matches!(declared.ty, Type::Enum(_) | Type::Object(_) | Type::Union(_)) {
+        if !matches!(
+            declared.ty,
+            Type::Enum(_) | Type::Object(_) | Type::Union(_) | Type::Tagged(_)
+        ) {
             let (doc, name) = (doc(&declared.description), ident(&names::camel(&declared.name)));
             let ty = rust_type(&declared.ty, &quote!());
             items.tokens.extend(quote!(#doc #[allow(dead_code)] pub type #name = #ty;));
@@ -26,6 +30,9 @@ pub fn emit(spec: &Spec) -> TokenStream {
         }
     }
     let mut tokens = items.tokens;
+    if items.has_dates {
+        tokens.extend(quote!(specsmith_mcp::needs_dates!();));
+    }
     if !spec.permissions.is_empty() {
         tokens.extend(terms("Permission", "What a tool may need.", &spec.permissions));
     }
@@ -49,16 +56,22 @@ struct Items<'a> {
     tokens: TokenStream,
     /// A shared parameter's types are met once for each tool that uses it.
     emitted: HashSet<&'a str>,
+    has_dates: bool,
 }
 
 impl<'a> Items<'a> {
     /// Emits the enums and objects that are written out in `ty`.
     fn inline(&mut self, ty: &'a Type, about: &str) {
         match ty {
-            Type::Array { items: inner, .. } | Type::Map(inner) => self.inline(inner, about),
+            Type::Date | Type::DateTime => self.has_dates = true,
+            Type::Array { items: inner, .. } | Type::Map(inner) | Type::Nullable(inner) => {
+                self.inline(inner, about);
+            }
             Type::Enum(choices) if self.emitted.insert(&choices.rust_name) => {
-                let values = choices.values.iter().map(|value| (value.as_str(), value.as_str()));
-                self.tokens.extend(enumeration(&choices.rust_name, about, values));
+                self.tokens.extend(enums::declared(choices, about));
+            }
+            Type::Tagged(tagged) if self.emitted.insert(&tagged.rust_name) => {
+                self.tagged(tagged, about);
             }
             Type::Object(object) if self.emitted.insert(&object.rust_name) => {
                 self.structure(&object.rust_name, about, &object.fields);
@@ -72,18 +85,48 @@ impl<'a> Items<'a> {
         let (doc, name, derives) = (doc(about), ident(&union.rust_name), derives(None));
         let variants = union.choices.iter().map(|choice| {
             let kind = ident(&names::camel(choice.json_kind().unwrap_or_default()));
-            let ty = rust_type(choice, &quote!());
+            let ty = member_type(choice);
             quote!(#kind(#ty))
         });
-        self.tokens
-            .extend(quote!(#doc #derives #[serde(untagged)] pub enum #name { #(#variants,)* }));
+        let has_object = union.choices.iter().any(|choice| choice.json_kind() == Some("object"));
+        let allow = has_object.then(|| quote!(#[allow(clippy::large_enum_variant)]));
+        // serde would also read a list as a struct, so the list is tried first.
+        let mut variants: Vec<_> = union.choices.iter().zip(variants).collect();
+        variants.sort_by_key(|(choice, _)| {
+            matches!(choice.resolved(), Type::Object(_) | Type::Tagged(_) | Type::Recursive(_))
+        });
+        let variants = variants.into_iter().map(|(_, variant)| variant);
+        self.tokens.extend(
+            quote!(#doc #derives #allow #[serde(untagged)] pub enum #name { #(#variants,)* }),
+        );
         union.choices.iter().for_each(|choice| self.inline(choice, about));
+    }
+
+    fn tagged(&mut self, Tagged { rust_name, tag, variants, .. }: &'a Tagged, about: &str) {
+        let arms = variants.iter().map(|variant| {
+            let (doc, name) = (doc(&variant.description), ident(&variant.rust_name));
+            let members = variant.fields.iter().map(|field| member(field, quote!()));
+            let body = (!variant.fields.is_empty()).then(|| quote!({ #(#members,)* }));
+            let wire_name = &variant.name;
+            quote!(#doc #[serde(rename = #wire_name)] #name #body)
+        });
+        let (doc, name, derives) = (doc(about), ident(rust_name), derives(None));
+        self.tokens.extend(quote! {
+            #doc
+            #derives
+            #[serde(tag = #tag)]
+            #[allow(clippy::enum_variant_names, clippy::large_enum_variant)]
+            pub enum #name { #(#arms,)* }
+        });
+        for field in variants.iter().flat_map(|variant| &variant.fields) {
+            self.inline(&field.ty, &field.description);
+        }
     }
 
     fn structure(&mut self, name: &str, about: &str, fields: &'a [Field]) {
         let (doc, name) = (doc(about), ident(name));
         let derives = derives(fields.iter().all(is_option).then(|| quote!(Default,)));
-        let members = fields.iter().map(member);
+        let members = fields.iter().map(|field| member(field, quote!(pub)));
         self.tokens.extend(quote!(#doc #derives pub struct #name { #(#members,)* }));
         for field in fields {
             self.inline(&field.ty, &field.description);
@@ -95,13 +138,15 @@ fn is_option(field: &Field) -> bool {
     field.nullable || (!field.required && field.default.is_none())
 }
 
-fn member(field: &Field) -> TokenStream {
-    let wire_name = &field.name;
-    let name = names::member(wire_name);
-    let mut ty = rust_type(&field.ty, &quote!());
+fn member(field: &Field, visibility: TokenStream) -> TokenStream {
+    let (wire_name, name) = (&field.name, &field.rust_name);
+    let mut ty = member_type(&field.ty);
     let mut options = Vec::new();
     if name.trim_start_matches("r#") != wire_name {
         options.push(quote!(rename = #wire_name));
+    }
+    if field.clearable {
+        ty = quote!(Option<#ty>);
     }
     if is_option(field) {
         ty = quote!(Option<#ty>);
@@ -109,67 +154,22 @@ fn member(field: &Field) -> TokenStream {
             options.push(quote!(skip_serializing_if = "Option::is_none"));
         }
     }
-    if matches!(field.ty.resolved(), Type::Duration(_)) {
-        options.push(match is_option(field) {
-            true => quote!(default, with = "specsmith_mcp::generated::optional_duration"),
-            false => quote!(with = "specsmith_mcp::generated::duration"),
-        });
-    }
+    let is_duration = matches!(field.ty.resolved(), Type::Duration(_));
+    options.extend(match (is_duration, field.clearable) {
+        (true, true) => {
+            Some(quote!(default, with = "specsmith_mcp::generated::clearable_duration"))
+        }
+        (false, true) => {
+            Some(quote!(default, deserialize_with = "specsmith_mcp::generated::clearable"))
+        }
+        (true, false) if is_option(field) => {
+            Some(quote!(default, with = "specsmith_mcp::generated::optional_duration"))
+        }
+        (true, false) => Some(quote!(with = "specsmith_mcp::generated::duration")),
+        (false, false) => None,
+    });
     let serde = (!options.is_empty()).then(|| quote!(#[serde(#(#options),*)]));
-    let (doc, name) = (doc(&field.description), ident(&name));
-    quote!(#doc #serde pub #name: #ty)
-}
-
-fn terms(name: &str, about: &str, terms: &[Term]) -> TokenStream {
-    enumeration(name, about, terms.iter().map(|term| (&*term.name, &*term.description)))
-}
-
-/// `choices` are each value with its meaning.
-fn enumeration<'a>(
-    name: &str,
-    about: &str,
-    choices: impl Iterator<Item = (&'a str, &'a str)>,
-) -> TokenStream {
-    let (values, docs): (Vec<_>, Vec<_>) =
-        choices.map(|(value, about)| (value, doc(about))).unzip();
-    let variants: Vec<_> = values.iter().map(|value| ident(&names::camel(value))).collect();
-    let (doc, name) = (doc(about), ident(name));
-    let derives = derives(Some(quote!(Copy, Eq, PartialOrd, Ord, Hash,)));
-    quote! {
-        #doc
-        #derives
-        #[allow(clippy::enum_variant_names)]
-        pub enum #name {
-            #(#docs #[serde(rename = #values)] #variants,)*
-        }
-
-        #[allow(dead_code)]
-        impl #name {
-            /// Every value, in the spec's order.
-            pub const ALL: &[Self] = &[#(Self::#variants),*];
-
-            /// The value as the spec writes it.
-            pub fn as_str(self) -> &'static str {
-                match self {
-                    #(Self::#variants => #values,)*
-                }
-            }
-        }
-
-        impl std::fmt::Display for #name {
-            fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                formatter.pad(self.as_str())
-            }
-        }
-    }
-}
-
-fn derives(more: Option<TokenStream>) -> TokenStream {
-    quote! {
-        #[derive(Clone, Debug, PartialEq, #more)]
-        #[derive(specsmith_mcp::generated::serde::Serialize)]
-        #[derive(specsmith_mcp::generated::serde::Deserialize)]
-        #[serde(crate = "specsmith_mcp::generated::serde")]
-        #[allow(dead_code, clippy::upper_case_acronyms)]
-    }
+    let advice = field.deprecated.as_ref().map(ToString::to_string).unwrap_or_default();
+    let (doc, name) = (doc(&format!("{} {advice}", field.description)), ident(name));
+    quote!(#doc #serde #visibility #name: #ty)
 }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use specsmith_spec::Spec;
+use specsmith_spec::{Reading, Spec};
 
 use crate::failure::{Failure, Result};
 
@@ -20,7 +20,7 @@ pub struct Arguments {
 
 pub fn run(Arguments { files, strict }: &Arguments) -> Result {
     let mut warned = false;
-    for (file, spec) in files.iter().zip(load_all(files)?) {
+    for (file, spec) in files.iter().zip(load_all(files, Reading::Strict)?) {
         for warning in spec.warnings.iter().chain(&spec.undescribed) {
             warned = true;
             let _ = writeln!(io::stderr(), "{warning}\n");
@@ -36,10 +36,10 @@ pub fn run(Arguments { files, strict }: &Arguments) -> Result {
 }
 
 /// Every spec, or the problems of all that have any.
-pub fn load_all(files: &[PathBuf]) -> Result<Vec<Spec>> {
+pub fn load_all(files: &[PathBuf], reading: Reading) -> Result<Vec<Spec>> {
     let (mut specs, mut diagnostics) = (Vec::new(), Vec::new());
     for file in files {
-        match specsmith_spec::load(file) {
+        match reading.load(file) {
             Ok(spec) => specs.push(spec),
             Err(problems) => diagnostics.push(problems.to_string()),
         }

@@ -38,7 +38,12 @@ pub(crate) fn list(transport: &mut dyn Transport) -> Result<Listing, Error> {
     }?;
     let [capabilities, instructions] =
         ["capabilities", "instructions"].map(|key| greeting[key].clone());
-    Ok(Listing { server, capabilities, instructions, tools: conversation.tools()? })
+    Ok(Listing {
+        server,
+        capabilities,
+        instructions,
+        tools: conversation.entries("tools/list", "tools")?,
+    })
 }
 
 struct Conversation<'a> {
@@ -66,28 +71,34 @@ impl Conversation<'_> {
         Ok((server.clone(), result))
     }
 
-    fn tools(&mut self) -> Result<Vec<Value>, Error> {
-        let (mut tools, mut cursors, mut bytes) = (Vec::new(), HashSet::new(), 0);
-        let mut params = json!({});
+    /// The entries under `key` of every page. Each cursor is followed once, and an entry that two
+    /// pages have is kept once.
+    fn entries(&mut self, method: &str, key: &str) -> Result<Vec<Value>, Error> {
+        let (mut entries, mut known, mut cursors) = (Vec::new(), HashSet::new(), HashSet::new());
+        let (mut params, mut bytes) = (json!({}), 0);
         loop {
-            let page = self.request("tools/list", params)?;
+            // Some servers end their list with an empty cursor, which they then refuse.
+            let may_be_over = params["cursor"] == "";
+            let page = match self.request(method, params) {
+                Err(error) if error.is_refusal && may_be_over => return Ok(entries),
+                page => page?,
+            };
             bytes += page.to_string().len();
             if bytes > LONGEST_MESSAGE {
                 return Err(Error::too_long());
             }
-            let no_list = "the reply to tools/list has no `tools`. Check that it is an MCP server.";
-            tools.extend_from_slice(page["tools"].as_array().ok_or_else(|| Error::new(no_list))?);
-            // Only the stateless revision says that an empty cursor is not the end.
-            let is_cursor = |next: &&str| !next.is_empty() || self.is_stateless();
-            let Some(cursor) = page["nextCursor"].as_str().filter(is_cursor) else {
-                return Ok(tools);
-            };
-            if !cursors.insert(cursor.to_owned()) {
-                let words =
-                    "the pages of tools/list go in a circle. Mend the server's `nextCursor`.";
-                return Err(Error::new(words));
+            let listed = page[key].as_array().ok_or_else(|| {
+                Error::new(format!(
+                    "the reply to {method} has no `{key}`. Check that it is an MCP server."
+                ))
+            })?;
+            entries.extend(listed.iter().filter(|entry| known.insert(entry.to_string())).cloned());
+            match page["nextCursor"].as_str() {
+                Some(cursor) if cursors.insert(cursor.to_owned()) => {
+                    params = json!({"cursor": cursor})
+                }
+                _ => return Ok(entries),
             }
-            params = json!({"cursor": cursor});
         }
     }
 

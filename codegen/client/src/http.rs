@@ -13,6 +13,8 @@ use crate::{Error, LONGEST_MESSAGE};
 
 const SESSION: &str = "mcp-session-id";
 const FAREWELL_TIME: Duration = Duration::from_secs(2);
+/// The least wait before a closed stream is resumed. The server may ask for more, with `retry`.
+const MIN_RETRY: Duration = Duration::from_millis(100);
 
 pub(crate) struct Endpoint {
     agent: Agent,
@@ -27,6 +29,9 @@ struct Reply {
     status: StatusCode,
     is_stream: bool,
     body: Take<BufReader<BodyReader<'static>>>,
+    /// The id of the latest whole event, after which the stream can be resumed.
+    last_event: Option<HeaderValue>,
+    retry: Duration,
 }
 
 impl Endpoint {
@@ -52,7 +57,7 @@ impl Endpoint {
     fn exchange(
         &self,
         verb: Method,
-        method: Option<&str>,
+        own_header: Option<(HeaderName, HeaderValue)>,
         body: String,
     ) -> Result<Response<Body>, Error> {
         let left =
@@ -62,10 +67,22 @@ impl Endpoint {
         let headers = request.headers_mut();
         headers.insert("content-type", HeaderValue::from_static("application/json"));
         headers.insert("accept", HeaderValue::from_static("application/json, text/event-stream"));
-        headers.extend(method.and_then(|method| header(&format!("mcp-method: {method}"))));
+        headers.extend(own_header);
         headers.extend(self.headers.clone());
         let request = self.agent.configure_request(request).timeout_global(Some(left)).build();
         self.agent.run(request).map_err(unreachable)
+    }
+
+    /// Asks for the rest of a stream that the server closed before it answered.
+    fn resume(&self, closed: Reply, last_event: HeaderValue) -> Result<Reply, Error> {
+        if closed.retry >= self.deadline.saturating_duration_since(Instant::now()) {
+            return Err(Error::timeout());
+        }
+        std::thread::sleep(closed.retry);
+        let from = (HeaderName::from_static("last-event-id"), last_event.clone());
+        let mut reply = Reply::new(self.exchange(Method::GET, Some(from), String::new())?);
+        reply.body.set_limit(closed.body.limit());
+        Ok(Reply { last_event: Some(last_event), retry: closed.retry, ..reply })
     }
 }
 
@@ -75,34 +92,52 @@ impl Transport for Endpoint {
             self.headers.insert("mcp-protocol-version", revision);
         }
         let method = message["method"].as_str();
-        let (head, body) = self.exchange(Method::POST, method, message.to_string())?.into_parts();
-        if let Some(session) = head.headers.get(SESSION) {
+        let named = method.and_then(|method| header(&format!("mcp-method: {method}")));
+        let response = self.exchange(Method::POST, named, message.to_string())?;
+        if let Some(session) = response.headers().get(SESSION) {
             self.headers.insert(SESSION, session.clone());
         }
         if method.is_some() && message.get("id").is_some() {
-            let is_stream = body.mime_type() == Some("text/event-stream");
-            let body = BufReader::new(body.into_reader()).take(LONGEST_MESSAGE as u64);
-            self.reply = Some(Reply { status: head.status, is_stream, body });
+            self.reply = Some(Reply::new(response));
         }
         Ok(())
     }
 
     fn receive(&mut self) -> Result<Value, Error> {
-        let reply = self.reply.as_mut().ok_or_else(|| unanswered(StatusCode::OK))?;
-        if matches!(reply.status.as_u16(), 300..=399 | 401 | 403) {
-            return Err(unanswered(reply.status));
-        }
-        match reply.next_message().map_err(|error| unreachable(error.into()))? {
-            Some(message) => Ok(message),
-            None if reply.body.limit() == 0 => Err(Error::too_long()),
-            None => Err(unanswered(reply.status)),
+        let mut reply = self.reply.take().ok_or_else(|| unanswered(StatusCode::OK))?;
+        loop {
+            if matches!(reply.status.as_u16(), 300..=399 | 401 | 403) {
+                return Err(unanswered(reply.status));
+            }
+            let outcome = reply.next_message();
+            match (outcome, reply.last_event.clone().filter(|_| reply.is_stream)) {
+                (Ok(Some(message)), _) => {
+                    self.reply = Some(reply);
+                    return Ok(message);
+                }
+                _ if reply.body.limit() == 0 => return Err(Error::too_long()),
+                (_, Some(last_event)) => reply = self.resume(reply, last_event)?,
+                (Ok(None), None) => return Err(unanswered(reply.status)),
+                (Err(error), None) => return Err(unreachable(error.into())),
+            }
         }
     }
 }
 
 impl Reply {
+    fn new(response: Response<Body>) -> Self {
+        let (head, body) = response.into_parts();
+        Self {
+            status: head.status,
+            is_stream: body.mime_type() == Some("text/event-stream"),
+            body: BufReader::new(body.into_reader()).take(LONGEST_MESSAGE as u64),
+            last_event: None,
+            retry: MIN_RETRY,
+        }
+    }
+
     fn next_message(&mut self) -> io::Result<Option<Value>> {
-        let mut data = Vec::new();
+        let (mut data, mut id) = (Vec::new(), None);
         if !self.is_stream {
             self.body.read_to_end(&mut data)?;
             return Ok(serde_json::from_slice(&data).ok());
@@ -111,10 +146,17 @@ impl Reply {
             let line = line?;
             if let Some(part) = line.strip_prefix(b"data:") {
                 data.extend_from_slice(part);
-            } else if line.trim_ascii().is_empty()
-                && let Ok(message) = serde_json::from_slice(&std::mem::take(&mut data))
+            } else if let Some(part) = line.strip_prefix(b"id:") {
+                id = HeaderValue::from_bytes(part.trim_ascii()).ok();
+            } else if let Some(part) = line.strip_prefix(b"retry:")
+                && let Ok(milliseconds) = String::from_utf8_lossy(part).trim().parse()
             {
-                return Ok(Some(message));
+                self.retry = Duration::from_millis(milliseconds).max(MIN_RETRY);
+            } else if line.trim_ascii().is_empty() {
+                self.last_event = id.take().or(self.last_event.take());
+                if let Ok(message) = serde_json::from_slice(&std::mem::take(&mut data)) {
+                    return Ok(Some(message));
+                }
             }
         }
         Ok(None)

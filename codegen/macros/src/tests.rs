@@ -59,6 +59,7 @@ fn missing_handler() {
 #[test]
 fn missing_permission_check() {
     let spec = format!("{NOTES}    permission: read\npermissions: {{read: See notes.}}");
+    let spec = spec.replace("  add_note:\n", "  add_note:\n    permission: none\n");
     assert_snapshot!(only(handler_errors(&spec, functions(&["add_note", "r#type"]))));
 }
 

@@ -10,6 +10,7 @@ mod pasted;
 mod schema;
 #[cfg(test)]
 mod tests;
+mod types;
 
 use std::fs::File;
 use std::io::Read;
@@ -18,62 +19,90 @@ use std::path::Path;
 pub use model::*;
 use specsmith_yaml::Report;
 pub use specsmith_yaml::{Problem, Problems};
+pub use types::*;
 
 const LARGEST_FILE: usize = 2 << 20;
 
+/// How a spec is read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reading {
+    /// For a spec that will be served.
+    Strict,
+    /// For one that is only compared or documented, and may be old: a tool that names no
+    /// permission is read as having `permission: none`.
+    Lenient,
+}
+
 /// Reads and checks the spec at `path`.
 pub fn load(path: &Path) -> Result<Spec, Problems> {
-    let file = path.display().to_string();
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|opened| opened.take(LARGEST_FILE as u64 + 1).read_to_end(&mut bytes))
-        .map_err(|error| {
-            let message = format!("cannot read the spec: {error}");
-            Problems::of_file(&file, message, "give the path of a YAML file")
-        })?;
-    decode(&file, &bytes)
+    Reading::Strict.load(path)
 }
 
 /// Checks the bytes of a spec. `file` is the name that its problems give.
 pub fn decode(file: &str, bytes: &[u8]) -> Result<Spec, Problems> {
-    check_size(file, bytes.len())?;
-    match str::from_utf8(bytes) {
-        Ok(text) => parse(file, text),
-        Err(error) => {
-            let text = String::from_utf8_lossy(bytes);
-            let mut report = Report::new(file, &text);
-            report.error(error.valid_up_to(), "this is not UTF-8", "save the file as UTF-8");
-            Err(report.into_problems())
-        }
-    }
+    Reading::Strict.decode(file, bytes)
 }
 
 /// Checks the text of a spec. `file` is the name that its problems give.
 pub fn parse(file: &str, text: &str) -> Result<Spec, Problems> {
-    check_size(file, text.len())?;
-    let text = pasted::unwrapped(text);
-    checked(file, &text)
-        .map_err(|problems| blame_spaces(file, &text, &problems).unwrap_or(problems))
+    Reading::Strict.parse(file, text)
 }
 
-fn checked(file: &str, text: &str) -> Result<Spec, Problems> {
+impl Reading {
+    /// Like [`load`].
+    pub fn load(self, path: &Path) -> Result<Spec, Problems> {
+        let file = path.display().to_string();
+        let mut bytes = Vec::new();
+        File::open(path)
+            .and_then(|opened| opened.take(LARGEST_FILE as u64 + 1).read_to_end(&mut bytes))
+            .map_err(|error| {
+                let message = format!("cannot read the spec: {error}");
+                Problems::of_file(&file, message, "give the path of a YAML file")
+            })?;
+        self.decode(&file, &bytes)
+    }
+
+    /// Like [`decode`].
+    pub fn decode(self, file: &str, bytes: &[u8]) -> Result<Spec, Problems> {
+        check_size(file, bytes.len())?;
+        match str::from_utf8(bytes) {
+            Ok(text) => self.parse(file, text),
+            Err(error) => {
+                let text = String::from_utf8_lossy(bytes);
+                let mut report = Report::new(file, &text);
+                report.error(error.valid_up_to(), "this is not UTF-8", "save the file as UTF-8");
+                Err(report.into_problems())
+            }
+        }
+    }
+
+    fn parse(self, file: &str, text: &str) -> Result<Spec, Problems> {
+        check_size(file, text.len())?;
+        let text = pasted::unwrapped(text);
+        checked(file, &text, self)
+            .map_err(|problems| blame_spaces(file, &text, self, &problems).unwrap_or(problems))
+    }
+}
+
+fn checked(file: &str, text: &str, reading: Reading) -> Result<Spec, Problems> {
     let mut report = Report::new(file, text);
     let root = specsmith_yaml::parse(text, &mut report);
-    let spec = root.as_ref().and_then(|root| check::spec(root, &mut report));
+    let spec = root.as_ref().and_then(|root| check::spec(root, reading, &mut report));
     let Some((spec, root)) = spec.zip(root).filter(|_| report.errors() == 0) else {
         return Err(report.into_problems());
     };
     let mut undescribed = Report::new(file, text);
+    check::comments::warn_of_cuts(&root, text, &mut report);
     check::warnings::of_clients(&spec, &root, &mut report);
     check::warnings::of_descriptions(&spec, &root, &mut undescribed);
     Ok(Spec { warnings: report.into_warnings(), undescribed: undescribed.into_warnings(), ..spec })
 }
 
 /// The places of the no-break spaces, if plain ones would mend any of `problems`.
-fn blame_spaces(file: &str, text: &str, problems: &Problems) -> Option<Problems> {
+fn blame_spaces(file: &str, text: &str, reading: Reading, problems: &Problems) -> Option<Problems> {
     let lines =
         |problems: &Problems| -> Vec<_> { problems.iter().map(|each| each.place).collect() };
-    let left = checked(file, &pasted::with_plain_spaces(text)?).err();
+    let left = checked(file, &pasted::with_plain_spaces(text)?, reading).err();
     if left.is_some_and(|left| lines(&left) == lines(problems)) {
         return None;
     }

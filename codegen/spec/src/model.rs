@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use heck::ToKebabCase;
-use serde_json::{Number, Value};
+use serde_json::Value;
 
-use crate::Problem;
+use crate::{DeclaredType, Deprecation, Field, Problem, Type};
 
 /// A server. Only [`crate::load`] and [`crate::parse`] make one, so it has no mistakes.
 #[derive(Clone, Debug)]
@@ -57,6 +56,7 @@ pub struct Tool {
     pub title: Option<String>,
     pub description: String,
     pub group: Option<String>,
+    pub deprecated: Option<Deprecation>,
     pub effect: Effect,
     /// Whether a repeated call changes nothing more.
     pub idempotent: Option<bool>,
@@ -66,7 +66,7 @@ pub struct Tool {
     pub cli: Vec<String>,
     /// False for a command that MCP treats as unknown.
     pub mcp: bool,
-    /// One of [`Spec::permissions`].
+    /// One of [`Spec::permissions`], or `None` if it is open to all.
     pub permission: Option<String>,
     /// Some of [`Spec::error_codes`].
     pub errors: Vec<String>,
@@ -98,124 +98,8 @@ pub enum Output {
     Json(Type),
 }
 
-/// A parameter, or a field of an object.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Field {
-    pub name: String,
-    /// Its own description, or else that of its declared type. May be empty.
-    pub description: String,
-    pub ty: Type,
-    pub required: bool,
-    /// In an output, or a parameter whose default `null` turns off.
-    pub nullable: bool,
-    pub default: Option<Value>,
-    /// Whether the command takes it by position.
-    pub positional: bool,
-    /// The variable that gives the command its default.
-    pub env: Option<String>,
-}
-
-/// An entry of `types`.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct DeclaredType {
-    pub name: String,
-    /// May be empty.
-    pub description: String,
-    pub ty: Type,
-}
-
-#[derive(Clone, Debug)]
-pub enum Type {
-    String {
-        length: Bounds<u64>,
-        pattern: Option<String>,
-    },
-    Integer(Bounds<i64>),
-    Number(Bounds<Number>),
-    Boolean,
-    /// The bounds are as the spec writes them, such as `50s`.
-    Duration(Bounds<String>),
-    Any,
-    Array {
-        items: Box<Type>,
-        length: Bounds<u64>,
-        unique: bool,
-    },
-    /// An object with any keys, and values of this type.
-    Map(Box<Type>),
-    Enum(Arc<Enum>),
-    Object(Arc<Object>),
-    Union(Arc<Union>),
-    Declared(Arc<DeclaredType>),
-}
-
-/// Inclusive limits.
-#[derive(Clone, Debug)]
-pub struct Bounds<T> {
-    pub minimum: Option<T>,
-    pub maximum: Option<T>,
-}
-
-/// A string that is one of a few.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct Enum {
-    pub rust_name: String,
-    pub values: Vec<String>,
-}
-
-/// An object with known fields.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct Object {
-    pub rust_name: String,
-    pub fields: Vec<Field>,
-}
-
-/// A value of one of several types, each of another JSON kind.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct Union {
-    pub rust_name: String,
-    pub choices: Vec<Type>,
-}
-
 impl Spec {
     pub fn tool(&self, name: &str) -> Option<&Tool> {
         self.tools.iter().find(|tool| tool.name == name)
-    }
-}
-
-impl Field {
-    /// The command's flag, without its dashes: `no-enter` for a boolean that defaults to true.
-    pub fn flag(&self) -> String {
-        let prefix = if self.default == Some(Value::Bool(true)) { "no-" } else { "" };
-        format!("{prefix}{}", self.name.to_kebab_case())
-    }
-}
-
-impl Type {
-    /// Its `type` in JSON Schema, if it has just one.
-    pub fn json_kind(&self) -> Option<&'static str> {
-        match self {
-            Type::String { .. } | Type::Enum(_) | Type::Duration(_) => Some("string"),
-            Type::Integer(_) => Some("integer"),
-            Type::Number(_) => Some("number"),
-            Type::Boolean => Some("boolean"),
-            Type::Array { .. } => Some("array"),
-            Type::Map(_) | Type::Object(_) => Some("object"),
-            Type::Any | Type::Union(_) => None,
-            Type::Declared(declared) => declared.ty.json_kind(),
-        }
-    }
-
-    /// This type, or the one that its declared name stands for. Never [`Type::Declared`].
-    pub fn resolved(&self) -> &Type {
-        match self {
-            Type::Declared(declared) => declared.ty.resolved(),
-            other => other,
-        }
     }
 }

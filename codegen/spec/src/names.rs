@@ -1,5 +1,7 @@
 //! Turns a spec's names into Rust names, and finds the name that a typo meant.
 
+use std::collections::{HashMap, HashSet};
+
 use heck::{ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
 
 /// The methods of the generated trait that are not tools.
@@ -14,6 +16,8 @@ const KEYWORDS: &str = "abstract as async await become box break const continue 
 pub fn member(name: &str) -> String {
     let snake = name.to_snake_case();
     match snake.as_str() {
+        "" if !name.is_empty() => member(&spell_signs(name)),
+        word if word.starts_with(|first: char| first.is_ascii_digit()) => format!("v{snake}"),
         "self" | "super" | "crate" => snake + "_",
         word if KEYWORDS.split(' ').any(|keyword| keyword == word) => format!("r#{snake}"),
         _ => snake,
@@ -33,6 +37,58 @@ pub fn camel(name: &str) -> String {
         word if word.starts_with(|first: char| first.is_ascii_alphabetic()) => camel,
         _ => format!("V{camel}"),
     }
+}
+
+/// Converts names that share a struct or an enum. Those that would become the same get their signs
+/// spelled out, as `CPlusPlus` beside `C`, and then a number.
+pub fn distinct(names: &[&str], convert: fn(&str) -> String) -> Vec<String> {
+    let mut converted: Vec<_> = names.iter().map(|name| convert(name)).collect();
+    let mut counts = HashMap::<String, usize>::new();
+    converted.iter().for_each(|name| *counts.entry(name.clone()).or_default() += 1);
+    let (kept, clashing): (Vec<_>, Vec<_>) = (0..names.len())
+        .partition(|&index| counts[&converted[index]] == 1 || converted[index] == names[index]);
+    let mut taken: HashSet<_> = kept.iter().map(|&index| converted[index].clone()).collect();
+    let mut numbers = HashMap::<String, usize>::new();
+    for index in clashing {
+        let spelled = spell_signs(names[index]);
+        let mut name = convert(&spelled);
+        let number = numbers.entry(name.clone()).or_insert(1);
+        while !taken.insert(name.clone()) {
+            *number += 1;
+            name = convert(&format!("{spelled} {number}"));
+        }
+        converted[index] = name;
+    }
+    converted
+}
+
+/// Writes each sign as a word, except a separator between two words.
+fn spell_signs(name: &str) -> String {
+    let in_word = |character: char| character.is_alphanumeric();
+    let spell = |(at, character): (usize, char)| {
+        let word = match character {
+            '-' | '_' | ' '
+                if name[..at].ends_with(in_word) && name[at + 1..].starts_with(in_word) =>
+            {
+                ""
+            }
+            '+' => "plus",
+            '-' => "minus",
+            '#' => "sharp",
+            '.' => "dot",
+            '_' => "underscore",
+            '*' => "star",
+            '/' => "slash",
+            '!' => "not",
+            '<' => "less",
+            '>' => "greater",
+            '=' => "equal",
+            _ if character.is_ascii_alphanumeric() => return character.to_string(),
+            _ => return format!(" u{:x} ", u32::from(character)),
+        };
+        format!(" {word} ")
+    };
+    name.char_indices().map(spell).collect()
 }
 
 /// A static: `send_input` becomes `SEND_INPUT`.

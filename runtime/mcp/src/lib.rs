@@ -15,6 +15,7 @@
 
 mod app;
 mod arguments;
+mod bytes;
 pub mod cli;
 mod context;
 mod error;
@@ -30,9 +31,12 @@ mod stdio;
 mod table;
 
 pub use app::{App, Mode, Start, main};
+pub use bytes::Bytes;
 pub use clap;
 pub use context::{Caller, Context, Via};
 pub use error::{Error, Result};
+#[cfg(feature = "dates")]
+pub use jiff::{self, Timestamp, civil::Date};
 pub use log::log_to_stderr;
 pub use reply::{Image, Reply};
 pub use serde_json::Value;

@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::path::Path;
 use std::process::{Command, Output};
 
-use specsmith_spec::Spec;
+use specsmith_spec::{Reading, Spec};
 
 use crate::failure::{Failure, Result};
 
@@ -48,7 +48,8 @@ pub fn spec_at(reference: &str, file: &Path) -> Result<Option<Spec>> {
     let entry = word(succeeded(git(&["ls-tree", &commit, "--"], name)?)?);
     let Some(blob) = entry.split_whitespace().nth(2) else { return Ok(None) };
     let bytes = succeeded(git(&["cat-file", "blob"], blob.as_ref())?)?;
-    specsmith_spec::decode(&format!("{reference}:{}", file.display()), &bytes)
+    Reading::Lenient
+        .decode(&format!("{reference}:{}", file.display()), &bytes)
         .map(Some)
         .map_err(|problems| Failure::diagnostics(&[problems.to_string()]))
 }

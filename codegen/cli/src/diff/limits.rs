@@ -18,14 +18,18 @@ const BOUNDS: &[(&str, Ordering)] = &[
 ];
 
 /// Limits of which no two can be ranked, so that replacing one may break either side.
-const RULES: &[&str] = &["pattern", "uniqueItems"];
+const RULES: &[&str] = &["pattern", "format", "uniqueItems"];
 
 pub fn compare(flow: Flow, place: &str, old: &Value, new: &Value, changes: &mut Changes) {
     for &(key, tighter) in BOUNDS {
         let (before, after) = (bound(old, key), bound(new, key));
+        if is_met_by_enum(key, old, new) {
+            continue;
+        }
         let tightened = match order(after, before) {
             Some(Ordering::Equal) => continue,
             Some(moved) => moved == tighter,
+            None if before.is_null() && after.is_null() => continue,
             None => before.is_null(),
         };
         changes.setting(flow.breaks(tightened), place, key, before, after);
@@ -35,6 +39,20 @@ pub fn compare(flow: Flow, place: &str, old: &Value, new: &Value, changes: &mut 
         let replaced = !before.is_null() && !after.is_null();
         changes.setting(replaced || flow.breaks(before.is_null()), place, key, before, after);
     }
+}
+
+/// Whether one side is an enum, whose values are all within the other side's bound.
+fn is_met_by_enum(key: &str, old: &Value, new: &Value) -> bool {
+    let (values, other) = match (old["enum"].as_array(), new["enum"].as_array()) {
+        (Some(values), None) => (values, new),
+        (None, Some(values)) => (values, old),
+        _ => return false,
+    };
+    let beyond = if key.starts_with("min") { Less } else { Greater };
+    values.iter().all(|value| {
+        let size = value.as_str().map_or_else(|| value.clone(), |text| text.chars().count().into());
+        order(&size, bound(other, key)) != Some(beyond)
+    })
 }
 
 /// Null for a bound that only says what the type does: a count of 0 or more, or 64 bits.

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use changes::Changes;
 use clap::error::ErrorKind;
-use specsmith_spec::Spec;
+use specsmith_spec::{Reading, Spec};
 
 use crate::check::load_all;
 use crate::failure::{Failure, Result};
@@ -34,7 +34,7 @@ pub fn run(Arguments { files, against }: &Arguments) -> Result {
     let mut breaking = 0;
     match (against, &files[..]) {
         (Some(reference), _) => {
-            for (file, new) in files.iter().zip(load_all(files)?) {
+            for (file, new) in files.iter().zip(load_all(files, Reading::Lenient)?) {
                 match git::spec_at(reference, file)? {
                     Some(old) => breaking += report(file, &old, &new),
                     None => say(file, &format!("new since {reference}")),
@@ -42,7 +42,7 @@ pub fn run(Arguments { files, against }: &Arguments) -> Result {
             }
         }
         (None, [_, file]) => {
-            let specs = load_all(files)?;
+            let specs = load_all(files, Reading::Lenient)?;
             breaking = report(file, &specs[0], &specs[1]);
         }
         (None, _) => {

@@ -1,8 +1,8 @@
 //! Changes to an input or an output. They are read from the schemas that the runtime enforces,
 //! so renaming a type, or sharing a parameter, is no change.
 
-use std::collections::HashSet;
-use std::slice;
+use std::collections::{HashSet, VecDeque};
+use std::{ptr, slice};
 
 use serde_json::{Value, json};
 
@@ -24,128 +24,274 @@ impl Flow {
 }
 
 pub fn compare(flow: Flow, place: &str, old: &Value, new: &Value, changes: &mut Changes) {
-    changes.prose(place, "description", &old["description"], &new["description"]);
-    let [(old, was_nullable), (new, is_nullable)] = [old, new].map(without_null);
-    if was_nullable != is_nullable {
-        let what = if is_nullable { "now nullable" } else { "no longer nullable" };
-        // In an input, `null` meant the default and now turns it off, or the other way round.
-        changes.add(is_nullable || flow == Flow::Input, place, what);
-    }
-    if old["anyOf"].is_array() || new["anyOf"].is_array() {
-        union(flow, place, old, new, changes);
-    } else {
-        single(flow, place, old, new, changes);
+    let (waiting, seen) = (VecDeque::new(), HashSet::new());
+    let mut comparison = Comparison { flow, roots: [old, new], waiting, seen, changes };
+    comparison.value(place, old, new);
+    while let Some((place, old, new)) = comparison.waiting.pop_front() {
+        comparison.single(&place, old, new);
     }
 }
 
-/// A schema that is not a union counts as a union of one.
-fn union(flow: Flow, place: &str, old: &Value, new: &Value, changes: &mut Changes) {
-    let [old, new] = [old, new].map(|schema| {
-        let choices = schema["anyOf"].as_array().map_or(slice::from_ref(schema), Vec::as_slice);
-        choices.iter().map(|choice| (kind(choice), choice))
-    });
-    for (kind, fate) in fates(old, new) {
-        match fate {
-            Fate::Removed => {
-                changes.add(flow.breaks(true), place, format_args!("no longer {kind}"))
-            }
-            Fate::Added(_) => {
-                changes.add(flow.breaks(false), place, format_args!("may now be {kind}"))
-            }
-            Fate::Kept(old, new) => single(flow, place, old, new, changes),
+struct Comparison<'a> {
+    flow: Flow,
+    /// The old root schema and the new one, which hold the types that contain themselves.
+    roots: [&'a Value; 2],
+    /// The pairs that a `$ref` has led to, and that are still to be compared.
+    waiting: VecDeque<(String, &'a Value, &'a Value)>,
+    seen: HashSet<[*const Value; 2]>,
+    changes: &'a mut Changes,
+}
+
+impl<'a> Comparison<'a> {
+    /// A value that is not a field's.
+    fn value(&mut self, place: &str, old: &'a Value, new: &'a Value) {
+        let [was_nullable, is_nullable] = [old, new].map(takes_null);
+        if was_nullable != is_nullable && kind(old) != "any" && kind(new) != "any" {
+            let what = if is_nullable { "now nullable" } else { "no longer nullable" };
+            self.changes.add(self.flow.breaks(was_nullable), place, what);
+        }
+        self.apart_from_null(place, old, new);
+    }
+
+    fn apart_from_null(&mut self, place: &str, old: &'a Value, new: &'a Value) {
+        self.changes.prose(place, "description", &old["description"], &new["description"]);
+        let [old, new] = [old, new].map(without_null);
+        let is_union = old["anyOf"].is_array() || new["anyOf"].is_array();
+        match is_union && kind(old) != "any" && kind(new) != "any" {
+            true => self.union(place, old, new),
+            false => self.single(place, old, new),
         }
     }
-}
 
-fn single(flow: Flow, place: &str, old: &Value, new: &Value, changes: &mut Changes) {
-    if kind(old) != kind(new) {
-        return changes.setting(true, place, "type", &kind(old), &kind(new));
-    }
-    limits::compare(flow, place, old, new, changes);
-    choices(flow, place, &old["enum"], &new["enum"], changes);
-    fields(flow, place, old, new, changes);
-    for (key, step) in [("items", "[]"), ("additionalProperties", ".*")] {
-        if old[key].is_object() && new[key].is_object() {
-            compare(flow, &format!("{place}{step}"), &old[key], &new[key], changes);
+    /// A schema that is not a union counts as a union of one. Choices pair up by their JSON kind.
+    fn union(&mut self, place: &str, old: &'a Value, new: &'a Value) {
+        let [old, new] = [old, new].map(|schema| {
+            let choices = schema["anyOf"].as_array().map_or(slice::from_ref(schema), Vec::as_slice);
+            choices.iter().map(|choice| match choice["type"].as_str().unwrap_or("object") {
+                "integer" => ("number", choice),
+                json_kind => (json_kind, choice),
+            })
+        });
+        let earlier = old.clone();
+        for (json_kind, fate) in fates(old, new) {
+            match fate {
+                Fate::Removed => {
+                    let gone = earlier.clone().find(|(other, _)| *other == json_kind);
+                    let gone = gone.map_or(json_kind, |(_, choice)| kind(choice));
+                    self.changes.add(
+                        self.flow.breaks(true),
+                        place,
+                        format_args!("no longer {gone:?}"),
+                    );
+                }
+                Fate::Added(choice) => {
+                    let what = format_args!("may now be {:?}", kind(choice));
+                    self.changes.add(self.flow.breaks(false), place, what);
+                }
+                Fate::Kept(old, new) => self.single(place, old, new),
+            }
         }
     }
-}
 
-fn without_null(schema: &Value) -> (&Value, bool) {
-    match schema["anyOf"].as_array().map(Vec::as_slice) {
-        Some([inner, null]) if null["type"] == "null" => (inner, true),
-        _ => (schema, schema["x-nullable"] == true),
+    fn single(&mut self, place: &str, old: &'a Value, new: &'a Value) {
+        if old["$ref"].is_string() || new["$ref"].is_string() {
+            let [old, new] = [followed(old, self.roots[0]), followed(new, self.roots[1])];
+            if self.seen.insert([old, new].map(ptr::from_ref)) {
+                self.waiting.push_back((place.to_owned(), old, new));
+            }
+            return;
+        }
+        let (flow, before, after) = (self.flow, kind(old), kind(new));
+        if before != after {
+            let breaks = match (includes(after, before), includes(before, after)) {
+                (true, _) => flow.breaks(false),
+                (_, true) => flow.breaks(true),
+                _ => true,
+            };
+            // A duration's bounds are not a string's, but any limit on the string may refuse one.
+            let text = if before == "duration" { new } else { old };
+            let is_limited = ["enum", "pattern", "format", "minLength", "maxLength"]
+                .iter()
+                .any(|key| [before, after].contains(&"duration") && !text[key].is_null());
+            self.changes.setting(
+                breaks || is_limited,
+                place,
+                "type",
+                &json!(before),
+                &json!(after),
+            );
+            if ![before, after].iter().all(|kind| ["integer", "number"].contains(kind)) {
+                return;
+            }
+        }
+        if before == "tagged union" {
+            return self.variants(place, old, new);
+        }
+        limits::compare(flow, place, old, new, self.changes);
+        self.choices(place, &old["enum"], &new["enum"]);
+        self.fields(place, old, new);
+        for (key, step) in [("items", "[]"), ("additionalProperties", ".*")] {
+            if old[key].is_object() && new[key].is_object() {
+                self.value(&format!("{place}{step}"), &old[key], &new[key]);
+            }
+        }
     }
-}
 
-fn kind(schema: &Value) -> Value {
-    match &schema["type"] {
-        _ if is_duration(schema) => json!("duration"),
-        _ if schema["additionalProperties"].is_object() => json!("map"),
-        Value::Null => json!("any"),
-        named => named.clone(),
+    fn variants(&mut self, place: &str, old: &'a Value, new: &'a Value) {
+        if old["x-tag"] != new["x-tag"] {
+            return self.changes.setting(true, place, "tag", &old["x-tag"], &new["x-tag"]);
+        }
+        let tag = old["x-tag"].as_str().unwrap_or_default();
+        let [old, new] = [old, new].map(|union| {
+            let cases = union["allOf"].as_array().into_iter().flatten();
+            cases.map(|case| (&case["if"]["properties"][tag]["const"], &case["then"]))
+        });
+        for (name, fate) in fates(old, new) {
+            let (breaks, verb) = match fate {
+                Fate::Removed => (true, "removed"),
+                Fate::Added(_) => (self.flow == Flow::Output, "added"),
+                Fate::Kept(old, new) => {
+                    let name = name.as_str().unwrap_or_default();
+                    self.fields(&format!("{place}({name})"), old, new);
+                    continue;
+                }
+            };
+            self.changes.add(breaks, place, format_args!("variant {} {verb}", shown(name)));
+        }
     }
-}
 
-fn is_duration(schema: &Value) -> bool {
-    without_null(schema).0["x-duration"].is_object()
-}
-
-/// A caller may wait for a value of an output, and may not know a new one.
-fn choices(flow: Flow, place: &str, old: &Value, new: &Value, changes: &mut Changes) {
-    let (Some(before), Some(after)) = (old.as_array(), new.as_array()) else {
-        return changes.setting(flow.breaks(old.is_null()), place, "enum", old, new);
-    };
-    let [before, after] = [before, after].map(|values| values.iter().map(|value| (value, ())));
-    for (value, fate) in fates(before, after) {
-        let (breaks, verb) = match fate {
-            Fate::Removed => (true, "removed"),
-            Fate::Added(()) => (flow == Flow::Output, "added"),
-            Fate::Kept(..) => continue,
+    /// A caller may wait for a value of an output, and may not know a new one.
+    fn choices(&mut self, place: &str, old: &Value, new: &Value) {
+        let (Some(before), Some(after)) = (old.as_array(), new.as_array()) else {
+            return self.changes.setting(self.flow.breaks(old.is_null()), place, "enum", old, new);
         };
-        changes.add(breaks, place, format_args!("enum value {} {verb}", shown(value)));
+        let [before, after] = [before, after].map(|values| values.iter().map(|value| (value, ())));
+        for (value, fate) in fates(before, after) {
+            let (breaks, verb) = match fate {
+                Fate::Removed => (true, "removed"),
+                Fate::Added(()) => (self.flow == Flow::Output, "added"),
+                Fate::Kept(..) => continue,
+            };
+            self.changes.add(breaks, place, format_args!("enum value {} {verb}", shown(value)));
+        }
     }
-}
 
-fn fields(flow: Flow, place: &str, old: &Value, new: &Value, changes: &mut Changes) {
-    let [old, new] = [old, new].map(|object| {
-        let required = object["required"].as_array().into_iter().flatten();
-        let required: HashSet<_> = required.filter_map(Value::as_str).collect();
-        object["properties"].as_object().into_iter().flatten().map(move |(name, field)| {
-            let always_sent = flow == Flow::Output && !field["default"].is_null();
-            (name, (field, always_sent || required.contains(name.as_str())))
-        })
-    });
-    for (name, fate) in fates(old, new) {
-        let place = &format!("{place}.{name}");
-        match fate {
-            Fate::Removed => changes.add(true, place, "removed"),
-            Fate::Added((_, true)) if flow == Flow::Input => {
-                changes.add(true, place, "added, and required");
-            }
-            Fate::Added(_) => changes.add(false, place, "added"),
-            Fate::Kept((old, was_required), (new, is_required)) => {
-                if was_required != is_required {
-                    let what = if is_required { "now required" } else { "now optional" };
-                    changes.add(flow.breaks(is_required), place, what);
+    fn fields(&mut self, place: &str, old: &'a Value, new: &'a Value) {
+        let flow = self.flow;
+        let [old, new] = [old, new].map(|object| {
+            let required = object["required"].as_array().into_iter().flatten();
+            let required: HashSet<_> = required.filter_map(Value::as_str).collect();
+            object["properties"].as_object().into_iter().flatten().map(move |(name, field)| {
+                // A nullable field of an output is written even when it has no value.
+                let is_always_written =
+                    !field["default"].is_null() || (takes_null(field) && !is_clearable(field));
+                let is_present = flow == Flow::Output && is_always_written;
+                (name, (field, is_present || required.contains(name.as_str())))
+            })
+        });
+        for (name, fate) in fates(old, new) {
+            let place = &format!("{place}.{name}");
+            match fate {
+                Fate::Removed => self.changes.add(true, place, "removed"),
+                Fate::Added((_, true)) if flow == Flow::Input => {
+                    self.changes.add(true, place, "added, and required");
                 }
-                if !same_default(old, new) {
-                    let relied_on = flow == Flow::Input && !was_required;
-                    changes.setting(relied_on, place, "default", &old["default"], &new["default"]);
-                }
-                let (before, after) = (&old["x-env"], &new["x-env"]);
-                changes.setting(!before.is_null(), place, "env", before, after);
-                compare(flow, place, old, new, changes);
+                Fate::Added(_) => self.changes.add(false, place, "added"),
+                Fate::Kept(old, new) => self.field(place, old, new),
             }
         }
     }
+
+    /// Each side is a field's schema, and whether the field is always there.
+    fn field(&mut self, place: &str, old: (&'a Value, bool), new: (&'a Value, bool)) {
+        let ((old, was_required), (new, is_required)) = (old, new);
+        if was_required != is_required {
+            let what = if is_required { "now required" } else { "now optional" };
+            self.changes.add(self.flow.breaks(is_required), place, what);
+        }
+        if !same_default(old, new) {
+            let relied_on = self.flow == Flow::Input && !was_required;
+            self.changes.setting(relied_on, place, "default", &old["default"], &new["default"]);
+        }
+        if self.flow == Flow::Output {
+            return self.value(place, old, new);
+        }
+        let (before, after) = (Null::of(old, was_required), Null::of(new, is_required));
+        let what = match (is_clearable(old), is_clearable(new), takes_null(old), takes_null(new)) {
+            (false, true, ..) => Some("now clearable"),
+            (true, false, ..) => Some("no longer clearable"),
+            (.., false, true) => Some("now nullable"),
+            (.., true, false) => Some("no longer nullable"),
+            _ => None,
+        };
+        if let Some(what) = what {
+            self.changes.add(before != after && before != Null::Refused, place, what);
+        }
+        self.apart_from_null(place, old, new);
+    }
+}
+
+/// What becomes of `null` for a field of an input.
+#[derive(Clone, Copy, PartialEq)]
+enum Null {
+    Refused,
+    TheDefault,
+    NoValue,
+    Clears,
+}
+
+impl Null {
+    fn of(field: &Value, is_required: bool) -> Self {
+        match (takes_null(field) || (is_required && kind(field) == "any"), is_required) {
+            _ if is_clearable(field) => Self::Clears,
+            (false, true) => Self::Refused,
+            (false, false) if !field["default"].is_null() => Self::TheDefault,
+            _ => Self::NoValue,
+        }
+    }
+}
+
+fn followed<'a>(schema: &'a Value, root: &'a Value) -> &'a Value {
+    schema["$ref"].as_str().and_then(|target| root.pointer(&target[1..])).unwrap_or(schema)
+}
+
+fn without_null(schema: &Value) -> &Value {
+    match schema["anyOf"].as_array().map(Vec::as_slice) {
+        Some([inner, null]) if null["type"] == "null" => inner,
+        _ => schema,
+    }
+}
+
+fn takes_null(schema: &Value) -> bool {
+    schema["x-nullable"] == true || !ptr::eq(without_null(schema), schema)
+}
+
+fn is_clearable(field: &Value) -> bool {
+    field["x-clearable"] == true
+}
+
+fn kind(schema: &Value) -> &str {
+    let schema = without_null(schema);
+    match schema["type"].as_str() {
+        _ if schema["x-duration"].is_object() => "duration",
+        _ if schema["x-tag"].is_string() => "tagged union",
+        _ if schema["additionalProperties"].is_object() => "map",
+        _ if schema["anyOf"].is_array() => "union",
+        _ if schema["$ref"].is_string() => "object",
+        named => named.unwrap_or("any"),
+    }
+}
+
+/// Whether every value of the kind `narrow` is also one of the kind `wide`.
+fn includes(wide: &str, narrow: &str) -> bool {
+    matches!((wide, narrow), ("any", _) | ("number", "integer") | ("string", "duration"))
 }
 
 /// `60s` is `1m`, and `1` is `1.0`.
 fn same_default(old: &Value, new: &Value) -> bool {
     let (before, after) = (&old["default"], &new["default"]);
-    let are_sizes =
-        (is_duration(old) && is_duration(new)) || (before.is_number() && after.is_number());
+    let are_sizes = (kind(old) == "duration" && kind(new) == "duration")
+        || (before.is_number() && after.is_number());
     before == after
         || (are_sizes && limits::order(before, after).is_some_and(|order| order.is_eq()))
 }

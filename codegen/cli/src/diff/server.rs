@@ -25,9 +25,11 @@ pub fn compare(old: &Spec, new: &Spec, changes: &mut Changes) {
     });
     changes.prose(SERVER, "description", &old.description, &new.description);
     changes.prose(SERVER, "instructions", &old.instructions, &new.instructions);
+    built_in_commands(old, new, changes);
     let codes_are_sent = old.errors == ErrorStyle::Json;
     terms("error code", codes_are_sent, [&old.error_codes, &new.error_codes], changes);
-    terms("permission", true, [&old.permissions, &new.permissions], changes);
+    // A permission matters to callers only through the tools that need it.
+    terms("permission", false, [&old.permissions, &new.permissions], changes);
 
     let [old, new] = [old, new].map(|spec| spec.tools.iter().map(|tool| (&tool.name, tool)));
     for (name, fate) in fates(old, new) {
@@ -41,6 +43,17 @@ pub fn compare(old: &Spec, new: &Spec, changes: &mut Changes) {
                 output(old, new, changes);
             }
         }
+    }
+}
+
+/// If a tool's command starts with `mcp` or `serve`, the built-in one gets the suffix `-server`.
+fn built_in_commands(old: &Spec, new: &Spec, changes: &mut Changes) {
+    for word in ["mcp", "serve"] {
+        let [before, after] = [old, new].map(|spec| {
+            let is_taken = spec.tools.iter().any(|tool| tool.cli[0] == word);
+            json!(if is_taken { format!("{word}-server") } else { word.to_owned() })
+        });
+        changes.setting(true, SERVER, "built-in command", &before, &after);
     }
 }
 
@@ -63,17 +76,34 @@ fn tool(old: &Tool, new: &Tool, changes: &mut Changes) {
     };
     setting(true, "cli", |tool| json!(tool.cli.join(" ")));
     setting(old.mcp, "mcp", |tool| json!(tool.mcp));
-    setting(new.permission.is_some(), "permission", |tool| json!(tool.permission));
-    setting(risk(new).0 > risk(old).0, "effect", |tool| json!(risk(tool).1));
+    // Another permission shuts some callers out, and none lets everyone in.
+    setting(true, "permission", |tool| json!(tool.permission));
+    // Hints reach only MCP's clients.
+    setting(old.mcp && risk(new).0 > risk(old).0, "effect", |tool| json!(risk(tool).1));
     setting(old.structured && old.mcp, "structured", |tool| json!(tool.structured));
-    setting(old.idempotent == Some(true), "idempotent", |tool| json!(tool.idempotent));
-    setting(old.open_world == Some(false), "open_world", |tool| json!(tool.open_world));
+    setting(old.mcp && old.idempotent == Some(true), "idempotent", |tool| json!(tool.idempotent));
+    setting(old.mcp && old.open_world == Some(false), "open_world", |tool| json!(tool.open_world));
     setting(false, "title", |tool| json!(tool.title));
+    setting(false, "deprecated", |tool| json!(tool.deprecated.as_ref().map(ToString::to_string)));
     setting(false, "group", |tool| json!(tool.group));
     changes.prose(name, "description", &old.description, &new.description);
     changes.prose(name, "examples", &old.examples, &new.examples);
     let place = format!("{name} input");
     schema::compare(Flow::Input, &place, &old.input_schema(), &new.input_schema(), changes);
+    flags(&place, old, new, changes);
+}
+
+fn flags(place: &str, old: &Tool, new: &Tool, changes: &mut Changes) {
+    let [old, new] = [old, new].map(|tool| tool.input.iter().map(|field| (&field.name, field)));
+    for (name, fate) in fates(old, new) {
+        let Fate::Kept(old, new) = fate else { continue };
+        let mut setting = |breaks, key, read: fn(&Field) -> Value| {
+            changes.setting(breaks, &format!("{place}.{name}"), key, &read(old), &read(new));
+        };
+        setting(true, "flag", |field| json!(format!("--{}", field.long)));
+        setting(old.short.is_some(), "short", |field| json!(field.short));
+        setting(old.env.is_some(), "env", |field| json!(field.env));
+    }
 }
 
 /// Clients approve a call unasked, or not, by its effect.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fmt::Display;
 
-use specsmith_spec::{Bounds, Field, Type};
+use specsmith_spec::{Bounds, Choice, Field, Tagged, Type};
 
 use super::markdown::{code, text};
 
@@ -48,23 +48,53 @@ impl<'a> Table<'a> {
         match ty.resolved() {
             Type::Array { items, .. } => self.add_within(path + "[]", items),
             Type::Map(values) => self.add_within(prefix + "*", values),
-            Type::Object(object) => {
-                match (self.shown.get(&*object.rust_name), self.rows.last_mut()) {
-                    (Some(first), Some([_, _, description])) => {
-                        *description += &format!(" It has the fields of {}.", code(first));
-                    }
-                    _ => {
-                        self.shown.insert(&object.rust_name, path);
-                        self.add_fields(&prefix, &object.fields);
-                    }
-                }
+            Type::Nullable(inner) => self.add_within(path, inner),
+            Type::Union(union) => {
+                union.choices.iter().for_each(|choice| self.add_within(path.clone(), choice));
+            }
+            Type::Recursive(recursion) => {
+                recursion
+                    .target()
+                    .into_iter()
+                    .for_each(|target| self.add_within(path.clone(), &target.ty));
+            }
+            Type::Object(object) if self.is_first_use(&object.rust_name, &path) => {
+                self.add_fields(&prefix, &object.fields);
+            }
+            Type::Tagged(tagged) if self.is_first_use(&tagged.rust_name, &path) => {
+                self.add_variants(&prefix, tagged);
             }
             _ => {}
         }
     }
 
+    /// At a later use, this points the latest row to the first.
+    fn is_first_use(&mut self, rust_name: &'a str, path: &str) -> bool {
+        let Some(first) = self.shown.get(rust_name) else {
+            self.shown.insert(rust_name, path.to_owned());
+            return true;
+        };
+        let first = if first.is_empty() { "the whole result".to_owned() } else { code(first) };
+        if let Some([_, _, description]) = self.rows.last_mut() {
+            *description += &format!(" It has the fields of {first}.");
+        }
+        false
+    }
+
+    /// A row for each value of the tag, followed by the fields that go with it.
+    fn add_variants(&mut self, prefix: &str, tagged: &'a Tagged) {
+        for variant in &tagged.variants {
+            let takes =
+                if variant.fields.is_empty() { "no other fields" } else { "the fields below" };
+            let about = format!("{} This variant has {takes}.", text(&variant.description));
+            let tag = code(&format!("{prefix}{}", tagged.tag));
+            self.rows.push([tag, code(&variant.name), about.trim_start().to_owned()]);
+            self.add_fields(prefix, &variant.fields);
+        }
+    }
+
     fn kind(&self, field: &Field) -> String {
-        let null = if field.nullable { " or null" } else { "" };
+        let null = if field.nullable || field.clearable { " or null" } else { "" };
         let presence = match (self.side, field.required) {
             (Side::Input, true) => ", **required**",
             (Side::Output, false) => ", *optional*",
@@ -76,6 +106,11 @@ impl<'a> Table<'a> {
 
 fn describe(field: &Field, side: Side) -> String {
     let mut sentences = vec![text(&field.description)];
+    sentences
+        .extend(field.deprecated.as_ref().map(|why| format!("**{}**", text(&why.to_string()))));
+    if field.clearable && side == Side::Input {
+        sentences.push("`null` clears it, and leaving it out changes nothing.".to_owned());
+    }
     // Only a declared enum's description tells what the values of an output mean.
     if let (Type::Declared(declared), Type::Enum(_)) = (&field.ty, field.ty.resolved())
         && side == Side::Output
@@ -110,13 +145,18 @@ fn noun(ty: &Type, ending: &str) -> String {
             let nouns: Vec<_> = union.choices.iter().map(|choice| noun(choice, ending)).collect();
             return nouns.join(" or ");
         }
+        Type::Nullable(inner) => return format!("{} or null", noun(inner, ending)),
+        Type::Enum(choices) if choices.is_integer() => "integer",
         Type::String { .. } | Type::Enum(_) => "string",
+        Type::Date => "date",
+        Type::DateTime => "datetime",
+        Type::Bytes => "base64 string",
         Type::Integer(_) => "integer",
         Type::Number(_) => "number",
         Type::Boolean => "boolean",
         Type::Duration(_) => "duration",
         Type::Any => "value",
-        Type::Object(_) => "object",
+        Type::Object(_) | Type::Tagged(_) | Type::Recursive(_) => "object",
     };
     format!("{word}{ending}")
 }
@@ -128,7 +168,8 @@ pub fn limits(ty: &Type) -> Vec<String> {
         (!limits.is_empty()).then(|| format!("Each {what}: {limits}"))
     };
     let sentences = match ty.resolved() {
-        Type::String { length, pattern } => vec![
+        Type::String { length, pattern, format } => vec![
+            format.map(|format| format!("In the format {}.", code(format))),
             range(length, " character"),
             pattern.as_ref().map(|pattern| format!("Must match {}.", code(pattern))),
         ],
@@ -141,12 +182,22 @@ pub fn limits(ty: &Type) -> Vec<String> {
             of_each("item", items),
         ],
         Type::Map(values) => vec![of_each("value", values)],
-        Type::Enum(choice) => {
-            let values: Vec<_> = choice.values.iter().map(|value| code(value)).collect();
+        Type::Enum(choices) => {
+            let explained = |choice: &Choice| match &choice.description {
+                Some(meaning) => {
+                    format!("{} ({})", code(&choice.text()), text(meaning.trim_end_matches('.')))
+                }
+                None => code(&choice.text()),
+            };
+            let values: Vec<_> = choices.choices.iter().map(explained).collect();
             vec![Some(format!("One of {}.", values.join(", ")))]
         }
         Type::Union(union) => union.choices.iter().flat_map(limits).map(Some).collect(),
-        Type::Boolean | Type::Any | Type::Object(_) | Type::Declared(_) => Vec::new(),
+        Type::Nullable(inner) => return limits(inner),
+        Type::Date => vec![Some("Written as `2026-03-31`.".into())],
+        Type::DateTime => vec![Some("Written as `2026-03-31T09:00:00Z`.".into())],
+        Type::Boolean | Type::Any | Type::Bytes | Type::Declared(_) => Vec::new(),
+        Type::Object(_) | Type::Tagged(_) | Type::Recursive(_) => Vec::new(),
     };
     sentences.into_iter().flatten().collect()
 }

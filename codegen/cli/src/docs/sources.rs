@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use specsmith_spec::Spec;
+use specsmith_spec::{Reading, Spec};
 use specsmith_transcript::{Snapshot, read_snapshots};
 
 use super::Arguments;
@@ -71,7 +71,7 @@ impl Sources {
     }
 
     pub fn load_specs(&self) -> Result<Vec<Spec>> {
-        let specs = load_all(&self.specs)?;
+        let specs = load_all(&self.specs, Reading::Lenient)?;
         let mut files = HashMap::new();
         for (spec, file) in specs.iter().zip(&self.specs) {
             if let Some(first) = files.insert(spec.name.to_lowercase(), file) {

@@ -14,6 +14,9 @@ pub fn write(spec: &Spec, tool: &Tool, examples: &Examples) -> String {
         page.block(format!("**{}**", text(title)));
     }
     page.prose(&tool.description);
+    if let Some(deprecation) = &tool.deprecated {
+        page.block(format!("**{}**", text(&deprecation.to_string())));
+    }
     page.block(facts(tool));
     parameters(&mut page, tool);
     output(&mut page, tool);

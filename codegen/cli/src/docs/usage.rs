@@ -1,7 +1,7 @@
 //! A tool's form on the command line.
 
 use serde_json::Value;
-use specsmith_spec::{Field, Spec, Tool, Type};
+use specsmith_spec::{Choice, Field, Spec, Tool, Type};
 
 use super::markdown::{Markdown, code};
 
@@ -29,17 +29,25 @@ pub fn write(page: &mut Markdown, spec: &Spec, tool: &Tool) {
 fn synopsis(field: &Field) -> String {
     let name = field.name.to_uppercase();
     let (value, repeats) = match field.ty.resolved() {
-        Type::Enum(choice) if !field.positional => (choice.values.join("|"), ""),
+        Type::Enum(choices) if !field.positional => {
+            (choices.choices.iter().map(Choice::text).collect::<Vec<_>>().join("|"), "")
+        }
+        Type::Bytes => ("@FILE".into(), ""),
         Type::Array { .. } => (name, "..."),
         Type::Map(_) => ("KEY=VALUE".into(), "..."),
-        Type::Object(_) | Type::Any if !field.positional => ("JSON".into(), ""),
+        Type::Object(_) | Type::Tagged(_) | Type::Any if !field.positional => ("JSON".into(), ""),
         _ => (name, ""),
     };
-    let form = match field.ty.resolved() {
+    let short = field.short.filter(|_| field.flag() == field.long);
+    let short = short.map(|letter| format!("-{letter}|")).unwrap_or_default();
+    let mut form = match field.ty.resolved() {
         _ if field.positional => value,
-        Type::Boolean => format!("--{}", field.flag()),
-        _ => format!("--{} {value}", field.flag()),
+        Type::Boolean => format!("{short}--{}", field.flag()),
+        _ => format!("{short}--{} {value}", field.flag()),
     };
+    if field.clearable {
+        form += &format!(" | --clear-{}", field.long);
+    }
     let is_optional = !field.required || field.env.is_some();
     if is_optional { format!("[{form}]{repeats}") } else { format!("{form}{repeats}") }
 }
@@ -68,6 +76,10 @@ fn invocation(
         positionals.iter().filter_map(|field| given(field)).flatten().collect();
     let mut by_name = Vec::new();
     for field in flags {
+        if field.clearable && arguments.get(&field.name).is_some_and(Value::is_null) {
+            by_name.push(format!("--clear-{}", field.long));
+            continue;
+        }
         let flag = format!("--{}", field.flag());
         for value in given(field).unwrap_or_default() {
             let is_switch = matches!(field.ty.resolved(), Type::Boolean);

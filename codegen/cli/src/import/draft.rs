@@ -1,6 +1,6 @@
 //! A spec in the making, and the notes on what it lacks.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 
 use serde_json::Value;
@@ -14,6 +14,10 @@ pub type Path = Vec<String>;
 pub struct Draft {
     pub spec: Value,
     pub notes: Vec<Note>,
+    /// The name under `types` of each schema that contains itself, by its text.
+    pub type_names: HashMap<String, String>,
+    /// The tools whose input has each of those types.
+    pub type_users: HashMap<String, Vec<String>>,
 }
 
 /// One thing that the server said and the spec does not.
@@ -37,10 +41,16 @@ impl Draft {
 
     /// How many tools it has, and how many of them have no note on their name or input.
     pub fn count_tools(&self) -> (usize, usize) {
-        let inexact = self.notes.iter().filter_map(|note| match &note.path[..] {
-            [_, tool] => Some(tool),
-            [_, tool, part, ..] if part == "input" => Some(tool),
-            _ => None,
+        let inexact = self.notes.iter().flat_map(|note| match &note.path[..] {
+            [section, name, ..] if section == "types" => {
+                self.type_users.get(name).map_or(&[][..], Vec::as_slice)
+            }
+            [section, tool, rest @ ..]
+                if section == "tools" && rest.first().is_none_or(|part| part == "input") =>
+            {
+                std::slice::from_ref(tool)
+            }
+            _ => &[],
         });
         let inexact: HashSet<_> = inexact.collect();
         let names = self.spec["tools"].as_object().into_iter().flat_map(|tools| tools.keys());
@@ -60,7 +70,8 @@ impl Note {
 
 impl fmt::Display for Note {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.seen_from(usize::from(self.path.len() > 1)))
+        formatter
+            .write_str(&self.seen_from(usize::from(self.path.len() > 1 && self.path[0] == "tools")))
     }
 }
 

@@ -34,7 +34,7 @@ pub fn shortest(schema: Keywords) -> Value {
 
 /// Whether it only names or files a schema.
 pub fn is_label(key: &str) -> bool {
-    ["title", "$schema", "$id", "$comment", "$defs", "definitions"].contains(&key)
+    ["title", "$schema", "$id", "$comment", "$defs", "definitions", "discriminator"].contains(&key)
         || key.starts_with("x-")
 }
 
@@ -56,11 +56,28 @@ pub fn merge(keywords: &mut Keywords, inner: Value) -> Keywords {
 
 /// The schemas of which a value must fit one, however that is written.
 pub fn take_choices(keywords: &mut Keywords) -> Option<Vec<Value>> {
+    // A bare `type` beside the choices says nothing, if each of them has it too.
+    let choices = keywords.get("anyOf").or(keywords.get("oneOf")).and_then(Value::as_array);
+    if let Some((choices, kind)) = choices.zip(keywords.get("type"))
+        && !keywords.contains_key("properties")
+        && choices.iter().all(|choice| {
+            choice["type"] == *kind || ["$ref", "const"].iter().any(|key| choice.get(key).is_some())
+        })
+    {
+        keywords.shift_remove("type");
+    }
     if !keywords.contains_key("type")
         && let Some(choices) =
             keywords.shift_remove("anyOf").or_else(|| keywords.shift_remove("oneOf"))
     {
         return Some(list(Some(choices)));
+    }
+    if !keywords.contains_key("type")
+        && let Some(Value::Array(values)) = keywords.get_mut("enum")
+        && values.contains(&Value::Null)
+    {
+        values.retain(|value| !value.is_null());
+        return Some(vec![std::mem::take(keywords).into(), of_type("null").into()]);
     }
     keywords.get("type")?.as_array()?;
     let mut kinds = list(keywords.shift_remove("type"));
@@ -89,17 +106,49 @@ fn applies(key: &str, kind: &str) -> bool {
     owners.peek().is_none() || owners.any(|(owner, _)| *owner == kind)
 }
 
-/// The values of an `enum` or a `const`, if all are texts.
-pub fn take_texts(keywords: &mut Keywords) -> Option<Value> {
+/// The values of an `enum` or a `const`, if all are texts or all are integers.
+pub fn take_values(keywords: &mut Keywords) -> Option<Value> {
     let (key, values) = match keywords.get("const") {
         Some(only) => ("const", json!([only])),
         None => ("enum", keywords.get("enum")?.clone()),
     };
-    let is_text = keywords.get("type").is_none_or(|kind| kind == "string");
-    (is_text && values.as_array()?.iter().all(Value::is_string)).then(|| {
+    let all = |is_of_kind: fn(&Value) -> bool| {
+        values.as_array().is_some_and(|all| all.iter().all(is_of_kind))
+    };
+    let fits = match keywords.get("type").and_then(Value::as_str) {
+        Some("string") => all(Value::is_string),
+        Some("integer" | "number") => all(Value::is_i64),
+        Some(_) => false,
+        None => all(Value::is_string) || all(Value::is_i64),
+    };
+    fits.then(|| {
+        if keywords.get("enum") == Some(&values) {
+            keywords.shift_remove("enum");
+        }
         keywords.retain(|other, _| other != key && other != "type");
         values
     })
+}
+
+/// A string's own type where it has no other limit, or else its `format` if a spec has that one.
+pub fn take_format(keywords: &mut Keywords, schema: &mut Keywords) {
+    let is_bare = schema.len() == 1;
+    let found = ["format", "contentEncoding"].into_iter().find_map(|keyword| {
+        let entry = match (keyword, keywords.get(keyword)?.as_str()?) {
+            ("format", "date") if is_bare => ("type", "date"),
+            ("format", "date-time") if is_bare => ("type", "datetime"),
+            (_, "base64" | "byte") if is_bare => ("type", "bytes"),
+            ("format", name @ ("uri" | "uuid" | "email" | "date" | "date-time")) => {
+                ("format", name)
+            }
+            _ => return None,
+        };
+        Some((keyword, entry.0, Value::from(entry.1)))
+    });
+    if let Some((keyword, key, value)) = found {
+        keywords.shift_remove(keyword);
+        schema.insert(key.into(), value);
+    }
 }
 
 pub fn take_limits(keywords: &mut Keywords, kind: &str) -> Keywords {
@@ -120,15 +169,4 @@ fn include_bound(keywords: &mut Keywords, exclusive: &str, inclusive: &str, step
         keywords.shift_remove(exclusive);
         keywords.insert(inclusive.into(), tighter.into());
     }
-}
-
-/// One schema for several choices. Those that are all enums become one enum.
-pub fn either(choices: Vec<Keywords>) -> Keywords {
-    let entry = match choices.iter().map(|choice| choice.get("enum")?.as_array()).collect() {
-        Some::<Vec<_>>(lists) if !choices.is_empty() => {
-            ("enum".into(), lists.into_iter().flatten().cloned().collect())
-        }
-        _ => ("anyOf".into(), choices.into_iter().map(shortest).collect()),
-    };
-    Keywords::from_iter([entry])
 }

@@ -11,7 +11,8 @@ use crate::failure::{Failure, Result};
 
 const FILE: &str = "the imported spec";
 /// A field that takes any value still has these.
-const OF_FIELDS: &[&str] = &["required", "default", "nullable", "description"];
+const OF_FIELDS: &[&str] =
+    &["required", "default", "nullable", "clearable", "deprecated", "description"];
 
 /// The text of the spec, which the loader has accepted.
 pub fn until_valid(draft: &mut Draft) -> Result<String> {
@@ -52,12 +53,18 @@ fn give_up(draft: &mut Draft, path: &[String], reason: &str) {
     let Some((key, owner)) = path.split_last() else { return };
     let is_name = ends_in_name(path);
     let is_schema = match is_name {
-        true => path.len() > 2,
+        true => {
+            (path.len() > 2 && owner.last().is_some_and(|last| last != "variants"))
+                || path[0] == "types"
+        }
         false => ["items", "additionalProperties"].contains(&key.as_str()),
     };
     let loosened = match key.as_str() {
         _ if is_schema => Some(path),
-        "anyOf" | "fields" if !is_name => Some(owner),
+        _ if is_name => {
+            owner.split_last().filter(|(last, _)| *last == "variants").map(|(_, union)| union)
+        }
+        "anyOf" | "fields" | "tag" | "variants" => Some(owner),
         _ => None,
     };
     if let Some(place) = loosened.filter(|place| draft.get_mut(place).is_some_and(loosen)) {
@@ -70,8 +77,10 @@ fn give_up(draft: &mut Draft, path: &[String], reason: &str) {
         return draft.note(path, format!("left out: {reason}"));
     }
     match key.as_str() {
-        "enum" => drop(siblings.shift_insert(0, "type".into(), "string".into())),
-        "default" => drop(siblings.shift_remove("nullable")),
+        "enum" if !siblings.contains_key("type") => {
+            let kind = if removed[0].is_number() { "integer" } else { "string" };
+            siblings.shift_insert(0, "type".into(), kind.into());
+        }
         _ => {}
     }
     let place = if owner.len() == 2 { path } else { owner };
@@ -95,7 +104,8 @@ fn loosen(schema: &mut Value) -> bool {
 
 /// Whether the last key is a tool's or a field's name, and not a key of the format.
 pub fn ends_in_name(path: &[String]) -> bool {
-    let holds_names = |key: &String| ["tools", "input", "fields"].contains(&key.as_str());
+    let holds_names =
+        |key: &String| ["types", "tools", "input", "fields", "variants"].contains(&key.as_str());
     let before = &path[..path.len().saturating_sub(1)];
     before.iter().fold(false, |is_name, key| !is_name && holds_names(key))
 }

@@ -1,5 +1,6 @@
 //! `specsmith import`: lists a server, drafts a spec, mends what the loader refuses, and prints it.
 
+mod choices;
 mod draft;
 mod keywords;
 mod mend;

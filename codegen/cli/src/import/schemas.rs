@@ -1,15 +1,19 @@
 //! From JSON Schema to a spec's schemas. Each keyword is taken as it is translated, and whatever
 //! is left over becomes a note, so that none is lost in silence.
 
-use serde_json::{Map, Value, json};
+use std::collections::HashSet;
 
+use serde_json::{Map, Value, json};
+use specsmith_spec::names;
+
+use super::choices::{self, Choice};
 use super::draft::{Draft, within};
 use super::keywords::{self, Keywords};
 use super::tools::text;
 
 const DEEPEST: usize = 20;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Side {
     Input,
     Output,
@@ -24,6 +28,8 @@ pub struct Reader<'a> {
     /// The references being written out.
     open: Vec<String>,
     depth: usize,
+    /// The tool that is being read.
+    tool: &'a str,
 }
 
 /// A schema, apart from what only a field can say.
@@ -33,11 +39,18 @@ struct Translation {
     takes_null: bool,
     default: Option<Value>,
     description: Option<String>,
+    is_deprecated: bool,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(root: &'a Value, side: Side, draft: &'a mut Draft, room: &'a mut usize) -> Self {
-        Self { root, side, draft, room, open: Vec::new(), depth: 0 }
+    pub fn new(
+        tool: &'a str,
+        root: &'a Value,
+        side: Side,
+        draft: &'a mut Draft,
+        room: &'a mut usize,
+    ) -> Self {
+        Self { root, side, draft, room, open: Vec::new(), depth: 0, tool }
     }
 
     pub fn parameters(&mut self, path: &[String]) -> Map<String, Value> {
@@ -53,7 +66,7 @@ impl<'a> Reader<'a> {
         let Translation { mut schema, takes_null, description, .. } =
             self.translate(original, path);
         if takes_null {
-            self.draft.note(path, "null is no longer allowed");
+            schema.insert("nullable".into(), true.into());
         }
         schema.extend(description.map(|description| ("description".into(), description.into())));
         keywords::shortest(schema)
@@ -77,8 +90,7 @@ impl<'a> Reader<'a> {
     }
 
     fn field(&mut self, original: &Value, is_required: bool, path: &[String]) -> Value {
-        let is_parameter = self.depth == 0;
-        let Translation { mut schema, takes_null, default, description } =
+        let Translation { mut schema, takes_null, default, mut description, is_deprecated } =
             self.translate(original, path);
         let null_is_default = default == Some(Value::Null);
         let default = default.filter(|_| !null_is_default && self.side == Side::Input);
@@ -94,13 +106,22 @@ impl<'a> Reader<'a> {
             None => {}
         }
         if takes_null {
-            if self.side == Side::Output || (is_parameter && schema.contains_key("default")) {
+            if self.side == Side::Output || is_required || schema.contains_key("default") {
                 schema.insert("nullable".into(), true.into());
-            } else if is_required {
-                self.draft.note(path, "null is no longer allowed");
             } else if !null_is_default {
-                self.draft.note(path, "null now means the same as leaving it out");
+                schema.insert("clearable".into(), true.into());
             }
+        }
+        // A listing adds these sentences again.
+        if is_deprecated {
+            let advice = take_ending(&mut description, "Deprecated:");
+            take_ending(&mut description, "Deprecated.");
+            schema.insert("deprecated".into(), advice.map_or(true.into(), Value::from));
+        }
+        if schema.get("type").is_some_and(|kind| kind == "bytes")
+            && description.as_ref().is_some_and(|text| text.ends_with("In base64."))
+        {
+            take_ending(&mut description, "In base64.");
         }
         schema.extend(description.map(|description| ("description".into(), description.into())));
         keywords::shortest(schema)
@@ -116,6 +137,7 @@ impl<'a> Reader<'a> {
         let mut keywords = self.resolve(original, path);
         let default = keywords.shift_remove("default");
         let description = keywords.shift_remove("description");
+        let is_deprecated = keywords.shift_remove("deprecated") == Some(true.into());
         let mut translation = match keywords::take_choices(&mut keywords) {
             Some(choices) => self.union(choices, path),
             None => {
@@ -125,6 +147,7 @@ impl<'a> Reader<'a> {
         self.note_leftovers(keywords, path);
         self.depth -= 1;
         self.open.truncate(open);
+        translation.is_deprecated |= is_deprecated;
         translation.default = default.or(translation.default);
         translation.description =
             description.as_ref().and_then(text).map(String::from).or(translation.description);
@@ -139,18 +162,29 @@ impl<'a> Reader<'a> {
             let only = self.translate(only, path);
             return Translation { takes_null: takes_null || only.takes_null, ..only };
         }
-        let mut schemas = Vec::new();
-        for choice in &choices {
-            let choice = self.translate(choice, path);
-            takes_null |= choice.takes_null;
-            schemas.push(choice.schema);
+        let mut translated = Vec::new();
+        for original in &choices {
+            let Translation { schema, description, takes_null: is_nullable, .. } =
+                self.translate(original, path);
+            takes_null |= is_nullable;
+            let title = text(&original["title"]).filter(|_| original.get("const").is_some());
+            translated
+                .push(Choice { schema, description: description.or(title.map(String::from)) });
         }
-        Translation { schema: keywords::either(schemas), takes_null, ..Translation::default() }
+        let (schema, is_looser) = choices::either(translated);
+        if is_looser {
+            self.draft.note(path, "it has several kinds of text, so it takes any text");
+        }
+        Translation { schema, takes_null, ..Translation::default() }
     }
 
     fn single(&mut self, keywords: &mut Keywords, path: &[String]) -> Keywords {
-        if let Some(values) = keywords::take_texts(keywords) {
-            return Keywords::from_iter([("enum".into(), values)]);
+        if let Some(name) = self.declare(keywords) {
+            return keywords::of_type(&name);
+        }
+        if let Some(values) = keywords::take_values(keywords) {
+            let names = keywords.shift_remove_entry("enumNames");
+            return [("enum".into(), values)].into_iter().chain(names).collect();
         }
         let kind = keywords.get("type").and_then(Value::as_str).unwrap_or_default().to_owned();
         let mut schema = keywords::of_type(&kind);
@@ -174,7 +208,64 @@ impl<'a> Reader<'a> {
         }
         keywords.shift_remove("type");
         schema.extend(keywords::take_limits(keywords, &kind));
+        if kind == "string" {
+            keywords::take_format(keywords, &mut schema);
+        }
         schema
+    }
+
+    /// Takes a `$ref` to a schema that contains itself, and gives that schema's name under `types`.
+    fn declare(&mut self, keywords: &mut Keywords) -> Option<String> {
+        let reference = keywords.get("$ref")?.as_str().filter(|to| self.is_recursive(to))?;
+        let target = self.target(reference)?;
+        let Self { root, side, tool, .. } = *self;
+        let identity = format!("{side:?} {target} {} {}", root["$defs"], root["definitions"]);
+        let name = match self.draft.type_names.get(&identity) {
+            Some(name) => name.clone(),
+            None => {
+                *self.room = self.room.checked_sub(identity.len())?;
+                let last = reference.rsplit_once('/').map_or("Node", |(_, last)| last);
+                let base: String = names::camel(last).chars().take(60).collect();
+                let mut free =
+                    (1..).map(|n| if n == 1 { base.clone() } else { format!("{base}{n}") });
+                let name = free.find(|name| self.draft.spec["types"].get(name).is_none())?;
+                self.draft.type_names.insert(identity, name.clone());
+                self.draft.spec["types"][&name] = "any".into();
+                let path = ["types".to_owned(), name.clone()];
+                let Translation { mut schema, description, .. } = self.translate(target, &path);
+                schema.extend(description.map(|about| ("description".into(), about.into())));
+                self.draft.spec["types"][&name] = schema.into();
+                name
+            }
+        };
+        if side == Side::Input {
+            self.draft.type_users.entry(name.clone()).or_default().push(tool.to_owned());
+        }
+        keywords.shift_remove("$ref");
+        Some(name)
+    }
+
+    fn target(&self, reference: &str) -> Option<&'a Value> {
+        self.root.pointer(reference.strip_prefix('#')?)
+    }
+
+    /// Whether the reference is to an object, or to a union of them, that leads back to it.
+    fn is_recursive(&self, reference: &str) -> bool {
+        let Some(target) = self.target(reference) else { return false };
+        let is_object =
+            ["properties", "oneOf", "anyOf"].iter().any(|key| target.get(key).is_some());
+        let (mut waiting, mut seen) = (Vec::from_iter(is_object.then_some(target)), HashSet::new());
+        while let Some(part) = waiting.pop() {
+            match part.get("$ref").and_then(Value::as_str) {
+                Some(found) if found == reference => return true,
+                Some(found) if seen.insert(found) => waiting.extend(self.target(found)),
+                _ => {}
+            }
+            waiting.extend(part.as_array().into_iter().flatten());
+            let keywords = part.as_object().into_iter().flatten();
+            waiting.extend(keywords.filter(|(key, _)| *key != "$defs").map(|(_, inner)| inner));
+        }
+        false
     }
 
     /// The schema's keywords, with those of what it refers to.
@@ -197,10 +288,12 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Nothing for a reference that is to another file, or to a schema that it is part of.
+    /// Nothing for a reference that is to another file, or to a schema that contains itself.
     fn follow(&mut self, reference: &str) -> Option<Value> {
-        let target = self.root.pointer(reference.strip_prefix('#')?)?;
-        if reference == "#" || *self.room == 0 || self.open.iter().any(|open| open == reference) {
+        let target = self.target(reference)?;
+        let is_open = reference == "#" || self.open.iter().any(|open| open == reference);
+        // The parameters of a tool are written out, even if they are such a schema.
+        if is_open || *self.room == 0 || (self.depth > 0 && self.is_recursive(reference)) {
             return None;
         }
         *self.room = self.room.saturating_sub(target.to_string().len());
@@ -216,4 +309,13 @@ impl<'a> Reader<'a> {
             }
         }
     }
+}
+
+/// Cuts `description` at its last `start`, and gives what came after that.
+pub fn take_ending(description: &mut Option<String>, start: &str) -> Option<String> {
+    let (before, after) = description.as_ref()?.rsplit_once(start)?;
+    let [before, after] =
+        [before, after].map(|part| Some(part.trim().to_owned()).filter(|part| !part.is_empty()));
+    *description = before;
+    after
 }

@@ -86,14 +86,14 @@ fn tool(listed: &Value, path: &[String], draft: &mut Draft, room: &mut usize) ->
     if ["help", "completions"].contains(&path[1].to_lowercase().as_str()) {
         tool["cli"] = format!("run-{}", path[1]).into();
     }
-    let input = Reader::new(&listed["inputSchema"], Side::Input, draft, room)
+    let input = Reader::new(&path[1], &listed["inputSchema"], Side::Input, draft, room)
         .parameters(&within(path, "input"));
     if !input.is_empty() {
         tool["input"] = input.into();
     }
     if let root @ Value::Object(_) = &listed["outputSchema"] {
-        tool["output"] =
-            Reader::new(root, Side::Output, draft, room).element(root, &within(path, "output"));
+        tool["output"] = Reader::new(&path[1], root, Side::Output, draft, room)
+            .element(root, &within(path, "output"));
         tool["structured"] = true.into();
     }
     tool

@@ -10,7 +10,7 @@ use super::mend::ends_in_name;
 const WIDTH: usize = 100;
 const HEADING: &str = "\
 # Written by `specsmith import`. Each comment below is something that it could not express.
-# Every tool here refuses unknown parameters, and takes null for an optional one as left out.
+# Every tool here refuses unknown parameters.
 ";
 
 /// The spec as a person would write it, with each note above the place that it is about.
@@ -66,8 +66,9 @@ impl Writer<'_> {
         self.paths.push(path.to_vec());
         match value {
             Value::Object(keys) if !keys.is_empty() => {
-                let is_data = key == "default" && !ends_in_name(path);
-                let is_schema = path.len() > 3 && (ends_in_name(path) || key != "fields");
+                let is_data = ["default", "enum"].contains(&key) && !ends_in_name(path);
+                let is_schema = path.len() > 3
+                    && (ends_in_name(path) || !["fields", "variants"].contains(&key));
                 let has_notes = keys.keys().any(|key| self.notes.contains_key(&*within(path, key)));
                 let is_inline = self.is_readable && is_schema && is_short && !has_notes;
                 if !is_data && !is_inline {

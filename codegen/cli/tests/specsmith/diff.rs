@@ -74,11 +74,13 @@ cases! {
     unsent_error_code: edit("full", "packed").map(|spec| spec.replace("errors: json", "")),
         "server: error code `full` removed", [SAFE, SAFE];
     permission: edit("permissions:", "permissions:\n  see: See."),
-        "server: permission `see` added", [SAFE, BREAKS];
+        "server: permission `see` added", [SAFE, SAFE];
     permission_of_a_tool: tool("", "permission: change"),
-        r#"t: permission changed from none to "change""#, [BREAKS, SAFE];
+        r#"t: permission changed from none to "change""#, [BREAKS, BREAKS];
+    built_in_command: edit("tools:\n", "tools:\n  serve: {description: Serve tea.}\n"),
+        r#"server: built-in command changed from "serve" to "serve-server""#, [BREAKS, BREAKS];
 
-    tool_removed: edit("  index:\n    description: List the notes.\n    effect: read\n", ""),
+    tool_removed: edit("  index:\n    description: List the notes.\n    effect: read\n    permission: none\n", ""),
         "index: tool removed", [BREAKS, SAFE];
     cli_word: edit("cli: store tidy", "cli: tidy"),
         r#"tidy: cli changed from "store tidy" to "tidy""#, [BREAKS, BREAKS];
@@ -97,7 +99,42 @@ cases! {
     newly_required: input("type: string, default: x", "type: string, required: true"),
         "t input.a: now required", [BREAKS, SAFE];
     parameter_type: input("type: string", "type: duration"),
-        r#"t input.a: type changed from "string" to "duration""#, [BREAKS, BREAKS];
+        r#"t input.a: type changed from "string" to "duration""#, [BREAKS, SAFE];
+    unrelated_type: input("type: string", "type: boolean"),
+        r#"t input.a: type changed from "string" to "boolean""#, [BREAKS, BREAKS];
+    wider_number: input("type: integer", "type: number"),
+        r#"t input.a: type changed from "integer" to "number""#, [SAFE, BREAKS];
+    wider_number_with_a_limit: input("type: integer", "type: number, maximum: 5"),
+        "t input.a: maximum changed from none to 5", [BREAKS, BREAKS];
+    enum_becomes_its_range: input("enum: [1, 2]", "type: integer, minimum: 1, maximum: 3"),
+        "t input.a: enum changed from [1,2] to none", [SAFE, BREAKS];
+    format: input("type: string", "type: date"),
+        r#"t input.a: format changed from none to "date""#, [BREAKS, SAFE];
+    deprecation: tool("", "deprecated: true"),
+        r#"t: deprecated changed from none to "Deprecated.""#, [SAFE, SAFE];
+    short_flag: input("type: string, short: a", "type: string"),
+        r#"t input.a: short changed from "a" to none"#, [BREAKS, SAFE];
+    flag_taken: inputs("_id: string", "_id: string, id: string"),
+        r#"t input._id: flag changed from "--id" to "--underscore-id""#, [BREAKS, BREAKS];
+    clearable: input("type: string", "type: string, clearable: true"),
+        "t input.a: now clearable", [BREAKS, BREAKS];
+    required_takes_null: input("type: string, required: true", "type: string, required: true, nullable: true"),
+        "t input.a: now nullable", [SAFE, BREAKS];
+    item_takes_null: input("type: array, items: string", "type: array, items: {type: string, nullable: true}"),
+        "t input.a[]: now nullable", [SAFE, BREAKS];
+    input_variant: input("tag: k, variants: {x: {}}", "tag: k, variants: {x: {}, y: {}}"),
+        r#"t input.a: variant "y" added"#, [SAFE, BREAKS];
+    field_of_a_variant: input("tag: k, variants: {x: {fields: {b: any}}}", "tag: k, variants: {x: {}}"),
+        "t input.a(x).b: removed", [BREAKS, SAFE];
+    output_variant: output("tag: k, variants: {x: {}}", "tag: k, variants: {x: {}, y: {}}"),
+        r#"t output.a: variant "y" added"#, [BREAKS, BREAKS];
+    key_may_be_absent: output("type: string, nullable: true", "type: string"),
+        "t output.a: now optional", [BREAKS, BREAKS];
+    within_recursion: ["string", "{type: string, maxLength: 1}"].map(|leaf| {
+        let types = format!("types:\n  Tree: {{fields: {{leaf: {leaf}, next: Tree}}}}");
+        tool("input: {a: Tree}", "")[0].replace("types:", &types)
+    }),
+        "t input.a.next.leaf: maxLength changed from none to 1", [BREAKS, SAFE];
     default_changed: input("type: integer, default: 1", "type: integer, default: 2"),
         "t input.a: default changed from 1 to 2", [BREAKS, BREAKS];
     input_enum_value: input("enum: [x, y]", "enum: [x]"),
@@ -124,7 +161,7 @@ cases! {
         "type: object, additionalProperties: any",
         "type: object, additionalProperties: string"
     ),
-        r#"t input.a.*: type changed from "any" to "string""#, [BREAKS, BREAKS];
+        r#"t input.a.*: type changed from "any" to "string""#, [BREAKS, SAFE];
 
     minimum: input("type: integer", "type: integer, minimum: 0"),
         "t input.a: minimum changed from none to 0", [BREAKS, SAFE];
@@ -167,7 +204,7 @@ cases! {
     output_field_removed: output("fields: {b: {type: any, required: true}}", "fields: {}"),
         "t output.a.b: removed", [BREAKS, SAFE];
     output_type: output("type: integer", "type: number"),
-        r#"t output.a: type changed from "integer" to "number""#, [BREAKS, BREAKS];
+        r#"t output.a: type changed from "integer" to "number""#, [BREAKS, SAFE];
     output_choice: output("type: string", "anyOf: [string, integer]"),
         r#"t output.a: may now be "integer""#, [BREAKS, SAFE];
     output_optional: output("type: any, required: true", "type: any"),
@@ -188,6 +225,8 @@ fn another_way_to_write_the_same_is_no_change() {
     let project = Project::new();
     for [old, new] in [
         edit("Place", "Point"),
+        edit("    permission: none\n", ""),
+        output("type: string, nullable: true", "type: string, nullable: true, required: true"),
         input(
             "type: duration, default: 60s, maximum: 60m",
             "type: duration, default: 1m, maximum: 1h",

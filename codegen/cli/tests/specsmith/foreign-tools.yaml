@@ -17,6 +17,32 @@
       speed: {oneOf: [{const: slow}, {const: fast}]}
       extras: {type: object}
   outputSchema: {type: object, properties: {id: {type: [string, 'null']}}}
+- name: rich
+  description: Has richer types, and loses none of them.
+  inputSchema:
+    type: object
+    required: [parent]
+    $defs:
+      Tree: {type: object, properties: {left: {$ref: '#/$defs/Tree'}}}
+      Cat: {type: object, description: A cat., required: [kind], properties: {kind: {type: string, const: cat}, lives: {type: integer}}}
+    properties:
+      link: {type: string, format: uri}
+      day: {type: string, format: date}
+      at: {type: string, format: date-time, pattern: Z$}
+      file: {type: string, contentEncoding: base64}
+      level: {type: integer, enum: [1, 2]}
+      order: {enum: [up, UP, -up, null]}
+      size: {type: string, oneOf: [{const: s, title: Small}, {const: l, title: Large}]}
+      clear: {type: [string, 'null']}
+      parent: {type: [integer, 'null']}
+      gaps: {type: array, items: {type: [number, 'null']}}
+      event: {anyOf: [{const: v1.0}, {type: string, pattern: '^[0-9]+$'}]}
+      shape: {anyOf: [{type: string}, {type: object, properties: {x: {type: number}}}]}
+      tree: {$ref: '#/$defs/Tree', description: A tree.}
+      pet:
+        discriminator: {propertyName: kind}
+        oneOf: [{$ref: '#/$defs/Cat'}, {type: object, required: [kind], properties: {kind: {enum: [fish]}}}]
+      _id: {type: string, deprecated: true}
 - name: lossy
   description: Lose a little of each parameter.
   execution: {taskSupport: optional}
@@ -24,18 +50,14 @@
     type: object
     minProperties: 1
     required: [size]
-    $defs:
-      Tree: {type: object, properties: {left: {$ref: '#/$defs/Tree'}}}
     properties:
       size: {type: integer, default: 3}
-      link: {type: string, format: uri}
+      host: {type: string, format: hostname}
       code: {type: string, pattern: '(?=a)', maxLength: 9}
       count: {type: integer, default: many}
-      level: {type: integer, enum: [1, 2]}
-      order: {enum: [up, UP]}
-      clear: {type: [string, 'null']}
-      shape: {anyOf: [{type: string}, {type: object, properties: {x: {type: number}}}]}
-      tree: {$ref: '#/$defs/Tree'}
+      level: {type: number, enum: [0.5, 2]}
+      word: {anyOf: [{type: string, maxLength: 2}, {type: string, minLength: 5}]}
+      shape: {anyOf: [{type: object, properties: {y: {type: number}}}, {type: object, properties: {x: {type: number}}}]}
       $top: {type: integer}
 - {name: shop.close, inputSchema: {type: object}}
 - {name: help, description: Explain., inputSchema: {type: object}}

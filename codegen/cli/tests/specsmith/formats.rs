@@ -16,12 +16,28 @@ fn restored(sample: &Path) -> Project {
     project
 }
 
+/// The upgrade step from 0.1.0: each tool that `check` points to gets `permission: none`.
+fn name_open_tools(project: &Project, file: &str) {
+    let (mut text, refusal) = (project.read(file), project.run_in(".", &format!("check {file}")));
+    for line in refusal.stderr.lines().filter(|line| line.contains("names no permission")) {
+        let tool = format!("\n  {}:\n", line.split('`').nth(1).unwrap());
+        text = text.replace(&tool, &format!("{tool}    permission: none\n"));
+    }
+    project.write(file, &text);
+}
+
 #[test]
 fn a_project_is_whole() {
     for sample in samples::of("specsmith") {
         let project = restored(&sample);
-        project.succeeds("check spec/notes.yaml spec/everything.yaml");
         project.succeeds("docs");
+        project.write("before.yaml", &project.read("spec/everything.yaml"));
+        name_open_tools(&project, "spec/everything.yaml");
+        project.succeeds("check spec/notes.yaml spec/everything.yaml");
+        assert_holds(
+            &project.succeeds("diff before.yaml spec/everything.yaml").stdout,
+            &["no changes"],
+        );
         assert_holds(&project.read("package.json"), &[r#""name": "notes""#, r#""greet""#]);
         assert_holds(&project.read("spec/docs/reference/notes/greet.md"), &["Hello, "]);
     }

@@ -93,9 +93,24 @@ fn a_stateless_server_is_listed_page_by_page() {
 }
 
 #[test]
+fn every_cursor_is_followed_once() {
+    let refusal = json!({"code": -32602, "message": "Bad cursor."});
+    for (pages, tools) in [
+        (vec![page("a", Some("")), page("b", None)], &["a", "b"][..]),
+        (vec![page("a", Some("")), page("a", Some(""))], &["a"]),
+        (vec![page("a", Some("")), refusal], &["a"]),
+        (vec![page("a", Some("x")), page("b", Some("y")), page("c", Some("x"))], &["a", "b", "c"]),
+    ] {
+        let finished =
+            stand_in(&[vec![greeting()], pages].concat()).succeeds("import -- bash server");
+        let spec = specsmith_spec::parse("imported", &finished.stdout).unwrap();
+        assert_eq!(spec.tools.iter().map(|tool| &tool.name).collect::<Vec<_>>(), tools);
+        assert!(!finished.stderr.contains("note:"), "{}", finished.stderr);
+    }
+}
+
+#[test]
 fn each_failure_is_worded() {
-    let circle = [greeting(), page("a", Some("again")), page("b", Some("again"))];
-    stand_in(&circle).fails("import -- bash server", &["go in a circle"]);
     stand_in(&[greeting(), json!({"tools": []})]).fails("import -- bash server", &["no tools"]);
     let project = stand_in(&[greeting(), json!({"code": -32603, "message": "Broken."})]);
     project.fails("import -- bash server", &["refused tools/list: Broken."]);

@@ -55,6 +55,23 @@ fn a_session_is_opened_listed_and_ended() {
 }
 
 #[test]
+fn a_stream_that_the_server_closes_is_resumed_after_its_last_whole_event() {
+    let head = status("200 OK\r\nContent-Type: text/event-stream");
+    let (url, server) = stand_in(vec![
+        events("", 1, greeting()),
+        status("202 Accepted"),
+        format!("{head}id: e1\nretry: 10\ndata:\n\nid: e2\ndata: {{\"id\""),
+        head.clone(),
+        events("", 2, page("buy", None)),
+        status("200 OK"),
+    ]);
+    assert_holds(&Project::new().succeeds(&format!("import --url {url}")).stdout, &["buy:"]);
+    for request in &server.join().unwrap()[3..5] {
+        assert_holds(request, &["get /mcp", "last-event-id: e1", "session-id: s1"]);
+    }
+}
+
+#[test]
 fn a_status_comes_with_its_next_step() {
     for (line, advice) in [
         ("401 Unauthorized", "--header"),

@@ -42,9 +42,11 @@ tools:
   index:
     description: List the notes.
     effect: read
+    permission: none
   tidy:
     description: Drop expired notes.
     group: Notes
     effect: destructive
     cli: store tidy
     mcp: false
+    permission: none

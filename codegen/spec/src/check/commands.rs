@@ -1,16 +1,16 @@
 //! The command line that a spec implies: words, flags and positions.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use heck::ToKebabCase;
 use specsmith_yaml::Report;
 
 use super::keys::{self, Keys};
 use super::namespace::Namespace;
-use crate::{Field, Type};
+use crate::{Field, Type, names};
 
 const RESERVED_COMMANDS: &[&str] = &["completions"];
-const RESERVED_FLAGS: &[&str] = &["--help", "--json"];
+const RESERVED_FLAGS: &[&str] = &["help", "json"];
 const MOST_WORDS: usize = 4;
 
 /// The commands so far, and the groups that hold them, by their words.
@@ -62,16 +62,41 @@ impl Commands {
     }
 }
 
+/// Gives each parameter a flag that is not among `taken`, nor built in. A name whose own flag is
+/// not free gets `-value` added.
+pub fn assign_flags(parameters: &mut [(Field, usize)], taken: impl Iterator<Item = String>) {
+    let mut taken: HashSet<_> =
+        taken.chain(RESERVED_FLAGS.iter().map(|&flag| flag.into())).collect();
+    for (field, _) in parameters {
+        let own = field.name.to_kebab_case();
+        let is_plain = !own.is_empty() && field.rust_name == names::member(&field.name);
+        field.long = if is_plain { own } else { field.rust_name.to_kebab_case() };
+        while flags(field).any(|flag| taken.contains(&flag)) {
+            field.long += "-value";
+        }
+        taken.extend(flags(field));
+    }
+}
+
+/// Every long flag of a parameter, without its dashes.
+pub fn flags(field: &Field) -> impl Iterator<Item = String> {
+    let is_switch = matches!(field.ty.resolved(), Type::Boolean);
+    let prefixes = [("", true), ("no-", is_switch), ("clear-", field.clearable)];
+    prefixes
+        .into_iter()
+        .filter(|(_, has)| *has)
+        .map(|(prefix, _)| format!("{prefix}{}", field.long))
+}
+
 /// Checks that a command line can tell these parameters apart. Each comes with its place.
 pub fn check_parameters(parameters: &[(Field, usize)], report: &mut Report) {
-    let mut flags = Namespace::new("the flag", RESERVED_FLAGS);
+    let mut letters = Namespace::new("the flag", &[]);
     let mut list: Option<&str> = None;
     for (field, at) in parameters {
         let name = field.name.as_str();
         let ty = field.ty.resolved();
-        let flag = name.to_kebab_case();
-        if flags.claim(&format!("--{flag}"), name, *at, report) && matches!(ty, Type::Boolean) {
-            flags.claim(&format!("--no-{flag}"), name, *at, report);
+        if let Some(letter) = field.short {
+            letters.claim(&format!("-{letter}"), name, *at, report);
         }
         if !field.positional {
             continue;

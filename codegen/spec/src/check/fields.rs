@@ -1,72 +1,59 @@
 //! The fields of objects and the parameters of tools.
 
-use specsmith_yaml::{Entry, Report};
+use serde_json::Value;
+use specsmith_yaml::{Node, Report};
 
 use super::keys::{self, Keys};
-use super::namespace::Namespace;
 use super::types::Types;
-use crate::{Field, Type, names};
+use crate::{Deprecation, Field, Type, names};
 
-const FIELD_KEYS: &[&str] = &["required", "default", "nullable"];
-const PARAMETER_KEYS: &[&str] = &["required", "default", "nullable", "positional", "env"];
+const MAX_NAME_LENGTH: usize = 64;
+const FIELD_KEYS: &[&str] = &["required", "default", "nullable", "clearable", "deprecated"];
+pub const PARAMETER_KEYS: &[&str] =
+    &["required", "default", "nullable", "clearable", "deprecated", "positional", "short", "env"];
 
 impl<'a> Types<'a> {
     pub fn fields(&mut self, keys: Keys<'a>, owner: &str, report: &mut Report) -> Vec<Field> {
-        let mut members = Namespace::rust();
-        let mut fields = Vec::new();
-        for (name, entry) in keys.iter() {
-            if keys::name(name, entry.at, report)
-                && members.claim(&names::member(name), name, entry.at, report)
-            {
-                fields.push(self.field(
-                    name,
-                    entry,
-                    &format!("{owner} {name}"),
-                    FIELD_KEYS,
-                    report,
-                ));
-            }
-        }
-        fields
+        let members = self.members(keys, owner, FIELD_KEYS, report);
+        members.into_iter().map(|(field, _)| field).collect()
     }
 
-    /// An enum or object in the parameter is named after `path`.
-    pub fn parameter(
+    /// Reads each entry, which may have the keys in `own`, and gives it with its place. An enum or
+    /// object written in one is named after `owner` and that entry.
+    pub fn members(
         &mut self,
-        name: &str,
-        entry: &'a Entry,
-        path: &str,
+        keys: Keys<'a>,
+        owner: &str,
+        own: &[&str],
         report: &mut Report,
-    ) -> Field {
-        keys::name(name, entry.at, report);
-        let field = self.field(name, entry, path, PARAMETER_KEYS, report);
-        if field.nullable && field.default.is_none() {
-            let message = format_args!("`{name}` has no default for `null` to turn off");
-            report.error(entry.at, message, "remove `nullable`, or add a `default`");
+    ) -> Vec<(Field, usize)> {
+        let valid: Vec<_> =
+            keys.iter().filter(|(name, entry)| check_name(name, entry.at, report)).collect();
+        let written: Vec<_> = valid.iter().map(|(name, _)| *name).collect();
+        let mut members = Vec::new();
+        for ((name, entry), rust_name) in valid.iter().zip(names::distinct(&written, names::member))
+        {
+            let is_plain = rust_name == names::member(name) && name.contains(char::is_alphabetic);
+            let path = format!("{owner} {}", if is_plain { *name } else { &rust_name });
+            let (ty, keys) = self.schema(&entry.value, path.trim_start(), own, report);
+            let keys = keys.unwrap_or(Keys::empty(entry.at));
+            let field = self.field(name, ty, keys, own, report);
+            members.push((Field { rust_name, ..field }, entry.at));
         }
-        let extent = self.extents.of(&field.ty);
-        if extent.has_nullable {
-            let message = format_args!(
-                "`{name}` holds a nullable field, which many clients refuse in an input"
-            );
-            report.error(entry.at, message, "use a type whose fields are optional instead");
-        }
-        field
+        members
     }
 
     fn field(
         &mut self,
         name: &str,
-        entry: &'a Entry,
-        path: &str,
+        ty: Type,
+        keys: Keys,
         own: &[&str],
         report: &mut Report,
     ) -> Field {
-        let (ty, keys) = self.schema(&entry.value, path, own, report);
-        let keys = keys.unwrap_or(Keys::empty(entry.at));
         let mut flag = |key| own.contains(&key) && keys.flag(key, report).unwrap_or(false);
-        let (required, nullable, positional) =
-            (flag("required"), flag("nullable"), flag("positional"));
+        let [required, nullable, clearable, positional] =
+            ["required", "nullable", "clearable", "positional"].map(&mut flag);
         let default = keys.get("default").map(|node| {
             if required {
                 let message = format_args!("`{name}` is required, so its default is never used");
@@ -75,20 +62,30 @@ impl<'a> Types<'a> {
             self.values.check(node, &ty, &format!("the default of `{name}`"), report);
             node.to_json()
         });
+        if clearable && (required || nullable || default.is_some()) {
+            let message = format_args!("`{name}` is clearable, so it may be absent, null or given");
+            let fix = "remove `required`, `nullable` and `default`, or else `clearable`";
+            report.error(keys.place("clearable"), message, fix);
+        }
         let env =
             keys.text("env", report).filter(|name| keys::name(name, keys.place("env"), report));
         let description = keys.text("description", report).unwrap_or_else(|| match &ty {
-            Type::Declared(declared) => self.inherit(&declared.description, entry.at, report),
+            Type::Declared(declared) => self.inherit(&declared.description, keys.at, report),
             _ => String::new(),
         });
         Field {
             name: name.to_owned(),
+            rust_name: String::new(),
             description,
+            deprecated: deprecation(keys, report),
             ty,
             required,
             nullable,
+            clearable,
             default,
             positional,
+            long: String::new(),
+            short: short(keys, report),
             env,
         }
     }
@@ -97,4 +94,32 @@ impl<'a> Types<'a> {
         let fits = self.extents.spend(description.len(), at, report);
         if fits { description.to_owned() } else { String::new() }
     }
+}
+
+/// Whether clients accept `name` for a parameter. Reports it if not.
+pub fn check_name(name: &str, at: usize, report: &mut Report) -> bool {
+    let is_valid = (1..=MAX_NAME_LENGTH).contains(&name.len())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte));
+    if !is_valid {
+        let fix =
+            format_args!("use at most {MAX_NAME_LENGTH} ASCII letters, digits, `_`, `.` and `-`");
+        report.error(at, format_args!("`{name}` cannot be a name"), fix);
+    }
+    is_valid
+}
+
+/// `deprecated` is `true`, or says what to use instead.
+pub fn deprecation(keys: Keys, report: &mut Report) -> Option<Deprecation> {
+    match keys.get("deprecated").and_then(Node::scalar).and_then(Value::as_bool) {
+        Some(is_deprecated) => is_deprecated.then_some(Deprecation { advice: None }),
+        None => keys.text("deprecated", report).map(|advice| Deprecation { advice: Some(advice) }),
+    }
+}
+
+fn short(keys: Keys, report: &mut Report) -> Option<char> {
+    let letter = |value: &Value| {
+        let letter = value.as_str()?.parse::<char>().ok()?;
+        (letter.is_ascii_alphabetic() && letter != 'h').then_some(letter)
+    };
+    keys.scalar("short", "one letter other than `h`, such as `short: n`", letter, report)
 }

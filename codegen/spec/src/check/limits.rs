@@ -1,10 +1,11 @@
 //! Sizes that would exhaust the generator.
 
 use std::collections::HashMap;
+use std::iter::Sum;
 
 use specsmith_yaml::Report;
 
-use crate::{DeclaredType, Field, Type};
+use crate::{Choice, DeclaredType, Field, Type};
 
 pub const DEEPEST_TYPE: usize = 24;
 /// Schemas are inline, so a few types that each use the next twice make an enormous one.
@@ -17,13 +18,15 @@ const SCHEMA_OVERHEAD: usize = 32;
 pub struct Extent {
     pub bytes: usize,
     pub depth: usize,
-    pub has_nullable: bool,
+    pub is_recursive: bool,
 }
 
 /// Remembers the extent of each declared type, so that none is walked twice.
 #[derive(Default)]
 pub struct Extents {
     declared: HashMap<String, Extent>,
+    /// The size of all the types that contain themselves.
+    recursive_bytes: usize,
     spent: usize,
 }
 
@@ -31,6 +34,15 @@ impl Extents {
     pub fn record(&mut self, declared: &DeclaredType) {
         let extent = self.of(&declared.ty);
         self.declared.insert(declared.name.clone(), Extent { depth: extent.depth + 1, ..extent });
+    }
+
+    pub fn record_recursion(&mut self, name: &str) {
+        self.recursive_bytes += self.declared.get(name).map_or(0, |extent| extent.bytes);
+    }
+
+    /// The most that a schema of this extent can need for the types that contain themselves.
+    pub fn definitions(&self, extent: Extent) -> usize {
+        if extent.is_recursive { self.recursive_bytes } else { 0 }
     }
 
     /// Counts `bytes` of output, and returns whether the spec is still within its limit.
@@ -57,13 +69,25 @@ impl Extents {
             Type::Declared(declared) => {
                 return self.declared.get(&declared.name).copied().unwrap_or_default();
             }
-            Type::Array { items: inner, .. } | Type::Map(inner) => self.of(inner),
-            Type::Union(union) => union.choices.iter().fold(leaf(0), |sum, choice| {
-                let Extent { bytes, depth, .. } = self.of(choice);
-                Extent { depth: depth.max(sum.depth), ..leaf(bytes.saturating_add(sum.bytes)) }
-            }),
+            Type::Recursive(_) => Extent { is_recursive: true, ..leaf(0) },
+            Type::Array { items: inner, .. } | Type::Map(inner) | Type::Nullable(inner) => {
+                self.of(inner)
+            }
+            Type::Union(union) => union.choices.iter().map(|choice| self.of(choice)).sum(),
             Type::Object(object) => self.of_fields(&object.fields),
-            Type::Enum(choices) => leaf(choices.values.iter().map(|value| value.len() + 3).sum()),
+            Type::Tagged(tagged) => {
+                let parts = tagged.variants.iter().flat_map(|variant| {
+                    let own = variant.name.len() + variant.description.len() + SCHEMA_OVERHEAD;
+                    [leaf(own), self.of_fields(&variant.fields)]
+                });
+                parts.sum()
+            }
+            Type::Enum(choices) => {
+                let size = |choice: &Choice| {
+                    choice.text().len() + 3 + choice.description.as_ref().map_or(0, String::len)
+                };
+                leaf(choices.choices.iter().map(size).sum())
+            }
             Type::String { pattern: Some(pattern), .. } => leaf(pattern.len()),
             _ => leaf(0),
         };
@@ -75,15 +99,24 @@ impl Extents {
     }
 
     pub fn of_fields(&self, fields: &[Field]) -> Extent {
-        fields.iter().fold(Extent::default(), |sum, field| {
+        let of_field = |field: &Field| {
             let extent = self.of(&field.ty);
             let default = field.default.as_ref().map_or(0, |value| value.to_string().len());
-            let own = field.name.len() + field.description.len() + default;
-            Extent {
-                bytes: sum.bytes.saturating_add(extent.bytes).saturating_add(own),
-                depth: sum.depth.max(extent.depth),
-                has_nullable: sum.has_nullable || extent.has_nullable || field.nullable,
-            }
+            let advice = field.deprecated.as_ref().map_or(0, |why| why.to_string().len());
+            let own = field.name.len() + field.description.len() + default + advice;
+            Extent { bytes: extent.bytes.saturating_add(own), ..extent }
+        };
+        fields.iter().map(of_field).sum()
+    }
+}
+
+/// The extent of parts that stand side by side.
+impl Sum for Extent {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        parts.fold(Self::default(), |sum, part| Self {
+            bytes: sum.bytes.saturating_add(part.bytes),
+            depth: sum.depth.max(part.depth),
+            is_recursive: sum.is_recursive || part.is_recursive,
         })
     }
 }

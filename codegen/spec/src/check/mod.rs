@@ -2,11 +2,14 @@
 //! so that one run finds many problems and none twice.
 
 mod commands;
+pub mod comments;
+mod enums;
 mod fields;
 mod keys;
 mod limits;
 mod namespace;
 mod pattern;
+mod recursion;
 mod tools;
 mod types;
 mod unions;
@@ -20,7 +23,7 @@ use specsmith_yaml::{Node, Report};
 use tools::Tools;
 use types::Types;
 
-use crate::{CallOrder, ErrorStyle, Spec, Term, names};
+use crate::{CallOrder, ErrorStyle, Reading, Spec, Term, names};
 
 const FORMAT: u64 = 1;
 const KEYS: &[&str] = &[
@@ -39,7 +42,7 @@ const KEYS: &[&str] = &[
     "tools",
 ];
 
-pub(crate) fn spec(root: &Node, report: &mut Report) -> Option<Spec> {
+pub(crate) fn spec(root: &Node, reading: Reading, report: &mut Report) -> Option<Spec> {
     let keys = Keys::of(root, "a spec", "format: 1", report)?;
     let known = |value: &Value| value.as_u64().filter(|&format| format > 0);
     if let Some(format) =
@@ -79,7 +82,7 @@ pub(crate) fn spec(root: &Node, report: &mut Report) -> Option<Spec> {
         error_codes: terms(error_codes, report),
         permissions: terms(permissions, report),
         types: types.declare_all(report),
-        tools: Tools::check_all(keys, error_codes, permissions, types, report),
+        tools: Tools::check_all(keys, error_codes, permissions, types, reading, report),
         warnings: Vec::new(),
         undescribed: Vec::new(),
         name,

@@ -6,16 +6,18 @@ use std::fmt;
 use specsmith_yaml::{Entry, Report};
 
 use super::commands::{self, Commands};
+use super::fields::{self, PARAMETER_KEYS};
 use super::keys::{self, Keys};
 use super::limits;
 use super::namespace::Namespace;
 use super::types::Types;
-use crate::{Effect, Field, Output, Tool, Type, names};
+use crate::{Effect, Field, Output, Reading, Tool, names};
 
 const KEYS: &[&str] = &[
     "description",
     "title",
     "group",
+    "deprecated",
     "effect",
     "idempotent",
     "open_world",
@@ -30,6 +32,9 @@ const KEYS: &[&str] = &[
     "examples",
 ];
 
+/// The `permission` of what anyone may use.
+const OPEN: &str = "none";
+
 /// A tool that names no effect gets the first, which is what MCP assumes too.
 const EFFECTS: &[(&str, Effect)] =
     &[("destructive", Effect::Destructive), ("read", Effect::Read), ("write", Effect::Write)];
@@ -39,10 +44,11 @@ pub struct Tools<'a> {
     permissions: Keys<'a>,
     parameters: Keys<'a>,
     /// Each shared parameter, with its size in a schema.
-    shared: HashMap<&'a str, (Field, usize)>,
+    shared: HashMap<String, (Field, usize)>,
     types: Types<'a>,
     methods: Namespace,
     commands: Commands,
+    reading: Reading,
 }
 
 impl<'a> Tools<'a> {
@@ -51,14 +57,19 @@ impl<'a> Tools<'a> {
         error_codes: Keys<'a>,
         permissions: Keys<'a>,
         mut types: Types<'a>,
+        reading: Reading,
         report: &mut Report,
     ) -> Vec<Tool> {
         let parameters = spec.mapping("parameters", "id: {type: integer}", report);
-        let shared = parameters.iter().map(|(name, entry)| {
-            let field = types.parameter(name, entry, name, report);
+        let shared = types.members(parameters, "", PARAMETER_KEYS, report);
+        let shared = shared.into_iter().map(|(field, _)| {
             let bytes = types.extents.of_fields(std::slice::from_ref(&field)).bytes;
-            (name, (field, bytes))
+            (field.name.clone(), (field, bytes))
         });
+        if let Some(entry) = permissions.entry(OPEN).filter(|_| reading == Reading::Strict) {
+            let message = "`none` cannot be declared: `permission: none` opens a tool to all";
+            report.error(entry.at, message, "rename it, here and in the tools that need it");
+        }
         let mut checker = Self {
             error_codes,
             permissions,
@@ -67,6 +78,7 @@ impl<'a> Tools<'a> {
             types,
             methods: Namespace::new("the Rust method", &names::HOOKS),
             commands: Commands::default(),
+            reading,
         };
         let errors = report.errors();
         let tools = spec.mapping("tools", "ping: {description: Answer pong.}", report);
@@ -100,10 +112,7 @@ impl<'a> Tools<'a> {
         for example in examples.iter().filter(|_| input_is_sound) {
             self.types.values.check_object(example, &input, "this example", report);
         }
-        let permission = keys.text("permission", report);
-        if let Some((name, node)) = permission.as_ref().zip(keys.get("permission")) {
-            refer(name, node.at, self.permissions, "permissions", report);
-        }
+        let permission = self.permission(name, at, keys, report);
         let mut errors = Vec::new();
         for (code, at) in keys.texts("errors", report) {
             refer(code, at, self.error_codes, "error_codes", report);
@@ -115,6 +124,7 @@ impl<'a> Tools<'a> {
             title: keys.text("title", report),
             description: keys.text("description", report).unwrap_or_default(),
             group: keys.text("group", report),
+            deprecated: fields::deprecation(keys, report),
             effect: keys.choice("effect", EFFECTS, report),
             idempotent: keys.flag("idempotent", report),
             open_world: keys.flag("open_world", report),
@@ -132,6 +142,27 @@ impl<'a> Tools<'a> {
         Some(tool)
     }
 
+    /// In a spec that has permissions, each tool must say which it needs.
+    fn permission(&self, name: &str, at: usize, keys: Keys, report: &mut Report) -> Option<String> {
+        if let Some(sample) = self.permissions.names().next()
+            && keys.get("permission").is_none()
+            && self.reading == Reading::Strict
+        {
+            let message = format_args!("`{name}` names no permission, in a spec that has some");
+            let fix = format_args!(
+                "add the one that it needs, such as `permission: {sample}`, \
+                 or `permission: none` to open it to all"
+            );
+            report.error(at, message, fix);
+        }
+        let permission = keys.text("permission", report)?;
+        if permission.eq_ignore_ascii_case(OPEN) && self.permissions.entry(&permission).is_none() {
+            return None;
+        }
+        refer(&permission, keys.get("permission")?.at, self.permissions, "permissions", report);
+        Some(permission)
+    }
+
     /// `None` once the spec has outgrown its limit.
     fn input(&mut self, tool: &str, keys: Keys<'a>, report: &mut Report) -> Option<Vec<Field>> {
         let mut parameters = Vec::new();
@@ -142,16 +173,20 @@ impl<'a> Tools<'a> {
                 parameters.push((field.clone(), at));
             }
         }
-        for (name, entry) in keys.mapping("input", "id: {type: integer}", report).iter() {
-            let field = self.types.parameter(name, entry, &format!("{tool} {name}"), report);
+        let own = keys.mapping("input", "id: {type: integer}", report);
+        for (field, at) in self.types.members(own, tool, PARAMETER_KEYS, report) {
             let bytes = self.types.extents.of_fields(std::slice::from_ref(&field)).bytes;
-            self.types.extents.spend(bytes, entry.at, report).then_some(())?;
-            parameters.push((field, entry.at));
+            self.types.extents.spend(bytes, at, report).then_some(())?;
+            parameters.push((field, at));
         }
-        let mut members = Namespace::rust();
-        parameters.retain(|(field, at)| {
-            members.claim(&names::member(&field.name), &field.name, *at, report)
-        });
+        let mut taken = Namespace::new("the parameter name", &[]);
+        parameters.retain(|(field, at)| taken.claim(&field.name, &field.name, *at, report));
+        let written: Vec<_> = parameters.iter().map(|(field, _)| field.name.as_str()).collect();
+        let rust_names = names::distinct(&written, names::member);
+        for ((field, _), rust_name) in parameters.iter_mut().zip(rust_names) {
+            field.rust_name = rust_name;
+        }
+        commands::assign_flags(&mut parameters, [].into_iter());
         commands::check_parameters(&parameters, report);
         Some(parameters.into_iter().map(|(field, _)| field).collect())
     }
@@ -169,7 +204,7 @@ impl<'a> Tools<'a> {
             _ => Output::Json(self.types.element(node, &format!("{tool} output"), report)),
         });
         let structured = keys.flag("structured", report).unwrap_or(false);
-        let is_object = matches!(&output, Output::Json(ty) if matches!(ty.resolved(), Type::Object(_) | Type::Map(_)));
+        let is_object = matches!(&output, Output::Json(ty) if ty.json_kind() == Some("object"));
         if structured && !is_object && report.errors() == errors {
             let fix = "give `output` an object type, or remove `structured`";
             report.error(keys.place("structured"), "only an object can be structured content", fix);
@@ -187,10 +222,10 @@ impl<'a> Tools<'a> {
             Output::Json(ty) => extents.of(ty),
             Output::Text | Output::Content => limits::Extent::default(),
         };
-        if extents.of_fields(&tool.input).fits(&tool.name, at, report)
-            && output.fits(&tool.name, at, report)
-        {
-            extents.spend(output.bytes, at, report);
+        let input = extents.of_fields(&tool.input);
+        if input.fits(&tool.name, at, report) && output.fits(&tool.name, at, report) {
+            let definitions = extents.definitions(input) + extents.definitions(output);
+            extents.spend(output.bytes + definitions, at, report);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Schemas, and the types that a spec declares.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde_json::{Number, Value};
 use specsmith_yaml::{Node, Report};
@@ -9,21 +9,28 @@ use specsmith_yaml::{Node, Report};
 use super::keys::{self, Keys, suggestion};
 use super::limits::{self, DEEPEST_TYPE, Extents};
 use super::namespace::Namespace;
-use super::values::{A_DURATION, Values, duration};
-use crate::{Bounds, DeclaredType, Enum, Object, Type, names};
+use super::recursion;
+use super::values::{A_DURATION, FORMATS, Values, duration};
+use crate::{Bounds, DeclaredType, Object, Recursion, Type, names};
 
 /// Each built-in type, with the keys that it takes.
 const BUILT_IN: &[(&str, &[&str])] = &[
-    ("string", &["enum", "minLength", "maxLength", "pattern"]),
-    ("integer", &["minimum", "maximum"]),
+    ("string", &["enum", "enumNames", "minLength", "maxLength", "pattern", "format"]),
+    ("integer", &["enum", "minimum", "maximum"]),
     ("number", &["minimum", "maximum"]),
     ("boolean", &[]),
     ("array", &["items", "minItems", "maxItems", "uniqueItems"]),
     ("object", &["fields", "additionalProperties"]),
     ("duration", &["minimum", "maximum"]),
-    ("union", &["anyOf"]),
+    ("date", &[]),
+    ("datetime", &[]),
+    ("bytes", &[]),
+    ("union", &["anyOf", "tag", "variants"]),
     ("any", &[]),
 ];
+
+/// The built-in types that a declared one may replace, since specs from before them can have one.
+const REPLACEABLE: &[&str] = &["date", "datetime", "bytes"];
 
 /// The names that generated code defines or uses unqualified.
 const RESERVED: &[&str] = &[
@@ -45,6 +52,8 @@ pub struct Types<'a> {
     finished: HashMap<&'a str, Option<Arc<DeclaredType>>>,
     /// The declared types being read, outermost first.
     open: Vec<&'a str>,
+    /// The declared types that are named from within themselves.
+    recursions: HashMap<&'a str, Arc<Recursion>>,
     depth: usize,
     pub rust_names: Namespace,
     pub extents: Extents,
@@ -55,7 +64,8 @@ impl<'a> Types<'a> {
     pub fn new(declarations: Keys<'a>, report: &mut Report) -> Self {
         let mut rust_names = Namespace::new("the Rust type", RESERVED);
         for (name, entry) in declarations.iter() {
-            if ["text", "content"].into_iter().chain(built_in()).any(|word| word == name) {
+            let mut taken = ["text", "content"].into_iter().chain(built_in());
+            if taken.any(|word| word == name) && !REPLACEABLE.contains(&name) {
                 report.error(entry.at, format_args!("`{name}` is a built-in type"), "rename it");
             } else if keys::name(name, entry.at, report) {
                 rust_names.claim(&names::camel(name), name, entry.at, report);
@@ -65,6 +75,7 @@ impl<'a> Types<'a> {
             declarations,
             finished: HashMap::new(),
             open: Vec::new(),
+            recursions: HashMap::new(),
             depth: 0,
             rust_names,
             extents: Extents::default(),
@@ -74,7 +85,12 @@ impl<'a> Types<'a> {
 
     pub fn declare_all(&mut self, report: &mut Report) -> Vec<Arc<DeclaredType>> {
         let declarations = self.declarations.iter();
-        declarations.filter_map(|(name, entry)| self.declared(name, entry.at, report)).collect()
+        let types: Vec<_> =
+            declarations.filter_map(|(name, _)| self.declared(name, report)).collect();
+        if !self.recursions.is_empty() && report.errors() == 0 {
+            recursion::check_endings(&types, self.declarations, report);
+        }
+        types
     }
 
     pub fn is_declared(&self, name: &str) -> bool {
@@ -115,12 +131,15 @@ impl<'a> Types<'a> {
 
     /// Reads a schema that is not a field's, and so cannot be a duration.
     pub fn element(&mut self, node: &'a Node, path: &str, report: &mut Report) -> Type {
-        let (ty, _) = self.schema(node, path, &[], report);
+        let (ty, keys) = self.schema(node, path, &["nullable"], report);
         if matches!(ty.resolved(), Type::Duration(_)) {
             let fix = "use an object with a duration among its `fields`";
             report.error(node.at, "only a parameter or field can be a duration", fix);
         }
-        ty
+        match keys.and_then(|keys| keys.flag("nullable", report)) {
+            Some(true) => Type::Nullable(ty.into()),
+            _ => ty,
+        }
     }
 
     fn of_kind(
@@ -141,23 +160,31 @@ impl<'a> Types<'a> {
                 "str" | "text" => "string",
                 "list" => "array",
                 "map" => "object",
+                "timestamp" => "datetime",
+                "binary" | "base64" => "bytes",
                 other => other,
             };
             let fix = suggestion(meant, built_in().chain(self.declarations.names()));
             report.error(at, format_args!("`{word}` is not a type"), fix);
             return None;
         }
-        let is_enum = word == "string" && keys.get("enum").is_some();
-        let (what, own) =
-            if is_enum { ("enum", &["enum"][..]) } else { (word, own.unwrap_or_default()) };
+        let is_enum = ["string", "integer"].contains(&word) && keys.get("enum").is_some();
+        let (what, own) = if is_enum {
+            ("enum", &["enum", "enumNames"][..])
+        } else {
+            (word, own.unwrap_or_default())
+        };
         let known = [&["type", "description"], own, extra].concat();
         keys.allow(&known, format_args!("this {what}"), report);
         let range = ["minimum", "maximum"];
         Some(match word {
-            "string" if is_enum => self.choices(keys, path, report)?,
+            _ if is_enum => self.enumeration(keys, path, report)?,
             "string" => Type::String {
                 length: counts(keys, ["minLength", "maxLength"], report),
                 pattern: self.values.pattern(keys, report),
+                format: keys
+                    .get("format")
+                    .map(|_| keys.choice("format", &FORMATS.map(|(name, _)| (name, name)), report)),
             },
             "integer" => {
                 let expected = "a whole number that fits in 64 signed bits";
@@ -174,6 +201,9 @@ impl<'a> Types<'a> {
                 Type::Duration(bounds(keys, range, A_DURATION, read, |text| duration(text), report))
             }
             "boolean" => Type::Boolean,
+            "date" if !self.is_declared(word) => Type::Date,
+            "datetime" if !self.is_declared(word) => Type::DateTime,
+            "bytes" if !self.is_declared(word) => Type::Bytes,
             "any" => Type::Any,
             "array" => {
                 keys.require("items", "{type: string}", report);
@@ -183,25 +213,13 @@ impl<'a> Types<'a> {
                     items: self.element(keys.get("items")?, &format!("{path} item"), report).into(),
                 }
             }
+            "union" if keys.entry("variants").or(keys.entry("tag")).is_some() => {
+                self.tagged(keys, path, report)?
+            }
             "union" => self.union(keys, path, report)?,
             "object" => self.object(keys, path, report)?,
-            _ => Type::Declared(self.declared(word, at, report)?),
+            _ => self.named(word, at, report)?,
         })
-    }
-
-    fn choices(&mut self, keys: Keys, path: &str, report: &mut Report) -> Option<Type> {
-        let errors = report.errors();
-        let values = keys.texts("enum", report);
-        if values.is_empty() && report.errors() == errors {
-            report.error(keys.place("enum"), "`enum` is empty", "list at least one value");
-        }
-        let mut variants = Namespace::rust();
-        for &(value, at) in &values {
-            variants.claim(&names::camel(value), value, at, report);
-        }
-        let values = values.into_iter().map(|(value, _)| value.to_owned()).collect();
-        let rust_name = self.rust_name(path, keys.at, report);
-        (report.errors() == errors).then(|| Type::Enum(Arc::new(Enum { rust_name, values })))
     }
 
     fn object(&mut self, keys: Keys<'a>, path: &str, report: &mut Report) -> Option<Type> {
@@ -236,24 +254,34 @@ impl<'a> Types<'a> {
         rust_name
     }
 
-    fn declared(
-        &mut self,
-        name: &'a str,
-        at: usize,
-        report: &mut Report,
-    ) -> Option<Arc<DeclaredType>> {
+    /// A use of the declared type `name`, which may be one that is still being read.
+    fn named(&mut self, name: &'a str, at: usize, report: &mut Report) -> Option<Type> {
+        let Some(start) = self.open.iter().position(|&open| open == name) else {
+            return self.declared(name, report).map(Type::Declared);
+        };
+        if self.is_object(name) {
+            let new = || Arc::new(Recursion { name: name.to_owned(), target: OnceLock::new() });
+            return Some(Type::Recursive(self.recursions.entry(name).or_insert_with(new).clone()));
+        }
+        let node = &self.declarations.entry(name)?.value;
+        if self.open[start..].iter().any(|open| self.is_object(open)) && is_alias(node) {
+            // Rust has no recursive aliases, so this one is written out up to that object.
+            return Some(self.schema(node, name, &[], report).0);
+        }
+        let cycle = self.open[start..].join(" → ");
+        let message = format_args!("`{name}` contains itself: {cycle} → {name}");
+        report.error(at, message, "only a type with `fields` or `variants` can; declare one");
+        None
+    }
+
+    fn is_object(&self, name: &str) -> bool {
+        let keys = self.declarations.get(name).map(Keys::within);
+        keys.is_some_and(|keys| keys.entry("fields").or(keys.entry("variants")).is_some())
+    }
+
+    fn declared(&mut self, name: &'a str, report: &mut Report) -> Option<Arc<DeclaredType>> {
         if let Some(finished) = self.finished.get(name) {
             return finished.clone();
-        }
-        if let Some(start) = self.open.iter().position(|&open| open == name) {
-            let cycle = self.open[start..].join(" → ");
-            let message = format_args!("`{name}` contains itself: {cycle} → {name}");
-            report.error(
-                at,
-                message,
-                "schemas are inline, so refer to it by an id or use `type: any`",
-            );
-            return None;
         }
         let entry = self.declarations.entry(name)?;
         self.open.push(name);
@@ -266,9 +294,21 @@ impl<'a> Types<'a> {
             self.extents.record(&declared);
             Arc::new(declared)
         });
+        if let Some((recursion, declared)) = self.recursions.get(name).zip(declared.as_ref()) {
+            recursion.target.get_or_init(|| declared.clone());
+            self.extents.record_recursion(name);
+        }
         self.finished.insert(name, declared.clone());
         declared
     }
+}
+
+/// Whether a schema only names another type, or is a list or a map of one.
+fn is_alias(node: &Node) -> bool {
+    let keys = Keys::within(node);
+    let defines_a_type =
+        ["fields", "variants", "anyOf"].iter().any(|key| keys.entry(key).is_some());
+    !defines_a_type && keys.get("items").or(keys.get("additionalProperties")).is_none_or(is_alias)
 }
 
 fn built_in<'a>() -> impl Iterator<Item = &'a str> + Clone {
@@ -286,7 +326,8 @@ fn type_word<'a>(node: &'a Node, keys: Keys<'a>, report: &mut Report) -> Option<
         report.error(named.at, format_args!("`type` cannot be {named}"), fix);
         return None;
     }
-    let implied = [("fields", "object"), ("enum", "string"), ("anyOf", "union")];
+    let implied =
+        [("fields", "object"), ("enum", "string"), ("anyOf", "union"), ("variants", "union")];
     let implied = implied.into_iter().find(|(key, _)| keys.entry(key).is_some());
     if implied.is_none() {
         let meant = |key| names::nearest(key, ["type", "fields", "enum"]).map(|meant| (key, meant));

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use specsmith_yaml::Report;
 
+use super::fields::check_name;
 use super::keys::Keys;
 use super::types::Types;
-use crate::{Type, Union};
+use crate::{Tagged, Type, Union, Variant, names};
 
 impl<'a> Types<'a> {
     /// A value's JSON kind alone must tell which choice it is.
@@ -21,12 +22,16 @@ impl<'a> Types<'a> {
             if report.errors() > before {
                 continue;
             }
-            if kind.is_none() || !is_plain(&choice) {
-                let fix = "use texts, numbers, booleans, and lists or maps of them, or `type: any`";
+            if kind.is_none() {
+                let fix = "give it one JSON kind, and put `nullable` beside `anyOf`";
                 report.error(node.at, "this cannot be a choice of `anyOf`", fix);
             } else if !kinds.insert(kind) {
                 let message = "an earlier choice of `anyOf` is of the same JSON kind";
-                report.error(node.at, message, "merge the two");
+                report.error(
+                    node.at,
+                    message,
+                    "merge the two, or use `tag` and `variants` for objects",
+                );
             }
             choices.push(choice);
         }
@@ -37,13 +42,44 @@ impl<'a> Types<'a> {
         let rust_name = self.rust_name(path, keys.at, report);
         (report.errors() == errors).then(|| Type::Union(Arc::new(Union { rust_name, choices })))
     }
-}
 
-/// Clients learn of a choice from one sentence, which has no room for fields.
-fn is_plain(ty: &Type) -> bool {
-    match ty.resolved() {
-        Type::Array { items: inner, .. } | Type::Map(inner) => is_plain(inner),
-        Type::Object(_) | Type::Union(_) => false,
-        _ => true,
+    pub fn tagged(&mut self, keys: Keys<'a>, path: &str, report: &mut Report) -> Option<Type> {
+        let errors = report.errors();
+        keys.require("tag", "kind", report);
+        keys.require("variants", "{circle: {fields: {radius: number}}}", report);
+        if keys.entry("anyOf").is_some() {
+            let message = "a union with a `tag` has `variants`, not `anyOf`";
+            report.error(keys.place("anyOf"), message, "remove one or the other");
+        }
+        let tag = keys.text("tag", report).filter(|tag| check_name(tag, keys.place("tag"), report));
+        let written = keys.mapping("variants", "circle: {fields: …}", report);
+        if written.names().next().is_none() && report.errors() == errors {
+            report.error(keys.place("variants"), "`variants` is empty", "list at least one");
+        }
+        let rust_names = names::distinct(&written.names().collect::<Vec<_>>(), names::camel);
+        let mut variants = Vec::new();
+        for ((name, entry), rust_name) in written.iter().zip(rust_names) {
+            let keys = match entry.value.is_null() {
+                true => Some(Keys::empty(entry.at)),
+                false => Keys::of(&entry.value, "a variant", "fields: {radius: number}", report),
+            };
+            let Some(keys) = keys else { continue };
+            keys.allow(&["description", "fields"], "a variant", report);
+            let fields = keys.mapping("fields", "radius: number", report);
+            if let Some((tag, field)) = tag.as_ref().and_then(|tag| Some((tag, fields.entry(tag)?)))
+            {
+                let message = format_args!("`{tag}` is the tag, which every variant has already");
+                report.error(field.at, message, "remove or rename it");
+            }
+            variants.push(Variant {
+                name: name.to_owned(),
+                description: keys.text("description", report).unwrap_or_default(),
+                fields: self.fields(fields, &format!("{path} {rust_name}"), report),
+                rust_name,
+            });
+        }
+        let rust_name = self.rust_name(path, keys.at, report);
+        let tagged = Tagged { rust_name, tag: tag?, variants };
+        (report.errors() == errors).then(|| Type::Tagged(Arc::new(tagged)))
     }
 }

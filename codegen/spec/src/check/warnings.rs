@@ -130,6 +130,9 @@ impl Undescribed<'_> {
     fn schema(&self, node: &Node, report: &mut Report) {
         let keys = Keys::within(node);
         self.members(keys, "fields", "field", report);
+        for (_, variant) in keys.mapping("variants", "", report).iter() {
+            self.schema(&variant.value, report);
+        }
         for inner in ["items", "additionalProperties"].into_iter().filter_map(|key| keys.get(key)) {
             self.schema(inner, report);
         }

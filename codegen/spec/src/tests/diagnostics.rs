@@ -30,9 +30,9 @@ fn schemas() {
     assert_snapshot!(problems(
         "\
 types:
-  Note: {fields: {owner: {type: string, nullable: true}}}
-  Tree: {fields: {branches: {type: array, items: Branch}}}
-  Branch: {fields: {tree: Tree}}
+  Note: {fields: {owner: string}}
+  Tree: {type: array, items: Branch}
+  Branch: {type: object, additionalProperties: Tree}
 tools:
   add:
     description: Add.
@@ -44,7 +44,7 @@ tools:
       e: {type: object, properties: {}}
       f: {type: integer, minimum: 5, maximum: 1}
       g: {type: [string, 'null']}
-      h: {type: Note}
+      h: {type: Note, clearable: true, required: true}
       i: {enum: [1, a]}
       j: {type: string, pattern: '(a'}
       k: {type: duration, maximum: 50}
@@ -92,7 +92,7 @@ fn names_and_references() {
         "\
 error_codes: {not_found: Gone., not-found: Lost.}
 types:
-  Option: {enum: [in-review, in_review]}
+  Option: {enum: [in-review, in-review]}
   AddNoteInput: string
 parameters: {room: string}
 tools:
@@ -103,7 +103,7 @@ tools:
     uses: [rom, room]
     permission: read
     errors: [not_fond]
-    input: {room: string, fromLine: integer, from_line: integer}
+    input: {room: string, $top: integer}
     output: txet
   List: {description: Again.}
   show: {descripton: Show., effect: reads, structured: true}
@@ -123,9 +123,9 @@ tools:
   send:
     description: A.
     input:
-      json: boolean
+      json: {type: boolean, short: j}
       enter: {type: boolean, positional: true}
-      no_enter: string
+      jump: {type: string, short: j}
       keys: {type: array, items: string, positional: true}
       text: {type: string, positional: true}
 "

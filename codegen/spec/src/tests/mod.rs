@@ -1,7 +1,9 @@
 mod diagnostics;
 mod limits;
 mod pasted;
+mod permissions;
 mod runtime;
+mod types;
 mod unions;
 mod warnings;
 

@@ -26,10 +26,9 @@ fn unclear_choices_are_refused() {
         ("{anyOf: [string]}", "two choices or more"),
         ("{anyOf: [integer, number]}", "same JSON kind"),
         ("{anyOf: [string, any]}", "cannot be a choice"),
-        ("{anyOf: [string, {fields: {c: string}}]}", "cannot be a choice"),
+        ("{anyOf: [{fields: {a: string}}, {fields: {c: string}}]}", "`tag` and `variants`"),
         ("{anyOf: [string, integer], default: true}", "cannot be true"),
         ("{anyOf: [string, {type: integer, minimum: 1}], default: 0}", "at least 1"),
-        ("{type: integer, nullable: true}", "no default"),
     ] {
         let problems = check(&tool_with(parameter)).unwrap_err().to_string();
         assert!(problems.contains(words), "{problems}");

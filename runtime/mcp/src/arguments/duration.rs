@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::narrowing::narrowed;
 use super::problems::Problems;
 use super::schema_within;
 
@@ -13,9 +14,11 @@ const LONGEST: &str = "100years";
 pub(super) fn check_all(
     value: &Value,
     schema: &Value,
+    root: &Value,
     path: &mut Vec<String>,
     problems: &mut Problems,
 ) {
+    let schema = narrowed(value, schema, root);
     if let Some(bounds) = schema.get("x-duration") {
         if value.as_str().and_then(parse) > parse(LONGEST) && bounds.get("maximum").is_none() {
             problems.add_mismatch(path, value, &json!({"x-duration": {"maximum": LONGEST}}), None);
@@ -26,11 +29,13 @@ pub(super) fn check_all(
     }
     let mut descend = |key: &str, inner: &Value| {
         let schema = schema_within(schema, key);
-        if ["x-duration", "properties", "items"].iter().any(|key| schema.get(key).is_some())
+        if ["x-duration", "properties", "items", "anyOf", "$ref"]
+            .iter()
+            .any(|key| schema.get(key).is_some())
             || schema["additionalProperties"].is_object()
         {
             path.push(key.to_owned());
-            check_all(inner, schema, path, problems);
+            check_all(inner, schema, root, path, problems);
             path.pop();
         }
     };

@@ -27,7 +27,11 @@ pub(super) fn describe(schema: &Value) -> String {
         Some("integer") => format!("an integer{}", number_range(schema)),
         Some("number") => format!("a number{}", number_range(schema)),
         Some("boolean") => "true or false".to_owned(),
-        Some("string") => format!("a string{}", count("minLength", "maxLength", "character")),
+        Some("null") => "null".to_owned(),
+        None if schema.get("$ref").is_some() => "an object".to_owned(),
+        Some("string") => {
+            format!("{}{}", string_noun(schema), count("minLength", "maxLength", "character"))
+        }
         Some("array") => {
             let size = count("minItems", "maxItems", "item");
             format!("an array{size}, each {}", describe(&schema["items"]))
@@ -50,6 +54,18 @@ pub(super) fn describe(schema: &Value) -> String {
         phrase += ", with no repeats";
     }
     phrase
+}
+
+fn string_noun(schema: &Value) -> &'static str {
+    match schema["format"].as_str() {
+        Some("date") => "a date (as in 2026-03-31)",
+        Some("date-time") => "a time with its offset (as in 2026-03-31T09:00:00Z)",
+        Some("uri") => "a URI with its scheme (as in https://example.com/a)",
+        Some("uuid") => "a UUID",
+        Some("email") => "an e-mail address",
+        Some("base64") => "padded base64",
+        _ => "a string",
+    }
 }
 
 /// Leaves out the bounds that only keep a number within its Rust type.

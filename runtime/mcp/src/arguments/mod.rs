@@ -2,6 +2,7 @@
 
 mod duration;
 mod expectation;
+mod narrowing;
 mod problems;
 mod repair;
 
@@ -10,8 +11,9 @@ use std::sync::OnceLock;
 use jsonschema::PatternOptions;
 use serde_json::{Map, Value};
 
+pub(crate) use self::narrowing::without_null;
 pub(crate) use self::problems::nearest;
-use crate::{Error, Result};
+use crate::{Bytes, Error, Result};
 
 /// One tool's schema, ready for use.
 #[derive(Debug)]
@@ -38,15 +40,17 @@ impl Checker {
         repair::repair(&mut arguments, &self.schema);
 
         let mut problems = problems::Problems::default();
-        duration::check_all(&arguments, &self.schema, &mut Vec::new(), &mut problems);
+        duration::check_all(&arguments, &self.schema, &self.schema, &mut Vec::new(), &mut problems);
         let validator = self.validator.get_or_init(|| {
             // The engine that checked the spec's patterns. It also matches in linear time.
             let options = jsonschema::options().with_pattern_options(PatternOptions::regex());
+            let options = options.should_validate_formats(true);
+            let options = options.with_format("base64", |text| Bytes::from_base64(text).is_ok());
             options.build(&self.schema).expect("the generator checks schemas")
         });
         if !validator.is_valid(&arguments) {
             for error in validator.iter_errors(&arguments) {
-                problems.add_violation(&error, &self.schema);
+                problems.add_violation(&error, &arguments, &self.schema);
             }
         }
         match problems.into_sentences() {

@@ -5,6 +5,7 @@ use jsonschema::error::ValidationErrorKind;
 use serde_json::Value;
 
 use super::expectation::describe;
+use super::narrowing::{choice_of_kind, narrowed, schema_at};
 use super::schema_within;
 
 const MOST_TOLD: usize = 20;
@@ -18,30 +19,44 @@ pub(super) struct Problems {
 }
 
 impl Problems {
-    pub fn add_violation(&mut self, error: &ValidationError<'_>, root: &Value) {
+    pub fn add_violation(&mut self, error: &ValidationError<'_>, arguments: &Value, root: &Value) {
         let pointer = error.instance_path().to_string();
         let unescape = |key: &str| key.replace("~1", "/").replace("~0", "~");
         let path: Vec<_> = pointer.split('/').skip(1).map(unescape).collect();
-        let schema = path.iter().fold(root, |schema, key| schema_within(schema, key));
+        let schema = schema_at(&path, arguments, root);
         let inside = |key: &str| [&path[..], &[key.to_owned()]].concat();
         let value = error.instance();
+        let own = narrowed(value, schema, root);
         match error.kind() {
+            // What is wrong lies inside the value, so that is what the caller needs to hear.
+            ValidationErrorKind::AnyOf { context }
+                if (value.is_object() || value.is_array())
+                    && choice_of_kind(value, schema).is_some() =>
+            {
+                let is_inside = |cause: &&ValidationError<'_>| {
+                    cause.instance_path().to_string() != pointer
+                        || !matches!(cause.kind(), ValidationErrorKind::Type { .. })
+                };
+                for cause in context.iter().flatten().filter(is_inside) {
+                    self.add_violation(cause, arguments, root);
+                }
+            }
             ValidationErrorKind::Required { property } => {
                 let name = property.as_str().unwrap_or_default();
-                let wanted = schema_within(schema, name);
+                let wanted = schema_within(own, name);
                 self.add(&inside(name), || {
                     format!("is required, and must be {}.", describe(wanted))
                 });
             }
             ValidationErrorKind::AdditionalProperties { unexpected } => {
                 for name in unexpected {
-                    self.add(&inside(name), || unknown(name, schema));
+                    self.add(&inside(name), || unknown(name, own));
                 }
             }
             // With no properties declared, an unknown one is reported on the whole object.
             ValidationErrorKind::FalseSchema => self.add(&path, || "must be empty.".to_owned()),
             _ => {
-                let choices = schema["enum"].as_array().into_iter().flatten();
+                let choices = own["enum"].as_array().into_iter().flatten();
                 let meant = value
                     .as_str()
                     .and_then(|sent| nearest(sent, choices.filter_map(Value::as_str)));

@@ -2,21 +2,44 @@
 
 use serde_json::{Map, Number, Value};
 
+use super::narrowing::{followed, variant, without_null};
 use super::{is_required, schema_within};
 
 /// Past this, a float no longer tells which whole number was meant.
 const LARGEST_EXACT_FLOAT: f64 = (1u64 << 53) as f64;
 
-pub(super) fn repair(value: &mut Value, schema: &Value) {
-    let schema = choice_for(value, schema).unwrap_or(schema);
+/// JSON written in a string can nest without end, in a type that contains itself.
+const MAX_DEPTH: usize = 128;
+
+pub(super) fn repair(value: &mut Value, root: &Value) {
+    repair_part(value, root, root, 0);
+}
+
+fn repair_part(value: &mut Value, schema: &Value, root: &Value, depth: usize) {
+    if depth == MAX_DEPTH {
+        return;
+    }
+    let schema = without_null(schema);
+    let mut schema = followed(choice_for(value, schema).unwrap_or(schema), root);
     if let Some(mended) = converted(value, schema) {
         *value = mended;
     }
+    if let Some(tag) = schema.get("x-tag").and_then(Value::as_str) {
+        if let Some(name) = value.get_mut(tag) {
+            repair_part(name, &schema["properties"][tag], root, depth);
+        }
+        schema = variant(value, schema).unwrap_or(schema);
+    }
     match (value, schema["type"].as_str()) {
         (Value::Array(items), Some("array")) => {
-            items.iter_mut().for_each(|item| repair(item, &schema["items"]));
+            items.iter_mut().for_each(|item| repair_part(item, &schema["items"], root, depth + 1));
         }
-        (Value::Object(fields), Some("object")) => repair_fields(fields, schema),
+        (Value::Object(fields), Some("object")) => {
+            repair_fields(fields, schema);
+            for (name, value) in fields {
+                repair_part(value, schema_within(schema, name), root, depth + 1);
+            }
+        }
         _ => {}
     }
 }
@@ -91,7 +114,9 @@ fn repair_fields(fields: &mut Map<String, Value>, schema: &Value) {
         respell_names(fields, declared);
     }
     for (name, field) in declared.into_iter().flatten() {
-        if fields.get(name).is_some_and(Value::is_null) && !is_required(schema, name) {
+        let takes_null = !std::ptr::eq(without_null(field), field);
+        if fields.get(name).is_some_and(Value::is_null) && !is_required(schema, name) && !takes_null
+        {
             fields.shift_remove(name);
             if field["x-nullable"] == true {
                 continue;
@@ -100,9 +125,6 @@ fn repair_fields(fields: &mut Map<String, Value>, schema: &Value) {
         if let Some(default) = field.get("default").filter(|_| !fields.contains_key(name)) {
             fields.insert(name.clone(), default.clone());
         }
-    }
-    for (name, value) in fields {
-        repair(value, schema_within(schema, name));
     }
 }
 

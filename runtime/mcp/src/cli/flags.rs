@@ -6,12 +6,15 @@
 use clap::{Arg, ArgAction, Command};
 use serde_json::Value;
 
-use crate::arguments::is_required;
+use crate::arguments::{is_required, without_null};
 use crate::{Spec, Tool};
 
 pub struct Parameter<'a> {
     pub name: &'a str,
+    /// The schema of its value, apart from `null`.
     pub schema: &'a Value,
+    /// What the spec says of it as a parameter: its description, default, flag and variable.
+    pub field: &'a Value,
     pub is_required: bool,
     /// Its place among the positional ones.
     pub position: Option<usize>,
@@ -21,7 +24,8 @@ pub fn parameters(tool: &Tool) -> impl Iterator<Item = Parameter<'_>> {
     let schema = tool.schema_json();
     schema["properties"].as_object().into_iter().flatten().map(|(name, field)| Parameter {
         name,
-        schema: field,
+        schema: without_null(field),
+        field,
         is_required: is_required(schema, name),
         position: tool.positionals.iter().position(|positional| positional == name),
     })
@@ -67,6 +71,15 @@ impl Parameter<'_> {
         format!("no {}", self.name)
     }
 
+    pub fn clearing_id(&self) -> String {
+        format!("clear {}", self.name)
+    }
+
+    /// Whether it has `--clear-NAME`, which sends `null`.
+    pub fn is_clearable(&self) -> bool {
+        self.field["x-clearable"] == true
+    }
+
     pub fn word_id(&self) -> String {
         format!("word {}", self.name)
     }
@@ -95,14 +108,27 @@ impl Parameter<'_> {
     }
 
     fn long(&self) -> String {
-        heck::ToKebabCase::to_kebab_case(self.name)
+        let own = || heck::ToKebabCase::to_kebab_case(self.name);
+        self.field["x-flag"].as_str().map_or_else(own, str::to_owned)
+    }
+
+    fn flags(&self) -> Vec<Arg> {
+        let mut flags = self.value_flags();
+        if self.is_clearable() {
+            let clear = Arg::new(self.clearing_id()).long(format!("clear-{}", self.long()));
+            let clear = clear.action(ArgAction::SetTrue).conflicts_with(self.flag_id());
+            flags.push(clear.help(format!("Clear: {}", self.description())));
+        }
+        flags
     }
 
     /// A positional parameter gets a flag too, left out of the help.
-    fn flags(&self) -> Vec<Arg> {
+    fn value_flags(&self) -> Vec<Arg> {
         let mut flag = Arg::new(self.flag_id()).long(self.long()).help(self.help());
         flag = flag.value_name(self.name.to_uppercase()).hide(self.position.is_some());
-        if self.long() != self.name {
+        flag = flag.short(self.field["x-short"].as_str().and_then(|letter| letter.chars().next()));
+        let is_renamed = self.field.get("x-flag").is_some();
+        if self.long() != self.name && !is_renamed && !self.name.starts_with('-') {
             flag = flag.alias(self.name.to_owned());
         }
         if self.is_switch() {
@@ -119,7 +145,7 @@ impl Parameter<'_> {
 
     /// `--x` and `--no-x` both work; the help shows whichever changes something.
     fn switches(&self, flag: Arg) -> Vec<Arg> {
-        let default = self.schema["default"].as_bool();
+        let default = self.field["default"].as_bool();
         let on = flag.num_args(0..=1).require_equals(true).default_missing_value("true");
         let off = Arg::new(self.negation_id()).long(format!("no-{}", self.long()));
         let off = off.action(ArgAction::SetTrue).overrides_with(self.flag_id());
@@ -129,9 +155,16 @@ impl Parameter<'_> {
         ]
     }
 
+    fn description(&self) -> &str {
+        self.field["description"].as_str().unwrap_or_default().trim()
+    }
+
     fn help(&self) -> String {
         let plain = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        let mut help = self.schema["description"].as_str().unwrap_or_default().trim().to_owned();
+        let mut help = self.description().to_owned();
+        if self.schema["format"] == "base64" {
+            help += " [@FILE, - for standard input, or base64]";
+        }
         if let Some(choices) =
             self.schema["enum"].as_array().or(self.schema["items"]["enum"].as_array())
         {
@@ -139,7 +172,7 @@ impl Parameter<'_> {
                 &format!(" [one of: {}]", choices.iter().map(plain).collect::<Vec<_>>().join(", "));
         }
         for (key, label) in [("x-env", "env"), ("default", "default")] {
-            if let Some(value) = self.schema.get(key).filter(|_| !self.is_switch()) {
+            if let Some(value) = self.field.get(key).filter(|_| !self.is_switch()) {
                 help += &format!(" [{label}: {}]", plain(value));
             }
         }

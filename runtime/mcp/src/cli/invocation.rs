@@ -12,7 +12,7 @@ use super::flags::{self, Parameter};
 use super::{JSON, escape, fail, table, write_out};
 use crate::protocol::LONGEST_MESSAGE;
 use crate::{
-    Caller, Context, Error, ErrorStyle, OutputKind, Reply, Result, Service, Spec, Tool, Via,
+    Bytes, Caller, Context, Error, ErrorStyle, OutputKind, Reply, Result, Service, Spec, Tool, Via,
 };
 
 /// A tool's command, as it was typed.
@@ -125,7 +125,7 @@ fn gather<'a>(
         }
     };
     let by_environment = |parameter: &Parameter| {
-        std::env::var(parameter.schema["x-env"].as_str()?).ok().filter(|text| !text.is_empty())
+        std::env::var(parameter.field["x-env"].as_str()?).ok().filter(|text| !text.is_empty())
     };
     let needs_word = |each: &Parameter| {
         each.is_required && by_flag(each).is_empty() && by_environment(each).is_none()
@@ -145,10 +145,11 @@ fn gather<'a>(
             let spare = words.len().saturating_sub(words_needed).max(is_needed).min(words.len());
             texts.extend(words.drain(..if parameter.is_list() { spare } else { spare.min(1) }));
         }
-        if texts.is_empty() {
+        let is_cleared = parameter.is_clearable() && matches.get_flag(&parameter.clearing_id());
+        if texts.is_empty() && !is_cleared {
             texts.extend(by_environment(&parameter));
         }
-        if !texts.is_empty() {
+        if !texts.is_empty() || is_cleared {
             given.push((parameter, texts));
         } else if parameter.is_required {
             return Err(format!("{} is required", parameter.usage()));
@@ -158,6 +159,11 @@ fn gather<'a>(
 }
 
 fn value(parameter: &Parameter, mut texts: Vec<String>) -> Result<Value> {
+    // Only `--clear-NAME` gives no text. A required parameter has no other way to be null.
+    let takes_null = parameter.is_required && parameter.field["anyOf"][1]["type"] == "null";
+    if texts.is_empty() || (takes_null && texts == ["null"]) {
+        return Ok(Value::Null);
+    }
     let is_one_json_object = matches!(&texts[..], [only] if only.starts_with('{'));
     if parameter.is_map() && !is_one_json_object {
         let pairs = texts.iter().map(|pair| {
@@ -170,11 +176,31 @@ fn value(parameter: &Parameter, mut texts: Vec<String>) -> Result<Value> {
         return Ok(texts.into());
     }
     let mut text = texts.remove(0);
+    if parameter.schema["format"] == "base64" {
+        return bytes_argument(text);
+    }
     if text == "-" && !parameter.is_list() {
         text = read_input()?;
     }
     let is_any_json = parameter.schema.get("type").is_none();
     Ok(is_any_json.then(|| serde_json::from_str(&text).ok()).flatten().unwrap_or(text.into()))
+}
+
+/// `@FILE` and `-` give the bytes themselves. Any other text is base64 already.
+fn bytes_argument(text: String) -> Result<Value> {
+    let unreadable = |error| Error::invalid_arguments(format!("Cannot read {text}: {error}."));
+    let source: Box<dyn Read> = match text.strip_prefix('@') {
+        Some(path) => Box::new(std::fs::File::open(path).map_err(unreadable)?),
+        None if text == "-" => Box::new(io::stdin()),
+        None => return Ok(text.into()),
+    };
+    let mut bytes = Vec::new();
+    source.take(LONGEST_MESSAGE as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+    if bytes.len() > LONGEST_MESSAGE {
+        let words = format!("{text} is over {} MiB. Send less.", LONGEST_MESSAGE >> 20);
+        return Err(Error::invalid_arguments(words));
+    }
+    Ok(Bytes(bytes).to_base64().into())
 }
 
 fn read_input() -> Result<String> {

@@ -1,0 +1,49 @@
+//! Finds prose that YAML ended early, because ` #` starts a comment.
+
+use specsmith_yaml::{Kind, Node, Report};
+
+const PROSE: &[&str] = &["description", "instructions", "title", "deprecated", "confirm"];
+/// Mappings from a name to its meaning.
+const GLOSSARIES: &[&str] = &["error_codes", "permissions", "enum"];
+
+pub fn warn_of_cuts(node: &Node, source: &str, report: &mut Report) {
+    visit(node, false, source, report);
+}
+
+fn visit(node: &Node, is_glossary: bool, source: &str, report: &mut Report) {
+    match &node.kind {
+        Kind::Scalar(_) => {}
+        Kind::List(items) => items.iter().for_each(|item| visit(item, false, source, report)),
+        Kind::Map(entries) => {
+            for (key, entry) in entries.iter() {
+                let is_one_of = |keys: &[&str]| keys.iter().any(|k| k.eq_ignore_ascii_case(key));
+                if (is_glossary || is_one_of(PROSE))
+                    && let Some((at, lost)) = cut(&entry.value, source)
+                {
+                    let message = format_args!("YAML takes `{lost}` for a comment, and drops it");
+                    let fix = "put the text in quotes, or move the comment to its own line";
+                    report.warn(at, message, fix);
+                }
+                visit(&entry.value, is_one_of(GLOSSARIES), source, report);
+            }
+        }
+    }
+}
+
+/// The comment right after a text, with its place, unless it looks meant: a `# ` after a whole
+/// sentence.
+fn cut<'a>(node: &Node, source: &'a str) -> Option<(usize, &'a str)> {
+    let text = node.as_str()?;
+    let mut rest = source.get(node.at..)?;
+    // A text of several lines has the place of its key.
+    if !rest.starts_with(text) {
+        rest = rest.lines().next()?.find(':').map(|colon| &rest[colon + 1..])?;
+    }
+    for word in text.split_whitespace() {
+        rest = rest.trim_start().strip_prefix(word)?;
+    }
+    let comment = rest.strip_prefix([' ', '\t'])?.trim_start_matches([' ', '\t']);
+    let is_spaced = comment.strip_prefix('#')?.starts_with(char::is_whitespace);
+    let looks_meant = is_spaced && text.ends_with(['.', '!', '?']);
+    (!looks_meant).then(|| (source.len() - comment.len(), comment.lines().next().unwrap_or("")))
+}
