@@ -125,6 +125,7 @@ types:
       path: {type: string, required: true, description: Its folder.}
       branch: {type: string, required: true, nullable: true, description: "Its branch. Null when detached, or without git."}
       main: {type: boolean, required: true, description: Whether it is the main checkout.}
+      git: {type: boolean, required: true, description: Whether its project is a git repository.}
       dirty: {type: boolean, required: true, nullable: true, description: Whether it has uncommitted changes. Null if git could not tell.}
       problem: {type: string, description: What went wrong with it.}
   FileEntry:

@@ -3,35 +3,11 @@ import { once } from "node:events";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
-import { after, before, test } from "node:test";
-import { launch, newPage, until } from "./support/browser.js";
+import { boardTest, browser, PHONE } from "./support/board.js";
+import { newPage, until } from "./support/browser.js";
 import { startBuster7 } from "./support/buster7.js";
 
 const MARKUP = "<img src=x onerror=alert(1)>";
-
-let browser;
-before(async () => (browser = await launch()));
-after(() => browser.close());
-
-/** A test with a daemon of its own and a board that is signed in to it. */
-function boardTest(name, body, options) {
-  test(name, async (t) => {
-    const daemon = await startBuster7();
-    const page = await newPage(browser, { permissions: ["clipboard-read", "clipboard-write"], ...options });
-    t.after(() => page.context().close().then(daemon.stop));
-    await page.goto(daemon.link());
-    await page.getByText("No sessions yet").waitFor();
-    const press = (label) => page.getByRole("button", { name: label, exact: true }).last().click();
-    const row = (text) => page.locator(".terminal .rows > div").getByText(text, { exact: true }).first();
-    async function open(session) {
-      await daemon.agent.call("new_session", session);
-      await page.locator(".card", { hasText: session.name }).click();
-      await page.locator(".terminal .rows span").first().waitFor();
-    }
-    await body({ t, page, daemon, agent: daemon.agent, press, row, open });
-    assert.deepEqual(page.problems, []);
-  });
-}
 
 boardTest("an agent's session appears without a reload, and takes typing", async ({ page, agent, row, open }) => {
   await open({ name: "build" });
@@ -100,7 +76,7 @@ boardTest("a phone has a row of keys, and nothing wider than itself", async ({ p
   await press("Ctrl");
   await page.keyboard.insertText("c");
   await page.locator(".bar").getByText("Exit 130").waitFor();
-}, { viewport: { width: 390, height: 780 }, hasTouch: true, isMobile: true });
+}, PHONE);
 
 boardTest("a bell, an ending and a question stand out", async ({ page, agent }) => {
   await agent.call("new_session", { name: "tests", command: String.raw`printf '\a'; read; exit 3` });

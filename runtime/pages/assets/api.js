@@ -4,6 +4,9 @@ const TOKEN_KEY = "page-token.v1";
 const CLOSE_UNAUTHORIZED = 4401;
 const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 5000;
+const SIGN_OUT_MS = 5000;
+/** Tells this tab's sockets that its token is forgotten. */
+const FORGOTTEN = "token-forgotten";
 
 /** A call that did not succeed. Its message is meant for the person. */
 export class Refusal extends Error {
@@ -125,29 +128,56 @@ export async function signIn() {
   return code ? "link-refused" : "signed-out";
 }
 
-/** Has the server revoke this browser's token. It is forgotten here even if that fails. */
+/** Forgets this browser's token, and has the server revoke it. Throws if only the first was done. */
 export async function signOut() {
-  await request("POST", "/sign-out").finally(() => localStorage.removeItem(TOKEN_KEY));
-  location.reload();
+  const options = { method: "POST", headers: { Authorization: bearer() }, signal: AbortSignal.timeout(SIGN_OUT_MS) };
+  localStorage.removeItem(TOKEN_KEY);
+  const isRevoked = await fetch("/sign-out", options).then(({ ok, status }) => ok || status === 401, () => false);
+  if (isRevoked) return location.reload();
+  dispatchEvent(new Event(FORGOTTEN));
+  const message = "This browser has forgotten its token. The server did not answer, so a copy of that token would still work.";
+  throw new Refusal({ code: "unreachable", message });
 }
 
 /** @typedef {"online" | "offline" | "signed-out"} SocketState */
 
 /**
- * Opens a JSON socket that reconnects until its token is refused. It is online from the server's
- * first message.
+ * Opens a JSON socket that reconnects until its token is refused or forgotten. It is online from
+ * the server's first message, and offline once the server has been silent for `silenceMs`.
  * @param {string} path
- * @param {{onMessage: (message: any) => void, onState: (state: SocketState) => void}} listener
+ * @param {{onMessage: (message: any) => void, onState: (state: SocketState) => void, silenceMs?: number}} listener
  * @returns {(message: unknown) => boolean} Sends, or returns false. Nothing is kept for later.
  */
-export function openSocket(path, { onMessage, onState }) {
+export function openSocket(path, { onMessage, onState, silenceMs }) {
+  /** @type {WebSocket} */
+  let socket;
   /** @type {WebSocket | undefined} */
   let admitted;
+  /** @type {ReturnType<typeof setTimeout> | undefined} */
+  let timer;
   let retryMs = FIRST_RETRY_MS;
+
+  /** @param {"offline" | "signed-out"} state It does not wait for the close, which a silent server delays. */
+  function hangUp(state) {
+    clearTimeout(timer);
+    socket.onmessage = socket.onclose = null;
+    socket.close();
+    onState(state);
+    if (state === "signed-out") return;
+    timer = setTimeout(connect, retryMs);
+    retryMs = Math.min(retryMs * 2, LAST_RETRY_MS);
+  }
+
+  function expectNews() {
+    clearTimeout(timer);
+    if (silenceMs) timer = setTimeout(hangUp, silenceMs, "offline");
+  }
+
   function connect() {
-    const socket = new WebSocket(location.origin.replace(/^http/, "ws") + path);
+    socket = new WebSocket(location.origin.replace(/^http/, "ws") + path);
     socket.onopen = () => socket.send(JSON.stringify({ token: localStorage.getItem(TOKEN_KEY) ?? "" }));
     socket.onmessage = ({ data }) => {
+      expectNews();
       if (admitted !== socket) {
         admitted = socket;
         retryMs = FIRST_RETRY_MS;
@@ -155,14 +185,12 @@ export function openSocket(path, { onMessage, onState }) {
       }
       onMessage(JSON.parse(data));
     };
-    socket.onclose = ({ code }) => {
-      if (code === CLOSE_UNAUTHORIZED) return onState("signed-out");
-      onState("offline");
-      setTimeout(connect, retryMs);
-      retryMs = Math.min(retryMs * 2, LAST_RETRY_MS);
-    };
+    socket.onclose = ({ code }) => hangUp(code === CLOSE_UNAUTHORIZED ? "signed-out" : "offline");
+    expectNews();
   }
   connect();
+  addEventListener(FORGOTTEN, () => hangUp("signed-out"));
+  addEventListener("storage", ({ key, newValue }) => key === TOKEN_KEY && !newValue && hangUp("signed-out"));
   return (message) => {
     if (admitted?.readyState !== WebSocket.OPEN) return false;
     admitted.send(JSON.stringify(message));

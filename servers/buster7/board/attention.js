@@ -1,22 +1,33 @@
 // Which sessions want a look. A bell or an ending counts until the person has opened the session.
 
 import { h } from "/shared/dom.js";
-import { state } from "./state.js";
+import { change, state } from "./state.js";
 
 /** @import { Session } from "./types.js" */
 
 const SEEN_KEY = "seen.v1";
 
-/** @type {Record<string, {bells: number, ended: boolean} | undefined>} */
-let seen = JSON.parse(localStorage.getItem(SEEN_KEY) ?? "{}");
+/** @returns {Record<string, {bells: number, ended: boolean} | undefined>} */
+const stored = () => JSON.parse(localStorage.getItem(SEEN_KEY) ?? "{}");
+let seen = stored();
+
+addEventListener("storage", ({ key }) => {
+  if (key !== SEEN_KEY) return;
+  seen = stored();
+  change({});
+});
 
 /** @param {Session} session Ids can repeat after the daemon restarts. */
 const keyOf = (session) => `${session.id} ${session.created_at}`;
 
 /** @param {Session} session */
 export function markSeen(session) {
-  seen[keyOf(session)] = { bells: session.bells, ended: session.state === "exited" };
-  seen = Object.fromEntries((state.sessions ?? []).map(keyOf).map((key) => [key, seen[key]]));
+  const { bells = 0, ended = false } = seen[keyOf(session)] ?? {};
+  const hasEnded = session.state === "exited";
+  if (session.bells <= bells && (ended || !hasEnded)) return;
+  // Another tab may have just written marks of its own.
+  const all = { ...stored(), [keyOf(session)]: { bells: session.bells, ended: hasEnded } };
+  seen = Object.fromEntries((state.sessions ?? []).map(keyOf).map((key) => [key, all[key]]));
   localStorage.setItem(SEEN_KEY, JSON.stringify(seen));
 }
 

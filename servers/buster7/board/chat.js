@@ -1,10 +1,12 @@
 // The chat panel, and the count of what the person has not read.
 
-import { call, oneAtATime } from "/shared/api.js";
+import { oneAtATime } from "/shared/api.js";
 import { button, emptyState, iconButton } from "/shared/controls.js";
 import { fill, h } from "/shared/dom.js";
 import { messageOf } from "/shared/overlays.js";
+import { shown } from "./routes.js";
 import { change } from "./state.js";
+import { call } from "./tools.js";
 
 /** @import { Message } from "./types.js" */
 
@@ -12,6 +14,8 @@ const READ_KEY = "chat-read.v1";
 const OPEN_KEY = "chat-open.v1";
 const PAGE = 50;
 const besideTheBoard = matchMedia("(min-width: 1100px)");
+/** In a narrower window, the chat would leave a session's usual 120 columns too small to read. */
+const roomForBoth = matchMedia("(min-width: 1540px)");
 
 /** @param {Message} message */
 function bubble({ from, via, text, at }) {
@@ -57,7 +61,9 @@ export function createChat() {
   const element = h("aside", { class: "chat", "aria-label": "Chat" },
     h("header", { class: "bar row" }, h("h2", { class: "grow" }, "Chat"), iconButton("close", "Hide the chat", toggle)),
     scroller, problem, form);
-  element.hidden = !besideTheBoard.matches || localStorage.getItem(OPEN_KEY) === "false";
+  /** The person has opened the chat although it takes room from a session. */
+  let isWantedBesideSession = false;
+  element.hidden = true;
   earlier.hidden = true;
 
   const atEnd = () => scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 40;
@@ -72,8 +78,10 @@ export function createChat() {
 
   function countUnread() {
     const last = messages.at(-1);
-    if (last && isWatched()) localStorage.setItem(READ_KEY, String(last.id));
-    change({ unread: unread().length });
+    if (last && isWatched() && last.id > lastRead()) localStorage.setItem(READ_KEY, String(last.id));
+    // Ids have no gaps, so they also count the messages that are not loaded.
+    const notLoaded = Math.max(0, (messages[0]?.id ?? 0) - 1 - lastRead());
+    change({ unread: unread().length + notLoaded });
   }
 
   const load = oneAtATime(async () => {
@@ -122,13 +130,28 @@ export function createChat() {
     draft.readOnly = false;
   }
 
-  function toggle() {
-    element.hidden = !element.hidden;
-    if (besideTheBoard.matches) localStorage.setItem(OPEN_KEY, String(!element.hidden));
+  const crowdsSession = () => !!shown("session") && !roomForBoth.matches;
+
+  /** Shows or hides the chat, as suits the window and the page. */
+  function place() {
+    const isWanted = crowdsSession() ? isWantedBesideSession : localStorage.getItem(OPEN_KEY) !== "false";
+    const isOpen = besideTheBoard.matches ? isWanted : history.state?.chat === true;
+    if (isOpen !== element.hidden) return;
+    element.hidden = !isOpen;
     if (element.hidden) return divider.remove();
     scroller.scrollTop = scroller.scrollHeight;
-    draft.focus();
     countUnread();
+  }
+
+  function toggle() {
+    const opens = element.hidden;
+    // Where it covers the board it is a step in the history, so that Back closes it.
+    if (!besideTheBoard.matches && !opens) return history.back();
+    if (!besideTheBoard.matches) history.pushState({ chat: true }, "");
+    else if (crowdsSession()) isWantedBesideSession = opens;
+    else localStorage.setItem(OPEN_KEY, String(opens));
+    place();
+    if (opens) draft.focus();
   }
 
   draft.addEventListener("keydown", (event) => {
@@ -139,6 +162,9 @@ export function createChat() {
     form.requestSubmit();
   });
   addEventListener("focus", countUnread);
-  besideTheBoard.addEventListener("change", () => (element.hidden ||= !besideTheBoard.matches));
-  return { element, load, toggle };
+  addEventListener("storage", ({ key }) => key === READ_KEY && countUnread());
+  addEventListener("popstate", () => besideTheBoard.matches || place());
+  for (const query of [besideTheBoard, roomForBoth]) query.addEventListener("change", place);
+  place();
+  return { element, load, toggle, place };
 }

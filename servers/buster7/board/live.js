@@ -3,22 +3,33 @@
 import { openSocket } from "/shared/api.js";
 import { toast } from "/shared/overlays.js";
 import { change, loadProjects } from "./state.js";
+import { inPersonsWords, setOffline } from "./tools.js";
 
 /** @import { Frame, Input } from "./types.js" */
 /** @typedef {{draw: (frame: Frame) => void, interval_ms: number, scroll_back: number}} Watch */
+
+/** The daemon answers a pulse every two seconds, and after this much silence drops what was typed. */
+const SILENCE_MS = 8000;
+/** The daemon closes a socket that sends more at once. */
+const MAX_MESSAGE_BYTES = 1 << 20;
 
 /** @type {Map<string, Watch>} */
 const watches = new Map();
 
 /** @type {(message: unknown) => boolean} */
 let send = () => false;
+let lastInput = -Infinity;
 
 /** @param {() => void} onChat Runs whenever there may be new messages. */
 export function goLive(onChat) {
   send = openSocket("/live", {
+    silenceMs: SILENCE_MS,
     onState(link) {
+      setOffline(link === "offline");
       change({ link });
+      if (link === "offline" && performance.now() - lastInput < SILENCE_MS) toast("The last keys that you typed may not have arrived.");
       if (link !== "online") return;
+      send({ type: "pulse" });
       // After the list of sessions that comes with this news, which may end some watches.
       queueMicrotask(() => watches.forEach((wanted, session) => watch(session, wanted)));
       loadProjects();
@@ -27,7 +38,9 @@ export function goLive(onChat) {
     onMessage(message) {
       if (message.type === "sessions") change({ sessions: message.sessions });
       else if (message.type === "changed") (message.what === "chat" ? onChat : loadProjects)();
-      else if (message.type === "error") toast(message.message);
+      else if (message.type === "pulse") send({ type: "pulse" });
+      // The list of sessions tells of one that is gone, and a request for it can cross that news.
+      else if (message.type === "error" && message.code !== "session_not_found") toast(inPersonsWords(message));
       else if (message.type === "frame") receive(message.session, message.frame);
     },
   });
@@ -63,5 +76,9 @@ export function unwatch(session) {
  * @param {Input} input
  */
 export function sendInput(session, input) {
-  if (!send({ type: "input", session, input })) toast("The board is offline, so that was not typed.");
+  const message = { type: "input", session, input };
+  if (new Blob([JSON.stringify(message)]).size > MAX_MESSAGE_BYTES) {
+    toast("That is more than the 1 MB that can be pasted at once, so nothing was pasted. Paste it in parts, or use a file.");
+  } else if (send(message)) lastInput = performance.now();
+  else toast("The board is offline, so that was not typed.");
 }

@@ -10,7 +10,7 @@ import { createChat } from "./chat.js";
 import { filesView } from "./files.js";
 import { goLive } from "./live.js";
 import { overview } from "./overview.js";
-import { HOME, shown } from "./routes.js";
+import { HOME, pageShown, shown } from "./routes.js";
 import { sessionView } from "./session.js";
 import { listenForShortcuts } from "./shortcuts.js";
 import { createSidebar } from "./sidebar.js";
@@ -25,7 +25,10 @@ const root = h("div", { class: "frame" });
 function showSignedOut(title) {
   document.title = "Signed out · buster7";
   const advice = ["Run ", h("code", {}, "b7 open"), " in a terminal. It opens a new link that signs this browser in."];
-  fill(root, emptyState("lock", title, advice));
+  const remains = state.signOutProblem && h("p", { class: "notice warn", role: "alert" }, state.signOutProblem,
+    " To revoke every browser's token, run ", h("code", {}, "b7 stop"), " and delete ", h("code", {}, "~/.buster7/pages.json"), ".");
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+  fill(root, emptyState("lock", title, advice, remains));
 }
 
 function chosenView() {
@@ -39,18 +42,21 @@ function showBoard() {
   const sidebar = createSidebar(chat.toggle);
   const main = h("main");
   const offline = h("p", { class: "notice warn offline", role: "alert", hidden: true },
-    "The daemon is not answering. The board reconnects by itself; if the daemon has stopped, run ",
+    "The daemon is not answering, so what you type is not sent. The board reconnects by itself; if the daemon has stopped, run ",
     h("code", {}, "b7 open"), ".");
   const [urgent, unread] = [h("span", { class: "count warn" }), h("span", { class: "count accent" })];
   const top = [h("a", { class: "brand", href: HOME }, "buster7"), urgent,
     h("span", { class: "grow" }), unread, iconButton("chat", "Open the chat", chat.toggle)];
   fill(root, ...frame(root, sidebar.element, top, offline, main), chat.element);
 
-  let view = chosenView();
+  let [page, view] = [pageShown(), chosenView()];
   main.append(view.element);
   view.focus?.();
   onChange(() => {
-    if (state.link === "signed-out") return showSignedOut("This browser is no longer signed in");
+    if (state.link === "signed-out") {
+      view.close?.();
+      return showSignedOut("This browser is no longer signed in");
+    }
     view.update();
     sidebar.update();
     offline.hidden = state.link !== "offline";
@@ -59,8 +65,10 @@ function showBoard() {
     document.title = tabTitle();
   });
   addEventListener("hashchange", () => {
+    if (page === pageShown()) return change({});
     view.close?.();
-    view = chosenView();
+    [page, view] = [pageShown(), chosenView()];
+    chat.place();
     fill(main, view.element);
     change({});
     view.focus?.();

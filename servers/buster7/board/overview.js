@@ -1,16 +1,17 @@
 // Every session, or one project's, as cards grouped by project and workspace.
 
-import { call } from "/shared/api.js";
 import { button, emptyState, iconButton } from "/shared/controls.js";
 import { h, redraw } from "/shared/dom.js";
 import { icon } from "/shared/icons.js";
 import { toast } from "/shared/overlays.js";
+import { statusOf } from "./attention.js";
 import { createCard } from "./card.js";
 import { addProject, projectMenu } from "./dialogs/projects.js";
 import { newSession } from "./dialogs/sessions.js";
 import { newWorktree, removeWorktree } from "./dialogs/worktrees.js";
 import { go, HOME, linkTo } from "./routes.js";
 import { branchOf, projectById, state, workspaceById } from "./state.js";
+import { call } from "./tools.js";
 
 /** @import { Project, Session, View, Workspace } from "./types.js" */
 
@@ -64,7 +65,7 @@ export function overview(projectId) {
       h("header", { class: "row" },
         h("h2", { class: projectId ? "clip muted small" : "clip", title: project.path }, projectId ? project.path : project.name),
         h("span", { class: "grow" }),
-        button("New worktree", () => newWorktree(project), { icon: "branch", kind: "quiet" }),
+        workspaces.some(({ git }) => git) && button("New worktree", () => newWorktree(project), { icon: "branch", kind: "quiet" }),
         projectMenu(project)),
       ...workspaces.map((workspace) =>
         h("div", { class: "workspace" }, workspaceHeader(workspace),
@@ -99,7 +100,9 @@ export function overview(projectId) {
       cards.get(session.id)?.update(session);
     }
     const title = projectId ? (projectById(projectId)?.name ?? "") : "All sessions";
-    const ended = sessions.filter((session) => session.state === "exited").map(({ id }) => id);
+    // A failure stays until someone has opened it.
+    const canClear = (/** @type {Session} */ session) => session.state === "exited" && !(session.exit_code && statusOf(session).urgent);
+    const ended = sessions.filter(canClear).map(({ id }) => id);
     const clearEnded = () => call("kill_sessions", { sessions: ended }).catch(toast);
     redraw(header, [title, ended], () => [
       h("h1", { class: "grow clip" }, title),

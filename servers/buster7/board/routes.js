@@ -5,11 +5,15 @@
 /**
  * @param {Page} page
  * @param {string} id
+ * @param {{file?: string}} [within] What is open on that page.
  */
-export const linkTo = (page, id) => `#${new URLSearchParams({ [page]: id })}`;
+export const linkTo = (page, id, within) => `#${new URLSearchParams({ [page]: id, ...within })}`;
+
+/** The part of the address that names the page, without what is open on it. */
+export const pageShown = () => location.hash.split("&")[0];
 
 /**
- * @param {Page} page
+ * @param {Page | "file"} page
  * @returns {string | undefined} The id in the address, if that is the page shown.
  */
 export const shown = (page) => new URLSearchParams(location.hash.slice(1)).get(page) ?? undefined;

@@ -1,14 +1,14 @@
 // One session, open for typing.
 
-import { call } from "/shared/api.js";
 import { button, emptyState, iconButton } from "/shared/controls.js";
-import { fill, h, redraw } from "/shared/dom.js";
+import { fill, h, isTyping, redraw } from "/shared/dom.js";
 import { menuButton, toast } from "/shared/overlays.js";
 import { markSeen, statusBadge, statusOf } from "./attention.js";
 import { killSession, resizeSession } from "./dialogs/sessions.js";
 import { go, HOME, linkTo } from "./routes.js";
 import { placeOf, state, workspaceById } from "./state.js";
 import { createTerminal } from "./terminal/terminal.js";
+import { call } from "./tools.js";
 
 /** @import { Session, View } from "./types.js" */
 
@@ -18,7 +18,14 @@ import { createTerminal } from "./terminal/terminal.js";
  */
 export function sessionView(id) {
   const back = iconButton("back", "Back to all sessions", () => go(HOME));
-  const terminal = createTerminal(id, () => back.focus());
+  const closing = new AbortController();
+  /** Only Ctrl+, gives the keys to the rest of the board. */
+  let hasLeft = false;
+  let isGone = false;
+  const terminal = createTerminal(id, () => {
+    back.focus();
+    hasLeft = true;
+  });
   const title = h("div", { class: "row grow" });
   const actions = h("div", { class: "row actions" });
   const footer = h("footer", { class: "status row muted small" });
@@ -30,15 +37,18 @@ export function sessionView(id) {
     terminal.focus();
   }
 
+  /** @param {HTMLDialogElement} dialog */
+  const thenType = (dialog) => dialog.addEventListener("close", terminal.focus);
+
   const menu = menuButton("Session actions", () => {
     const session = current();
     if (!session) return [];
     const workspace = workspaceById(session.workspace);
     const alive = session.state !== "exited";
     return [
-      alive && { label: "Set the size…", icon: "fit", run: () => resizeSession(session) },
+      alive && { label: "Set the size…", icon: "fit", run: () => thenType(resizeSession(session)) },
       workspace && { label: "Browse files", icon: "file", run: () => go(linkTo("files", workspace.id)) },
-      { label: alive ? "Kill…" : "Remove…", icon: "trash", run: () => killSession(session) },
+      { label: alive ? "Kill…" : "Remove…", icon: "trash", run: () => thenType(killSession(session)) },
     ];
   });
 
@@ -65,15 +75,36 @@ export function sessionView(id) {
       if (!document.hidden) markSeen(session);
       describe(session);
       terminal.setEnded(session.state === "exited");
-    } else if (state.sessions && terminal.element.isConnected) {
+    } else if (state.sessions && !isGone) {
+      isGone = true;
+      terminal.setEnded(true);
       terminal.close();
+      terminal.focus();
+      footer.hidden = true;
       fill(title);
       fill(actions);
-      fill(body, emptyState("terminal", "This session is gone", ["It was killed, or the daemon has restarted."],
+      terminal.cover(emptyState("terminal", "This session is gone", ["It was killed, or the daemon has restarted."],
         button("Show all sessions", () => go(HOME))));
     }
   }
 
+  // A menu or a dialog leaves the focus on its button, and a redraw can leave it nowhere.
+  addEventListener("keydown", (event) => {
+    const isModifier = ["Control", "Meta", "Shift", "Alt"].includes(event.key);
+    const isOnControl = event.target instanceof Element && event.target.matches("a, button");
+    const isForControl = isOnControl && ["Tab", "Enter", " "].includes(event.key);
+    const isInside = event.target instanceof Node && terminal.element.contains(event.target);
+    if (hasLeft || isModifier || isForControl || isTyping(event) || (isInside && !isOnControl)) return;
+    event.stopImmediatePropagation();
+    if (!event.metaKey && !(event.ctrlKey && getSelection()?.isCollapsed === false)) terminal.takeKey(event);
+  }, { capture: true, signal: closing.signal });
+  terminal.element.addEventListener("focusin", () => (hasLeft = false));
+
+  function close() {
+    closing.abort();
+    terminal.close();
+  }
+
   const element = h("div", { class: "view" }, h("header", { class: "bar row" }, back, title, actions), body);
-  return { element, update, focus: terminal.focus, close: terminal.close };
+  return { element, update, focus: terminal.focus, close };
 }

@@ -4,6 +4,7 @@ import { onKeys, showKeys } from "/shared/frame.js";
 import { urgentSessions } from "./attention.js";
 import { newSession } from "./dialogs/sessions.js";
 import { go, HOME, linkTo } from "./routes.js";
+import { state } from "./state.js";
 
 const HELP = [
   ["n", "Start a session"],
@@ -51,5 +52,5 @@ export function listenForShortcuts(toggleChat) {
     ArrowUp: () => moveFocus(0, -1),
     ArrowDown: () => moveFocus(0, 1),
   };
-  onKeys(actions, (key) => !key.startsWith("Arrow") || document.querySelector(".card") !== null);
+  onKeys(actions, (key) => state.link !== "signed-out" && (!key.startsWith("Arrow") || document.querySelector(".card") !== null));
 }

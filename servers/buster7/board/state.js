@@ -1,7 +1,8 @@
 // What the board knows, and how it reads that from the daemon.
 
-import { call, oneAtATime } from "/shared/api.js";
+import { oneAtATime } from "/shared/api.js";
 import { messageOf } from "/shared/overlays.js";
+import { call } from "./tools.js";
 
 /** @import { Project, Session, Workspace } from "./types.js" */
 
@@ -17,6 +18,8 @@ export const state = {
   /** Why projects or workspaces could not be read. */
   problem: "",
   unread: 0,
+  /** What remains to be done, after signing out without the daemon. */
+  signOutProblem: "",
 };
 
 /** @type {(() => void)[]} */

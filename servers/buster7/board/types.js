@@ -18,7 +18,7 @@
  */
 
 /** @typedef {{id: string, name: string, path: string, pinned: boolean}} Project */
-/** @typedef {{id: string, project: string, path: string, branch: string | null, main: boolean, dirty: boolean | null, problem?: string}} Workspace */
+/** @typedef {{id: string, project: string, path: string, branch: string | null, main: boolean, git: boolean, dirty: boolean | null, problem?: string}} Workspace */
 /** @typedef {{id: number, from: string, via: string, text: string, at: string}} Message */
 
 /** @typedef {number | [number, number, number]} Colour */

@@ -3,7 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { connect } from "./mcp.js";
 
 export async function startBuster7() {
@@ -16,6 +16,7 @@ export async function startBuster7() {
   return {
     home,
     env,
+    program,
     agent,
     b7: (...args) => run(program, args),
     link: () => run(program, ["open", "--no-browser"]).trim(),
@@ -23,7 +24,10 @@ export async function startBuster7() {
     repository(name, files) {
       const path = join(home, name);
       mkdirSync(path);
-      for (const [file, text] of Object.entries(files)) writeFileSync(join(path, file), text);
+      for (const [file, text] of Object.entries(files)) {
+        mkdirSync(dirname(join(path, file)), { recursive: true });
+        writeFileSync(join(path, file), text);
+      }
       run("git", ["init", "-b", "main"], path);
       run("git", ["add", "."], path);
       run("git", ["-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "-m", "Start"], path);

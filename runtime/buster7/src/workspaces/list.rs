@@ -82,6 +82,7 @@ impl<'a> Survey<'a> {
             path: checkout.path.to_string_lossy().into_owned(),
             branch: checkout.branch.clone(),
             main: checkout.is_main,
+            git: self.filters.is_some(),
             dirty: dirty.as_ref().ok().copied(),
             problem: dirty.err(),
         }

@@ -1,12 +1,12 @@
 // Adding, pinning, ordering and removing projects.
 
-import { call } from "/shared/api.js";
 import { field, input } from "/shared/controls.js";
 import { fill, h } from "/shared/dom.js";
 import { icon } from "/shared/icons.js";
 import { menuButton, messageOf, openDialog } from "/shared/overlays.js";
 import { go, HOME, shown } from "../routes.js";
 import { state } from "../state.js";
+import { call } from "../tools.js";
 
 /** @import { Project } from "../types.js" */
 /** @typedef {{path: string, parent: string | null, dirs: {name: string, git: boolean}[], next_offset?: number}} Listing */

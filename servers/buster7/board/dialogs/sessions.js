@@ -1,11 +1,11 @@
 // Starting, resizing and killing a session.
 
-import { call } from "/shared/api.js";
 import { field, input, select } from "/shared/controls.js";
 import { h } from "/shared/dom.js";
 import { openDialog } from "/shared/overlays.js";
 import { go, HOME, linkTo, shown } from "../routes.js";
 import { change, placeOf, state } from "../state.js";
+import { call } from "../tools.js";
 
 /** @import { Session } from "../types.js" */
 
@@ -41,7 +41,7 @@ export function newSession(workspace = state.workspaces.find(({ project }) => pr
 export function resizeSession(session) {
   const [cols, rows] = [session.cols, session.rows].map((value) => input({ type: "number", required: true, value }));
   const submit = () => call("resize", { session: session.id, cols: cols.valueAsNumber, rows: rows.valueAsNumber });
-  openDialog({ title: `Size of ${session.name}`, action: "Resize", submit },
+  return openDialog({ title: `Size of ${session.name}`, action: "Resize", submit },
     h("div", { class: "row" }, field("Columns", cols), field("Rows", rows)),
     h("p", { class: "muted small" }, "Agents and other viewers see the same size."));
 }
@@ -51,6 +51,6 @@ export function killSession(session) {
   const ended = session.state === "exited";
   const action = ended ? "Remove" : "Kill";
   const submit = () => call("kill_sessions", { sessions: [session.id] }).then(() => go(HOME));
-  openDialog({ title: `${action} ${session.name}?`, action, danger: true, submit },
+  return openDialog({ title: `${action} ${session.name}?`, action, danger: true, submit },
     h("p", {}, ended ? "Its output is discarded." : "Every process that it started ends, and its output is discarded."));
 }

@@ -3,10 +3,19 @@
 import { request, signOut } from "/shared/api.js";
 import { button, field, input } from "/shared/controls.js";
 import { h } from "/shared/dom.js";
-import { openDialog, toast } from "/shared/overlays.js";
+import { messageOf, openDialog, toast } from "/shared/overlays.js";
 import { themeField } from "/shared/theme.js";
+import { change, state } from "../state.js";
+import { reword } from "../tools.js";
 
 /** @typedef {{saved: {server: string, has_token: boolean} | null, this: {address: string, command: string}}} Connection */
+
+const signOutButton = () =>
+  button("Sign out of this browser", () => signOut().catch((error) => change({ signOutProblem: messageOf(error) })));
+
+/** The theme and signing out need no daemon. */
+const showLocalSettings = (/** @type {unknown} */ why) =>
+  openDialog({ title: "Settings" }, themeField(), h("p", { class: "notice warn" }, messageOf(why)), h("div", { class: "row" }, signOutButton()));
 
 /** @param {Connection} connection */
 function showSettings({ saved, this: here }) {
@@ -14,7 +23,7 @@ function showSettings({ saved, this: here }) {
   const token = input({ type: "password", placeholder: saved?.has_token ? "Enter it again to save a change" : "That server's token" });
 
   async function submit() {
-    await request("PUT", "/connection", { server: server.value.trim(), token: token.value.trim() || undefined });
+    await request("PUT", "/connection", { server: server.value.trim(), token: token.value.trim() || undefined }).catch(reword);
     toast(`Saved. b7 on the daemon's machine now uses ${server.value.trim()}.`);
   }
 
@@ -37,7 +46,10 @@ function showSettings({ saved, this: here }) {
       field("Server", server), field("Token", token)),
     h("div", { class: "row" },
       saved && button("Forget the connection", () => forget().catch(toast)),
-      button("Sign out of this browser", () => signOut().catch(toast))));
+      signOutButton()));
 }
 
-export const openSettings = () => request("GET", "/connection").then(showSettings, toast);
+export function openSettings() {
+  if (state.link === "offline") return showLocalSettings("The daemon is not answering, so its connections cannot be shown.");
+  return request("GET", "/connection").then(showSettings, showLocalSettings);
+}

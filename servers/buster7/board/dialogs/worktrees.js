@@ -1,10 +1,10 @@
 // Making and removing worktrees.
 
-import { call } from "/shared/api.js";
 import { field, input } from "/shared/controls.js";
 import { h } from "/shared/dom.js";
-import { openDialog } from "/shared/overlays.js";
+import { openDialog, toast } from "/shared/overlays.js";
 import { branchOf } from "../state.js";
+import { call } from "../tools.js";
 
 /** @import { Project, Workspace } from "../types.js" */
 
@@ -21,12 +21,27 @@ export function newWorktree(project) {
 /** @param {Workspace} workspace */
 export function removeWorktree(workspace) {
   const force = h("input", { type: "checkbox" });
-  const override = h("label", { class: "row", hidden: true }, force, "Remove it anyway, and lose its uncommitted work");
-  const submit = () =>
-    call("remove_worktree", { workspace: workspace.id, force: force.checked }).catch((refusal) => {
-      override.hidden = !["worktree_dirty", "worktree_in_use"].includes(refusal.code);
+  const consequence = h("span");
+  const override = h("label", { class: "row", hidden: true }, force, consequence);
+  /** What the person was warned of. Work or a session that came since is never covered by the tick. */
+  let warning = "";
+
+  /** @param {boolean} anyway */
+  const remove = (anyway) => call("remove_worktree", { workspace: workspace.id, force: anyway, kill_sessions: anyway });
+
+  async function submit() {
+    const { kept_in, kept_until } = await remove(false).catch((refusal) => {
+      if (force.checked && refusal.message === warning) return remove(true);
+      [warning, force.checked] = [refusal.message, false];
+      const hasSessions = warning.includes("live sessions");
+      const losses = [refusal.code === "worktree_dirty" && "lose its uncommitted work", hasSessions && "kill its sessions"].filter(Boolean);
+      override.hidden = losses.length === 0;
+      consequence.textContent = `Remove it anyway: ${losses.join(" and ")}`;
       throw refusal;
     });
+    if (kept_in) toast(`Its ignored files are in ${kept_in} until ${new Date(`${kept_until}T12:00`).toLocaleDateString()}.`);
+  }
   openDialog({ title: `Remove worktree ${branchOf(workspace)}?`, action: "Remove", danger: true, submit },
-    h("p", {}, "This deletes ", h("code", {}, workspace.path), ", ignored files included. The branch and its commits stay."), override);
+    h("p", {}, "This deletes ", h("code", {}, workspace.path), ". The branch and its commits stay, and ignored files such as .env are kept for 14 days."),
+    override);
 }

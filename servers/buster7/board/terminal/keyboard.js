@@ -1,6 +1,7 @@
 // Turns typing into input. Text comes through a field, so that IMEs and phone keyboards work.
 
 import { h } from "/shared/dom.js";
+import { pasteFromClipboard } from "../dialogs/paste.js";
 
 /** @import { Input } from "../types.js" */
 
@@ -22,11 +23,12 @@ function keyName(event, fullScreen) {
   if (NAMED.test(key)) return `${held}${shiftKey ? "S-" : ""}${key}`;
   const makesText = !held || event.getModifierState("AltGraph") || (ON_MAC && !ctrlKey);
   if (makesText || [...key].length > 1) return undefined;
-  const pastes = key === "v" && !ON_MAC && !fullScreen;
-  if (ctrlKey && (pastes || (shiftKey && /[a-z]/i.test(key)) || /[-+=0]/.test(key))) return undefined;
   // On a layout such as Russian, Ctrl+C is known by the key's place.
   const latin = /[ -~]/.test(key) ? key : event.code.match(/^Key(.)$/)?.[1].toLowerCase();
-  return latin && held + (latin === " " ? "Space" : latin);
+  if (!latin) return undefined;
+  const pastes = latin.toLowerCase() === "v" && !ON_MAC && !fullScreen;
+  if (ctrlKey && (pastes || (shiftKey && /[a-z]/i.test(latin)) || /[-+=0]/.test(latin))) return undefined;
+  return held + (latin === " " ? "Space" : latin);
 }
 
 /**
@@ -61,6 +63,11 @@ export function createKeyboard({ send, isFullScreen, intercept }) {
     return h("button", { class: "button", "aria-label": name, onmousedown, onclick }, label);
   }
 
+  /** @param {string} [text] */
+  function paste(text) {
+    if (text) send({ type: "paste", text });
+  }
+
   function reset() {
     field.value = FILLER;
     field.classList.remove("composing");
@@ -91,12 +98,12 @@ export function createKeyboard({ send, isFullScreen, intercept }) {
   field.addEventListener("focus", reset);
   field.addEventListener("paste", (event) => {
     event.preventDefault();
-    const text = event.clipboardData?.getData("text/plain");
-    if (text) send({ type: "paste", text });
+    paste(event.clipboardData?.getData("text/plain"));
   });
 
   holdCtrl(false);
   const buttons = ROW_KEYS.map(([label, key]) => rowButton(label, key, () => press(key)));
   const interrupt = rowButton("^C", "Interrupt", () => press("C-c"));
-  return { field, row: h("div", { class: "key-row" }, ...buttons.toSpliced(2, 0, ctrl, interrupt)) };
+  const pasteKey = rowButton("Paste", "Paste", () => pasteFromClipboard(paste));
+  return { field, row: h("div", { class: "key-row" }, ...buttons.toSpliced(2, 0, ctrl, interrupt), pasteKey) };
 }

@@ -11,7 +11,9 @@ import { createScreen } from "./screen.js";
 
 const INTERVAL_MS = 16;
 /** Cell sizes in whole pixels, largest first. A screen too big for the last one pans. */
-const CELLS = [{ width: 8, height: 17 }, { width: 7, height: 15 }, { width: 6, height: 13 }];
+const CELLS = [10, 9, 8, 7, 6].flatMap((width) => [1, 0, -1].map((spacing) => ({ width, height: 2 * width + spacing })));
+/** The size that **Fit to window** aims at, and the one for a screen that is too wide for any. */
+const [USUAL_CELL, PANNED_CELL] = [{ width: 8, height: 17 }, { width: 7, height: 15 }];
 /** The padding of `.viewport`, both sides together. */
 const PADDING = 24;
 
@@ -31,7 +33,8 @@ export function createTerminal(session, leave) {
   const viewport = h("div", { class: "viewport", tabindex: -1 }, screen.element);
   const toLatest = button("Back to the latest output", () => (scrollTo(0), focus()), { icon: "down", kind: "primary floating" });
   const paused = h("span", { class: "badge accent floating", hidden: true }, "Paused while text is selected");
-  const element = h("div", { class: "terminal" }, h("div", { class: "stage" }, viewport, toLatest, paused), keyboard.row);
+  const stage = h("div", { class: "stage" }, viewport, toLatest, paused);
+  const element = h("div", { class: "terminal" }, stage, keyboard.row);
   screen.element.append(keyboard.field);
   toLatest.hidden = true;
 
@@ -45,10 +48,10 @@ export function createTerminal(session, leave) {
   }
 
   /** @param {{width: number, height: number}} cell */
-  function roomFor(cell = CELLS[0]) {
+  function roomFor(cell = USUAL_CELL) {
     const cols = Math.floor((viewport.offsetWidth - PADDING) / cell.width);
     const rows = Math.floor((viewport.offsetHeight - PADDING) / cell.height);
-    return { cols: Math.max(2, cols), rows: Math.max(1, rows) };
+    return { cols: Math.min(Math.max(2, cols), 1000), rows: Math.min(Math.max(1, rows), 500) };
   }
 
   function paint() {
@@ -56,7 +59,7 @@ export function createTerminal(session, leave) {
     if (!frame || isSelecting()) return;
     const { cols, rows } = frame.size;
     const fitting = CELLS.find((cell) => roomFor(cell).cols >= cols && roomFor(cell).rows >= rows);
-    const cell = fitting ?? CELLS.find((each) => roomFor(each).cols >= cols) ?? CELLS[1];
+    const cell = fitting ?? CELLS.find((each) => each.width <= USUAL_CELL.width && roomFor(each).cols >= cols) ?? PANNED_CELL;
     screen.element.style.setProperty("--cell", `${cell.width}px`);
     screen.element.style.setProperty("--row", `${cell.height}px`);
     screen.draw(ended ? { ...frame, cursor: null } : frame);
@@ -103,15 +106,23 @@ export function createTerminal(session, leave) {
     return true;
   }
 
+  /** @param {KeyboardEvent} event A key that was pressed while the focus was elsewhere. */
+  function takeKey(event) {
+    getSelection()?.removeAllRanges();
+    focus();
+    if (!keyboard.field.dispatchEvent(new KeyboardEvent("keydown", event))) event.preventDefault();
+  }
+
   // Selecting takes the focus from the field. Copying keeps it away; any other key gives it back.
   viewport.addEventListener("keydown", (event) => {
     if (event.target !== viewport || ["Control", "Meta", "Shift", "Alt"].includes(event.key)) return;
     event.stopPropagation();
     const copies = (event.ctrlKey || event.metaKey) && event.code === "KeyC" && isSelecting();
     if (copies) document.execCommand("copy");
+    if (!copies) return takeKey(event);
     getSelection()?.removeAllRanges();
     focus();
-    if (copies || !keyboard.field.dispatchEvent(new KeyboardEvent("keydown", event))) event.preventDefault();
+    event.preventDefault();
   });
   viewport.addEventListener("copy", (event) => {
     event.preventDefault();
@@ -128,7 +139,10 @@ export function createTerminal(session, leave) {
   return {
     element,
     focus,
+    takeKey,
     roomFor,
+    /** @param {HTMLElement} notice The hidden field keeps the focus under it, so that keys go nowhere. */
+    cover: (notice) => stage.append(h("div", { class: "gone" }, notice)),
     /** @param {boolean} value */
     setEnded(value) {
       if (ended === value) return;

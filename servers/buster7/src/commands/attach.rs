@@ -138,8 +138,8 @@ impl Attachment<'_> {
                 }
                 self.view.label = label(&ours.session);
             }
-            ToViewer::Error { message } => self.view.notice = Some(message),
-            ToViewer::Changed { .. } => return Ok(None),
+            ToViewer::Error { message, .. } => self.view.notice = Some(message),
+            ToViewer::Changed { .. } | ToViewer::Pulse => return Ok(None),
         }
         self.draw().map(|()| None)
     }

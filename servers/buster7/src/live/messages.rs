@@ -30,6 +30,9 @@ pub enum FromViewer {
         session: String,
         input: PersonInput,
     },
+    /// Sent once at the start, and then in answer to each of the daemon's. Input that follows an
+    /// answer was typed after that pulse left, which tells the daemon how old it can be.
+    Pulse,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -49,8 +52,11 @@ pub enum ToViewer {
         frame: Frame,
     },
     Error {
+        code: String,
         message: String,
     },
+    /// The daemon is still there. It comes two seconds after the viewer's.
+    Pulse,
 }
 
 #[derive(Serialize, Deserialize)]

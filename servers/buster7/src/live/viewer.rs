@@ -12,7 +12,7 @@ use futures_util::stream::{SplitSink, SplitStream};
 use futures_util::{SinkExt, StreamExt};
 use specsmith_mcp::{Error, Result};
 use tokio::sync::mpsc;
-use tokio::time::timeout;
+use tokio::time::{Instant, sleep_until, timeout};
 
 use super::frames::{View, Watch};
 use super::messages::{FromViewer, ToViewer};
@@ -22,6 +22,9 @@ use super::news;
 const LONGEST_STALL: Duration = Duration::from_secs(60);
 /// Proxies close a socket that stays quiet for a minute.
 const KEEP_ALIVE: Duration = Duration::from_secs(30);
+const PULSE_INTERVAL: Duration = Duration::from_secs(2);
+/// Input that may be older than this was held up by a pause of the daemon or of the network.
+const MAX_INPUT_AGE: Duration = Duration::from_secs(8);
 const QUEUED_INPUTS: usize = 16;
 
 pub(super) type Outbox = mpsc::Sender<ToViewer>;
@@ -31,6 +34,16 @@ struct Viewer {
     outbox: Outbox,
     inputs: mpsc::Sender<(Arc<Session>, PersonInput)>,
     watches: HashMap<String, Watch>,
+    /// Only a viewer that has sent a pulse has one.
+    pulse: Option<Pulse>,
+}
+
+struct Pulse {
+    /// What the viewer sends now, it sent after this time.
+    answered: Instant,
+    /// When the daemon's next pulse is due, or when it was sent.
+    next: Instant,
+    is_sent: bool,
 }
 
 pub async fn converse(daemon: Arc<Daemon>, socket: WebSocket) {
@@ -39,8 +52,13 @@ pub async fn converse(daemon: Arc<Daemon>, socket: WebSocket) {
     let (inputs, typed) = mpsc::channel(QUEUED_INPUTS);
     // In a task of its own, so that what was typed just before leaving still arrives.
     tokio::spawn(deliver(typed, outbox.clone()));
-    let viewer =
-        Viewer { daemon: daemon.clone(), outbox: outbox.clone(), inputs, watches: HashMap::new() };
+    let viewer = Viewer {
+        daemon: daemon.clone(),
+        outbox: outbox.clone(),
+        inputs,
+        watches: HashMap::new(),
+        pulse: None,
+    };
     tokio::select! {
         () = viewer.listen(stream) => {}
         () = write(sink, outgoing) => {}
@@ -51,12 +69,32 @@ pub async fn converse(daemon: Arc<Daemon>, socket: WebSocket) {
 
 impl Viewer {
     async fn listen(mut self, mut stream: SplitStream<WebSocket>) {
-        while let Some(Ok(message)) = stream.next().await {
+        loop {
+            let due = self.pulse.as_ref().filter(|pulse| !pulse.is_sent).map(|pulse| pulse.next);
+            let message = tokio::select! {
+                message = stream.next() => message,
+                () = sleep_until(due.unwrap_or_else(Instant::now)), if due.is_some() => {
+                    self.send_pulse().await;
+                    continue;
+                }
+            };
+            let Some(Ok(message)) = message else { return };
+            // Hanging up drops all that follows too, so that no line runs with its start missing.
+            if self.pulse.as_ref().is_some_and(|pulse| pulse.answered.elapsed() > MAX_INPUT_AGE) {
+                return;
+            }
             if let Message::Text(text) = message
                 && let Err(error) = self.obey(&text).await
             {
                 report(&self.outbox, &error).await;
             }
+        }
+    }
+
+    async fn send_pulse(&mut self) {
+        if let Some(pulse) = &mut self.pulse {
+            pulse.is_sent = true;
+            let _ = self.outbox.send(ToViewer::Pulse).await;
         }
     }
 
@@ -79,6 +117,11 @@ impl Viewer {
                     watch.acknowledge();
                 }
             }
+            FromViewer::Pulse => {
+                let now = Instant::now();
+                let answered = self.pulse.as_ref().map_or(now, |pulse| pulse.next);
+                self.pulse = Some(Pulse { answered, next: now + PULSE_INTERVAL, is_sent: false });
+            }
             FromViewer::Input { session, input } => {
                 let _ = self.inputs.send((self.daemon.sessions().find(&session)?, input)).await;
             }
@@ -96,7 +139,9 @@ async fn deliver(mut typed: mpsc::Receiver<(Arc<Session>, PersonInput)>, outbox:
 }
 
 async fn report(outbox: &Outbox, error: &Error) {
-    let _ = outbox.send(ToViewer::Error { message: error.to_string() }).await;
+    let _ = outbox
+        .send(ToViewer::Error { code: error.code().into(), message: error.to_string() })
+        .await;
 }
 
 async fn write(mut sink: SplitSink<WebSocket, Message>, mut outgoing: mpsc::Receiver<ToViewer>) {
