@@ -21,6 +21,7 @@ TESTS = {
     "a_page_does_not_grow_with_the_number_of_tools": ["Tools in the site's sidebar"],
     "a_silent_server_times_out": ["A server's tool list, for `import`"],
     "a_full_queue_refuses_at_once": ["Calls under way or queued"],
+    "a_handler_that_blocks_is_cut_short_at_the_limit": ["Calls under way after SIGTERM or Ctrl-C"],
     "an_overlong_line_is_refused_in_bounded_memory": ["One message"],
     "calls_wait_while_replies_are_unread_or_many_run": [
         "Calls running at once over stdio",

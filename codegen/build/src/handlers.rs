@@ -75,7 +75,8 @@ pub fn emit(spec: &Spec) -> TokenStream {
                     other => Err(specsmith_mcp::Error::new(format!("{other} is another spec's tool"))),
                 }
             };
-            let mut reply = SPEC.render(outcome.await);
+            let outcome = specsmith_mcp::generated::catch_panic(tool, outcome).await;
+            let mut reply = SPEC.render(tool, outcome, context);
             tools.after_call(tool, &mut reply, context).await;
             reply
         }
@@ -106,7 +107,14 @@ fn arm(tool: &Tool) -> TokenStream {
     let reply = match tool.output {
         Output::Text => quote!(#call.map(specsmith_mcp::Reply::text)),
         Output::Content => call,
-        Output::Json(_) => quote!(specsmith_mcp::Reply::json(&#call?)),
+        Output::Json(_) => {
+            let schema = tool.output_schema().unwrap_or_default().to_string();
+            quote! {
+                static OUTPUT: specsmith_mcp::generated::OutputSchema =
+                    specsmith_mcp::generated::OutputSchema::new(#schema);
+                OUTPUT.reply(tool, &#call?)
+            }
+        }
     };
     quote! {
         #name => {

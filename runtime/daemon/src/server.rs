@@ -2,14 +2,18 @@
 
 use std::io;
 use std::net::SocketAddr;
+use std::pin::pin;
 use std::sync::Arc;
+use std::time::Instant;
 
 use axum::body::Bytes;
 use axum::extract::{DefaultBodyLimit, Path, State};
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::{Extensions, HeaderMap, StatusCode};
 use axum::routing::{get, post};
-use axum::{Extension, Json, Router};
-use specsmith_mcp::{Caller, Context, Reply, Service, Via};
+use axum::{Json, Router};
+use specsmith_http::Peer;
+use specsmith_mcp::http::Endpoint;
+use specsmith_mcp::{Caller, Context, MAX_STOP_TIME, Reply, Service, Via};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -21,7 +25,10 @@ use crate::wire::{self, CallBody, Greeting};
 pub struct Server {
     service: Arc<dyn Service>,
     address: Option<SocketAddr>,
+    endpoint: Endpoint,
     calls: TaskTracker,
+    /// Cancels the calls under way.
+    ending: CancellationToken,
     stopping: CancellationToken,
 }
 
@@ -36,7 +43,15 @@ type Refusal = (StatusCode, String);
 impl Server {
     /// `address` is where the daemon listens for TCP, which clients may ask.
     pub fn new(service: Arc<dyn Service>, address: Option<SocketAddr>) -> Self {
-        Self { service, address, calls: TaskTracker::new(), stopping: CancellationToken::new() }
+        let endpoint = Endpoint::new(service.clone()).trust_callers();
+        let (calls, ending, stopping) = Default::default();
+        Self { service, address, endpoint, calls, ending, stopping }
+    }
+
+    /// The service's MCP endpoint. Whoever has a daemon's token can act as its owner, so callers
+    /// get the text of every error.
+    pub fn endpoint(&self) -> &Endpoint {
+        &self.endpoint
     }
 
     /// The routes for the owner-only socket, whose clients may name their folder and environment
@@ -77,10 +92,14 @@ impl Server {
         self.stopping.clone().cancelled_owned()
     }
 
-    /// Resolves once no handler runs, even for a client that has gone.
+    /// Cancels the calls under way, and waits up to [`MAX_STOP_TIME`] for their handlers.
     pub async fn calls_finished(&self) {
+        self.ending.cancel();
         self.calls.close();
-        self.calls.wait().await;
+        let own = tokio::time::timeout(MAX_STOP_TIME, self.calls.wait());
+        if !matches!(tokio::join!(own, self.endpoint.shut_down()), (Ok(()), Ok(()))) {
+            tracing::warn!("a call did not end in time, and is cut short");
+        }
     }
 
     fn router(&self, door: Door) -> Router {
@@ -104,8 +123,8 @@ async fn greet(State((server, _)): State<(Server, Door)>) -> Json<Greeting> {
 async fn call(
     State((server, door)): State<(Server, Door)>,
     Path(name): Path<String>,
-    proven: Option<Extension<Via>>,
     headers: HeaderMap,
+    extensions: Extensions,
     body: Bytes,
 ) -> Result<Json<Reply>, Refusal> {
     let spec = server.service.spec();
@@ -122,13 +141,29 @@ async fn call(
     }
 
     let caller = body.caller.filter(|_| door == Door::Local);
-    let via = proven.map(|Extension(via)| via).or(body.via).unwrap_or(Via::Cli);
+    let via = extensions.get::<Via>().copied().or(body.via).unwrap_or(Via::Cli);
     let context = Context::new(via).with_caller(caller);
     // A closed connection drops this future. The handler, in a task of its own, is only told.
     let _cancel = context.cancel_on_drop();
-    let service = server.service;
+    let (service, ending) = (server.service, server.ending);
+    // A page asks often, and its own routes are not logged either.
+    let is_logged = door == Door::Remote && via != Via::Page;
+    let logged = is_logged.then(|| (Peer::of(&headers, &extensions), Instant::now()));
     let call = context.clone();
-    let handler = async move { specsmith_mcp::call(&*service, tool, body.arguments, &call).await };
+    let handler = async move {
+        let mut answer = pin!(specsmith_mcp::call(&*service, tool, body.arguments, &call));
+        let reply = match ending.run_until_cancelled(&mut answer).await {
+            Some(reply) => reply,
+            None => {
+                call.cancel();
+                answer.await
+            }
+        };
+        if let Some((peer, started)) = logged {
+            peer.log_call(tool.name, if reply.is_error { "error" } else { "ok" }, started);
+        }
+        reply
+    };
     let reply = server.calls.spawn(handler).await;
     let reply = reply.map_err(|error| (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))?;
     context.mark_delivered();

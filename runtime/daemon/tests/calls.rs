@@ -70,8 +70,16 @@ async fn a_dropped_call_is_cancelled_and_its_handler_runs_to_the_end() {
         step = steps.recv() => step.unwrap(),
     };
     assert_eq!(began, format!("Mcp from {:?}", std::env::current_dir().ok()));
-    tokio::time::timeout(Duration::from_secs(90), server.calls_finished()).await.unwrap();
-    assert_eq!(steps.try_recv().unwrap(), "finished");
+    let last = tokio::time::timeout(Duration::from_secs(90), steps.recv()).await.unwrap();
+    assert_eq!(last.unwrap(), "finished");
+
+    // A daemon that stops cancels a call whose client still waits, and answers it.
+    let stop = async {
+        steps.recv().await;
+        server.calls_finished().await;
+    };
+    let (reply, ()) = tokio::join!(client.call(&TOOLS[0], Value::Null, Via::Mcp), stop);
+    assert!(reply.is_ok() && steps.try_recv().unwrap() == "finished");
 }
 
 #[tokio::test]

@@ -7,7 +7,7 @@ use axum::http::{Extensions, StatusCode};
 use axum::middleware::{Next, from_fn};
 use axum::response::IntoResponse;
 
-use crate::{Token, header};
+use crate::{Peer, Token, header};
 
 /// Answers 401 to a request without the token, before its body is read.
 pub fn require_token(router: Router, token: Token) -> Router {
@@ -29,6 +29,8 @@ pub fn require_bearer(
             if is_allowed {
                 return next.run(Request::from_parts(head, body)).await;
             }
+            Peer::of(&head.headers, &head.extensions)
+                .log_refusal(Some(StatusCode::UNAUTHORIZED), None);
             let words =
                 "The token is missing or wrong. Send it as `Authorization: Bearer TOKEN`.\n";
             (StatusCode::UNAUTHORIZED, [(WWW_AUTHENTICATE, "Bearer")], words).into_response()

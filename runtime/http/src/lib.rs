@@ -5,6 +5,8 @@ mod bearer;
 #[cfg(feature = "server")]
 mod origin;
 #[cfg(feature = "server")]
+mod peer;
+#[cfg(feature = "server")]
 mod server;
 #[cfg(feature = "tls")]
 pub mod tls;
@@ -15,7 +17,8 @@ pub use token::Token;
 pub use {
     bearer::{require_bearer, require_token},
     origin::{is_foreign_origin, same_local_origin, same_origin},
-    server::serve,
+    peer::Peer,
+    server::{serve, serve_and_drain},
 };
 
 /// The value of a header, if it is text.

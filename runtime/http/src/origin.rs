@@ -9,7 +9,7 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::{Next, from_fn};
 use axum::response::{IntoResponse, Response};
 
-use crate::header;
+use crate::{Peer, header};
 
 /// Whether a browser sent this request from a page that this server did not serve.
 pub fn is_foreign_origin(headers: &HeaderMap) -> bool {
@@ -20,7 +20,11 @@ pub fn is_foreign_origin(headers: &HeaderMap) -> bool {
 /// Answers 403 to a request from another site's page.
 pub fn same_origin(router: Router) -> Router {
     router.layer(from_fn(|request: Request, next: Next| async move {
-        if is_foreign_origin(request.headers()) { refusal() } else { next.run(request).await }
+        if is_foreign_origin(request.headers()) {
+            refuse(&request)
+        } else {
+            next.run(request).await
+        }
     }))
 }
 
@@ -33,7 +37,7 @@ pub async fn same_local_origin(request: Request, next: Next) -> Response {
     };
     let headers = request.headers();
     if is_foreign_origin(headers) || origin(headers).is_some_and(is_named) {
-        return refusal();
+        return refuse(&request);
     }
     next.run(request).await
 }
@@ -42,7 +46,9 @@ fn origin(headers: &HeaderMap) -> Option<Authority> {
     header(headers, "origin")?.split_once("://")?.1.parse().ok()
 }
 
-fn refusal() -> Response {
+fn refuse(request: &Request) -> Response {
+    Peer::of(request.headers(), request.extensions())
+        .log_refusal(Some(StatusCode::FORBIDDEN), None);
     let words = "A page from another origin may not call this server.\n";
     (StatusCode::FORBIDDEN, words).into_response()
 }

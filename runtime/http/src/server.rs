@@ -28,11 +28,32 @@ const TIME_TO_FINISH: Duration = Duration::from_secs(2);
 /// Serves `router` on a TCP or Unix listener until `stop`, then lets replies under way finish.
 ///
 /// Over TCP, handlers can take `ConnectInfo<SocketAddr>`.
+///
+/// ```no_run
+/// # use specsmith_http::serve;
+/// # use axum::{Router, routing::get};
+/// # async fn example(listener: tokio::net::TcpListener) {
+/// let router = Router::new().route("/", get(async || "Hello."));
+/// serve(listener, router, async { _ = tokio::signal::ctrl_c().await }).await;
+/// # }
+/// ```
 pub async fn serve<L: Listener<Addr: 'static>>(
-    mut listener: L,
+    listener: L,
     router: Router,
     stop: impl Future<Output = ()>,
 ) {
+    serve_and_drain(listener, router, stop, async {}).await;
+}
+
+/// Like [`serve`], but after `stop` it keeps the requests under way open until `drain` is done.
+pub async fn serve_and_drain<L: Listener<Addr: 'static>, T>(
+    mut listener: L,
+    router: Router,
+    stop: impl Future<Output = ()>,
+    drain: impl Future<Output = T>,
+) -> T {
+    let closing = CancellationToken::new();
+    let _close_connections = closing.clone().drop_guard();
     let places = Arc::new(Semaphore::new(MOST_CONNECTIONS as usize));
     let stopping = CancellationToken::new();
     let accepting = async {
@@ -43,6 +64,7 @@ pub async fn serve<L: Listener<Addr: 'static>>(
                 let _closed = tcp.set_nodelay(true);
             }
             let conversation = converse::<L>(stream, peer, router.clone(), stopping.clone());
+            let conversation = closing.clone().run_until_cancelled_owned(conversation);
             tokio::spawn(async move {
                 conversation.await;
                 drop(place);
@@ -55,7 +77,9 @@ pub async fn serve<L: Listener<Addr: 'static>>(
     }
     drop(listener);
     stopping.cancel();
+    let drained = drain.await;
     let _late = tokio::time::timeout(TIME_TO_FINISH, places.acquire_many(MOST_CONNECTIONS)).await;
+    drained
 }
 
 async fn converse<L: Listener>(
@@ -77,6 +101,6 @@ async fn converse<L: Listener>(
         pin!(builder.serve_connection(TokioIo::new(stream), service).with_upgrades());
     if stopping.run_until_cancelled(connection.as_mut()).await.is_none() {
         connection.as_mut().graceful_shutdown();
-        let _late = tokio::time::timeout(TIME_TO_FINISH, connection).await;
+        let _closed = connection.await;
     }
 }

@@ -19,7 +19,7 @@ impl Token {
     pub fn generate() -> Self {
         let mut bytes = [0; 32];
         getrandom::fill(&mut bytes).expect("the system has a source of randomness");
-        Self::new(hex::encode(bytes))
+        Self::new(bytes.iter().map(|byte: &u8| format!("{byte:02x}")).collect())
     }
 
     /// The secret itself, which `Debug` does not show.

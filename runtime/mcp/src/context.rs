@@ -35,6 +35,8 @@ pub(crate) type ProgressSink = Arc<dyn Fn(f64, Option<f64>, &str) + Send + Sync>
 pub struct Context {
     via: Via,
     caller: Option<Arc<Caller>>,
+    pub(crate) is_remote: bool,
+    pub(crate) traceparent: Option<Arc<str>>,
     cancellation: CancellationToken,
     pub(crate) progress: Option<ProgressSink>,
     shared: Arc<Mutex<Shared>>,
@@ -45,6 +47,8 @@ struct Shared {
     /// At most one value of each type.
     state: Vec<Arc<dyn Any + Send + Sync>>,
     on_delivery: Delivery,
+    /// Whether the caller itself cancelled. A stopping server does too, but still replies.
+    is_abandoned: bool,
 }
 
 /// The callbacks that wait for a reply to be written. Dropping them runs none.
@@ -88,8 +92,35 @@ pub struct Caller {
 impl Context {
     /// For calling a tool yourself, as a test does. Make a new one for each call.
     pub fn new(via: Via) -> Self {
-        let cancellation = CancellationToken::new();
-        Self { via, caller: None, cancellation, progress: None, shared: Arc::default() }
+        Self::with_cancellation(via, CancellationToken::new())
+    }
+
+    pub(crate) fn with_cancellation(via: Via, cancellation: CancellationToken) -> Self {
+        let (caller, traceparent, progress, shared) = Default::default();
+        Self { via, caller, is_remote: false, traceparent, cancellation, progress, shared }
+    }
+
+    /// Marks the caller as one who must not see an [unexpected error's](crate::Error) text. Use
+    /// it if you pass a stranger's request to [`call`](crate::call) yourself.
+    ///
+    /// ```
+    /// use specsmith_mcp::{Context, Via};
+    ///
+    /// let context = Context::new(Via::Page).with_remote(true);
+    /// assert!(context.is_remote() && context.traceparent().is_none());
+    /// ```
+    pub fn with_remote(self, is_remote: bool) -> Self {
+        Self { is_remote, ..self }
+    }
+
+    /// Whether the caller came over HTTP, and is not trusted as the server's owner.
+    pub fn is_remote(&self) -> bool {
+        self.is_remote
+    }
+
+    /// The W3C `traceparent` of a call over HTTP, to pass on to the services that you call.
+    pub fn traceparent(&self) -> Option<&str> {
+        self.traceparent.as_deref()
     }
 
     /// Sets what [`caller`](Self::caller) gives.
@@ -108,20 +139,25 @@ impl Context {
         self.caller.as_deref()
     }
 
-    /// Resolves once the caller has given up. A handler is never dropped midway, so one that
-    /// waits should wait on this too.
+    /// Resolves once the caller has given up, or the server is stopping. A handler is never
+    /// dropped midway, so one that waits should wait on this too.
     pub async fn cancelled(&self) {
         self.cancellation.cancelled().await;
     }
 
-    /// Whether the caller has given up.
+    /// Whether the caller has given up, or the server is stopping.
     pub fn is_cancelled(&self) -> bool {
         self.cancellation.is_cancelled()
     }
 
     /// Tells the handler that its caller has given up.
     pub fn cancel(&self) {
+        self.shared.lock().is_abandoned = true;
         self.cancellation.cancel();
+    }
+
+    pub(crate) fn is_abandoned(&self) -> bool {
+        self.shared.lock().is_abandoned
     }
 
     /// Cancels the call when the returned value is dropped, as when its connection closes.

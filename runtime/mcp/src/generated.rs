@@ -4,6 +4,8 @@ pub use serde;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+pub use crate::output::OutputSchema;
+pub use crate::service::catch_panic;
 use crate::{Error, Result};
 
 /// Turns checked arguments into a tool's input type.

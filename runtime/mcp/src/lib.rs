@@ -24,9 +24,11 @@ pub mod generated;
 #[cfg(feature = "http")]
 pub mod http;
 mod log;
+mod output;
 mod protocol;
 mod reply;
 mod service;
+mod shutdown;
 mod stdio;
 mod table;
 
@@ -41,6 +43,7 @@ pub use log::log_to_stderr;
 pub use reply::{Image, Reply};
 pub use serde_json::Value;
 pub use service::{Call, Service, call};
+pub use shutdown::MAX_STOP_TIME;
 pub use specsmith_macros::tools;
 pub use stdio::serve_stdio;
 #[doc(hidden)]

@@ -4,7 +4,8 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde::{Deserialize, Serialize};
 
-use crate::Result;
+use crate::output::require_finite;
+use crate::{Error, Result};
 
 /// A call's result: one text and any images.
 ///
@@ -22,6 +23,9 @@ pub struct Reply {
     pub images: Vec<Image>,
     /// Whether the call failed.
     pub is_error: bool,
+    /// What the handler of a `structured` tool gave, before any hook added to the text.
+    #[serde(skip)]
+    pub(crate) checked_json: Option<String>,
 }
 
 /// A picture in a [`Reply`].
@@ -40,8 +44,10 @@ impl Reply {
         Self { text: text.into(), ..Self::default() }
     }
 
-    /// A success that holds `value` as one line of JSON.
+    /// A success that holds `value` as one line of JSON. It fails for NaN or infinity.
     pub fn json(value: &impl Serialize) -> Result<Self> {
+        require_finite(value)
+            .map_err(|why| Error::new(format!("The result is not valid: {why}")))?;
         Ok(Self::text(serde_json::to_string(value)?))
     }
 

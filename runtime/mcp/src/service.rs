@@ -6,7 +6,7 @@ use std::pin::Pin;
 use futures_util::FutureExt;
 use serde_json::Value;
 
-use crate::{Context, Error, Reply, Spec, Tool};
+use crate::{Context, Error, Reply, Result, Spec, Tool};
 
 /// A call under way.
 pub type Call<'a> = Pin<Box<dyn Future<Output = Reply> + Send + 'a>>;
@@ -30,7 +30,8 @@ pub type Call<'a> = Pin<Box<dyn Future<Output = Reply> + Send + 'a>>;
 ///         if tool.effect == Effect::Read {
 ///             return self.0.call(tool, input, context);
 ///         }
-///         Box::pin(async { self.spec().render(Err(Error::new("This journal is read-only."))) })
+///         let refusal = Err(Error::new("This journal is read-only."));
+///         Box::pin(async { self.spec().render(tool, refusal, context) })
 ///     }
 /// }
 /// ```
@@ -64,13 +65,18 @@ pub async fn call(
     arguments: Value,
     context: &Context,
 ) -> Reply {
-    let answer = async { service.call(tool, arguments, context).await };
-    AssertUnwindSafe(answer).catch_unwind().await.unwrap_or_else(|_| {
+    let answer = async { Ok(service.call(tool, arguments, context).await) };
+    service.spec().render(tool, catch_panic(tool, answer).await, context)
+}
+
+/// Turns a panic in a call of `tool` into an error.
+pub async fn catch_panic(tool: &Tool, call: impl Future<Output = Result<Reply>>) -> Result<Reply> {
+    AssertUnwindSafe(call).catch_unwind().await.unwrap_or_else(|_| {
         let message = format!(
             "{} hit a fault in the server and may have done part of its work. \
              Check the result before you try again; the server's log has the details.",
             tool.name
         );
-        service.spec().failure(&Error::with_code("internal", message))
+        Err(Error::with_code("internal", message))
     })
 }

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use serde_json::{Value, json};
 
 use crate::arguments::Checker;
-use crate::{Error, Reply, Result};
+use crate::{Context, Error, Reply, Result};
 
 /// A server, as its spec declares it. Generated code builds the only values.
 ///
@@ -104,12 +104,13 @@ impl Spec {
         self.tools.iter().find(|tool| tool.name == name)
     }
 
-    /// Writes a failure in this spec's error style; a success passes through.
-    pub fn render(&self, outcome: Result<Reply>) -> Reply {
-        outcome.unwrap_or_else(|error| self.failure(&error))
+    /// Turns the outcome of a call into its reply. A failure is written in this spec's error
+    /// style, and an [unexpected](Error) one is logged and kept from a remote caller.
+    pub fn render(&self, tool: &Tool, outcome: Result<Reply>, context: &Context) -> Reply {
+        outcome.unwrap_or_else(|error| self.failure(&error.reported(tool.name, context)))
     }
 
-    pub(crate) fn failure(&self, error: &Error) -> Reply {
+    fn failure(&self, error: &Error) -> Reply {
         let mut reply = Reply::text(match self.errors {
             ErrorStyle::Text => error.message().to_owned(),
             ErrorStyle::Json => {

@@ -66,7 +66,9 @@ impl Service for Forwarder {
     }
 
     fn call<'a>(&'a self, tool: &'static Tool, arguments: Value, context: &'a Context) -> Call<'a> {
-        Box::pin(async move { SPEC.render(self.answer(tool, arguments, context).await) })
+        Box::pin(
+            async move { SPEC.render(tool, self.answer(tool, arguments, context).await, context) },
+        )
     }
 }
 

@@ -7,7 +7,7 @@ use axum::Router;
 use buster7_core::Daemon;
 use include_dir::include_dir;
 use specsmith_daemon::{Home, Server};
-use specsmith_mcp::http::{Endpoint, Token, require_token};
+use specsmith_mcp::http::{Token, require_token};
 use specsmith_pages::{Access, Admission, Assets, confine};
 
 use crate::live;
@@ -28,7 +28,7 @@ impl Routes<'_> {
     pub fn over_tcp(&self, token: Token, home: &Home, address: SocketAddr) -> Router {
         let settings = Settings { home: home.clone(), address };
         let Self { daemon, server, access } = self;
-        let owners = Endpoint::new(Arc::<Daemon>::clone(daemon)).router();
+        let owners = server.endpoint().router();
         let owners = require_token(owners.merge(access.invitation_router()), token);
         let signed_in = access.guard(server.remote_router().merge(settings.router()));
         let live = live::router(
@@ -36,7 +36,8 @@ impl Routes<'_> {
             Server::clone(server),
             Admission::Token(access.clone()),
         );
-        let public = access.sign_in_router().merge(BOARD.router());
+        let public =
+            access.sign_in_router().merge(BOARD.router()).merge(server.endpoint().health());
         confine(owners.merge(signed_in).merge(live).merge(public))
     }
 

@@ -10,7 +10,7 @@ use std::time::Duration;
 use initech_core::config::{Config, McpSettings, is_usable_token};
 use initech_core::{EndpointInfo, Fleet, Settings};
 use specsmith_daemon::{Home, Instance, Server};
-use specsmith_mcp::http::{self, Endpoint, Token, require_token};
+use specsmith_mcp::http::{self, Token, require_token};
 use specsmith_mcp::{Error, Result};
 use specsmith_terminal::Size;
 use tokio::net::TcpListener;
@@ -101,8 +101,8 @@ impl Host {
         let outcome = attend(Arc::clone(&fleet), banner).await;
         server.stop();
         fleet.shut_down().await;
-        let replies = async { tokio::join!(server.calls_finished(), doors.join_all()) };
-        let _ = tokio::time::timeout(LAST_REPLIES, replies).await;
+        server.calls_finished().await;
+        let _ = tokio::time::timeout(LAST_REPLIES, doors.join_all()).await;
         Ok(outcome?)
     }
 
@@ -142,7 +142,7 @@ impl Port {
     /// Gives the banner.
     fn serve(self, fleet: &Arc<Fleet>, server: &Server, doors: &mut JoinSet<()>) -> String {
         let Self { listener, address, token } = self;
-        let endpoint = Endpoint::new(fleet.clone());
+        let endpoint = server.endpoint().clone();
         let router = require_token(endpoint.router(), token.clone());
         let url = banner::public_url(address);
         let line = banner::line(&url, &token);

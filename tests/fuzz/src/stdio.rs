@@ -39,8 +39,9 @@ impl Service for Echo {
         &SPEC
     }
 
-    fn call<'a>(&'a self, tool: &'static Tool, arguments: Value, _: &'a Context) -> Call<'a> {
-        Box::pin(async { SPEC.render(tool.check(arguments).and_then(|taken| Reply::json(&taken))) })
+    fn call<'a>(&'a self, tool: &'static Tool, arguments: Value, context: &'a Context) -> Call<'a> {
+        let outcome = tool.check(arguments).and_then(|taken| Reply::json(&taken));
+        Box::pin(async { SPEC.render(tool, outcome, context) })
     }
 }
 
@@ -68,11 +69,7 @@ async fn session(input: &[u8]) -> io::Result<String> {
     drop(requests);
     dup2_stdin(stdin)?;
     dup2_stdout(stdout)?;
-    let serving = async {
-        specsmith_mcp::serve_stdio(Arc::new(Echo)).await?;
-        // Closes the pipe's last writer.
-        Ok(dup2_stdout(io::stderr())?)
-    };
+    let serving = specsmith_mcp::serve_stdio(Arc::new(Echo));
     let (mut responses, mut output) = (Receiver::from_owned_fd(responses.into())?, String::new());
     tokio::try_join!(serving, responses.read_to_string(&mut output))?;
     Ok(output)

@@ -25,7 +25,7 @@ impl<F: Args + 'static> App<F> {
             return cli::print_completions(options, everything());
         }
         let flags = F::from_arg_matches(&matches).unwrap_or_else(|usage| usage.exit());
-        self.dispatch(matches, flags).unwrap_or_else(cli::fail)
+        self.dispatch(matches, flags).unwrap_or_else(|error| cli::fail(error.with_causes()))
     }
 
     /// The whole command, with the tools whose first word `is_wanted`.
@@ -87,10 +87,12 @@ impl<F: Args + 'static> App<F> {
         let (mode, service) = (start.mode, self.start.ok_or_else(no_command)?(start));
         cli::block_on(async {
             match (invocation, mode) {
-                (Some(invocation), _) => return Ok(invocation.run(&*service.await?).await),
+                (Some(invocation), _) => return invocation.run(&*service.await?).await,
                 #[cfg(feature = "http")]
                 (None, Mode::Http) => super::serve::run(service.await?, options).await?,
-                (None, Mode::Stdio) => stdio::serve_stdio(service.await?).await?,
+                (None, Mode::Stdio) => {
+                    stdio::serve(stdio::Streams::take()?, service.await?).await?
+                }
                 (None, _) => return Err(no_command()),
             }
             Ok(ExitCode::SUCCESS)

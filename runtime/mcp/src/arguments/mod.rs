@@ -38,9 +38,22 @@ impl Checker {
             arguments = Map::new().into();
         }
         repair::repair(&mut arguments, &self.schema);
+        match self.problems(&arguments).into_sentences("arguments") {
+            None => Ok(arguments),
+            Some(sentences) => {
+                Err(Error::invalid_arguments(format!("Bad arguments to {tool}: {sentences}")))
+            }
+        }
+    }
 
+    /// Says what is wrong with a handler's result, if anything is. A result is never repaired.
+    pub(crate) fn check_result(&self, result: &Value) -> Option<String> {
+        self.problems(result).into_sentences("result")
+    }
+
+    fn problems(&self, value: &Value) -> problems::Problems {
         let mut problems = problems::Problems::default();
-        duration::check_all(&arguments, &self.schema, &self.schema, &mut Vec::new(), &mut problems);
+        duration::check_all(value, &self.schema, &self.schema, &mut Vec::new(), &mut problems);
         let validator = self.validator.get_or_init(|| {
             // The engine that checked the spec's patterns. It also matches in linear time.
             let options = jsonschema::options().with_pattern_options(PatternOptions::regex());
@@ -48,17 +61,12 @@ impl Checker {
             let options = options.with_format("base64", |text| Bytes::from_base64(text).is_ok());
             options.build(&self.schema).expect("the generator checks schemas")
         });
-        if !validator.is_valid(&arguments) {
-            for error in validator.iter_errors(&arguments) {
-                problems.add_violation(&error, &arguments, &self.schema);
+        if !validator.is_valid(value) {
+            for error in validator.iter_errors(value) {
+                problems.add_violation(&error, value, &self.schema);
             }
         }
-        match problems.into_sentences() {
-            None => Ok(arguments),
-            Some(sentences) => {
-                Err(Error::invalid_arguments(format!("Bad arguments to {tool}: {sentences}")))
-            }
-        }
+        problems
     }
 }
 

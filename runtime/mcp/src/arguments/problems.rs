@@ -79,10 +79,7 @@ impl Problems {
     }
 
     fn add(&mut self, path: &[String], predicate: impl FnOnce() -> String) {
-        let subject = match path {
-            [] => "arguments".to_owned(),
-            _ => path.join(".").chars().take(2 * LONGEST_QUOTED).collect(),
-        };
+        let subject: String = path.join(".").chars().take(2 * LONGEST_QUOTED).collect();
         if self.told.iter().any(|(told, _)| *told == subject) {
             return;
         }
@@ -92,11 +89,14 @@ impl Problems {
         }
     }
 
-    pub fn into_sentences(self) -> Option<String> {
+    /// `whole` names the value itself.
+    pub fn into_sentences(self, whole: &str) -> Option<String> {
         let mut sentences: Vec<_> = self
             .told
             .iter()
-            .map(|(subject, predicate)| format!("`{subject}` {predicate}"))
+            .map(|(subject, predicate)| {
+                format!("`{}` {predicate}", if subject.is_empty() { whole } else { subject })
+            })
             .collect();
         if self.has_more {
             sentences.push(format!("These are the first {MOST_TOLD} problems."));

@@ -88,11 +88,32 @@ fn converted(value: &Value, schema: &Value) -> Option<Value> {
         ("string", Value::Number(number)) if !number.is_f64() => Some(number.to_string().into()),
         ("string", Value::Bool(flag)) => Some(flag.to_string().into()),
         ("array", Value::Array(_) | Value::Null) => None,
-        ("array", single) => Some(
-            embedded(single).filter(Value::is_array).unwrap_or_else(|| vec![single.clone()].into()),
-        ),
+        ("array", single) => embedded(single).filter(Value::is_array).or_else(|| {
+            (!single.as_str().is_some_and(looks_like_list)).then(|| vec![single.clone()].into())
+        }),
         ("object", text) => embedded(text).filter(Value::is_object),
         _ => None,
+    }
+}
+
+/// Whether a text that is not a JSON array was probably meant as a list, as `['a', 'b']`, `[a]`
+/// and `["a", "b"` are. A name such as `[id].tsx` was not.
+fn looks_like_list(text: &str) -> bool {
+    let starts_item = |rest: &str| rest.trim_start().starts_with(['"', '\'', '“', '‘', '\\', '{']);
+    match text.trim().split_at_checked(1) {
+        Some(("[", rest)) => {
+            starts_item(rest) || rest.ends_with(']') || (rest.contains(',') && !rest.contains(']'))
+        }
+        Some(("(", rest)) => rest.starts_with(['"', '\'']) && rest.contains(','),
+        _ => false,
+    }
+}
+
+/// Whether `schema` takes only numbers or flags, so that an empty text can mean nothing else.
+fn has_no_empty_value(schema: &Value) -> bool {
+    match schema["anyOf"].as_array() {
+        Some(choices) => choices.iter().all(has_no_empty_value),
+        None => matches!(schema["type"].as_str(), Some("integer" | "number" | "boolean" | "null")),
     }
 }
 
@@ -121,6 +142,13 @@ fn repair_fields(fields: &mut Map<String, Value>, schema: &Value) {
             if field["x-nullable"] == true {
                 continue;
             }
+        }
+        let is_blank = |value: &Value| value.as_str().is_some_and(|text| text.trim().is_empty());
+        if fields.get(name).is_some_and(is_blank)
+            && has_no_empty_value(field)
+            && !is_required(schema, name)
+        {
+            fields.shift_remove(name);
         }
         if let Some(default) = field.get("default").filter(|_| !fields.contains_key(name)) {
             fields.insert(name.clone(), default.clone());

@@ -11,6 +11,7 @@ use serde_json::{Map, Value};
 use super::flags::{self, Parameter};
 use super::{JSON, escape, fail, table, write_out};
 use crate::protocol::LONGEST_MESSAGE;
+use crate::shutdown::Shutdown;
 use crate::{
     Bytes, Caller, Context, Error, ErrorStyle, OutputKind, Reply, Result, Service, Spec, Tool, Via,
 };
@@ -78,10 +79,14 @@ impl Invocation {
     }
 
     /// Calls the tool and shows its reply.
-    pub(crate) async fn run(mut self, service: &dyn Service) -> ExitCode {
-        let context = Context::new(Via::Cli).with_caller(Some(Caller::current()));
+    pub(crate) async fn run(mut self, service: &dyn Service) -> Result<ExitCode> {
+        let shutdown = Shutdown::watch()?;
+        let context = Context::with_cancellation(Via::Cli, shutdown.token());
+        let context = context.with_caller(Some(Caller::current()));
         let reply = crate::call(service, self.tool, self.arguments.take(), &context).await;
-        self.deliver(&reply, || context.mark_delivered())
+        let code = self.deliver(&reply, || context.mark_delivered());
+        shutdown.pass_signal_on();
+        Ok(code)
     }
 
     fn deliver(&self, reply: &Reply, when_written: impl FnOnce()) -> ExitCode {
@@ -181,6 +186,10 @@ fn value(parameter: &Parameter, mut texts: Vec<String>) -> Result<Value> {
     }
     if text == "-" && !parameter.is_list() {
         text = read_input()?;
+    }
+    // A person who types `[wip]` means that one word, though a model may mean a list.
+    if parameter.is_list() && !text.contains(['"', '\'', ',']) && text.parse::<Value>().is_err() {
+        return Ok(vec![text].into());
     }
     let is_any_json = parameter.schema.get("type").is_none();
     Ok(is_any_json.then(|| serde_json::from_str(&text).ok()).flatten().unwrap_or(text.into()))

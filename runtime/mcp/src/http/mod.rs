@@ -4,24 +4,25 @@
 //! # use runtime_fixture::journal::Journal;
 //! use std::sync::Arc;
 //! use specsmith_mcp::http::axum::{Router, routing::get};
-//! use specsmith_mcp::http::{Endpoint, Token, require_token, serve};
+//! use specsmith_mcp::http::{Endpoint, Token, require_token};
 //!
-//! # async fn example() -> std::io::Result<()> {
+//! # async fn example() -> specsmith_mcp::Result<()> {
 //! let endpoint = Endpoint::new(Arc::new(Journal::default()));
 //! let token = Token::generate();
 //! println!("Token: {}", token.expose());
 //!
 //! let guarded = require_token(Router::new().route("/v1/mcp", endpoint.service()), token);
-//! let router = guarded.route("/", get(async || "The journal is at /v1/mcp."));
+//! let router = guarded.merge(endpoint.health()).route("/", get(async || "The journal is at /v1/mcp."));
 //! let listener = tokio::net::TcpListener::bind("127.0.0.1:8000").await?;
-//! serve(listener, router, async { _ = tokio::signal::ctrl_c().await }).await;
-//! # Ok(())
+//! endpoint.serve(listener, router, async { _ = tokio::signal::ctrl_c().await }).await
 //! # }
 //! ```
 
 mod clients;
 mod endpoint;
+mod exchange;
 mod headers;
+mod methods;
 
 pub use axum;
 pub use endpoint::Endpoint;

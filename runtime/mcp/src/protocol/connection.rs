@@ -29,10 +29,22 @@ pub trait Outlet: Clone + Send + Sync + 'static {
     fn deliver(&self, message: String, code: Option<i32>, delivery: Delivery);
     /// Takes a notification, and may drop it when the client is slow.
     fn notify(&self, message: String);
+    /// Adds what the transport knows of the caller to a call's context.
+    fn introduce(&self, _context: &mut Context, _request: &Request) {}
+    /// Logs how a request ended, if the transport keeps a log.
+    fn log(&self, _ending: Ending<'_>) {}
     /// Whether it can hold no more replies.
     fn is_full(&self) -> bool {
         false
     }
+}
+
+/// How a request ended.
+pub enum Ending<'a> {
+    /// With this JSON-RPC error.
+    Refused(i32),
+    /// The outcome is `ok`, `error` or `cancelled`.
+    Called { tool: &'a Tool, outcome: &'static str, context: &'a Context },
 }
 
 pub struct Connection {
@@ -75,14 +87,10 @@ impl Connection {
     }
 
     fn receive_entry(self: &Arc<Self>, entry: Entry, outlet: &impl Outlet) {
-        let refuse = |id: &Value, fault: Fault| {
-            let code = fault.code;
-            outlet.respond(fault.response(id), Some(code));
-        };
         let mut request = match entry {
             Ok(Some(request)) => request,
             Ok(None) => return,
-            Err((id, fault)) => return refuse(&id, fault),
+            Err((id, fault)) => return refuse(outlet, &id, fault),
         };
         let Some(id) = request.id.take() else {
             if request.method == "notifications/cancelled" {
@@ -93,7 +101,7 @@ impl Connection {
         match self.answer(&id, request, outlet) {
             Ok(Some(result)) => outlet.respond(response(&id, &result), None),
             Ok(None) => {}
-            Err(fault) => refuse(&id, fault),
+            Err(fault) => refuse(outlet, &id, fault),
         }
     }
 
@@ -131,7 +139,8 @@ impl Connection {
     ) -> Result<(), Fault> {
         let tool = self.offered_tool(&request.params["name"])?;
         let mut place = self.queue.join(request.size)?;
-        let mut context = Context::new(Via::Mcp);
+        let mut context = Context::with_cancellation(Via::Mcp, self.queue.stop.child_token());
+        outlet.introduce(&mut context, &request);
         let token = request.meta("progressToken").filter(|token| !token.is_null()).cloned();
         let reporting = token.map(|token| Reporting::start(&mut context, token, outlet.clone()));
         self.calls.lock().insert(id.clone(), context.clone());
@@ -140,22 +149,27 @@ impl Connection {
         let (connection, outlet) = (self.clone(), outlet.clone());
         tokio::spawn(async move {
             place.turn().await;
-            if outlet.is_full() {
-                connection.calls.lock().remove(&id);
+            let reply = if context.is_cancelled() {
+                Err(Fault::stopping())
+            } else if outlet.is_full() {
                 let words = "This batch's replies have passed 32 MiB, so this call did not run. \
                              Send it in another.";
-                return outlet
-                    .respond(Fault::new(Fault::BUSY, words).response(&id), Some(Fault::BUSY));
-            }
-            let reply = match context.is_cancelled() {
-                true => None,
-                false => Some(crate::call(&*connection.service, tool, arguments, &context).await),
+                Err(Fault::new(Fault::BUSY, words))
+            } else {
+                Ok(crate::call(&*connection.service, tool, arguments, &context).await)
             };
             drop(reporting);
             connection.calls.lock().remove(&id);
-            if let Some(reply) = reply.filter(|_| !context.is_cancelled()) {
-                let result = results::call_tool(connection.service.spec(), tool, reply, era);
-                outlet.deliver(response(&id, &result), None, context.take_delivery());
+            let called = |outcome| outlet.log(Ending::Called { tool, outcome, context: &context });
+            match reply {
+                _ if context.is_abandoned() => called("cancelled"),
+                Ok(mut reply) => {
+                    let result =
+                        results::call_tool(connection.service.spec(), tool, &mut reply, era);
+                    called(if reply.is_error { "error" } else { "ok" });
+                    outlet.deliver(response(&id, &result), None, context.take_delivery());
+                }
+                Err(fault) => refuse(&outlet, &id, fault),
             }
             drop(place);
         });
@@ -176,6 +190,12 @@ impl Connection {
     }
 }
 
+fn refuse(outlet: &impl Outlet, id: &Value, fault: Fault) {
+    let code = fault.code;
+    outlet.log(Ending::Refused(code));
+    outlet.respond(fault.response(id), Some(code));
+}
+
 /// Gathers a batch's responses, and lets its notifications through.
 #[derive(Clone)]
 struct BatchPart<O> {
@@ -192,6 +212,14 @@ impl<O: Outlet> Outlet for BatchPart<O> {
 
     fn notify(&self, message: String) {
         self.outlet.notify(message);
+    }
+
+    fn introduce(&self, context: &mut Context, request: &Request) {
+        self.outlet.introduce(context, request);
+    }
+
+    fn log(&self, ending: Ending<'_>) {
+        self.outlet.log(ending);
     }
 
     fn is_full(&self) -> bool {

@@ -111,6 +111,8 @@ impl Fault {
     pub const UNSUPPORTED_VERSION: i32 = -32022;
     /// Our own, so it is outside the range that JSON-RPC and MCP reserve.
     pub const BUSY: i32 = 429;
+    /// Our own too.
+    pub const STOPPING: i32 = 503;
 
     pub fn new(code: i32, message: impl Into<String>) -> Self {
         Self { code, message: message.into(), data: None }
@@ -120,6 +122,11 @@ impl Fault {
         let limit = LONGEST_MESSAGE >> 20;
         let words = format!("The message is over {limit} MiB. Send it in smaller parts.");
         Self::new(Self::INVALID_REQUEST, words)
+    }
+
+    pub fn stopping() -> Self {
+        let words = "The server is stopping, so this call did not run. It is safe to send again.";
+        Self::new(Self::STOPPING, words)
     }
 
     pub fn with_data(self, data: Value) -> Self {

@@ -7,7 +7,7 @@ mod queue;
 mod results;
 pub(crate) mod revision;
 
-pub(crate) use connection::{Connection, Outlet};
+pub(crate) use connection::{Connection, Ending, Outlet};
 pub(crate) use message::{Fault, Message, Request};
 pub(crate) use queue::Queue;
 

@@ -1,12 +1,13 @@
-//! Bounds the calls under way, and orders them where the spec asks for it.
+//! Bounds the calls under way, orders them where the spec asks for it, and ends them at a stop.
 
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot, watch};
+use tokio_util::sync::CancellationToken;
 
 use super::Fault;
-use crate::CallOrder;
+use crate::{CallOrder, MAX_STOP_TIME};
 
 /// A call takes one slot and one more for each `SLOT_BYTES`: 16,384 small calls, or 256 MiB.
 const SLOTS: usize = 16_384;
@@ -20,6 +21,8 @@ pub struct Queue {
     /// Closes when the latest call is over.
     last: Mutex<Option<oneshot::Receiver<()>>>,
     pace: Option<Pace>,
+    /// Cancelling this refuses new calls, and cancels those under way.
+    pub stop: CancellationToken,
 }
 
 /// Holds calls back while their client leaves replies unread.
@@ -41,7 +44,7 @@ pub struct Place {
 
 impl Queue {
     pub fn new(order: CallOrder) -> Arc<Self> {
-        Self::with_pace(order, None)
+        Self::with_pace(order, None, CancellationToken::new())
     }
 
     /// For one client. No call starts while `unread` is `most_unread` or more.
@@ -49,20 +52,24 @@ impl Queue {
         order: CallOrder,
         unread: watch::Receiver<usize>,
         most_unread: usize,
+        stop: CancellationToken,
     ) -> Arc<Self> {
         let running = Arc::new(Semaphore::new(MOST_RUNNING));
-        Self::with_pace(order, Some(Pace { running, unread, most_unread }))
+        Self::with_pace(order, Some(Pace { running, unread, most_unread }), stop)
     }
 
-    fn with_pace(order: CallOrder, pace: Option<Pace>) -> Arc<Self> {
+    fn with_pace(order: CallOrder, pace: Option<Pace>, stop: CancellationToken) -> Arc<Self> {
         let slots = Arc::new(Semaphore::new(SLOTS));
-        Arc::new(Self { slots, order, last: Mutex::default(), pace })
+        Arc::new(Self { slots, order, last: Mutex::default(), pace, stop })
     }
 
     /// Not async, so that places follow arrival and not the scheduler.
     pub fn join(&self, size: usize) -> Result<Place, Fault> {
         let needed = 1 + (size / SLOT_BYTES) as u32;
         let slots = self.slots.clone().try_acquire_many_owned(needed).map_err(|_| {
+            if self.stop.is_cancelled() {
+                return Fault::stopping();
+            }
             let words = "Too many calls are waiting, so this one did not run. \
                          Send it again once some are answered.";
             Fault::new(Fault::BUSY, words)
@@ -75,6 +82,17 @@ impl Queue {
             place._next = Some(over);
         }
         Ok(place)
+    }
+
+    /// Stops, and gives whether every call ended within [`MAX_STOP_TIME`].
+    pub async fn shut_down(&self) -> bool {
+        self.stop.cancel();
+        tokio::time::timeout(MAX_STOP_TIME, self.emptied()).await.is_ok()
+    }
+
+    /// Resolves once no call is under way. No new one can join while this waits.
+    pub async fn emptied(&self) {
+        let _all = self.slots.acquire_many(SLOTS as u32).await;
     }
 
     pub fn is_crowded(&self) -> bool {
@@ -103,7 +121,7 @@ mod tests {
     #[test]
     fn calls_wait_while_replies_are_unread_or_many_run() {
         let unread = watch::Sender::new(10);
-        let queue = Queue::paced(CallOrder::Concurrent, unread.subscribe(), 10);
+        let queue = Queue::paced(CallOrder::Concurrent, unread.subscribe(), 10, Default::default());
         let start = || {
             let mut place = queue.join(0).ok().unwrap();
             Box::pin(async move {

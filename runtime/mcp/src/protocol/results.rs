@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::revision::{self, Era};
+use crate::output::structured_content;
 use crate::{OutputKind, Reply, Service, Spec, Tool};
 
 pub fn initialize(service: &dyn Service, params: &Value) -> String {
@@ -51,13 +52,14 @@ pub fn list_tools(spec: &Spec, era: Era) -> String {
     close(format!(r#"{{"tools":[{tools}]{caching}"#), spec, era)
 }
 
-pub fn call_tool(spec: &Spec, tool: &Tool, reply: Reply, era: Era) -> String {
+pub fn call_tool(spec: &Spec, tool: &Tool, reply: &mut Reply, era: Era) -> String {
     let is_structured = tool.output == OutputKind::Structured && !reply.is_error;
-    let structured =
-        is_structured.then(|| serde_json::from_str::<Value>(&reply.text).ok()).flatten();
+    let structured = is_structured.then(|| structured_content(tool, reply)).flatten();
+    // Clients rely on the listed schema, so a reply that does not fit it is no success.
+    reply.is_error |= is_structured && structured.is_none();
     let text = serde_json::to_string(&reply.text).expect("a string is JSON");
     let mut result = format!(r#"{{"content":[{{"type":"text","text":{text}}}"#);
-    for image in reply.images {
+    for image in &reply.images {
         result += &format!(
             ",{}",
             json!({"type": "image", "data": image.data, "mimeType": image.mime_type})

@@ -11,9 +11,11 @@ use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::sync::{mpsc, watch};
 
 use self::lines::{Line, read_line};
+pub(crate) use self::streams::Streams;
 use crate::Service;
 use crate::context::Delivery;
 use crate::protocol::{Connection, Fault, LONGEST_MESSAGE, Message, Outlet, Queue};
+use crate::shutdown::Shutdown;
 
 /// Reading and queued calls pause while this much output is unread, so a stalled client costs
 /// bounded memory.
@@ -21,7 +23,10 @@ const LARGEST_BACKLOG: usize = 32 << 20;
 /// Small lines share a read or a write. Joining a whole backlog would hold it twice.
 const BUFFER_BYTES: usize = 64 << 10;
 
-/// Serves one client until its input ends and every call is answered.
+/// Serves one client until its input ends, or SIGTERM or Ctrl-C comes, and every call is answered.
+///
+/// It takes the streams for itself. From then on, what the program or a child of it prints goes
+/// to stderr, and what they read is empty.
 ///
 /// ```no_run
 /// # use runtime_fixture::journal::Journal;
@@ -30,16 +35,43 @@ const BUFFER_BYTES: usize = 64 << 10;
 /// # }
 /// ```
 pub async fn serve_stdio(service: Arc<dyn Service>) -> io::Result<()> {
-    let (input, output, _restore) = streams::open()?;
+    serve(Streams::take()?, service).await
+}
+
+pub(crate) async fn serve(streams: Streams, service: Arc<dyn Service>) -> io::Result<()> {
+    let Streams { input, output, restore: _restore } = streams;
+    let shutdown = Shutdown::watch()?;
     let backlog = watch::Sender::new(0);
-    let queue = Queue::paced(service.spec().calls, backlog.subscribe(), LARGEST_BACKLOG);
+    let (order, unread) = (service.spec().calls, backlog.subscribe());
+    let queue = Queue::paced(order, unread, LARGEST_BACKLOG, shutdown.token());
     let connection = Connection::new(service, queue.clone());
     let (lines, unwritten) = mpsc::unbounded_channel();
     let outbox = Outbox { lines, backlog: backlog.clone() };
 
-    let reading = read_messages(input, &connection, &queue, outbox);
-    let outcome = tokio::try_join!(reading, write_lines(output, unwritten, backlog));
+    // A stopping server reads on, so that it can refuse new calls in words. This is a task, so
+    // that each message does not poll it.
+    let stopped = tokio::spawn({
+        let queue = queue.clone();
+        async move {
+            queue.stop.cancelled().await;
+            queue.emptied().await;
+        }
+    });
+    let reading = async {
+        tokio::select! {
+            biased;
+            _ = stopped => Ok(()),
+            read = read_messages(input, &connection, &queue, outbox) => read,
+        }
+    };
+    let outcome = tokio::try_join!(reading, write_lines(output, unwritten, &backlog));
+
+    // Calls remain only if a stream broke. None may wait for output that will never be read.
+    backlog.send_replace(0);
     connection.cancel_all();
+    if !queue.shut_down().await {
+        return Err(io::Error::other("The client left, and a call did not end in time."));
+    }
     match outcome {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error),
         _ => Ok(()),
@@ -73,7 +105,7 @@ async fn read_messages(
 async fn write_lines(
     mut output: impl AsyncWrite + Unpin,
     mut unwritten: mpsc::UnboundedReceiver<(String, Delivery)>,
-    backlog: watch::Sender<usize>,
+    backlog: &watch::Sender<usize>,
 ) -> io::Result<()> {
     while let Some((mut text, mut deliveries)) = unwritten.recv().await {
         while text.len() < BUFFER_BYTES
@@ -84,7 +116,11 @@ async fn write_lines(
         }
         output.write_all(text.as_bytes()).await?;
         output.flush().await?;
-        backlog.send_modify(|unread| *unread -= text.len());
+        backlog.send_if_modified(|unread| {
+            let was_full = *unread >= LARGEST_BACKLOG;
+            *unread -= text.len();
+            was_full
+        });
         deliveries.confirm();
     }
     Ok(())
@@ -98,8 +134,15 @@ struct Outbox {
 
 impl Outlet for Outbox {
     fn deliver(&self, message: String, _code: Option<i32>, delivery: Delivery) {
+        if self.lines.is_closed() {
+            return;
+        }
         let line = message + "\n";
-        self.backlog.send_modify(|unread| *unread += line.len());
+        // Those who wait, wait for it to shrink.
+        self.backlog.send_if_modified(|unread| {
+            *unread += line.len();
+            false
+        });
         let _gone = self.lines.send((line, delivery));
     }
 

@@ -1,4 +1,4 @@
-//! Standard input and output as async streams.
+//! Takes standard input and output for the protocol alone, as async streams.
 //!
 //! tokio's own hand every read and write to another thread, which doubles a round trip. Pipes and
 //! sockets, which is what clients give a server, can be polled directly.
@@ -9,38 +9,55 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::FileTypeExt;
 
 use rustix::io::ioctl_fionbio;
+use rustix::stdio::{dup2_stdin, dup2_stdout};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::unix::pipe::{Receiver, Sender};
 
 type Input = Box<dyn AsyncRead + Send + Unpin>;
 type Output = Box<dyn AsyncWrite + Send + Unpin>;
 
+/// The streams that the client gave this process.
+pub struct Streams {
+    pub(super) input: Input,
+    pub(super) output: Output,
+    pub(super) restore: Restore,
+}
+
 /// Makes the streams blocking again when dropped, for whoever shares them.
 #[derive(Default)]
 pub struct Restore(Vec<OwnedFd>);
 
-pub fn open() -> io::Result<(Input, Output, Restore)> {
-    let mut restore = Restore::default();
-    let input: Input = match pollable(io::stdin(), &mut restore)? {
-        Some(file) => Box::new(Receiver::from_file_unchecked(file)?),
-        None => Box::new(tokio::io::stdin()),
-    };
-    let output: Output = match pollable(io::stdout(), &mut restore)? {
-        Some(file) => Box::new(Sender::from_file_unchecked(file)?),
-        None => Box::new(tokio::io::stdout()),
-    };
-    Ok((input, output, restore))
+impl Streams {
+    /// Moves the streams to descriptors that no child inherits. For the rest of the process,
+    /// standard input is empty and standard output goes to stderr.
+    pub fn take() -> io::Result<Self> {
+        let input = File::from(io::stdin().as_fd().try_clone_to_owned()?);
+        let output = File::from(io::stdout().as_fd().try_clone_to_owned()?);
+        dup2_stdin(File::open("/dev/null")?)?;
+        dup2_stdout(io::stderr())?;
+
+        let mut restore = Restore::default();
+        let input: Input = match make_pollable(&input, &mut restore)? {
+            true => Box::new(Receiver::from_file_unchecked(input)?),
+            false => Box::new(tokio::fs::File::from_std(input)),
+        };
+        let output: Output = match make_pollable(&output, &mut restore)? {
+            true => Box::new(Sender::from_file_unchecked(output)?),
+            false => Box::new(tokio::fs::File::from_std(output)),
+        };
+        Ok(Self { input, output, restore })
+    }
 }
 
-fn pollable(stream: impl AsFd, restore: &mut Restore) -> io::Result<Option<File>> {
-    let file = File::from(stream.as_fd().try_clone_to_owned()?);
+/// Gives false for a file or a terminal, which it leaves as it is.
+fn make_pollable(file: &File, restore: &mut Restore) -> io::Result<bool> {
     let kind = file.metadata()?.file_type();
     if !kind.is_fifo() && !kind.is_socket() {
-        return Ok(None);
+        return Ok(false);
     }
     restore.0.push(file.try_clone()?.into());
-    ioctl_fionbio(&file, true)?;
-    Ok(Some(file))
+    ioctl_fionbio(file, true)?;
+    Ok(true)
 }
 
 impl Drop for Restore {

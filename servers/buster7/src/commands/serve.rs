@@ -76,7 +76,8 @@ async fn serve(
     }
     tracing::info!("stopping");
     daemon.shut_down().await;
-    let replies = async { tokio::join!(server.calls_finished(), remote, local) };
+    server.calls_finished().await;
+    let replies = async { tokio::join!(remote, local) };
     let _ = tokio::time::timeout(LAST_REPLIES, replies).await;
     Ok(())
 }

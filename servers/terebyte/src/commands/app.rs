@@ -67,6 +67,7 @@ async fn listen(app: &Arc<App>, Options { port, no_browser }: Options) -> Result
         }
     };
     serve(listener, router, stop).await;
+    tools.calls_finished().await;
     Ok(())
 }
 

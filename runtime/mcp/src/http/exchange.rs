@@ -1,0 +1,64 @@
+//! One POST, as the protocol sees it.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use serde_json::Value;
+use specsmith_http::Peer;
+use tokio::sync::mpsc;
+
+use crate::Context;
+use crate::context::Delivery;
+use crate::protocol::{Connection, Ending, Outlet, Request};
+
+pub const UNREAD_EVENTS: usize = 256;
+
+/// A client without a session cancels by hanging up.
+pub struct CancelOnDrop(pub Arc<Connection>);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.cancel_all();
+    }
+}
+
+/// The way back to one POST.
+#[derive(Clone)]
+pub struct Exchange {
+    pub sender: mpsc::Sender<(String, Option<i32>, Delivery)>,
+    pub is_streamed: bool,
+    pub is_remote: bool,
+    pub peer: Peer,
+    pub started: Instant,
+}
+
+impl Outlet for Exchange {
+    fn deliver(&self, message: String, code: Option<i32>, delivery: Delivery) {
+        let _gone = self.sender.try_send((message, code, delivery));
+    }
+
+    fn introduce(&self, context: &mut Context, request: &Request) {
+        // Each call of a batch can have a trace of its own, in its `_meta`.
+        let peer =
+            self.peer.clone().with_traceparent(request.meta("traceparent").and_then(Value::as_str));
+        context.traceparent = peer.traceparent.map(Arc::from);
+        context.is_remote = self.is_remote;
+    }
+
+    fn log(&self, ending: Ending<'_>) {
+        match ending {
+            Ending::Refused(code) => self.peer.log_refusal(None, Some(code)),
+            Ending::Called { tool, outcome, context } => {
+                let peer = self.peer.clone().with_traceparent(context.traceparent());
+                peer.log_call(tool.name, outcome, self.started);
+            }
+        }
+    }
+
+    fn notify(&self, message: String) {
+        // Half the room stays free, so the response always fits.
+        if self.is_streamed && self.sender.capacity() > UNREAD_EVENTS / 2 {
+            self.respond(message, None);
+        }
+    }
+}
