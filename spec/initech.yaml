@@ -14,7 +14,7 @@ calls: concurrent
 
 types:
   Activity:
-    description: running, idle, waiting (a dialog needs a person) or dead.
+    description: running, idle, waiting (a dialog or an open menu needs a person) or dead.
     enum: [running, idle, waiting, dead]
   AgentStatus:
     description: One agent.
@@ -27,7 +27,8 @@ types:
       queued: {type: integer, minimum: 0, description: How many messages wait for it.}
       timers: {type: integer, minimum: 0, description: How many timers are set for it.}
       waiting_on: {type: string, description: "The question that its dialog asks, or else why its queue is held."}
-      problem: {type: string, description: "Why it could not start, or how it ended."}
+      background: {type: string, description: "What it still runs in the background, even when its turn has ended."}
+      problem: {type: string, description: "Why it could not start, how it ended, or the error that stopped its last turn."}
       undelivered:
         type: array
         items: string
@@ -58,7 +59,7 @@ tools:
     group: Observation
     description: >-
       Read the last lines of one agent's terminal, scrollback included, as plain text. A reply holds
-      at most 40,000 bytes and says when it was cut. Call initech_status first to learn the agents'
+      at most 40,000 bytes. Its first line says so if earlier text is missing. Call initech_status first to learn the agents'
       names.
     effect: read
     cli: peek
@@ -104,10 +105,11 @@ tools:
     group: Actions
     description: >-
       Give an agent a message, which is submitted once, whole and alone. The reply begins
-      "Delivered", or "Queued" with the reason if the agent is starting, shows a dialog or holds a
-      person's draft. A queued message is delivered later, in order: do not send it again. A message
+      "Delivered", or "Queued" with the reason if the agent is starting, shows a dialog or a menu, or
+      holds a person's draft. A queued message is delivered later, in order: do not send it again. A message
       that starts with / or ! acts as it would if typed, as /compact does. To answer a dialog or
-      interrupt on purpose, give keys with an empty message; they are pressed at once. Call
+      interrupt on purpose, give keys with an empty message; they are pressed at once. From an
+      agent's own pane, keys and ! are for a supervisor only. Call
       initech_status first to learn the agents' names.
     effect: destructive
     cli: send

@@ -43,6 +43,7 @@ fn each_mistake_names_its_line_and_the_fix() {
         "- a",
         "```yaml\nroles: [a]\n```",
         "project:\u{a0}demo\nroles: [a]",
+        "roles: [a]\nkeys:\n  zom: f2\n  quit: hyper+q\n  search: f3\n  zoom: [F3]",
     ];
     let told = mistakes.map(|yaml| format!("{yaml:?}\n{}", refusal(&Project::exactly(yaml))));
     let (_, stderr) = told[9].split_once('\n').unwrap();

@@ -4,6 +4,7 @@ mod drafts;
 mod failures;
 mod states;
 mod texts;
+mod views;
 
 use std::thread;
 

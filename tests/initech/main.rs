@@ -1,5 +1,7 @@
 //! Drives the real `initech` binary, as agents and people do.
 
+mod agents;
+mod commands;
 mod config;
 mod crew;
 mod delivery;

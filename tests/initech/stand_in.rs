@@ -66,12 +66,13 @@ impl StandIn {
         assert_eq!(self.read(), expected, "the bytes that {} read", self.kind);
     }
 
-    pub fn draw_prompt(&self) {
-        self.show(&format!("\x1b[?2004h{CLEAR}Welcome\n{} ", self.prompt()));
+    /// Replaces the screen with `above` and an empty composer, as its type draws one.
+    pub fn draw_composer(&self, above: &str) {
+        self.draw(above, "");
     }
 
     pub fn become_idle(&self) {
-        self.show(&format!("\x1b[?2004h{CLEAR}{} {}", self.prompt(), self.sign("idle", '◇')));
+        self.draw("", &self.sign("idle", '◇'));
     }
 
     pub fn become_working(&self) {
@@ -80,14 +81,23 @@ impl StandIn {
             "opencode" => "esc interrupt",
             _ => "(esc to interrupt)",
         };
-        let (prompt, sign) = (self.prompt(), self.sign("working", '✦'));
-        self.show(&format!("{CLEAR}Thinking {hint}\n{prompt} {sign}"));
+        self.draw(&format!("Thinking {hint}\n"), &self.sign("working", '✦'));
     }
 
     pub fn open_dialog(&self) {
         let sign =
             if self.reports { self.sign("blocked:kind=permission", '✋') } else { "".into() };
-        self.show(&format!("{CLEAR}{QUESTION}\n❯ 1. Yes\n  2. No\n{sign}"));
+        self.open_view(&format!("{QUESTION}\n❯ 1. Yes\n  2. No\n{sign}"));
+    }
+
+    /// Replaces the whole screen, the composer included.
+    pub fn open_view(&self, view: &str) {
+        let _no_composer = fs::remove_file(self.file("composer"));
+        self.show(&format!("{CLEAR}{view}"));
+    }
+
+    pub fn report(&self, state: &str) {
+        self.show(&self.sign(state, ' '));
     }
 
     pub fn show(&self, output: &str) {
@@ -109,12 +119,26 @@ impl StandIn {
             "claude-code" => '❯',
             "codex" => '›',
             "generic" => '$',
+            "opencode" => '┃',
             _ => '>',
         }
     }
 
     pub fn file(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
+    }
+
+    fn draw(&self, above: &str, sign: &str) {
+        let prompt = self.prompt();
+        let composer = match self.kind {
+            "claude-code" | "gemini" => format!("────\n{prompt} \n────\x1b[A\x1b[3G"),
+            "opencode" => format!("  {prompt}  "),
+            _ => format!("{prompt} "),
+        };
+        if self.kind != "generic" {
+            fs::write(self.file("composer"), "").unwrap();
+        }
+        self.show(&format!("\x1b[?2004h{CLEAR}{above}{composer}\x1b7{sign}"));
     }
 
     fn sign(&self, state: &str, title: char) -> String {

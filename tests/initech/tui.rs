@@ -1,8 +1,10 @@
 //! The TUI, as a person uses it. Its agents are shells.
 
+mod alerts;
 mod commands;
 mod limits;
 mod panes;
+mod terminal;
 
 use rustix::process::{Pid, Signal, kill_process};
 use specsmith_testing::{Pty, wait_for, wait_until};

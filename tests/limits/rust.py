@@ -57,8 +57,14 @@ TESTS = {
     "a_file_that_is_too_large_or_not_utf8_is_refused": ["`initech.yaml`"],
     "a_full_queue_refuses_the_new_message_and_keeps_the_rest_in_order": ["An agent's queue"],
     "text_that_is_never_read_is_an_error_and_gets_no_submit_key": [
-        "A message that the agent does not read"
+        "A message that the agent does not read or show"
     ],
+    "text_that_stays_in_the_composer_is_not_called_delivered": [
+        "A submitted message that it is not seen to take"
+    ],
+    "a_copy_is_whole_or_refused_and_cannot_be_read_back": ["Text copied with OSC 52"],
+    "long_targets_are_refused_and_old_ones_forgotten": ["A link's target; links remembered"],
+    "cells_past_the_limit_are_plain_text": ["Links in one pane"],
     "long_replies_are_cut_and_say_so": ["The text of a peek, or of a whole patrol"],
     "commands_manage_the_agents_with_completion_and_history": ["The TUI's `grid`"],
     "the_command_line_ignores_what_is_typed_or_pasted_past_its_end": ["The TUI's command line"],

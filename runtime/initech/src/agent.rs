@@ -1,24 +1,44 @@
 //! One agent, and what it is doing.
 
 mod life_cycle;
+mod peek;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use parking_lot::{Mutex, MutexGuard};
 use specsmith_mcp::{Error, Result};
-use specsmith_terminal::{Key, PersonInput, Size, Terminal};
+use specsmith_terminal::{Key, PersonInput, Size, Terminal, Theme};
 
 use crate::api::{Activity, AgentStatus};
-use crate::config::Role;
-use crate::delivery::{Channel, Condition};
-use crate::excerpt;
-use crate::office::Office;
-use crate::queue::Queue;
+use crate::config::{AgentType, Role};
+use crate::delivery::{Channel, Condition, Reading, found_nothing_to_continue};
+use crate::log::Log;
+use crate::queue::{Queue, Sent};
+use crate::store::Store;
+
+/// Holds an agent's name in its pane.
+pub const AGENT_VARIABLE: &str = "INITECH_AGENT";
+/// Is set in a supervisor's pane.
+pub const SUPERVISOR_VARIABLE: &str = "INITECH_SUPERVISOR";
+const STOPPED: &str = "stopped";
+
+/// What every agent's terminal starts with.
+#[derive(Clone)]
+pub struct Settings {
+    /// What agents get as `INITECH_SOCKET`.
+    pub socket: PathBuf,
+    /// Each terminal's size until its pane gives it one.
+    pub size: Size,
+    pub theme: Theme,
+}
 
 pub struct Agent {
     role: Role,
-    pub(crate) office: Arc<Office>,
-    pub(crate) queue: Queue,
+    settings: Settings,
+    store: Arc<Store>,
+    log: Log,
+    pub(crate) queue: Arc<Queue>,
     /// Held through each start and stop.
     life_cycle: tokio::sync::Mutex<()>,
     state: Mutex<State>,
@@ -34,18 +54,30 @@ struct State {
     /// Between two runs of a restart it counts as starting, not dead.
     is_launching: bool,
     is_removed: bool,
+    /// The fleet is quitting.
+    is_closed: bool,
 }
 
 #[derive(Clone)]
 struct Run {
     terminal: Arc<Terminal>,
     channel: Arc<Channel>,
+    /// Its command asks to continue the last conversation.
+    continues: bool,
+}
+
+impl Run {
+    /// It exited for want of a conversation to continue, and another run will follow.
+    fn will_start_afresh(&self) -> bool {
+        self.continues && found_nothing_to_continue(&self.terminal)
+    }
 }
 
 impl Agent {
-    pub(crate) fn new(role: Role, size: Size, office: Arc<Office>) -> Arc<Self> {
-        let state = State { size, ..State::default() }.into();
-        Arc::new(Self { role, office, queue: Queue::default(), life_cycle: ().into(), state })
+    pub(crate) fn new(role: Role, settings: Settings, store: Arc<Store>, log: Log) -> Arc<Self> {
+        let state = State { size: settings.size, ..State::default() }.into();
+        let queue = Arc::new(Queue::new(role.name.clone(), store.clone(), log.clone()));
+        Arc::new(Self { role, settings, store, log, queue, life_cycle: ().into(), state })
     }
 
     pub fn name(&self) -> &str {
@@ -59,6 +91,10 @@ impl Agent {
 
     pub fn activity(&self) -> Activity {
         match self.condition() {
+            // Only a person can close the view, so the messages need one.
+            Condition::Idle | Condition::Working if self.queued() > 0 && self.rests_in_a_view() => {
+                Activity::Waiting
+            }
             Condition::Starting | Condition::Working => Activity::Running,
             Condition::Idle => Activity::Idle,
             Condition::Dialog { .. } => Activity::Waiting,
@@ -67,14 +103,51 @@ impl Agent {
     }
 
     pub fn bead(&self) -> Option<String> {
-        self.office.store.holdings(self.name()).bead
+        self.queue.holdings().bead
     }
 
-    /// Why it could not start, or how it ended.
+    /// Why it could not start, how it ended, or why its last turn failed.
     pub fn problem(&self) -> Option<String> {
+        match self.condition() {
+            Condition::Exited => {
+                let state = self.state();
+                state.problem.clone().or_else(|| ending(&state.run.as_ref()?.terminal))
+            }
+            Condition::Starting => None,
+            _ => Some(format!("its last turn failed: {}", self.reading()?.failure?)),
+        }
+    }
+
+    /// Ending it now would cut a turn or a command short.
+    pub fn is_at_work(&self) -> bool {
+        matches!(self.condition(), Condition::Working | Condition::Dialog { .. })
+            || self.background().is_some()
+    }
+
+    /// It is dead because someone asked for that.
+    pub fn was_stopped(&self) -> bool {
         let state = self.state();
-        let problem = state.problem.clone().or_else(|| ending(&state.run.as_ref()?.terminal));
-        problem.filter(|_| !state.is_launching)
+        state.problem.as_deref() == Some(STOPPED) || state.is_removed
+    }
+
+    /// How many turns this run of its program has finished.
+    pub fn turns(&self) -> u64 {
+        self.reading().map_or(0, |reading| reading.turns)
+    }
+
+    /// What it has running in the background.
+    pub fn background(&self) -> Option<String> {
+        self.reading()?.background
+    }
+
+    /// Whether a line is half typed, by the keys that have reached it.
+    pub fn has_draft(&self) -> bool {
+        self.live_channel().is_some_and(|channel| channel.has_draft())
+    }
+
+    /// The key would suspend it, and its pane has no shell to bring it back.
+    pub fn would_suspend(&self, key: Key) -> bool {
+        self.live_channel().is_some_and(|channel| channel.would_suspend(key))
     }
 
     /// The question that its dialog asks, or else why its queue is held.
@@ -88,7 +161,7 @@ impl Agent {
     }
 
     pub fn queued(&self) -> u64 {
-        self.office.store.holdings(self.name()).queued
+        self.queue.holdings().queued
     }
 
     /// Passes on a person's key, paste or click. A dead agent ignores it.
@@ -96,7 +169,7 @@ impl Agent {
         if let Some(channel) = self.live_channel()
             && let Err(error) = channel.person_input(input).await
         {
-            self.office.note(format!("{} did not take what was typed: {error}", self.name()));
+            self.log.add(format!("{} did not take what was typed: {error}", self.name()));
             return Err(Error::new(error.to_string()));
         }
         Ok(())
@@ -114,7 +187,7 @@ impl Agent {
 
     /// Blocks while it reads the process table.
     pub(crate) fn status(&self) -> AgentStatus {
-        let (activity, held) = (self.activity(), self.office.store.holdings(self.name()));
+        let (activity, held) = (self.activity(), self.queue.holdings());
         AgentStatus {
             name: self.name().to_owned(),
             activity,
@@ -124,18 +197,9 @@ impl Agent {
             queued: Some(held.queued).filter(|count| *count > 0),
             timers: Some(held.timers).filter(|count| *count > 0),
             waiting_on: self.waiting_on(),
+            background: self.background(),
             problem: self.problem(),
             undelivered: Some(self.queue.failures()).filter(|all| !all.is_empty()),
-        }
-    }
-
-    pub(crate) fn last_text(&self, lines: u64, budget: usize) -> String {
-        match self.terminal() {
-            Some(terminal) => {
-                let (lines, earlier) = terminal.last_lines_within(lines as usize, budget);
-                excerpt::tail(&lines, earlier, budget)
-            }
-            None => self.problem().map(|problem| format!("[{problem}]")).unwrap_or_default(),
         }
     }
 
@@ -145,44 +209,69 @@ impl Agent {
             Activity::Waiting | Activity::Dead => true,
             Activity::Running => false,
             Activity::Idle => {
-                let held = self.office.store.holdings(self.name());
+                let held = self.queue.holdings();
                 held.queued == 0
                     && !held.is_sending
-                    && self.run().is_some_and(|run| run.channel.has_finished_work())
+                    && self.run().is_some_and(|run| run.channel.reading().has_finished_work)
             }
         }
     }
 
+    pub(crate) fn role(&self) -> &Role {
+        &self.role
+    }
+
+    /// By its type, or because it reports its state as one does.
+    pub(crate) fn is_coding_agent(&self) -> bool {
+        self.role.agent_type != AgentType::Generic
+            || self.terminal().is_some_and(|terminal| terminal.state().agent.is_some())
+    }
+
+    pub(crate) async fn send(&self, text: String, enter: bool) -> Result<Sent> {
+        let channel = || match self.live_channel() {
+            None if self.condition() == Condition::Exited => Err(self.dead()),
+            channel => Ok(channel),
+        };
+        self.queue.send(text, enter, channel).await
+    }
+
     pub(crate) async fn press(&self, keys: &[Key]) -> Result<()> {
-        let pressed = self.channel()?.press(keys).await;
-        pressed
-            .map_err(|error| Error::new(format!("{} did not take the keys: {error}.", self.name())))
+        let (name, channel) = (self.name(), self.live_channel().ok_or_else(|| self.dead())?);
+        if keys.iter().any(|&key| channel.would_suspend(key)) {
+            return Err(Error::new(format!(
+                "No key was pressed. Ctrl+Z would suspend {name}, whose pane has no shell to \
+                 bring it back. Press Escape to interrupt it, or stop it."
+            )));
+        }
+        let pressed = channel.press(keys).await;
+        pressed.map_err(|error| Error::new(format!("{name} did not take the keys: {error}.")))
     }
 
     pub(crate) async fn set_bead(&self, bead: Option<String>) -> Result<()> {
         let _life_cycle = self.life_cycle.lock().await;
         self.check_present()?;
-        let name = self.name().to_owned();
-        let saved = self.office.save(move |db| match bead {
-            Some(bead) => db.execute("REPLACE INTO beads VALUES (?, ?)", [name, bead]),
-            None => db.execute("DELETE FROM beads WHERE agent = ?", [name]),
-        });
-        saved.await.map(drop)
+        self.store.set_bead(self.name(), bead).await
     }
 
     /// For a call that found the agent just before its removal.
-    pub(crate) fn check_present(&self) -> Result<()> {
+    fn check_present(&self) -> Result<()> {
         match self.state().is_removed {
             true => Err(Error::new(format!("{} has just been removed.", self.name()))),
             false => Ok(()),
         }
     }
 
-    pub(crate) fn channel(&self) -> Result<Arc<Channel>> {
-        self.live_channel().ok_or_else(|| {
-            let (name, problem) = (self.name(), self.problem().unwrap_or("not started yet".into()));
-            Error::new(format!("{name} is dead ({problem}), so nothing was sent. Start it first."))
-        })
+    fn dead(&self) -> Error {
+        let (name, problem) = (self.name(), self.problem().unwrap_or("not started yet".into()));
+        Error::new(format!("{name} is dead ({problem}), so nothing was sent. Start it first."))
+    }
+
+    fn rests_in_a_view(&self) -> bool {
+        self.reading().is_some_and(|reading| reading.rests_in_a_view)
+    }
+
+    fn reading(&self) -> Option<Reading> {
+        Some(self.live_channel()?.reading())
     }
 
     fn live_channel(&self) -> Option<Arc<Channel>> {
@@ -194,7 +283,12 @@ impl Agent {
         let state = self.state();
         match &state.run {
             _ if state.is_launching => Condition::Starting,
-            Some(run) => run.channel.condition(),
+            Some(run) => match run.channel.condition() {
+                Condition::Exited if state.problem.is_none() && run.will_start_afresh() => {
+                    Condition::Starting
+                }
+                condition => condition,
+            },
             None => Condition::Exited,
         }
     }

@@ -1,6 +1,6 @@
 //! Getting a message into one run of an agent's program: once, whole and alone, or not at all.
 //!
-//! A [`Channel`] watches the program and gives out a [`Turn`] only when writing is safe. Nothing
+//! A [`Channel`] watches the program and a [`Turn`] can be taken only when writing is safe. Nothing
 //! is stored here. `spec/docs/initech-delivery.md` has the rules.
 
 mod arguments;
@@ -8,13 +8,15 @@ mod channel;
 mod composer;
 mod condition;
 mod dialog;
+mod ending;
 mod message;
 mod profile;
 mod tracker;
 mod turn;
 
-pub use arguments::standalone_flag;
+pub use arguments::{arguments, found_nothing_to_continue, without_continue};
 pub use channel::Channel;
 pub use condition::{Condition, Hold};
 pub use message::check_message;
+pub use tracker::Reading;
 pub use turn::{Turn, Undelivered};

@@ -4,6 +4,7 @@ use specsmith_terminal::Line;
 
 /// What one peek or patrol may hold. Claude Code refuses a reply of more than 25,000 tokens.
 pub const REPLY_BYTES: usize = 40_000;
+pub const CUT_NOTE: &str = "[Cut to fit";
 const OPENING_CHARACTERS: usize = 80;
 
 /// The end of `lines`, under a note if more than `budget` bytes would not fit. `earlier` bytes
@@ -19,7 +20,7 @@ pub fn tail(lines: &[Line], earlier: usize, budget: usize) -> String {
         _ => kept,
     };
     let left_out = earlier + text.len() - kept.len();
-    format!("[Cut to fit: the first {left_out} bytes are left out.]\n{kept}")
+    format!("{CUT_NOTE}: the first {left_out} bytes are left out.]\n{kept}")
 }
 
 /// Enough of a message to recognise it by.

@@ -2,40 +2,31 @@
 
 use std::fs::DirBuilder;
 use std::os::unix::fs::DirBuilderExt;
-use std::path::PathBuf;
-use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
 
-use parking_lot::Mutex;
 use specsmith_mcp::{Error, Result};
-use specsmith_terminal::Size;
-use tokio::sync::{Notify, watch};
+use tokio::sync::watch;
 use tokio::task::{AbortHandle, JoinSet};
 
+use crate::agent::{Agent, Settings};
 use crate::api::Connection;
 use crate::config::Config;
+use crate::connection::EndpointInfo;
 use crate::excerpt::counted;
 use crate::log::{Log, LogLine};
-use crate::office::Office;
+use crate::queue::Queue;
+use crate::roster::Roster;
 use crate::store::Store;
-use crate::{Agent, EndpointInfo, queue};
+use crate::timers::Timers;
 
 const HIDDEN_TOKEN: &str = "********";
-
-pub struct Settings {
-    /// What agents get as `INITECH_SOCKET`.
-    pub socket: PathBuf,
-    /// Each terminal's size until its pane gives it one.
-    pub size: Size,
-}
 
 /// A project's agents, and the `Service` that answers initech's tools.
 pub struct Fleet {
     config: Config,
-    pub(crate) size: Size,
-    pub(crate) office: Arc<Office>,
-    pub(crate) agents: Mutex<Vec<Arc<Agent>>>,
-    pub(crate) timer_set: Notify,
+    pub(crate) log: Log,
+    pub(crate) roster: Arc<Roster>,
+    pub(crate) timers: Arc<Timers>,
     timer_task: OnceLock<AbortHandle>,
     endpoint: OnceLock<EndpointInfo>,
     quit: watch::Sender<bool>,
@@ -43,35 +34,38 @@ pub struct Fleet {
 
 impl Fleet {
     /// Starts every agent that can start. The caller must be the project's only instance.
-    pub async fn start(config: Config, Settings { socket, size }: Settings) -> Result<Arc<Self>> {
+    pub async fn start(config: Config, settings: Settings) -> Result<Arc<Self>> {
         let folder = config.state_folder();
         DirBuilder::new().recursive(true).mode(0o700).create(&folder).map_err(|error| {
             Error::new(format!("Cannot make {}: {}.", folder.display(), error.kind()))
         })?;
-        let office = Arc::new(Office {
-            socket,
-            store: Store::open(folder.join("initech.db")).await?,
-            log: Log::default(),
-            changes: watch::Sender::default(),
-            is_closing: false.into(),
-        });
-        let agents = config.roles.iter().map(|role| Agent::new(role.clone(), size, office.clone()));
+        let log = Log::default();
+        let store = Store::open(folder.join("initech.db"), log.clone()).await?;
+        let roster = Arc::new(Roster::new(&config, settings, store.clone(), log.clone()));
         let fleet = Arc::new(Self {
-            agents: Mutex::new(agents.collect()),
             config,
-            size,
-            office,
-            timer_set: Notify::new(),
+            timers: Arc::new(Timers::new(store.clone(), log.clone(), roster.clone())),
+            log,
+            roster,
             timer_task: OnceLock::new(),
             endpoint: OnceLock::new(),
             quit: watch::Sender::default(),
         });
-        fleet.recover().await?;
+        fleet.recover(&store).await?;
         // One that fails has logged why, and shows it in its status.
         let start = |agent: Arc<Agent>| async move { agent.start().await };
         JoinSet::from_iter(fleet.agents().into_iter().map(start)).join_all().await;
-        fleet.timer_task.get_or_init(|| tokio::spawn(fleet.clone().run_timers()).abort_handle());
+        fleet.timer_task.get_or_init(|| tokio::spawn(fleet.timers.clone().run()).abort_handle());
         Ok(fleet)
+    }
+
+    /// Those of the config in its order, then those added.
+    pub fn agents(&self) -> Vec<Arc<Agent>> {
+        self.roster.all()
+    }
+
+    pub fn agent(&self, name: &str) -> Result<Arc<Agent>> {
+        self.roster.find(name)
     }
 
     pub fn config(&self) -> &Config {
@@ -80,17 +74,17 @@ impl Fleet {
 
     /// Fires on a change in the roster, an activity, a bead, a queue, the timers or the log.
     pub fn changes(&self) -> watch::Receiver<()> {
-        self.office.changes.subscribe()
+        self.log.changes()
     }
 
     /// Oldest first.
     pub fn log(&self) -> Vec<LogLine> {
-        self.office.log.lines()
+        self.log.lines()
     }
 
     pub fn set_endpoint(&self, endpoint: EndpointInfo) {
         self.endpoint.get_or_init(|| endpoint);
-        self.office.announce();
+        self.log.announce();
     }
 
     /// `None` when there is no MCP server.
@@ -115,12 +109,11 @@ impl Fleet {
 
     /// Ends every agent's process tree. Timers and queues stay for the next start.
     pub async fn shut_down(&self) {
-        self.office.is_closing.store(true, Ordering::SeqCst);
         if let Some(task) = self.timer_task.get() {
             task.abort();
         }
-        let stop = |agent: Arc<Agent>| async move { agent.stop().await };
-        JoinSet::from_iter(self.agents().into_iter().map(stop)).join_all().await;
+        let stop = |agent: Arc<Agent>| async move { agent.close().await };
+        JoinSet::from_iter(self.roster.close().into_iter().map(stop)).join_all().await;
     }
 
     fn connection_with(&self, token: &str) -> Option<Connection> {
@@ -128,23 +121,21 @@ impl Fleet {
     }
 
     /// Accounts for what the last instance left behind.
-    async fn recover(&self) -> Result<()> {
-        for (name, text) in self.office.store.transact(queue::interrupted).await? {
+    async fn recover(&self, store: &Arc<Store>) -> Result<()> {
+        for (name, text) in store.interrupted_messages().await? {
+            let absent = || Arc::new(Queue::new(name.clone(), store.clone(), self.log.clone()));
+            let queue = self.agent(&name).map_or_else(|_| absent(), |agent| agent.queue.clone());
             let reason = "initech ended while sending it, and it will not be sent again";
-            let report = queue::failure_report("Uncertain", &text, reason);
-            self.office.note(format!("{name}: {report}"));
-            if let Ok(agent) = self.agent(&name) {
-                agent.queue.note_failure(report);
-            }
+            queue.note_failure("Uncertain", &text, reason);
         }
         // Only now, so that another crash may repeat a report but cannot lose one.
-        self.office.save(queue::forget_interrupted).await?;
-        self.fire_timers().await?;
-        for (name, held) in self.office.store.all_holdings() {
+        store.delete_interrupted_messages().await?;
+        self.timers.fire().await?;
+        for (name, held) in store.all_holdings() {
             let count = held.queued + held.timers;
             if count > 0 && self.agent(&name).is_err() {
                 let messages = counted(count, "message");
-                self.office.note(format!("Keeping {messages} for {name} until it is added again"));
+                self.log.add(format!("Keeping {messages} for {name} until it is added again"));
             }
         }
         Ok(())

@@ -3,6 +3,7 @@
 //! [`Fleet`] is the `Service` that MCP, the command line and the TUI all call. This crate prints
 //! and draws nothing.
 
+mod access;
 mod agent;
 pub mod config;
 mod connection;
@@ -10,7 +11,6 @@ mod delivery;
 mod excerpt;
 mod fleet;
 mod log;
-mod office;
 mod queue;
 mod roster;
 mod store;
@@ -22,9 +22,10 @@ pub mod api {
     specsmith_mcp::include_spec!("initech");
 }
 
-pub use agent::Agent;
+pub use access::refusal;
+pub use agent::{AGENT_VARIABLE, Agent, SUPERVISOR_VARIABLE, Settings};
 pub use config::Config;
 pub use connection::EndpointInfo;
-pub use fleet::{Fleet, Settings};
+pub use fleet::Fleet;
 pub use log::LogLine;
 pub use specsmith_terminal::PersonInput;

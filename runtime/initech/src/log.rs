@@ -1,11 +1,15 @@
-//! What has happened in the fleet lately.
+//! What has happened in the fleet lately, and the signal that something has changed.
 
 use std::collections::VecDeque;
+use std::time::Duration;
 
 use jiff::Timestamp;
-use parking_lot::Mutex;
+use specsmith_mcp::Error;
+use tokio::sync::watch;
 
 const LINES_KEPT: usize = 1000;
+/// How long background work waits after the database has failed it.
+const STORAGE_RETRY: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Debug)]
 pub struct LogLine {
@@ -13,22 +17,42 @@ pub struct LogLine {
     pub text: String,
 }
 
-#[derive(Default)]
-pub struct Log(Mutex<VecDeque<LogLine>>);
+/// A handle; its clones share one log.
+#[derive(Clone, Default)]
+pub struct Log {
+    lines: watch::Sender<VecDeque<LogLine>>,
+    changes: watch::Sender<()>,
+}
 
 impl Log {
-    pub fn add(&self, text: &str) {
-        let text = specsmith_mcp::cli::escape(text).replace('\n', " ");
+    pub fn add(&self, text: impl AsRef<str>) {
+        let text = specsmith_mcp::cli::escape(text.as_ref()).replace('\n', " ");
         tracing::info!("{text}");
-        let mut lines = self.0.lock();
-        if lines.len() == LINES_KEPT {
-            lines.pop_front();
-        }
-        lines.push_back(LogLine { time: Timestamp::now(), text });
+        self.lines.send_modify(|lines| {
+            if lines.len() == LINES_KEPT {
+                lines.pop_front();
+            }
+            lines.push_back(LogLine { time: Timestamp::now(), text });
+        });
+        self.announce();
     }
 
     pub fn lines(&self) -> Vec<LogLine> {
-        self.0.lock().iter().cloned().collect()
+        self.lines.borrow().iter().cloned().collect()
+    }
+
+    /// Wakes those who watch the fleet, for a change that needs no line.
+    pub fn announce(&self) {
+        self.changes.send_replace(());
+    }
+
+    pub fn changes(&self) -> watch::Receiver<()> {
+        self.changes.subscribe()
+    }
+
+    pub async fn back_off(&self, storage_failure: Error) {
+        self.add(storage_failure.message());
+        tokio::time::sleep(STORAGE_RETRY).await;
     }
 }
 

@@ -1,14 +1,17 @@
-//! The SQLite file that holds the queues, timers and beads.
+//! The SQLite file that holds the queues, timers and beads. All of initech's SQL is here.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use parking_lot::Mutex;
 use specsmith_mcp::Result;
-use specsmith_sqlite::rusqlite::{self, Connection};
+use specsmith_sqlite::rusqlite::{self, Connection, params};
 use tokio::sync::watch;
 use tokio::task::spawn_blocking;
+
+use crate::log::Log;
 
 const MIGRATIONS: &[&str] = &["
     CREATE TABLE messages (
@@ -35,7 +38,7 @@ const HOLDINGS: &str = "
     ) GROUP BY agent";
 
 /// What the file holds for one agent.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Holdings {
     /// Messages that wait, which leaves out one that is being sent.
     pub queued: u64,
@@ -44,7 +47,21 @@ pub struct Holdings {
     pub bead: Option<String>,
 }
 
+pub struct Message {
+    pub id: i64,
+    pub enter: bool,
+    pub text: String,
+}
+
+pub struct StoredTimer {
+    pub id: i64,
+    pub agent: String,
+    pub due: Timestamp,
+    pub text: String,
+}
+
 pub struct Store {
+    log: Log,
     path: PathBuf,
     connection: Mutex<Connection>,
     /// As of the last commit, so that drawing a frame never waits for the disk.
@@ -52,16 +69,139 @@ pub struct Store {
 }
 
 impl Store {
-    pub async fn open(path: PathBuf) -> Result<Arc<Self>> {
+    pub async fn open(path: PathBuf, log: Log) -> Result<Arc<Self>> {
         spawn_blocking(move || {
             let connection = specsmith_sqlite::open(&path, MIGRATIONS)?.into();
-            Ok(Arc::new(Self { path, connection, holdings: watch::Sender::default() }))
+            Ok(Arc::new(Self { log, path, connection, holdings: watch::Sender::default() }))
         })
         .await?
     }
 
-    /// Gives what `work` gives, once its changes are on disk.
-    pub async fn transact<T: Send + 'static>(
+    /// Queues a message, or records it as being sent. Gives its id.
+    pub async fn add_message(
+        self: &Arc<Self>,
+        agent: &str,
+        text: &str,
+        enter: bool,
+        is_being_sent: bool,
+    ) -> Result<i64> {
+        let (agent, text) = (agent.to_owned(), text.to_owned());
+        self.transact(move |db| {
+            let insert = "INSERT INTO messages (agent, enter, sending, text) VALUES (?, ?, ?, ?)";
+            db.execute(insert, params![agent, enter, is_being_sent, text])?;
+            Ok(db.last_insert_rowid())
+        })
+        .await
+    }
+
+    /// Records an agent's oldest queued message as being sent, and gives it.
+    pub async fn claim_message(self: &Arc<Self>, agent: &str) -> Result<Message> {
+        let claim = "UPDATE messages SET sending = 1
+            WHERE id = (SELECT min(id) FROM messages WHERE agent = ? AND NOT sending)
+            RETURNING id, enter, text";
+        let agent = agent.to_owned();
+        let (id, enter, text) =
+            self.transact(move |db| db.query_row(claim, [agent], |row| row.try_into())).await?;
+        Ok(Message { id, enter, text })
+    }
+
+    /// Puts a message of which nothing was written back in its place.
+    pub async fn release_message(self: &Arc<Self>, id: i64) -> Result<()> {
+        let release = "UPDATE messages SET sending = 0 WHERE id = ?";
+        self.transact(move |db| db.execute(release, [id]).map(drop)).await
+    }
+
+    pub async fn delete_message(self: &Arc<Self>, id: i64) -> Result<()> {
+        self.transact(move |db| db.execute("DELETE FROM messages WHERE id = ?", [id]).map(drop))
+            .await
+    }
+
+    /// The agents and texts of the messages that were being sent when initech ended.
+    pub async fn interrupted_messages(self: &Arc<Self>) -> Result<Vec<(String, String)>> {
+        let select = "SELECT agent, text FROM messages WHERE sending ORDER BY id";
+        self.transact(|db| db.prepare(select)?.query_map([], |row| row.try_into())?.collect()).await
+    }
+
+    pub async fn delete_interrupted_messages(self: &Arc<Self>) -> Result<()> {
+        self.transact(|db| db.execute("DELETE FROM messages WHERE sending", []).map(drop)).await
+    }
+
+    /// Gives the timer's id.
+    pub async fn add_timer(
+        self: &Arc<Self>,
+        agent: &str,
+        text: String,
+        due: Timestamp,
+    ) -> Result<i64> {
+        let agent = agent.to_owned();
+        self.transact(move |db| {
+            let insert = "INSERT INTO timers (agent, due_ms, text) VALUES (?, ?, ?)";
+            db.execute(insert, params![agent, due.as_millisecond(), text])?;
+            Ok(db.last_insert_rowid())
+        })
+        .await
+    }
+
+    /// Gives whether there was such a timer.
+    pub async fn delete_timer(self: &Arc<Self>, id: i64) -> Result<bool> {
+        self.transact(move |db| Ok(db.execute("DELETE FROM timers WHERE id = ?", [id])? > 0)).await
+    }
+
+    /// Soonest first.
+    pub async fn timers(self: &Arc<Self>) -> Result<Vec<StoredTimer>> {
+        self.transact(|db| {
+            let mut query =
+                db.prepare("SELECT id, agent, due_ms, text FROM timers ORDER BY due_ms, id")?;
+            let rows = query.query_map([], |row| {
+                let (id, agent, due, text) = row.try_into()?;
+                let due = Timestamp::from_millisecond(due).unwrap_or_default();
+                Ok(StoredTimer { id, agent, due, text })
+            });
+            rows?.collect()
+        })
+        .await
+    }
+
+    /// Turns the timers that are due into queued messages. Gives the id and agent of each, and the
+    /// time of the next timer in milliseconds.
+    pub async fn queue_due_timers(self: &Arc<Self>) -> Result<(Vec<(i64, String)>, Option<i64>)> {
+        self.transact(|db| {
+            let now = Timestamp::now().as_millisecond();
+            db.execute(
+                "INSERT INTO messages (agent, enter, sending, text)
+                 SELECT agent, 1, 0, text FROM timers WHERE due_ms <= ? ORDER BY due_ms, id",
+                [now],
+            )?;
+            let mut delete =
+                db.prepare("DELETE FROM timers WHERE due_ms <= ? RETURNING id, agent")?;
+            let fired = delete.query_map([now], |row| row.try_into())?.collect::<Result<_, _>>()?;
+            Ok((fired, db.query_row("SELECT min(due_ms) FROM timers", [], |row| row.get(0))?))
+        })
+        .await
+    }
+
+    pub async fn set_bead(self: &Arc<Self>, agent: &str, bead: Option<String>) -> Result<()> {
+        let agent = agent.to_owned();
+        let saved = self.transact(move |db| match bead {
+            Some(bead) => db.execute("REPLACE INTO beads VALUES (?, ?)", [agent, bead]),
+            None => db.execute("DELETE FROM beads WHERE agent = ?", [agent]),
+        });
+        saved.await.map(drop)
+    }
+
+    /// Deletes an agent's messages, timers and bead.
+    pub async fn delete_agent(self: &Arc<Self>, agent: &str) -> Result<()> {
+        let agent = agent.to_owned();
+        self.transact(move |db| {
+            db.execute("DELETE FROM messages WHERE agent = ?", [&agent])?;
+            db.execute("DELETE FROM timers WHERE agent = ?", [&agent])?;
+            db.execute("DELETE FROM beads WHERE agent = ?", [&agent]).map(drop)
+        })
+        .await
+    }
+
+    /// Gives what `work` gives, once its changes are on disk and announced.
+    async fn transact<T: Send + 'static>(
         self: &Arc<Self>,
         work: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
     ) -> Result<T> {
@@ -72,7 +212,9 @@ impl Store {
             let value = work(&transaction)?;
             let holdings = read_holdings(&transaction)?;
             transaction.commit()?;
-            store.holdings.send_replace(holdings);
+            if store.holdings.send_replace(holdings.clone()) != holdings {
+                store.log.announce();
+            }
             Ok(value)
         });
         Ok(outcome.await?.map_err(|error| specsmith_sqlite::Error::new(&self.path, error))?)

@@ -8,9 +8,12 @@ use specsmith_terminal::{Key, KeyCode};
 use tokio::task::spawn_blocking;
 use tokio::time::timeout;
 
+use crate::access::{check_message, require_supervisor};
+use crate::agent::Agent;
+use crate::api;
 use crate::excerpt::{REPLY_BYTES, counted};
+use crate::fleet::Fleet;
 use crate::queue::Sent;
-use crate::{Agent, Fleet, api};
 
 #[specsmith_mcp::tools(initech)]
 impl api::Tools for Fleet {
@@ -54,7 +57,11 @@ impl api::Tools for Fleet {
         Ok(spawn_blocking(move || agents.iter().map(|agent| agent.status()).collect()).await?)
     }
 
-    async fn initech_send(&self, input: api::InitechSendInput, _: &Context) -> Result<String> {
+    async fn initech_send(
+        &self,
+        input: api::InitechSendInput,
+        context: &Context,
+    ) -> Result<String> {
         let agent = self.agent(&input.agent)?;
         let (name, keys) = (agent.name(), input.keys.unwrap_or_default());
         if input.message.is_empty() == keys.is_empty() {
@@ -63,10 +70,12 @@ impl api::Tools for Fleet {
             ));
         }
         if !keys.is_empty() {
+            require_supervisor(&self.roster, context, "press keys")?;
             let parsed = keys.iter().map(|key| key.parse()).collect::<Result<Vec<Key>, _>>()?;
             agent.press(&parsed).await?;
             return Ok(format!("Delivered to {name}: pressed {}.", keys.join(", ")));
         }
+        check_message(&self.roster, context, &agent, &input.message)?;
         Ok(match agent.send(input.message, input.enter).await? {
             Sent::Delivered if input.enter => format!("Delivered to {name}."),
             Sent::Delivered => format!("Delivered to {name}, and left unsubmitted in its input."),
@@ -77,9 +86,10 @@ impl api::Tools for Fleet {
         })
     }
 
-    async fn initech_at(&self, input: api::InitechAtInput, _: &Context) -> Result<String> {
+    async fn initech_at(&self, input: api::InitechAtInput, context: &Context) -> Result<String> {
         let agent = self.agent(&input.agent)?;
-        let (id, due) = self.set_timer(&agent, input.message, input.delay).await?;
+        check_message(&self.roster, context, &agent, &input.message)?;
+        let (id, due) = self.timers.set(&agent, input.message, input.delay).await?;
         let (name, delay) = (agent.name(), humantime::format_duration(input.delay));
         Ok(format!("Timer {id} will send the message to {name} at {due:.0}, in {delay}."))
     }
@@ -108,10 +118,10 @@ impl api::Tools for Fleet {
     }
 
     async fn initech_add(&self, input: api::InitechAddInput, _: &Context) -> Result<String> {
-        let agent = self.enrol(&input.role)?;
-        let (name, held) = (agent.name(), self.office.store.holdings(agent.name()));
+        let agent = self.roster.add(self.config(), &input.role)?;
+        let (name, held) = (agent.name(), agent.queue.holdings());
         if let Err(error) = agent.start().await {
-            self.strike_off(&agent);
+            self.roster.remove(&agent);
             return Err(Error::new(format!("No agent was added. {error}")));
         }
         Ok(match held.queued + held.timers {
@@ -125,9 +135,9 @@ impl api::Tools for Fleet {
 
     async fn initech_remove(&self, input: api::InitechRemoveInput, _: &Context) -> Result<String> {
         let agent = self.agent(&input.agent)?;
-        let (name, held) = (agent.name(), self.office.store.holdings(agent.name()));
+        let (name, held) = (agent.name(), agent.queue.holdings());
         agent.retire().await?;
-        self.strike_off(&agent);
+        self.roster.remove(&agent);
         Ok(match held.queued + held.timers {
             0 => format!("Removed {name}. Its files are untouched."),
             lost => format!(
@@ -150,23 +160,25 @@ impl api::Tools for Fleet {
             Some(id) => format!("{} is on {id}", input.agent),
             None => format!("{} has no bead", input.agent),
         };
-        self.office.note(&words);
+        self.log.add(&words);
         Ok(words + ".")
     }
 
     async fn timers(&self, input: api::TimersInput, _: &Context) -> Result<Vec<api::Timer>> {
         if let Some(id) = input.cancel {
-            self.cancel_timer(id).await?;
+            self.timers.cancel(id).await?;
         }
-        self.list_timers().await
+        self.timers.list().await
     }
 
-    async fn interrupt(&self, input: api::InterruptInput, _: &Context) -> Result<String> {
+    async fn interrupt(&self, input: api::InterruptInput, context: &Context) -> Result<String> {
+        require_supervisor(&self.roster, context, "interrupt an agent")?;
         self.agent(&input.agent)?.press(&[Key::plain(KeyCode::Escape)]).await?;
         Ok(format!("Pressed Escape in {}.", input.agent))
     }
 
-    async fn mcp(&self, _: api::McpInput, _: &Context) -> Result<api::Connection> {
+    async fn mcp(&self, _: api::McpInput, context: &Context) -> Result<api::Connection> {
+        require_supervisor(&self.roster, context, "read the MCP token")?;
         self.connection().ok_or_else(|| {
             Error::new(format!(
                 "The MCP server is off. Add `mcp_port: 9200` to {} and run initech again.",

@@ -10,6 +10,8 @@ pub enum Event {
     /// Placed in the whole window. [`Pane::locate`](crate::Pane::locate) places it in a pane.
     Mouse(Mouse),
     Resize(Size),
+    /// The window has gained or lost the keyboard.
+    Focus(bool),
     /// A signal asks the program to end, or its terminal has gone.
     Quit,
 }
@@ -21,6 +23,8 @@ impl Event {
             outer::Event::Paste(text) => Some(Self::Paste(text)),
             outer::Event::Mouse(moved) => mouse(moved).map(Self::Mouse),
             outer::Event::Resize(cols, rows) => Some(Self::Resize(Size { cols, rows })),
+            outer::Event::FocusGained => Some(Self::Focus(true)),
+            outer::Event::FocusLost => Some(Self::Focus(false)),
             _ => None,
         }
     }
@@ -28,11 +32,15 @@ impl Event {
 
 fn key(pressed: outer::KeyEvent) -> Option<Key> {
     use outer::KeyCode as Outer;
+    // No program in a pane could be told of these, and without them the key would be text.
+    if pressed.modifiers.intersects(KeyModifiers::SUPER | KeyModifiers::HYPER) {
+        return None;
+    }
     let mut modifiers = modifiers(pressed.modifiers);
     let code = match pressed.code {
         Outer::Char(c) => {
-            // The character already shows Shift.
-            modifiers.shift = false;
+            // The character shows Shift.
+            let c = if std::mem::take(&mut modifiers.shift) { c.to_ascii_uppercase() } else { c };
             KeyCode::Char(match c {
                 // The bytes of C-\, C-], C-^ and C-_ arrive under their other names.
                 '4'..='7' if modifiers.ctrl => char::from(c as u8 - b'4' + b'\\'),

@@ -1,11 +1,12 @@
 //! A frame, drawn in a part of the window.
 
-use ratatui::buffer::Buffer;
+use ratatui::buffer::{Buffer, Cell};
 use ratatui::layout::{Position, Rect};
 use ratatui::style::{self, Modifier};
 use ratatui::widgets::{Clear, Widget};
 use specsmith_terminal::{Color, Cursor, Frame, Mouse, Run, Style};
-use unicode_width::UnicodeWidthChar;
+
+use crate::cells::{self, symbols};
 
 /// A widget. A frame larger than its area loses its right side, and rows away from the cursor.
 #[derive(Clone, Copy)]
@@ -30,6 +31,32 @@ impl Pane<'_> {
         }
         let (row, col) = (mouse.row - area.y + self.first_row(area), mouse.col - area.x);
         (row < self.0.size.rows && col < self.0.size.cols).then_some(Mouse { row, col, ..mouse })
+    }
+
+    /// Gives `style` to each place where `text` shows, in any letter case.
+    pub fn highlight(self, text: &str, style: style::Style, area: Rect, buffer: &mut Buffer) {
+        let text = text.to_lowercase();
+        for line in cells::lines(self.0, str::to_lowercase).iter().filter(|_| !text.is_empty()) {
+            let matches = line.text.match_indices(&text);
+            for found in matches.flat_map(|(at, _)| line.cells(at..at + text.len())) {
+                if let Some(cell) = self.cell(found.row, found.col, area, buffer) {
+                    cell.set_style(style);
+                }
+            }
+        }
+    }
+
+    /// The window's cell that shows a place in the frame, if that is in `area`.
+    pub(crate) fn cell(
+        self,
+        row: u16,
+        col: u16,
+        area: Rect,
+        buffer: &mut Buffer,
+    ) -> Option<&mut Cell> {
+        let row = row.checked_sub(self.first_row(area))?;
+        (row < area.height && col < area.width)
+            .then(|| buffer.cell_mut((area.x + col, area.y + row)))?
     }
 
     fn first_row(self, area: Rect) -> u16 {
@@ -59,16 +86,6 @@ fn draw_run(run: &Run, start: u16, row: Rect, buffer: &mut Buffer) {
     for (x, symbol) in columns.zip(symbols(&text)) {
         buffer[(x, row.y)].set_symbol(symbol).set_style(style);
     }
-}
-
-/// Each character with the marks that combine with it: the emulator's cells.
-fn symbols(mut text: &str) -> impl Iterator<Item = &str> {
-    std::iter::from_fn(move || {
-        let next = text.char_indices().skip(1).find(|(_, c)| c.width() != Some(0));
-        let symbol;
-        (symbol, text) = text.split_at(next.map_or(text.len(), |(at, _)| at));
-        Some(symbol).filter(|symbol| !symbol.is_empty())
-    })
 }
 
 fn style(style: Style) -> style::Style {

@@ -5,18 +5,21 @@ use std::mem::ManuallyDrop;
 use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
-use std::{panic, thread};
+use std::{env, panic, thread};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use crossterm::cursor::{SetCursorStyle, Show};
 use crossterm::event::{
-    self, DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture,
+    self, DisableBracketedPaste, DisableFocusChange, DisableMouseCapture, EnableBracketedPaste,
+    EnableFocusChange, EnableMouseCapture, KeyboardEnhancementFlags, PopKeyboardEnhancementFlags,
+    PushKeyboardEnhancementFlags,
 };
 use crossterm::terminal::{self, EnterAlternateScreen, LeaveAlternateScreen};
 use crossterm::{execute, style};
 use ratatui::backend::CrosstermBackend;
-use specsmith_terminal::{Cursor, CursorShape, Size};
+use specsmith_terminal::{Cursor, CursorShape, Size, Theme};
+use terminal_colorsaurus::{Color, QueryOptions};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;
 
@@ -26,6 +29,7 @@ use crate::Event;
 const READER_PATIENCE: Duration = Duration::from_millis(200);
 
 static IS_TAKEN: AtomicBool = AtomicBool::new(false);
+static HAS_KEYBOARD_FLAGS: AtomicBool = AtomicBool::new(false);
 
 /// The whole window, in raw mode, with the mouse. A drop or a panic restores it, and a signal
 /// that would end the program arrives as [`Event::Quit`] instead.
@@ -40,6 +44,13 @@ impl Screen {
     /// Whether there is a terminal to take.
     pub fn is_available() -> bool {
         io::stdin().is_terminal() && io::stdout().is_terminal()
+    }
+
+    /// Asks the terminal for its colours, and waits up to a second. Call it before `take`.
+    pub fn theme() -> Option<Theme> {
+        let palette = terminal_colorsaurus::color_palette(QueryOptions::default()).ok()?;
+        let bytes = |color: Color| color.scale_to_8bit().into();
+        Some(Theme { foreground: bytes(palette.foreground), background: bytes(palette.background) })
     }
 
     /// Call inside a Tokio runtime.
@@ -80,6 +91,15 @@ impl Screen {
         Ok(screen)
     }
 
+    /// Asks for [`Event::Focus`], and for the kitty keyboard protocol, without which Shift+Enter
+    /// is the same as Enter. A terminal that has neither ignores this.
+    pub fn report_focus_and_modifiers(&mut self) -> io::Result<()> {
+        let flags = KeyboardEnhancementFlags::DISAMBIGUATE_ESCAPE_CODES
+            | KeyboardEnhancementFlags::REPORT_ALTERNATE_KEYS;
+        HAS_KEYBOARD_FLAGS.store(true, Ordering::SeqCst);
+        execute!(io::stdout(), EnableFocusChange, PushKeyboardEnhancementFlags(flags))
+    }
+
     pub fn size(&self) -> io::Result<Size> {
         terminal::size().map(|(cols, rows)| Size { cols, rows })
     }
@@ -114,6 +134,18 @@ impl Screen {
 
     pub fn ring_bell(&mut self) -> io::Result<()> {
         io::stdout().write_all(b"\x07").and_then(|()| io::stdout().flush())
+    }
+
+    /// Asks the terminal to raise a desktop notification, which works over SSH too.
+    pub fn notify(&mut self, title: &str, text: &str) -> io::Result<()> {
+        let text = text.replace(|c: char| c.is_control() || c == ';', " ");
+        // Terminals that know both forms would show two, so only one is sent.
+        let is_rxvt = env::var("TERM").is_ok_and(|name| name.starts_with("rxvt"));
+        let request = match is_rxvt || env::var_os("VTE_VERSION").is_some() {
+            true => format!("\x1b]777;notify;{title};{text}\x1b\\"),
+            false => format!("\x1b]9;{title}: {text}\x1b\\"),
+        };
+        execute!(io::stdout(), style::Print(request))
     }
 
     /// Asks the terminal to put `text` on its clipboard (OSC 52). It does not say whether it did.
@@ -166,6 +198,9 @@ fn restore_before_panics() {
 fn restore() {
     if IS_TAKEN.swap(false, Ordering::SeqCst) {
         // These fail only on a terminal that has gone.
+        if HAS_KEYBOARD_FLAGS.swap(false, Ordering::SeqCst) {
+            let _ = execute!(io::stdout(), PopKeyboardEnhancementFlags, DisableFocusChange);
+        }
         let _ = execute!(
             io::stdout(),
             DisableMouseCapture,

@@ -50,3 +50,13 @@ impl LinkId {
         cell.hyperlink()?.uri().parse().ok().map(Self)
     }
 }
+
+#[test]
+fn long_targets_are_refused_and_old_ones_forgotten() {
+    let mut links = Links::default();
+    let mut add = |uri| links.add(Hyperlink { id: None, uri });
+    assert!(add("x".repeat(MAX_TARGET_BYTES + 1)).is_none());
+    let cells = (0..=MAX_LINKS).map(|number| add(number.to_string()).unwrap());
+    let ids: Vec<_> = cells.map(|cell| LinkId(cell.uri.parse().unwrap())).collect();
+    assert_eq!((links.target(ids[0]), links.target(ids[1])), (None, Some("1")));
+}

@@ -12,7 +12,7 @@ use initech_core::{EndpointInfo, Fleet, Settings};
 use specsmith_daemon::{Home, Instance, Server};
 use specsmith_mcp::http::{self, Token, require_token};
 use specsmith_mcp::{Error, Result};
-use specsmith_terminal::Size;
+use specsmith_terminal::{Size, Theme};
 use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
 use tokio::signal::unix::{SignalKind, signal};
@@ -20,7 +20,7 @@ use tokio::task::JoinSet;
 
 use crate::banner;
 
-const TOKEN_VARIABLE: &str = "INITECH_MCP_TOKEN";
+pub const TOKEN_VARIABLE: &str = "INITECH_MCP_TOKEN";
 /// Of an agent's terminal, until a pane gives it another.
 const SIZE: Size = Size { cols: 120, rows: 40 };
 /// How long replies get to reach their clients once the agents have ended.
@@ -31,6 +31,8 @@ pub struct Host {
     config: Config,
     home: Home,
     instance: Instance,
+    /// The colours that agents are told.
+    pub theme: Theme,
 }
 
 struct Port {
@@ -51,7 +53,7 @@ impl Host {
             ))
         })?;
         home.write_secret(".gitignore", b"*\n")?;
-        Ok(Self { config, home, instance })
+        Ok(Self { config, home, instance, theme: Theme::default() })
     }
 
     pub fn state_folder(&self) -> &Path {
@@ -82,7 +84,7 @@ impl Host {
         let signals = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::quit()];
         let signals = signals.into_iter().chain(hangup()).map(signal);
         let signals = signals.collect::<io::Result<Vec<_>>>()?;
-        let settings = Settings { socket: self.home.socket_path(), size: SIZE };
+        let settings = Settings { socket: self.home.socket_path(), size: SIZE, theme: self.theme };
         let fleet = Fleet::start(self.config.clone(), settings).await?;
         for mut signal in signals {
             let fleet = Arc::clone(&fleet);
@@ -143,7 +145,7 @@ impl Port {
     fn serve(self, fleet: &Arc<Fleet>, server: &Server, doors: &mut JoinSet<()>) -> String {
         let Self { listener, address, token } = self;
         let endpoint = server.endpoint().clone();
-        let router = require_token(endpoint.router(), token.clone());
+        let router = require_token(endpoint.router().merge(server.remote_router()), token.clone());
         let url = banner::public_url(address);
         let line = banner::line(&url, &token);
         let clients = Box::new(move || endpoint.clients());

@@ -15,9 +15,7 @@ fn check_typed_draft(agent: &StandIn, ending: &str) {
         agent.show("\x1b[?1049h");
     }
     agent.become_idle();
-    // With no cursor to go by, only the keys tell of the draft.
-    agent.show("\x1b[?25l\nall set");
-    tui.wait_for_text("all set");
+    tui.wait_for_text(&agent.prompt().to_string());
     wait_until("eng to be idle", || project.run(&["status"]).stdout.contains("idle"));
 
     tui.send("abc");
@@ -69,8 +67,9 @@ fn a_key_that_leaves_the_composer_empty_is_no_draft() {
     for_each(REPORTING_AGENTS, |agent| {
         let rig = Rig::idle(&agent);
         rig.press("?");
+        rig.wait_for_screen("text");
         rig.assert_queued("hello", "draft");
-        agent.show("\x1b7\x1b[2mTry something\x1b[m\nShortcuts\x1b8");
+        agent.show("\x1b8\x1b[K\x1b[2mTry something\x1b[m\n\nShortcuts\x1b8");
         agent.assert_read(&format!("?{}", agent.submitted("hello")));
     });
 }

@@ -92,7 +92,7 @@ fn no_enter_reaches_a_trust_dialog_that_follows_the_prompt() {
         let question = "Do you trust this folder?";
         let dialog = format!("\n\n{question}\n› 1. Yes\n  2. No, exit\n\nEnter to confirm\n");
         rig.assert_queued("hi", "starting");
-        agent.draw_prompt();
+        agent.draw_composer("Welcome\n");
         rig.wait_for_screen("Welcome");
         agent.show(&dialog);
         rig.wait_for("waiting");
@@ -109,7 +109,7 @@ fn an_older_version_that_never_reports_is_read_from_its_screen() {
         agent.reports = false;
         let rig = Rig::starting(&agent, "");
         rig.assert_queued("one", "starting");
-        agent.draw_prompt();
+        agent.draw_composer("Welcome\n");
         agent.assert_read(&agent.submitted("one"));
 
         agent.open_dialog();
@@ -126,7 +126,7 @@ fn prose_that_quotes_a_dialog_holds_nothing() {
     for_each(ALL_AGENTS, |agent| {
         let rig = Rig::idle(&agent);
         let quote = format!("It asks:\n  {QUESTION}\n  ❯ 1. Yes\n    2. No\n  Esc to cancel");
-        agent.show(&format!("\n{quote}\n{} ", agent.prompt()));
+        agent.draw_composer(&format!("{quote}\n"));
         rig.wait_for_screen("Esc to cancel");
         // An agent that reports nothing counts as working just after it has written.
         let reply = rig.send("hello").ok();
@@ -136,19 +136,18 @@ fn prose_that_quotes_a_dialog_holds_nothing() {
 }
 
 #[test]
-fn the_next_message_waits_until_the_last_submit_key_is_read() {
+fn a_message_is_not_delivered_until_its_submit_key_is_read() {
     for_each(REPORTING_AGENTS, |agent| {
         let rig = Rig::idle(&agent);
         agent.order("stop_listening");
         let sending = rig.client.start("initech_send", json!({"agent": "eng", "message": "one"}));
-        agent.order(&format!("read_only {}", pasted("one").len()));
-        sending.wait().ok();
+        agent.order(&format!("read_only {}; await_input", pasted("one").len()));
         agent.become_working();
         rig.wait_for("running");
-        rig.assert_queued("two", "not yet taken");
-        rig.mark();
+        assert!(!sending.is_answered());
         agent.order("listen");
-        agent.assert_read(&[&agent.submitted("one"), MARK, &agent.submitted("two")].concat());
+        sending.wait().ok();
+        agent.assert_read(&agent.submitted("one"));
     });
 }
 

@@ -22,8 +22,13 @@ const RECORDER: &str = r"
 trap '' HUP TERM
 (set -m; sleep 999 <&- &)
 stty raw -echo
-printf '\033[?2004h❯ \033]7501;state=working\033\\'
-exec cat >> got";
+printf '\033[?2004h──\r\n❯ \r\n──\033[A\033[3G\033]7501;state=working\033\\'
+compose() {
+    while IFS= read -r -d '~' _; do
+        IFS= read -r -d '~' _ && printf text && read -r -N 1 _ && printf '\033[3G\033[K'
+    done
+}
+exec tee >(compose >&2) >> got";
 
 /// Each takes only three messages a second.
 const AGENTS: [&str; 3] = ["eng1", "eng2", "eng3"];

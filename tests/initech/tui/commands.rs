@@ -16,6 +16,7 @@ fn commands_manage_the_agents_with_completion_and_history() {
         ("`stop\r", "Stopped eng2."),
         ("`START eng2\r", "Started eng2."),
         ("`restart qx\x7fa\r", "Restarted qa."),
+        ("`stop eng\r", "Stopped eng."),
         ("`remove eng\r", "Removed eng."),
         ("`zoom\r", "zoomed"),
         ("`stop", "Stop an agent and all that it started"),

@@ -113,10 +113,12 @@ fn a_waiting_agent_out_of_view_is_named_and_rings_once() {
     let yaml = shells(&["eng", "qa"]) + "    agent_type: claude-code\n";
     let project = Project::exactly(&yaml);
     let pty = open(&project, 60, 12);
+    let bells = || pty.output().iter().filter(|&&byte| byte == 7).count();
+    let in_queries = bells();
     pty.send("\x1b2printf '\\e]7501;state=blocked:app=claude-code\\e\\\\'\r\x1b1");
     pty.wait_for_text("page 1/2  qa waiting (Alt+w)");
     project.run(&["send", "qa", "hello"]);
     pty.send("\x1bw");
     pty.wait_for_text("▸qa  ▲ waiting  1 queued");
-    assert_eq!(pty.output().iter().filter(|&&byte| byte == 7).count(), 1);
+    assert_eq!(bells(), in_queries + 1);
 }

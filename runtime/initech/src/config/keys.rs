@@ -25,12 +25,23 @@ pub(super) const TOP: Level = Level {
         "mcp_port",
         "mcp_bind",
         "mcp_token",
+        "keys",
+        "notify",
     ],
     foreign: &["repos", "web_port", "token"],
 };
 
 pub(super) const ROLE: Level = Level {
-    known: &["command", "claude_args", "dir", "agent_type", "submit_key", "no_bracketed_paste"],
+    known: &[
+        "command",
+        "claude_args",
+        "dir",
+        "agent_type",
+        "submit_key",
+        "no_bracketed_paste",
+        "supervisor",
+        "alternate_screen",
+    ],
     foreign: &[],
 };
 

@@ -1,5 +1,6 @@
 //! `initech.yaml`: finding it, trusting it and reading it.
 
+mod bindings;
 mod file;
 mod keys;
 mod reader;
@@ -12,6 +13,7 @@ use std::path::{Path, PathBuf};
 
 use specsmith_mcp::Result;
 
+pub use self::bindings::{Action, Bindings};
 pub use self::file::{FILE_NAME, locate, state_folder};
 use self::role::Recipes;
 pub use self::role::{AgentType, Role, SubmitKey};
@@ -25,6 +27,9 @@ pub struct Config {
     pub root: PathBuf,
     pub roles: Vec<Role>,
     pub mcp: Option<McpSettings>,
+    pub bindings: Bindings,
+    /// Whether the TUI raises desktop notifications.
+    pub notify: bool,
     /// What the file says to no effect, to tell the person once.
     pub notices: Vec<String>,
     recipes: Recipes,

@@ -103,6 +103,9 @@ impl Reader<'_> {
             project: project.map_or_else(folder_name, str::to_owned),
             roles: names.iter().map(|name| recipes.role(name, name, &root)).collect(),
             mcp: port.map(|port| McpSettings { bind, port, token }),
+            bindings: key("keys").map(|node| self.bindings(node)).unwrap_or_default(),
+            notify: key("notify").and_then(|node| self.choice("notify", node, &SWITCH))
+                == Some(true),
             notices: self.notices(),
             root,
             recipes,
@@ -200,6 +203,10 @@ impl Reader<'_> {
                 "dir" => own.dir = self.folder(key, node),
                 "agent_type" => own.agent_type = self.choice(key, node, &AGENT_TYPES),
                 "submit_key" => own.submit_key = self.choice(key, node, &SUBMIT_KEYS),
+                "supervisor" => own.supervisor = self.choice(key, node, &SWITCH).unwrap_or(false),
+                "alternate_screen" => {
+                    own.alternate_screen = self.choice(key, node, &SWITCH).unwrap_or(false)
+                }
                 _ => own.no_bracketed_paste = self.choice(key, node, &SWITCH).unwrap_or(false),
             }
         }

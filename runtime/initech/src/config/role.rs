@@ -15,6 +15,10 @@ pub struct Role {
     pub agent_type: AgentType,
     pub submit_key: Option<SubmitKey>,
     pub bracketed_paste: bool,
+    /// It may press keys in other panes, and so approve their commands.
+    pub is_supervisor: bool,
+    /// It is left to draw on the alternate screen, where a peek sees only the screen.
+    pub alternate_screen: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +52,8 @@ pub(super) struct Override {
     pub agent_type: Option<AgentType>,
     pub submit_key: Option<SubmitKey>,
     pub no_bracketed_paste: bool,
+    pub supervisor: bool,
+    pub alternate_screen: bool,
 }
 
 impl Recipes {
@@ -61,13 +67,15 @@ impl Recipes {
             agent_type: own.agent_type.unwrap_or_else(|| AgentType::of(&command)),
             submit_key: own.submit_key,
             bracketed_paste: !own.no_bracketed_paste,
+            is_supervisor: own.supervisor,
+            alternate_screen: own.alternate_screen,
             command,
         }
     }
 }
 
 impl AgentType {
-    fn of(command: &[String]) -> Self {
+    pub(crate) fn of(command: &[String]) -> Self {
         let words = command.iter().filter(|word| !word.starts_with('-') && !word.contains('='));
         let program = words
             .filter_map(|word| word.rsplit('/').next()?.split('@').next())

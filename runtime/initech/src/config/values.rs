@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use specsmith_yaml::{Kind, Node};
 
+use super::bindings::{self, Bindings};
 use super::keys::plain;
 use super::reader::Reader;
 
@@ -82,6 +83,39 @@ impl Reader<'_> {
             self.report.error(node.at, format!("`{key}` cannot be {node}"), fix);
         }
         found.map(|(_, value)| *value)
+    }
+
+    /// Each action takes one key, a list of keys, or `none`.
+    pub(super) fn bindings(&mut self, node: &Node) -> Bindings {
+        let mut chosen = Vec::new();
+        for (name, entry) in self.entries("`keys`", node) {
+            let Some(action) = bindings::action(&plain(name)) else {
+                let fix = format!("write one of: {}", bindings::names().join(", "));
+                self.report.error(entry.at, format!("there is no action `{name}`"), fix);
+                continue;
+            };
+            let items = match &entry.value.kind {
+                Kind::List(items) => items.as_slice(),
+                _ => std::slice::from_ref(&entry.value),
+            };
+            chosen.push((action, None));
+            for item in items {
+                let text = self.text(name, item).filter(|text| plain(text) != "none");
+                let (message, fix) = match text.map(bindings::key) {
+                    None => continue,
+                    Some(Ok(key)) if chosen.iter().all(|(_, taken)| *taken != Some(key)) => {
+                        chosen.push((action, Some(key)));
+                        continue;
+                    }
+                    Some(Ok(_)) => ("is bound twice", "give each action a key of its own"),
+                    Some(Err(_)) => {
+                        ("is not a key", "write one such as alt+z, ctrl+g or f2, or `none`")
+                    }
+                };
+                self.report.error(item.at, format!("{item} {message}"), fix);
+            }
+        }
+        Bindings::with(&chosen)
     }
 
     /// A file that names no format has the first.

@@ -4,13 +4,15 @@ use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, MutexGuard};
-use specsmith_terminal::{Error, Key, KeyCode, Person, PersonInput, Terminal};
+use specsmith_terminal::{
+    self as terminal, Error, Key, KeyCode, Modes, Person, PersonInput, Terminal,
+};
 use tokio::sync::watch;
 use tokio::time::{sleep, sleep_until};
 
+use super::condition::{Condition, Hold};
 use super::profile::Profile;
 use super::tracker::{Reading, Tracker};
-use super::{Condition, Hold, Turn};
 use crate::config::Role;
 
 /// The least time between two looks at an agent's screen, however much it writes.
@@ -37,7 +39,7 @@ impl Channel {
         let channel = Arc::new(Self {
             terminal,
             profile,
-            person: if profile.has_composer { Person::at_agent() } else { Person::default() },
+            person: if profile.has_composer() { Person::at_agent() } else { Person::default() },
             tracker: Mutex::new(Tracker::new(profile)),
             changes: watch::Sender::new(()),
             nudges: watch::Sender::new(()),
@@ -59,20 +61,26 @@ impl Channel {
         self.tracker().reading.hold.clone()
     }
 
-    /// It is idle, and has dealt with every message that was submitted to it.
-    pub fn has_finished_work(&self) -> bool {
-        self.tracker().reading.has_finished_work
+    /// As last seen.
+    pub fn reading(&self) -> Reading {
+        self.tracker().reading.clone()
     }
 
-    /// Fires when the condition, the hold or `has_finished_work` changes.
+    pub fn has_draft(&self) -> bool {
+        self.person.hold(&self.terminal) == Some(terminal::Hold::Draft)
+    }
+
+    /// A coding agent would stop itself at this key, with no shell to continue it.
+    pub fn would_suspend(&self, key: Key) -> bool {
+        let is_under_no_shell =
+            || self.terminal.foreground().is_some_and(|it| it.pid == self.terminal.pid());
+        key.encode(Modes::default()).ends_with('\x1a')
+            && (self.profile.has_composer() || self.reports_state() && is_under_no_shell())
+    }
+
+    /// Fires when the reading changes.
     pub fn changes(&self) -> watch::Receiver<()> {
         self.changes.subscribe()
-    }
-
-    /// Takes the turn to write a message, if that is safe now. Waits only for other writers.
-    pub async fn reserve(&self) -> Result<Turn<'_>, Hold> {
-        let input = self.terminal.input().await;
-        self.look_now().hold.map_or(Ok(Turn::new(self, input)), Err)
     }
 
     /// Presses keys whatever the agent shows: the deliberate way to answer or interrupt it.
@@ -91,7 +99,17 @@ impl Channel {
         Ok(())
     }
 
-    pub async fn person_input(&self, input: PersonInput) -> Result<(), Error> {
+    pub async fn person_input(&self, mut input: PersonInput) -> Result<(), Error> {
+        if let PersonInput::Key { key } = &mut input {
+            if self.would_suspend(*key) {
+                return Ok(());
+            }
+            // Only coding agents read a modified Enter. A shell would print its bytes.
+            let reads_modifiers = self.profile.has_composer() || self.reports_state();
+            if key.code == KeyCode::Enter && *key != self.profile.submit && !reads_modifiers {
+                (key.modifiers.ctrl, key.modifiers.shift) = (false, false);
+            }
+        }
         let mut turn = self.terminal.input().await;
         let is_mouse = matches!(input, PersonInput::Mouse { .. });
         let answers_dialog = !is_mouse && self.shows_dialog();
@@ -120,8 +138,13 @@ impl Channel {
         self.tracker.lock()
     }
 
+    fn reports_state(&self) -> bool {
+        self.terminal.state().agent.is_some()
+    }
+
+    /// Keys go to a dialog or another view, and not to the composer.
     fn shows_dialog(&self) -> bool {
-        matches!(self.look().condition, Condition::Dialog { .. })
+        matches!(self.look().hold, Some(Hold::Dialog { .. } | Hold::View))
     }
 
     fn look(&self) -> Reading {

@@ -16,6 +16,11 @@ pub enum Hold {
     Starting,
     #[error("it is showing a dialog ({question}), which a person or `keys` must answer")]
     Dialog { question: String },
+    #[error(
+        "its input is not in view; a menu or another view is open, which a person or `keys` \
+         (Escape) must close"
+    )]
+    View,
     #[error("it is working, and takes a message only when it has stopped")]
     Working,
     #[error("its input holds an unsent draft, which must be submitted or erased first")]

@@ -60,7 +60,8 @@ fn is_last_thing(rows: &[&str], profile: &Profile) -> bool {
     let others = || rows[1..].iter().filter(|row| !is_hint(row) && !is_rule(row));
     let is_foreign = |row: &&&str| option(row).is_none() && indent(row) <= indent(rows[0]);
     !others().any(|row| row.trim_start().starts_with(profile.prompts))
-        && others().filter(is_foreign).count() <= if profile.has_composer { FOOTER_ROWS } else { 0 }
+        && others().filter(is_foreign).count()
+            <= if profile.has_composer() { FOOTER_ROWS } else { 0 }
 }
 
 fn is_selected_option(rows: &[&str], at: usize) -> bool {

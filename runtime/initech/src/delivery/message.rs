@@ -22,10 +22,10 @@ pub fn inert(text: &str) -> String {
     text.trim_end_matches(['\r', '\n']).replace("\r\n", "\n").chars().map(picture).collect()
 }
 
-/// After `\` the submit key makes a new line, and after `@word` it picks a file.
+/// After `\` the submit key makes a new line, and after `@word` or `$word` it picks a file or skill.
 pub fn would_strand(text: &str) -> bool {
     text.ends_with('\\')
-        || text.rsplit(char::is_whitespace).next().is_some_and(|word| word.starts_with('@'))
+        || text.rsplit(char::is_whitespace).next().is_some_and(|word| word.starts_with(['@', '$']))
 }
 
 /// The agent runs it itself, perhaps without ever saying that it works.

@@ -8,8 +8,8 @@ use crate::config::{AgentType, Role, SubmitKey};
 
 #[derive(Clone, Copy)]
 pub struct Profile {
-    /// It edits a message before it is submitted, and takes time to start. A shell does not.
-    pub has_composer: bool,
+    /// How it draws the composer in which a message is edited. A shell has none.
+    pub layout: Option<Layout>,
     /// Its current version reports its state through OSC 7501.
     pub reports_state: bool,
     pub submit: Key,
@@ -22,12 +22,28 @@ pub struct Profile {
     pub submit_delay: Duration,
     /// What begins its composer's first row.
     pub prompts: &'static [char],
+    /// What its empty composer says, if that is not dim.
+    pub placeholder: Option<&'static str>,
+    /// What begins the line on which it shows that a request failed.
+    pub error_mark: Option<&'static str>,
+    /// In lower case. What follows the count of its background commands.
+    pub background_hint: Option<&'static str>,
     /// In lower case. Near the bottom of its screen while it works.
     pub working_hints: &'static [&'static str],
     pub titles: &'static [(char, Title)],
     /// The program's name, and its flag against sharing a background server. Through one, a
     /// pane runs commands as whichever agent started first, and loses messages when that stops.
     pub standalone: Option<(&'static str, &'static str)>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Layout {
+    /// A prompt between two rules.
+    Ruled,
+    /// A prompt at the left edge, with a cursor that shows.
+    Bare,
+    /// A bar beside each row, with a cursor that shows.
+    Barred,
 }
 
 /// What a title's first character stands for.
@@ -54,7 +70,7 @@ pub const DIALOG_HINTS: &[&str] = &[
 ];
 
 const GENERIC: Profile = Profile {
-    has_composer: false,
+    layout: None,
     reports_state: false,
     submit: Key::ENTER,
     submit_command: Key::ENTER,
@@ -62,13 +78,16 @@ const GENERIC: Profile = Profile {
     takes_paste: true,
     submit_delay: Duration::ZERO,
     prompts: &[],
+    placeholder: None,
+    error_mark: None,
+    background_hint: None,
     working_hints: &[],
     titles: &[],
     standalone: None,
 };
 
 pub const CLAUDE_CODE: Profile = Profile {
-    has_composer: true,
+    layout: Some(Layout::Ruled),
     reports_state: true,
     submit_delay: Duration::from_millis(50),
     prompts: &['❯', '>'],
@@ -77,26 +96,40 @@ pub const CLAUDE_CODE: Profile = Profile {
 };
 
 /// Enter would abort a response. Tab queues, and submits when idle, but completes a command.
-const CODEX: Profile = Profile {
+pub const CODEX: Profile = Profile {
     submit: Key::plain(KeyCode::Tab),
+    layout: Some(Layout::Bare),
     prompts: &['›'],
+    error_mark: Some("■ "),
+    background_hint: Some("background terminal"),
     standalone: Some(("codex", "--no-daemon")),
     ..CLAUDE_CODE
 };
 
 /// It loses an Enter that comes 20 ms after a paste, and takes one after 100.
-const GEMINI: Profile = Profile {
-    has_composer: true,
+pub const GEMINI: Profile = Profile {
+    layout: Some(Layout::Ruled),
     queues_while_working: false,
     submit_delay: Duration::from_millis(200),
-    prompts: &['>'],
+    prompts: &['>', '*'],
+    placeholder: Some("Type your message"),
+    error_mark: Some("✕ [API Error"),
+    background_hint: Some("background process"),
     working_hints: &["(esc to cancel"],
     titles: &[('◇', Title::Idle), ('✦', Title::Working), ('✋', Title::Dialog)],
     ..GENERIC
 };
 
-/// Not measured, so treated with the most care.
-const OPENCODE: Profile = Profile { working_hints: &["esc interrupt"], titles: &[], ..GEMINI };
+/// Only its screens were measured, so it is treated with the most care.
+pub const OPENCODE: Profile = Profile {
+    layout: Some(Layout::Barred),
+    queues_while_working: false,
+    submit_delay: GEMINI.submit_delay,
+    prompts: &['┃'],
+    placeholder: Some("Ask anything"),
+    working_hints: &["esc interrupt"],
+    ..GENERIC
+};
 
 impl Profile {
     pub fn of(role: &Role) -> Self {
@@ -116,6 +149,11 @@ impl Profile {
             (profile.submit, profile.submit_command) = (key, key);
         }
         profile
+    }
+
+    /// A program with one also takes time to start.
+    pub fn has_composer(&self) -> bool {
+        self.layout.is_some()
     }
 
     pub fn read_title(&self, title: &str) -> Option<Title> {

@@ -5,9 +5,10 @@ use std::time::{Duration, Instant};
 use specsmith_terminal::{self as terminal, AgentState, Person, State, Terminal};
 
 use super::composer::{Composer, text_of};
+use super::condition::{Condition, Hold};
 use super::dialog::Signs;
+use super::ending;
 use super::profile::{Profile, Title};
-use super::{Condition, Hold};
 
 /// After a first report, a dialog or a turn with more queued, another may follow at once.
 const SETTLE: Duration = Duration::from_millis(300);
@@ -29,7 +30,16 @@ const STATUS_ROWS: usize = 8;
 pub struct Reading {
     pub condition: Condition,
     pub hold: Option<Hold>,
+    pub composer: Composer,
+    /// It is idle, and has dealt with every message that was submitted to it.
     pub has_finished_work: bool,
+    /// A view hides its composer, and no work is under way that might bring that back.
+    pub rests_in_a_view: bool,
+    /// How many turns it has ended.
+    pub turns: u64,
+    /// Why its last turn failed.
+    pub failure: Option<String>,
+    pub background: Option<String>,
 }
 
 pub struct Tracker {
@@ -46,6 +56,10 @@ pub struct Tracker {
     first_report: Option<Instant>,
     last_activity: Option<Instant>,
     dialog_closed: Option<Instant>,
+    /// Since when its composer has been out of view.
+    unseen_since: Option<Instant>,
+    /// The number and state of the last report seen.
+    last_report: Option<(u64, AgentState)>,
     submission: Option<Submission>,
 }
 
@@ -85,15 +99,22 @@ impl Tracker {
             reading: Reading {
                 condition: Condition::Starting,
                 hold: Some(Hold::Starting),
+                composer: Composer::Unseen,
                 has_finished_work: false,
+                rests_in_a_view: false,
+                turns: 0,
+                failure: None,
+                background: None,
             },
             due: None,
             written: String::new(),
             last_input: None,
-            starting_since: profile.has_composer.then(Instant::now),
+            starting_since: profile.has_composer().then(Instant::now),
             first_report: None,
             last_activity: None,
             dialog_closed: None,
+            unseen_since: None,
+            last_report: None,
             submission: None,
         }
     }
@@ -114,12 +135,15 @@ impl Tracker {
     pub fn look(&mut self, terminal: &Terminal, person: &Person) {
         let (state, frame) = (terminal.state(), terminal.frame(0));
         let screen = frame.rows.iter().map(|row| text_of(row) + "\n").collect::<String>();
-        let composer = Composer::read(&frame, &self.profile);
+        // Claude Code withdraws its report in its list of sessions, whose input starts a new one.
+        let has_left = self.last_report.is_some() && state.agent.is_none();
+        let composer =
+            if has_left { Composer::Unseen } else { Composer::read(&frame, &self.profile) };
         let clock = &mut Clock { now: Instant::now(), due: None };
 
         let condition = if state.exit.is_some() {
             Condition::Exited
-        } else if let Some(question) = self.dialog(&state, &screen) {
+        } else if let Some(question) = self.dialog(&state, &screen, composer) {
             Condition::Dialog { question }
         } else {
             if matches!(self.reading.condition, Condition::Dialog { .. }) {
@@ -135,6 +159,9 @@ impl Tracker {
             }
         };
 
+        let turns = self.reading.turns + u64::from(self.has_ended_turn(&state, &condition));
+        let is_unseen = composer == Composer::Unseen && self.profile.has_composer();
+        self.unseen_since = is_unseen.then(|| self.unseen_since.unwrap_or(clock.now));
         let is_taking = self.follow_submission(terminal, &state, &condition, clock);
         let is_typing = person.typing_until(&state).is_some_and(|end| !clock.has_passed(end));
         let is_redrawn = state.last_output > self.last_input;
@@ -151,9 +178,12 @@ impl Tracker {
             Condition::Exited => Some(Hold::Exited),
             Condition::Starting => Some(Hold::Starting),
             Condition::Dialog { question } => Some(Hold::Dialog { question: question.clone() }),
+            // A screen that is half drawn has no composer either.
+            _ if clock.is_within(SETTLE, self.unseen_since) => Some(Hold::Taking),
+            _ if is_unseen => Some(Hold::View),
             _ if person.hold(terminal) == Some(terminal::Hold::Draft) => Some(Hold::Draft),
             _ if is_typing => Some(Hold::Typing),
-            _ if !self.profile.has_composer => None,
+            _ if !self.profile.has_composer() => None,
             Condition::Working if !self.profile.queues_while_working => Some(Hold::Working),
             _ if is_taking || clock.is_within(SETTLE, self.dialog_closed.max(self.last_input)) => {
                 Some(Hold::Taking)
@@ -161,17 +191,51 @@ impl Tracker {
             _ => (composer == Composer::Filled).then_some(Hold::Draft),
         };
         let has_finished_work = condition == Condition::Idle && self.submission.is_none();
-        self.reading = Reading { condition, hold, has_finished_work };
+        let rests_in_a_view = hold == Some(Hold::View)
+            && (condition == Condition::Idle
+                || !clock.is_within(REPORT_PATIENCE, state.last_output));
+        let failure = (condition == Condition::Idle)
+            .then(|| ending::failure(terminal, &state, &self.profile))
+            .flatten()
+            .map(|reason| one_line(&reason));
+        let background =
+            ending::background(&state, &screen, &self.profile).map(|what| one_line(&what));
+        self.reading = Reading {
+            condition,
+            hold,
+            composer,
+            has_finished_work,
+            rests_in_a_view,
+            turns,
+            failure,
+            background,
+        };
         self.due = clock.due;
     }
 
-    fn dialog(&self, state: &State, screen: &str) -> Option<String> {
+    /// Whether a turn has ended since the last look. Output that merely pauses is no turn.
+    fn has_ended_turn(&mut self, state: &State, condition: &Condition) -> bool {
+        let has_stopped =
+            self.reading.condition == Condition::Working && *condition == Condition::Idle;
+        let Some(report) = &state.agent else {
+            let was_at_work = self.title(state).is_some() || self.submission.is_some();
+            return has_stopped && was_at_work && self.profile.has_composer();
+        };
+        let (number, before) = self.last_report.replace((report.number, report.state)).unzip();
+        // A short turn can begin and end between two looks.
+        let is_new =
+            before != Some(AgentState::Done) || number.is_some_and(|it| it + 1 < report.number);
+        report.state == AgentState::Done && is_new
+    }
+
+    fn dialog(&self, state: &State, screen: &str, composer: Composer) -> Option<String> {
         let signs = Signs::read(screen, &self.profile);
         let is_shown = match reported(state) {
             Some(AgentState::Blocked) => true,
+            _ if self.title(state) == Some(Title::Dialog) => true,
+            _ if composer != Composer::Unseen && self.starting_since.is_none() => false,
             // A menu of the agent's own, such as a model picker, may go unreported.
             Some(_) if self.starting_since.is_none() => signs.has_hint && signs.count() >= 2,
-            _ if self.title(state) == Some(Title::Dialog) => true,
             _ if self.starting_since.is_some() => signs.count() >= 1,
             _ => signs.count() >= 2 && !signs.are_echo_of(&self.written),
         };
@@ -194,10 +258,7 @@ impl Tracker {
         let is_ready = if state.agent.is_some() {
             clock.has_passed(since.max(*self.first_report.get_or_insert(clock.now)) + SETTLE)
         } else {
-            let shows_prompt = screen
-                .lines()
-                .any(|row| super::dialog::unboxed(row).trim().starts_with(self.profile.prompts));
-            let is_unlikely_to_report = !self.profile.reports_state && shows_prompt;
+            let is_unlikely_to_report = !self.profile.reports_state && self.unseen_since.is_none();
             let patience = if is_unlikely_to_report { QUIET } else { REPORT_PATIENCE };
             let is_quiet =
                 state.last_output.is_some_and(|last| clock.has_passed(last.max(since) + patience));
@@ -236,7 +297,7 @@ impl Tracker {
         let Some(sent) = self.submission.as_mut().filter(|_| state.exit.is_none()) else {
             return false;
         };
-        if sent.read_at.is_none() && self.profile.has_composer && terminal.has_unread_input() {
+        if sent.read_at.is_none() && self.profile.has_composer() && terminal.has_unread_input() {
             // Reading raises no event, so look again, less and less often.
             clock.has_passed(clock.now + sent.at.elapsed().min(QUIET));
             return true;

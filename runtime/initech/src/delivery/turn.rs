@@ -1,17 +1,24 @@
-//! Writing one message, and submitting it.
+//! Writing one message, submitting it, and seeing the agent take it.
 
 use std::time::{Duration, Instant};
 
-use specsmith_terminal::{Error, Input, PersonInput};
+use specsmith_terminal::{Error, Input, PersonInput, State};
 use tokio::time::sleep;
 
-use super::{Channel, Condition, Hold, message};
+use super::channel::Channel;
+use super::composer::{Composer, ends_at_cursor};
+use super::condition::{Condition, Hold};
+use super::message;
+use super::profile::Title;
+use super::tracker::Reading;
 
 /// Agents take fast typing for a paste, and an Enter right after it for a line break.
 const TYPED_SUBMIT_DELAY: Duration = Duration::from_millis(250);
-/// How long an agent may leave a message unread before it is given up.
-const READ_DEADLINE: Duration = Duration::from_secs(10);
-const READ_POLL: Duration = Duration::from_millis(5);
+/// How long an agent has to show a message, and then again to take it.
+const DEADLINE: Duration = Duration::from_secs(10);
+/// A person cannot answer a dialog until the turn is over, so one cuts the wait short.
+const DIALOG_DEADLINE: Duration = Duration::from_secs(1);
+const POLL: Duration = Duration::from_millis(8);
 
 /// The right to write one message. No key and no other message comes until it is dropped.
 pub struct Turn<'a> {
@@ -19,7 +26,7 @@ pub struct Turn<'a> {
     input: Input<'a>,
 }
 
-/// Why a message was not submitted. Only one that was `Held` may be tried again.
+/// Why a message was not delivered. Only one that was `Held` may be tried again.
 #[derive(Debug, thiserror::Error)]
 pub enum Undelivered {
     /// Nothing was written.
@@ -40,17 +47,39 @@ pub enum Undelivered {
          with `keys`, or restart the agent"
     )]
     Unread,
+    #[error(
+        "the text did not appear in the agent's input, so it was not submitted; peek before you \
+         send it again"
+    )]
+    Unshown,
+    #[error(
+        "the submit key was pressed, but the agent was not seen to take the text; peek before you \
+         send it again"
+    )]
+    Unconfirmed,
+}
+
+impl Undelivered {
+    pub fn verdict(&self) -> &'static str {
+        if matches!(self, Self::Unconfirmed) { "Perhaps not delivered" } else { "Not delivered" }
+    }
 }
 
 impl<'a> Turn<'a> {
-    pub(super) fn new(channel: &'a Channel, input: Input<'a>) -> Self {
-        Self { channel, input }
+    /// Takes the turn to write a message, if that is safe now. Waits only for other writers.
+    pub async fn take(channel: &'a Channel) -> Result<Self, Hold> {
+        let input = channel.terminal.input().await;
+        channel.look_now().hold.map_or(Ok(Self { channel, input }), Err)
     }
 
     /// Writes the text and, with `enter`, presses the submit key once. Text that is not submitted
     /// stays as a draft, which holds back later messages.
     pub async fn deliver(mut self, text: &str, enter: bool) -> Result<(), Undelivered> {
-        if let Some(hold) = self.channel.look_now().hold {
+        let (reading, profile) = (self.channel.look_now(), &self.channel.profile);
+        // The key that would queue it only completes a command's name.
+        let must_be_idle = text.starts_with('/') && profile.submit != profile.submit_command;
+        let is_busy = must_be_idle && reading.condition == Condition::Working;
+        if let Some(hold) = reading.hold.or(is_busy.then_some(Hold::Working)) {
             return Err(Undelivered::Held(hold));
         }
         let outcome = self.write_and_submit(message::inert(text), enter).await;
@@ -60,35 +89,34 @@ impl<'a> Turn<'a> {
 
     async fn write_and_submit(&mut self, mut text: String, enter: bool) -> Result<(), Undelivered> {
         let Channel { profile, terminal, person, .. } = self.channel;
-        if profile.has_composer && message::would_strand(&text) {
+        if profile.has_composer() && message::would_strand(&text) {
             text.push(' ');
         }
         // A shell may have left paste mode by the time it reads, so it gets brackets only at need.
         let is_pasted = profile.takes_paste
             && terminal.state().bracketed_paste
-            && (profile.has_composer || text.contains(['\n', '\t']));
+            && (profile.has_composer() || text.contains(['\n', '\t']));
         self.write(&text, is_pasted).await?;
+        let mut key = profile.submit;
+        let is_command = message::is_command(&text);
+        if profile.has_composer() {
+            self.wait_until_shown(&text).await?;
+            sleep(if is_pasted { profile.submit_delay } else { TYPED_SUBMIT_DELAY }).await;
+            if self.wait_until_shown(&text).await?.condition == Condition::Idle && is_command {
+                key = profile.submit_command;
+            }
+        }
         if !enter {
             return Ok(());
         }
-        let mut key = profile.submit;
-        let is_command = message::is_command(&text);
-        if profile.has_composer {
-            self.wait_until_read().await?;
-            sleep(if is_pasted { profile.submit_delay } else { TYPED_SUBMIT_DELAY }).await;
-            match self.channel.look_now().condition {
-                Condition::Dialog { question } => {
-                    return Err(Undelivered::Interrupted { question });
-                }
-                Condition::Idle if is_command => key = profile.submit_command,
-                _ => {}
-            }
-        }
-        let before = terminal.state();
+        let (before, was_idle) = (terminal.state(), self.channel.condition() == Condition::Idle);
         self.input.key(key).await.map_err(Undelivered::Broken)?;
         self.channel.tracker().note_submit(&before, is_command);
         person.forget_draft();
-        Ok(())
+        match profile.has_composer() {
+            true => self.wait_until_taken(&text, was_idle.then_some(&before)).await,
+            false => Ok(()),
+        }
     }
 
     async fn write(&mut self, text: &str, is_pasted: bool) -> Result<(), Undelivered> {
@@ -98,7 +126,7 @@ impl<'a> Turn<'a> {
         text.clone_into(&mut self.channel.tracker().written);
         let written = if is_pasted {
             self.input.paste(text).await
-        } else if profile.has_composer {
+        } else if profile.has_composer() {
             // To a composer, a bare line feed is a line break and Tab is a key.
             self.input.write(text.replace('\t', "    ").as_bytes()).await
         } else if terminal.tty_mode().is_some_and(|mode| mode.canonical) {
@@ -115,15 +143,59 @@ impl<'a> Turn<'a> {
         })
     }
 
-    /// A submit key that is read along with the text may be lost, or meet a dialog not yet drawn.
-    async fn wait_until_read(&self) -> Result<(), Undelivered> {
-        let (terminal, deadline) = (&self.channel.terminal, Instant::now() + READ_DEADLINE);
-        while terminal.has_unread_input() && terminal.state().exit.is_none() {
-            if Instant::now() > deadline {
-                return Err(Undelivered::Unread);
+    /// A submit key that is read along with the text may be lost, and one that goes anywhere but
+    /// the composer makes a choice.
+    async fn wait_until_shown(&self, text: &str) -> Result<Reading, Undelivered> {
+        let began = Instant::now();
+        loop {
+            let is_read = !self.channel.terminal.has_unread_input();
+            let reading = self.channel.look_now();
+            match reading.condition {
+                Condition::Exited => return Err(Undelivered::Broken(Error::Exited)),
+                Condition::Dialog { question } => {
+                    return Err(Undelivered::Interrupted { question });
+                }
+                _ if is_read && self.holds(text, &reading) => return Ok(reading),
+                _ if began.elapsed() < DEADLINE => sleep(POLL).await,
+                _ if is_read => return Err(Undelivered::Unshown),
+                _ => return Err(Undelivered::Unread),
             }
-            sleep(READ_POLL).await;
         }
-        Ok(())
+    }
+
+    /// The agent has taken the text once it leaves the composer, or once work begins. `idle` is
+    /// the state just before the submit key, unless the agent was working already.
+    async fn wait_until_taken(&self, text: &str, idle: Option<&State>) -> Result<(), Undelivered> {
+        let Channel { profile, terminal, .. } = self.channel;
+        let report = |state: &State| state.agent.as_ref().map(|report| report.number);
+        let began = Instant::now();
+        loop {
+            let is_read = !terminal.has_unread_input();
+            let (reading, state) = (self.channel.look_now(), terminal.state());
+            let title = state.title.as_deref().and_then(|title| profile.read_title(title));
+            let has_begun = idle.is_some_and(|before| {
+                report(&state) > report(before) || title.is_some_and(|it| it != Title::Idle)
+            });
+            let is_cleared = matches!(reading.composer, Composer::Empty | Composer::Unsure);
+            // A command may open a menu in the composer's place, or end the program.
+            let has_run =
+                message::is_command(text) && (state.exit.is_some() || !self.holds(text, &reading));
+            let is_dialog = matches!(reading.condition, Condition::Dialog { .. });
+            if is_read && (has_begun || is_cleared || has_run) {
+                return Ok(());
+            } else if state.exit.is_some() {
+                return Err(Undelivered::Broken(Error::Exited));
+            } else if began.elapsed() > if is_dialog { DIALOG_DEADLINE } else { DEADLINE } {
+                return Err(Undelivered::Unconfirmed);
+            }
+            sleep(POLL).await;
+        }
+    }
+
+    fn holds(&self, text: &str, reading: &Reading) -> bool {
+        match reading.composer {
+            Composer::Unseen => ends_at_cursor(&self.channel.terminal.frame(0), text),
+            seen => seen == Composer::Filled,
+        }
     }
 }

@@ -7,7 +7,7 @@ roles: [super, eng1, eng2]
 # Where those folders go. The default is the folder of this file.
 # root: ~/projects/example
 
-# What each agent runs. initech adds no argument of its own.
+# What each agent runs. initech grants it no permission of its own.
 # claude_command: [claude]
 # claude_args: [--permission-mode, acceptEdits]
 
@@ -16,6 +16,12 @@ roles: [super, eng1, eng2]
 #   eng2:
 #     command: [codex]
 #     dir: .
+#   super:
+#     supervisor: true    # may answer the dialogs of other agents
+
+# Desktop notifications from the TUI, and other keys for it.
+# notify: true
+# keys: {commands: ctrl+g}
 
 # The MCP server. Remove mcp_port to turn it off; the initech commands work without it.
 mcp_port: 9200

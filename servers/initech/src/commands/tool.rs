@@ -1,63 +1,42 @@
-//! The generated commands, one for each tool, sent over the fleet's socket.
+//! The generated commands, one for each tool.
 
-use std::env;
+use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-use initech_core::api::SPEC;
-use initech_core::config;
 use serde_json::Value;
-use specsmith_daemon::{Client, Failure, Home, Instance, Target};
+use specsmith_daemon::{Home, Instance};
 use specsmith_mcp::cli::{Invocation, block_on};
-use specsmith_mcp::{Error, Result, Via};
+use specsmith_mcp::{Error, Result};
 
-const SOCKET_VARIABLE: &str = "INITECH_SOCKET";
+use crate::client::{Flags, FleetClient};
+
 const LONGEST_QUIT: Duration = Duration::from_secs(60);
 const POLL: Duration = Duration::from_millis(10);
 
-pub fn run(mut invocation: Invocation) -> Result<ExitCode> {
-    let (home, absent) = find_fleet()?;
-    let client = Client::new(&SPEC, Target::Local { home: home.clone(), launcher: None });
-    let call = client.call(invocation.tool, invocation.arguments.take(), Via::Cli);
-    let mut reply = block_on(call)?.map_err(|failure| explain(&failure, absent))?;
+pub fn run(mut invocation: Invocation, flags: &Flags) -> Result<ExitCode> {
+    let client = FleetClient::new(flags)?;
+    let mut reply = block_on(client.call(invocation.tool, invocation.arguments.take()))??;
     match invocation.tool.name {
         _ if reply.is_error => {}
         "mcp" if !invocation.is_exact() => {
             reply.text = describe(&serde_json::from_str(&reply.text)?)
         }
-        "down" => wait_until_gone(&home)?,
+        "initech_status" if !invocation.is_exact() && io::stdout().is_terminal() => {
+            reply.text = with_mebibytes(serde_json::from_str(&reply.text)?).to_string();
+        }
+        "down" => client.home().map_or(Ok(()), wait_until_gone)?,
         _ => {}
     }
     Ok(invocation.print(&reply))
 }
 
-/// Also what to say if nothing runs there. A mistake in the file must not lock out a running
-/// fleet, so it is not read.
-fn find_fleet() -> Result<(Home, String)> {
-    if let Some(socket) = env::var_os(SOCKET_VARIABLE).filter(|socket| !socket.is_empty()) {
-        let absent = format!(
-            "No fleet listens on {}, which {SOCKET_VARIABLE} names. Start it with `initech` or \
-             `initech serve`, or unset the variable to use this folder's project.",
-            socket.display()
-        );
-        return Ok((Home::of_socket(socket)?, absent));
+fn with_mebibytes(mut agents: Vec<Value>) -> Value {
+    for memory in agents.iter_mut().filter_map(|agent| agent.get_mut("memory")) {
+        let mebibytes = memory.as_f64().unwrap_or_default() / f64::from(1 << 20);
+        *memory = format!("{mebibytes:.1} MiB").into();
     }
-    let path = config::locate(&env::current_dir()?)?;
-    let absent = format!(
-        "No fleet runs for {}. Start it with `initech`, or `initech serve` for no screen.",
-        path.display()
-    );
-    Ok((Home::new(config::state_folder(&path))?, absent))
-}
-
-fn explain(failure: &Failure, absent: String) -> Error {
-    let next = match failure {
-        Failure::NotRunning => return Error::new(absent),
-        Failure::VersionMismatch { .. } => "Quit the fleet and start it again.",
-        Failure::OutcomeUnknown { .. } => "Look with `initech status` before you repeat it.",
-        _ => "Check that initech still runs, then try again.",
-    };
-    Error::new(format!("{failure} {next}"))
+    agents.into()
 }
 
 /// Each command has a line to itself, to be copied whole.

@@ -1,19 +1,18 @@
-//! The state of the window, and how it is drawn.
+//! The state of the window.
 
 use std::sync::Arc;
 
 use initech_core::Fleet;
-use initech_core::api::Activity;
+use initech_core::config::Bindings;
 use ratatui::layout::Rect;
-use ratatui::text::Line;
-use specsmith_screen::Pane;
-use specsmith_terminal::{Cursor, Size};
+use specsmith_terminal::{Copied, MAX_COPY_BYTES, Mouse, Size};
 
-use super::chrome;
+use super::alert::Alert;
 use super::grid::{self, Shape, Slot};
+use super::notice::{Notice, Notify};
 use super::prompt::Prompt;
+use super::search::Search;
 use super::sheet::Sheet;
-use super::status::{self, Notice, Notify};
 use super::tile::Tile;
 
 pub struct App {
@@ -27,8 +26,10 @@ pub struct App {
     pub window: Size,
     pub mode: Mode,
     pub prompt: Prompt,
-    /// The last click only moved the focus, so its drag and release are not the agent's either.
-    pub is_focus_click: bool,
+    /// A button is down, and the press was ours. So are its drag and release.
+    pub press: Option<Mouse>,
+    /// The person's terminal has the keyboard, as far as it tells.
+    pub is_attended: bool,
     /// Shown in place of the address until the first key.
     pub banner: Option<String>,
     /// Shown until the next key.
@@ -36,9 +37,8 @@ pub struct App {
     pub notify: Notify,
     /// The person has changed something, and is waiting to see it.
     pub is_touched: bool,
-    has_news: bool,
-    pub wants_bell: bool,
-    pub wants_copied: Option<String>,
+    pub has_news: bool,
+    pub requests: Vec<Request>,
     pub is_done: bool,
 }
 
@@ -47,14 +47,16 @@ pub enum Mode {
     Agent,
     Command,
     Sheet(Sheet),
+    Search(Search),
     ConfirmQuit,
+    ConfirmRemove(String),
 }
 
-/// Which panes take in their new output.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Redraw {
-    Focused,
-    All,
+/// What the person's terminal is asked to do, besides drawing.
+pub enum Request {
+    Bell,
+    Copy(String),
+    Notification(String),
 }
 
 impl App {
@@ -70,14 +72,14 @@ impl App {
             window,
             mode: Mode::Agent,
             prompt: Prompt::default(),
-            is_focus_click: false,
+            press: None,
+            is_attended: true,
             banner,
             notices,
             notify,
             is_touched: true,
             has_news: false,
-            wants_bell: false,
-            wants_copied: None,
+            requests: Vec::new(),
             is_done: false,
         };
         app.follow_fleet();
@@ -86,6 +88,46 @@ impl App {
 
     pub fn focused(&self) -> Option<&Tile> {
         self.tiles.get(self.focus)
+    }
+
+    pub fn bindings(&self) -> &Bindings {
+        &self.fleet.config().bindings
+    }
+
+    pub fn focus_on(&mut self, index: usize) {
+        if let Some(tile) = self.tiles.get_mut(self.focus).filter(|_| index != self.focus) {
+            tile.end_selection();
+        }
+        self.focus = index;
+        self.mark_seen();
+    }
+
+    pub fn mark_seen(&mut self) {
+        if let Some(tile) = self.tiles.get_mut(self.focus).filter(|_| self.is_attended) {
+            tile.watch.mark_seen();
+        }
+    }
+
+    /// Passes on what the focused agent has copied. Another's copy is dropped, and so is one made
+    /// before its pane had the focus.
+    pub fn follow_clipboard(&mut self) {
+        let tiles = self.tiles.iter_mut().enumerate();
+        let copies = tiles.filter_map(|(index, tile)| tile.take_copied(index == self.focus));
+        match copies.last() {
+            Some(Copied::Text(text)) => self.copy(text),
+            Some(Copied::TooLong) => self.tell(Notice::problem(format!(
+                "Nothing was copied: the text is longer than {} MiB.",
+                MAX_COPY_BYTES >> 20
+            ))),
+            None => {}
+        }
+    }
+
+    pub fn copy(&mut self, text: String) {
+        let count = text.chars().count();
+        let plural = if count == 1 { "" } else { "s" };
+        self.tell(Notice::news(format!("Copied {count} character{plural}.")));
+        self.requests.push(Request::Copy(text));
     }
 
     pub fn sheet(&self) -> Option<&Sheet> {
@@ -103,19 +145,28 @@ impl App {
     /// Gives each agent a tile. The focus stays with its agent.
     pub fn follow_fleet(&mut self) {
         let focused = self.focused().map(|tile| Arc::clone(&tile.agent));
+        let has_focus =
+            |tile: &Tile| focused.as_ref().is_some_and(|it| Arc::ptr_eq(it, &tile.agent));
         let mut old = std::mem::take(&mut self.tiles);
         for agent in self.fleet.agents() {
             let mut tile = match old.iter().position(|tile| Arc::ptr_eq(&tile.agent, &agent)) {
                 Some(index) => old.swap_remove(index),
                 None => Tile::new(agent, self.notify.clone()),
             };
-            self.wants_bell |= tile.follow_agent();
+            if let Some(alert) = tile.follow_agent() {
+                let is_watched = self.is_attended && has_focus(&tile);
+                if alert == Alert::Waiting {
+                    self.requests.push(Request::Bell);
+                }
+                if self.fleet.config().notify && !is_watched {
+                    self.requests.push(Request::Notification(alert.describe(&tile.agent)));
+                }
+            }
             self.tiles.push(tile);
         }
-        let has_focus =
-            |tile: &Tile| focused.as_ref().is_some_and(|it| Arc::ptr_eq(it, &tile.agent));
         let nearest = self.focus.min(self.tiles.len().saturating_sub(1));
         self.focus = self.tiles.iter().position(has_focus).unwrap_or(nearest);
+        self.mark_seen();
         self.has_news = true;
         self.lay_out();
     }
@@ -134,35 +185,8 @@ impl App {
         }
     }
 
-    pub fn render(&mut self, window: &mut ratatui::Frame, redraw: Redraw) -> Option<Cursor> {
-        // A resize may show here before its event arrives.
-        let size = Size { cols: window.area().width, rows: window.area().height };
-        if std::mem::replace(&mut self.window, size) != size {
-            self.lay_out();
-        }
-        (self.is_touched, self.has_news) = (false, false);
-        let (area, buffer) = (self.grid_area(), window.buffer_mut());
-        for (index, tile) in self.tiles.iter_mut().enumerate().filter(|(_, tile)| tile.is_shown) {
-            if redraw == Redraw::All || index == self.focus {
-                tile.refresh();
-            }
-            chrome::draw_tile(tile, index == self.focus, buffer);
-        }
-        if let Mode::Sheet(sheet) = &mut self.mode {
-            sheet.draw(&self.fleet, area, buffer);
-        } else if self.tiles.is_empty() {
-            window.render_widget(Line::from("No agents. `add ROLE starts one.").centered(), area);
-        }
-        status::draw(self, window.buffer_mut()).or_else(|| self.agent_cursor())
-    }
-
-    fn agent_cursor(&self) -> Option<Cursor> {
-        let tile = self.focused().filter(|tile| tile.activity != Activity::Dead)?;
-        Pane(tile.frame.as_ref()?).cursor(tile.body()).filter(|_| matches!(self.mode, Mode::Agent))
-    }
-
     /// All but the status line.
-    fn grid_area(&self) -> Rect {
+    pub fn grid_area(&self) -> Rect {
         Rect::new(0, 0, self.window.cols, self.window.rows.saturating_sub(1))
     }
 }

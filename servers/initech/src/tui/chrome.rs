@@ -1,23 +1,21 @@
 //! A pane as it is drawn: its title, its terminal, and why a dead agent is dead.
 
 use initech_core::api::Activity;
+use initech_core::config::{Action, Bindings};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
-use ratatui::style::{Color, Style, Stylize};
+use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span, Text};
 use ratatui::widgets::{Clear, Widget};
 use specsmith_screen::Pane;
 
+use super::alert::Alert;
+use super::hints;
+use super::style::{ACCENT, ATTENTION, FOCUS, QUIET};
 use super::text::{shorten, wrap};
 use super::tile::Tile;
 
-// The terminal's own colours, so that light and dark themes both work.
-pub const ACCENT: Style = Style::new().fg(Color::Cyan);
-pub const FOCUS: Style = Style::new().fg(Color::Black).bg(Color::Cyan);
-pub const ATTENTION: Style = Style::new().fg(Color::Black).bg(Color::Yellow);
-pub const QUIET: Style = Style::new().fg(Color::Reset).dim();
-
-pub fn draw_tile(tile: &Tile, is_focused: bool, buffer: &mut Buffer) {
+pub fn draw_tile(tile: &Tile, is_focused: bool, bindings: &Bindings, buffer: &mut Buffer) {
     let (area, body) = (tile.area, tile.body());
     if area.is_empty() {
         return;
@@ -25,9 +23,13 @@ pub fn draw_tile(tile: &Tile, is_focused: bool, buffer: &mut Buffer) {
     title(tile, is_focused).render(Rect { height: 1, ..area }, buffer);
     if let Some(frame) = &tile.frame {
         Pane(frame).render(body, buffer);
+        tile.links.draw(Pane(frame), body, buffer);
+        if let Some(selection) = &tile.selection {
+            selection.draw(Pane(frame), body, buffer);
+        }
     }
-    if tile.activity == Activity::Dead && tile.rows_back() == 0 {
-        draw_ending(tile, is_focused, buffer);
+    if tile.activity == Activity::Dead && tile.rows_back() == 0 && tile.selection.is_none() {
+        draw_ending(tile, is_focused, bindings, buffer);
     }
     for y in area.top()..area.bottom() {
         if let Some(cell) = buffer.cell_mut((area.right(), y)) {
@@ -40,10 +42,13 @@ fn title(tile: &Tile, is_focused: bool) -> Line<'static> {
     let (agent, width) = (&tile.agent, usize::from(tile.area.width));
     let (activity, color) = match tile.activity {
         Activity::Running => ("● running", Style::new().green()),
+        Activity::Idle if tile.watch.has_failed() => ("! failed", Style::new().red()),
+        Activity::Idle if tile.watch.alert() == Some(Alert::Finished) => ("✓ done", QUIET),
         Activity::Idle => ("○ idle", QUIET),
         Activity::Waiting => ("▲ waiting", ATTENTION.bold()),
         Activity::Dead => ("× dead", Style::new().red()),
     };
+    let color = tile.watch.alert().map_or(color, |alert| alert.style().bold());
     let (rule, rule_style) = match (tile.activity, is_focused) {
         (Activity::Waiting, _) => (" ", ATTENTION),
         (_, true) => ("━", ACCENT),
@@ -59,7 +64,8 @@ fn title(tile: &Tile, is_focused: bool) -> Line<'static> {
     let mut line = Line::from_iter([name, Span::styled(format!(" {activity} "), color)]);
     let counted = |count, what| (count > 0).then(|| format!(" {count} {what} "));
     let counts = [counted(tile.rows_back() as u64, "rows back"), counted(agent.queued(), "queued")];
-    let counts: String = counts.into_iter().flatten().collect();
+    let background = agent.background().map(|_| " + background ".into());
+    let counts: String = counts.into_iter().chain([background]).flatten().collect();
     let room = width.saturating_sub(line.width() + counts.len() + 2);
     if let Some(bead) = agent.bead().filter(|_| room > 1) {
         line.push_span(format!(" {} ", shorten(&bead, room)));
@@ -70,14 +76,13 @@ fn title(tile: &Tile, is_focused: bool) -> Line<'static> {
 }
 
 /// Below the agent's last output, which moves up to make room.
-fn draw_ending(tile: &Tile, is_focused: bool, buffer: &mut Buffer) {
+fn draw_ending(tile: &Tile, is_focused: bool, bindings: &Bindings, buffer: &mut Buffer) {
     let (body, name) = (tile.body(), tile.agent.name());
     let width = usize::from(body.width).saturating_sub(2);
     let why = format!("{name}: {}", tile.agent.problem().as_deref().unwrap_or("stopped"));
-    let how = match is_focused {
-        true => "Enter starts it again.".into(),
-        false => format!("`start {name} starts it again."),
-    };
+    let key = Some(hints::key(bindings, Action::Start)).filter(|key| is_focused && !key.is_empty());
+    let how = key.unwrap_or_else(|| hints::command(bindings, &format!("start {name}")));
+    let how = format!("{how} starts it again.");
     let indented = |text: &str| wrap(text, width).into_iter().map(|row| format!(" {row}"));
     let why = indented(&why).map(|row| Line::from(row).red());
     let ending = Text::from_iter(why.chain(indented(&how).map(|row| Line::from(row).bold())));

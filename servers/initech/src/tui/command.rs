@@ -1,12 +1,18 @@
-//! What can be typed after a backtick.
+//! What can be typed on the command line.
 
 use initech_core::api::tool;
 use specsmith_mcp::Tool;
 
 use super::grid::Shape;
-use super::sheet::Topic;
 
 const MOST_IN_A_LINE: usize = 20;
+
+pub enum Topic {
+    Mcp { is_revealed: bool },
+    Timers,
+    Log,
+    Help,
+}
 
 pub enum Command {
     Show(Topic),
@@ -14,6 +20,7 @@ pub enum Command {
     Grid(Option<Shape>),
     Focus(String),
     Zoom(Option<String>),
+    Search(String),
     Add(String),
     /// A tool that takes an agent: the one named, or the focused one.
     Act(&'static Tool, Option<String>),
@@ -27,6 +34,7 @@ pub const COMMANDS: &[(&str, &str, &str)] = &[
     ("grid", "CxR", "Lay out C columns and R rows; `grid auto` suits the window"),
     ("focus", "AGENT", "Go to an agent"),
     ("zoom", "[AGENT]", "Give an agent the whole window, or go back to the grid"),
+    ("search", "[TEXT]", "Search the focused agent's scrollback"),
     ("add", "ROLE", "Start one more agent of a role"),
     ("remove", "[AGENT]", "Stop an agent and close its pane"),
     ("restart", "[AGENT]", "Stop an agent and start it again"),
@@ -50,6 +58,7 @@ impl Command {
             ("grid", [shape]) => Self::Grid(Some(parse_shape(shape)?)),
             ("focus", [agent]) => Self::Focus((*agent).into()),
             ("zoom", [] | [_]) => Self::Zoom(first),
+            ("search", words) => Self::Search(words.join(" ")),
             ("add", [role]) => Self::Add((*role).into()),
             ("remove", [] | [_]) => Self::Act(tool::INITECH_REMOVE, first),
             ("restart", [] | [_]) => Self::Act(tool::INITECH_RESTART, first),
@@ -62,7 +71,7 @@ impl Command {
             ("quit", []) => Self::Quit,
             _ => {
                 return Err(usage(&name).map_or_else(
-                    || format!("There is no command {name:?}. `help lists them."),
+                    || format!("There is no command {name:?}. The command help lists them."),
                     |usage| format!("Usage: {usage}"),
                 ));
             }

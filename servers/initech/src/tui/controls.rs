@@ -1,23 +1,20 @@
-//! What each key, click and command does.
+//! What each key and command does.
 
 use std::sync::Arc;
 
 use initech_core::api::{Activity, tool};
-use ratatui::layout::Position;
+use initech_core::config::Action;
 use serde_json::{Value, json};
 use specsmith_mcp::{Context, Tool, Via};
-use specsmith_screen::{Event, Pane};
-use specsmith_terminal::{Key, KeyCode, Modifiers, Mouse, MouseAction, MouseMode, PersonInput};
+use specsmith_screen::Event;
+use specsmith_terminal::{Key, KeyCode, PersonInput};
 
-use super::app::{App, Mode};
-use super::command::{self, Command};
-use super::grid;
-use super::sheet::{Sheet, Topic};
-use super::status::Notice;
-
-const BACKTICK: Key = Key::plain(KeyCode::Char('`'));
-const ALT: Modifiers = Modifiers { ctrl: false, alt: true, shift: false };
-const WHEEL_ROWS: isize = 3;
+use super::app::{App, Mode, Request};
+use super::command::{self, Command, Topic};
+use super::notice::Notice;
+use super::search::Search;
+use super::sheet::Sheet;
+use super::{grid, hints};
 
 impl App {
     pub fn handle(&mut self, event: Event) {
@@ -26,16 +23,29 @@ impl App {
             Event::Resize(_) => self.is_touched = true,
             Event::Mouse(mouse) if matches!(self.mode, Mode::Agent) => self.point(mouse),
             Event::Mouse(_) => {}
-            Event::Paste(text) => match self.mode {
-                Mode::Agent => self.send(PersonInput::Paste { text }),
-                Mode::Command => {
-                    self.prompt.insert(&text);
-                    self.is_touched = true;
-                }
-                Mode::Sheet(_) | Mode::ConfirmQuit => {}
-            },
+            Event::Focus(is_attended) => {
+                (self.is_attended, self.is_touched) = (is_attended, true);
+                self.mark_seen();
+            }
+            Event::Paste(text) => self.paste(text),
             Event::Key(key) => self.press(key),
         }
+    }
+
+    fn paste(&mut self, text: String) {
+        match std::mem::replace(&mut self.mode, Mode::Agent) {
+            Mode::Agent => return self.send(PersonInput::Paste { text }),
+            Mode::Command => {
+                self.prompt.insert(&text);
+                self.mode = Mode::Command;
+            }
+            Mode::Search(mut search) => {
+                search.prompt.insert(&text);
+                self.search(search);
+            }
+            other => self.mode = other,
+        }
+        self.is_touched = true;
     }
 
     fn press(&mut self, key: Key) {
@@ -47,7 +57,12 @@ impl App {
             Mode::Agent => {}
             Mode::Command => self.type_command(key),
             Mode::Sheet(sheet) => self.read_sheet(sheet, key),
-            Mode::ConfirmQuit => self.is_done = matches!(key.code, KeyCode::Char('y' | 'Y')),
+            Mode::Search(search) => self.type_search(search, key),
+            Mode::ConfirmQuit => self.is_done = confirms(key),
+            Mode::ConfirmRemove(agent) if confirms(key) => {
+                self.call(tool::INITECH_REMOVE, json!({"agent": agent}));
+            }
+            Mode::ConfirmRemove(_) => {}
         }
         self.is_touched = true;
         self.lay_out();
@@ -55,42 +70,47 @@ impl App {
 
     /// False for a key that is the agent's.
     fn steer(&mut self, key: Key) -> bool {
-        let count = self.tiles.len().max(1);
-        match key.code {
-            _ if key == BACKTICK => self.mode = Mode::Command,
-            KeyCode::PageUp | KeyCode::PageDown => return self.page(key.code == KeyCode::PageUp),
-            KeyCode::Enter if self.focused().is_some_and(|it| it.activity == Activity::Dead) => {
+        let Some(action) = self.bindings().action(key) else { return false };
+        let (count, tile) = (self.tiles.len().max(1), self.focused());
+        let is_text =
+            matches!(key.code, KeyCode::Char(_)) && !key.modifiers.ctrl && !key.modifiers.alt;
+        match action {
+            _ if is_text && tile.is_some_and(|tile| tile.has_draft()) => return false,
+            Action::Commands => self.mode = Mode::Command,
+            Action::PageUp | Action::PageDown => return self.page(action == Action::PageUp),
+            Action::Start if tile.is_some_and(|tile| tile.activity == Activity::Dead) => {
                 self.obey(Command::Act(tool::INITECH_START, None));
             }
-            // Passed on, it would interrupt the agent.
-            KeyCode::Escape if self.focused().is_some_and(|tile| tile.rows_back() > 0) => {
+            // Passed on, Escape would interrupt the agent.
+            Action::ScrollEnd if tile.is_some_and(|tile| tile.rows_back() > 0) => {
                 self.tiles[self.focus].follow_output();
             }
-            _ if key.modifiers != ALT => return false,
-            KeyCode::Left => self.focus = (self.focus + count - 1) % count,
-            KeyCode::Right => self.focus = (self.focus + 1) % count,
-            KeyCode::Up | KeyCode::Down => {
-                let next =
-                    grid::vertical_neighbour(&self.slots, self.focus, key.code == KeyCode::Down);
-                self.focus = next.unwrap_or(self.focus);
+            Action::Start | Action::ScrollEnd => return false,
+            Action::FocusLeft => self.focus_on((self.focus + count - 1) % count),
+            Action::FocusRight => self.focus_on((self.focus + 1) % count),
+            Action::FocusUp | Action::FocusDown => {
+                let is_down = action == Action::FocusDown;
+                let next = grid::vertical_neighbour(&self.slots, self.focus, is_down);
+                self.focus_on(next.unwrap_or(self.focus));
             }
-            KeyCode::Char(digit @ '1'..='9') => {
-                self.focus = usize::from(digit as u8 - b'1').min(count - 1);
-            }
-            KeyCode::Char('w') => self.focus_waiting(),
-            KeyCode::Char('z') => self.is_zoomed = !self.is_zoomed,
-            KeyCode::Char('q') => self.mode = Mode::ConfirmQuit,
-            _ => return false,
+            Action::Agent(number) => self.focus_on(number.min(count) - 1),
+            Action::Attention => self.focus_on_alert(),
+            Action::Zoom => self.is_zoomed = !self.is_zoomed,
+            Action::Search => self.obey(Command::Search(String::new())),
+            Action::Quit => self.mode = Mode::ConfirmQuit,
         }
         true
     }
 
-    fn focus_waiting(&mut self) {
+    /// Goes to the most urgent of the other agents, or else the next after the focus.
+    fn focus_on_alert(&mut self) {
         let count = self.tiles.len();
-        let mut after_focus = (1..=count).map(|step| (self.focus + step) % count);
-        match after_focus.find(|&index| self.tiles[index].activity == Activity::Waiting) {
-            Some(index) => self.focus = index,
-            None => self.tell(Notice::news("No agent is waiting.")),
+        let after_focus = (1..=count).map(|step| (self.focus + step) % count);
+        let alerts =
+            after_focus.filter_map(|index| Some((index, self.tiles[index].watch.alert()?)));
+        match alerts.min_by_key(|&(index, alert)| (index == self.focus, alert)) {
+            Some((index, _)) => self.focus_on(index),
+            None => self.tell(Notice::news("No agent needs you.")),
         }
     }
 
@@ -105,51 +125,50 @@ impl App {
 
     fn send(&mut self, input: PersonInput) {
         let tile = self.tiles.get_mut(self.focus).filter(|tile| tile.activity != Activity::Dead);
+        if let (Some(tile), PersonInput::Key { key }) = (&tile, &input)
+            && tile.agent.would_suspend(*key)
+        {
+            return self
+                .tell(Notice::news("Ctrl+Z was not passed on: a pane has no shell for fg."));
+        }
         if let Some(Err(notice)) = tile.map(|tile| tile.send(input)) {
             self.tell(notice);
         }
     }
 
-    fn point(&mut self, mouse: Mouse) {
-        let at = Position::new(mouse.col, mouse.row);
-        let under = self.tiles.iter().position(|tile| tile.is_shown && tile.area.contains(at));
-        let Some(index) = under else { return };
-        let tile = &mut self.tiles[index];
-        let modes = tile.modes();
-        let is_ours = tile.rows_back() > 0 || modes.mouse == MouseMode::Off && !modes.full_screen;
-        let is_wheel = matches!(mouse.action, MouseAction::WheelUp | MouseAction::WheelDown);
-        if let MouseAction::Press(_) = mouse.action {
-            self.is_focus_click = index != self.focus;
-        }
-        match mouse.action {
-            // The click that focuses is not passed on, as it could answer a dialog.
-            MouseAction::Press(_) if self.is_focus_click => self.focus = index,
-            MouseAction::Drag(_) | MouseAction::Release(_) if self.is_focus_click => return,
-            MouseAction::WheelUp if is_ours => tile.scroll(WHEEL_ROWS),
-            MouseAction::WheelDown if is_ours => tile.scroll(-WHEEL_ROWS),
+    fn type_search(&mut self, mut search: Search, key: Key) {
+        match key.code {
+            _ if cancels(key) => {}
+            KeyCode::Enter | KeyCode::Up | KeyCode::Down => {
+                search.step(key.code != KeyCode::Down);
+                self.show_match(search);
+            }
             _ => {
-                // A wheel that would press arrows must not move another agent's selection.
-                let is_for_agent = index == self.focus || is_wheel && modes.mouse != MouseMode::Off;
-                if is_for_agent
-                    && !is_ours
-                    && tile.activity != Activity::Dead
-                    && mouse.encode(modes).is_some()
-                    && let Some(frame) = &tile.frame
-                    && let Some(mouse) = Pane(frame).locate(mouse, tile.body())
-                    && let Err(notice) = tile.send(PersonInput::Mouse { mouse })
-                {
-                    self.tell(notice);
-                }
-                return;
+                search.prompt.edit(key);
+                self.search(search);
             }
         }
-        self.is_touched = true;
+    }
+
+    fn search(&mut self, mut search: Search) {
+        let Some(terminal) = self.focused().and_then(|tile| tile.terminal()) else { return };
+        search.run(terminal);
+        self.show_match(search);
+    }
+
+    fn show_match(&mut self, search: Search) {
+        if let Some((tile, (line, offset))) = self.tiles.get_mut(self.focus).zip(search.current()) {
+            tile.reveal(line, offset);
+        }
+        self.mode = Mode::Search(search);
     }
 
     fn type_command(&mut self, key: Key) {
         let is_empty = self.prompt.text().is_empty();
         match key.code {
-            _ if key == BACKTICK && is_empty => return self.send(PersonInput::Key { key }),
+            _ if is_empty && self.bindings().action(key) == Some(Action::Commands) => {
+                return self.send(PersonInput::Key { key });
+            }
             _ if cancels(key) || key.code == KeyCode::Backspace && is_empty => {
                 return self.prompt.clear();
             }
@@ -173,19 +192,16 @@ impl App {
     }
 
     fn read_sheet(&mut self, mut sheet: Sheet, key: Key) {
+        let action = self.bindings().action(key);
         match (key.code, &mut sheet.topic) {
             _ if cancels(key) => return,
-            (KeyCode::Char('q') | KeyCode::Enter, _) => {
-                if key.modifiers.alt {
-                    self.steer(key);
-                }
-                return;
-            }
-            (KeyCode::Char('`'), _) => return self.mode = Mode::Command,
+            _ if action == Some(Action::Quit) => return self.mode = Mode::ConfirmQuit,
+            _ if action == Some(Action::Commands) => return self.mode = Mode::Command,
+            (KeyCode::Char('q') | KeyCode::Enter, _) => return,
             (KeyCode::Char('r' | 'R'), Topic::Mcp { is_revealed }) => *is_revealed = !*is_revealed,
             (KeyCode::Char('c' | 'C'), Topic::Mcp { .. }) => {
                 if let Some(connection) = self.fleet.connection() {
-                    self.wants_copied = Some(connection.claude);
+                    self.requests.push(Request::Copy(connection.claude));
                     self.tell(Notice::news(
                         "Copied the Claude Code command, if your terminal allows OSC 52.",
                     ));
@@ -200,14 +216,30 @@ impl App {
         match command {
             Command::Show(topic) => self.mode = Mode::Sheet(Sheet::new(topic)),
             Command::Grid(shape) => (self.shape, self.is_zoomed) = (shape, false),
-            Command::Focus(name) => _ = self.focus_on(&name),
+            Command::Focus(name) => _ = self.focus_on_name(&name),
             Command::Zoom(None) => self.is_zoomed = !self.is_zoomed,
-            Command::Zoom(Some(name)) => self.is_zoomed |= self.focus_on(&name),
+            Command::Zoom(Some(name)) => self.is_zoomed |= self.focus_on_name(&name),
+            Command::Search(_) if self.focused().is_some_and(|tile| tile.modes().full_screen) => {
+                self.tell(Notice::problem("A full-screen program has no scrollback to search."));
+            }
+            Command::Search(text) => {
+                let mut search = Search::default();
+                search.prompt.insert(&text);
+                self.search(search);
+            }
             Command::Add(role) => self.call(tool::INITECH_ADD, json!({"role": role})),
             Command::Act(tool, name) => {
                 match name.or_else(|| self.focused().map(|tile| tile.agent.name().into())) {
+                    Some(agent)
+                        if tool.name == tool::INITECH_REMOVE.name && self.is_at_work(&agent) =>
+                    {
+                        self.mode = Mode::ConfirmRemove(agent);
+                    }
                     Some(agent) => self.call(tool, json!({"agent": agent})),
-                    None => self.tell(Notice::problem("There is no agent. `add ROLE starts one.")),
+                    None => {
+                        let add = hints::command(self.bindings(), "add ROLE");
+                        self.tell(Notice::problem(format!("There is no agent. {add} starts one.")));
+                    }
                 }
             }
             Command::CancelTimer(id) => {
@@ -218,17 +250,21 @@ impl App {
         }
     }
 
-    fn focus_on(&mut self, name: &str) -> bool {
+    fn focus_on_name(&mut self, name: &str) -> bool {
         let names = self.names();
         let found = names.iter().position(|it| it == name);
         match found {
-            Some(index) => self.focus = index,
+            Some(index) => self.focus_on(index),
             None => self.tell(Notice::problem(format!(
                 "No agent is called {name:?}. The agents are {}.",
                 names.join(", ")
             ))),
         }
         found.is_some()
+    }
+
+    fn is_at_work(&self, name: &str) -> bool {
+        self.fleet.agent(name).is_ok_and(|agent| agent.is_at_work())
     }
 
     fn names(&self) -> Vec<String> {
@@ -246,6 +282,10 @@ impl App {
             }
         });
     }
+}
+
+fn confirms(key: Key) -> bool {
+    matches!(key.code, KeyCode::Char('y' | 'Y'))
 }
 
 fn cancels(key: Key) -> bool {

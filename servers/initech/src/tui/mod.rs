@@ -1,15 +1,22 @@
 //! The fleet on a screen. It sleeps until something happens, and then draws once for all of it.
 
+mod alert;
 mod app;
 mod chrome;
 mod command;
 mod controls;
 mod grid;
+mod hints;
+mod notice;
+mod pointer;
 mod prompt;
+mod search;
 mod sheet;
 mod status;
+mod style;
 mod text;
 mod tile;
+mod view;
 
 use std::future::poll_fn;
 use std::io;
@@ -23,7 +30,8 @@ use specsmith_screen::{Event, Screen};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 
-use self::app::{App, Mode, Redraw};
+use self::app::{App, Mode, Request};
+use self::view::Redraw;
 
 /// The least time from one drawing to the next. An echo is drawn sooner than other output.
 const FRAME: Duration = Duration::from_millis(33);
@@ -38,6 +46,7 @@ const SHEET_REFRESH: Duration = Duration::from_secs(1);
 /// Returns when the person quits, a signal arrives or the fleet is told to quit.
 pub async fn run(fleet: Arc<Fleet>, banner: Option<String>) -> io::Result<()> {
     let mut screen = Screen::take()?;
+    screen.report_focus_and_modifiers()?;
     let (notify, mut notices) = mpsc::unbounded_channel();
     let mut changes = fleet.changes();
     let mut quit = pin!(fleet.quit_requested());
@@ -61,7 +70,7 @@ pub async fn run(fleet: Arc<Fleet>, banner: Option<String>) -> io::Result<()> {
                 }
                 let start = Instant::now();
                 let redraw = due.map_or(Redraw::All, |(_, redraw)| redraw);
-                screen.draw(|window| app.render(window, redraw))?;
+                screen.draw(|window| view::draw(&mut app, window, redraw))?;
                 pace.drew(redraw, start);
             }
             Some(notice) = notices.recv() => app.tell(notice),
@@ -71,11 +80,13 @@ pub async fn run(fleet: Arc<Fleet>, banner: Option<String>) -> io::Result<()> {
         if app.is_done {
             return Ok(());
         }
-        if std::mem::take(&mut app.wants_bell) {
-            screen.ring_bell()?;
-        }
-        if let Some(text) = app.wants_copied.take() {
-            screen.copy(&text)?;
+        app.follow_clipboard();
+        for request in std::mem::take(&mut app.requests) {
+            match request {
+                Request::Bell => screen.ring_bell()?,
+                Request::Copy(text) => screen.copy(&text)?,
+                Request::Notification(text) => screen.notify("initech", &text)?,
+            }
         }
         if holds_mouse == app.sheet().is_some() {
             holds_mouse = !holds_mouse;

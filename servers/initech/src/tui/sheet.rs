@@ -2,6 +2,7 @@
 
 use initech_core::Fleet;
 use initech_core::api::{Timer, tool};
+use initech_core::config::{Action, Bindings};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use ratatui::buffer::Buffer;
@@ -13,28 +14,10 @@ use specsmith_mcp::{Context, Via};
 use specsmith_terminal::KeyCode;
 use unicode_width::UnicodeWidthStr;
 
-use super::chrome::{ACCENT, FOCUS, QUIET};
-use super::command::COMMANDS;
-use super::status::key_hints;
+use super::command::{COMMANDS, Topic};
+use super::hints;
+use super::style::{ACCENT, FOCUS, QUIET};
 use super::text::{fold_command, wrap};
-
-const KEYS: &[(&str, &str)] = &[
-    ("Alt+arrows, click", "Move the focus, through the pages too"),
-    ("Alt+1 to Alt+9", "Go to that agent"),
-    ("Alt+w", "Go to the next agent that is waiting"),
-    ("Alt+z", "Zoom in or out"),
-    ("PgUp, PgDn, wheel", "Scroll back; Esc or typing returns"),
-    ("Shift+drag", "Select text, in most terminals"),
-    ("Alt+q", "Quit"),
-    ("`", "Open the command line; twice types a backtick"),
-];
-
-pub enum Topic {
-    Mcp { is_revealed: bool },
-    Timers,
-    Log,
-    Help,
-}
 
 pub struct Sheet {
     pub topic: Topic,
@@ -78,22 +61,22 @@ impl Sheet {
     /// It has no sides, so that selecting a command's rows copies nothing else.
     pub fn draw(&mut self, fleet: &Fleet, window: Rect, buffer: &mut Buffer) {
         let width = usize::from(window.width);
-        let mut hints = Vec::new();
+        let (mut keys, bindings) = (Vec::new(), &fleet.config().bindings);
         let (title, lines) = match self.topic {
             Topic::Mcp { is_revealed } => {
                 if fleet.connection().is_some() {
-                    hints = vec![("r", if is_revealed { "hide" } else { "reveal" }), ("c", "copy")];
+                    keys = vec![("r", if is_revealed { "hide" } else { "reveal" }), ("c", "copy")];
                 }
                 ("MCP setup", setup(fleet, is_revealed, width))
             }
-            Topic::Timers => ("Timers", timers(&self.timers, width)),
+            Topic::Timers => ("Timers", timers(&self.timers, bindings, width)),
             Topic::Log => ("Log", log(fleet, width)),
-            Topic::Help => ("Help", help(width)),
+            Topic::Help => ("Help", help(bindings, width)),
         };
         let height = u16::try_from(lines.len() + 2).unwrap_or(u16::MAX).min(window.height);
         self.height = usize::from(height.saturating_sub(2));
         self.last_top = lines.len() - self.height.min(lines.len());
-        hints.push(("Esc", "close"));
+        keys.push(("Esc", "close"));
 
         let more = if self.last_top > 0 { " ↑↓ more " } else { "" };
         let frame = Block::new()
@@ -102,7 +85,7 @@ impl Sheet {
             .border_style(ACCENT)
             .title(Span::styled(format!(" {title} "), FOCUS.bold()))
             .title(Line::from(more).right_aligned())
-            .title_bottom(key_hints(&hints, width));
+            .title_bottom(hints::line(&keys, width));
         let area = window.centered_vertically(Constraint::Length(height));
         let shown = lines.iter().skip(self.top.min(self.last_top)).zip(frame.inner(area).rows());
         buffer.set_style(window, Style::new().dim());
@@ -134,7 +117,11 @@ fn setup(fleet: &Fleet, is_revealed: bool, width: usize) -> Vec<Line<'static>> {
     lines
 }
 
-fn timers(timers: &Result<Vec<Timer>, String>, width: usize) -> Vec<Line<'static>> {
+fn timers(
+    timers: &Result<Vec<Timer>, String>,
+    bindings: &Bindings,
+    width: usize,
+) -> Vec<Line<'static>> {
     let row = |Timer { id, agent, due, message }: &Timer| {
         let due = due.parse().map_or_else(|_| due.clone(), |due| local(due, "%b %-d %H:%M:%S"));
         (format!("{id}  {due}"), format!("{agent}: {message}"))
@@ -145,7 +132,8 @@ fn timers(timers: &Result<Vec<Timer>, String>, width: usize) -> Vec<Line<'static
             paragraph("No timers. `initech at AGENT MESSAGE 5m` sets one.", Style::new(), width)
         }
         Ok(timers) => {
-            let advice = paragraph("`timers cancel ID cancels one.", QUIET, width);
+            let advice = hints::command(bindings, "timers cancel ID cancels one.");
+            let advice = paragraph(&advice, QUIET, width);
             [table(timers.iter().map(row), width), advice].concat()
         }
     }
@@ -157,11 +145,24 @@ fn log(fleet: &Fleet, width: usize) -> Vec<Line<'static>> {
     table(notices.chain(events), width)
 }
 
-fn help(width: usize) -> Vec<Line<'static>> {
-    let keys = KEYS.iter().map(|&(key, purpose)| (key.to_owned(), purpose));
-    let commands =
-        COMMANDS.iter().map(|&(name, takes, purpose)| (format!("`{name} {takes}"), purpose));
-    table(keys.chain(commands), width)
+fn help(bindings: &Bindings, width: usize) -> Vec<Line<'static>> {
+    let bound = |action| hints::keys(bindings, [action]);
+    let keys = [
+        (hints::focus_keys(bindings), "Move the focus, through the pages too. So does a click"),
+        (hints::agent_keys(bindings), "Go to that agent"),
+        (bound(Action::Attention), "Go to the next agent that waits, died, failed or is done"),
+        (bound(Action::Zoom), "Zoom in or out"),
+        (hints::keys(bindings, [Action::PageUp, Action::PageDown]), "Scroll. So does the wheel"),
+        (bound(Action::ScrollEnd), "Stop scrolling. So does typing"),
+        (bound(Action::Search), "Search the scrollback"),
+        ("Drag".into(), "Select and copy within one pane"),
+        (bound(Action::Quit), "Quit"),
+        (bound(Action::Commands), "Open the command line. In a draft, a character is text"),
+    ];
+    let commands = COMMANDS.iter().map(|&(name, takes, purpose)| {
+        (hints::command(bindings, &format!("{name} {takes}")), purpose)
+    });
+    table(keys.into_iter().filter(|(key, _)| !key.is_empty()).chain(commands), width)
 }
 
 /// Labels beside their texts, or above them in a narrow window.

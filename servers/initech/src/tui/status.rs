@@ -1,51 +1,46 @@
 //! The last row: the address, hints, notices, and the command line while it is open.
 
-use initech_core::api::Activity;
+use initech_core::config::Action;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Clear, Widget};
 use specsmith_terminal::{Cursor, CursorShape};
-use tokio::sync::mpsc;
 use unicode_width::UnicodeWidthStr;
 
+use super::alert::Alert;
 use super::app::{App, Mode};
-use super::chrome::{ACCENT, ATTENTION, FOCUS, QUIET};
-use super::command;
+use super::notice::Notice;
+use super::prompt::Prompt;
+use super::style::{ACCENT, ATTENTION, FOCUS, QUIET};
 use super::text::{shorten, wrap};
+use super::{command, hints};
 
-/// The most useful first. Those that do not fit are left out.
-const HINTS: &[(&str, &str)] =
-    &[("`", "commands"), ("Alt+arrows", "focus"), ("Alt+z", "zoom"), ("Alt+q", "quit")];
-
-pub type Notify = mpsc::UnboundedSender<Notice>;
-
-pub struct Notice {
-    pub text: String,
-    pub is_problem: bool,
-}
-
-impl Notice {
-    pub fn news(text: impl Into<String>) -> Self {
-        Self { text: text.into(), is_problem: false }
-    }
-
-    pub fn problem(text: impl Into<String>) -> Self {
-        Self { text: text.into(), is_problem: true }
-    }
-}
+/// The width of an address such as ` 127.0.0.1:9200 `.
+const SHORT_ADDRESS: usize = 16;
 
 /// Gives the command line's cursor, if that is open.
 pub fn draw(app: &App, buffer: &mut Buffer) -> Option<Cursor> {
     let row = buffer.area.rows().next_back()?;
-    match app.mode {
+    let mut ask = |long: String, short: &str| {
+        let question = if long.width() <= usize::from(row.width) { long } else { short.into() };
+        Line::styled(question, ATTENTION.bold()).render(row, buffer);
+    };
+    match &app.mode {
         Mode::Command => return Some(draw_command_line(app, row, buffer)),
-        Mode::ConfirmQuit => {
-            let long = " Stop every agent and quit? y quits, any other key stays.";
-            let question = if long.len() <= usize::from(row.width) { long } else { "Quit? y/n" };
-            Line::styled(question, ATTENTION.bold()).render(row, buffer);
+        Mode::Search(search) => {
+            let summary = search.summary();
+            let keys = [(&*summary, ""), ("Enter/↑", "older"), ("↓", "newer"), ("Esc", "close")];
+            return Some(draw_prompt(" search ", &search.prompt, &keys, row, buffer));
         }
+        Mode::ConfirmQuit => {
+            ask(" Stop every agent and quit? y quits, any other key stays.".into(), "Quit? y/n");
+        }
+        Mode::ConfirmRemove(name) => ask(
+            format!(" {name} is still working. Remove it? y removes, any other key keeps it."),
+            "Still working. Remove? y/n",
+        ),
         Mode::Agent | Mode::Sheet(_) => draw_status(app, row, buffer),
     }
     None
@@ -53,8 +48,10 @@ pub fn draw(app: &App, buffer: &mut Buffer) -> Option<Cursor> {
 
 fn draw_status(app: &App, row: Rect, buffer: &mut Buffer) {
     let width = usize::from(row.width);
-    let mut left = Line::from(address(app, width.saturating_sub(marks(app, 0).width())));
-    left.extend(marks(app, width.saturating_sub(left.width())).spans);
+    // An agent's name matters more than the long forms of the address.
+    let marks = marks(app, width.saturating_sub(SHORT_ADDRESS).max(width / 2));
+    let mut left = Line::from(address(app, width.saturating_sub(marks.width())));
+    left.extend(marks.spans);
     let room = width.saturating_sub(left.width());
     left.render(row, buffer);
 
@@ -65,7 +62,7 @@ fn draw_status(app: &App, row: Rect, buffer: &mut Buffer) {
             Span::styled(text, style(notice)).into_right_aligned_line().render(row, buffer);
         }
         notices => {
-            hints(app, room).right_aligned().render(row, buffer);
+            key_hints(app, room).right_aligned().render(row, buffer);
             let rows = notices.iter().flat_map(|notice| {
                 let rows = wrap(&notice.text, width.saturating_sub(2)).into_iter();
                 rows.map(|text| Line::styled(format!(" {text}"), style(notice).reversed()))
@@ -85,46 +82,54 @@ fn address(app: &App, width: usize) -> Span<'static> {
     forms.find(|form| form.width() <= width).unwrap_or_default().into()
 }
 
-/// What the grid cannot show: that there is more, and who waits. Brief when there is no room.
+/// What the grid cannot show: that there is more, and who needs a look. With too little room, the
+/// least urgent are only counted.
 fn marks(app: &App, room: usize) -> Line<'static> {
     let pages = app.slots.last().map_or(1, |slot| slot.page + 1);
     let page = app.slots.get(app.focus).map_or(1, |slot| slot.page + 1);
-    let waiting = app.tiles.iter().filter(|tile| tile.activity == Activity::Waiting);
-    let names: Vec<_> = waiting.map(|tile| tile.agent.name()).collect();
-    let line = |paging: String, waiting: String| {
+    let with = |alert| {
+        let tiles = app.tiles.iter().filter(|tile| tile.watch.alert() == Some(alert));
+        let names: Vec<_> = tiles.map(|tile| tile.agent.name()).collect();
+        (!names.is_empty()).then_some((alert, names))
+    };
+    let alerts: Vec<_> = Alert::ALL.into_iter().filter_map(with).collect();
+    let key = hints::key(app.bindings(), Action::Attention);
+    let line = |named: usize, is_full: bool| {
+        let paging = format!(" {}{page}/{pages} ", if is_full { "page " } else { "" });
         let view =
             if app.is_zoomed { Some(" zoomed ".into()) } else { (pages > 1).then_some(paging) };
-        let waiting = (!names.is_empty()).then(|| Span::styled(waiting, ATTENTION));
-        Line::from_iter(view.map(|view| Span::styled(view, FOCUS)).into_iter().chain(waiting))
+        let alerts = alerts.iter().enumerate().map(|(index, (alert, names))| {
+            let who = if index < named { names.join(", ") } else { names.len().to_string() };
+            let has_key = is_full && index == 0 && !key.is_empty();
+            let key = if has_key { format!("({key}) ") } else { String::new() };
+            Span::styled(format!(" {who} {} {key}", alert.word()), alert.style())
+        });
+        Line::from_iter(view.map(|view| Span::styled(view, FOCUS)).into_iter().chain(alerts))
     };
-    let full =
-        line(format!(" page {page}/{pages} "), format!(" {} waiting (Alt+w) ", names.join(", ")));
-    if full.width() <= room {
-        return full;
-    }
-    line(format!(" {page}/{pages} "), format!(" {} waiting ", names.len()))
+    let briefer = (0..=alerts.len()).rev().map(|named| line(named, false));
+    let mut forms = [line(alerts.len(), true)].into_iter().chain(briefer);
+    forms.find(|form| form.width() <= room).unwrap_or_else(|| line(0, false))
 }
 
-fn hints(app: &App, room: usize) -> Line<'static> {
-    let hints: &[_] = match app.sheet() {
-        Some(_) => &[],
+/// The most useful first.
+fn key_hints(app: &App, room: usize) -> Line<'static> {
+    let key = |action| hints::key(app.bindings(), action);
+    let search = (key(Action::Search), "search");
+    let keys = match app.sheet() {
+        Some(_) => Vec::new(),
         None if app.focused().is_some_and(|tile| tile.rows_back() > 0) => {
-            &[("Esc", "back to the end"), ("PgUp/PgDn", "scroll")]
+            let paging = hints::keys(app.bindings(), [Action::PageUp, Action::PageDown]);
+            vec![(key(Action::ScrollEnd), "back to the end"), (paging, "scroll"), search]
         }
-        None => HINTS,
+        None => vec![
+            (key(Action::Commands), "commands"),
+            (hints::focus_keys(app.bindings()), "focus"),
+            (key(Action::Zoom), "zoom"),
+            (key(Action::Quit), "quit"),
+            search,
+        ],
     };
-    key_hints(hints, room)
-}
-
-pub fn key_hints(hints: &[(&'static str, &'static str)], room: usize) -> Line<'static> {
-    let mut line = Line::default();
-    for (key, action) in hints {
-        if line.width() + key.width() + action.width() + 3 <= room {
-            line.push_span(Span::styled(format!(" {key}"), ACCENT.bold()));
-            line.push_span(Span::styled(format!(" {action} "), QUIET));
-        }
-    }
-    line
+    hints::line(&keys, room)
 }
 
 fn draw_command_line(app: &App, row: Rect, buffer: &mut Buffer) -> Cursor {
@@ -138,18 +143,29 @@ fn draw_command_line(app: &App, row: Rect, buffer: &mut Buffer) -> Cursor {
     let rows = help.flat_map(|help| wrap(&help, width.saturating_sub(1)));
     draw_above(rows.map(|text| Line::styled(format!(" {text}"), FOCUS)).collect(), row, buffer);
 
+    let opener = hints::key(app.bindings(), Action::Commands);
+    let keys = [("Tab", "complete"), ("Esc", "cancel"), (&opener, "types it")];
+    draw_prompt("`", &app.prompt, &keys[..if text.is_empty() { 3 } else { 2 }], row, buffer)
+}
+
+fn draw_prompt(
+    label: &str,
+    prompt: &Prompt,
+    keys: &[(&str, &'static str)],
+    row: Rect,
+    buffer: &mut Buffer,
+) -> Cursor {
+    let (width, start) = (usize::from(row.width), label.width() + 1);
     // A long line slides left, to keep the cursor in view.
-    let mut shown = app.prompt.before_cursor();
-    while shown.width() + 3 > width && !shown.is_empty() {
+    let mut shown = prompt.before_cursor();
+    while start + shown.width() >= width && !shown.is_empty() {
         shown = &shown[shown.ceil_char_boundary(1)..];
     }
-    let rest = &text[app.prompt.before_cursor().len() - shown.len()..];
-    let line = Line::from_iter([Span::styled("`", FOCUS.bold()), " ".into(), rest.into()]);
-    let keys = [("Tab", "complete"), ("Esc", "cancel"), ("`", "types a backtick")];
-    let keys = &keys[..if text.is_empty() { 3 } else { 2 }];
-    key_hints(keys, width.saturating_sub(line.width() + 1)).right_aligned().render(row, buffer);
+    let rest = &prompt.text()[prompt.before_cursor().len() - shown.len()..];
+    let line = Line::from_iter([Span::styled(label, FOCUS.bold()), " ".into(), rest.into()]);
+    hints::line(keys, width.saturating_sub(line.width() + 1)).right_aligned().render(row, buffer);
     line.render(row, buffer);
-    let col = (2 + shown.width() as u16).min(row.width.saturating_sub(1));
+    let col = ((start + shown.width()) as u16).min(row.width.saturating_sub(1));
     Cursor { row: row.y, col, shape: CursorShape::Block }
 }
 

@@ -2,63 +2,81 @@
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use initech_core::Agent;
 use initech_core::api::Activity;
 use ratatui::layout::Rect;
-use specsmith_terminal::{Frame, Modes, PersonInput, Size, Terminal};
+use specsmith_screen::{Links, Selection};
+use specsmith_terminal::{Copied, Frame, Key, KeyCode, Modes, Mouse, PersonInput, Size, Terminal};
 use tokio::sync::{mpsc, watch};
 use unicode_width::UnicodeWidthStr;
 
-use super::status::{Notice, Notify};
+use super::alert::{Alert, Watch};
+use super::notice::{Notice, Notify};
 
 /// How much input may wait for an agent that does not read it.
 const MOST_WAITING_INPUTS: usize = 65_536;
 
 pub struct Tile {
     pub agent: Arc<Agent>,
-    /// As last seen, which tells when to ring the bell.
+    /// As last seen.
     pub activity: Activity,
+    pub watch: Watch,
     /// The title and the terminal.
     pub area: Rect,
     pub is_shown: bool,
     /// There is output that `frame` lacks.
     pub is_stale: bool,
     pub frame: Option<Frame>,
+    pub links: Links,
+    pub selection: Option<Selection>,
+    had_focus: bool,
     terminal: Option<(Arc<Terminal>, watch::Receiver<()>)>,
-    /// While scrolled back, the terminal's last line when `frame` was taken.
+    /// While scrolled back or selecting, the terminal's last line when `frame` was taken.
     anchor: Option<u64>,
     size: Option<Size>,
     inputs: mpsc::Sender<PersonInput>,
+    /// How many of those have yet to reach the agent.
+    in_flight: Arc<AtomicUsize>,
+    /// Whether the last of them leaves a draft, if that is plain from it alone.
+    leaves_draft: Option<bool>,
 }
 
 impl Tile {
     pub fn new(agent: Arc<Agent>, notify: Notify) -> Self {
         let (inputs, queue) = mpsc::channel(MOST_WAITING_INPUTS);
-        tokio::spawn(forward(queue, Arc::clone(&agent), notify));
+        let in_flight = Arc::default();
+        tokio::spawn(forward(queue, Arc::clone(&in_flight), Arc::clone(&agent), notify));
         Self {
             agent,
             activity: Activity::Idle,
+            watch: Watch::default(),
             area: Rect::ZERO,
             is_shown: false,
             is_stale: true,
             frame: None,
+            links: Links::default(),
+            selection: None,
+            had_focus: false,
             terminal: None,
             anchor: None,
             size: None,
             inputs,
+            in_flight,
+            leaves_draft: None,
         }
     }
 
-    /// Takes up a restarted agent's terminal. True if the agent has begun to wait for a person.
-    pub fn follow_agent(&mut self) -> bool {
+    /// Takes up a restarted agent's terminal, and gives what has happened to the agent.
+    pub fn follow_agent(&mut self) -> Option<Alert> {
         let terminal = self.agent.terminal();
         if terminal.as_ref().map(Arc::as_ptr) != self.terminal().map(Arc::as_ptr) {
             self.terminal = terminal.map(|terminal| (Arc::clone(&terminal), terminal.changes()));
-            (self.anchor, self.is_stale) = (None, true);
+            self.follow_output();
         }
-        let before = std::mem::replace(&mut self.activity, self.agent.activity());
-        self.activity == Activity::Waiting && before != Activity::Waiting
+        self.activity = self.agent.activity();
+        self.watch.follow(&self.agent, self.activity)
     }
 
     /// Where the terminal is drawn.
@@ -89,10 +107,11 @@ impl Tile {
 
     pub fn refresh(&mut self) {
         if std::mem::take(&mut self.is_stale) && self.anchor.is_none() {
-            self.frame = self.terminal.as_mut().map(|(terminal, changes)| {
+            let frame = self.terminal.as_mut().map(|(terminal, changes)| {
                 changes.mark_unchanged();
                 terminal.frame(0)
             });
+            self.show(frame);
         }
     }
 
@@ -116,12 +135,71 @@ impl Tile {
             });
         }
         let frame = terminal.frame(back.saturating_add_signed(rows));
-        self.anchor = (frame.scroll_back > 0).then_some(last_line);
-        self.frame = Some(frame);
+        if let Some(selection) = &mut self.selection {
+            selection.scroll(&frame, frame.scroll_back as isize - back as isize);
+        }
+        self.anchor = (frame.scroll_back > 0 || self.selection.is_some()).then_some(last_line);
+        self.show(Some(frame));
+    }
+
+    /// Scrolls so that a place in a line is in the middle of the pane, unless it is on the screen.
+    pub fn reveal(&mut self, line: u64, offset: usize) {
+        let Some(row) = self.terminal().map(|terminal| terminal.row_of(line, offset)) else {
+            return;
+        };
+        self.follow_output();
+        if row < 0 {
+            self.scroll(self.body().height as isize / 2 - row);
+        }
+    }
+
+    /// Selects from `press` to `pointer`, both placed in the window. The text stands still
+    /// meanwhile, and scrolls when the pointer is above or below it.
+    pub fn select(&mut self, press: Mouse, pointer: Mouse) {
+        let body = self.body();
+        let place = |mouse: Mouse| {
+            let row = mouse.row.saturating_sub(body.y).min(body.height.saturating_sub(1));
+            (row, mouse.col.saturating_sub(body.x).min(body.width.saturating_sub(1)))
+        };
+        if self.selection.is_none() {
+            self.refresh();
+            let (Some(frame), Some(terminal)) = (&self.frame, self.terminal()) else { return };
+            let (row, col) = place(press);
+            self.anchor = self.anchor.or(Some(*terminal.line_range().end()));
+            self.selection = Some(Selection::begin(frame, row, col));
+        }
+        if pointer.row < body.top() || pointer.row >= body.bottom() {
+            self.scroll(if pointer.row < body.top() { 1 } else { -1 });
+        }
+        if let Some(selection) = &mut self.selection {
+            let (row, col) = place(pointer);
+            selection.extend(row, col);
+        }
+    }
+
+    /// Gives the selected text, unless it is blank.
+    pub fn end_selection(&mut self) -> Option<String> {
+        let text = self.selection.take()?.text();
+        if self.rows_back() == 0 {
+            self.follow_output();
+        }
+        Some(text).filter(|text| !text.trim().is_empty())
+    }
+
+    /// What the agent has copied while its pane had the focus.
+    pub fn take_copied(&mut self, has_focus: bool) -> Option<Copied> {
+        let had_focus = std::mem::replace(&mut self.had_focus, has_focus);
+        self.terminal().filter(|_| has_focus)?.take_copied().filter(|_| had_focus)
+    }
+
+    /// Whether a line is half typed, counting the keys that are still on their way.
+    pub fn has_draft(&self) -> bool {
+        let pending = self.leaves_draft.filter(|_| self.in_flight.load(Ordering::Acquire) > 0);
+        pending.unwrap_or_else(|| self.agent.has_draft())
     }
 
     pub fn follow_output(&mut self) {
-        (self.anchor, self.is_stale) = (None, true);
+        (self.anchor, self.selection, self.is_stale) = (None, None, true);
     }
 
     /// Never waits: each agent's input has a queue of its own.
@@ -129,23 +207,52 @@ impl Tile {
         if self.anchor.is_some() {
             self.follow_output();
         }
+        self.leaves_draft = leaves_draft(&input);
+        self.in_flight.fetch_add(1, Ordering::Release);
         self.inputs.try_send(input).map_err(|_| {
+            self.in_flight.fetch_sub(1, Ordering::Release);
             Notice::problem(format!("{} is not reading, so that was not sent.", self.agent.name()))
         })
     }
 
-    fn terminal(&self) -> Option<&Arc<Terminal>> {
+    pub fn terminal(&self) -> Option<&Arc<Terminal>> {
         self.terminal.as_ref().map(|(terminal, _)| terminal)
+    }
+
+    fn show(&mut self, frame: Option<Frame>) {
+        let find = |frame| Links::find(frame, |link| self.terminal()?.link(link));
+        self.links = frame.as_ref().map(find).unwrap_or_default();
+        self.frame = frame;
     }
 }
 
-async fn forward(mut queue: mpsc::Receiver<PersonInput>, agent: Arc<Agent>, notify: Notify) {
+fn leaves_draft(input: &PersonInput) -> Option<bool> {
+    match input {
+        PersonInput::Key { key: Key { code, modifiers } } => match (code, modifiers.ctrl) {
+            (KeyCode::Enter, _) => Some(*modifiers != Default::default()),
+            (KeyCode::Char('c' | 'u'), true) => Some(false),
+            (KeyCode::Char(_), false) if !modifiers.alt => Some(true),
+            _ => None,
+        },
+        PersonInput::Paste { .. } | PersonInput::Text { .. } => Some(true),
+        PersonInput::Mouse { .. } => None,
+    }
+}
+
+async fn forward(
+    mut queue: mpsc::Receiver<PersonInput>,
+    in_flight: Arc<AtomicUsize>,
+    agent: Arc<Agent>,
+    notify: Notify,
+) {
     while let Some(input) = queue.recv().await {
+        let mut taken = 1;
         if let Err(error) = agent.person_input(input).await {
             // An Enter typed after a paste that failed would submit half of it.
-            while queue.try_recv().is_ok() {}
+            taken += std::iter::from_fn(|| queue.try_recv().ok()).count();
             let text = format!("{} did not take all that you typed: {error}.", agent.name());
             let _ = notify.send(Notice::problem(text));
         }
+        in_flight.fetch_sub(taken, Ordering::Release);
     }
 }

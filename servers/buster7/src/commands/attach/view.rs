@@ -63,6 +63,7 @@ impl View {
             Event::Key(key) => self.page(key).unwrap_or(Action::Send(PersonInput::Key { key })),
             Event::Paste(text) => Action::Send(PersonInput::Paste { text }),
             Event::Mouse(mouse) => self.point(mouse)?,
+            Event::Focus(_) => return None,
         })
     }
 

@@ -1,0 +1,35 @@
+//! What an agent may not do to the others, unless its role is a supervisor.
+//!
+//! A caller is known by the environment that its pane gave it. Agents run as the person, so this
+//! stops a mistake and not an agent that sets out to get round it.
+
+use specsmith_mcp::{Context, Error, Result};
+
+use crate::agent::{AGENT_VARIABLE, Agent};
+use crate::roster::Roster;
+
+/// Refuses a call from the pane of an agent that is no supervisor. `action` is as in "press keys".
+pub fn require_supervisor(roster: &Roster, context: &Context, action: &str) -> Result<()> {
+    let pane = context.caller().and_then(|caller| caller.env.get(AGENT_VARIABLE));
+    match pane.filter(|name| !name.is_empty()) {
+        Some(name) if !roster.find(name).is_ok_and(|agent| agent.role().is_supervisor) => {
+            Err(refusal(name, action))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// A coding agent runs what follows `!` in a shell, without asking anyone.
+pub fn check_message(roster: &Roster, context: &Context, to: &Agent, text: &str) -> Result<()> {
+    match text.trim_start().starts_with('!') && to.is_coding_agent() {
+        true => require_supervisor(roster, context, "send a coding agent a shell command with `!`"),
+        false => Ok(()),
+    }
+}
+
+pub fn refusal(agent: &str, action: &str) -> Error {
+    Error::new(format!(
+        "{agent} may not {action}, because one agent does not approve commands for another. Ask \
+         the person, who can do it or give this role `supervisor: true` in initech.yaml."
+    ))
+}

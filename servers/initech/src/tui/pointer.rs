@@ -1,0 +1,74 @@
+//! What the mouse does: it focuses, scrolls and selects, or goes to a program that asked for it.
+
+use initech_core::api::Activity;
+use ratatui::layout::Position;
+use specsmith_screen::Pane;
+use specsmith_terminal::{Mouse, MouseAction, MouseButton, MouseMode, PersonInput};
+
+use super::app::App;
+
+const WHEEL_ROWS: isize = 3;
+
+impl App {
+    pub fn point(&mut self, mouse: Mouse) {
+        if self.follow_press(mouse) {
+            return;
+        }
+        let at = Position::new(mouse.col, mouse.row);
+        let under = self.tiles.iter().position(|tile| tile.is_shown && tile.area.contains(at));
+        let Some(index) = under else { return };
+        let tile = &mut self.tiles[index];
+        let (modes, is_dead) = (tile.modes(), tile.activity == Activity::Dead);
+        let wants_mouse = modes.mouse != MouseMode::Off && tile.rows_back() == 0 && !is_dead;
+        let scrolls = !wants_mouse && !modes.full_screen;
+        let is_wheel = matches!(mouse.action, MouseAction::WheelUp | MouseAction::WheelDown);
+        match mouse.action {
+            // The click that focuses is not passed on, as it could answer a dialog.
+            MouseAction::Press(_)
+                if index != self.focus || !wants_mouse || mouse.modifiers.shift =>
+            {
+                self.press = Some(mouse);
+                self.focus_on(index);
+            }
+            MouseAction::WheelUp if scrolls => tile.scroll(WHEEL_ROWS),
+            MouseAction::WheelDown if scrolls => tile.scroll(-WHEEL_ROWS),
+            _ => {
+                // A wheel that would press arrows must not move another agent's selection.
+                if (index == self.focus || is_wheel && wants_mouse)
+                    && !is_dead
+                    && mouse.encode(modes).is_some()
+                    && let Some(frame) = &tile.frame
+                    && let Some(mouse) = Pane(frame).locate(mouse, tile.body())
+                    && let Err(notice) = tile.send(PersonInput::Mouse { mouse })
+                {
+                    self.tell(notice);
+                }
+                return;
+            }
+        }
+        self.is_touched = true;
+    }
+
+    /// Takes the drag and release of a press that was ours, wherever the pointer has gone.
+    fn follow_press(&mut self, mouse: Mouse) -> bool {
+        let (Some(press), Some(tile)) = (self.press, self.tiles.get_mut(self.focus)) else {
+            return false;
+        };
+        match mouse.action {
+            MouseAction::Drag(MouseButton::Left) => tile.select(press, mouse),
+            MouseAction::Drag(_) => {}
+            MouseAction::Release(_) | MouseAction::Press(_) => {
+                let is_release = matches!(mouse.action, MouseAction::Release(_));
+                self.press = None;
+                if let Some(text) = tile.end_selection().filter(|_| is_release) {
+                    self.copy(text);
+                }
+                self.is_touched = true;
+                return is_release;
+            }
+            _ => return false,
+        }
+        self.is_touched = true;
+        true
+    }
+}
