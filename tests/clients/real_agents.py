@@ -1,4 +1,4 @@
-"""Sets up Claude Code and Codex, in the throw-away home, to talk to a scripted model."""
+"""Sets up Claude Code, Codex and Gemini CLI, in the throw-away home, to talk to a scripted model."""
 
 import json
 from collections.abc import Callable
@@ -70,4 +70,24 @@ trust_level = "trusted"
     )
 
 
-AGENTS = {"claude": claude, "codex": codex}
+def gemini(model_url: str, trusted: Path) -> RealAgent:
+    folder = Path.home() / ".gemini"
+    folder.mkdir(exist_ok=True)
+    settings = {
+        "security": {"auth": {"selectedType": "gemini-api-key"}},
+        "model": {"name": "gemini-2.5-pro"},
+        "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+        "privacy": {"usageStatisticsEnabled": False},
+    }
+    (folder / "settings.json").write_text(json.dumps(settings))
+    (folder / "trustedFolders.json").write_text(json.dumps({str(trusted): "TRUST_FOLDER"}))
+    return RealAgent(
+        command=["gemini"],
+        environment={"GEMINI_API_KEY": FAKE_KEY, "GOOGLE_GEMINI_BASE_URL": model_url},
+        shell_call=lambda command: ToolCall("run_shell_command", {"command": command}),
+        trust_keys=["enter"],
+        unattended=lambda prompt, _: ["gemini", "--yolo", "--prompt", prompt],
+    )
+
+
+AGENTS = {"claude": claude, "codex": codex, "gemini": gemini}

@@ -1,4 +1,4 @@
-"""A model endpoint on loopback for Claude Code and Codex, which answers as a check tells it to.
+"""A model endpoint on loopback for the coding agents, which answers as a check tells it to.
 
 Its log of requests is the truth about what an agent submitted.
 """
@@ -29,6 +29,8 @@ class Reply:
 
     text: str = "Noted."
     call: ToolCall | None = None
+    fails: bool = False
+    """The request is refused instead, as one that is too long would be."""
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     begun: threading.Event = field(default_factory=threading.Event)
     released: threading.Event = field(default_factory=threading.Event)
@@ -85,21 +87,33 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         content = self.rfile.read(int(self.headers["Content-Length"]))
-        dialect = _DIALECTS.get(self.path.partition("?")[0])
+        # Gemini's path names the model before its method.
+        dialect = _DIALECTS.get(self.path.partition("?")[0].rpartition(":")[2])
         if dialect is None:
             self.send_error(404)
             return
         read, events = dialect
         body = json.loads(content)
         reply = _unscripted() if _is_aside(body) else self.server.answer(read(body))
+        if reply.fails:
+            self._refuse(reply.text)
+            return
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
         try:
             for event in events(reply):
-                self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
+                name = f"event: {event['type']}\n" if "type" in event else ""
+                self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
         except ConnectionError:
             pass  # The agent was interrupted or stopped.
+
+    def _refuse(self, reason: str) -> None:
+        error = {"type": "invalid_request_error", "code": 400, "message": reason}
+        self.send_response(400)
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        self.wfile.write(json.dumps({"type": "error", "error": error}).encode())
 
     def log_message(self, format: str, *args: object) -> None:
         pass
@@ -112,7 +126,7 @@ def _unscripted() -> Reply:
 
 
 def _is_aside(body: Json) -> bool:
-    """Both agents also ask for such things as a title, outside the conversation."""
+    """The agents also ask for such things as a title, outside the conversation."""
     return not body.get("tools") or "format" in body.get("text", {})
 
 
@@ -191,7 +205,29 @@ def _response_events(reply: Reply) -> Iterator[Json]:
     yield {"type": "response.completed", "response": response}
 
 
+def _read_contents(body: Json) -> Request:
+    parts = [part for turn in body["contents"] if turn["role"] == "user" for part in turn["parts"]]
+    answers = [part["functionResponse"] for part in parts if "functionResponse" in part]
+    return Request(
+        texts=_texts(parts),
+        results={answer["id"]: json.dumps(answer["response"]) for answer in answers},
+    )
+
+
+def _content_events(reply: Reply) -> Iterator[Json]:
+    def chunk(parts: list[Json], **more: str) -> Json:
+        return {"candidates": [{"content": {"role": "model", "parts": parts}} | more]}
+
+    yield chunk([{"text": reply.text}])
+    reply.begun.set()
+    reply.released.wait()
+    if call := reply.call:
+        yield chunk([{"functionCall": {"id": reply.id, "name": call.tool, "args": call.arguments}}])
+    yield chunk([{"text": ""}], finishReason="STOP")
+
+
 _DIALECTS = {
+    "streamGenerateContent": (_read_contents, _content_events),
     "/v1/messages": (_read_messages, _message_events),
     "/v1/responses": (_read_responses, _response_events),
 }

@@ -1,0 +1,3 @@
+# shellcheck shell=bash
+python -u "$CLIENTS/initech_menus.py" claude
+echo "ok      No view of claude loses a message" | tee -a "$VERDICTS"
