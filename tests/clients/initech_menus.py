@@ -51,7 +51,7 @@ VIEWS = {
         },
     ),
     "codex": Views(
-        skipped="exit quit logout",
+        skipped="exit quit logout vim",
         subcommands=(),
         keys={
             "ctrl+t": ("\x14",),

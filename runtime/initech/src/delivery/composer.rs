@@ -86,7 +86,11 @@ impl View<'_> {
         let continues = |text: &String| text.starts_with("  ") || text.trim().is_empty();
         let first = self.rows[..=row].iter().rposition(|text| !continues(text))?;
         let prompt = self.prompt_column(first)?;
+        // A form, such as that of /rename, differs only in that it names its keys below.
+        let hints = || self.rows[row + 1..].iter().flat_map(|text| text.split('·'));
+        let names = |key| hints().any(|hint| hint.split_whitespace().next() == Some(key));
         match row == first {
+            _ if names("enter") && names("esc") => None,
             true => self.read_first_row(first, prompt, col),
             false => self.has_text(first, prompt).then_some(Composer::Filled),
         }
@@ -227,6 +231,7 @@ mod tests {
                 (Filled, "› one\n\n  two▏\n\n  model"),
                 (Unseen, "› ~Ask Codex to do anything\n\n  model\n  reverse-i-search: ▏"),
                 (Unseen, "  Permissions\n› 1. Ask for approval¦\n  enter select · esc back"),
+                (Unseen, "  Rename thread\n\n› ▏~Type a name\n\n  enter submit · esc\n  back"),
                 (Unseen, "› earlier\n• Noted.\n Type to search▏"),
             ],
         );
