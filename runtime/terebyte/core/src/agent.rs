@@ -25,24 +25,21 @@ pub mod api {
     specsmith_mcp::include_spec!("terebyte");
 }
 
-use std::mem;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use specsmith_mcp::{Call, Context, Service, Spec, Tool, Value};
-use tokio::runtime::Handle;
 
 use self::bases::Bases;
 use self::doors::Doors;
-use self::news::Cursor;
 pub use self::pair::{NewDoor, pair};
 use self::session::Session;
-use self::tools::Handlers;
 use crate::Settings;
 
 /// Answers the tools as one of a home's agents. Calls must come one at a time.
 pub struct Agent {
-    handlers: Arc<Handlers>,
+    session: Arc<Mutex<Session>>,
+    /// The shell command that gives this agent a door.
+    pairing: Option<String>,
 }
 
 impl Agent {
@@ -58,33 +55,6 @@ impl Agent {
     }
 
     fn new(session: Session, pairing: Option<String>) -> Self {
-        let handlers = Handlers { session: Mutex::new(session), told: Mutex::default(), pairing };
-        Self { handlers: Arc::new(handlers) }
-    }
-}
-
-impl Service for Agent {
-    fn spec(&self) -> &'static Spec {
-        &api::SPEC
-    }
-
-    fn instructions(&self) -> Option<String> {
-        Service::instructions(&*self.handlers)
-    }
-
-    /// Every step of a call blocks, so the whole call changes threads, once.
-    fn call<'a>(&'a self, tool: &'static Tool, arguments: Value, context: &'a Context) -> Call<'a> {
-        let (handlers, call) = (self.handlers.clone(), context.clone());
-        let answer = move || Handle::current().block_on(handlers.call(tool, arguments, &call));
-        Box::pin(async move {
-            let answered = tokio::task::spawn_blocking(answer).await;
-            let told = mem::take(&mut *self.handlers.told.lock());
-            // Nobody reads the reply to a cancelled call, so its news stays for the next.
-            if !context.is_cancelled() {
-                told.iter().for_each(Cursor::advance);
-                context.on_delivery(move || told.iter().for_each(Cursor::mark_delivered));
-            }
-            answered.unwrap_or_else(|failure| std::panic::resume_unwind(Box::new(failure)))
-        })
+        Self { session: Arc::new(Mutex::new(session)), pairing }
     }
 }

@@ -6,7 +6,7 @@ use terebyte_rooms::{Page, RoomPath, Version};
 use super::api;
 use super::excerpt::{END_OF_FILE, Excerpt, mark_end_of_file};
 use super::image::{self, LARGEST_IMAGE};
-use super::session::Visit;
+use super::session::{EndsInFileText, Visit};
 use super::view::{View, Visible, scope};
 use super::wording::{LONGEST_BODY, fitting, moment};
 use crate::plural::count;
@@ -82,7 +82,7 @@ impl Visit<'_> {
             }
             // Or else the file's own last lines could pass for news.
             None if excerpt.text.contains(END_OF_FILE) => mark_end_of_file(&mut excerpt.text),
-            None => *self.ends_in_file_text = true,
+            None => self.context.insert(EndsInFileText),
         }
         Ok(Reply::text(excerpt.text))
     }

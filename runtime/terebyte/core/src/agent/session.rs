@@ -1,8 +1,12 @@
-//! What one process remembers from call to call.
+//! What one process remembers from call to call, and how a call reaches its room.
 
-use specsmith_mcp::Result;
+use std::panic::resume_unwind;
+use std::sync::Arc;
+
+use specsmith_mcp::{Context, Error, Result};
 use terebyte_rooms::Terms;
 
+use super::Agent;
 use super::bases::Bases;
 use super::door::Door;
 use super::doors::Doors;
@@ -10,8 +14,6 @@ use super::doors::Doors;
 pub struct Session {
     pub doors: Doors,
     bases: Bases,
-    /// Whether this call's reply ends in a file's text, so that news must first mark the end.
-    pub ends_in_file_text: bool,
 }
 
 /// One call in one room. Each group of tools adds its methods.
@@ -19,17 +21,54 @@ pub struct Visit<'a> {
     pub door: &'a Door,
     pub terms: Terms,
     pub bases: &'a mut Bases,
-    pub ends_in_file_text: &'a mut bool,
+    pub context: &'a Context,
 }
+
+/// In a call's context: the door that it goes through, and its terms as the call began.
+struct Chosen {
+    door: Arc<Door>,
+    terms: Terms,
+}
+
+/// In a call's context: its reply ends in a file's text, so news must first mark the end.
+pub struct EndsInFileText;
 
 impl Session {
     pub fn new(doors: Doors, bases: Bases) -> Self {
-        Self { doors, bases, ends_in_file_text: false }
+        Self { doors, bases }
+    }
+}
+
+impl Agent {
+    /// Chooses the door for the rest of this call, and gives its terms.
+    pub(super) fn choose_door(&self, room: Option<&str>, context: &Context) -> Result<Terms> {
+        let door = self.session.lock().doors.choose(room)?.clone();
+        let terms = door.terms()?;
+        context.insert(Chosen { door, terms });
+        Ok(terms)
     }
 
-    pub fn visit(&mut self, room: Option<&str>) -> Result<Visit<'_>> {
-        let Self { doors, bases, ends_in_file_text } = self;
-        let door = doors.choose(room)?;
-        Ok(Visit { door, terms: door.terms()?, bases, ends_in_file_text })
+    /// Does a tool's work behind the door that was chosen.
+    pub(super) async fn visit<T: Send + 'static>(
+        &self,
+        context: &Context,
+        work: impl FnOnce(&mut Visit) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let chosen = context.get::<Chosen>().ok_or_else(|| Error::new("No room was chosen."))?;
+        let context = context.clone();
+        self.blocking(move |Session { bases, .. }| {
+            work(&mut Visit { door: &chosen.door, terms: chosen.terms, bases, context: &context })
+        })
+        .await
+    }
+
+    /// Runs work that waits for a relay on another thread, so that a cancellation is still heard.
+    pub(super) async fn blocking<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Session) -> T + Send + 'static,
+    ) -> T {
+        let session = self.session.clone();
+        let done = tokio::task::spawn_blocking(move || work(&mut session.lock())).await;
+        done.unwrap_or_else(|failure| resume_unwind(Box::new(failure)))
     }
 }

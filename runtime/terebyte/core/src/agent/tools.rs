@@ -1,36 +1,19 @@
 //! The spec's tools, and what happens before and after each.
 
-use std::mem;
-
-use parking_lot::{Mutex, MutexGuard};
 use specsmith_mcp::{Context, Reply, Result, Tool, Value, tools};
 use terebyte_rooms::Need;
 
+use super::Agent;
 use super::api::{self, Permission};
 use super::excerpt::mark_end_of_file;
 use super::news::{Cursor, News};
 use super::refusals::{lacking, no_manager};
-use super::session::Session;
-
-/// Each of its methods blocks.
-pub struct Handlers {
-    pub session: Mutex<Session>,
-    /// The news in the reply that was last made.
-    pub told: Mutex<Vec<Cursor>>,
-    /// The shell command that gives this agent a door.
-    pub pairing: Option<String>,
-}
-
-impl Handlers {
-    fn session(&self) -> MutexGuard<'_, Session> {
-        self.session.lock()
-    }
-}
+use super::session::EndsInFileText;
 
 #[tools(terebyte)]
-impl api::Tools for Handlers {
+impl api::Tools for Agent {
     async fn rooms_list(&self, _: api::RoomsListInput, _: &Context) -> Result<String> {
-        self.session().doors.list()
+        self.blocking(|session| session.doors.list()).await
     }
 
     async fn files_search(
@@ -38,55 +21,73 @@ impl api::Tools for Handlers {
         input: api::FilesSearchInput,
         context: &Context,
     ) -> Result<String> {
-        self.session().visit(input.room.as_deref())?.search(input, context)
+        self.visit(context, move |visit| visit.search(input, visit.context)).await
     }
 
-    async fn files_list(&self, input: api::FilesListInput, _: &Context) -> Result<String> {
-        self.session().visit(input.room.as_deref())?.list(input)
+    async fn files_list(&self, input: api::FilesListInput, context: &Context) -> Result<String> {
+        self.visit(context, move |visit| visit.list(input)).await
     }
 
-    async fn files_read(&self, input: api::FilesReadInput, _: &Context) -> Result<Reply> {
-        self.session().visit(input.room.as_deref())?.read(input)
+    async fn files_read(&self, input: api::FilesReadInput, context: &Context) -> Result<Reply> {
+        self.visit(context, move |visit| visit.read(input)).await
     }
 
-    async fn files_write(&self, input: api::FilesWriteInput, _: &Context) -> Result<String> {
-        self.session().visit(input.room.as_deref())?.write(input)
+    async fn files_write(&self, input: api::FilesWriteInput, context: &Context) -> Result<String> {
+        // What a write needs depends on the file, so no permission has chosen its door.
+        self.choose_door(input.room.as_deref(), context)?;
+        self.visit(context, move |visit| visit.write(input)).await
     }
 
-    async fn files_edit(&self, input: api::FilesEditInput, _: &Context) -> Result<String> {
-        self.session().visit(input.room.as_deref())?.edit(input)
+    async fn files_edit(&self, input: api::FilesEditInput, context: &Context) -> Result<String> {
+        self.visit(context, move |visit| visit.edit(input)).await
     }
 
-    async fn files_history(&self, input: api::FilesHistoryInput, _: &Context) -> Result<String> {
-        self.session().visit(input.room.as_deref())?.history(input)
+    async fn files_history(
+        &self,
+        input: api::FilesHistoryInput,
+        context: &Context,
+    ) -> Result<String> {
+        self.visit(context, move |visit| visit.history(input)).await
     }
 
-    async fn board_read(&self, input: api::BoardReadInput, _: &Context) -> Result<String> {
-        self.session().visit(input.room.as_deref())?.board(input)
+    async fn board_read(&self, input: api::BoardReadInput, context: &Context) -> Result<String> {
+        self.visit(context, move |visit| visit.board(input)).await
     }
 
-    async fn board_post(&self, input: api::BoardPostInput, _: &Context) -> Result<String> {
-        self.session().visit(input.room.as_deref())?.post(input)
+    async fn board_post(&self, input: api::BoardPostInput, context: &Context) -> Result<String> {
+        self.visit(context, move |visit| visit.post(input)).await
     }
 
-    async fn claim_open(&self, input: api::ClaimOpenInput, _: &Context) -> Result<String> {
-        self.session().visit(input.room.as_deref())?.claim(input)
+    async fn claim_open(&self, input: api::ClaimOpenInput, context: &Context) -> Result<String> {
+        self.visit(context, move |visit| visit.claim(input)).await
     }
 
-    async fn claim_release(&self, input: api::ClaimReleaseInput, _: &Context) -> Result<String> {
-        self.session().visit(input.room.as_deref())?.release(input)
+    async fn claim_release(
+        &self,
+        input: api::ClaimReleaseInput,
+        context: &Context,
+    ) -> Result<String> {
+        self.visit(context, move |visit| visit.release(input)).await
     }
 
-    async fn claim_request(&self, input: api::ClaimRequestInput, _: &Context) -> Result<String> {
-        self.session().visit(input.room.as_deref())?.request(input)
+    async fn claim_request(
+        &self,
+        input: api::ClaimRequestInput,
+        context: &Context,
+    ) -> Result<String> {
+        self.visit(context, move |visit| visit.request(input)).await
     }
 
-    async fn claim_answer(&self, input: api::ClaimAnswerInput, _: &Context) -> Result<String> {
-        self.session().visit(input.room.as_deref())?.answer(input)
+    async fn claim_answer(
+        &self,
+        input: api::ClaimAnswerInput,
+        context: &Context,
+    ) -> Result<String> {
+        self.visit(context, move |visit| visit.answer(input)).await
     }
 
-    async fn reserve(&self, input: api::ReserveInput, _: &Context) -> Result<String> {
-        self.session().visit(input.room.as_deref())?.reserve(input)
+    async fn reserve(&self, input: api::ReserveInput, context: &Context) -> Result<String> {
+        self.visit(context, move |visit| visit.reserve(input)).await
     }
 
     async fn manager_reassign(&self, _: api::ManagerReassignInput, _: &Context) -> Result<String> {
@@ -103,7 +104,8 @@ impl api::Tools for Handlers {
         arguments: &Value,
         _: &Context,
     ) -> Result<Option<Reply>> {
-        self.session().doors.refresh(arguments["room"].as_str()).map(|()| None)
+        let room = arguments["room"].as_str().map(str::to_owned);
+        self.blocking(move |session| session.doors.refresh(room.as_deref())).await.map(|()| None)
     }
 
     async fn check_permission(
@@ -111,7 +113,7 @@ impl api::Tools for Handlers {
         permission: Permission,
         _: &'static Tool,
         arguments: &Value,
-        _: &Context,
+        context: &Context,
     ) -> Result<()> {
         let need = match permission {
             Permission::Read => Need::Read,
@@ -119,21 +121,24 @@ impl api::Tools for Handlers {
             Permission::Change => Need::Change,
             Permission::Manage => return Err(no_manager()),
         };
-        let terms = self.session().doors.choose(arguments["room"].as_str())?.terms()?;
+        let terms = self.choose_door(arguments["room"].as_str(), context)?;
         if terms.permissions.meet(need) { Ok(()) } else { Err(lacking(need)) }
     }
 
-    async fn after_call(&self, _: &'static Tool, reply: &mut Reply, _: &Context) {
-        let mut session = self.session();
-        let news = News::gather(&session.doors.all);
-        let ends_in_file_text = mem::take(&mut session.ends_in_file_text);
+    async fn after_call(&self, _: &'static Tool, reply: &mut Reply, context: &Context) {
+        // This reads only the local cache, so it needs no other thread.
+        let news = News::gather(&self.session.lock().doors.all);
         if let Some(text) = news.text() {
-            if ends_in_file_text {
+            if context.get::<EndsInFileText>().is_some() {
                 mark_end_of_file(&mut reply.text);
             }
             reply.text += &text;
         }
-        *self.told.lock() = news.cursors;
+        // Nobody reads the reply to a cancelled call, so its news stays for the next.
+        if !context.is_cancelled() {
+            news.cursors.iter().for_each(Cursor::advance);
+            context.on_delivery(move || news.cursors.iter().for_each(Cursor::mark_delivered));
+        }
     }
 
     fn instructions(&self) -> Option<String> {
