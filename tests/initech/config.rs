@@ -152,6 +152,16 @@ fn a_file_of_the_go_program_runs_from_a_subfolder_with_one_notice() {
 }
 
 #[test]
+fn a_merge_takes_the_first_source_and_must_name_mappings() {
+    let config = read(
+        "one: &one {Claude-Args: [-a]}\ntwo: &two {claude_args: [-b], roles: [x]}\n<<: [*one, *two]",
+    );
+    assert_eq!(config.roles[0].command, ["claude", "-a"]);
+    let forgot_the_star = Project::exactly("one: &one {mcp_bind: localhost}\nroles: [a]\n<<: one");
+    assert!(refusal(&forgot_the_star).contains("what `<<` names must hold keys and values"));
+}
+
+#[test]
 fn a_lone_tilde_is_the_home() {
     let project = Project::new("root: ~\nroles: [eng1]\nclaude_command: cat");
     let _running = project.serve();

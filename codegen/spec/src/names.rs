@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use heck::{ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
+pub use specsmith_spelling::nearest;
 
 /// The methods of the generated trait that are not tools.
 pub const HOOKS: [&str; 4] = ["before_call", "after_call", "instructions", "check_permission"];
@@ -99,18 +100,4 @@ pub fn constant(name: &str) -> String {
 /// The struct that holds a tool's parameters.
 pub fn input_type(tool: &str) -> String {
     camel(&format!("{tool} input"))
-}
-
-/// The candidate that `name` most likely misspells, if any is close.
-pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let plain = |name: &str| name.to_lowercase().replace(['_', '-'], "");
-    let name = plain(name);
-    let reach = (name.len() / 3).clamp(1, 4);
-    let distances = candidates.into_iter().filter_map(|candidate| {
-        let other = plain(candidate);
-        let comparable = other.len().abs_diff(name.len()) <= reach && name.len() <= 128;
-        comparable.then(|| (strsim::osa_distance(&name, &other), candidate))
-    });
-    let (distance, candidate) = distances.min_by_key(|&(distance, _)| distance)?;
-    (distance <= reach).then_some(candidate)
 }

@@ -1,22 +1,26 @@
-//! Reads the keys of a mapping, and reports those of the wrong shape.
+//! Reads the values of a spec's keys, and reports those of the wrong shape.
 
 use std::fmt::{self, Display};
+use std::ops::Deref;
 
 use serde_json::Value;
-use specsmith_yaml::{Entries, Entry, Kind, Node, Report};
+use specsmith_yaml::{Kind, Mapping, Node, Report, is_same_key};
 
 use crate::names::nearest;
 use crate::pasted;
 
 const LONGEST_NAME: usize = 64;
 
-/// A mapping. A key with an empty value counts as absent, but for [`Keys::entry`].
+/// A mapping of a spec.
 #[derive(Clone, Copy)]
-pub struct Keys<'a> {
-    pub at: usize,
-    entries: Option<&'a Entries>,
-    /// The format's own keys may be in any case. The names that an author gives may not.
-    any_case: bool,
+pub struct Keys<'a>(Mapping<'a>);
+
+impl<'a> Deref for Keys<'a> {
+    type Target = Mapping<'a>;
+
+    fn deref(&self) -> &Mapping<'a> {
+        &self.0
+    }
 }
 
 impl<'a> Keys<'a> {
@@ -38,54 +42,24 @@ impl<'a> Keys<'a> {
     }
 
     pub fn empty(at: usize) -> Self {
-        Self { at, entries: None, any_case: false }
+        Self(Mapping::empty(at))
     }
 
     /// The keys of `node`, which are none unless it is a mapping.
     pub fn within(node: &'a Node) -> Self {
-        match &node.kind {
-            Kind::Map(entries) => Self { at: node.at, entries: Some(entries), any_case: true },
-            _ => Self::empty(node.at),
-        }
+        Self(Mapping::within(node))
     }
 
     /// For a mapping whose keys are an author's names.
     pub fn exact(self) -> Self {
-        Self { any_case: false, ..self }
-    }
-
-    pub fn iter(self) -> impl Iterator<Item = (&'a str, &'a Entry)> + Clone {
-        self.entries.into_iter().flatten().map(|(key, entry)| (key.as_str(), entry))
-    }
-
-    pub fn names(self) -> impl Iterator<Item = &'a str> + Clone {
-        self.iter().map(|(key, _)| key)
-    }
-
-    pub fn entry(self, key: &str) -> Option<&'a Entry> {
-        let in_any_case = || self.iter().find(|(name, _)| name.eq_ignore_ascii_case(key));
-        self.entries?.get(key).or_else(|| Some(self.any_case.then(in_any_case)??.1))
-    }
-
-    pub fn get(self, key: &str) -> Option<&'a Node> {
-        self.entry(key).map(|entry| &entry.value).filter(|node| !node.is_null())
-    }
-
-    /// The place of `key`, or else of the mapping.
-    pub fn place(self, key: &str) -> usize {
-        self.entry(key).map_or(self.at, |entry| entry.at)
+        Self(self.0.exact())
     }
 
     /// Reports every key that is not `known`.
     pub fn allow(self, known: &[&str], what: impl Display, report: &mut Report) {
-        for (key, entry) in self.iter().filter(|(key, _)| !known.contains(key)) {
-            if let Some(meant) = known.iter().find(|name| name.eq_ignore_ascii_case(key)) {
-                if self.entry(meant).is_some_and(|read| !std::ptr::eq(read, entry)) {
-                    let message = format_args!("`{meant}` is given twice, here as `{key}`");
-                    report.error(entry.at, message, "remove one");
-                }
-                continue;
-            }
+        // A key that no-break spaces indent would otherwise be read at the wrong level.
+        self.iter().for_each(|(key, entry)| _ = pasted::is_padded(key, entry.at, report));
+        for (key, entry) in self.unknown(known, report) {
             let fix = fmt::from_fn(|formatter| match key {
                 "properties" if known.contains(&"fields") => write!(formatter, "write `fields`"),
                 "parameters" | "inputSchema" if known.contains(&"input") => {
@@ -103,8 +77,7 @@ impl<'a> Keys<'a> {
 
     /// Reports `key` as missing, unless it is there or [`Keys::allow`] reports it as misspelt.
     pub fn require(self, key: &str, sample: &str, report: &mut Report) {
-        let is_typo =
-            |name: &str| !name.eq_ignore_ascii_case(key) && nearest(name, [key]).is_some();
+        let is_typo = |name: &str| !is_same_key(name, key) && nearest(name, [key]).is_some();
         let misspelt = || self.names().any(is_typo);
         if self.get(key).is_none() && !misspelt() {
             let fix = format_args!("add it, such as `{key}: {sample}`");

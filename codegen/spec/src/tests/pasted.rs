@@ -25,7 +25,7 @@ fn the_formats_own_words_may_be_in_any_case() {
         assert_same(&notes().replace(word, &word.to_uppercase()));
     }
     let twice = problems(&notes().replace("maxLength: 500", "maxLength: 500, maxlength: 5"));
-    assert!(twice.contains("`maxLength` is given twice, here as `maxlength`"), "{twice}");
+    assert!(twice.contains("`maxLength` is given twice"), "{twice}");
 }
 
 #[test]

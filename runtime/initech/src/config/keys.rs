@@ -1,8 +1,10 @@
 //! Which keys exist, however they are spelled, and what becomes of the others.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
-use specsmith_yaml::{Entry, Kind, Node};
+use specsmith_spelling::nearest;
+pub(super) use specsmith_yaml::plain_key as plain;
+use specsmith_yaml::{Entry, Kind, Mapping, Node};
 
 use super::reader::Reader;
 
@@ -53,11 +55,6 @@ const SYNONYMS: [(&str, &[&str]); 4] = [
     ("agent_type", &["type"]),
 ];
 
-/// A key as it is compared: in lower case, with `_` for `-`.
-pub(super) fn plain(key: &str) -> String {
-    key.trim().to_lowercase().replace(['-', ' '], "_")
-}
-
 impl Reader<'_> {
     /// The known keys of a mapping. The rest are refused, or noted with `prefix` before them.
     pub(super) fn keys<'n>(
@@ -67,44 +64,32 @@ impl Reader<'_> {
         level: &Level,
         prefix: &str,
     ) -> BTreeMap<&'static str, &'n Node> {
-        let mut found = BTreeMap::<_, &Entry>::new();
-        for (key, entry) in self.entries(what, node) {
-            let name = plain(key);
-            match level.known.iter().find(|known| **known == name) {
-                Some(known) => {
-                    if let Some(first) = found.insert(*known, entry) {
-                        let line = self.report.line(first.at);
-                        let fix = format!("remove this one, or the one on line {line}");
-                        self.report.error(entry.at, format!("`{known}` is given twice"), fix);
-                    }
-                }
-                None => self.stray(key, entry, level, prefix),
-            }
+        let mapping = self.mapping(what, node);
+        for (key, entry) in mapping.unknown(level.known, &mut self.report) {
+            self.stray(key, entry, level, prefix);
         }
-        found.into_iter().map(|(key, entry)| (key, &entry.value)).collect()
+        level.known.iter().filter_map(|&key| Some((key, &mapping.entry(key)?.value))).collect()
     }
 
-    /// A mapping's entries, with those that it takes from others through `<<`.
+    /// The entries of a mapping whose keys are names.
     pub(super) fn entries<'n>(&mut self, what: &str, node: &'n Node) -> Vec<(&'n str, &'n Entry)> {
-        let Kind::Map(entries) = &node.kind else {
-            if !node.is_null() {
-                let fix = "write `key: value` lines, with a space after each colon";
-                self.report.error(node.at, format!("{what} must hold keys and values"), fix);
-            }
-            return Vec::new();
+        self.mapping(what, node).iter().filter(|(key, _)| *key != "<<").collect()
+    }
+
+    fn mapping<'n>(&mut self, what: &str, node: &'n Node) -> Mapping<'n> {
+        let mapping = Mapping::within(node);
+        let mut refuse = |at, what| {
+            let fix = "write `key: value` lines, with a space after each colon";
+            self.report.error(at, format!("{what} must hold keys and values"), fix);
         };
-        let own = entries.iter().filter(|(key, _)| *key != "<<");
-        let mut all: Vec<_> = own.map(|(key, entry)| (key.as_str(), entry)).collect();
-        let mut seen: HashSet<_> = all.iter().map(|(key, _)| plain(key)).collect();
-        let sources = entries.get("<<").map_or(&[][..], |merged| match &merged.value.kind {
-            Kind::List(sources) => sources,
-            _ => std::slice::from_ref(&merged.value),
-        });
-        for source in sources {
-            let taken = self.entries("what `<<` names", source);
-            all.extend(taken.into_iter().filter(|(key, _)| seen.insert(plain(key))));
+        if !matches!(node.kind, Kind::Map(_)) && !node.is_null() {
+            refuse(node.at, what);
         }
-        all
+        // Every `<<` that names mappings has been merged already.
+        if let Some(source) = mapping.get("<<") {
+            refuse(source.at, "what `<<` names");
+        }
+        mapping
     }
 
     fn stray(&mut self, key: &str, entry: &Entry, level: &Level, prefix: &str) {
@@ -137,13 +122,11 @@ impl Reader<'_> {
 
 impl Level {
     fn near(&self, name: &str) -> Option<&'static str> {
-        if self.foreign.contains(&name) || name.len() > 64 {
+        if self.foreign.contains(&name) {
             return None;
         }
         let synonym = SYNONYMS.iter().find(|(_, guesses)| guesses.contains(&name));
-        let distances = self.known.iter().map(|&key| (strsim::osa_distance(name, key), key));
-        let close = distances.filter(|(distance, key)| *distance <= 1 + usize::from(key.len() > 7));
         let synonym = synonym.map(|(key, _)| *key).filter(|key| self.known.contains(key));
-        synonym.or(close.min().map(|(_, key)| key))
+        synonym.or_else(|| nearest(name, self.known.iter().copied()))
     }
 }

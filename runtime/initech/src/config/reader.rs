@@ -36,7 +36,11 @@ pub(super) fn read(path: &Path, text: &str) -> Result<Config, Problems> {
     let (file, shown) = (path.display().to_string(), without_tokens(text));
     let report = Report::new(&file, &shown);
     let mut reader = Reader { text, report, without_effect: Vec::new(), notices: Vec::new() };
-    match parse_as_written(text, &mut reader.report).map(|top| reader.config(path, &top)) {
+    let config = parse_as_written(text, &mut reader.report).map(|mut top| {
+        top.apply_merges();
+        reader.config(path, &top)
+    });
+    match config {
         Some(config) if reader.report.errors() == 0 => Ok(config),
         Some(_) => Err(reader.report.into_problems()),
         None => Err(pasted(&file, &shown, text).unwrap_or(reader.report).into_problems()),

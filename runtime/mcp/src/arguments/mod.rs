@@ -10,9 +10,9 @@ use std::sync::OnceLock;
 
 use jsonschema::PatternOptions;
 use serde_json::{Map, Value};
+pub(crate) use specsmith_spelling::nearest;
 
 pub(crate) use self::narrowing::without_null;
-pub(crate) use self::problems::nearest;
 use crate::{Bytes, Error, Result};
 
 /// One tool's schema, ready for use.

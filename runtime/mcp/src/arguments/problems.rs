@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::expectation::describe;
 use super::narrowing::{choice_of_kind, narrowed, schema_at};
-use super::schema_within;
+use super::{nearest, schema_within};
 
 const MOST_TOLD: usize = 20;
 const LONGEST_QUOTED: usize = 64;
@@ -113,15 +113,6 @@ fn unknown(name: &str, schema: &Value) -> String {
         None if known.is_empty() => "is not a parameter; there are none.".to_owned(),
         None => format!("is not a parameter; there are: {}.", known.join(", ")),
     }
-}
-
-/// The choice that `sent` most likely misspells.
-pub(crate) fn nearest<'a>(sent: &str, choices: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    let sent: String = sent.chars().take(LONGEST_QUOTED).flat_map(char::to_lowercase).collect();
-    let scored =
-        choices.map(|choice| (strsim::jaro_winkler(&sent, &choice.to_lowercase()), choice));
-    let best = scored.max_by(|left, right| left.0.total_cmp(&right.0));
-    best.filter(|(likeness, _)| *likeness > 0.8).map(|(_, choice)| choice)
 }
 
 fn summary(value: &Value) -> String {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use specsmith_mcp::{Error, Result};
+use specsmith_spelling::nearest;
 use terebyte_rooms::{Content, DoorId, File, Page, Review, Room, RoomPath};
 
 /// How many of a folder's files are compared with a mistyped name.
@@ -83,8 +84,8 @@ impl View<'_> {
         }
         let beside =
             self.room.files_in(path.parent().as_ref(), Page::forwards(0, MOST_COMPARED))?;
-        let distance = |file: &File| strsim::osa_distance(&file.path.key(), &path.key());
-        let nearest = beside.into_iter().min_by_key(distance).filter(|file| distance(file) <= 2);
+        let meant = nearest(path.name(), beside.iter().map(|file| file.path.name()));
+        let nearest = beside.iter().find(|file| Some(file.path.name()) == meant);
         let hint =
             nearest.map(|file| format!(" Did you mean “{}”?", file.path)).unwrap_or_default();
         Ok(Error::new(format!("There is no file “{path}”.{hint} files_list shows the files.")))
