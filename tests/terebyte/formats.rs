@@ -49,10 +49,10 @@ fn a_home_is_whole_and_its_doors_go_on_as_they_were() {
         // This needs the text that the agent had read.
         succeeded(agent("Writer", &["files", "write", "plan.md", "Written later."]));
         assert_eq!(computer.get("Plans", "plan.md"), "Written later.");
-        let waiting = succeeded(agent("Reviewed", &["files", "read", "waiting.md"]));
+        let waiting = agent("Reviewed", &["files", "read", "waiting.md"]);
         assert!(
-            waiting.starts_with("Not yet reviewed.") && waiting.contains("A note."),
-            "{waiting}"
+            waiting.stdout.starts_with("Not yet reviewed.") && waiting.stderr.contains("A note."),
+            "{waiting:?}"
         );
         succeeded(agent("Blind", &["files", "write", "later.md", "Sent later."]));
         assert_eq!(computer.get("Plans", "later.md"), "Sent later.");

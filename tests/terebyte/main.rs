@@ -18,4 +18,5 @@ mod news;
 mod reading;
 mod relays;
 mod saving;
+mod texts;
 mod wire;

@@ -16,6 +16,7 @@ use crate::flags::Flags;
 fn main() -> ExitCode {
     App::<Flags>::with_flags(&SPEC)
         .start(async |start| agent::start(&start))
+        .tool_commands(agent::run_tool)
         .without_http()
         .commands(|command: Command, start| command.run(&start.flags))
         .nest("member", member::app())

@@ -89,7 +89,8 @@ impl Invocation {
         Ok(code)
     }
 
-    fn deliver(&self, reply: &Reply, when_written: impl FnOnce()) -> ExitCode {
+    /// Like [`print`](Self::print), and calls `when_written` once the reply has left this process.
+    pub fn deliver(&self, reply: &Reply, when_written: impl FnOnce()) -> ExitCode {
         let parsed = || serde_json::from_str::<Value>(&reply.text).ok();
         if reply.is_error && !self.is_exact {
             let failure = parsed().filter(|_| self.errors == ErrorStyle::Json).unwrap_or_default();

@@ -9,6 +9,7 @@ mod excerpt;
 pub mod image;
 mod news;
 mod pair;
+mod piped;
 mod reading;
 mod recent;
 mod refusals;
@@ -32,6 +33,7 @@ use parking_lot::Mutex;
 use self::bases::Bases;
 use self::doors::Doors;
 pub use self::pair::{NewDoor, pair};
+pub use self::piped::PipedRead;
 use self::session::Session;
 use crate::Settings;
 

@@ -8,6 +8,7 @@ mod access;
 pub mod agent;
 mod cache;
 mod error;
+mod lookalikes;
 pub mod member;
 pub mod pairing;
 mod plural;

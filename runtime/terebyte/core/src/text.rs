@@ -1,5 +1,10 @@
 //! A file's bytes as text and back without loss, and three-way merges of it.
 
+use std::borrow::Cow;
+use std::collections::{HashMap, VecDeque};
+
+use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
+
 const UTF8_BOM: &[u8] = b"\xEF\xBB\xBF";
 
 /// A file's text without its BOM, and how to turn it into the same bytes again.
@@ -77,18 +82,65 @@ impl Encoding {
     }
 }
 
+/// The text with its accents composed (NFC), as keyboards type them. macOS often stores them apart.
+pub fn composed(text: &str) -> Cow<'_, str> {
+    match text.is_ascii() || is_nfc_quick(text.chars()) == IsNormalized::Yes {
+        true => Cow::Borrowed(text),
+        false => Cow::Owned(text.nfc().collect()),
+    }
+}
+
 /// Whether the text has line ends, and all of them are CRLF.
 pub fn has_only_crlf(text: &str) -> bool {
     let ends = text.matches('\n').count();
     ends > 0 && ends == text.matches("\r\n").count()
 }
 
+/// The line end that most lines have, if there is any.
+pub fn usual_line_end(text: &str) -> Option<&'static str> {
+    let (all, crlf) = (text.matches('\n').count(), text.matches("\r\n").count());
+    (all > 0).then_some(if crlf * 2 > all { "\r\n" } else { "\n" })
+}
+
+pub fn with_line_end(text: &str, end: &str) -> String {
+    text.replace("\r\n", "\n").replace('\n', end)
+}
+
+/// `new` with the line ends of `old`. Where those are mixed, each line that stays keeps its own.
+pub fn with_line_ends_of(old: &str, new: &str) -> String {
+    let Some(usual) = usual_line_end(old) else { return new.to_owned() };
+    if !is_mixed(old) {
+        return with_line_end(new, usual);
+    }
+    // Its writer has taken the same care.
+    if is_mixed(new) {
+        return new.to_owned();
+    }
+    let mut ends: HashMap<_, VecDeque<_>> = HashMap::new();
+    for (line, whole) in old.lines().zip(old.split_inclusive('\n')) {
+        ends.entry(line)
+            .or_default()
+            .extend(Some(&whole[line.len()..]).filter(|end| !end.is_empty()));
+    }
+    let mut result = String::with_capacity(new.len());
+    for (line, whole) in new.lines().zip(new.split_inclusive('\n')) {
+        result += line;
+        if whole.ends_with('\n') {
+            result += ends.get_mut(line).and_then(VecDeque::pop_front).unwrap_or(usual);
+        }
+    }
+    result
+}
+
+fn is_mixed(text: &str) -> bool {
+    text.contains("\r\n") && !has_only_crlf(text)
+}
+
 /// Applies both sides' changes to `base`, line by line. Converting a whole file between LF and CRLF
 /// counts as one change, which overlaps with no other.
 pub fn merge(base: &str, ours: &str, theirs: &str) -> Result<String, Overlap> {
     let sides = [base, ours, theirs];
-    let is_mixed = |text: &&str| text.contains("\r\n") && !has_only_crlf(text);
-    if sides.iter().any(is_mixed) {
+    if sides.into_iter().any(is_mixed) {
         return merge_lines(sides);
     }
     let [base, ours, theirs] = sides.map(|text| text.replace("\r\n", "\n"));
@@ -172,6 +224,19 @@ mod tests {
         assert_eq!(merge_files(b"\0a", b"\0a", b"\0b"), Ok(b"\0b".to_vec()));
         let refused = merge_files(b"\0a", b"\0b", b"\0c");
         assert_eq!(refused, Err(Unmergeable::NotText(NotText::ZeroBytes)));
+    }
+
+    #[test]
+    fn a_new_text_takes_the_old_ones_line_ends() {
+        for (old, new, expected) in [
+            ("a\r\nb\r\n", "a\nc\nd", "a\r\nc\r\nd"),
+            ("a\nb\n", "a\r\nc\r\n", "a\nc\n"),
+            ("a\r\nb\nc\r\nd", "b\nx\nd\nc\n", "b\nx\r\nd\r\nc\r\n"),
+            ("a\r\nb\n", "a\nb\r\n", "a\nb\r\n"),
+            ("a", "a\r\nb\n", "a\r\nb\n"),
+        ] {
+            assert_eq!(with_line_ends_of(old, new), expected, "{old:?} {new:?}");
+        }
     }
 
     #[test]

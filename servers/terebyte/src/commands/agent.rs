@@ -1,20 +1,46 @@
 //! The service behind `terebyte mcp` and the agent's generated commands.
 
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+
 use shlex::try_quote;
-use specsmith_mcp::{Mode, Result, Start};
+use specsmith_mcp::cli::{self, Invocation};
+use specsmith_mcp::{Context, Result, Start, Via, call};
 use terebyte_core::Settings;
-use terebyte_core::agent::Agent;
+use terebyte_core::agent::{Agent, PipedRead};
 
 use crate::flags::Flags;
 use crate::shell_words::program_in_home;
 
-pub fn start(Start { flags, mode, .. }: &Start<Flags>) -> Result<Agent> {
+pub fn start(Start { flags, .. }: &Start<Flags>) -> Result<Agent> {
     let settings = flags.settings()?;
-    if *mode == Mode::Command {
-        return Ok(Agent::for_command(settings, flags.agent.clone()));
-    }
     let pairing = pairing_command(&settings, flags.agent.as_deref())?;
     Ok(Agent::for_server(settings, flags.agent.clone(), pairing))
+}
+
+/// A file that is read into a pipe comes whole and alone, and the board's news goes to stderr.
+pub fn run_tool(mut invocation: Invocation, Start { flags, .. }: Start<Flags>) -> Result<ExitCode> {
+    specsmith_mcp::log_to_stderr();
+    let agent = Agent::for_command(flags.settings()?, flags.agent.clone());
+    let context = Context::new(Via::Cli);
+    if invocation.tool.name == "files_read" && !invocation.is_exact() && !io::stdout().is_terminal()
+    {
+        context.insert(PipedRead::default());
+    }
+    let reply =
+        cli::block_on(call(&agent, invocation.tool, invocation.arguments.take(), &context))?;
+    let Some(piped) = PipedRead::of(&context).filter(|_| !reply.is_error) else {
+        return Ok(invocation.deliver(&reply, || context.mark_delivered()));
+    };
+    match io::stdout().write_all(piped.text().as_bytes()).and_then(|()| io::stdout().flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => return Err(error.into()),
+        _ => {}
+    }
+    let news = reply.text.trim_start();
+    if news.is_empty() || writeln!(io::stderr(), "{}", cli::escape(news)).is_ok() {
+        context.mark_delivered();
+    }
+    Ok(ExitCode::SUCCESS)
 }
 
 /// Gives this very server a door, from a shell that has none of its settings.

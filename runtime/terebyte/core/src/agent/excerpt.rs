@@ -5,7 +5,6 @@ use std::ops::Range;
 
 use specsmith_mcp::{Error, Result};
 
-use super::wording::LONGEST_BODY;
 use crate::plural::count;
 
 /// Stands between a file's text and whatever follows it.
@@ -22,7 +21,13 @@ pub struct Excerpt {
 }
 
 impl Excerpt {
-    pub fn of(text: &str, from_line: u64, most: Option<u64>, is_numbered: bool) -> Result<Self> {
+    pub fn of(
+        text: &str,
+        from_line: u64,
+        most: Option<u64>,
+        is_numbered: bool,
+        max_bytes: usize,
+    ) -> Result<Self> {
         let total = text.split_inclusive('\n').count() as u64;
         if from_line > total.max(1) {
             let lines = count(total, "line");
@@ -33,7 +38,7 @@ impl Excerpt {
         let mut excerpt = Self { text: String::new(), shown: start..start, total, cut: None };
         for (number, line) in (from_line..=end).zip(text.split_inclusive('\n').skip(start as usize))
         {
-            let fits = excerpt.text.len() + line.len() <= LONGEST_BODY;
+            let fits = excerpt.text.len() + line.len() <= max_bytes;
             if !fits && number > from_line {
                 excerpt.cut = Some(format!(
                     "Cut after line {} of {total}. Call files_read with from_line {number} for more.",
@@ -44,7 +49,7 @@ impl Excerpt {
             if is_numbered {
                 write!(excerpt.text, "{number}\t")?;
             }
-            excerpt.text += &line[..line.floor_char_boundary(LONGEST_BODY)];
+            excerpt.text += &line[..line.floor_char_boundary(max_bytes)];
             if !fits {
                 excerpt.cut = Some(overlong(number, line.len(), total));
                 break;

@@ -6,6 +6,7 @@ use terebyte_rooms::{Page, RoomPath, Version};
 use super::api;
 use super::excerpt::{END_OF_FILE, Excerpt, mark_end_of_file};
 use super::image::{self, LARGEST_IMAGE};
+use super::piped::PipedRead;
 use super::session::{EndsInFileText, Visit};
 use super::view::{View, Visible, scope};
 use super::wording::{LONGEST_BODY, fitting, moment};
@@ -46,34 +47,42 @@ impl Visit<'_> {
             None => Ok((view.existing(&path)?, true)),
             Some(number) => version_of(view, &path, number),
         })?;
+        let piped = PipedRead::of(self.context);
+        // In a pipe, a description would pass for the file.
         let described = |what: &str| {
-            Reply::text(format!("“{}” ({}) {what}.", file.path, count(file.content.size, "byte")))
+            let said = format!("“{}” ({}) {what}.", file.path, count(file.content.size, "byte"));
+            if piped.is_some() { Err(Error::new(said)) } else { Ok(Reply::text(said)) }
         };
         if file.content.size > LARGEST_TEXT {
-            return Ok(described(
-                "is over 16 MiB, too large to read. Ask the member for a part of it",
-            ));
+            return described("is over 16 MiB, too large to read. Ask the member for a part of it");
         }
         let bytes = self.door.download(&file.content)?;
         let text = match (text::decode(&bytes), image::mime_type(&bytes)) {
             (Ok(decoded), _) => decoded.text,
+            (_, Some(_)) if piped.is_some() => {
+                return described("is an image, which only the MCP tool files_read can show");
+            }
             (_, Some(kind)) if file.content.size <= LARGEST_IMAGE => {
-                return Ok(described("is this image").with_image(kind, &bytes));
+                return Ok(described("is this image")?.with_image(kind, &bytes));
             }
             (_, Some(_)) => {
-                return Ok(described(
-                    "is an image of over 3 MiB. Ask the member for a smaller copy",
-                ));
+                return described("is an image of over 3 MiB. Ask the member for a smaller copy");
             }
             (Err(cause), None) => {
                 let why = format!("is not text: {cause}. Ask the member for a copy in UTF-8");
-                return Ok(described(&why));
+                return described(&why);
             }
         };
         let from_line = input.from_line.unwrap_or(1);
-        let mut excerpt = Excerpt::of(&text, from_line, input.lines, input.line_numbers)?;
+        let max_bytes = if piped.is_some() { usize::MAX } else { LONGEST_BODY };
+        let mut excerpt =
+            Excerpt::of(&text, from_line, input.lines, input.line_numbers, max_bytes)?;
         if is_latest {
             self.bases.saw(self.door, &file, excerpt.shown, excerpt.total)?;
+        }
+        if let Some(piped) = piped {
+            piped.fill(excerpt.text);
+            return Ok(Reply::text(""));
         }
         match excerpt.cut {
             Some(cut) => {

@@ -1,4 +1,12 @@
-//! A literal replacement that keeps a file's line ends.
+//! A literal replacement that keeps a file's line ends and the form of its accents.
+
+use std::iter;
+use std::ops::Range;
+
+use unicode_normalization::char::canonical_combining_class;
+use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc, is_nfc_quick, is_nfd};
+
+use crate::text::{usual_line_end, with_line_end};
 
 const LINES_NAMED: usize = 10;
 
@@ -12,44 +20,100 @@ pub enum Mismatch {
     },
 }
 
-/// Replaces `old`, whose line ends match either kind, and says how often it did.
-pub fn replace(text: &str, old: &str, new: &str, all: bool) -> Result<(String, usize), Mismatch> {
-    let plain = text.replace("\r\n", "\n");
-    let old = old.replace("\r\n", "\n");
-    let first = plain.find(&old).ok_or(Mismatch::Absent)?;
-    let count = plain.matches(&old).count();
-    // "aa" is in "aaa" twice, which a count of whole matches misses.
-    if !all && plain.rfind(&old) != Some(first) {
-        let line_of = |(at, _)| plain[..at].matches('\n').count() + 1;
-        let mut lines: Vec<_> = plain.match_indices(&old).take(LINES_NAMED).map(line_of).collect();
-        lines.dedup();
-        return Err(Mismatch::Several { lines, count: count.max(2) });
-    }
-
-    let new = match usual_line_end(text) {
-        Some(end) => new.replace("\r\n", "\n").replace('\n', end),
-        None => new.to_owned(),
-    };
-    let mut returns = text.match_indices("\r\n").peekable();
-    let mut dropped = 0;
-    let mut offset_in_text = |offset: usize| {
-        while returns.next_if(|(at, _)| at - dropped < offset).is_some() {
-            dropped += 1;
-        }
-        offset + dropped
-    };
-    let (mut result, mut copied) = (String::with_capacity(text.len()), 0);
-    for (at, _) in plain.match_indices(&old) {
-        result += &text[copied..offset_in_text(at)];
-        result += &new;
-        copied = offset_in_text(at + old.len());
-    }
-    Ok((result + &text[copied..], count))
+/// A text as it is compared: with LF for CRLF and, if asked, with its accents composed.
+struct Plain {
+    text: String,
+    /// Each piece that differs from the original: where it is here, and where it ends there.
+    changes: Vec<(Range<usize>, usize)>,
 }
 
-fn usual_line_end(text: &str) -> Option<&'static str> {
-    let (all, crlf) = (text.matches('\n').count(), text.matches("\r\n").count());
-    (all > 0).then_some(if crlf * 2 > all { "\r\n" } else { "\n" })
+/// Replaces `old`, and says how often it did. Its line ends and accents match either kind.
+pub fn replace(text: &str, old: &str, new: &str, all: bool) -> Result<(String, usize), Mismatch> {
+    // Only the second way finds an accent that is looked for without its letter.
+    let found = [true, false].into_iter().find_map(|composes| {
+        let (plain, old) = (Plain::of(text, composes), Plain::of(old, composes).text);
+        let places = plain.text.match_indices(&old);
+        let places: Vec<_> =
+            places.filter_map(|(at, _)| plain.original(at..at + old.len())).collect();
+        // "aa" is in "aaa" twice, which a count of whole matches misses.
+        let last = plain.text.rfind(&old).and_then(|at| plain.original(at..at + old.len()));
+        (!places.is_empty()).then_some((places, last))
+    });
+    let (places, last) = found.ok_or(Mismatch::Absent)?;
+    if !all && (places.len() > 1 || last.is_some_and(|last| last != places[0])) {
+        let line_of = |place: &Range<usize>| text[..place.start].matches('\n').count() + 1;
+        let mut lines: Vec<_> = places.iter().take(LINES_NAMED).map(line_of).collect();
+        lines.dedup();
+        return Err(Mismatch::Several { lines, count: places.len().max(2) });
+    }
+
+    let new = usual_line_end(text).map_or_else(|| new.to_owned(), |end| with_line_end(new, end));
+    let decomposed: String = new.nfd().collect();
+    let (mut result, mut copied, is_typed_composed) =
+        (String::with_capacity(text.len()), 0, is_nfc(old));
+    for place in &places {
+        let matched = &text[place.clone()];
+        let stays_decomposed = is_typed_composed && is_nfd(matched) && !is_nfc(matched);
+        result += &text[copied..place.start];
+        result += if stays_decomposed { &decomposed } else { &new };
+        copied = place.end;
+    }
+    Ok((result + &text[copied..], places.len()))
+}
+
+/// How often [`replace`] could find `old`, at most.
+pub fn count_matches(text: &str, old: &str) -> usize {
+    let count =
+        |composes| Plain::of(text, composes).text.matches(&Plain::of(old, composes).text).count();
+    count(true).max(count(false))
+}
+
+impl Plain {
+    fn of(original: &str, composes: bool) -> Self {
+        if original.is_ascii() && !original.contains('\r') {
+            return Self { text: original.to_owned(), changes: Vec::new() };
+        }
+        let composes = composes && !original.is_ascii();
+        let (mut text, mut changes) = (String::with_capacity(original.len()), Vec::new());
+        let mut start = 0;
+        let starts_piece = |(at, letter): &(usize, char)| match letter {
+            '\n' => !original[..*at].ends_with('\r'),
+            _ => !composes || letter.is_ascii() || starts_letter(*letter),
+        };
+        let starts = original.char_indices().filter(starts_piece).map(|(at, _)| at);
+        for end in starts.chain([original.len()]) {
+            let (piece, before) = (&original[start..end], text.len());
+            let rest =
+                piece.strip_prefix('\r').filter(|rest| rest.starts_with('\n')).unwrap_or(piece);
+            match composes && !rest.is_ascii() {
+                true => text.extend(rest.nfc()),
+                false => text += rest,
+            }
+            if text[before..] != *piece {
+                changes.push((before..text.len(), end));
+            }
+            start = end;
+        }
+        Self { text, changes }
+    }
+
+    /// `None` if the place begins or ends inside a piece.
+    fn original(&self, place: Range<usize>) -> Option<Range<usize>> {
+        let offset = |offset: usize| {
+            let passed = self.changes.partition_point(|(here, _)| here.start < offset);
+            match self.changes[..passed].last() {
+                Some((here, end)) => Some(end + offset.checked_sub(here.end)?),
+                None => Some(offset),
+            }
+        };
+        Some(offset(place.start)?..offset(place.end)?)
+    }
+}
+
+/// Whether composing never joins this character to the one before it.
+fn starts_letter(letter: char) -> bool {
+    canonical_combining_class(letter) == 0
+        && is_nfc_quick(iter::once(letter)) != IsNormalized::Maybe
 }
 
 #[cfg(test)]
@@ -65,6 +129,17 @@ mod tests {
             ("a\nb\n", "a\r\nb", "x\r\ny", "x\ny\n"),
             ("a\r\nü\nc\r\nd\n", "c", "C", "a\r\nü\nC\r\nd\n"),
             ("a", "a", "x\r\ny", "x\r\ny"),
+            (
+                "e\u{301}\r\ncafe\u{301} pre\u{302}t",
+                "café",
+                "thé",
+                "e\u{301}\r\nthe\u{301} pre\u{302}t",
+            ),
+            ("un café", "cafe\u{301}", "thé", "un thé"),
+            ("cafe\u{301} cafe", "cafe", "bar", "cafe\u{301} bar"),
+            ("cafe\u{301}", "cafe\u{301}", "café", "café"),
+            ("cafe\u{301}", "\u{301}", "", "cafe"),
+            ("\u{1112}\u{1161}\u{11ab}!", "한!", "ok", "ok"),
         ] {
             assert_eq!(replace(text, old, new, false), Ok((expected.into(), 1)), "{text:?}");
         }
@@ -75,5 +150,11 @@ mod tests {
     fn matches_that_overlap_are_several() {
         let several = Mismatch::Several { lines: vec![2], count: 2 };
         assert_eq!(replace("\naaa", "aa", "b", false), Err(several));
+    }
+
+    #[test]
+    fn both_forms_of_an_accent_count_as_matches() {
+        let several = Mismatch::Several { lines: vec![1, 2], count: 2 };
+        assert_eq!(replace("é\ne\u{301}", "é", "x", false), Err(several));
     }
 }

@@ -1,5 +1,7 @@
 //! `files_write` and `files_edit`. Each is worked out again whenever another save gets in first.
 
+use std::mem;
+
 use specsmith_mcp::{Error, Result};
 use terebyte_rooms::{Action, Content, Event, EventKind, Need, Page, RoomPath, Save};
 
@@ -7,9 +9,10 @@ use super::api;
 use super::bases::{Base, BaseText};
 use super::reading::LARGEST_TEXT;
 use super::refusals::lacking;
-use super::replacement::{Mismatch, replace};
+use super::replacement::{Mismatch, count_matches, replace};
 use super::session::Visit;
 use super::view::{View, Visible};
+use crate::lookalikes;
 use crate::plural::count;
 use crate::replica::Staged;
 use crate::text::{self, Decoded, Encoding};
@@ -28,29 +31,31 @@ impl Visit<'_> {
         let path = RoomPath::parse(&input.path)?;
         check_is_text(&input.text)?;
         let sent = input.text.strip_prefix('\u{feff}').unwrap_or(&input.text);
-        let mut is_merged = false;
+        // The text that the agent believes it saved, if a merge made another of it.
+        let mut unmerged = None;
         let landed = self.save(&path, |view| {
             let file = view.file(&path)?.filter(|_| self.terms.permissions.read);
-            is_merged = false;
+            unmerged = None;
             let Some(file) = file else { return Ok((0, input.text.clone().into_bytes())) };
             let latest = self.open_for_change(view, &file)?;
             let base = self.base(view, &file)?.ok_or_else(|| unread(&file.path))?;
             let base = self.text_of(base, &file, &latest)?;
-            is_merged = base != latest.text;
-            let text = match is_merged {
-                true => text::merge(&base, sent, &latest.text).map_err(|_| overlap(&file.path))?,
-                false => sent.to_owned(),
-            };
+            let mut text = text::with_line_ends_of(&base, sent);
+            if base != latest.text {
+                let merged =
+                    text::merge(&base, &text, &latest.text).map_err(|_| overlap(&file.path))?;
+                unmerged = Some(mem::replace(&mut text, merged));
+            }
             let has_new_bom = latest.encoding == Encoding::Utf8 && sent.len() < input.text.len();
             let encoding = if has_new_bom { Encoding::Utf8WithBom } else { latest.encoding };
             Ok((file.version, encoding.encode(&text)))
         })?;
         let mut reply = self.confirm(&path, &landed);
-        if is_merged {
+        if unmerged.is_some() {
             reply += " It had changed since you read it, so those changes were merged with yours. \
                       files_read shows the result.";
         }
-        self.keep_base(&path, landed, is_merged.then(|| sent.to_owned()));
+        self.keep_base(&path, landed, unmerged);
         Ok(reply)
     }
 
@@ -66,7 +71,8 @@ impl Visit<'_> {
             if input.all {
                 check_growth(&latest.text, &input)?;
             }
-            let (text, times) = apply(&latest.text).map_err(|why| mismatch(&file.path, why))?;
+            let (text, times) = apply(&latest.text)
+                .map_err(|why| mismatch(&file.path, &latest.text, &input, why))?;
             let base = self.base(view, &file)?.map(|base| self.text_of(base, &file, &latest));
             edited_base = base.transpose()?.and_then(|base| match base == latest.text {
                 true => Some(None),
@@ -203,7 +209,7 @@ fn check_is_text(text: &str) -> Result<()> {
 /// Asked before the text is built, since many matches of a long replacement could fill memory.
 fn check_growth(text: &str, input: &api::FilesEditInput) -> Result<()> {
     let old = input.old_text.replace("\r\n", "\n");
-    let times = text.replace("\r\n", "\n").matches(&old).count();
+    let times = count_matches(text, &old);
     let growth = times.saturating_mul(input.new_text.len().saturating_sub(old.len()));
     match text.len().saturating_add(growth) as u64 <= LARGEST_TEXT {
         true => Ok(()),
@@ -226,12 +232,18 @@ fn overlap(path: &RoomPath) -> Error {
     ))
 }
 
-fn mismatch(path: &RoomPath, why: Mismatch) -> Error {
+fn mismatch(path: &RoomPath, text: &str, input: &api::FilesEditInput, why: Mismatch) -> Error {
     Error::new(match why {
-        Mismatch::Absent => format!(
-            "Not saved: old_text is not in “{path}”. Read it with files_read, and copy the text \
-             exactly, spaces included."
-        ),
+        Mismatch::Absent => match lookalikes::find(text, &input.old_text) {
+            Some((line, instead)) => format!(
+                "Not saved: old_text is not in “{path}”, but line {line} looks the same. It has \
+                 {instead}. Give old_text with the file's characters."
+            ),
+            None => format!(
+                "Not saved: old_text is not in “{path}”. Read it with files_read, and copy the \
+                 text exactly, spaces included."
+            ),
+        },
         Mismatch::Several { lines, count } => {
             let lines: Vec<_> = lines.iter().map(usize::to_string).collect();
             format!(

@@ -12,9 +12,10 @@ use super::reading::LARGEST_TEXT;
 use super::session::Visit;
 use super::view::{Visible, scope};
 use super::wording::{LONGEST_BODY, fitting, one_line};
+use crate::lookalikes;
 use crate::plural::count;
 use crate::replica::LARGEST_SMALL_FILE;
-use crate::text;
+use crate::text::{self, composed};
 
 /// Bytes shown before a match, and from its start, in a long line.
 const BEFORE: usize = 120;
@@ -34,7 +35,7 @@ impl Visit<'_> {
             if matches.len() > limit || context.is_cancelled() {
                 break;
             }
-            if pattern.is_match(file.path.as_str()) {
+            if pattern.is_match(&composed(file.path.as_str())) {
                 matches.push(format!("{}  (its path matches)", file.path));
             }
             if Instant::now() > deadline {
@@ -52,7 +53,8 @@ impl Visit<'_> {
                 skipped += 1;
                 continue;
             };
-            let found = (1u64..).zip(decoded.text.lines()).filter_map(|(number, line)| {
+            let text = composed(&decoded.text);
+            let found = (1u64..).zip(text.lines()).filter_map(|(number, line)| {
                 Some(format!(
                     "{}:{number}: {}",
                     file.path,
@@ -98,7 +100,8 @@ impl Visit<'_> {
 }
 
 fn compile(input: &api::FilesSearchInput) -> Result<Regex> {
-    let source = if input.regex { input.pattern.clone() } else { regex::escape(&input.pattern) };
+    let typed = composed(&input.pattern);
+    let source = if input.regex { typed.into_owned() } else { lookalikes::pattern(&typed) };
     RegexBuilder::new(&source).case_insensitive(true).build().map_err(|error| {
         Error::invalid_arguments(format!(
             "{error}\nMend pattern, or leave regex out to take it literally."

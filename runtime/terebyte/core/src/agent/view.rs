@@ -6,6 +6,8 @@ use specsmith_mcp::{Error, Result};
 use specsmith_spelling::nearest;
 use terebyte_rooms::{Content, DoorId, File, Page, Review, Room, RoomPath};
 
+use crate::lookalikes;
+
 /// How many of a folder's files are compared with a mistyped name.
 const MOST_COMPARED: usize = 1000;
 
@@ -56,7 +58,9 @@ impl View<'_> {
             total += u64::from(self.room.file(&review.path)?.is_none());
         }
         if let (Some(path), 0) = (path, total) {
-            let reason = format!("There is no folder “{path}”. files_list alone shows every file.");
+            let hint = lookalikes::path_hint(self.room, path)?;
+            let reason =
+                format!("There is no folder “{path}”.{hint} files_list alone shows every file.");
             return Err(Error::new(reason));
         }
         let skip = skip.min(total as usize);
@@ -86,8 +90,10 @@ impl View<'_> {
             self.room.files_in(path.parent().as_ref(), Page::forwards(0, MOST_COMPARED))?;
         let meant = nearest(path.name(), beside.iter().map(|file| file.path.name()));
         let nearest = beside.iter().find(|file| Some(file.path.name()) == meant);
-        let hint =
-            nearest.map(|file| format!(" Did you mean “{}”?", file.path)).unwrap_or_default();
+        let hint = match (lookalikes::path_hint(self.room, path)?, nearest) {
+            (hint, Some(file)) if hint.is_empty() => format!(" Did you mean “{}”?", file.path),
+            (hint, _) => hint,
+        };
         Ok(Error::new(format!("There is no file “{path}”.{hint} files_list shows the files.")))
     }
 }

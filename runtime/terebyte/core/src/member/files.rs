@@ -8,6 +8,7 @@ use super::names::Names;
 use super::open_room::OpenRoom;
 use super::paging::Paging;
 use super::{batches, when};
+use crate::lookalikes;
 use crate::plural::count;
 
 const SEARCHED_AT_ONCE: usize = 2000;
@@ -95,7 +96,7 @@ fn children(
 }
 
 pub fn history(room: &Room, path: &RoomPath, paging: Paging) -> Result<api::HistoryOutput> {
-    room.file_or_hidden(path)?.ok_or_else(|| missing(path))?;
+    room.file_or_hidden(path)?.ok_or_else(|| absent(room, path))?;
     let (names, mut versions) = (Names::of(room)?, room.versions(path, paging.backwards())?);
     let next = paging.cut(&mut versions);
     let versions = versions.into_iter().map(|version| api::HistoryOutputVersionsItem {
@@ -161,7 +162,7 @@ fn save_all(open: &OpenRoom, path: &RoomPath, saves: Vec<Save>) -> Result<Option
 
 /// A version of a file, or its newest.
 pub fn version(room: &Room, path: &RoomPath, number: Option<u64>) -> Result<Version> {
-    let latest = room.file_or_hidden(path)?.ok_or_else(|| missing(path))?.latest;
+    let latest = room.file_or_hidden(path)?.ok_or_else(|| absent(room, path))?.latest;
     let Some(number) = number else { return Ok(latest) };
     room.version(path, number)?.ok_or_else(|| {
         let why = format!("“{path}” has no version {number}. Its newest is {}.", latest.number);
@@ -186,6 +187,12 @@ pub fn held_at(room: &Room, path: &RoomPath, number: u64) -> Result<Option<Conte
 /// The base of a save that replaces whatever is there.
 pub fn newest(room: &Room, path: &RoomPath) -> Result<u64> {
     Ok(room.file(path)?.map_or(0, |file| file.latest.number))
+}
+
+/// Like [`missing`], and it names a file whose path only looks the same.
+fn absent(room: &Room, path: &RoomPath) -> Error {
+    let hint = lookalikes::path_hint(room, path).unwrap_or_default();
+    ErrorCode::NotFound.error(format!("{}{hint}", missing(path)))
 }
 
 pub fn missing(path: &RoomPath) -> Error {
