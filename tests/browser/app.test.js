@@ -422,3 +422,41 @@ appTest("a room of 100,000 files is paged, searched and read", async (ui, t) => 
   await page.keyboard.press("ArrowDown");
   await timed("read it", () => page.keyboard.press("Enter"), page.getByText("One of many."));
 });
+
+appTest("a dropped Mac folder is added without its icon, litter and secrets", async (ui) => {
+  const { home, page, entry, shot } = ui;
+  await openRoom(ui, { "Brief.txt": BRIEF });
+  await ui.drop(home.folder("Mac", { "Plan.md": "plan", "Icon\r": "", ".DS_Store": "", ".env": "KEY=1", ".gitignore": "out/\n", "out/a.js": "" }));
+  await entry("Mac").click();
+  await entry("Plan.md").waitFor();
+  assert.deepEqual(await page.locator("li.entry .name").allTextContents(), [".gitignore", "Plan.md"]);
+  assert.match(await page.getByRole("region", { name: "Left out" }).textContent(), /Mac\/\.env.*secrets.*Mac\/out.*\.gitignore.*Mac\/Icon/);
+  await shot("left-out");
+});
+
+appTest("a folder is picked, kept in step through a conflict, and let go", async (ui) => {
+  const { home, page, press, sees, entry, shot } = ui;
+  await openRoom(ui, { "Brief.txt": BRIEF });
+  const folder = home.folder("Projects/Notes", { "Ideas.md": "mine\n", ".env": "KEY=1" });
+  home.member("put", "Work", join(home.folder("Other", { "Ideas.md": "theirs\n" }), "Ideas.md"), "--to", "Notes/");
+  await press("Keep a folder in step");
+  await press("Projects");
+  await press("Notes");
+  await shot("keep-choose");
+  await press("Continue");
+  await sees(".env (it may hold secrets)");
+  await shot("keep-plan");
+  await press("Keep in step");
+  const card = page.getByRole("region", { name: `Kept in step: ${folder}` });
+  await card.getByText("In conflict, so both are kept").waitFor();
+  await shot("kept");
+  assert.equal(readFileSync(join(folder, "Ideas (conflicted copy).md"), "utf8"), "theirs\n");
+  await press("Dismiss", card);
+  await card.getByText("In conflict").waitFor({ state: "detached" });
+
+  await entry("Notes").click();
+  home.folder("Projects/Notes", { "Later.md": "later\n" });
+  await entry("Later.md").waitFor();
+  await press("Stop", card);
+  await card.waitFor({ state: "detached" });
+});

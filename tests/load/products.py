@@ -103,7 +103,7 @@ class Relay(Server):
         return json.loads(self.member(*words, "--json"))
 
     def put(self, path: str, contents: str | bytes) -> None:
-        self.member("put", ROOM, str(self.sandbox.write("outgoing", contents)), path)
+        self.member("put", ROOM, str(self.sandbox.write("outgoing", contents)), path, "--force")
 
     def start_pairing(self, name: str) -> tuple[Child, list[str]]:
         """The waiting agent, and the words of the member's command that lets it in."""

@@ -2,5 +2,6 @@
 
 mod failures;
 mod files;
+mod folders;
 mod keys;
 mod page;

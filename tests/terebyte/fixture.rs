@@ -65,11 +65,11 @@ impl Computer {
         refused(run(&mut self.member_command(arguments)))
     }
 
-    /// Saves a file in a room, as the member.
+    /// Saves a file in a room as the member, over whatever is there.
     #[track_caller]
     pub fn put(&self, room: &str, path: &str, contents: impl AsRef<[u8]>) {
         let local = self.home.write("outgoing", contents);
-        self.member(&["put", room, local.to_str().unwrap(), path]);
+        self.member(&["put", room, local.to_str().unwrap(), "--to", path, "--force"]);
     }
 
     /// A text file in a room, as the member sees it.

@@ -6,6 +6,7 @@ mod doors;
 mod example;
 mod faults;
 mod fixture;
+mod folders;
 mod formats;
 mod hostile;
 mod inputs;

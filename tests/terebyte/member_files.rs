@@ -94,18 +94,6 @@ fn put_leaves_out_links_and_the_members_own_keys() {
 }
 
 #[test]
-fn a_folder_with_one_bad_name_saves_nothing() {
-    for bad in ["bell\u{7}.txt", "taken/inner.txt"] {
-        let computer = Computer::with_room("R");
-        computer.put("R", "in/taken", "a file");
-        computer.home.write("in/a.txt", "a");
-        computer.home.write(format!("in/{bad}"), "b");
-        computer.member_refused(&["put", "R", "in"]);
-        assert_eq!(computer.member_json(&["rooms"])["rooms"][0]["files"], 1);
-    }
-}
-
-#[test]
 fn a_folder_is_one_change_and_is_listed_in_pages() {
     let computer = Computer::with_room("R");
     let names = ["a.txt", "b/1.txt", "b/2/3.txt", "b0.txt", "c/4.txt"];

@@ -1,6 +1,7 @@
 //! The member's app: its pages, the member's tools, and the routes that stream or take a secret.
 
 mod downloads;
+mod folders;
 mod keys;
 mod live;
 mod shelf;
@@ -23,6 +24,7 @@ use terebyte_core::member::{Member, Upload, Watch};
 use tokio::sync::watch;
 
 use self::downloads::Offer;
+use self::folders::Folders;
 use self::shelf::Shelf;
 
 static PAGES: Assets = Assets::new(
@@ -38,6 +40,7 @@ pub struct App {
     uploads: Shelf<Arc<Upload>>,
     offers: Shelf<Offer>,
     rooms: Watch,
+    folders: Folders,
     /// Tells the live sockets to look again.
     changes: watch::Sender<()>,
 }
@@ -49,13 +52,16 @@ impl App {
         let sender = changes.clone();
         let rooms = Watch::new(member.clone(), move || sender.send_replace(()));
         let (uploads, offers) = (Shelf::new(uploads::LIFETIME), Shelf::new(downloads::LIFETIME));
-        Arc::new(Self { member, home, uploads, offers, rooms, changes })
+        let folders = Folders::default();
+        let app = Arc::new(Self { member, home, uploads, offers, rooms, folders, changes });
+        app.resume_folders();
+        app
     }
 
     /// A signed-in page is the member, so it gets the owner's routes of `tools`.
     pub fn router(self: &Arc<Self>, tools: &Server, access: &Access) -> Router {
         let own = keys::router().merge(uploads::router()).merge(downloads::router());
-        let own = own.merge(view::router()).with_state(self.clone());
+        let own = own.merge(view::router()).merge(folders::router()).with_state(self.clone());
         let signed_in = access.guard(own.merge(tools.local_router()));
         let live = live::router(self.clone(), Admission::Token(access.clone()));
         let tickets = downloads::ticket_router().with_state(self.clone());
@@ -67,7 +73,11 @@ impl App {
     pub fn close(&self) -> Result<()> {
         self.uploads.clear();
         self.offers.clear();
-        self.member.close()
+        self.folders.stop_while(|| self.member.close())
+    }
+
+    fn resume_folders(&self) -> serde_json::Value {
+        self.folders.resume(&self.member, &self.changes)
     }
 
     async fn blocking<T: Send + 'static>(

@@ -35,11 +35,6 @@ fn nothing_shows_until_every_file_has_arrived_whole() {
     assert_eq!(page.request("DELETE", &upload, "").status, 200);
     assert_names(&reason(&send(1, b"bb")), "has ended");
     assert!(page.paths(json!({})).is_empty());
-
-    for (other, cause) in [("A", "cannot tell its name"), ("../b", "../b")] {
-        let files = json!([{"path": "a", "size": 1}, {"path": other, "size": 1}]);
-        assert_names(&page.refused("/uploads", json!({"room": ROOM, "files": files})), cause);
-    }
 }
 
 #[test]

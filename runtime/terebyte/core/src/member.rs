@@ -8,10 +8,10 @@ mod archive;
 mod backup;
 mod batches;
 mod changes;
-mod destination;
 mod doors;
 mod export;
 mod files;
+mod folder;
 mod handlers;
 mod import;
 mod keys;
@@ -23,7 +23,7 @@ mod posts;
 mod progress;
 mod rooms;
 mod session;
-mod sources;
+mod syncing;
 mod upload;
 mod watch;
 mod when;
@@ -31,13 +31,16 @@ mod when;
 use std::sync::Arc;
 
 pub use self::export::{Download, Wanted};
+pub use self::folder::{EMPTIED, Keeper, News, Report};
+pub use self::import::Offered;
 pub use self::keys::Status;
 pub use self::progress::Progress;
 
 use parking_lot::Mutex;
 
 use self::session::Session;
-pub use self::upload::Upload;
+pub use self::syncing::KeptFolder;
+pub use self::upload::{Picked, Upload};
 pub use self::watch::{Pulse, Watch};
 use crate::Settings;
 

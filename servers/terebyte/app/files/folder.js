@@ -12,6 +12,7 @@ import { moveAmongFiles } from "../shortcuts.js";
 import { count, nameOf, timeTag } from "../words.js";
 import { confirmDelete, crumbs, downloadFile, restore } from "./actions.js";
 import { pick } from "./drop.js";
+import { keptFolders } from "./in-step.js";
 
 /** @import { Place } from "../routes.js" */
 /** @import { Entry, View } from "../types.js" */
@@ -91,5 +92,5 @@ export function folderView(room, { folder = "", show }) {
     button("Add files", () => pick(room, "files"), { icon: "upload" }),
   ];
   const toolbar = h("div", { class: "toolbar row wrap" }, crumbs(folder, deleted ? "Deleted files" : undefined), search, ...buttons);
-  return { element: h("div", { class: `page wide ${deleted ? "bin" : ""}` }, toolbar, list.element), refresh: list.refresh };
+  return { element: h("div", { class: `page wide ${deleted ? "bin" : ""}` }, toolbar, !deleted && keptFolders(room, folder), list.element), refresh: list.refresh };
 }

@@ -7,6 +7,7 @@ import { messageOf, toast } from "/shared/overlays.js";
 import { sizeOf } from "/shared/reading.js";
 import { refresh } from "../server.js";
 import { count } from "../words.js";
+import { announce, leftOutCard } from "./left-out.js";
 
 /** @typedef {{path: string, file: File}} Picked */
 
@@ -15,15 +16,15 @@ const tray = document.body.appendChild(h("div", { class: "uploads stack" }));
 
 /**
  * @param {string} route
- * @param {Picked[]} picked
+ * @param {{index: number, file: File}[]} picked
  * @param {AbortSignal} signal
  * @param {(files: number, bytes: number) => void} onProgress
  */
 async function sendAll(route, picked, signal, onProgress) {
   let [files, bytes] = [0, 0];
-  const queue = picked.entries();
+  const queue = picked.values();
   async function work() {
-    for (const [index, { file }] of queue) {
+    for (const { index, file } of queue) {
       signal.throwIfAborted();
       let sent = 0;
       /** @param {number} loaded */
@@ -53,13 +54,16 @@ export async function upload(room, folder, gather) {
   addEventListener("beforeunload", (event) => event.preventDefault(), { signal: ended.signal });
   let [route, isCommitting] = ["", false];
   try {
-    const picked = await gather();
-    if (picked.length === 0) throw new Error("There are no files in that. A room keeps no empty folders.");
+    const all = await gather();
+    if (all.length === 0) throw new Error("There are no files in that. A room keeps no empty folders.");
+    const begun = await announce(room, folder, all);
+    route = `/uploads/${begun.upload}`;
+    if (begun.left_out.length > 0) tray.append(leftOutCard(begun.left_out));
+    if (begun.wanted.length === 0) throw new Error("Everything in that was left out.");
+    const picked = begun.wanted.map((index) => ({ index, file: all[index].file }));
     const total = picked.reduce((sum, { file }) => sum + file.size, 0);
     const what = picked.length === 1 ? `“${picked[0].file.name}”` : count(picked.length, "file");
     title.textContent = `Adding ${what}`;
-    const files = picked.map(({ path, file }) => ({ path: folder ? `${folder}/${path}` : path, size: file.size }));
-    route = `/uploads/${(await request("POST", "/uploads", { room, files })).upload}`;
     await sendAll(route, picked, stop.signal, (done, bytes) => {
       bar.value = (done / picked.length + (total ? bytes / total : 0)) / 2;
       detail.textContent = `${done.toLocaleString()} of ${count(picked.length, "file")} · ${sizeOf(bytes)} of ${sizeOf(total)}`;

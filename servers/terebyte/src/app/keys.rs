@@ -110,6 +110,7 @@ async fn recover(State(app): State<Arc<App>>, Query(from): Query<Source>, body: 
 async fn change(app: Arc<App>, work: impl FnOnce(&App) -> Result<()> + Send + 'static) -> Reply {
     let changed = |app: &App| {
         work(app)?;
+        app.resume_folders();
         app.changes.send_replace(());
         describe(&app.member)
     };

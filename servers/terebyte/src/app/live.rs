@@ -38,5 +38,6 @@ fn look(app: &App) -> Result<Value> {
     let rooms = app.rooms.look().unwrap_or_default();
     let mut news = keys::describe(&app.member)?;
     news["rooms"] = serde_json::to_value(rooms)?;
+    news["folders"] = app.resume_folders();
     Ok(news)
 }

@@ -10,7 +10,7 @@ use axum::{Json, Router};
 use serde::Deserialize;
 use serde_json::json;
 use specsmith_mcp::{Error, Result};
-use terebyte_core::member::Upload;
+use terebyte_core::member::{Picked, Upload};
 
 use super::{App, Input, Reply, streams};
 
@@ -22,13 +22,10 @@ const LARGEST_LIST: usize = 64 << 20;
 #[derive(Deserialize)]
 struct Announcement {
     room: String,
-    files: Vec<Announced>,
-}
-
-#[derive(Deserialize)]
-struct Announced {
-    path: String,
-    size: u64,
+    /// The folder in the room that the files go into.
+    #[serde(default)]
+    folder: String,
+    files: Vec<Picked>,
 }
 
 pub fn router() -> Router<Arc<App>> {
@@ -40,14 +37,20 @@ pub fn router() -> Router<Arc<App>> {
 }
 
 async fn begin(State(app): State<Arc<App>>, Input(list): Input<Announcement>) -> Reply {
-    if list.files.len() > MOST_FILES {
-        let why = format!("Nothing was saved: add at most {MOST_FILES} files at a time.");
-        return Err(Error::invalid_arguments(why).into());
-    }
-    let files: Vec<_> = list.files.into_iter().map(|file| (file.path, file.size)).collect();
-    let begin =
-        move |app: &App| Ok(app.uploads.put(app.member.begin_upload(&list.room, &files)?.into()));
-    Ok(Json(json!({"upload": app.blocking(begin).await?})))
+    let begin = move |app: &App| {
+        let upload = app.member.begin_upload(&list.room, &list.folder, &list.files)?;
+        let wanted = upload.wanted();
+        if wanted.len() > MOST_FILES {
+            let why = format!("Nothing was saved: add at most {MOST_FILES} files at a time.");
+            return Err(Error::invalid_arguments(why));
+        }
+        let left_out = upload.left_out().map(|(path, why)| json!({"path": path, "why": why}));
+        let left_out: Vec<_> = left_out.collect();
+        Ok(
+            json!({"upload": app.uploads.put(upload.into()), "wanted": wanted, "left_out": left_out}),
+        )
+    };
+    app.blocking(begin).await.map(Json)
 }
 
 async fn send(

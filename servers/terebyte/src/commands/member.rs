@@ -2,6 +2,7 @@
 
 mod keys;
 mod prompt;
+mod sync;
 mod transfer;
 
 use std::io::{self, Write};
@@ -22,6 +23,8 @@ enum Command {
     Put(transfer::Put),
     /// Copy a file or a folder out of a room, or print a file
     Get(transfer::Get),
+    /// Keep a folder in step with a room, both ways
+    Sync(sync::Options),
     /// Write your rooms, still sealed, to one file
     Backup {
         /// The file to write
@@ -57,6 +60,7 @@ fn run(flags: &Flags, command: Command) -> Result<ExitCode> {
     match command {
         Command::Put(options) => opened(&member, || transfer::put(&member, &options)),
         Command::Get(options) => opened(&member, || transfer::get(&member, &options)),
+        Command::Sync(options) => opened(&member, || sync::run(&member, &options)),
         Command::Backup { file, force } => opened(&member, || keys::backup(&member, &file, force)),
         Command::Words => opened(&member, || say(&member.recovery_words()?)),
         Command::Recover { backup } => keys::recover(&member, backup.as_deref()),

@@ -36,7 +36,9 @@ pub fn put(setup: &Setup) -> Result<Vec<Row>> {
         [
             ("terebyte", &mut || {
                 seconds(|| {
-                    let mut put = computer.command(&["member", "put", ROOM]);
+                    // Under the same path, it would be skipped as unchanged.
+                    let path = peaks.len().to_string();
+                    let mut put = computer.command(&["member", "put", ROOM, "--to", &path]);
                     peaks.push(
                         peak_of(put.arg(&source).stdout(Stdio::null()))?
                             + peak_resident(computer.relay_pid()?)?,
@@ -53,7 +55,7 @@ pub fn put(setup: &Setup) -> Result<Vec<Row>> {
             }),
         ],
     )?;
-    prints_file(&mut computer.command(&["member", "get", ROOM, "source"]), &source)?;
+    prints_file(&mut computer.command(&["member", "get", ROOM, "0"]), &source)?;
     prints_file(age("-d").arg(&sealed), &source)?;
     Ok(vec![
         Row::new("`put` of 512 MiB", Unit::Seconds, ours).at_most(2.0, theirs),

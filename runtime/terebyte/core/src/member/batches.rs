@@ -1,5 +1,6 @@
 //! Cutting many files into saves that each fit one entry.
 
+use specsmith_mcp::Error;
 use terebyte_rooms::{LARGEST_BODY, LARGEST_HEADER, LARGEST_PART, MOST_FILES_IN_SAVE, RoomPath};
 
 /// A file's key, sizes and first part, with room to spare.
@@ -23,4 +24,14 @@ pub fn of<T>(files: &[T], describe: impl Fn(&T) -> (&RoomPath, u64)) -> Vec<&[T]
     }
     batches.extend(Some(&files[start..]).filter(|rest| !rest.is_empty()));
     batches
+}
+
+/// Says how far a save of `total` files came before it failed. `last` is the last that was saved.
+pub fn cut_short(why: Error, saved: usize, total: usize, last: Option<&RoomPath>) -> Error {
+    match last {
+        None => why,
+        Some(last) => Error::new(format!(
+            "The first {saved} of {total} files were saved, up to “{last}”. As for the rest: {why}"
+        )),
+    }
 }

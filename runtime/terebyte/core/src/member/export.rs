@@ -1,16 +1,14 @@
 //! Files out of a room.
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use specsmith_mcp::{Error, Result};
-use terebyte_rooms::{Content, Page, Room, RoomPath};
+use terebyte_rooms::{Content, Room, RoomPath};
 
-use super::destination::Destination;
+use super::folder::{Direction, Job, Mapping, Report, absolute};
 use super::open_room::OpenRoom;
-use super::progress::Metered;
 use super::{Member, Progress, files, rooms};
-use crate::plural::count;
 
 /// A file or folder, as the member named it.
 #[derive(Clone, Copy)]
@@ -27,9 +25,8 @@ pub struct Download {
 }
 
 enum Found {
-    File(String, Content),
-    /// Each file's path is from the folder.
-    Folder(Vec<(String, Content)>),
+    File(RoomPath, Content),
+    Folder(Option<RoomPath>),
 }
 
 impl Member {
@@ -44,33 +41,27 @@ impl Member {
         }
     }
 
-    /// Writes a file or a folder at `local`, and says what it did.
+    /// Writes a file or a folder at `local`. Work there that the room lacks is never lost.
     pub fn get(
         &self,
         wanted: Wanted,
         local: &Path,
         may_overwrite: bool,
-        report: &dyn Fn(Progress),
-    ) -> Result<String> {
-        let destination = Destination::new(local, may_overwrite)?;
-        let open = rooms::open(self, wanted.room)?;
-        let (files, is_folder) = match open.read(|room| find(room, wanted))? {
-            Found::File(name, content) => (vec![(name, content)], false),
-            Found::Folder(files) => (files, true),
-        };
-        let total = files.iter().map(|(_, content)| content.size).sum();
-        let progress = &mut Progress { done: 0, total };
-        for (name, content) in &files {
-            let fill = |file: &mut std::fs::File| {
-                open.download(content, Metered { file, progress: &mut *progress, report })
-            };
-            match is_folder {
-                true => destination.write_inside(name, fill)?,
-                false => destination.write_only(name, fill)?,
-            }
+        progress: &(dyn Fn(Progress) + Sync),
+    ) -> Result<Report> {
+        if !may_overwrite && local.symlink_metadata().is_ok() {
+            return Err(Error::new(format!(
+                "{} already exists. Name a new place, or add --force to write there.",
+                local.display()
+            )));
         }
-        let (files, bytes) = (count(files.len(), "file"), count(total, "byte"));
-        Ok(format!("Wrote {files} ({bytes}) to {}.", local.display()))
+        let cannot = |why| Error::new(format!("Cannot write {}: {why}.", local.display()));
+        let open = rooms::open(self, wanted.room)?;
+        let mapping = match open.read(|room| find(room, wanted))? {
+            Found::Folder(place) => Mapping::folder(absolute(local).map_err(cannot)?, place),
+            Found::File(path, _) => Mapping::file(&file_at(local, &path).map_err(cannot)?, path),
+        };
+        Job::new(self, open, mapping, Direction::Get { version: wanted.version })?.run(progress)
     }
 }
 
@@ -86,20 +77,25 @@ impl Download {
 }
 
 fn find(room: &Room, Wanted { path, version, .. }: Wanted) -> Result<Found> {
-    let place = files::place(path)?;
-    if let Some(path) = &place
-        && room.folder(path)?.is_none()
-    {
-        return Ok(Found::File(path.name().to_owned(), files::content_at(room, path, version)?));
+    match files::place(path)? {
+        Some(path) if room.folder(&path)?.is_none() => {
+            let content = files::content_at(room, &path, version)?;
+            let spelled = room.file_or_hidden(&path)?.map_or(path, |file| file.path);
+            Ok(Found::File(spelled, content))
+        }
+        _ if version.is_some() => {
+            Err(Error::invalid_arguments("A folder has no versions. Name a file in it."))
+        }
+        place => Ok(Found::Folder(place)),
     }
-    if version.is_some() {
-        return Err(Error::invalid_arguments("A folder has no versions. Name a file in it."));
+}
+
+/// `local` itself, or the file of that name in it if it is a folder. A link there is not followed.
+fn file_at(local: &Path, path: &RoomPath) -> std::io::Result<PathBuf> {
+    let is_folder = local.is_dir() || local.as_os_str().as_encoded_bytes().ends_with(b"/");
+    let local = std::path::absolute(local)?;
+    match local.parent().zip(local.file_name()).filter(|_| !is_folder) {
+        Some((folder, name)) => Ok(absolute(folder)?.join(name)),
+        None => Ok(absolute(&local)?.join(path.name())),
     }
-    let depth = place.as_ref().map_or(0, |folder| folder.as_str().split('/').count());
-    let inside =
-        |path: &RoomPath| path.as_str().split('/').skip(depth).collect::<Vec<_>>().join("/");
-    let files = room.files(place.as_ref(), Page::ALL)?.into_iter();
-    Ok(Found::Folder(
-        files.filter_map(|file| Some((inside(&file.path), file.latest.content?))).collect(),
-    ))
 }

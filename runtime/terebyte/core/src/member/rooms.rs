@@ -109,7 +109,7 @@ pub fn all(member: &Member) -> Result<Vec<OpenRoom>> {
     Ok(Keys::of(&member.settings.home)?.rooms.into_iter().map(open).collect())
 }
 
-fn find(member: &Member, typed: &str) -> Result<OpenRoom> {
+pub fn find(member: &Member, typed: &str) -> Result<OpenRoom> {
     let (typed, mut named, mut failure) = (typed.trim(), Vec::new(), None);
     for open in all(member)? {
         if id_of(&open).eq_ignore_ascii_case(typed) {

@@ -1,25 +1,37 @@
-//! Many files on their way into a room. None shows there until all have reached the relay.
+//! Files that the member drops on the app. None shows in the room until all have reached the relay.
 
+use std::collections::{BTreeSet, HashMap};
 use std::io::Read;
+use std::path::PathBuf;
 
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
+use serde::Deserialize;
 use specsmith_mcp::{Error, Result};
-use terebyte_rooms::Content;
+use terebyte_rooms::{Content, LARGEST_FILE, Room, RoomPath};
 
 use super::api::Done;
+use super::folder::{Filter, MAX_CACHED_FILES, Mapping, Places, Reason};
 use super::import::save_over;
 use super::open_room::OpenRoom;
-use super::sources::{Source, Sources};
-use super::{Member, batches, rooms};
+use super::{Member, batches, files, rooms};
 use crate::plural::count;
 
-/// More files than this would only push each other out of the cache.
-const MOST_CACHED: usize = 100;
+/// A file that the member picked, or that is in a folder that they picked.
+#[derive(Deserialize)]
+pub struct Picked {
+    /// It begins with the name that was picked.
+    pub path: String,
+    pub size: u64,
+    /// The text of an ignore file.
+    pub text: Option<String>,
+}
 
 /// Several threads may send its files at once.
 pub struct Upload {
     open: OpenRoom,
-    pub(super) files: Vec<Source>,
+    /// Each picked file's path in the room and its size, unless it is left out.
+    files: Vec<Option<(RoomPath, u64)>>,
+    left_out: BTreeSet<(Reason, String)>,
     tally: Mutex<Tally>,
 }
 
@@ -31,24 +43,34 @@ struct Tally {
 }
 
 impl Member {
-    /// Takes each file's path and size, and fails unless the room can take them all.
-    pub fn begin_upload(&self, room: &str, files: &[(String, u64)]) -> Result<Upload> {
-        let open = rooms::open(self, room)?;
-        let files = open.read(|room| Sources::announced(room, files))?.files;
-        Ok(Upload::new(open, files))
+    /// Decides which of the picked files go into the room's `folder`.
+    pub fn begin_upload(&self, room: &str, folder: &str, picked: &[Picked]) -> Result<Upload> {
+        let mapping = Mapping::folder(PathBuf::new(), files::place(folder)?);
+        let mut open = rooms::open(self, room)?;
+        let places = open.read(|room| choose(room, &mapping, picked))?;
+        let left_out = places.iter().filter_map(|place| place.as_ref().err().cloned()).collect();
+        let with_size = |(place, file): (Result<_, _>, &Picked)| Some((place.ok()?, file.size));
+        let files: Vec<_> = places.into_iter().zip(picked).map(with_size).collect();
+        open.replica.caches_uploads = files.iter().flatten().count() <= MAX_CACHED_FILES;
+        let tally = Tally { sent: vec![None; files.len()], saved: 0, change: None };
+        Ok(Upload { open, files, left_out, tally: tally.into() })
     }
 }
 
 impl Upload {
-    pub(super) fn new(mut open: OpenRoom, files: Vec<Source>) -> Self {
-        open.replica.caches_uploads = files.len() <= MOST_CACHED;
-        let tally = Tally { sent: vec![None; files.len()], saved: 0, change: None };
-        Self { open, files, tally: tally.into() }
+    /// The indexes of the picked files that are to be sent.
+    pub fn wanted(&self) -> Vec<usize> {
+        (0..self.files.len()).filter(|index| self.files[*index].is_some()).collect()
+    }
+
+    /// Each file or folder that is left out, and why, the most important first.
+    pub fn left_out(&self) -> impl Iterator<Item = (&str, String)> {
+        self.left_out.iter().map(|(reason, path)| (path.as_str(), reason.to_string()))
     }
 
     /// Sends the file at `index`, which must have the size that was announced.
     pub fn send(&self, index: usize, source: impl Read) -> Result<()> {
-        let Source { path, size, .. } = self.files.get(index).ok_or_else(|| {
+        let (path, size) = self.files.get(index).and_then(Option::as_ref).ok_or_else(|| {
             Error::invalid_arguments(format!("This upload has no file number {index}."))
         })?;
         let content = self.open.upload(source.take(size + 1))?;
@@ -59,42 +81,26 @@ impl Upload {
                 count(*size, "byte")
             )));
         }
-        self.tally().sent[index] = Some(content);
+        self.tally.lock().sent[index] = Some(content);
         Ok(())
-    }
-
-    pub(super) fn send_any_size(&self, index: usize, source: impl Read) -> Result<u64> {
-        let content = self.open.upload(source)?;
-        Ok(self.tally().sent[index].insert(content).size)
-    }
-
-    /// Sends small files in one request, and gives their bytes in all.
-    pub(super) fn send_small(&self, indexes: &[usize], sources: Vec<impl Read>) -> Result<u64> {
-        let contents = self.open.replica.upload_small(sources)?;
-        let mut tally = self.tally();
-        let arrived = indexes.iter().zip(contents);
-        Ok(arrived.map(|(index, content)| tally.sent[*index].insert(content).size).sum())
     }
 
     /// Saves the files, as many to a change as fit. After a failure it goes on where it stopped.
     pub fn commit(&self) -> Result<Done> {
-        let mut tally = self.tally();
-        let arrived = |(Source { path, .. }, content): (&Source, &Option<Content>)| {
+        let mut tally = self.tally.lock();
+        let mut files = Vec::new();
+        for (file, content) in self.files.iter().zip(&tally.sent) {
+            let Some((path, _)) = file else { continue };
             let missing = || Error::new(format!("Nothing was saved: “{path}” has not arrived."));
-            Ok((path.clone(), content.clone().ok_or_else(missing)?))
-        };
-        let files: Vec<_> =
-            self.files.iter().zip(&tally.sent).map(arrived).collect::<Result<_>>()?;
+            files.push((path.clone(), content.clone().ok_or_else(missing)?));
+        }
         for batch in batches::of(&files[tally.saved..], |(path, content)| (path, content.size)) {
-            let change = save_over(&self.open, batch).map_err(|why| match tally.saved {
-                0 => why,
-                saved => Error::new(format!(
-                    "The first {saved} of {} files were saved, up to “{}”. As for the rest: {why}",
-                    files.len(),
-                    files[saved - 1].0
-                )),
+            let saved = tally.saved;
+            let change = save_over(&self.open, batch).map_err(|why| {
+                let last = saved.checked_sub(1).map(|last| &files[last].0);
+                batches::cut_short(why, saved, files.len(), last)
             })?;
-            (tally.saved, tally.change) = (tally.saved + batch.len(), Some(change));
+            (tally.saved, tally.change) = (saved + batch.len(), Some(change));
         }
         let change = tally.change.ok_or_else(|| Error::new("There is no file to save."))?;
         let what = match &files[..] {
@@ -104,8 +110,45 @@ impl Upload {
         let bytes: u64 = files.iter().map(|(_, content)| content.size).sum();
         Ok(Done { message: format!("Saved {what} ({}).", count(bytes, "byte")), change })
     }
+}
 
-    fn tally(&self) -> MutexGuard<'_, Tally> {
-        self.tally.lock()
-    }
+/// Each file's path in the room, or why it or its folder is left out.
+fn choose(
+    room: &Room,
+    mapping: &Mapping,
+    picked: &[Picked],
+) -> Result<Vec<Result<RoomPath, (Reason, String)>>> {
+    let rules = picked.iter().filter_map(|file| Some((file.path.as_str(), file.text.as_deref()?)));
+    let (mut filter, mut places) =
+        (Filter::of_picked(rules.collect()), Places::new(room, [].into()));
+    let mut taken = HashMap::new();
+    let choose = |Picked { path: name, size, .. }: &'_ Picked| {
+        let left_out = |reason| Ok(Err((reason, name.clone())));
+        let path = mapping.path_of(name);
+        // The filter goes through each folder of a path, so it gets none that is too deep.
+        let is_too_long = path == Err(terebyte_rooms::PathError::TooLong);
+        if let Some((place, reason)) = (!is_too_long).then(|| filter.check(name, *size)).flatten() {
+            return Ok(Err((reason, place)));
+        }
+        let path = match path {
+            Ok(_) if *size > LARGEST_FILE => {
+                let why = format!(
+                    "Nothing was saved, because {name} is too large: {}.",
+                    Reason::TooLarge
+                );
+                return Err(Error::with_code("too_large", why));
+            }
+            Ok(path) => path,
+            Err(fault) => return left_out(fault.into()),
+        };
+        if let Some(other) = taken.get(&path.key()) {
+            return left_out(Reason::Twin(String::clone(other)));
+        }
+        if let Some(refusal) = places.take(&path)? {
+            return left_out(Reason::Taken(refusal.to_string()));
+        }
+        taken.insert(path.key(), name.clone());
+        Ok(Ok(path))
+    };
+    picked.iter().map(choose).collect()
 }

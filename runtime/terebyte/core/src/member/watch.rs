@@ -71,7 +71,11 @@ impl Watch {
         Ok(seen)
     }
 
-    fn start(&self, open @ OpenRoom { replica, .. }: &OpenRoom) -> Result<Arc<Mutex<Pulse>>> {
+    /// Watches one room for as long as the result is held.
+    pub(super) fn start(
+        &self,
+        open @ OpenRoom { replica, .. }: &OpenRoom,
+    ) -> Result<Arc<Mutex<Pulse>>> {
         let position = length(replica.pin()?);
         let pulse = Arc::new(Mutex::new(Pulse { id: rooms::id_of(open), position, problem: None }));
         let watcher = Watcher {

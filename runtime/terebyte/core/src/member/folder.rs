@@ -1,0 +1,33 @@
+//! Carries files between a folder on this computer and a room, for `put`, `get` and `sync`.
+//!
+//! Each file has three states: on disk, in the room, and as the two last agreed. A pass surveys
+//! them, plans a step for each file that differs, sends, and then fetches. It remembers an
+//! agreement only once both sides have it on disk, so a pass that is killed loses nothing.
+
+mod agreed;
+mod disk;
+mod fetch;
+mod ignored;
+mod inbox;
+mod keeper;
+mod lanes;
+mod mapping;
+mod pass;
+mod places;
+mod plan;
+mod reconcile;
+mod report;
+mod scope;
+mod send;
+mod stamp;
+mod survey;
+mod walk;
+
+pub(super) use self::ignored::{Filter, Reason};
+pub use self::keeper::{Keeper, News};
+pub(super) use self::mapping::{Mapping, absolute};
+pub use self::pass::EMPTIED;
+pub(super) use self::pass::{Direction, Job};
+pub(super) use self::places::Places;
+pub use self::report::Report;
+pub(super) use self::send::MAX_CACHED_FILES;

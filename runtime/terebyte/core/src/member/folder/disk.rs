@@ -1,0 +1,347 @@
+//! Reads and writes of whole files under one folder, through no link and over no unseen change.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, File, Metadata, Permissions};
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::thread::sleep;
+use std::time::SystemTime;
+
+use rustix::fs::{AtFlags, Mode, OFlags, RenameFlags};
+use rustix::fs::{fsync, linkat, mkdirat, openat, renameat, renameat_with, unlinkat};
+use rustix::io::Errno;
+
+use super::pass::Failure;
+use super::stamp::{CLOCK_TICK, Digest, Hashing, Stamp};
+use super::walk::Found;
+
+/// The folder that keeps each replaced text that the room does not have.
+pub const TRASH: &str = ".terebyte-trash";
+pub const DRAFT_PREFIX: &str = ".terebyte-draft-";
+pub const OWNER_ONLY: u32 = 0o600;
+const NO_LINK: OFlags = OFlags::NOFOLLOW.union(OFlags::CLOEXEC);
+
+/// A file's bytes, and a stamp that will differ once they do.
+pub type Seen = (Digest, Option<Stamp>);
+
+/// Each thread takes its own clone.
+#[derive(Clone)]
+pub struct Disk {
+    path: PathBuf,
+    root: Arc<File>,
+    last_folder: Option<(PathBuf, Arc<File>)>,
+    /// Whether new files are flushed one by one. If not, call [`flush`](Self::flush) after them.
+    flushes_each: bool,
+}
+
+/// A file being written. Where the system allows, it has no name, so a kill leaves nothing behind.
+struct Draft {
+    file: File,
+    folder: Arc<File>,
+    name: Option<OsString>,
+}
+
+impl Disk {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        // Opening `path/.` refuses anything but a folder.
+        let root = Arc::new(File::open(path.join("."))?);
+        Ok(Self { path: path.to_owned(), root, last_folder: None, flushes_each: true })
+    }
+
+    /// Waits for any other pass over this folder, and keeps the next out until this is dropped.
+    pub fn take_turn(&self) {
+        let _some_network_drives_cannot = self.root.lock();
+    }
+
+    /// One flush of the file system costs less than a flush for each of many files.
+    pub fn for_many_files(&self) -> Self {
+        Self { flushes_each: !cfg!(target_os = "linux"), ..self.clone() }
+    }
+
+    pub fn flush(&self) -> io::Result<()> {
+        #[cfg(target_os = "linux")]
+        if !self.flushes_each {
+            rustix::fs::syncfs(&self.root)?;
+        }
+        Ok(())
+    }
+
+    pub fn metadata(&self, relative: &Path) -> io::Result<Metadata> {
+        self.path.join(relative).symlink_metadata()
+    }
+
+    /// Lets `consume` read all of a file, and fails if the file has changed since it was found.
+    pub fn read<T>(
+        &mut self,
+        found: &Found,
+        consume: impl FnOnce(&mut dyn Read) -> Result<T, Failure>,
+    ) -> Result<(T, Seen), Failure> {
+        let file = self.open_file(&found.relative).map_err(changed_if_gone)?;
+        if !found.stamp.is_settled() {
+            sleep(CLOCK_TICK);
+        }
+        let stamp = found.stamp.is_settled().then_some(found.stamp);
+        let mut source = Hashing::new((&file).take(found.stamp.size));
+        let value = consume(&mut source)?;
+        let digest = source.digest();
+        match Stamp::of(&file.metadata()?) == found.stamp && digest.size == found.stamp.size {
+            true => Ok((value, (digest, stamp))),
+            false => Err(Failure::Changed),
+        }
+    }
+
+    pub fn read_bytes(&mut self, found: &Found) -> Result<(Vec<u8>, Seen), Failure> {
+        self.read(found, |source| {
+            let mut bytes = vec![0; found.stamp.size as usize];
+            source.read_exact(&mut bytes).map_err(changed_if_gone)?;
+            Ok(bytes)
+        })
+    }
+
+    /// Writes a file where there is none, or in place of `old`, which `trash` can keep.
+    pub fn write(
+        &mut self,
+        relative: &Path,
+        old: Option<(&Found, Option<&Path>)>,
+        mode: u32,
+        fill: impl FnOnce(&mut dyn Write) -> Result<(), Failure>,
+    ) -> Result<Seen, Failure> {
+        let (folder, name) = self.folder_of(relative, true)?;
+        let mut draft = Draft::new(folder)?;
+        let mut sink = Hashing::new(&draft.file);
+        fill(&mut sink)?;
+        let digest = sink.digest();
+        if mode != OWNER_ONLY {
+            let _some_drives_have_no_modes =
+                draft.file.set_permissions(Permissions::from_mode(mode));
+        }
+        // With a time just past, the stamp is settled at once, and the next pass reads nothing.
+        let _it_is_read_otherwise = draft.file.set_modified(SystemTime::now() - CLOCK_TICK);
+        let must_flush = self.flushes_each || old.is_some();
+        if must_flush {
+            fsync(&draft.file)?;
+        }
+        let written = Stamp::of(&draft.file.metadata()?);
+        let is_settled = written.is_settled();
+        match old {
+            Some((old, trash)) => self.replace(&mut draft, name, old, trash)?,
+            None => draft.give_free_name(name)?,
+        }
+        if self.flushes_each {
+            fsync(&draft.folder)?;
+        }
+        let stamp = Stamp::of(&draft.file.metadata()?);
+        Ok((digest, (is_settled && stamp.identity() == written.identity()).then_some(stamp)))
+    }
+
+    /// Deletes a file unless it has changed, and then the folders that this leaves empty.
+    pub fn remove(&mut self, old: &Found, trash: Option<&Path>) -> Result<(), Failure> {
+        let (folder, name) = self.folder_of(&old.relative, false).map_err(changed_if_gone)?;
+        self.prepare_to_discard(old, trash)?;
+        let aside = draft_name();
+        renameat(&folder, name, &folder, &aside)?;
+        if !self.is_same_file(old, &aside)? {
+            rename_to_free(&folder, &aside, name)?;
+            return Err(Failure::Changed);
+        }
+        unlinkat(&folder, &aside, AtFlags::empty())?;
+        if self.flushes_each {
+            fsync(&folder)?;
+        }
+        for inner in old.relative.ancestors().skip(1).filter(|inner| inner.parent().is_some()) {
+            let (outer, name) = self.folder_of(inner, false)?;
+            if unlinkat(&outer, name, AtFlags::REMOVEDIR).is_err() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn remove_draft(&mut self, relative: &Path) -> io::Result<()> {
+        let (folder, name) = self.folder_of(relative, false)?;
+        Ok(unlinkat(&folder, name, AtFlags::empty())?)
+    }
+
+    /// Swaps the two files and looks again at the old one, so that a save in between is not lost.
+    fn replace(
+        &mut self,
+        draft: &mut Draft,
+        name: &OsStr,
+        old: &Found,
+        trash: Option<&Path>,
+    ) -> Result<(), Failure> {
+        self.prepare_to_discard(old, trash)?;
+        let (aside, folder) = (draft.give_temporary_name()?, &draft.folder);
+        let swap = || renameat_with(folder, &aside, folder, name, RenameFlags::EXCHANGE);
+        match swap() {
+            Err(Errno::NOENT) => Err(Failure::Changed),
+            Err(_cannot_swap_here) => Ok(renameat(folder, &aside, folder, name)?),
+            Ok(()) if self.is_same_file(old, &aside).unwrap_or(false) => Ok(()),
+            Ok(()) => Err(swap().map_or_else(Failure::from, |()| Failure::Changed)),
+        }
+    }
+
+    fn prepare_to_discard(&mut self, old: &Found, trash: Option<&Path>) -> Result<(), Failure> {
+        if Stamp::of(&self.metadata(&old.relative).map_err(changed_if_gone)?) != old.stamp {
+            return Err(Failure::Changed);
+        }
+        let Some(trash) = trash else { return Ok(()) };
+        let (mut source, mut disk) = (self.open_file(&old.relative)?, self.clone());
+        disk.flushes_each = true;
+        let keep_from_git = Path::new(TRASH).join(".gitignore");
+        if disk.metadata(&keep_from_git).is_err() {
+            let fill = |file: &mut dyn Write| Ok(file.write_all(b"*\n")?);
+            let _another_lane_was_first = disk.write(&keep_from_git, None, OWNER_ONLY, fill);
+        }
+        disk.write(trash, None, OWNER_ONLY, |file| Ok(io::copy(&mut source, file).map(drop)?))?;
+        Ok(())
+    }
+
+    fn is_same_file(&self, old: &Found, new_name: &OsStr) -> io::Result<bool> {
+        let now = Stamp::of(&self.metadata(&old.relative.with_file_name(new_name))?);
+        Ok(now.identity() == old.stamp.identity())
+    }
+
+    fn open_file(&mut self, relative: &Path) -> io::Result<File> {
+        let (folder, name) = self.folder_of(relative, false)?;
+        // Without NONBLOCK, a pipe that took the file's place would hang this call.
+        let flags = OFlags::RDONLY | OFlags::NONBLOCK | NO_LINK;
+        Ok(openat(&folder, name, flags, Mode::empty())?.into())
+    }
+
+    /// Opens the folder of a file one name at a time, so that no link is followed.
+    fn folder_of<'a>(
+        &mut self,
+        relative: &'a Path,
+        may_create: bool,
+    ) -> io::Result<(Arc<File>, &'a OsStr)> {
+        let parts = relative.parent().zip(relative.file_name());
+        let (wanted, name) = parts.ok_or(ErrorKind::InvalidFilename)?;
+        if let Some((_, folder)) = self.last_folder.as_ref().filter(|(last, _)| last == wanted) {
+            return Ok((folder.clone(), name));
+        }
+        let mut folder = self.root.clone();
+        for inner in wanted {
+            let flags = OFlags::RDONLY | OFlags::DIRECTORY | NO_LINK;
+            let mut opened = openat(&folder, inner, flags, Mode::empty());
+            if may_create && matches!(opened, Err(Errno::NOENT)) {
+                match mkdirat(&folder, inner, Mode::RWXU) {
+                    Ok(()) | Err(Errno::EXIST) if self.flushes_each => fsync(&folder)?,
+                    Ok(()) | Err(Errno::EXIST) => {}
+                    Err(error) => return Err(error.into()),
+                }
+                opened = openat(&folder, inner, flags, Mode::empty());
+            }
+            folder = match opened {
+                Err(Errno::NOTDIR | Errno::LOOP) if may_create => {
+                    let why = format!("“{}” is not a folder here; rename it", inner.display());
+                    return Err(io::Error::other(why));
+                }
+                opened => Arc::new(opened?.into()),
+            };
+        }
+        self.last_folder = Some((wanted.to_owned(), folder.clone()));
+        Ok((folder, name))
+    }
+}
+
+/// Makes a folder and those above it, for their owner only.
+pub fn create_root(path: &Path) -> io::Result<()> {
+    std::os::unix::fs::DirBuilderExt::mode(fs::DirBuilder::new().recursive(true), 0o700)
+        .create(path)
+}
+
+impl Draft {
+    fn new(folder: Arc<File>) -> io::Result<Self> {
+        let mode = Mode::RUSR | Mode::WUSR;
+        if let Some(file) = unnamed::create(&folder, mode) {
+            return Ok(Self { file, folder, name: None });
+        }
+        let (name, flags) = (draft_name(), OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL);
+        let file = openat(&folder, &name, flags | NO_LINK, mode)?.into();
+        Ok(Self { file, folder, name: Some(name) })
+    }
+
+    fn give_free_name(&mut self, name: &OsStr) -> Result<(), Failure> {
+        let attempt = || match &self.name {
+            Some(draft) => rename_to_free(&self.folder, draft, name),
+            None => self.link(name),
+        };
+        match attempt() {
+            Err(Errno::EXIST) => match unlinkat(&self.folder, name, AtFlags::REMOVEDIR) {
+                Ok(()) => Ok(attempt()?),
+                Err(Errno::NOTEMPTY) => {
+                    Err(Failure::File("a folder here has its name; rename that".to_owned()))
+                }
+                Err(_) => Err(Failure::Changed),
+            },
+            named => Ok(named?),
+        }
+    }
+
+    fn give_temporary_name(&mut self) -> io::Result<OsString> {
+        let name = self.name.clone().unwrap_or_else(draft_name);
+        if self.name.is_none() {
+            self.link(&name)?;
+        }
+        Ok(self.name.insert(name).clone())
+    }
+
+    fn link(&self, name: &OsStr) -> Result<(), Errno> {
+        let own = format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(&self.file));
+        linkat(rustix::fs::CWD, own, &self.folder, name, AtFlags::SYMLINK_FOLLOW)
+    }
+}
+
+impl Drop for Draft {
+    fn drop(&mut self) {
+        if let Some(name) = &self.name {
+            let _gone_if_renamed = unlinkat(&self.folder, name, AtFlags::empty());
+        }
+    }
+}
+
+mod unnamed {
+    use super::*;
+
+    #[cfg(target_os = "linux")]
+    pub fn create(folder: &File, mode: Mode) -> Option<File> {
+        use std::sync::LazyLock;
+        static CAN_BE_NAMED: LazyLock<bool> = LazyLock::new(|| Path::new("/proc/self/fd").exists());
+        let flags = OFlags::WRONLY | OFlags::TMPFILE | OFlags::CLOEXEC;
+        CAN_BE_NAMED.then(|| openat(folder, ".", flags, mode).ok()).flatten().map(File::from)
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    pub fn create(_: &File, _: Mode) -> Option<File> {
+        None
+    }
+}
+
+fn draft_name() -> OsString {
+    format!("{DRAFT_PREFIX}{:016x}", fastrand::u64(..)).into()
+}
+
+fn rename_to_free(folder: &File, from: &OsStr, to: &OsStr) -> Result<(), Errno> {
+    match renameat_with(folder, from, folder, to, RenameFlags::NOREPLACE) {
+        // Some drives lack the flag.
+        Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => {
+            match rustix::fs::statat(folder, to, AtFlags::SYMLINK_NOFOLLOW) {
+                Ok(_) => Err(Errno::EXIST),
+                Err(_) => renameat(folder, from, folder, to),
+            }
+        }
+        renamed => renamed,
+    }
+}
+
+fn changed_if_gone(error: io::Error) -> Failure {
+    match error.kind() {
+        ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::UnexpectedEof => {
+            Failure::Changed
+        }
+        _ => error.into(),
+    }
+}

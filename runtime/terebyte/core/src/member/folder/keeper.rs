@@ -1,0 +1,218 @@
+//! Keeps a folder in step for as long as it runs. It looks only at what the system or the relay
+//! says has changed, so an idle folder costs almost nothing however large it is.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+use std::{mem, thread};
+
+use parking_lot::Mutex;
+use specsmith_mcp::{Error, Result};
+use terebyte_rooms::{EventKind, RoomPath};
+
+use super::ignored::is_rules_file;
+use super::inbox::{Inbox, REMOVAL_PAUSE};
+use super::pass::Job;
+use super::report::{Kind, Report};
+use super::scope::Scope;
+use crate::member::{Member, Pulse, Watch};
+
+/// Network drives report no changes made elsewhere, so the whole folder is surveyed this often.
+const RESCAN_INTERVAL: Duration = Duration::from_secs(300);
+/// The same, when the system cannot watch the folder at all.
+const POLL_INTERVAL: Duration = Duration::from_secs(10);
+const FIRST_RETRY: Duration = Duration::from_millis(500);
+const MAX_RETRY: Duration = Duration::from_secs(15);
+
+/// What a keeper tells its owner.
+pub enum News {
+    /// The first pass has ended, or the first after a problem.
+    Started(Report),
+    /// A later pass has something to list, or has cleared an earlier failure.
+    Changed(Report),
+    /// Nothing is carried for now. The keeper goes on trying.
+    Problem(Error),
+    Warning(String),
+}
+
+/// Stops, and waits for its thread, when dropped.
+pub struct Keeper {
+    inbox: Arc<Inbox>,
+    thread: Option<thread::JoinHandle<()>>,
+}
+
+struct Worker<F> {
+    job: Job,
+    inbox: Arc<Inbox>,
+    tell: F,
+    /// What the relay last said of the room, and what it had said at the last look.
+    pulse: Arc<Mutex<Pulse>>,
+    last_pulse: Option<Pulse>,
+    /// How much of the room's log has been looked at.
+    position: u64,
+    has_started: bool,
+    has_warned: bool,
+    told: HashSet<(Kind, String)>,
+    /// Each pass takes these again.
+    postponed: Vec<RoomPath>,
+    failed: Vec<RoomPath>,
+}
+
+impl Keeper {
+    pub(in crate::member) fn start(
+        member: &Member,
+        mut job: Job,
+        tell: impl FnMut(News) + Send + 'static,
+    ) -> Result<Self> {
+        let inbox = Arc::<Inbox>::default();
+        let [for_job, for_room] = [inbox.clone(), inbox.clone()];
+        job.may_delete = Box::new(move || for_job.removals_have_paused());
+        let on_change = move || for_room.post(|signals| signals.has_room_news = true);
+        let worker = Worker {
+            pulse: Watch::new(member.clone(), on_change).start(&job.open)?,
+            last_pulse: None,
+            job,
+            inbox: inbox.clone(),
+            tell,
+            position: 0,
+            has_started: false,
+            has_warned: false,
+            told: HashSet::new(),
+            postponed: Vec::new(),
+            failed: Vec::new(),
+        };
+        let thread = thread::Builder::new().name("folder".into()).spawn(|| worker.run())?;
+        Ok(Self { inbox, thread: Some(thread) })
+    }
+}
+
+impl Drop for Keeper {
+    fn drop(&mut self) {
+        self.inbox.stop();
+        let _a_panic_has_been_printed = self.thread.take().map(thread::JoinHandle::join);
+    }
+}
+
+impl<F: FnMut(News)> Worker<F> {
+    fn run(mut self) {
+        let (mut retry, mut problem) = (FIRST_RETRY, None);
+        while !self.is_stopped() {
+            let Err(error) = self.keep() else { continue };
+            if mem::take(&mut self.has_started) {
+                (retry, problem) = (FIRST_RETRY, None);
+            }
+            if problem.replace(error.clone()).as_ref() != Some(&error) && !self.is_stopped() {
+                (self.tell)(News::Problem(error));
+            }
+            self.inbox.sleep(retry);
+            retry = MAX_RETRY.min(retry * 2);
+        }
+    }
+
+    /// Returns when it is stopped, or when the folder itself has changed and needs a new watcher.
+    fn keep(&mut self) -> Result<()> {
+        self.job.open_disk()?;
+        let watcher = self.inbox.watch(&self.job.mapping.root);
+        if let Err(why) = &watcher
+            && !mem::replace(&mut self.has_warned, true)
+        {
+            (self.tell)(News::Warning(format!(
+                "The system cannot watch this folder ({why}), so changes on disk are looked for \
+                 every {} seconds.",
+                POLL_INTERVAL.as_secs()
+            )));
+        }
+        let interval = if watcher.is_ok() { RESCAN_INTERVAL } else { POLL_INTERVAL };
+        let mut rescan_at = Instant::now();
+        while !self.is_stopped() {
+            let soon = (!self.postponed.is_empty()).then(|| Instant::now() + REMOVAL_PAUSE / 4);
+            let signals = self.inbox.take(soon.map_or(rescan_at, |soon| soon.min(rescan_at)));
+            if signals.paths.contains(Path::new("")) {
+                break;
+            }
+            let mut scope = match signals.needs_rescan || Instant::now() >= rescan_at {
+                true => Scope::everything(),
+                false => self.scope_of(&signals.paths),
+            };
+            // The relay also ends a quiet poll, and a local one that was stopped should stay so.
+            let pulse = self.pulse.lock().clone();
+            if self.last_pulse.replace(pulse.clone()) != Some(pulse) || scope.is_everything() {
+                self.job.open.refresh()?;
+            }
+            self.add_room_news(&mut scope)?;
+            let is_whole = scope.is_everything();
+            if !scope.is_empty() || !self.postponed.is_empty() && self.inbox.removals_have_paused()
+            {
+                self.pass(scope)?;
+            }
+            if is_whole {
+                rescan_at = Instant::now() + interval;
+            }
+        }
+        Ok(())
+    }
+
+    fn pass(&mut self, mut scope: Scope) -> Result<()> {
+        let (mapping, had_failures) = (&self.job.mapping, !self.failed.is_empty());
+        scope.extend(self.postponed.drain(..).chain(self.failed.drain(..)));
+        self.inbox.left_out.lock().retain(|path| {
+            let path = path.to_str().and_then(|path| mapping.path_of(path).ok());
+            path.is_some_and(|path| !scope.covers(&path.key()))
+        });
+        let outcome = self.job.run_over(scope, &|_| {}, &self.inbox.is_stopped)?;
+        (self.postponed, self.failed) = (outcome.postponed, outcome.failed);
+        let mut report = outcome.report;
+        let left_out = report.list(Kind::LeftOut).iter().map(|(path, _)| PathBuf::from(path));
+        self.inbox.left_out.lock().extend(left_out);
+        report.drop_repeats(&mut self.told);
+        match mem::replace(&mut self.has_started, true) {
+            _ if self.is_stopped() => {}
+            false => (self.tell)(News::Started(report)),
+            true if had_failures || !report.is_quiet() => (self.tell)(News::Changed(report)),
+            true => {}
+        }
+        Ok(())
+    }
+
+    fn scope_of(&self, paths: &HashSet<PathBuf>) -> Scope {
+        let mut scope = Scope::default();
+        for path in paths {
+            // An ignore file bears on its whole folder. So does a name that a room cannot have,
+            // since only a walk of the folder can report it.
+            let named = path.ancestors().skip(usize::from(is_rules_file(path)));
+            let mut named = named.take_while(|path| path.parent().is_some());
+            match named.find_map(|path| self.job.mapping.path_of(path.to_str()?).ok()) {
+                Some(path) => scope.extend([path]),
+                None => return Scope::everything(),
+            }
+        }
+        scope
+    }
+
+    /// Adds the files that have been saved or deleted in the room since the last look.
+    fn add_room_news(&mut self, scope: &mut Scope) -> Result<()> {
+        let place = self.job.mapping.place.as_ref().map(|place| place.key() + "/");
+        let is_inside =
+            |path: &RoomPath| place.as_ref().is_none_or(|place| path.key().starts_with(place));
+        self.position = self.job.open.read(|room| {
+            let length = room.ledger().length;
+            let first = if scope.is_everything() { length } else { self.position };
+            for position in first..length {
+                let saved = match room.event(position)?.map(|event| event.kind) {
+                    Some(EventKind::Saved { files, .. }) => files,
+                    Some(EventKind::Approved { saved, .. }) => vec![saved],
+                    _ => continue,
+                };
+                scope.extend(saved.into_iter().map(|saved| saved.path).filter(is_inside));
+            }
+            Ok(length)
+        })?;
+        Ok(())
+    }
+
+    fn is_stopped(&self) -> bool {
+        self.inbox.is_stopped.load(Relaxed)
+    }
+}

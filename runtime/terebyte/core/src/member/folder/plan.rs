@@ -1,0 +1,276 @@
+//! Decides the step for each file that may differ. Planning changes neither side.
+
+use std::collections::HashSet;
+use std::io;
+use std::sync::OnceLock;
+
+use specsmith_mcp::Result;
+use terebyte_rooms::{MEMBER, Page, RoomPath, Version};
+
+use super::agreed::UNSAVED;
+use super::disk::Seen;
+use super::lanes::digest_of;
+use super::mapping::is_hidden;
+use super::pass::{Direction, Failure, Pass};
+use super::report::Kind;
+use super::stamp::Digest;
+use super::survey::{Pair, Stored};
+
+pub enum Step {
+    /// Saves the disk's bytes in the room.
+    Send,
+    /// Writes the room's bytes on disk. `trash` keeps the old ones, which the room lacks.
+    Fetch {
+        trash: bool,
+    },
+    Merge(Box<Merge>),
+    /// The disk's bytes keep the name, and the room's go to this one.
+    KeepBoth(RoomPath),
+    DeleteInRoom,
+    DeleteOnDisk {
+        trash: bool,
+    },
+}
+
+pub struct Merge {
+    pub merged: Vec<u8>,
+    pub on_disk: Vec<u8>,
+    pub seen: Seen,
+    pub in_room: Digest,
+}
+
+/// A pair, and what planning learns of it.
+struct Case {
+    pair: Pair,
+    /// These two stay empty where sizes show the answer. `Err` marks a failure that was reported.
+    on_disk: OnceLock<Result<Seen, ()>>,
+    in_room: OnceLock<Result<Digest, ()>>,
+    step: OnceLock<Step>,
+}
+
+impl Pass<'_> {
+    pub fn plan(&self, pairs: Vec<Pair>) -> Result<Vec<(Pair, Step)>> {
+        let cases: Vec<_> = pairs.into_iter().map(|pair| self.case(pair)).collect();
+        self.hash_on_disk(&cases)?;
+        self.hash_in_room(&cases)?;
+        let mut diverged = Vec::new();
+        for case in &cases {
+            match self.decide(case)? {
+                Verdict::Take(step) => drop(case.step.set(step)),
+                Verdict::Diverged(stored) => diverged.push((case, stored)),
+                Verdict::Done => {}
+            }
+        }
+        let size = |(case, stored): &(&Case, &Stored)| case.size().max(stored.content.size);
+        self.in_lanes(&diverged, size, |load| {
+            load.iter().try_for_each(|(case, stored)| {
+                let step = self.reconcile(&case.pair, stored, case.digest());
+                let step = self.settle(&case.pair, step)?.flatten();
+                let _set_only_here = step.map(|step| case.step.set(step));
+                Ok(())
+            })
+        })?;
+        let mut steps = Vec::new();
+        for Case { pair, step, .. } in cases {
+            match step.into_inner() {
+                Some(Step::Fetch { .. }) if self.is_guarded(&pair)? => {
+                    let why = "an agent saved it, and its place is hidden or ignored";
+                    self.note(Kind::Withheld, &pair, why.to_owned());
+                }
+                step => steps.extend(step.map(|step| (pair, step))),
+            }
+        }
+        Ok(steps)
+    }
+
+    /// The versions that the disk has not had, newest first.
+    pub fn unseen_versions(&self, pair: &Pair, most: usize) -> Result<Vec<Version>> {
+        let seen = pair.agreed.as_ref().map_or(0, |agreed| agreed.version);
+        let latest = pair.stored.as_ref().map_or(0, |stored| stored.version);
+        let page = Page::backwards(0, most.min(latest.saturating_sub(seen) as usize));
+        self.job.open.read(|room| Ok(room.versions(&pair.path, page)?))
+    }
+
+    /// Programs run what they find in hidden and ignored places, so no agent's text is written
+    /// there. A version of the member's can hold such text too, after an undo or a restore.
+    pub fn is_guarded(&self, pair: &Pair) -> Result<bool> {
+        if self.job.mapping.only.is_some() || !(pair.is_ignored || is_hidden(&pair.relative)) {
+            return Ok(false);
+        }
+        Ok(self.unseen_versions(pair, usize::MAX)?.iter().any(|version| version.author != MEMBER))
+    }
+
+    fn case(&self, pair: Pair) -> Case {
+        let (on_disk, in_room, step) = Default::default();
+        let case = Case { pair, on_disk, in_room, step };
+        if let Some((found, agreed)) = case.pair.found.as_ref().zip(case.pair.agreed.as_ref())
+            && agreed.stamp == Some(found.stamp)
+        {
+            let _empty_so_far = case.on_disk.set(Ok((agreed.digest, agreed.stamp)));
+        }
+        case
+    }
+
+    /// Hashes each file that, by its size, could be the agreed one or the room's.
+    fn hash_on_disk(&self, cases: &[Case]) -> Result<()> {
+        let in_doubt = cases.iter().filter_map(|case @ Case { pair, .. }| {
+            let found = pair.found.as_ref().filter(|found| !found.is_link)?;
+            let agreed = pair.agreed.as_ref().map(|agreed| agreed.digest.size);
+            let sizes = [agreed, case.news().map(|stored| stored.content.size)];
+            (case.on_disk.get().is_none() && sizes.contains(&Some(found.stamp.size)))
+                .then_some((case, found))
+        });
+        self.in_lanes(
+            &in_doubt.collect::<Vec<_>>(),
+            |(_, found)| found.stamp.size,
+            |load| {
+                let mut disk = self.disk()?;
+                load.iter().try_for_each(|(case, found)| {
+                    let read = disk.read(found, |file| Ok(io::copy(file, &mut io::sink())?));
+                    let seen = self.settle(&case.pair, read)?.map(|(_, seen)| seen);
+                    let _set_only_here = case.on_disk.set(seen.ok_or(()));
+                    Ok(())
+                })
+            },
+        )
+    }
+
+    /// Where both sides have changed to the same size, they may have changed to the same bytes.
+    fn hash_in_room(&self, cases: &[Case]) -> Result<()> {
+        let in_doubt = cases.iter().filter_map(|case| {
+            let (content, digest) = (&case.news()?.content, case.digest()?);
+            (!case.is_same_on_disk() && content.size == digest.size).then_some((case, content))
+        });
+        self.in_lanes(
+            &in_doubt.collect::<Vec<_>>(),
+            |(_, content)| content.size,
+            |load| {
+                self.download_load(
+                    load,
+                    |(_, content)| content,
+                    |(case, _), source| {
+                        let digest = self.settle(&case.pair, digest_of(source))?;
+                        let _set_only_here = case.in_room.set(digest.ok_or(()));
+                        Ok(())
+                    },
+                )
+            },
+        )
+    }
+
+    fn decide<'a>(&self, case @ Case { pair, .. }: &'a Case) -> Result<Verdict<'a>> {
+        use Direction::{Both, Get, Put};
+        use Verdict::{Diverged, Done, Take};
+        let seen = match (case.on_disk.get(), case.in_room.get()) {
+            (Some(Err(())), _) | (_, Some(Err(()))) => return Ok(Done),
+            (seen, _) => seen.and_then(|seen| seen.ok()),
+        };
+        let (direction, is_same_on_disk) = (self.job.direction, case.is_same_on_disk());
+        let is_unsaved = pair.agreed.as_ref().is_some_and(|agreed| agreed.version == UNSAVED);
+        let Some(stored) = &pair.stored else {
+            let is_deleted = direction == Both && is_same_on_disk && self.was_deleted(pair)?;
+            return Ok(Take(if is_deleted {
+                Step::DeleteOnDisk { trash: is_unsaved }
+            } else {
+                Step::Send
+            }));
+        };
+        let is_same_in_room = case.news().is_none();
+        if pair.found.as_ref().is_none_or(|found| found.is_link) {
+            let is_deleted = direction == Both && is_same_in_room;
+            return Ok(Take(if is_deleted {
+                Step::DeleteInRoom
+            } else {
+                Step::Fetch { trash: false }
+            }));
+        }
+        let are_equal = |(digest, _): &Seen| {
+            is_same_on_disk && is_same_in_room || case.in_room.get() == Some(&Ok(*digest))
+        };
+        if let Some(seen) = seen.filter(are_equal) {
+            let mut outcome = self.outcome();
+            outcome.updates.push(pair.agree(stored.version, seen));
+            outcome.report.unchanged += 1;
+            return Ok(Done);
+        }
+        Ok(match (direction, is_same_on_disk, is_same_in_room) {
+            (Put { force: true }, ..) | (Put { .. } | Both, _, true) => Take(Step::Send),
+            (Get { version: Some(_) }, ..) => {
+                Take(Step::Fetch { trash: is_unsaved || !is_same_on_disk })
+            }
+            (Get { .. }, _, true) => {
+                self.note(Kind::NewerOnDisk, pair, String::new());
+                Done
+            }
+            (Get { .. } | Both, true, _) => Take(Step::Fetch { trash: is_unsaved }),
+            _ => Diverged(stored),
+        })
+    }
+
+    /// Whether the room deleted the file after it was agreed on, and did not merely lose it.
+    fn was_deleted(&self, pair: &Pair) -> Result<bool> {
+        let hidden = self.job.open.read(|room| Ok(room.file_or_hidden(&pair.path)?))?;
+        let versions = hidden.zip(pair.agreed.as_ref());
+        Ok(versions.is_some_and(|(file, agreed)| file.latest.number > agreed.version))
+    }
+
+    /// Refuses to delete in the room for a folder that has been emptied, swapped or unmounted.
+    /// Hidden files do not count, since `rm *` leaves them.
+    pub fn check_not_emptied(&self, steps: &[(Pair, Step)]) -> Result<()> {
+        let visible = || steps.iter().filter(|(pair, _)| !is_hidden(&pair.relative));
+        let deleted: Vec<_> =
+            visible().filter(|(_, step)| matches!(step, Step::DeleteInRoom)).collect();
+        if deleted.is_empty() {
+            return Ok(());
+        }
+        let stamps = deleted.iter().filter_map(|(pair, _)| pair.agreed.as_ref()?.stamp);
+        let gone: HashSet<_> = stamps.map(|stamp| stamp.identity()).collect();
+        let mut present = visible().filter_map(|(pair, _)| pair.found.as_ref());
+        let is_renamed =
+            present.any(|found| deleted.len() == 1 || gone.contains(&found.stamp.identity()));
+        let root = &self.job.mapping.root;
+        let remains = |relative: &_| !is_hidden(relative) && root.join(relative).is_file();
+        match is_renamed || self.agreements().any(|agreed| remains(&agreed.relative))? {
+            true => Ok(()),
+            false => Err(self.job.emptied()),
+        }
+    }
+
+    /// Reports a file's failure, and passes on only one that ends the pass.
+    pub fn settle<T>(&self, pair: &Pair, result: Result<T, Failure>) -> Result<Option<T>> {
+        match result {
+            Ok(value) => return Ok(Some(value)),
+            Err(Failure::Fatal(error)) => return Err(error),
+            Err(Failure::Changed) => self.outcome().changed.push((pair.path.clone(), pair.shown())),
+            Err(Failure::File(why)) => self.note(Kind::Failed, pair, why),
+        }
+        Ok(None)
+    }
+}
+
+enum Verdict<'a> {
+    Take(Step),
+    /// Only the file's history can tell what to do.
+    Diverged(&'a Stored),
+    Done,
+}
+
+impl Case {
+    /// The room's file, if it is not the agreed version.
+    fn news(&self) -> Option<&Stored> {
+        let agreed = self.pair.agreed.as_ref().map(|agreed| agreed.version);
+        self.pair.stored.as_ref().filter(|stored| Some(stored.version) != agreed)
+    }
+
+    fn digest(&self) -> Option<Digest> {
+        self.on_disk.get()?.ok().map(|(digest, _)| digest)
+    }
+
+    fn is_same_on_disk(&self) -> bool {
+        self.pair.agreed.as_ref().is_some_and(|agreed| Some(agreed.digest) == self.digest())
+    }
+
+    fn size(&self) -> u64 {
+        self.pair.found.as_ref().map_or(0, |found| found.stamp.size)
+    }
+}

@@ -1,0 +1,241 @@
+//! The steps that change the room. No file shows there until all have reached the relay.
+
+use parking_lot::Mutex;
+use specsmith_mcp::{Error, Result};
+use terebyte_rooms::{Action, Content, Draft, EventKind, Refusal, Room, RoomPath, Save, Saved};
+
+use super::agreed::{UNSAVED, Update};
+use super::disk::Seen;
+use super::ignored::{Reason, is_rules_file};
+use super::pass::{Failure, Pass};
+use super::places::Places;
+use super::plan::Step;
+use super::report::Kind;
+use super::survey::Pair;
+use crate::member::{batches, files};
+
+/// More files than this would only push each other out of the cache.
+pub const MAX_CACHED_FILES: usize = 100;
+
+type Planned<'a> = &'a (Pair, Step);
+
+/// One new version.
+struct Outgoing<'a> {
+    pair: &'a Pair,
+    step: &'a Step,
+    save: Save,
+    /// What was read from disk, if this version is made of it.
+    seen: Option<Seen>,
+}
+
+impl Pass<'_> {
+    pub fn send(&self, steps: &[(Pair, Step)]) -> Result<()> {
+        let (deletions, uploads) = self.sort_out(steps)?;
+        if self.job.is_dry_run {
+            deletions.iter().chain(&uploads).for_each(|planned| self.note_step(planned));
+            return Ok(());
+        }
+        let deletions = deletions.into_iter();
+        let mut outgoing: Vec<_> =
+            deletions.map(|(pair, step)| Outgoing::new(pair, step, None, None)).collect();
+        outgoing.extend(self.upload(&uploads)?);
+        let size = |save: &Save| save.content.as_ref().map_or(0, |content| content.size);
+        let mut saved = 0;
+        for batch in batches::of(&outgoing, |Outgoing { save, .. }| (&save.path, size(save))) {
+            self.commit(batch).map_err(|why| {
+                let last = outgoing[..saved].last().map(|last| &last.save.path);
+                batches::cut_short(why, saved, outgoing.len(), last)
+            })?;
+            saved += batch.len();
+        }
+        Ok(())
+    }
+
+    /// The deletions that are still due, and the uploads that the room has a place for.
+    fn sort_out<'a>(
+        &self,
+        steps: &'a [(Pair, Step)],
+    ) -> Result<(Vec<Planned<'a>>, Vec<Planned<'a>>)> {
+        let (mut deletions, mut uploads, mut is_waiting) = (Vec::new(), Vec::new(), false);
+        let may_delete = (self.job.may_delete)();
+        for planned @ (pair, step) in steps {
+            match step {
+                Step::DeleteInRoom if !may_delete => {
+                    is_waiting = true;
+                    self.outcome().postponed.push(pair.path.clone());
+                }
+                // Some editors move a file away for a moment while they save it.
+                Step::DeleteInRoom if self.job.mapping.root.join(&pair.relative).is_file() => {
+                    self.settle::<()>(pair, Err(Failure::Changed))?;
+                }
+                Step::DeleteInRoom => deletions.push(planned),
+                Step::Send | Step::Merge(_) | Step::KeepBoth(_) => uploads.push(planned),
+                Step::Fetch { .. } | Step::DeleteOnDisk { .. } => {}
+            }
+        }
+        // Until it is known that an ignore file is meant to go, what it listed stays out.
+        let is_rule_going = |(pair, step): &(Pair, Step)| {
+            matches!(step, Step::DeleteInRoom) && is_rules_file(&pair.relative)
+        };
+        if is_waiting && steps.iter().any(is_rule_going) {
+            self.outcome().postponed.extend(uploads.drain(..).map(|(pair, _)| pair.path.clone()));
+        }
+        let deleted = deletions.iter().map(|(pair, _)| pair.key.clone()).collect();
+        let uploads = self.job.open.read(|room| {
+            let (mut places, mut placed) = (Places::new(room, deleted), Vec::new());
+            for planned @ (pair, _) in uploads {
+                let is_new = pair.stored.is_none();
+                match is_new.then(|| places.take(&pair.path)).transpose()?.flatten() {
+                    None => placed.push(planned),
+                    Some(_) if is_waiting => self.outcome().postponed.push(pair.path.clone()),
+                    Some(why) => {
+                        self.note(Kind::Failed, pair, Reason::Taken(why.to_string()).to_string())
+                    }
+                }
+            }
+            Ok(placed)
+        })?;
+        Ok((deletions, uploads))
+    }
+
+    fn upload<'a>(&self, uploads: &[Planned<'a>]) -> Result<Vec<Outgoing<'a>>> {
+        let mut replica = self.replica.clone();
+        replica.caches_uploads = uploads.len() <= MAX_CACHED_FILES;
+        self.meter.expect(uploads.iter().map(|planned| size_of(planned)).sum());
+        let arrived = Mutex::new(Vec::new());
+        let send_load = |load: &[&Planned<'a>]| {
+            let (mut disk, mut sent, mut small) = (self.disk()?, Vec::new(), Vec::new());
+            for &&planned @ (pair, step) in load {
+                let Some(found) = &pair.found else { continue };
+                let mut upload = || match step {
+                    Step::Merge(merge) => {
+                        let content = replica.upload(self.meter.wrap(&merge.merged[..]))?;
+                        sent.push((planned, content, merge.seen));
+                        Ok(())
+                    }
+                    _ if load.len() > 1 => {
+                        disk.read_bytes(found).map(|read| small.push((planned, read)))
+                    }
+                    _ => disk
+                        .read(found, |file| Ok(replica.upload(self.meter.wrap(file))?))
+                        .map(|(content, seen)| sent.push((planned, content, seen))),
+                };
+                self.settle(pair, upload())?;
+            }
+            if !small.is_empty() {
+                let contents =
+                    replica.upload_small(small.iter().map(|(_, (bytes, _))| &bytes[..]))?;
+                self.meter.advance(contents.iter().map(|content| content.size).sum());
+                let each = small.into_iter().zip(contents);
+                sent.extend(each.map(|((planned, (_, seen)), content)| (planned, content, seen)));
+            }
+            arrived.lock().extend(sent);
+            Ok(())
+        };
+        self.in_lanes(uploads, |planned| size_of(planned), send_load)?;
+        let mut arrived = arrived.into_inner();
+        arrived.sort_unstable_by(|((one, _), ..), ((other, _), ..)| one.key.cmp(&other.key));
+        let mut outgoing = Vec::with_capacity(arrived.len());
+        for ((pair, step), content, seen) in arrived {
+            // The copy comes first, so that no kill can leave the room's text without a name.
+            if let (Step::KeepBoth(copy), Some(stored)) = (step, &pair.stored) {
+                let save =
+                    Save { path: copy.clone(), base: 0, content: Some(stored.content.clone()) };
+                outgoing.push(Outgoing { pair, step, save, seen: None });
+            }
+            outgoing.push(Outgoing::new(pair, step, Some(content), Some(seen)));
+        }
+        Ok(outgoing)
+    }
+
+    /// Saves one change. A file that someone has saved since the survey is left for the next round.
+    fn commit(&self, batch: &[Outgoing]) -> Result<()> {
+        let mut batch: Vec<_> = batch.iter().collect();
+        while !batch.is_empty() {
+            let draft = |_: &Room| {
+                let files = batch.iter().map(|outgoing| outgoing.save.clone()).collect();
+                Ok::<_, crate::Error>(Draft::Act(Action::Save { files, undoes: None }))
+            };
+            let refusal = match self.replica.submit(draft) {
+                Ok(submitted) => {
+                    let Some(EventKind::Saved { files, .. }) =
+                        submitted.event.map(|event| event.kind)
+                    else {
+                        return Err(Error::new("The room did not take the change. Try again."));
+                    };
+                    batch
+                        .iter()
+                        .zip(files)
+                        .for_each(|(outgoing, saved)| self.landed(outgoing, saved));
+                    return self.remember();
+                }
+                Err(crate::Error::Refused(refusal)) => refusal,
+                Err(error) => return Err(error.into()),
+            };
+            let (count, mut current) = (batch.len(), Vec::new());
+            self.job.open.read(|room| {
+                for outgoing in batch.drain(..) {
+                    match outgoing.is_overtaken(room, &refusal)? {
+                        true => drop(self.settle::<()>(outgoing.pair, Err(Failure::Changed))?),
+                        false => current.push(outgoing),
+                    }
+                }
+                Ok(())
+            })?;
+            if current.len() == count {
+                return Err(crate::Error::Refused(refusal).into());
+            }
+            batch = current;
+        }
+        Ok(())
+    }
+
+    fn landed(&self, Outgoing { pair, step, seen, .. }: &Outgoing, saved: Saved) {
+        let update = match (step, *seen) {
+            (Step::DeleteInRoom, _) => pair.forget(),
+            (Step::Merge(merge), Some(seen)) => {
+                self.outcome().follow_up.push((saved.path, pair.shown()));
+                Update { unsaved: Some(merge.on_disk.clone()), ..pair.agree(UNSAVED, seen) }
+            }
+            (_, Some(seen)) => pair.agree(saved.version, seen),
+            (_, None) => return self.outcome().follow_up.push((saved.path, pair.shown())),
+        };
+        self.note_done(pair, step, saved.size.unwrap_or(0));
+        self.outcome().updates.push(update);
+    }
+
+    fn note_step(&self, planned @ (pair, step): Planned) {
+        self.note_done(pair, step, size_of(planned));
+    }
+}
+
+impl<'a> Outgoing<'a> {
+    fn new(pair: &'a Pair, step: &'a Step, content: Option<Content>, seen: Option<Seen>) -> Self {
+        let save = Save { path: pair.path.clone(), base: base_of(pair), content };
+        Self { pair, step, save, seen }
+    }
+
+    /// Whether another writer has changed this file, or taken its place or its copy's.
+    fn is_overtaken(&self, room: &Room, refusal: &Refusal) -> Result<bool> {
+        let is_blocked = |path: &RoomPath| match refusal {
+            Refusal::IsFolder(taken) => taken == path,
+            Refusal::InsideFile(file) => path.key().starts_with(&format!("{}/", file.key())),
+            Refusal::Stale { path: stale, .. } => stale == path,
+            _ => false,
+        };
+        Ok(files::newest(room, &self.pair.path)? != base_of(self.pair)
+            || is_blocked(&self.pair.path)
+            || matches!(self.step, Step::KeepBoth(copy) if is_blocked(copy)))
+    }
+}
+
+fn base_of(pair: &Pair) -> u64 {
+    pair.stored.as_ref().map_or(0, |stored| stored.version)
+}
+
+fn size_of((pair, step): Planned) -> u64 {
+    match step {
+        Step::Merge(merge) => merge.merged.len() as u64,
+        _ => pair.found.as_ref().map_or(0, |found| found.stamp.size),
+    }
+}

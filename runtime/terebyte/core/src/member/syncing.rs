@@ -1,0 +1,105 @@
+//! Folders in step with a room: once, while a command runs, or whenever the app does.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use specsmith_mcp::{Error, Result};
+
+use super::folder::{Direction, Job, Keeper, Mapping, News, Report, absolute};
+use super::import::{Offered, folder_place};
+use super::{Member, Progress, rooms};
+
+/// The name of the app's list in the member's database.
+const KEPT_FOLDERS: &str = "kept folders";
+
+/// A folder that the app keeps in step.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct KeptFolder {
+    /// The room's id.
+    pub room: String,
+    pub local: PathBuf,
+    /// The folder in the room, which is empty for its top.
+    pub path: String,
+}
+
+impl Member {
+    /// Carries changes both ways, once.
+    pub fn sync(&self, folder: Offered, progress: &(dyn Fn(Progress) + Sync)) -> Result<Report> {
+        self.sync_job(folder, false)?.run(progress)
+    }
+
+    /// Carries changes both ways as they happen, until the keeper is dropped.
+    pub fn keep_in_step(
+        &self,
+        folder: Offered,
+        tell: impl FnMut(News) + Send + 'static,
+    ) -> Result<Keeper> {
+        Keeper::start(self, self.sync_job(folder, true)?, tell)
+    }
+
+    pub fn kept_folders(&self) -> Result<Vec<KeptFolder>> {
+        Ok(self.session()?.cache.get(KEPT_FOLDERS)?.unwrap_or_default())
+    }
+
+    /// Adds a folder to the app's list. One that has been emptied is then filled from the room.
+    pub fn add_kept_folder(&self, folder: Offered) -> Result<KeptFolder> {
+        let mut job = self.sync_job(folder, false)?;
+        let (room, mapping) = (rooms::id_of(&job.open), &job.mapping);
+        let path = mapping.place.as_ref().map(ToString::to_string).unwrap_or_default();
+        let new = KeptFolder { room, local: mapping.root.clone(), path };
+        let mut all = self.kept_folders()?;
+        all.retain(|kept| *kept != new);
+        let overlaps = |kept: &&KeptFolder| {
+            kept.local.starts_with(&new.local) || new.local.starts_with(&kept.local)
+        };
+        // Files would pass from one room to another, or go round and round within one.
+        if let Some(kept) = all.iter().find(overlaps) {
+            let local = kept.local.display();
+            return Err(Error::new(format!("{local} is already kept in step. Stop that first.")));
+        }
+        job.forget_if_emptied()?;
+        all.push(new.clone());
+        self.session()?.cache.set(KEPT_FOLDERS, &all)?;
+        Ok(new)
+    }
+
+    pub fn remove_kept_folder(&self, folder: &KeptFolder) -> Result<()> {
+        let mut all = self.kept_folders()?;
+        all.retain(|kept| kept != folder);
+        Ok(self.session()?.cache.set(KEPT_FOLDERS, &all)?)
+    }
+
+    fn sync_job(
+        &self,
+        Offered { room, local, path, is_dry_run }: Offered,
+        is_kept: bool,
+    ) -> Result<Job> {
+        let shown = local.display();
+        let root =
+            absolute(local).map_err(|why| Error::new(format!("Cannot use {shown}: {why}.")))?;
+        if root.exists() && !root.is_dir() {
+            return Err(Error::new(format!("{shown} is not a folder. `put` saves one file.")));
+        }
+        let place = folder_place(local, &root, path)?;
+        // A keeper waits for a relay that is down, unless the room must say what the folder is.
+        let open = if is_kept && root.exists() {
+            rooms::find(self, room)?
+        } else {
+            rooms::open(self, room)?
+        };
+        if !root.exists() && open.read(|room| Ok(room.file_count(place.as_ref())?))? == 0 {
+            return Err(Error::new(format!(
+                "There is no folder {shown}, here or in the room. Check its name, or make it first."
+            )));
+        }
+        let mut job = Job::new(self, open, Mapping::folder(root, place), Direction::Both)?;
+        job.is_dry_run = is_dry_run;
+        Ok(job)
+    }
+}
+
+impl KeptFolder {
+    pub fn as_offered(&self) -> Offered<'_> {
+        Offered { room: &self.room, local: &self.local, path: Some(&self.path), is_dry_run: false }
+    }
+}

@@ -1,0 +1,233 @@
+//! The folders that the app keeps in step, for as long as it runs with the keys open.
+
+use std::collections::VecDeque;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use axum::extract::State;
+use axum::routing::post;
+use axum::{Json, Router};
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use specsmith_mcp::{Error, Result};
+use terebyte_core::member::{EMPTIED, Keeper, KeptFolder, Member, News, Offered, Report};
+use tokio::sync::watch;
+
+use super::{App, Input, Reply};
+
+const MAX_RECENT: usize = 20;
+const MAX_LISTED_FOLDERS: usize = 500;
+/// How much of a report a page is sent.
+const MAX_REPORT_LINES: usize = 200;
+
+#[derive(Default)]
+pub struct Folders(Mutex<Vec<Running>>);
+
+struct Running {
+    folder: KeptFolder,
+    status: Arc<Mutex<Status>>,
+    /// `None` if it could not start, and is to be tried again.
+    keeper: Option<Keeper>,
+}
+
+#[derive(Clone, Default, Serialize)]
+struct Status {
+    state: Progress,
+    problem: String,
+    /// The reports of the latest passes, newest first.
+    recent: VecDeque<String>,
+    /// Those that tell of a conflict or the like, until the member dismisses them.
+    unread: VecDeque<String>,
+}
+
+#[derive(Clone, Copy, Default, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Progress {
+    #[default]
+    Starting,
+    InStep,
+    SomeFailed,
+    Emptied,
+    Paused,
+}
+
+#[derive(Deserialize)]
+struct Choice {
+    room: String,
+    local: String,
+    path: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Place {
+    local: String,
+}
+
+pub fn router() -> Router<Arc<App>> {
+    Router::new()
+        .route("/folders/browse", post(browse))
+        .route("/folders/plan", post(plan))
+        .route("/folders/keep", post(keep))
+        .route("/folders/stop", post(stop))
+        .route("/folders/dismiss", post(dismiss))
+}
+
+impl Folders {
+    /// Starts each listed folder that is not running, and describes them all.
+    pub fn resume(&self, member: &Member, changes: &watch::Sender<()>) -> Value {
+        let mut running = self.0.lock();
+        // With the keys closed there is no list, and nothing may run.
+        let listed = member.kept_folders().unwrap_or_default();
+        running.retain(|each| each.keeper.is_some() && listed.contains(&each.folder));
+        for folder in &listed {
+            if running.iter().all(|each| each.folder != *folder) {
+                running.push(Running::start(member, folder.clone(), changes.clone()));
+            }
+        }
+        let describe =
+            |each: &Running| json!({"folder": each.folder, "status": *each.status.lock()});
+        running.iter().map(describe).collect()
+    }
+
+    /// Stops them all, and keeps them stopped while `close` forgets the keys.
+    pub fn stop_while<T>(&self, close: impl FnOnce() -> T) -> T {
+        let mut running = self.0.lock();
+        running.clear();
+        close()
+    }
+}
+
+impl Running {
+    fn start(member: &Member, folder: KeptFolder, changes: watch::Sender<()>) -> Self {
+        let status = Arc::<Mutex<Status>>::default();
+        let shared = status.clone();
+        let keeper = member.keep_in_step(folder.as_offered(), move |news| {
+            shared.lock().hear(news);
+            changes.send_replace(());
+        });
+        let keeper = keeper.map_err(|error| status.lock().hear(News::Problem(error))).ok();
+        Self { folder, status, keeper }
+    }
+}
+
+impl Status {
+    fn hear(&mut self, news: News) {
+        let keep = |list: &mut VecDeque<String>, text: String| {
+            if !text.is_empty() && list.front() != Some(&text) {
+                list.push_front(text);
+                list.truncate(MAX_RECENT);
+            }
+        };
+        match news {
+            News::Started(report) | News::Changed(report) => {
+                let failed = report.has_failures();
+                self.state = if failed { Progress::SomeFailed } else { Progress::InStep };
+                self.problem.clear();
+                keep(&mut self.recent, shorten(&report));
+                keep(&mut self.unread, shorten(&report.warnings()));
+            }
+            News::Problem(error) => {
+                let is_emptied = error.code() == EMPTIED;
+                self.state = if is_emptied { Progress::Emptied } else { Progress::Paused };
+                self.problem = error.to_string();
+            }
+            News::Warning(text) => keep(&mut self.unread, text),
+        }
+    }
+}
+
+impl Choice {
+    fn with<T>(&self, is_dry_run: bool, act: impl FnOnce(Offered) -> Result<T>) -> Result<T> {
+        let (local, path) = (&expand(&self.local)?, self.path.as_deref());
+        act(Offered { room: &self.room, local, path, is_dry_run })
+    }
+}
+
+/// A browser never tells a page where a folder is, so the page picks one from these lists.
+async fn browse(State(app): State<Arc<App>>, Input(place): Input<Place>) -> Reply {
+    let list = move |_: &App| {
+        let cannot = |why| Error::new(format!("Cannot open {}: {why}.", place.local));
+        let local = expand(&place.local)?.canonicalize().map_err(cannot)?;
+        let entries = fs::read_dir(&local).map_err(cannot)?.flatten();
+        let folders = entries.filter(|entry| entry.path().is_dir());
+        let names = folders.filter_map(|entry| entry.file_name().into_string().ok());
+        let mut names: Vec<_> = names.filter(|name| !name.starts_with('.')).collect();
+        names.sort_by_cached_key(|name| name.to_lowercase());
+        names.truncate(MAX_LISTED_FOLDERS);
+        let parent = local.parent().map(Path::to_string_lossy);
+        Ok(json!({"local": local.to_string_lossy(), "parent": parent, "folders": names}))
+    };
+    app.blocking(list).await.map(Json)
+}
+
+async fn plan(State(app): State<Arc<App>>, Input(choice): Input<Choice>) -> Reply {
+    let plan = move |app: &App| match choice.with(true, |folder| app.member.sync(folder, &|_| {})) {
+        Err(error) if error.code() == EMPTIED => {
+            Ok("This folder has been emptied, so the room's files will be fetched again."
+                .to_owned())
+        }
+        report => Ok(shorten(&report?)),
+    };
+    Ok(Json(json!({"plan": app.blocking(plan).await?})))
+}
+
+async fn keep(State(app): State<Arc<App>>, Input(choice): Input<Choice>) -> Reply {
+    change(app, move |app| {
+        let folder = choice.with(false, |folder| app.member.add_kept_folder(folder))?;
+        // One that was kept already starts again at once.
+        app.folders.0.lock().retain(|each| each.folder != folder);
+        Ok(())
+    })
+    .await
+}
+
+async fn stop(State(app): State<Arc<App>>, Input(folder): Input<KeptFolder>) -> Reply {
+    change(app, move |app| app.member.remove_kept_folder(&folder)).await
+}
+
+async fn dismiss(State(app): State<Arc<App>>, Input(folder): Input<KeptFolder>) -> Reply {
+    change(app, move |app| {
+        let running = app.folders.0.lock();
+        let matching = running.iter().filter(|each| each.folder == folder);
+        matching.for_each(|each| each.status.lock().unread.clear());
+        Ok(())
+    })
+    .await
+}
+
+/// Does `work`, and gives the folders to its caller and to every live page.
+async fn change(app: Arc<App>, work: impl FnOnce(&App) -> Result<()> + Send + 'static) -> Reply {
+    let changed = |app: &App| {
+        work(app)?;
+        let folders = app.resume_folders();
+        app.changes.send_replace(());
+        Ok(json!({"folders": folders}))
+    };
+    app.blocking(changed).await.map(Json)
+}
+
+/// Reads a path as typed. The app's own working folder means nothing to the member.
+fn expand(typed: &str) -> Result<PathBuf> {
+    let path = Path::new(typed.trim());
+    match (path.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => Ok(home.join(rest)),
+        _ if path.is_absolute() => Ok(path.to_owned()),
+        _ => Err(Error::new("Give the folder's whole path, beginning with / or ~/.")),
+    }
+}
+
+/// Each list's heading stays, so that a long one cannot hide a conflict after it.
+fn shorten(report: &Report) -> String {
+    let (details, mut text, mut listed) = (report.details(), String::new(), 0);
+    for line in details.trim_start().lines() {
+        listed = if line.starts_with(' ') { listed + 1 } else { 0 };
+        match listed.cmp(&MAX_REPORT_LINES) {
+            std::cmp::Ordering::Less => text.extend([line, "\n"]),
+            std::cmp::Ordering::Equal => text += "  and more\n",
+            std::cmp::Ordering::Greater => {}
+        }
+    }
+    text
+}
