@@ -18,6 +18,7 @@ error_codes:
   session_exited: The session's program has ended, so it takes no input.
   name_in_use: Another session or project has that name.
   too_many_sessions: The daemon holds as many sessions as it can.
+  too_many_waits: As many calls are waiting as the daemon allows, so nothing was done.
   invalid_path: A file or folder is missing or unusable, or a relative path came from another machine.
   invalid_pattern: A regular expression or a glob does not compile.
   invalid_key: A key's name is not known.
@@ -301,7 +302,7 @@ tools:
     group: Terminal
     effect: read
     cli: search
-    errors: [session_not_found, invalid_pattern]
+    errors: [session_not_found, invalid_pattern, too_many_waits]
     input:
       session: {type: string, positional: true, description: Session id or name. Default is all.}
       pattern: {type: string, required: true, positional: true, minLength: 1, maxLength: 4096, description: Text to find within a line.}
@@ -328,7 +329,7 @@ tools:
     group: Chat
     effect: write
     cli: chat
-    errors: [storage_failed]
+    errors: [storage_failed, too_many_waits]
     input:
       text: {type: string, positional: true, minLength: 1, maxLength: 16000, description: Message to post.}
       from: {type: string, minLength: 1, maxLength: 64, description: Your name.}

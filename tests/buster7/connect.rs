@@ -103,7 +103,10 @@ fn alone_it_shows_the_way_here_without_the_token() {
     assert!(B7::new().run(&["connect"]).stdout.contains("not running"));
     let host = Host::start();
     let shown = host.b7.run(&["connect"]).stdout;
-    assert!(shown.contains(&format!("ssh -fN -L 9787:{} ", host.address)), "{shown}");
+    assert!(
+        shown.contains(&format!("ssh -fN -o ExitOnForwardFailure=yes -L 9787:{} ", host.address)),
+        "{shown}"
+    );
     assert!(shown.contains("b7 connect 127.0.0.1:9787 --token TOKEN") && !shown.contains(TOKEN));
 }
 

@@ -70,6 +70,10 @@ fn a_taken_default_port_gives_way_to_a_free_one() {
     let status = client.call("server_status", json!({})).ok().json();
     let port = status["server"].as_str().unwrap().strip_prefix("127.0.0.1:");
     assert!(port.is_some_and(|port| port != "8787"), "{status}");
+
+    // The manual's recipes send the local token to this address, so no other server may take its place.
+    let b7 = b7.env("B7_SERVER", "127.0.0.1:1");
+    assert_eq!(b7.run(&["address"]).stdout.trim(), status["server"]);
 }
 
 #[test]

@@ -22,6 +22,7 @@ mod shell;
 mod shells;
 mod typing;
 mod waiting;
+mod waits;
 mod wire;
 mod wire_projects;
 mod workspaces;

@@ -82,22 +82,34 @@ def parameters(sandbox: Sandbox) -> str:
 
 @covers("HTTP connections", "Connections")
 def connections(sandbox: Sandbox) -> None:
-    def check(server: Server, asked: bytes) -> None:
+    def check(server: Server, asked: bytes, limit: int) -> None:
         with ExitStack() as stack:
             held = []
-            for _ in range(512):
+            for _ in range(limit):
                 held.append(stack.enter_context(server.http().raw(asked)))
                 says(held[-1].recv(1000), " 200 ")
             last = stack.enter_context(server.http().raw(asked))
             waiting = select.poll()
             waiting.register(last, select.POLLIN)
-            assert not waiting.poll(500), "a 513th connection was served"
+            assert not waiting.poll(500), f"more than {limit} connections were served"
             held[0].close()
             says(last.recv(1000), " 200 ")
 
     b7, relay = Buster7(sandbox), Relay(sandbox)
-    check(b7, b7.http().post(tool_call("status")))
-    check(relay, relay.http().head("GET", "/health", 0))
+    check(b7, b7.http().post(tool_call("status")), 2048)
+    check(relay, relay.http().head("GET", "/health", 0), 512)
+
+
+@covers("Calls that wait, from all clients")
+def waiting_calls(sandbox: Sandbox) -> None:
+    client = Buster7(sandbox, threads=600).http()
+    asked = client.post(tool_call("chat", after=0, timeout="50s"))
+    with ExitStack() as stack:
+        held = [stack.enter_context(client.raw(asked)) for _ in range(1030)]
+        refusal = tool_call("chat", timeout="1ms")
+        until("a refusal", lambda: "too_many_waits" in str(client.ask(refusal)))
+        client.call("chat", text="Go on.")
+        says(held[0].recv(1000), " 200 ")
 
 
 @covers("HTTP sessions")

@@ -12,6 +12,7 @@ use crate::api::{self, SessionState};
 use crate::budget::Budget;
 use crate::origin::Origin;
 use crate::store::Store;
+use crate::waits::Waits;
 use crate::workspaces::{self, worktree};
 use crate::{Revisions, Session, Sessions, chat, files, launch, projects, read, search, send};
 
@@ -26,6 +27,7 @@ pub struct Daemon {
     settings: Settings,
     started: Instant,
     sessions: Sessions,
+    waits: Waits,
     store: Arc<Store>,
     listings: Arc<files::Listings>,
     reader: Arc<files::Reader>,
@@ -48,6 +50,7 @@ impl Daemon {
             settings,
             started: Instant::now(),
             sessions: Sessions::default(),
+            waits: Waits::default(),
             revisions: watch::Sender::default(),
         })
     }
@@ -183,6 +186,7 @@ impl api::Tools for Daemon {
         context: &Context,
     ) -> Result<api::SendInputOutput> {
         let session = self.sessions.find(&input.session)?;
+        let _wait = self.waits.admit(input.wait != api::Wait::None || input.until.is_some())?;
         send::send_input(&session, input, context).await
     }
 
@@ -201,10 +205,12 @@ impl api::Tools for Daemon {
         input: api::SearchScreenInput,
         context: &Context,
     ) -> Result<api::SearchScreenOutput> {
+        let _wait = self.waits.admit(!input.timeout.is_zero())?;
         search::search_screen(&self.sessions, input, context).await
     }
 
     async fn chat(&self, input: api::ChatInput, context: &Context) -> Result<api::ChatOutput> {
+        let _wait = self.waits.admit(!input.timeout.is_zero())?;
         chat::chat(&self.store, &self.sessions, &self.revisions, input, context).await
     }
 

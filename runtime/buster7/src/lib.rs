@@ -21,6 +21,7 @@ mod session;
 mod sessions;
 mod shell;
 mod store;
+mod waits;
 mod watcher;
 mod workspaces;
 
@@ -34,3 +35,4 @@ pub use revisions::Revisions;
 pub use session::Session;
 pub use sessions::Sessions;
 pub use specsmith_terminal::PersonInput;
+pub use waits::MAX_WAITS;

@@ -18,7 +18,7 @@ pub use {
     bearer::{require_bearer, require_token},
     origin::{is_foreign_origin, same_local_origin, same_origin},
     peer::Peer,
-    server::{serve, serve_and_drain},
+    server::{serve, serve_and_drain, serve_up_to},
 };
 
 /// The value of a header, if it is text.

@@ -47,6 +47,17 @@ pub async fn serve<L: Listener<Addr: 'static>>(
 
 /// Like [`serve`], but after `stop` it keeps the requests under way open until `drain` is done.
 pub async fn serve_and_drain<L: Listener<Addr: 'static>, T>(
+    listener: L,
+    router: Router,
+    stop: impl Future<Output = ()>,
+    drain: impl Future<Output = T>,
+) -> T {
+    serve_up_to(MOST_CONNECTIONS, listener, router, stop, drain).await
+}
+
+/// Like [`serve_and_drain`], with another limit on connections.
+pub async fn serve_up_to<L: Listener<Addr: 'static>, T>(
+    max_connections: u32,
     mut listener: L,
     router: Router,
     stop: impl Future<Output = ()>,
@@ -54,7 +65,7 @@ pub async fn serve_and_drain<L: Listener<Addr: 'static>, T>(
 ) -> T {
     let closing = CancellationToken::new();
     let _close_connections = closing.clone().drop_guard();
-    let places = Arc::new(Semaphore::new(MOST_CONNECTIONS as usize));
+    let places = Arc::new(Semaphore::new(max_connections as usize));
     let stopping = CancellationToken::new();
     let accepting = async {
         while let Ok(place) = places.clone().acquire_owned().await {
@@ -78,7 +89,7 @@ pub async fn serve_and_drain<L: Listener<Addr: 'static>, T>(
     drop(listener);
     stopping.cancel();
     let drained = drain.await;
-    let _late = tokio::time::timeout(TIME_TO_FINISH, places.acquire_many(MOST_CONNECTIONS)).await;
+    let _late = tokio::time::timeout(TIME_TO_FINISH, places.acquire_many(max_connections)).await;
     drained
 }
 

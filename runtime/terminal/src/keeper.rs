@@ -3,7 +3,7 @@
 //!
 //! They speak JSON: an [`Order`] in, then the pid or an error out, then an [`Exit`].
 
-mod descriptors;
+pub mod descriptors;
 mod role;
 
 use std::collections::BTreeMap;

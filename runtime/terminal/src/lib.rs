@@ -38,6 +38,7 @@ pub use clipboard::{Copied, MAX_COPY_BYTES};
 pub use error::Error;
 pub use frame::{Color, Cursor, CursorShape, Frame, Modes, MouseMode, Run, Style};
 pub use input::Input;
+pub use keeper::descriptors::raise_limit as raise_open_file_limit;
 pub use keeper::{DAEMON_VARIABLE, run_keeper_if_asked};
 pub use key::{Key, KeyCode, Modifiers, UnknownKey};
 pub use launch::{Launch, Size, Theme};

@@ -1,5 +1,6 @@
 //! One module for each hand-written command.
 
+mod address;
 mod attach;
 mod connect;
 mod open;
@@ -21,6 +22,8 @@ pub enum Command {
     Serve(serve::Options),
     /// Stop the local daemon and its sessions
     Stop,
+    /// Print the host:port of the local daemon, starting it if need be
+    Address,
     /// Open the board in a browser, signed in
     Open(open::Options),
     /// Use a session from this terminal; Ctrl-] detaches
@@ -35,12 +38,13 @@ pub enum Command {
 impl Command {
     pub fn run(self, flags: &Flags) -> Result<ExitCode> {
         match self {
-            Self::Serve(_) | Self::Stop if flags.server.is_some() => {
+            Self::Serve(_) | Self::Stop | Self::Address if flags.server.is_some() => {
                 let why = "this command acts on the local daemon, so it takes no --server\n";
                 clap::Error::raw(ErrorKind::ArgumentConflict, why).exit()
             }
             Self::Serve(options) => serve::run(flags, options)?,
             Self::Stop => stop::run()?,
+            Self::Address => address::run()?,
             Self::Open(options) => open::run(flags, &options)?,
             Self::Attach { session } => attach::run(flags, &session)?,
             Self::Connect(options) => connect::run(flags, options)?,

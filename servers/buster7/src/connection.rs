@@ -87,7 +87,7 @@ fn server_in_environment() -> Option<Result<Address>> {
     variable(SERVER).map(|text| text.parse().map_err(refuse))
 }
 
-fn local(home: Home) -> Target {
+pub fn local(home: Home) -> Target {
     let launcher = Launcher::new(["serve"]).env(HOME, home.path()).env_remove(TOKEN);
     Target::Local { home, launcher: Some(launcher) }
 }

@@ -3,19 +3,28 @@
 use buster7_core::api::{ErrorCode, SPEC, ServerSource, ServerStatusOutput, tool};
 use specsmith_daemon::{Client, Failure, Socket, Target};
 use specsmith_mcp::{Call, Context, Error, Reply, Result, Service, Spec, Tool, Value};
+use tokio::sync::Semaphore;
 
 use crate::connection::Flags;
+
+/// Fewer than the calls that a client sends at once, so that one that would end the waits gets out.
+const MAX_WAITING_CALLS: usize = 90;
 
 pub struct Forwarder {
     client: Client,
     source: ServerSource,
+    waiting: Semaphore,
 }
 
 impl Forwarder {
     /// Touches neither the daemon nor its home.
     pub fn new(flags: &Flags) -> Result<Self> {
         let (target, source) = flags.resolve()?;
-        Ok(Self { client: Client::new(&SPEC, target), source })
+        Ok(Self {
+            client: Client::new(&SPEC, target),
+            source,
+            waiting: Semaphore::new(MAX_WAITING_CALLS),
+        })
     }
 
     /// Opens a WebSocket to the daemon, with the token already sent.
@@ -28,12 +37,18 @@ impl Forwarder {
             tool.check(arguments)?;
             return Reply::json(&self.server_status().await);
         }
+        let may_wait = match tool.name == tool::SEND_INPUT.name {
+            true => arguments["wait"] != "none",
+            false => !arguments["timeout"].is_null(),
+        };
+        let call = async {
+            let _turn = if may_wait { self.waiting.acquire().await.ok() } else { None };
+            self.client.call(tool, arguments, context.via()).await
+        };
         tokio::select! {
             biased;
             () = context.cancelled() => Err(Error::new("The call was cancelled.")),
-            reply = self.client.call(tool, arguments, context.via()) => {
-                reply.map_err(|failure| self.explain(&failure))
-            }
+            reply = call => reply.map_err(|failure| self.explain(&failure)),
         }
     }
 

@@ -2,19 +2,26 @@
 
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 
+use specsmith_daemon::Client;
+use specsmith_mcp::{Error, Result};
 use tokio::process::Command;
+
+use crate::forwarder::explain;
 
 /// Not the default port, which the other machine's own daemon may hold.
 const TUNNEL_PORT: u16 = 9787;
 
-/// The address for a browser on this machine.
-pub fn from_here(mut listening: SocketAddr) -> SocketAddr {
+/// Where a program on this machine reaches the local daemon, which may have taken any free port.
+pub async fn local_address(client: &Client) -> Result<SocketAddr> {
+    let greeting = client.greet().await.map_err(|failure| explain(&failure, client.target()))?;
+    let listening = greeting.address.ok_or_else(|| Error::new("The daemon listens on no port."))?;
+    let mut listening: SocketAddr = listening.parse()?;
     match listening {
         _ if !listening.ip().is_unspecified() => {}
         SocketAddr::V4(_) => listening.set_ip(Ipv4Addr::LOCALHOST.into()),
         SocketAddr::V6(_) => listening.set_ip(Ipv6Addr::LOCALHOST.into()),
     }
-    listening
+    Ok(listening)
 }
 
 /// The command line for another machine, with `TOKEN` in place of the token.
@@ -23,7 +30,11 @@ pub async fn from_afar(listening: SocketAddr) -> String {
     if listening.ip().is_loopback() {
         let (tunnel, host) = (format!("{TUNNEL_PORT}:{listening}"), host_name().await);
         let connect = connect(format!("127.0.0.1:{TUNNEL_PORT}"));
-        format!("ssh -fN -L {} {} && {connect}", quoted(&tunnel), quoted(&host))
+        format!(
+            "ssh -fN -o ExitOnForwardFailure=yes -L {} {} && {connect}",
+            quoted(&tunnel),
+            quoted(&host)
+        )
     } else if listening.ip().is_unspecified() {
         connect(format!("{}:{}", host_name().await, listening.port()))
     } else {

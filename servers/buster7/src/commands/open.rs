@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use buster7_core::api::SPEC;
 use clap::Args;
 use specsmith_daemon::{Client, Target};
-use specsmith_mcp::{Error, Result};
+use specsmith_mcp::Result;
 use specsmith_pages::{CODE_LIFETIME, Invitation, open_in_browser};
 
 use super::block_on;
@@ -39,11 +39,7 @@ async fn new_link(client: &Client) -> Result<String> {
     let invitation: Invitation = client.post(Invitation::PATH).await.map_err(explain)?;
     let board = match client.target() {
         Target::Remote { address, .. } => address.url(),
-        Target::Local { .. } => {
-            let listening = client.greet().await.map_err(explain)?.address;
-            let listening = listening.ok_or_else(|| Error::new("The daemon serves no board."))?;
-            format!("http://{}/", reach::from_here(listening.parse()?))
-        }
+        Target::Local { .. } => format!("http://{}/", reach::local_address(client).await?),
     };
     Ok(invitation.link(&board))
 }

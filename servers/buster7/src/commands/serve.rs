@@ -6,10 +6,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use buster7_core::api::SPEC;
-use buster7_core::{Daemon, Settings};
+use buster7_core::{Daemon, MAX_WAITS, Settings};
 use clap::Args;
 use specsmith_daemon::{Home, Instance, Server, started_on_demand};
-use specsmith_mcp::http::{self, Token};
+use specsmith_http::serve_up_to;
+use specsmith_mcp::http::Token;
 use specsmith_mcp::{Error, Result, log_to_stderr};
 use specsmith_pages::Access;
 use tokio::net::TcpListener;
@@ -20,6 +21,8 @@ use crate::routes::Routes;
 
 const DEFAULT_ADDRESS: &str = "127.0.0.1:8787";
 const ANY_PORT: &str = "127.0.0.1:0";
+/// Waiting calls can hold only half of these.
+const MAX_CONNECTIONS: u32 = 2 * MAX_WAITS as u32;
 /// How long replies get to reach their clients once the sessions have ended.
 const LAST_REPLIES: Duration = Duration::from_secs(2);
 
@@ -40,6 +43,7 @@ pub fn run(flags: &Flags, options: Options) -> Result<()> {
              or set B7_HOME to another folder."
         ))
     })?;
+    specsmith_terminal::raise_open_file_limit();
     let runtime = Runtime::new()?;
     let outcome = runtime.block_on(serve(&instance, &home, token, options));
     runtime.shutdown_timeout(LAST_REPLIES);
@@ -66,8 +70,11 @@ async fn serve(
     let access = Access::stored(token.clone(), home)?;
     let routes = Routes { daemon: &daemon, server: &server, access };
     let over_tcp = routes.over_tcp(token, home, address);
-    let remote = tokio::spawn(http::serve(tcp, over_tcp, server.stopping()));
-    let local = tokio::spawn(http::serve(instance.listen()?, routes.local(), server.stopping()));
+    let remote =
+        tokio::spawn(serve_up_to(MAX_CONNECTIONS, tcp, over_tcp, server.stopping(), async {}));
+    let (socket, routes) = (instance.listen()?, routes.local());
+    let local =
+        tokio::spawn(serve_up_to(MAX_CONNECTIONS, socket, routes, server.stopping(), async {}));
     announce(address, &token_source);
 
     tokio::select! {
