@@ -9,7 +9,7 @@ instructions: >-
   command's output and exit code, and the shell keeps its state. Wait with send_input's wait or
   until instead of polling. read_screen and search_screen reach the scrollback. Sessions outlive
   this connection, so end yours with kill_sessions. For parallel work, add_project a repository
-  and give each task a new_worktree. Ask the person who is watching through chat.
+  and give each task a new_worktree; its sessions get a free port in $B7_PORT. Ask the person who is watching through chat.
 errors: json
 calls: concurrent
 
@@ -26,12 +26,13 @@ error_codes:
   person_typing: A person was typing in the session until the timeout, so nothing was sent.
   terminal_failed: The system could not start or change a terminal.
   project_not_found: No project has that id, name or path.
-  workspace_not_found: No workspace has that id or path, and no project has that name.
+  workspace_not_found: No workspace has that id, path or branch, or several have that branch.
   not_a_repository: The project's folder is not the top of a git repository.
   invalid_branch: The branch is misnamed or checked out elsewhere, or the base cannot be used.
   main_checkout: A project's main checkout is never removed.
   worktree_dirty: The worktree holds uncommitted changes, or commits on no branch.
   worktree_in_use: The worktree holds live sessions or another workspace.
+  branch_not_merged: The branch has commits that its base lacks, so it was not deleted.
   git_failed: git is missing, failed or passed its deadline.
   outside_workspace: The path, or a symlink in it, leads out of the workspace.
   binary_file: The file is not text.
@@ -106,6 +107,8 @@ types:
       via: {type: MessageVia, required: true, description: How it was sent.}
       text: {type: string, required: true, description: What it says.}
       at: {type: string, required: true, description: "When it was posted, in RFC 3339."}
+      to: {type: string, description: "Whom it is for, if not everyone."}
+      reply_to: {type: integer, minimum: 0, description: The id of the message that it answers.}
   Project:
     description: A folder that the user works in.
     fields:
@@ -113,6 +116,7 @@ types:
       name: {type: string, required: true, description: Its name.}
       path: {type: string, required: true, description: "Its folder, with symlinks resolved."}
       pinned: {type: boolean, required: true, description: Whether it stays at the top.}
+      setup: {type: string, description: The command that runs in each new worktree.}
   ProjectList:
     description: The projects, pinned first, then in order.
     fields:
@@ -128,12 +132,25 @@ types:
       main: {type: boolean, required: true, description: Whether it is the main checkout.}
       git: {type: boolean, required: true, description: Whether its project is a git repository.}
       dirty: {type: boolean, required: true, nullable: true, description: Whether it has uncommitted changes. Null if git could not tell.}
+      base: {type: string, required: true, nullable: true, description: "The branch that it started from, or else the main checkout's. Null for a main checkout."}
+      ahead: {type: integer, minimum: 0, required: true, nullable: true, description: How many of its commits the base lacks.}
+      behind: {type: integer, minimum: 0, required: true, nullable: true, description: How many of the base's commits it lacks.}
+      changed: {type: integer, minimum: 0, required: true, nullable: true, description: "How many files it has changed since it left the base, committed or not."}
+      merged: {type: boolean, required: true, nullable: true, description: "Whether it has made commits and the base has them all, by a squash or a rebase too."}
       problem: {type: string, description: What went wrong with it.}
+      setup_session: {type: string, description: The session that runs the project's setup. Only new_worktree gives it.}
+  FileChange:
+    description: What happened to a file.
+    type: string
+    enum: [added, modified, deleted]
   FileEntry:
     description: A file or a symlink.
     fields:
       path: {type: string, required: true, description: Its path in the workspace.}
       size: {type: integer, minimum: 0, required: true, description: Its size in bytes.}
+      change: {type: FileChange, description: Given for a list of changed files.}
+      added: {type: integer, minimum: 0, description: "How many lines it gained, if it is changed text."}
+      removed: {type: integer, minimum: 0, description: How many it lost.}
   Dir:
     description: A folder.
     fields:
@@ -142,7 +159,7 @@ types:
 
 parameters:
   project: {type: string, required: true, positional: true, description: "Project id, name or path."}
-  workspace: {type: string, required: true, positional: true, description: "Workspace id or path, or a project for its main checkout."}
+  workspace: {type: string, required: true, positional: true, description: "Workspace id, path or branch, or a project for its main checkout."}
   session: {type: string, required: true, positional: true, description: Session id or name.}
 
 tools:
@@ -324,7 +341,7 @@ tools:
   chat:
     description: >-
       Post to, read or wait on the chat shared with people and other agents. To ask a question, give
-      text and timeout; if no answer came, call again with after=last_id and timeout. With no
+      text, to and timeout; if no answer came, call again with reply_to=its id and timeout. With no
       arguments, returns the newest messages.
     group: Chat
     effect: write
@@ -333,6 +350,8 @@ tools:
     input:
       text: {type: string, positional: true, minLength: 1, maxLength: 16000, description: Message to post.}
       from: {type: string, minLength: 1, maxLength: 64, description: Your name.}
+      to: {type: string, minLength: 1, maxLength: 200, description: "person, an agent's name or a workspace's branch. Ends no one else's wait."}
+      reply_to: {type: integer, minimum: 1, description: "The message that text answers. Without text, wait for its answer."}
       after: {type: integer, minimum: 0, description: Return messages past this id. 0 is the start.}
       limit: {type: integer, minimum: 1, maximum: 1000, default: 50, description: Most messages to return.}
       timeout: {type: duration, default: 0s, description: "Wait this long for a message past after, or past this post. At most 50s over MCP."}
@@ -342,6 +361,7 @@ tools:
         messages: {type: array, items: {type: Message}, required: true, description: "The messages, oldest first."}
         last_id: {type: integer, minimum: 0, required: true, description: The id to give as after next time.}
         truncated: {type: boolean, required: true, description: "Whether messages were left out: later ones with after or text, otherwise earlier ones."}
+        waiting: {type: array, items: {type: integer, minimum: 0}, description: "The messages whose senders are waiting for an answer now, if any."}
     examples:
       - {text: "Shall I drop the old table?", from: migrator, timeout: 45s}
       - {after: 12}
@@ -410,7 +430,7 @@ tools:
       - {projects: [shop, blog]}
 
   list_workspaces:
-    description: List each project's main checkout and git worktrees, with branch and whether dirty.
+    description: List each project's main checkout and git worktrees, with branch, changes and whether merged.
     group: Workspaces
     effect: read
     cli: worktree ls
@@ -427,15 +447,17 @@ tools:
   new_worktree:
     description: >-
       Check out a new or existing branch in a git worktree of its own, outside the main checkout.
-      Give its id to new_session as workspace.
+      It gets the ignored files that .worktreeinclude names. Give its branch to new_session as
+      workspace.
     group: Workspaces
-    effect: write
+    effect: destructive
     cli: worktree add
     uses: [project]
     errors: [project_not_found, not_a_repository, invalid_branch, invalid_path, git_failed]
     input:
       branch: {type: string, required: true, positional: true, minLength: 1, maxLength: 200, description: Made if it does not exist.}
       base: {type: string, minLength: 1, maxLength: 200, description: Where a new branch starts. Default is HEAD.}
+      setup: {type: string, maxLength: 4000, description: "Command to run in this and every later worktree, in setup_session. Empty forgets it."}
     output: Workspace
     examples:
       - {project: shop, branch: fix/login, base: main}
@@ -447,16 +469,18 @@ tools:
     group: Workspaces
     effect: destructive
     cli: worktree rm
-    errors: [workspace_not_found, main_checkout, worktree_dirty, worktree_in_use, git_failed]
+    errors: [workspace_not_found, main_checkout, worktree_dirty, worktree_in_use, branch_not_merged, git_failed]
     input:
-      workspace: {type: string, required: true, positional: true, description: Workspace id or path.}
+      workspace: {type: string, required: true, positional: true, description: "Workspace id, path or branch."}
       force: {type: boolean, default: false, description: "Remove it anyway, discarding uncommitted work."}
       kill_sessions: {type: boolean, default: false, description: End its live sessions first.}
+      delete_branch: {type: boolean, default: false, description: Delete its branch too. Refuses unless that is merged.}
     output:
       type: object
       fields:
         removed: {type: string, required: true, description: The id it had.}
         branch: {type: string, required: true, nullable: true, description: The branch that was kept.}
+        deleted_branch_at: {type: string, description: "The commit of the branch, if that was deleted."}
         ignored_files: {type: string, description: "The ignored files and folders that it had, if any."}
         kept_in: {type: string, description: The folder that they were moved to.}
         kept_until: {type: string, description: "The last day, in UTC, before they are deleted."}
@@ -467,11 +491,12 @@ tools:
     effect: read
     cli: files
     uses: [workspace]
-    errors: [workspace_not_found, invalid_path, outside_workspace, invalid_pattern]
+    errors: [workspace_not_found, invalid_path, outside_workspace, invalid_pattern, not_a_repository, git_failed]
     input:
       path: {type: string, positional: true, maxLength: 4096, description: Only under this folder of the workspace.}
       glob: {type: string, minLength: 1, maxLength: 1024, description: "Only matches, such as *.rs or src/**/*.ts."}
       contains: {type: string, minLength: 1, maxLength: 1024, description: "Only paths with this text, in either letter case."}
+      changed: {type: boolean, default: false, description: "Only those changed since its base, committed or not."}
       offset: {type: integer, minimum: 0, default: 0, description: Files to skip.}
       limit: {type: integer, minimum: 1, default: 200, description: Most files to return.}
     output:
@@ -492,13 +517,14 @@ tools:
     effect: read
     cli: cat
     uses: [workspace]
-    errors: [workspace_not_found, invalid_path, outside_workspace, binary_file, wrong_encoding, file_too_large]
+    errors: [workspace_not_found, invalid_path, outside_workspace, binary_file, wrong_encoding, file_too_large, not_a_repository, git_failed]
     input:
       path: {type: string, required: true, positional: true, minLength: 1, maxLength: 4096, description: Path within the workspace.}
       from_line: {type: integer, minimum: 1, default: 1, description: First line to read.}
       lines: {type: integer, minimum: 1, description: Most lines to read.}
       offset: {type: integer, minimum: 0, default: 0, description: Bytes of from_line to skip.}
       encoding: {type: string, minLength: 1, maxLength: 40, description: "If not UTF-8, such as windows-1252 or shift_jis."}
+      diff: {type: boolean, default: false, description: Read its unified diff against the base instead.}
     output:
       type: object
       fields:

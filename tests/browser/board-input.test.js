@@ -44,6 +44,15 @@ boardTest("typing goes on in the terminal after a dialog or a menu", async ({ pa
   await row("cabana").waitFor();
 });
 
+boardTest("Shift+Enter is Enter, except in a coding agent", async ({ page, row, open }) => {
+  await open({ name: "login", command: String.raw`printf Password:; read -rs word; printf '\ngot %q\n\e]7501;state=idle\a' "$word"; cat` });
+  await page.keyboard.type("secret");
+  await page.keyboard.press("Shift+Enter");
+  await row("got secret").waitFor();
+  await page.keyboard.press("Shift+Enter");
+  await row("^[[13;2u").waitFor();
+});
+
 boardTest("a paste that is too large is refused in words", async ({ page, row, open }) => {
   await open({ name: "work", command: "echo ready; cat" });
   await page.evaluate(() => navigator.clipboard.writeText("line\n".repeat(240_000)));

@@ -4,17 +4,20 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
+use serde_json::json;
 use specsmith_mcp::{Context, Result};
 use tokio::sync::{Mutex, watch};
 use tokio::task::spawn_blocking;
 
 use crate::api::{self, SessionState};
-use crate::budget::Budget;
+use crate::budget::{self, Budget};
 use crate::origin::Origin;
 use crate::store::Store;
 use crate::waits::Waits;
 use crate::workspaces::{self, worktree};
-use crate::{Revisions, Session, Sessions, chat, files, launch, projects, read, search, send};
+use crate::{
+    Revisions, Session, Sessions, chat, files, launch, names, projects, read, search, send,
+};
 
 /// Where a daemon keeps its files and can be reached.
 pub struct Settings {
@@ -28,6 +31,7 @@ pub struct Daemon {
     started: Instant,
     sessions: Sessions,
     waits: Waits,
+    awaited: chat::Awaited,
     store: Arc<Store>,
     listings: Arc<files::Listings>,
     reader: Arc<files::Reader>,
@@ -51,6 +55,7 @@ impl Daemon {
             started: Instant::now(),
             sessions: Sessions::default(),
             waits: Waits::default(),
+            awaited: chat::Awaited::default(),
             revisions: watch::Sender::default(),
         })
     }
@@ -79,10 +84,30 @@ impl Daemon {
         spawn_blocking(move || work(&store, &origin)).await?
     }
 
-    /// Also after a failure, since git may have got part of the way.
-    fn workspaces_changed<T>(&self, outcome: T) -> T {
-        self.revisions.send_modify(|revisions| revisions.workspaces += 1);
-        outcome
+    async fn start_session(
+        &self,
+        input: api::NewSessionInput,
+        context: &Context,
+    ) -> Result<Arc<Session>> {
+        let (caller, home) = (context.caller().cloned(), self.settings.home.clone());
+        let plan = self
+            .blocking(context, move |store, _| launch::plan(input, caller.as_ref(), store, &home));
+        self.sessions.start(plan.await?).await
+    }
+
+    /// Runs a project's setup command in a new worktree, in a session named after its branch.
+    async fn start_setup(
+        &self,
+        workspace: &api::Workspace,
+        command: String,
+        context: &Context,
+    ) -> Result<Arc<Session>> {
+        let name =
+            format!("setup-{}", budget::head(workspace.branch.as_deref().unwrap_or_default(), 50));
+        let name = names::first_free(&name, |name| self.sessions.find(name).is_ok());
+        let input = json!({"name": name, "command": command, "workspace": workspace.id});
+        self.start_session(serde_json::from_value(api::tool::NEW_SESSION.check(input)?)?, context)
+            .await
     }
 
     fn projects_changed(&self) {
@@ -160,10 +185,7 @@ impl api::Tools for Daemon {
         input: api::NewSessionInput,
         context: &Context,
     ) -> Result<api::Session> {
-        let (caller, home) = (context.caller().cloned(), self.settings.home.clone());
-        let plan = self
-            .blocking(context, move |store, _| launch::plan(input, caller.as_ref(), store, &home));
-        let session = self.sessions.start(plan.await?).await?;
+        let session = self.start_session(input, context).await?;
         session.first_screen_drawn(context).await;
         let described = session.describe();
         let mut budget = Budget::default();
@@ -211,7 +233,8 @@ impl api::Tools for Daemon {
 
     async fn chat(&self, input: api::ChatInput, context: &Context) -> Result<api::ChatOutput> {
         let _wait = self.waits.admit(!input.timeout.is_zero())?;
-        chat::chat(&self.store, &self.sessions, &self.revisions, input, context).await
+        let (store, sessions, revisions) = (&self.store, &self.sessions, &self.revisions);
+        chat::Chat { store, sessions, revisions, awaited: &self.awaited }.call(input, context).await
     }
 
     async fn list_projects(
@@ -281,9 +304,28 @@ impl api::Tools for Daemon {
         let home = self.settings.home.clone();
         let _turn = self.worktree_turn.lock().await;
         let made = self.blocking(context, move |store, origin| {
-            worktree::add(&projects::find(store, origin, &input.project)?, &input, &home)
+            let mut project = projects::find(store, origin, &input.project)?;
+            let mut workspace = worktree::add(&project, &input, &home)?;
+            if let Some(command) = &input.setup {
+                match projects::set_setup(store, project.clone(), command) {
+                    Ok(changed) => project = changed,
+                    Err(error) => {
+                        (project.setup, workspace.problem) = (None, Some(error.to_string()))
+                    }
+                }
+            }
+            Ok((workspace, project.setup))
         });
-        self.workspaces_changed(made.await)
+        let made = made.await;
+        self.projects_changed();
+        let (mut workspace, setup) = made?;
+        if let Some(command) = setup {
+            match self.start_setup(&workspace, command, context).await {
+                Ok(session) => workspace.setup_session = Some(session.id().to_owned()),
+                Err(error) => workspace.problem = Some(format!("Its setup did not start. {error}")),
+            }
+        }
+        Ok(workspace)
     }
 
     async fn remove_worktree(
@@ -295,7 +337,10 @@ impl api::Tools for Daemon {
         let (sessions, home) = (self.sessions.all(), self.settings.home.clone());
         let checked = self.blocking(context, move |store, origin| {
             let place = workspaces::locate(store, origin, &input.workspace)?;
-            let removal = worktree::Removal::of(place, &projects::all(store)?)?;
+            let mut removal = worktree::Removal::of(place, &projects::all(store)?)?;
+            if input.delete_branch {
+                removal.delete_branch()?;
+            }
             let live = sessions.iter().filter(|session| is_live_in(session, removal.place()));
             let live: Vec<_> = live.map(|session| session.name().to_owned()).collect();
             if !input.force {
@@ -315,7 +360,10 @@ impl api::Tools for Daemon {
             }
             removal.finish(input.force, &home)
         });
-        self.workspaces_changed(removed.await)
+        let removed = removed.await;
+        // Git may have got part of the way before it failed.
+        self.revisions.send_modify(|revisions| revisions.workspaces += 1);
+        removed
     }
 
     async fn list_files(
@@ -325,8 +373,12 @@ impl api::Tools for Daemon {
     ) -> Result<api::ListFilesOutput> {
         let (call, listings) = (context.clone(), Arc::clone(&self.listings));
         self.blocking(context, move |store, origin| {
-            let root = workspaces::find(store, origin, &input.workspace)?.path;
-            listings.list_files(&root, input, &call)
+            let place = workspaces::find(store, origin, &input.workspace)?;
+            if input.changed {
+                files::list_changed(&place, &input)
+            } else {
+                listings.list_files(&place.path, &input, &call)
+            }
         })
         .await
     }
@@ -338,8 +390,12 @@ impl api::Tools for Daemon {
     ) -> Result<api::ReadFileOutput> {
         let reader = Arc::clone(&self.reader);
         self.blocking(context, move |store, origin| {
-            let root = workspaces::find(store, origin, &input.workspace)?.path;
-            reader.read_file(&root, &input)
+            let place = workspaces::find(store, origin, &input.workspace)?;
+            if input.diff {
+                reader.read_diff(&place, &input)
+            } else {
+                reader.read_file(&place.path, &input)
+            }
         })
         .await
     }

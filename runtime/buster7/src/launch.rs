@@ -46,10 +46,12 @@ pub fn plan(
         None => origin.cwd.unwrap_or(base),
     };
     let cwd = origin::existing_folder(&cwd, "start in", "cwd")?;
-    let workspace =
-        named.map(|checkout| checkout.id()).or_else(|| workspaces::holding(store, &cwd));
+    let place = named.or_else(|| workspaces::holding(store, &cwd));
+    let workspace = place.as_ref().map(workspaces::Place::id);
 
     let mut env = inherit_environment(env);
+    env.retain(|name, _| name != "B7_ROOT" && name != "B7_PORT");
+    env.extend(place.iter().flat_map(|place| place.variables(store)));
     env.remove("B7_TOKEN");
     env.extend(["PAGER", "GIT_PAGER"].map(|name| (name.into(), "cat".into())));
     env.insert("PWD".into(), cwd.to_string_lossy().into_owned());

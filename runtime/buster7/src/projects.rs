@@ -67,7 +67,7 @@ pub fn add(store: &Store, origin: &Origin, input: AddProjectInput) -> Result<Pro
              SELECT ?, ?, ?, coalesce(max(position), 0) + 1 FROM projects",
             params![id, name, path],
         )?;
-        Ok(Ok(Project { id, name, path: path.to_owned(), pinned: false }))
+        Ok(Ok(Project { id, name, path: path.to_owned(), pinned: false, setup: None }))
     })?
 }
 
@@ -82,6 +82,15 @@ pub fn pin(store: &Store, origin: &Origin, wanted: &str, pinned: bool) -> Result
     let update = "UPDATE projects SET pinned = ? WHERE id = ?";
     store.transact(|db| db.execute(update, params![pinned, project.id]))?;
     Ok(Project { pinned, ..project })
+}
+
+/// Remembers the command that makes a new worktree ready. A blank one forgets it.
+pub fn set_setup(store: &Store, project: Project, command: &str) -> Result<Project> {
+    let setup = Some(command.to_owned()).filter(|command| !command.trim().is_empty());
+    store.transact(|db| {
+        db.execute("UPDATE projects SET setup = ? WHERE id = ?", params![setup, project.id])
+    })?;
+    Ok(Project { setup, ..project })
 }
 
 /// Puts these first or, if one is unknown, moves none.
@@ -99,10 +108,10 @@ pub fn order(store: &Store, origin: &Origin, wanted: &[String]) -> Result<Projec
 }
 
 fn select(db: &Connection) -> rusqlite::Result<Vec<Project>> {
-    db.prepare("SELECT id, name, path, pinned FROM projects ORDER BY pinned DESC, position")?
+    db.prepare("SELECT id, name, path, pinned, setup FROM projects ORDER BY pinned DESC, position")?
         .query_map([], |row| {
-            let (id, name, path, pinned) = row.try_into()?;
-            Ok(Project { id, name, path, pinned })
+            let (id, name, path, pinned, setup) = row.try_into()?;
+            Ok(Project { id, name, path, pinned, setup })
         })?
         .collect()
 }

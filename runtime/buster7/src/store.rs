@@ -1,4 +1,4 @@
-//! The SQLite file that holds the projects and the chat.
+//! The SQLite file that holds the projects, their ports and the chat.
 
 use std::path::{Path, PathBuf};
 
@@ -8,7 +8,8 @@ use specsmith_sqlite::rusqlite::{self, Connection, Transaction};
 
 use crate::api::ErrorCode;
 
-const MIGRATIONS: &[&str] = &["
+const MIGRATIONS: &[&str] = &[
+    "
     CREATE TABLE projects (
         id TEXT PRIMARY KEY,
         name TEXT NOT NULL UNIQUE,
@@ -23,7 +24,14 @@ const MIGRATIONS: &[&str] = &["
         text TEXT NOT NULL,
         at TEXT NOT NULL
     ) STRICT;
-"];
+",
+    "
+    ALTER TABLE projects ADD COLUMN setup TEXT;
+    ALTER TABLE messages ADD COLUMN recipient TEXT;
+    ALTER TABLE messages ADD COLUMN reply_to INTEGER;
+    CREATE TABLE ports (port INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE) STRICT;
+",
+];
 
 /// Opens on first use, so that terminals work even when the file cannot be read. Its calls block.
 pub struct Store {

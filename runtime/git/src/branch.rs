@@ -72,13 +72,13 @@ fn remote_branch(repository: &Path, branch: &str) -> Result<Option<String>> {
     })
 }
 
-/// Undoes the making of a branch. One that has gained a commit since then stays.
-pub fn delete_if_at(repository: &Path, branch: &str, start: &str) {
-    let commit = |name: &str| commit_of(repository, name).ok().flatten();
-    if commit(&format!("refs/heads/{branch}")).is_some_and(|tip| Some(tip) == commit(start)) {
-        // The caller reports the failure that led here, which matters more than this one.
-        let _ = Git::question(repository).run(&["branch", "--delete", "--force", branch]);
+/// Deletes a branch if it is still at the commit `expected`, and tells whether it did.
+pub fn delete(repository: &Path, branch: &str, expected: &str) -> Result<bool> {
+    let tip = commit_of(repository, &format!("refs/heads/{branch}"))?;
+    if tip.is_none() || tip != commit_of(repository, expected)? {
+        return Ok(false);
     }
+    Git::question(repository).run(&["branch", "--delete", "--force", "--", branch]).map(|_| true)
 }
 
 pub fn commit_of(repository: &Path, name: &str) -> Result<Option<String>> {

@@ -38,6 +38,8 @@ pub struct Git<'a> {
     command: Command,
     settings: usize,
     deadline: Duration,
+    /// The exit code 1 means that there are differences, and is no failure.
+    may_differ: bool,
 }
 
 impl<'a> Git<'a> {
@@ -56,7 +58,8 @@ impl<'a> Git<'a> {
         // A folder whose own repository is broken must not pass for part of one above it.
         command.envs(folder.parent().map(|parent| ("GIT_CEILING_DIRECTORIES", parent)));
         // An fsmonitor would leave a daemon of its own behind.
-        Self { folder, command, settings: 0, deadline: CHANGE_DEADLINE }.set("core.fsmonitor", "")
+        Self { folder, command, settings: 0, deadline: CHANGE_DEADLINE, may_differ: false }
+            .set("core.fsmonitor", "")
     }
 
     /// For reading: runs no hook and fetches nothing.
@@ -64,6 +67,16 @@ impl<'a> Git<'a> {
         let mut git = Self::change(folder).set("core.hooksPath", "/dev/null");
         git.command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "");
         Self { deadline: QUESTION_DEADLINE, ..git }
+    }
+
+    pub fn reading(mut self, input: File) -> Self {
+        self.command.stdin(input);
+        self
+    }
+
+    /// For `git diff --no-index`.
+    pub fn differing(self) -> Self {
+        Self { may_differ: true, ..self }
     }
 
     /// Unlike `-c`, variables can carry a key that holds `=`.
@@ -86,7 +99,7 @@ impl<'a> Git<'a> {
     pub fn records<T>(
         self,
         arguments: &[impl AsRef<OsStr>],
-        pick: impl Fn(&[u8]) -> Option<T>,
+        mut pick: impl FnMut(&[u8]) -> Option<T>,
     ) -> Result<Vec<T>> {
         let mut picked = Vec::new();
         for record in BufReader::new(self.output(arguments)?).split(0) {
@@ -95,7 +108,8 @@ impl<'a> Git<'a> {
         Ok(picked)
     }
 
-    fn output(self, arguments: &[impl AsRef<OsStr>]) -> Result<File> {
+    /// What git prints, in a temporary file.
+    pub fn output(self, arguments: &[impl AsRef<OsStr>]) -> Result<File> {
         let folder = self.folder;
         self.outcome(arguments)?.map_err(|refusal| refusal.advising(folder, MEND))
     }
@@ -129,8 +143,11 @@ impl<'a> Git<'a> {
     fn capture(mut self) -> io::Result<Result<File, Refusal>> {
         let (mut stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
         self.command.stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+        let may_differ = self.may_differ;
         Ok(match self.wait()? {
-            status if status.success() => Ok(stdout.rewind().map(|()| stdout)?),
+            status if status.success() || may_differ && status.code() == Some(1) => {
+                Ok(stdout.rewind().map(|()| stdout)?)
+            }
             status => Err(Refusal { status, complaint: contents(stderr)? }),
         })
     }

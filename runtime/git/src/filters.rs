@@ -1,7 +1,7 @@
 //! Compares files without running their clean filters, which are a repository's own code.
 
 use std::collections::HashMap;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::fs::{File, Metadata};
 use std::io::{self, BufRead, BufReader};
 use std::os::unix::ffi::OsStrExt;
@@ -13,65 +13,29 @@ use ring::digest::{Context, SHA256};
 use crate::Result;
 use crate::command::{Git, MAX_PATHS_IN_COMMAND};
 
-/// The filters that a checkout's configuration defines.
-#[derive(Clone)]
-pub struct Filters {
-    keys: Vec<OsString>,
-    /// No setting depends on the worktree or its branch.
-    is_shared: bool,
-}
-
-impl Filters {
-    pub fn of(folder: &Path) -> Result<Self> {
-        let varies =
-            |key: &[u8]| key.starts_with(b"includeif.") || key == b"extensions.worktreeconfig";
-        let pick = |key: &[u8]| {
-            (key.starts_with(b"filter.") || varies(key)).then(|| OsStr::from_bytes(key).to_owned())
-        };
-        let found =
-            Git::question(folder).records(&["config", "--list", "--name-only", "-z"], pick)?;
-        let (varying, keys): (Vec<_>, _) =
-            found.into_iter().partition(|key| varies(key.as_bytes()));
-        Ok(Self { keys, is_shared: varying.is_empty() })
-    }
-
-    /// The filters of another checkout of the same repository. Git is asked only if they can differ.
-    pub fn of_sibling(&self, folder: &Path) -> Result<Self> {
-        if self.is_shared { Ok(self.clone()) } else { Self::of(folder) }
-    }
-
-    /// A question to git, with these filters turned off.
-    pub(crate) fn question<'a>(&self, folder: &'a Path) -> Git<'a> {
-        self.keys.iter().fold(Git::question(folder), |git, key| git.set(key, ""))
-    }
-
-    /// Those of `modified` that git took for modified only because their filter was off.
-    ///
-    /// Git compares contents whenever a file's time has changed, or falls in the second in which
-    /// the index was written. The latter is true of every file in a new worktree.
-    pub(crate) fn unchanged(&self, folder: &Path, modified: &[&Path]) -> Result<Vec<PathBuf>> {
-        let mut unchanged = Vec::new();
-        if self.keys.is_empty() {
-            return Ok(unchanged);
+/// Those of `modified` that git took for modified only because their filter was off.
+///
+/// Git compares contents whenever a file's time has changed, or falls in the second in which
+/// the index was written. The latter is true of every file in a new worktree.
+pub fn unchanged(folder: &Path, modified: &[&Path]) -> Result<Vec<PathBuf>> {
+    let mut unchanged = Vec::new();
+    for paths in modified.chunks(MAX_PATHS_IN_COMMAND) {
+        let filtered = filter_names(folder, paths)?;
+        if filtered.is_empty() {
+            continue;
         }
-        for paths in modified.chunks(MAX_PATHS_IN_COMMAND) {
-            let filtered = filter_names(folder, paths)?;
-            if filtered.is_empty() {
-                continue;
-            }
-            for entry in index_entries(folder, filtered.keys())? {
-                let Ok(file) = folder.join(&entry.path).symlink_metadata() else { continue };
-                let is_lfs = filtered.get(&entry.path).is_some_and(|name| name == b"lfs");
-                if entry.has_mode_of(&file)
-                    && (entry.is_as_recorded(&file)
-                        || is_lfs && matches_pointer(folder, &entry, &file)?)
-                {
-                    unchanged.push(entry.path);
-                }
+        for entry in index_entries(folder, filtered.keys())? {
+            let Ok(file) = folder.join(&entry.path).symlink_metadata() else { continue };
+            let is_lfs = filtered.get(&entry.path).is_some_and(|name| name == b"lfs");
+            if entry.has_mode_of(&file)
+                && (entry.is_as_recorded(&file)
+                    || is_lfs && matches_pointer(folder, &entry, &file)?)
+            {
+                unchanged.push(entry.path);
             }
         }
-        Ok(unchanged)
     }
+    Ok(unchanged)
 }
 
 /// The filter of each of these files that has one.

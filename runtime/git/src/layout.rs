@@ -46,6 +46,14 @@ pub fn links(folder: &Path) -> impl Iterator<Item = Link> + use<> {
     records.into_iter().flatten().filter_map(|record| Link::at(record.ok()?.path()))
 }
 
+/// Whether the checkout whose data is in `git_dir` is on this branch. `None` if only git can tell,
+/// as with references in a reftable.
+pub fn is_on_branch(git_dir: &Path, branch: &str) -> Option<bool> {
+    let head = read_line(&git_dir.join("HEAD"))?;
+    let name = head.strip_prefix(b"ref: refs/heads/");
+    (name != Some(b".invalid")).then(|| name == Some(branch.as_bytes()))
+}
+
 impl Link {
     fn at(git_dir: PathBuf) -> Option<Self> {
         let folder = follow(&git_dir, "gitdir", b"")?.parent()?.to_owned();

@@ -7,40 +7,34 @@ use std::path::{Path, PathBuf};
 
 use crate::command::Git;
 use crate::index::submodules;
-use crate::{Filters, Result};
+use crate::{Config, Result, filters};
 
 /// Each record is two letters, a space and a path as it is, whatever the user has configured.
 const STATUS: [&str; 5] =
     ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal"];
 /// Entering a submodule, git would run the filters of its own configuration.
-const NO_SUBMODULES: &str = "--ignore-submodules=dirty";
+pub(crate) const NO_SUBMODULES: &str = "--ignore-submodules=dirty";
 
 pub(crate) struct Record {
     pub code: [u8; 2],
     pub path: PathBuf,
 }
 
-/// Runs none of the repository's code, nor any of a submodule's.
-pub fn is_dirty(folder: &Path, filters: &Filters) -> Result<bool> {
-    Ok(!uncommitted(folder, filters, &[])?.is_empty())
-}
-
-/// The changed and untracked files, and the submodules that hold any.
-pub(crate) fn uncommitted(
-    folder: &Path,
-    filters: &Filters,
-    options: &[&str],
-) -> Result<Vec<Record>> {
-    let mut records = status(filters.question(folder), &[&[NO_SUBMODULES], options].concat())?;
-    let modified = records.iter().filter(|record| &record.code == b" M");
-    let modified: Vec<_> = modified.map(|record| record.path.as_path()).collect();
-    let unchanged: HashSet<_> = filters.unchanged(folder, &modified)?.into_iter().collect();
-    records.retain(|record| !unchanged.contains(&record.path));
+/// The changed and untracked files, and the submodules that hold any. Runs none of the repository's
+/// code, nor any of a submodule's.
+pub(crate) fn uncommitted(folder: &Path, config: &Config) -> Result<Vec<Record>> {
+    let mut records = status(config.question(folder), &[NO_SUBMODULES, "--untracked-files=all"])?;
+    if config.has_filters() {
+        let modified = records.iter().filter(|record| &record.code == b" M");
+        let modified: Vec<_> = modified.map(|record| record.path.as_path()).collect();
+        let unchanged: HashSet<_> = filters::unchanged(folder, &modified)?.into_iter().collect();
+        records.retain(|record| !unchanged.contains(&record.path));
+    }
     if folder.join(".gitmodules").exists() {
         for path in submodules(folder)? {
             let inner = folder.join(&path);
             let is_listed = records.iter().any(|record| record.path == path);
-            if !is_listed && is_dirty(&inner, &Filters::of(&inner)?)? {
+            if !is_listed && !uncommitted(&inner, &Config::of(&inner)?)?.is_empty() {
                 records.push(Record { code: *b" M", path });
             }
         }
@@ -50,7 +44,7 @@ pub(crate) fn uncommitted(
 
 /// The ignored files, those in submodules too. A wholly ignored folder stands for all that it holds.
 pub(crate) fn ignored(folder: &Path) -> Result<Vec<PathBuf>> {
-    let found = status(Filters::of(folder)?.question(folder), &[NO_SUBMODULES, "--ignored"])?;
+    let found = status(Config::of(folder)?.question(folder), &[NO_SUBMODULES, "--ignored"])?;
     let found = found.into_iter().filter(|record| &record.code == b"!!");
     let mut paths: Vec<_> = found.map(|record| record.path).collect();
     for submodule in submodules(folder)? {

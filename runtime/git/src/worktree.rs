@@ -4,11 +4,11 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use crate::command::{Git, MEND};
-use crate::{Checkout, Error, Kept, Result, branch, checkouts, layout};
+use crate::{Base, Checkout, Error, Kept, Result, branch, checkouts, include, layout};
 
 /// What [`add`] found or made.
 pub enum Added {
-    /// Git keeps a worktree whose post-checkout hook failed, and `problem` then has its words.
+    /// The worktree stays if a post-checkout hook fails or a file cannot be copied. That is its `problem`.
     Made { checkout: Checkout, problem: Option<Error> },
     /// The branch was already checked out here, and nothing was made.
     Held(Checkout),
@@ -17,7 +17,8 @@ pub enum Added {
 /// Checks `branch` out in a new folder, which `choose_folder` picks given the checkouts that exist.
 ///
 /// It takes the branch if that exists, tracks it if a remote has it, and otherwise starts it from
-/// `base` or `HEAD`. If the checkout fails, a branch that was made for it is deleted.
+/// `base` or `HEAD`. If the checkout fails, a branch that was made for it is deleted. The worktree
+/// gets the ignored files that `.worktreeinclude` names.
 pub fn add(
     repository: &Path,
     branch: &str,
@@ -45,10 +46,16 @@ pub fn add(
     let added = Git::change(repository).run(&arguments);
     let made = checkouts(repository)?.into_iter().find(|one| is_holder(one) && one.path.exists());
     match (made, added) {
-        (Some(checkout), added) => Ok(Added::Made { checkout, problem: added.err() }),
+        (Some(checkout), added) => {
+            let recorded =
+                if start.is_some() { Base::record(repository, branch, base) } else { Ok(()) };
+            let copied = include::copy_included(repository, &checkout.path);
+            Ok(Added::Made { checkout, problem: added.and(recorded).and(copied).err() })
+        }
         (None, Err(error)) => {
             if let Some(start) = start {
-                branch::delete_if_at(repository, branch, &start);
+                // The failure that led here matters more than one of this.
+                let _ = branch::delete(repository, branch, &start);
             }
             Err(error)
         }

@@ -45,6 +45,12 @@ function show(file, into) {
   });
 }
 
+/** @param {string} path Its name comes first, since a long path is cut. */
+export function pathLabel(path) {
+  const nameAt = path.lastIndexOf("/") + 1;
+  return [h("span", { class: "file-name clip" }, path.slice(nameAt)), h("span", { class: "grow clip muted small" }, path.slice(0, nameAt))];
+}
+
 /**
  * @param {string} workspace
  * @returns {View}
@@ -72,11 +78,9 @@ export function filesView(workspace) {
 
   /** @param {{path: string, size: number}} file */
   function item({ path, size }) {
-    const nameAt = path.lastIndexOf("/") + 1;
     const href = linkTo("files", workspace, { file: path });
     return h("a", { class: "item", href, title: path, "aria-current": String(path === opened) },
-      h("span", { class: "file-name clip" }, path.slice(nameAt)),
-      h("span", { class: "grow clip muted small" }, path.slice(0, nameAt)),
+      ...pathLabel(path),
       h("span", { class: "muted small" }, sizeOf(size)));
   }
 

@@ -6,6 +6,7 @@ import { fill, h } from "/shared/dom.js";
 import { frame } from "/shared/frame.js";
 import { applyTheme } from "/shared/theme.js";
 import { tabTitle, urgentSessions } from "./attention.js";
+import { changesView } from "./changes/view.js";
 import { createChat } from "./chat.js";
 import { filesView } from "./files.js";
 import { goLive } from "./live.js";
@@ -18,6 +19,7 @@ import { change, loadProjects, onChange, state } from "./state.js";
 
 /** Nothing announces an edited file, so uncommitted changes are looked for this often. */
 const REFRESH_MS = 30_000;
+const AFTER_COMMAND_MS = 2000;
 
 const root = h("div", { class: "frame" });
 
@@ -33,8 +35,22 @@ function showSignedOut(title) {
 
 function chosenView() {
   const [session, workspace] = [shown("session"), shown("files")];
+  const changed = shown("changes");
+  if (changed) return changesView(changed);
   if (session) return sessionView(session);
   return workspace ? filesView(workspace) : overview(shown("project"));
+}
+
+/** @param {() => unknown} refresh Runs soon after a session's state changes, since its command may have changed files. */
+function refreshAfterCommands(refresh) {
+  let [seen, isDue] = ["", false];
+  onChange(() => {
+    const states = String(state.sessions?.flatMap((session) => (session.workspace ? [session.state] : [])));
+    if (states === seen) return;
+    seen = states;
+    if (!isDue) setTimeout(() => ((isDue = false), refresh()), AFTER_COMMAND_MS);
+    isDue = true;
+  });
 }
 
 function showBoard() {
@@ -76,6 +92,7 @@ function showBoard() {
   const refresh = () => !document.hidden && state.link === "online" && loadProjects();
   document.addEventListener("visibilitychange", refresh);
   setInterval(refresh, REFRESH_MS);
+  refreshAfterCommands(refresh);
   listenForShortcuts(chat.toggle);
   goLive(chat.load);
   change({});

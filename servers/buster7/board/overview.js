@@ -1,19 +1,19 @@
 // Every session, or one project's, as cards grouped by project and workspace.
 
-import { button, emptyState, iconButton } from "/shared/controls.js";
+import { button, emptyState } from "/shared/controls.js";
 import { h, redraw } from "/shared/dom.js";
-import { icon } from "/shared/icons.js";
 import { toast } from "/shared/overlays.js";
 import { statusOf } from "./attention.js";
 import { createCard } from "./card.js";
 import { addProject, projectMenu } from "./dialogs/projects.js";
 import { newSession } from "./dialogs/sessions.js";
-import { newWorktree, removeWorktree } from "./dialogs/worktrees.js";
-import { go, HOME, linkTo } from "./routes.js";
-import { branchOf, projectById, state, workspaceById } from "./state.js";
+import { newWorktree } from "./dialogs/worktrees.js";
+import { go, HOME } from "./routes.js";
+import { projectById, state, workspaceById } from "./state.js";
 import { call } from "./tools.js";
+import { workspaceHeader } from "./workspace.js";
 
-/** @import { Project, Session, View, Workspace } from "./types.js" */
+/** @import { Project, Session, View } from "./types.js" */
 
 const newSessionButton = () => button("New session", () => newSession(), { icon: "plus", kind: "primary" });
 
@@ -26,20 +26,6 @@ const welcome = () =>
 const gone = () =>
   emptyState("folder", "This project is not on the board", ["It was removed. Its files are where they were."],
     button("Show all sessions", () => go(HOME)));
-
-/** @param {Workspace} workspace */
-function workspaceHeader(workspace) {
-  const name = branchOf(workspace);
-  return h("header", { class: "row" },
-    icon(workspace.branch ? "branch" : "folder"),
-    h("h3", { class: "clip", title: workspace.path }, name),
-    !workspace.main && h("span", { class: "muted small wide-only" }, "worktree"),
-    workspace.dirty && h("span", { class: "badge plain", title: "It has uncommitted changes" }, "Changes"),
-    h("span", { class: "grow rule" }),
-    iconButton("plus", `New session in ${name}`, () => newSession(workspace.id)),
-    iconButton("file", `Files of ${name}`, () => go(linkTo("files", workspace.id))),
-    !workspace.main && iconButton("trash", `Remove worktree ${name}`, () => removeWorktree(workspace)));
-}
 
 /**
  * @param {string} [projectId]

@@ -1,6 +1,6 @@
 // The address of each view, kept in the fragment so that Back and reload work.
 
-/** @typedef {"project" | "session" | "files"} Page */
+/** @typedef {"project" | "session" | "files" | "changes"} Page */
 
 /**
  * @param {Page} page

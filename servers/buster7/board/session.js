@@ -48,6 +48,7 @@ export function sessionView(id) {
     return [
       alive && { label: "Set the size…", icon: "fit", run: () => thenType(resizeSession(session)) },
       workspace && { label: "Browse files", icon: "file", run: () => go(linkTo("files", workspace.id)) },
+      workspace?.git && { label: "Review changes", icon: "branch", run: () => go(linkTo("changes", workspace.id)) },
       { label: alive ? "Kill…" : "Remove…", icon: "trash", run: () => thenType(killSession(session)) },
     ];
   });

@@ -43,11 +43,12 @@ function sessionLinks(sessions) {
 export function createSidebar(toggleChat) {
   const list = h("div", { class: "places" });
   const unread = h("span", { class: "count accent" });
+  const askers = h("span", { class: "badge warn clip" });
   const status = h("span", { class: "row grow muted small" });
   const element = h("nav", { class: "sidebar", "aria-label": "Board" },
     h("a", { class: "brand row", href: HOME }, h("img", { src: "/icon.svg", alt: "" }), "buster7"),
     list,
-    h("button", { class: "item", onclick: toggleChat }, icon("chat"), h("span", { class: "grow" }, "Chat"), unread),
+    h("button", { class: "item", onclick: toggleChat }, icon("chat"), h("span", { class: "grow" }, "Chat"), askers, unread),
     h("button", { class: "item", onclick: openSettings }, icon("settings"), "Settings"),
     h("footer", { class: "row" }, status,
       h("button", { class: "button quiet", onclick: showShortcuts }, "Keys", h("kbd", {}, "?"))));
@@ -68,6 +69,8 @@ export function createSidebar(toggleChat) {
       loose.length > 0 && h("div", { class: "heading row" }, "Other sessions"),
       ...sessionLinks(loose),
     ]);
+    askers.hidden = state.askers.length === 0;
+    askers.textContent = state.askers.length === 1 ? `${state.askers[0]} asks` : `${state.askers.length} ask`;
     unread.textContent = String(state.unread || "");
     redraw(status, state.link, () => linkStatus(state.link));
   }

@@ -18,6 +18,8 @@ export const state = {
   /** Why projects or workspaces could not be read. */
   problem: "",
   unread: 0,
+  /** @type {string[]} Who is waiting for the person's answer in the chat. */
+  askers: [],
   /** What remains to be done, after signing out without the daemon. */
   signOutProblem: "",
 };
@@ -37,15 +39,16 @@ export function change(changes) {
 /**
  * @param {string} tool
  * @param {string} key
+ * @param {Record<string, unknown>} [args]
  */
-async function everyPage(tool, key) {
-  let reply = await call(tool);
+export async function everyPage(tool, key, args = {}, max = Infinity) {
+  let reply = await call(tool, args);
   const items = reply[key];
-  while (reply.next_offset) {
-    reply = await call(tool, { offset: reply.next_offset });
+  while (reply.next_offset && items.length < max) {
+    reply = await call(tool, { ...args, offset: reply.next_offset });
     items.push(...reply[key]);
   }
-  return items;
+  return items.slice(0, max);
 }
 
 export const loadProjects = oneAtATime(async () => {

@@ -14,12 +14,28 @@
  * @property {string | null} workspace
  * @property {string} created_at
  * @property {number} bells
+ * @property {boolean} agent
  * @property {string | null} title
  */
 
-/** @typedef {{id: string, name: string, path: string, pinned: boolean}} Project */
-/** @typedef {{id: string, project: string, path: string, branch: string | null, main: boolean, git: boolean, dirty: boolean | null, problem?: string}} Workspace */
-/** @typedef {{id: number, from: string, via: string, text: string, at: string}} Message */
+/** @typedef {{id: string, name: string, path: string, pinned: boolean, setup?: string}} Project */
+/**
+ * @typedef {object} Workspace
+ * @property {string} id
+ * @property {string} project
+ * @property {string} path
+ * @property {string | null} branch
+ * @property {boolean} main
+ * @property {boolean} git
+ * @property {boolean | null} dirty
+ * @property {string | null} base
+ * @property {number | null} ahead
+ * @property {number | null} behind
+ * @property {number | null} changed
+ * @property {boolean | null} merged
+ * @property {string} [problem]
+ */
+/** @typedef {{id: number, from: string, via: string, text: string, at: string, to?: string, reply_to?: number}} Message */
 
 /** @typedef {number | [number, number, number]} Colour */
 /** @typedef {"wide" | "bold" | "dim" | "italic" | "underline" | "inverse" | "strike" | "hidden"} RunFlag */

@@ -1,5 +1,6 @@
 //! `/live`: the WebSocket on which the board and `b7 attach` watch sessions and type in them.
 
+mod agent;
 mod frames;
 pub mod messages;
 mod news;

@@ -8,8 +8,9 @@ import { connect } from "./mcp.js";
 
 export async function startBuster7() {
   const home = realpathSync(mkdtempSync(join(tmpdir(), "board-")));
-  const env = { PATH: process.env.PATH, HOME: home, SHELL: "/bin/bash", LANG: "C.UTF-8", B7_LISTEN: "127.0.0.1:0" };
+  const env = { PATH: `${home}/bin:${process.env.PATH}`, HOME: home, SHELL: "/bin/bash", LANG: "C.UTF-8", B7_LISTEN: "127.0.0.1:0" };
   writeFileSync(join(home, ".bashrc"), "PS1='\\[\\e[34m\\]\\W\\[\\e[0m\\] $ '\n");
+  writeFileSync(join(home, ".gitconfig"), "[user]\nname = test\nemail = test@example.com\n");
   const program = join(process.env.BIN_DIR, "b7");
   const run = (command, args, cwd = home) => execFileSync(command, args, { env, cwd, encoding: "utf8", stdio: "pipe" });
   const agent = await connect(program, ["mcp"], { env, cwd: home });
@@ -19,6 +20,7 @@ export async function startBuster7() {
     program,
     agent,
     b7: (...args) => run(program, args),
+    git: (folder, ...args) => run("git", args, folder).trim(),
     link: () => run(program, ["open", "--no-browser"]).trim(),
     /** Makes a repository with these files committed, and returns its path. */
     repository(name, files) {
@@ -30,7 +32,7 @@ export async function startBuster7() {
       }
       run("git", ["init", "-b", "main"], path);
       run("git", ["add", "."], path);
-      run("git", ["-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "-m", "Start"], path);
+      run("git", ["commit", "-m", "Start"], path);
       return path;
     },
     stop() {

@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use ignore::overrides::{Override, OverrideBuilder};
 use ignore::{DirEntry, Walk, WalkBuilder};
 use specsmith_git::is_repository;
 use specsmith_mcp::{Context, Result};
 
+use super::filter::Filter;
 use super::path::{inside, relative};
 use super::recent::{Recent, is_unchanged_since};
-use crate::api::{ErrorCode, FileEntry, ListFilesInput, ListFilesOutput};
+use crate::api::{FileEntry, ListFilesInput, ListFilesOutput};
 use crate::budget::Budget;
 
 /// An older walk starts again, and so reads the ignore files outside the workspace again.
@@ -25,13 +25,12 @@ struct Query {
     root: PathBuf,
     start: PathBuf,
     glob: Option<String>,
-    /// In lower case.
     contains: Option<String>,
 }
 
 struct Listing {
     walk: Walk,
-    glob: Override,
+    filter: Filter,
     began: SystemTime,
     /// The first file of the next page.
     next: Option<DirEntry>,
@@ -42,24 +41,30 @@ impl Listings {
     pub fn list_files(
         &self,
         root: &Path,
-        input: ListFilesInput,
+        input: &ListFilesInput,
         context: &Context,
     ) -> Result<ListFilesOutput> {
         let start = inside(root, input.path.as_deref().unwrap_or(""), "list")?;
-        let contains = input.contains.map(|text| text.to_lowercase());
-        let key = (Query { root: root.into(), start, glob: input.glob, contains }, input.offset);
+        let (glob, contains) = (input.glob.clone(), input.contains.clone());
+        let key = (Query { root: root.into(), start, glob, contains }, input.offset);
         let paused = self.0.take(&key).filter(|listing| listing.is_current(root));
         let (query, offset) = key;
         let mut listing = match paused {
             Some(listing) => listing,
-            None => Listing::from_offset(&query, offset, context)?,
+            None => Listing::from_offset(&query, Filter::new(root, input)?, offset, context),
         };
 
         let (mut files, mut budget) = (Vec::new(), Budget::default());
         while let Some(entry) = listing.next.as_ref().filter(|_| (files.len() as u64) < input.limit)
         {
             let size = entry.metadata().map_or(0, |metadata| metadata.len());
-            let file = FileEntry { path: relative(root, entry.path()), size };
+            let file = FileEntry {
+                path: relative(root, entry.path()),
+                size,
+                change: None,
+                added: None,
+                removed: None,
+            };
             if !budget.admits(&file) {
                 break;
             }
@@ -76,16 +81,8 @@ impl Listings {
 }
 
 impl Listing {
-    fn from_offset(query: &Query, offset: u64, context: &Context) -> Result<Self> {
+    fn from_offset(query: &Query, filter: Filter, offset: u64, context: &Context) -> Self {
         let (root, start, began) = (&query.root, query.start.clone(), SystemTime::now());
-        // Applied after the walk's own rules, which it would otherwise override.
-        let glob = OverrideBuilder::new(root)
-            .add(query.glob.as_deref().unwrap_or("*"))
-            .and_then(|builder| builder.build())
-            .map_err(|error| {
-                ErrorCode::InvalidPattern
-                    .error(format!("{error}. Write a glob such as src/**/*.rs."))
-            })?;
         // From the root, so that the ignore files above `start` count and those above the root do not.
         let walk = WalkBuilder::new(root)
             .hidden(false)
@@ -99,19 +96,18 @@ impl Listing {
                     && (entry.path().starts_with(&start) || start.starts_with(entry.path()))
             })
             .build();
-        let mut listing = Self { walk, glob, began, next: None, unreadable: 0 };
+        let mut listing = Self { walk, filter, began, next: None, unreadable: 0 };
         for _ in 0..=offset {
             listing.advance(query, context);
             if listing.next.is_none() {
                 break;
             }
         }
-        Ok(listing)
+        listing
     }
 
+    /// The filter comes after the walk's own rules, which a glob would otherwise override.
     fn advance(&mut self, query: &Query, context: &Context) {
-        let holds =
-            |path: &Path, text: &str| relative(&query.root, path).to_lowercase().contains(text);
         self.next = (self.walk.by_ref())
             .take_while(|_| !context.is_cancelled())
             .filter_map(|entry| {
@@ -120,8 +116,9 @@ impl Listing {
             .filter(|entry| {
                 entry.file_type().is_some_and(|kind| kind.is_file() || kind.is_symlink())
             })
-            .filter(|entry| !self.glob.matched(entry.path(), false).is_ignore())
-            .find(|entry| query.contains.as_ref().is_none_or(|text| holds(entry.path(), text)));
+            .find(|entry| {
+                entry.path().strip_prefix(&query.root).is_ok_and(|path| self.filter.admits(path))
+            });
     }
 
     /// The walk holds the names and the ignore rules of the folders that it is in.

@@ -10,13 +10,13 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use rustix::fs::OFlags;
 use specsmith_mcp::{Error, Result};
 
-use super::path::{inside, relative};
+use super::path::{inside, relative, within};
 use super::recent::{Recent, is_unchanged_since};
 use super::text::{Malformed, Text};
 use crate::api::{ErrorCode, ReadFileInput, ReadFileOutput};
 use crate::budget::{self, Budget};
 use crate::origin;
-use crate::workspaces::{kept, worktree};
+use crate::workspaces::{self, Place, kept, worktree};
 
 /// Counting a file's lines reads all of it.
 const MAX_MIB: u64 = 256;
@@ -68,6 +68,34 @@ impl Reader {
             self.unfinished.put(version, text);
         }
         Ok(page)
+    }
+
+    /// Reads a page of a file's unified diff. The file may have been deleted.
+    pub fn read_diff(&self, place: &Place, input: &ReadFileInput) -> Result<ReadFileOutput> {
+        let encoding = input.encoding.as_deref().map_or(Ok(UTF_8), encoding_named)?;
+        let path = within(&place.path, &input.path)?;
+        let full = place.path.join(&path);
+        self.check_not_private(&full)?;
+        let file = full.symlink_metadata();
+        let is_submodule = full != place.path && specsmith_git::is_repository(&full);
+        if let Some(file) = file.as_ref().ok().filter(|file| !file.is_symlink() && !is_submodule) {
+            check_regular(&full, file)?;
+        }
+        let patch = workspaces::compare(place, |comparison| comparison.patch(&path))?;
+        let size = patch.metadata()?.len();
+        if let (Err(error), 0) = (file, size) {
+            return Err(cannot_read(
+                &full,
+                &origin::reason(&error),
+                "list_files shows what has changed.",
+            ));
+        }
+        page(
+            path.to_string_lossy().into_owned(),
+            &scan(&full, &patch, size, encoding)?,
+            &patch,
+            input,
+        )
     }
 
     /// Of the daemon's home, only the users' own files may be read.
@@ -174,9 +202,7 @@ fn page(path: String, text: &Text, file: &File, input: &ReadFileInput) -> Result
     })
 }
 
-fn open(path: &Path) -> Result<(File, Metadata)> {
-    let unreadable = |error| unreadable(path, &error);
-    let metadata = path.metadata().map_err(unreadable)?;
+fn check_regular(path: &Path, metadata: &Metadata) -> Result<()> {
     if metadata.is_dir() {
         return Err(cannot_read(path, "it is a folder", "list_files shows its files."));
     }
@@ -189,6 +215,12 @@ fn open(path: &Path) -> Result<(File, Metadata)> {
             origin::shown(path)
         )));
     }
+    Ok(())
+}
+
+fn open(path: &Path) -> Result<(File, Metadata)> {
+    let unreadable = |error| unreadable(path, &error);
+    check_regular(path, &path.metadata().map_err(unreadable)?)?;
     // In case a link or a pipe has just taken the file's place.
     let flags = (OFlags::NOFOLLOW | OFlags::NONBLOCK).bits() as i32;
     let file = OpenOptions::new().read(true).custom_flags(flags).open(path).map_err(unreadable)?;

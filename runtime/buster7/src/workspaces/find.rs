@@ -1,12 +1,12 @@
 //! Finds the workspace that a caller names, or that a folder is in. Git is not run for one that
-//! exists, so the cost does not grow with the projects.
+//! exists, and only a branch's name costs more among more projects.
 
 use std::path::{Path, PathBuf};
 
 use specsmith_git::layout;
 use specsmith_mcp::Result;
 
-use super::id;
+use super::{id, ports};
 use crate::api::{ErrorCode, Project};
 use crate::origin::{self, Origin};
 use crate::store::Store;
@@ -21,6 +21,17 @@ pub struct Place {
 impl Place {
     pub fn id(&self) -> String {
         id::remember(&self.path)
+    }
+
+    pub fn is_named(&self, id_or_branch: &str) -> bool {
+        self.id() == id_or_branch || is_on_branch(&self.path, id_or_branch)
+    }
+
+    /// What a session in this workspace is told of it. A session starts without a port if need be.
+    pub fn variables(&self, store: &Store) -> impl Iterator<Item = (String, String)> + use<> {
+        let port = ports::first_of(store, &self.path).ok().flatten();
+        let port = port.map(|port| ("B7_PORT".to_owned(), port.to_string()));
+        port.into_iter().chain([("B7_ROOT".to_owned(), self.project.path.clone())])
     }
 }
 
@@ -38,7 +49,7 @@ pub fn find(store: &Store, origin: &Origin, wanted: &str) -> Result<Place> {
     ))
 }
 
-/// The workspace with this id or path, or the own folder of this project. The folder may be gone.
+/// The workspace with this id, path or branch, or the own folder of this project. The folder may be gone.
 pub fn locate(store: &Store, origin: &Origin, wanted: &str) -> Result<Place> {
     let all = projects::all(store)?;
     let place = |project: &Project, path| Place { project: project.clone(), path };
@@ -53,21 +64,47 @@ pub fn locate(store: &Store, origin: &Origin, wanted: &str) -> Result<Place> {
         |folder: &PathBuf| id::remember(folder) == wanted || Some(folder) == path.as_ref();
     let own = || all.iter().map(|project| (project, PathBuf::from(&project.path)));
     let linked =
-        all.iter().flat_map(|project| folders(project).map(move |folder| (project, folder)));
-    let found = own().chain(linked).find(|(_, folder)| is_wanted(folder));
-    found.map(|(project, folder)| place(project, folder)).ok_or_else(|| {
-        ErrorCode::WorkspaceNotFound.error(format!(
-            "No workspace or project is known as '{}'. list_workspaces shows their ids and \
-             paths, and add_project adds a folder.",
-            budget::abridged(wanted, 200)
-        ))
-    })
+        || all.iter().flat_map(|project| folders(project).map(move |folder| (project, folder)));
+    let found = own().chain(linked()).find(|(_, folder)| is_wanted(folder));
+    if let Some((project, folder)) = found {
+        return Ok(place(project, folder));
+    }
+    let mut holders: Vec<Place> = Vec::new();
+    for (project, folder) in own().chain(linked()) {
+        if is_on_branch(&folder, wanted) && holders.iter().all(|other| other.path != folder) {
+            holders.push(place(project, folder));
+        }
+    }
+    let wanted = budget::abridged(wanted, 200);
+    let named = |one: &Place| format!("{} in {}", one.id(), one.project.name);
+    Err(ErrorCode::WorkspaceNotFound.error(match holders.len() {
+        0 => format!(
+            "No workspace or project is known as '{wanted}'. list_workspaces shows their ids and \
+             paths, and add_project adds a folder."
+        ),
+        1 => return Ok(holders.remove(0)),
+        _ => format!(
+            "Several workspaces are on branch {wanted} ({}). Give the id of one.",
+            budget::abridged(&holders.iter().map(named).collect::<Vec<_>>().join(", "), 1000)
+        ),
+    }))
 }
 
-/// The id of the innermost workspace that holds `folder`.
-pub fn holding(store: &Store, folder: &Path) -> Option<String> {
+fn is_on_branch(folder: &Path, branch: &str) -> bool {
+    let ask_git = || {
+        let all = specsmith_git::checkouts(folder).unwrap_or_default();
+        all.iter().any(|one| one.path == folder && one.branch.as_deref() == Some(branch))
+    };
+    layout::git_dir(folder)
+        .is_some_and(|data| layout::is_on_branch(&data, branch).unwrap_or_else(ask_git))
+}
+
+/// The innermost workspace that holds `folder`.
+pub fn holding(store: &Store, folder: &Path) -> Option<Place> {
     let all = projects::all(store).ok()?;
-    folder.ancestors().find(|path| owner(&all, path).is_some()).map(id::remember)
+    let place =
+        |path: &Path| Some(Place { project: owner(&all, path)?.clone(), path: path.into() });
+    folder.ancestors().find_map(place)
 }
 
 /// The ids of a project's workspaces.

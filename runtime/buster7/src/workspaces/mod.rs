@@ -4,12 +4,15 @@ mod find;
 mod id;
 pub mod kept;
 mod list;
+mod ports;
+mod survey;
 pub mod worktree;
 
 use specsmith_mcp::Error;
 
 pub use self::find::{Place, find, holding, ids_in, locate};
 pub use self::list::list;
+pub use self::survey::compare;
 use crate::api::ErrorCode;
 use crate::budget;
 

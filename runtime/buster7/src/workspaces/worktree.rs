@@ -6,7 +6,7 @@ use specsmith_git::worktree::{self, Added};
 use specsmith_git::{self as git, Checkout, Unsaved};
 use specsmith_mcp::Result;
 
-use super::list::Survey;
+use super::survey::Survey;
 use super::{Place, id, kept, refusal};
 use crate::api::{ErrorCode, NewWorktreeInput, Project, RemoveWorktreeOutput, Workspace};
 use crate::origin::shown;
@@ -58,6 +58,7 @@ pub fn add(project: &Project, input: &NewWorktreeInput, home: &Path) -> Result<W
 pub struct Removal {
     place: Place,
     checkout: Checkout,
+    deletes_branch: bool,
 }
 
 impl Removal {
@@ -85,11 +86,26 @@ impl Removal {
                 shown(&inner)
             )));
         }
-        Ok(Self { place, checkout })
+        Ok(Self { place, checkout, deletes_branch: false })
     }
 
     pub fn place(&self) -> &Place {
         &self.place
+    }
+
+    /// Has the branch deleted too. Refuses if it has commits that its base lacks, even with `force`.
+    pub fn delete_branch(&mut self) -> Result<()> {
+        let Some(branch) = &self.checkout.branch else { return Ok(()) };
+        let base = Survey::of(&self.place.project).base_of(&self.checkout)?;
+        self.deletes_branch = base.as_ref().is_some_and(|(_, it)| it.ahead == 0 || it.is_merged);
+        if self.deletes_branch {
+            return Ok(());
+        }
+        Err(ErrorCode::BranchNotMerged.error(format!(
+            "Branch {branch} has commits that are not in {}, so nothing was removed. Merge it, or \
+             leave delete_branch out.",
+            base.as_ref().map_or("a base", |(name, _)| name)
+        )))
     }
 
     /// Refuses if it holds work, or if `sessions` names any. The refusal names both.
@@ -114,9 +130,9 @@ impl Removal {
         })
     }
 
-    /// Deletes the folder. Its ignored files move to a folder under `home`, and its branch stays.
+    /// Deletes the folder. Its ignored files move to a folder under `home`.
     pub fn finish(self, force: bool, home: &Path) -> Result<RemoveWorktreeOutput> {
-        let Self { place, checkout } = self;
+        let Self { place, checkout, deletes_branch } = self;
         let own_name = place.path.file_name().unwrap_or_default().to_string_lossy();
         let name = format!("{}-{}", folder_name(&place.project.name), folder_name(&own_name));
         let (folder, last_day) = kept::new_folder(home, &name);
@@ -124,9 +140,16 @@ impl Removal {
         kept::expire(home);
         let ignored_files = kept.map_err(refusal)?.names();
         let has_kept = ignored_files.is_some();
+        // The worktree is gone, so a branch that cannot be deleted is only reported as kept.
+        let doomed =
+            checkout.branch.as_ref().zip(checkout.head.as_ref()).filter(|_| deletes_branch);
+        let is_deleted = doomed.is_some_and(|(branch, head)| {
+            git::delete_branch(place.project.path.as_ref(), branch, head).unwrap_or(false)
+        });
         Ok(RemoveWorktreeOutput {
             removed: place.id(),
-            branch: checkout.branch,
+            branch: checkout.branch.filter(|_| !is_deleted),
+            deleted_branch_at: checkout.head.filter(|_| is_deleted),
             ignored_files,
             kept_in: has_kept.then(|| folder.to_string_lossy().into_owned()),
             kept_until: has_kept.then(|| last_day.to_string()),

@@ -9,6 +9,15 @@ import { call } from "../tools.js";
 
 /** @import { Session } from "../types.js" */
 
+/** @param {Record<string, unknown>} args Those of `new_session`. The session is then opened. */
+export async function startSession(args) {
+  const session = await call("new_session", args);
+  // The reply can arrive before the socket's news of it.
+  const known = state.sessions ?? [];
+  if (!known.some(({ id }) => id === session.id)) change({ sessions: [...known, { ...session, bells: 0 }] });
+  go(linkTo("session", session.id));
+}
+
 /** @param {string} [workspace] By default, the main checkout of the project shown. */
 export function newSession(workspace = state.workspaces.find(({ project }) => project === shown("project"))?.id) {
   const name = input({ placeholder: "Optional" });
@@ -22,17 +31,11 @@ export function newSession(workspace = state.workspaces.find(({ project }) => pr
   place.addEventListener("change", showFolder);
   showFolder();
 
-  async function submit() {
-    const session = await call("new_session", {
-      name: name.value.trim() || undefined,
-      command: command.value.trim() || undefined,
-      ...(place.value ? { workspace: place.value } : { cwd: cwd.value.trim() || undefined }),
-    });
-    // The reply can arrive before the socket's news of it.
-    const known = state.sessions ?? [];
-    if (!known.some(({ id }) => id === session.id)) change({ sessions: [...known, { ...session, bells: 0 }] });
-    go(linkTo("session", session.id));
-  }
+  const submit = () => startSession({
+    name: name.value.trim() || undefined,
+    command: command.value.trim() || undefined,
+    ...(place.value ? { workspace: place.value } : { cwd: cwd.value.trim() || undefined }),
+  });
   openDialog({ title: "New session", action: "Start", submit },
     field("Name", name), field("Command", command), places.length > 0 && field("Workspace", place), folder);
 }

@@ -17,7 +17,7 @@ pub fn run() -> Result<()> {
     let client = Client::new(&SPEC, local(home()?));
     block_on(async {
         // Any call starts the daemon.
-        let started = client.call(&tool::STATUS, json!({}), Via::Cli).await;
+        let started = client.call(tool::STATUS, json!({}), Via::Cli).await;
         started.map_err(|failure| explain(&failure, client.target()))?;
         let _ = writeln!(io::stdout(), "{}", reach::local_address(&client).await?);
         Ok(())

@@ -65,6 +65,8 @@ pub struct Summary {
     pub session: api::Session,
     /// How often the bell has rung since the session began.
     pub bells: u64,
+    /// A coding agent has the keyboard.
+    pub agent: bool,
     pub title: Option<String>,
 }
 

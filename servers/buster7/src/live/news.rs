@@ -8,6 +8,7 @@ use futures_util::stream::FuturesUnordered;
 use tokio::sync::watch;
 use tokio::time::sleep;
 
+use super::agent;
 use super::messages::{Summary, ToViewer, Topic};
 use super::viewer::Outbox;
 
@@ -65,5 +66,6 @@ pub async fn of_topics(mut changes: watch::Receiver<Revisions>, outbox: &Outbox)
 
 fn summary(session: &Session) -> Summary {
     let state = session.terminal().state();
-    Summary { session: session.describe(), bells: state.bells, title: state.title }
+    let agent = agent::has_keyboard(session);
+    Summary { session: session.describe(), agent, bells: state.bells, title: state.title }
 }

@@ -16,7 +16,7 @@ use tokio::time::{Instant, sleep_until, timeout};
 
 use super::frames::{View, Watch};
 use super::messages::{FromViewer, ToViewer};
-use super::news;
+use super::{agent, news};
 
 /// A viewer that takes longer over one message is dropped.
 const LONGEST_STALL: Duration = Duration::from_secs(60);
@@ -132,7 +132,7 @@ impl Viewer {
 
 async fn deliver(mut typed: mpsc::Receiver<(Arc<Session>, PersonInput)>, outbox: Outbox) {
     while let Some((session, input)) = typed.recv().await {
-        if let Err(error) = session.person_input(input).await {
+        if let Err(error) = session.person_input(agent::adapt(input, &session)).await {
             report(&outbox, &error).await;
         }
     }
