@@ -1,6 +1,8 @@
 //! What Linux says a process uses.
 
 use std::fs;
+use std::thread::sleep;
+use std::time::Duration;
 
 use crate::Result;
 
@@ -45,4 +47,24 @@ fn stat(pid: u32) -> Result<Vec<String>> {
     let text = fs::read_to_string(format!("/proc/{pid}/stat"))?;
     let (_, fields) = text.rsplit_once(')').ok_or("No name in stat")?;
     Ok(fields.split_whitespace().map(str::to_owned).collect())
+}
+
+/// How busy the processes are over the next `time`. 1.0 is one core.
+pub fn share_of_a_core(processes: &[u32], time: Duration) -> Result<f64> {
+    let before = nanoseconds_run(processes)?;
+    sleep(time);
+    let run = nanoseconds_run(processes)?.saturating_sub(before);
+    Ok(Duration::from_nanos(run).div_duration_f64(time))
+}
+
+/// The scheduler's own count, since a clock tick is as large as the whole target.
+fn nanoseconds_run(processes: &[u32]) -> Result<u64> {
+    let mut total = 0;
+    for pid in processes {
+        for thread in fs::read_dir(format!("/proc/{pid}/task"))? {
+            let counts = fs::read_to_string(thread?.path().join("schedstat"))?;
+            total += counts.split(' ').next().unwrap_or_default().parse::<u64>()?;
+        }
+    }
+    Ok(total)
 }

@@ -2,6 +2,7 @@
 
 mod computer;
 mod crowd;
+mod folders;
 mod growth;
 mod large;
 mod small;
@@ -11,6 +12,8 @@ use crate::Job;
 pub const JOBS: &[Job] = &[
     ("small-files", small::read_and_write),
     ("large-file", large::put),
+    ("sync", folders::sync),
+    ("watch", folders::watch),
     ("many-files", growth::files),
     ("long-log", growth::log),
     ("many-writers", crowd::saves),

@@ -10,7 +10,7 @@ use super::home::Home;
 use super::output;
 use super::tmux::Tmux;
 use crate::Result;
-use crate::process::{family, proportional};
+use crate::process::{family, proportional, share_of_a_core};
 use crate::row::{Row, Unit};
 use crate::series::{Series, interleave};
 use crate::setup::Setup;
@@ -59,30 +59,12 @@ pub fn idle(setup: &Setup) -> Result<Vec<Row>> {
     sleep(SETTLING);
     let row = |work, pid| -> Result<Row> {
         let processes = family(pid)?;
-        let rounds: Result<_> = (0..setup.rounds()).map(|_| share_of_a_core(&processes)).collect();
+        let rounds: Result<_> =
+            (0..setup.rounds()).map(|_| share_of_a_core(&processes, IDLE_ROUND)).collect();
         Ok(Row::new(work, Unit::Cores, Series::new(work, rounds?)).under(0.01))
     };
     Ok(vec![
         row("200 idle sessions", b7.pid())?,
         row("An idle fleet of 20 agents, in the TUI", fleet.window.program.0.id())?,
     ])
-}
-
-fn share_of_a_core(processes: &[u32]) -> Result<f64> {
-    let before = nanoseconds_run(processes)?;
-    sleep(IDLE_ROUND);
-    let run = nanoseconds_run(processes)?.saturating_sub(before);
-    Ok(Duration::from_nanos(run).div_duration_f64(IDLE_ROUND))
-}
-
-/// The scheduler's own count, since a clock tick is as large as the whole target.
-fn nanoseconds_run(processes: &[u32]) -> Result<u64> {
-    let mut total = 0;
-    for pid in processes {
-        for thread in fs::read_dir(format!("/proc/{pid}/task"))? {
-            let counts = fs::read_to_string(thread?.path().join("schedstat"))?;
-            total += counts.split(' ').next().unwrap_or_default().parse::<u64>()?;
-        }
-    }
-    Ok(total)
 }
