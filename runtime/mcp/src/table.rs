@@ -44,7 +44,6 @@ pub struct Tool {
     /// False for a command that MCP treats as unknown.
     pub mcp: bool,
     /// The command's words.
-    #[doc(hidden)]
     pub cli: &'static [&'static str],
     /// The parameters that the command takes by position, in order.
     #[doc(hidden)]

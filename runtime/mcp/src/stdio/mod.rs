@@ -9,6 +9,7 @@ use std::sync::Arc;
 use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::sync::{mpsc, watch};
+use tokio::task::JoinSet;
 
 use self::lines::{Line, read_line};
 pub(crate) use self::streams::Streams;
@@ -39,6 +40,13 @@ pub async fn serve_stdio(service: Arc<dyn Service>) -> io::Result<()> {
 }
 
 pub(crate) async fn serve(streams: Streams, service: Arc<dyn Service>) -> io::Result<()> {
+    // tokio makes a system call each time that it wakes its main future, but not for a task.
+    let mut task = JoinSet::new();
+    task.spawn(converse(streams, service));
+    task.join_next().await.expect("the set holds a task")?
+}
+
+async fn converse(streams: Streams, service: Arc<dyn Service>) -> io::Result<()> {
     let Streams { input, output, restore: _restore } = streams;
     let shutdown = Shutdown::watch()?;
     let backlog = watch::Sender::new(0);
