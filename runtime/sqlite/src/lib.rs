@@ -1,5 +1,8 @@
 //! Opens a server's SQLite file. The file is its owner's alone, a commit is on disk when it
-//! returns, and a file that is newer or damaged is reported and left as it is.
+//! returns, and a file that is newer or damaged is reported and left as it is. It may be
+//! encrypted, page by page.
+
+mod encryption;
 
 use std::fs::{self, File};
 use std::os::unix::fs::OpenOptionsExt;
@@ -9,6 +12,8 @@ use std::{fmt, io};
 
 pub use rusqlite;
 use rusqlite::{Connection, ErrorCode, TransactionBehavior, ffi};
+
+pub use self::encryption::{Key, encrypt_image, encrypt_in_place, is_plain};
 
 /// How long a statement waits for another program's lock.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
@@ -21,62 +26,94 @@ const SMALLEST_PAGE: u64 = 512;
 /// `migrations[n]` is the SQL that turns format `n` into format `n + 1`, and a new file has
 /// format 0. The format is kept in `user_version`.
 pub fn open(path: &Path, migrations: &[&str]) -> Result<Connection, Error> {
-    connect(path, migrations).map_err(|cause| Error { path: path.to_owned(), cause })
+    connect(path, None, migrations).map_err(Error::at(path))
 }
 
-fn connect(path: &Path, migrations: &[&str]) -> Result<Connection, Cause> {
+/// Like [`open`], for a file whose pages are encrypted, in its log too. Another key's file is
+/// reported as damaged.
+pub fn open_encrypted(path: &Path, key: &Key, migrations: &[&str]) -> Result<Connection, Error> {
+    connect(path, Some(key), migrations).map_err(Error::at(path))
+}
+
+fn connect(path: &Path, key: Option<&Key>, migrations: &[&str]) -> Result<Connection, Cause> {
     let path = std::path::absolute(path)?;
     let (folder, name) = path.parent().zip(path.file_name()).ok_or(Cause::Damaged)?;
     if folder.canonicalize()?.join(name).as_os_str().len() > LONGEST_PATH {
         return Err(Cause::LongPath);
     }
     if !path.try_exists()? {
-        create(folder, &path, migrations)?;
+        create(folder, &path, key, migrations)?;
     }
     // SQLite would take an emptied file for a new one, and delete its log.
     if path.metadata()?.len() < SMALLEST_PAGE {
         return Err(Cause::Damaged);
     }
-    open_and_upgrade(&path, migrations)
+    open_and_upgrade(&path, key, migrations)
 }
 
 /// The file gets its name only once it is whole, so no crash leaves one that looks damaged.
-fn create(folder: &Path, path: &Path, migrations: &[&str]) -> Result<(), Cause> {
+fn create(folder: &Path, path: &Path, key: Option<&Key>, migrations: &[&str]) -> Result<(), Cause> {
     let folder = File::open(folder)?;
     folder.lock()?;
     if path.try_exists()? {
         return Ok(());
     }
-    let beside = |suffix| {
-        let mut name = path.as_os_str().to_owned();
-        name.push(suffix);
-        PathBuf::from(name)
-    };
     // The log of a file that was moved away must not be applied to this one.
-    for leftover in ["-wal", "-shm", ".new"] {
-        match fs::remove_file(beside(leftover)) {
-            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error.into()),
-            _ => {}
-        }
-    }
+    remove_if_present(&beside(path, "-wal"))?;
+    remove_if_present(&beside(path, "-shm"))?;
+    write_whole(path, |draft| {
+        let mut connection = open_file(draft, key)?;
+        connection.execute_batch("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF;")?;
+        upgrade(&mut connection, migrations)?;
+        Ok(connection)
+    })
+}
+
+/// Has `fill` write a database into an empty draft, which then takes the place of `path`.
+fn write_whole(
+    path: &Path,
+    fill: impl FnOnce(&Path) -> Result<Connection, Cause>,
+) -> Result<(), Cause> {
+    let draft = beside(path, ".new");
+    remove_if_present(&draft)?;
     // SQLite gives its -wal and -shm files the mode of this one.
-    let draft = beside(".new");
     let file = File::options().write(true).create_new(true).mode(0o600).open(&draft)?;
-    let mut connection = Connection::open(&draft)?;
-    connection.execute_batch("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF;")?;
-    upgrade(&mut connection, migrations)?;
+    let connection = fill(&draft)?;
     connection.execute_batch("PRAGMA journal_mode = WAL;")?;
     connection.close().map_err(|(_, error)| error)?;
     file.sync_all()?;
     // Closing it later would release this process's locks on the database.
     drop(file);
     fs::rename(draft, path)?;
-    Ok(folder.sync_all()?)
+    Ok(File::open(path.parent().unwrap_or(path))?.sync_all()?)
 }
 
-fn open_and_upgrade(path: &Path, migrations: &[&str]) -> Result<Connection, Cause> {
-    let mut connection = Connection::open(path)?;
+fn beside(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(suffix);
+    PathBuf::from(name)
+}
+
+fn remove_if_present(path: &Path) -> io::Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        removed => removed,
+    }
+}
+
+fn open_file(path: &Path, key: Option<&Key>) -> Result<Connection, Cause> {
+    let connection = Connection::open(path)?;
     connection.busy_timeout(BUSY_TIMEOUT)?;
+    key.map(|key| key.apply(&connection)).transpose()?;
+    Ok(connection)
+}
+
+fn open_and_upgrade(
+    path: &Path,
+    key: Option<&Key>,
+    migrations: &[&str],
+) -> Result<Connection, Cause> {
+    let mut connection = open_file(path, key)?;
     // Asked before the first write, so that a newer file is not touched.
     let is_current = pending(&connection, migrations)?.is_empty();
     // On macOS only `fullfsync` reaches the disk. With no limit, the log never shrinks while open.
@@ -116,6 +153,10 @@ impl Error {
     /// Words the failure of a statement on the database at `path`.
     pub fn new(path: &Path, error: rusqlite::Error) -> Self {
         Self { path: path.to_owned(), cause: error.into() }
+    }
+
+    fn at(path: &Path) -> impl FnOnce(Cause) -> Self {
+        move |cause| Self { path: path.to_owned(), cause }
     }
 }
 

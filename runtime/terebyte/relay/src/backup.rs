@@ -1,4 +1,4 @@
-//! Copying a folder's store out, and into an empty folder.
+//! Copying a folder's store out, and adding such a copy's rooms to a folder.
 
 use std::fs::{self, File};
 use std::io;
@@ -11,6 +11,13 @@ use crate::folder::{DATABASE, OBJECTS};
 use crate::store::snapshot;
 use crate::{Folder, blobs};
 
+/// How many of a backup's rooms were added, and how many the folder had already.
+#[derive(Debug, Default, PartialEq)]
+pub struct Restored {
+    pub added: usize,
+    pub kept: usize,
+}
+
 impl Folder {
     /// Copies every room, as of one moment, into the new folder `to`, whether or not the relay
     /// runs. With no rooms it makes nothing and gives `false`.
@@ -21,39 +28,27 @@ impl Folder {
         if to.exists() {
             return Err(io::Error::other(format!("{} exists. Name a new folder.", to.display())));
         }
-        copy_store(self.path(), to)?;
+        copy_store(self.path(), to, |database| fs::rename(database, to.join(DATABASE)))?;
         Ok(true)
     }
 
-    /// Fills this folder, which must hold no room, from one that [`Folder::back_up`] made.
-    pub fn restore(&self, from: &Path) -> io::Result<()> {
+    /// Adds the rooms of a folder that [`Folder::back_up`] made, whether or not the relay runs. A
+    /// room that is here already stays as it is.
+    pub fn restore(&self, from: &Path) -> io::Result<Restored> {
         if !from.join(DATABASE).is_file() {
             let from = from.display();
             return Err(io::Error::other(format!("{from} has no {DATABASE}. Name a backup.")));
         }
-        self.expect_no_rooms()?;
-        self.stop()?;
-        let _instance = self.claim()?;
-        self.expect_no_rooms()?;
-        for suffix in ["", "-wal", "-shm"] {
-            let _ = fs::remove_file(self.path().join(format!("{DATABASE}{suffix}")));
-        }
-        copy_store(from, self.path())
-    }
-
-    fn expect_no_rooms(&self) -> io::Result<()> {
-        if snapshot::has_rooms(&self.path().join(DATABASE))? {
-            return Err(io::Error::other(format!(
-                "{} already holds rooms, and was left as it is. Restore into a new TEREBYTE_HOME.",
-                self.path().display()
-            )));
-        }
-        Ok(())
+        copy_store(from, self.path(), |copy| snapshot::merge(copy, &self.path().join(DATABASE)))
     }
 }
 
-/// The database arrives last, so a folder that has one is whole.
-fn copy_store(from: &Path, to: &Path) -> io::Result<()> {
+/// Copies the objects, and only then gives `install` a copy of the database that names them.
+fn copy_store<T>(
+    from: &Path,
+    to: &Path,
+    install: impl FnOnce(&Path) -> io::Result<T>,
+) -> io::Result<T> {
     Home::new(to)?.create()?;
     let draft = tempfile::tempdir_in(to)?;
     let database = std::path::absolute(draft.path().join(DATABASE))?;
@@ -71,6 +66,6 @@ fn copy_store(from: &Path, to: &Path) -> io::Result<()> {
     if let Ok(objects) = File::open(to.join(OBJECTS)) {
         objects.sync_all()?;
     }
-    fs::rename(database, to.join(DATABASE))?;
-    File::open(to)?.sync_all()
+    let installed = install(&database)?;
+    File::open(to)?.sync_all().map(|()| installed)
 }

@@ -3,6 +3,7 @@
 mod address;
 mod signer;
 mod transport;
+mod watchdog;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -116,17 +117,18 @@ impl Connection {
         bytes: &[u8],
     ) -> Result<()> {
         let call = Call::new(Method::PUT, &format!("/rooms/{room}/blobs/{blob}"));
-        self.0.send(identity, &call.blob(blob, bytes)?).map(drop)
+        self.0.upload(identity, call.blob(blob, bytes)?)
     }
 
     pub fn get_blob(&self, identity: &Identity, room: RoomId, blob: BlobId) -> Result<Vec<u8>> {
-        self.0.send(identity, &Call::new(Method::GET, &format!("/rooms/{room}/blobs/{blob}")))
+        let call = Call::new(Method::GET, &format!("/rooms/{room}/blobs/{blob}"));
+        self.0.send(identity, &call.transferring())
     }
 
     /// Stores all or none of up to [`MOST_BUNDLED`](crate::MOST_BUNDLED) small blobs.
     pub fn put_bundle(&self, identity: &Identity, room: RoomId, blobs: &[&[u8]]) -> Result<()> {
         let (call, body) = (Call::new(Method::PUT, &format!("/rooms/{room}/bundle")), pack(blobs));
-        self.0.send(identity, &call.body(&body, LARGEST_BUNDLE)?).map(drop)
+        self.0.upload(identity, call.body(&body, LARGEST_BUNDLE)?)
     }
 
     /// As many small blobs as were asked for, in that order.
@@ -138,7 +140,7 @@ impl Connection {
     ) -> Result<Vec<Vec<u8>>> {
         let (call, body) =
             (Call::new(Method::POST, &format!("/rooms/{room}/bundle")), encode(&ids));
-        let reply = self.0.send(identity, &call.body(&body, LARGEST_BUNDLE)?)?;
+        let reply = self.0.send(identity, &call.body(&body, LARGEST_BUNDLE)?.transferring())?;
         match unpack(&reply).filter(|blobs| blobs.len() == ids.len()) {
             Some(blobs) => Ok(blobs.into_iter().map(<[u8]>::to_vec).collect()),
             None => Err(Error::BadReply("it does not hold the blobs that were asked for".into())),

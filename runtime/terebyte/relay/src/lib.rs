@@ -17,6 +17,7 @@ mod tests;
 mod wire;
 
 pub use axum::http::HeaderName;
+pub use backup::Restored;
 pub use bundle::{LARGEST_BUNDLED, MOST_BUNDLED};
 pub use client::Connection;
 pub use error::{Error, Result};

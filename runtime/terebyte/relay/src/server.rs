@@ -3,6 +3,7 @@
 mod buffers;
 mod health;
 mod line;
+mod listener;
 mod metrics;
 mod reply;
 mod request;
@@ -30,6 +31,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
+use self::listener::Listener;
 use self::routes::Shared;
 use crate::blobs::Blobs;
 use crate::folder::Whereabouts;
@@ -130,7 +132,7 @@ impl Relay {
             let listen = options.listen;
             io::Error::other(format!("Cannot listen on {listen}: {error}. Choose with --listen."))
         })?;
-        let address = listener.local_addr()?;
+        let (address, listener) = (listener.local_addr()?, Listener::new(listener));
         let whereabouts = Whereabouts {
             url: url_from_here(address),
             instance: format!("{:016x}", fastrand::u64(..)),

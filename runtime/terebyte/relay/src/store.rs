@@ -2,8 +2,10 @@
 //! share one: each call is one transaction.
 
 mod bell;
+#[cfg(feature = "s3")]
 mod bucket;
 mod database;
+#[cfg(feature = "postgres")]
 mod postgres;
 mod shared;
 mod sqlite;

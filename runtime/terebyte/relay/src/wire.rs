@@ -12,6 +12,11 @@ pub(crate) const SIGNATURE: &str = "terebyte-signature";
 /// The header by which a client makes sure that a port is still its own home's relay.
 pub(crate) const INSTANCE: &str = "terebyte-instance";
 
+/// Why a relay refuses a body that stopped arriving. A client sends that request again.
+pub(crate) const SLOW_BODY: &str = "its body was cut short or came too slowly";
+/// How many transfers may share the slowest line, as the lanes of one `put` do.
+pub(crate) const MAX_LANES: u32 = 16;
+
 pub(crate) const LARGEST_ENTRY: usize = LARGEST_HEADER + LARGEST_BODY + 16;
 pub(crate) const LARGEST_MESSAGE: usize = 8 << 10;
 /// A page ends with the entry that takes it past this size.
@@ -65,7 +70,8 @@ pub fn now() -> Time {
     SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as Time)
 }
 
-/// The most that `bytes` may take to travel, so that a trickle cannot last for ever.
+/// The most that `bytes` may take on a line that carries nothing else, so that a trickle cannot
+/// last for ever.
 pub(crate) fn transfer_time(bytes: usize) -> Duration {
     Duration::from_secs(bytes as u64) / (16 << 10)
 }

@@ -2,34 +2,55 @@
 
 use std::io::{ErrorKind, Read};
 use std::net::IpAddr;
-use std::sync::OnceLock;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use specsmith_http::tls::{self, rustls};
-use ureq::http::{Request, StatusCode, Uri};
-use ureq::{Agent, Proxy, Timeout};
+use ureq::http::header::CONTENT_LENGTH;
+use ureq::http::{Request, Response, StatusCode, Uri};
+use ureq::{Agent, Body, Proxy, SendBody, Timeout};
 
+use super::watchdog::{Lane, Sockets, Watchdog};
 use crate::wire::{LARGEST_REPLY, transfer_time};
 use crate::{Error, Result};
 
 /// Less than a relay keeps an idle connection.
 const IDLE_TIME: Duration = Duration::from_secs(20);
+/// A body up to this size crosses the slowest line in a second or two, so plain time limits do.
+const UNWATCHED_BODY: usize = 32 << 10;
+/// A time limit that ends this much too late shows that the process was suspended.
+const OVERSLEPT: Duration = Duration::from_secs(1);
+
+pub(super) const NO_ANSWER: &str = "it did not answer in time";
 
 pub(super) struct Address {
     pub url: String,
     host: String,
     /// How long it may be silent before it counts as unreachable.
     pub patience: Duration,
-    agent: OnceLock<Agent>,
+    sockets: Mutex<Option<Arc<Sockets>>>,
 }
 
 /// Why an address gave no answer.
+#[derive(Clone)]
 pub(super) struct Silence {
     pub cause: String,
-    /// Whether a new connection might do better at once.
-    pub is_brief: bool,
+    pub kind: Kind,
     /// Whether the request may have arrived all the same.
     pub was_sent: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Kind {
+    /// The connection failed, and a new one might do better at once.
+    Broken,
+    /// The relay is down or stopping, and may be back soon.
+    Down,
+    /// All the time allowed passed.
+    TimedOut,
+    /// Waiting will not help, as with a bad certificate.
+    Lasting,
 }
 
 impl Address {
@@ -47,40 +68,43 @@ impl Address {
         };
         let host = host.trim_matches(['[', ']']).to_ascii_lowercase();
         let url = uri.to_string().trim_end_matches('/').to_owned();
-        Ok(Self { url, host, patience, agent: OnceLock::new() })
+        Ok(Self { url, host, patience, sockets: Mutex::default() })
     }
 
-    /// Sends a request that the relay may hold for `wait`. Its body has at most one byte more
-    /// than [`LARGEST_REPLY`].
+    /// Sends a request that the relay may hold for `wait`, and allows it `patience` of silence. The
+    /// reply's body has at most one byte more than [`LARGEST_REPLY`].
     pub fn exchange(
         &self,
         request: Request<&[u8]>,
         wait: Duration,
+        patience: Duration,
     ) -> Result<(StatusCode, Vec<u8>), Silence> {
-        let agent = self.agent.get_or_init(|| self.new_agent());
-        let sending = self.patience + transfer_time(request.body().len());
-        let request = agent
-            .configure_request(request)
-            .timeout_send_body(Some(sending))
-            .timeout_recv_response(Some(sending + wait))
-            .timeout_per_read(Some(self.patience + wait))
-            .build();
-        let (head, body) = agent.run(request)?.into_parts();
-        let expected = body.content_length().unwrap_or(0).min(LARGEST_REPLY as u64);
-        let (started, mut bytes) = (Instant::now(), Vec::with_capacity(expected as usize));
-        let mut body = body.into_reader().take(LARGEST_REPLY as u64 + 1);
-        let mut piece = [0; 32 << 10];
-        while let count @ 1.. = body.read(&mut piece).map_err(ureq::Error::from)? {
-            bytes.extend_from_slice(&piece[..count]);
-            if started.elapsed() > self.patience + transfer_time(bytes.len()) {
-                return Err(Silence {
-                    cause: "its reply is too slow".into(),
-                    is_brief: false,
-                    was_sent: true,
-                });
-            }
-        }
-        Ok((head.status, bytes))
+        let sockets = self.sockets();
+        let (lane, started) = (Arc::new(Lane::take(&sockets)), Instant::now());
+        let size = request.body().len();
+        let limit = patience + transfer_time(size) + wait;
+        let outcome = if size <= UNWATCHED_BODY {
+            let request = sockets.agent.configure_request(request);
+            let request = request.timeout_per_write(Some(limit)).timeout_per_read(Some(limit));
+            let reply = sockets.agent.run(request.timeout_recv_response(Some(limit)).build());
+            let reply = reply.map_err(|error| Silence::after(error, started, limit));
+            reply.and_then(|reply| read(reply, &lane, patience, limit))
+        } else {
+            let (mut head, bytes) = request.into_parts();
+            head.headers.insert(CONTENT_LENGTH, size.into());
+            let mut body = Watchdog::start(self, lane.clone(), bytes, wait, patience)
+                .map_err(ureq::Error::from)?;
+            let request = Request::from_parts(head, SendBody::from_reader(&mut body));
+            let reply = sockets.agent.run(request).map_err(Silence::from);
+            reply.and_then(|reply| read(reply, &lane, patience, limit))
+        };
+        outcome.map_err(|silence| sockets.verdict.get().cloned().unwrap_or(silence))
+    }
+
+    fn sockets(&self) -> Arc<Sockets> {
+        let mut sockets = self.sockets.lock();
+        sockets.take_if(|sockets| sockets.verdict.get().is_some());
+        sockets.get_or_insert_with(|| Arc::new(Sockets::new(self.new_agent()))).clone()
     }
 
     fn new_agent(&self) -> Agent {
@@ -94,12 +118,50 @@ impl Address {
             .max_idle_connections_per_host(8)
             // This limit costs a thread for each request, so only a name gets one.
             .timeout_resolve(ip.is_none().then_some(self.patience / 2))
-            .timeout_connect(Some(self.patience / 2))
-            .timeout_per_write(Some(self.patience));
+            .timeout_connect(Some(self.patience / 2));
         if proxy.is_some() || self.url.starts_with("https:") {
             config = config.tls_config(tls::ureq_config());
         }
         config.proxy(proxy).build().new_agent()
+    }
+}
+
+/// Reads a reply for as long as it keeps up with its share of the slowest line.
+fn read(
+    reply: Response<Body>,
+    lane: &Lane,
+    patience: Duration,
+    limit: Duration,
+) -> Result<(StatusCode, Vec<u8>), Silence> {
+    let (head, body) = reply.into_parts();
+    let expected = body.content_length().unwrap_or(0).min(LARGEST_REPLY as u64);
+    let mut bytes = Vec::with_capacity(expected as usize);
+    let mut body = body.into_reader().take(LARGEST_REPLY as u64 + 1);
+    let (mut piece, mut spent) = ([0; 32 << 10], Duration::ZERO);
+    loop {
+        let started = Instant::now();
+        match body.read(&mut piece) {
+            Ok(0) => return Ok((head.status, bytes)),
+            Ok(count) => bytes.extend_from_slice(&piece[..count]),
+            Err(error) => return Err(Silence::after(error.into(), started, limit)),
+        }
+        spent += started.elapsed().min(patience);
+        if spent > patience + lane.time_for(bytes.len()) {
+            return Err(Silence::timed_out("its reply is too slow"));
+        }
+    }
+}
+
+impl Silence {
+    pub fn timed_out(cause: &str) -> Self {
+        Self { cause: cause.into(), kind: Kind::TimedOut, was_sent: true }
+    }
+
+    /// The relay is not to blame for a `limit` that ran out while this process was suspended.
+    pub fn after(error: ureq::Error, started: Instant, limit: Duration) -> Self {
+        let silence = Self::from(error);
+        let has_overslept = silence.kind == Kind::TimedOut && started.elapsed() > limit + OVERSLEPT;
+        if has_overslept { Self { kind: Kind::Broken, ..silence } } else { silence }
     }
 }
 
@@ -112,7 +174,7 @@ impl From<ureq::Error> for Silence {
         };
         if let Some(rustls::Error::InvalidCertificate(_)) = tls {
             let cause = "its certificate is expired, for another name or not trusted here";
-            return Self { cause: cause.into(), is_brief: false, was_sent: false };
+            return Self { cause: cause.into(), kind: Kind::Lasting, was_sent: false };
         }
         let was_sent = match &error {
             ureq::Error::Io(error) => error.kind() != ErrorKind::ConnectionRefused,
@@ -120,11 +182,14 @@ impl From<ureq::Error> for Silence {
             ureq::Error::HostNotFound | ureq::Error::ConnectionFailed => false,
             _ => true,
         };
-        let (cause, is_brief) = match error {
-            ureq::Error::Timeout(_) => ("it did not answer in time".into(), false),
-            ureq::Error::Io(error) => (error.to_string(), true),
-            error => (error.to_string(), false),
+        let (cause, kind) = match error {
+            ureq::Error::Timeout(_) => (NO_ANSWER.into(), Kind::TimedOut),
+            ureq::Error::Io(error) => (error.to_string(), Kind::Broken),
+            ureq::Error::HostNotFound
+            | ureq::Error::ConnectionFailed
+            | ureq::Error::ConnectProxyFailed(_) => (error.to_string(), Kind::Down),
+            error => (error.to_string(), Kind::Lasting),
         };
-        Self { cause, is_brief, was_sent }
+        Self { cause, kind, was_sent }
     }
 }

@@ -12,9 +12,9 @@ use terebyte_rooms::{BlobId, Hash, Identity, LARGEST_PART};
 use ureq::http::header::AUTHORIZATION;
 use ureq::http::{Method, Request, StatusCode};
 
-use super::address::{Address, Silence};
+use super::address::{Address, Kind, Silence};
 use super::signer::Signer;
-use crate::wire::{INSTANCE, LARGEST_REPLY, SIGNATURE, VERSION};
+use crate::wire::{INSTANCE, LARGEST_REPLY, SIGNATURE, SLOW_BODY, VERSION};
 use crate::{Error, Folder, Result};
 
 /// How long all of a relay's addresses together may be silent.
@@ -24,6 +24,11 @@ const MOST_ADDRESSES: usize = 8;
 const POLITENESS: Duration = Duration::from_secs(8);
 const TIME_TO_ANSWER: Duration = Duration::from_secs(1);
 const PAUSE: Duration = Duration::from_millis(50);
+/// How long a transfer waits for a relay that is restarting, or whose store is failing.
+const MAX_OUTAGE: Duration = Duration::from_secs(15);
+const MAX_BACKOFF: Duration = Duration::from_secs(2);
+/// For this long after an upload, the calls that save it wait for the relay as it did.
+const TIME_TO_SAVE: Duration = Duration::from_secs(60);
 
 pub(super) struct Call<'a> {
     method: Method,
@@ -36,6 +41,11 @@ pub(super) struct Call<'a> {
     least_patience: Duration,
     has_token: bool,
     restarts: bool,
+    is_transfer: bool,
+    /// What is left of [`MAX_OUTAGE`]. Time in which bytes moved is not taken from it.
+    outage_left: Cell<Duration>,
+    /// Whether some address failed in a way that time may mend.
+    may_recover: Cell<bool>,
     /// Whether one of its sends may have been carried out, with no answer to say so.
     pub is_in_doubt: Cell<bool>,
 }
@@ -52,6 +62,9 @@ impl<'a> Call<'a> {
             least_patience: Duration::ZERO,
             has_token: false,
             restarts: true,
+            is_transfer: false,
+            outage_left: Cell::new(MAX_OUTAGE),
+            may_recover: Cell::new(false),
             is_in_doubt: Cell::new(false),
         }
     }
@@ -62,6 +75,11 @@ impl<'a> Call<'a> {
 
     pub fn blob(self, id: BlobId, bytes: &'a [u8]) -> Result<Self> {
         Self { digest: Some(id), ..self }.body(bytes, LARGEST_PART)
+    }
+
+    /// For a piece of a file. Giving up would waste the pieces before it.
+    pub fn transferring(self) -> Self {
+        Self { is_transfer: true, ..self }
     }
 
     pub fn with_token(self) -> Self {
@@ -82,6 +100,10 @@ impl<'a> Call<'a> {
     pub fn watching(self, wait: Duration) -> Self {
         Self { wait, restarts: wait.is_zero(), ..self }
     }
+
+    fn spend(&self, time: Duration) {
+        self.outage_left.set(self.outage_left.get().saturating_sub(time));
+    }
 }
 
 struct Target {
@@ -91,7 +113,10 @@ struct Target {
     signer: Signer,
 }
 
-pub(super) struct Transport(Route);
+pub(super) struct Transport {
+    route: Route,
+    last_upload: Mutex<Option<Instant>>,
+}
 
 enum Route {
     Remote { targets: Vec<Target>, last_good: AtomicUsize },
@@ -115,17 +140,46 @@ impl Transport {
             Ok(Target { address, token: token.clone(), instance: None, signer: Signer::default() })
         };
         let targets = urls.iter().map(|url| target(url.as_ref())).collect::<Result<_>>()?;
-        Ok(Self(Route::Remote { targets, last_good: AtomicUsize::new(0) }))
+        Ok(Self::new(Route::Remote { targets, last_good: AtomicUsize::new(0) }))
     }
 
     pub fn local(folder: Folder, launcher: Launcher) -> Self {
-        Self(Route::Local { folder, launcher, last_good: Mutex::default() })
+        Self::new(Route::Local { folder, launcher, last_good: Mutex::default() })
+    }
+
+    fn new(route: Route) -> Self {
+        Self { route, last_upload: Mutex::default() }
+    }
+
+    pub fn upload(&self, identity: &Identity, call: Call) -> Result<()> {
+        self.send(identity, &call.transferring())?;
+        *self.last_upload.lock() = Some(Instant::now());
+        Ok(())
     }
 
     pub fn send(&self, identity: &Identity, call: &Call) -> Result<Vec<u8>> {
+        let is_saving = self.last_upload.lock().is_some_and(|at| at.elapsed() < TIME_TO_SAVE);
+        // The author of an append that got no answer reads the log to learn what became of it.
+        let is_lookup = call.method == Method::GET && call.wait.is_zero();
+        let persists = call.is_transfer || (is_saving && is_lookup);
+        let mut backoff = PAUSE;
+        loop {
+            let outcome = self.send_politely(identity, call);
+            let pause = backoff.mul_f64(0.5 + fastrand::f64() / 2.0).min(call.outage_left.get());
+            let is_outage = matches!(outcome, Err(Error::Unreachable { .. } | Error::Failed(_)));
+            if !(persists && is_outage && call.may_recover.take()) || pause.is_zero() {
+                return outcome;
+            }
+            sleep(pause);
+            call.spend(pause);
+            backoff = (backoff * 2).min(MAX_BACKOFF);
+        }
+    }
+
+    fn send_politely(&self, identity: &Identity, call: &Call) -> Result<Vec<u8>> {
         let started = Instant::now();
         loop {
-            let outcome = match &self.0 {
+            let outcome = match &self.route {
                 Route::Remote { targets, last_good } => {
                     send_to_any(targets, last_good, identity, call)
                 }
@@ -179,7 +233,7 @@ fn send_to_local(
     if let Some(target) = known {
         match target.send(identity, call) {
             Ok(answer) => return answer,
-            Err(silence) if !silence.is_brief => return Err(unreachable(silence.cause)),
+            Err(silence) if silence.kind != Kind::Broken => return Err(unreachable(silence.cause)),
             Err(_) if !call.restarts && !folder.runs_within(call.wait) => {
                 return Err(unreachable("it was stopped".into()));
             }
@@ -201,7 +255,19 @@ fn send_to_local(
 impl Target {
     fn send(&self, identity: &Identity, call: &Call) -> Result<Result<Vec<u8>>, Silence> {
         let send = || {
-            let outcome = self.send_once(identity, call);
+            // Each address gets its share of the patience, or of what is left if that is less.
+            let share = call.outage_left.get().div_duration_f64(PATIENCE).clamp(0.125, 1.0);
+            let (patience, started) = (self.address.patience.mul_f64(share), Instant::now());
+            let outcome = self.send_once(identity, call, patience);
+            call.spend(match &outcome {
+                Err(Silence { kind: Kind::TimedOut, .. }) => started.elapsed().min(patience),
+                Ok(Err(Error::Failed(_))) => started.elapsed().min(patience / 2),
+                _ => Duration::ZERO,
+            });
+            call.may_recover.set(
+                call.may_recover.get()
+                    || !matches!(outcome, Err(Silence { kind: Kind::Lasting, .. })),
+            );
             if let Ok(Err(Error::Failed(_))) | Err(Silence { was_sent: true, .. }) = outcome {
                 call.is_in_doubt.set(true);
             }
@@ -209,12 +275,17 @@ impl Target {
         };
         // The relay may have closed a kept connection just as we used it.
         match send() {
-            Err(silence) if silence.is_brief => send(),
+            Err(silence) if silence.kind == Kind::Broken => send(),
             outcome => outcome,
         }
     }
 
-    fn send_once(&self, identity: &Identity, call: &Call) -> Result<Result<Vec<u8>>, Silence> {
+    fn send_once(
+        &self,
+        identity: &Identity,
+        call: &Call,
+        patience: Duration,
+    ) -> Result<Result<Vec<u8>>, Silence> {
         let digest = call.digest.unwrap_or_else(|| Hash::of(call.body));
         let signature = self.signer.sign(identity, call.method.as_str(), &call.path, digest);
         let mut request = Request::builder()
@@ -228,8 +299,8 @@ impl Target {
             request = request.header(INSTANCE, instance);
         }
         let request = request.body(call.body).map_err(ureq::Error::from)?;
-        let wait = call.wait + call.least_patience.saturating_sub(self.address.patience);
-        let (status, body) = self.address.exchange(request, wait)?;
+        let wait = call.wait + call.least_patience.saturating_sub(patience);
+        let (status, body) = self.address.exchange(request, wait, patience)?;
         if body.len() > LARGEST_REPLY {
             return Ok(Err(Error::BadReply(format!("it is over {LARGEST_REPLY} bytes long"))));
         }
@@ -238,14 +309,19 @@ impl Target {
         }
         let cause = format!("it answered {status}");
         match serde_json::from_slice::<Error>(&body) {
+            // This process was suspended, or the line stalled.
+            Ok(Error::Refused(cause)) if cause == SLOW_BODY => {
+                let cause = "the line to it is too slow".to_owned();
+                Err(Silence { cause, kind: Kind::Broken, was_sent: false })
+            }
             Ok(error) => Ok(Err(error.tamed())),
             // Another program has the local relay's old port.
             Err(_) if self.instance.is_some() => {
-                Err(Silence { cause, is_brief: true, was_sent: false })
+                Err(Silence { cause, kind: Kind::Broken, was_sent: false })
             }
             // A relay that is stopping, or a proxy whose relay is down.
             Err(_) if status.is_server_error() => {
-                Err(Silence { cause, is_brief: false, was_sent: true })
+                Err(Silence { cause, kind: Kind::Down, was_sent: true })
             }
             Err(_) => Ok(Err(Error::BadReply(cause))),
         }

@@ -16,12 +16,14 @@ use tokio::time::{Instant, timeout_at};
 use super::buffers::Buffer;
 use super::routes::Shared;
 use super::throttle::Caller;
-use crate::wire::{SIGNATURE, now, transfer_time};
+use crate::wire::{MAX_LANES, SIGNATURE, SLOW_BODY, now, transfer_time};
 use crate::{Error, Result};
 
 /// A body up to this size, as a revocation's is, never queues for memory.
 const SMALL_BODY: usize = 128 << 10;
 const PATIENCE: Duration = Duration::from_secs(10);
+/// How long a body that has begun well may pause. TCP can starve one of several lanes for a while.
+const MAX_STALL: Duration = Duration::from_secs(60);
 
 /// A public signing key.
 pub(super) type Signer = [u8; 32];
@@ -93,10 +95,11 @@ async fn read(body: Body, mut buffer: Buffer) -> Result<Bytes> {
     let (started, mut pieces) = (Instant::now(), body.into_data_stream());
     loop {
         let bytes = &mut buffer.bytes;
-        match timeout_at(started + PATIENCE + transfer_time(bytes.len()), pieces.next()).await {
+        let deadline = started + PATIENCE + transfer_time(bytes.len()) * MAX_LANES;
+        match timeout_at(deadline.min(Instant::now() + MAX_STALL), pieces.next()).await {
             Ok(Some(Ok(piece))) => bytes.extend_from_slice(&piece),
             Ok(None) => return Ok(Bytes::from_owner(buffer)),
-            _ => return Err(Error::refused("its body was cut short or came too slowly")),
+            _ => return Err(Error::refused(SLOW_BODY)),
         }
     }
 }

@@ -1,12 +1,14 @@
 //! The routes, and what their handlers share.
 
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
 use axum::extract::{Request, State};
-use axum::http::header::ORIGIN;
-use axum::http::{HeaderName, StatusCode};
+use axum::http::header::{HOST, ORIGIN};
+use axum::http::uri::Authority;
+use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, put};
@@ -34,6 +36,9 @@ const BODY_MEMORY: usize = 48 << 20;
 const MOST_POLLS: usize = 320;
 /// How long a relay that is stopping waits for its stores.
 const LONGEST_FINISH: Duration = Duration::from_secs(5);
+
+const PROXY_HEADERS: &[&str] =
+    &["forwarded", "via", "x-real-ip", "cf-connecting-ip", "true-client-ip"];
 
 /// For a relay that only this computer can reach.
 const GENEROUS: Limits = Limits {
@@ -191,12 +196,34 @@ async fn guard(State(relay): Relay, request: Request, next: Next) -> Response {
     if request.headers().contains_key(ORIGIN) {
         return Error::refused("web pages may not call a relay").into_response();
     }
+    if relay.token.is_none() && request.uri().path() != "/health" && is_forwarded(request.headers())
+    {
+        return Error::refused(
+            "it came through a proxy, and this relay has no token. Its operator must start it with \
+             --token or --forwarded-header",
+        )
+        .into_response();
+    }
     let response = next.run(request).await;
     if relay.token.is_some() && response.status() == StatusCode::INTERNAL_SERVER_ERROR {
         // The cause names the operator's files.
         return reply::refusal(&Error::failed("it cannot use its store"));
     }
     response
+}
+
+/// Whether a proxy has added one of its headers, or has passed on the public name that it serves.
+fn is_forwarded(headers: &HeaderMap) -> bool {
+    let is_proxys = |name: &HeaderName| {
+        name.as_str().starts_with("x-forwarded-") || PROXY_HEADERS.contains(&name.as_str())
+    };
+    let is_this_computer = |authority: Authority| {
+        let host = authority.host().trim_matches(['[', ']']).to_ascii_lowercase();
+        let is_own = |ip: IpAddr| ip.to_canonical().is_loopback() || ip.is_unspecified();
+        host.parse().is_ok_and(is_own) || host.rsplit('.').next() == Some("localhost")
+    };
+    let is_public = |host: &HeaderValue| !host.as_bytes().try_into().is_ok_and(is_this_computer);
+    headers.keys().any(is_proxys) || headers.get(HOST).is_some_and(is_public)
 }
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ use axum::http::Uri;
 use object_store::aws::AmazonS3Builder;
 use object_store::path::Path;
 use object_store::prefix::PrefixStore;
-use object_store::{ClientOptions, ObjectStore, ObjectStoreExt, RetryConfig};
+use object_store::{BackoffConfig, ClientOptions, ObjectStore, ObjectStoreExt, RetryConfig};
 
 use crate::blobs::cause;
 
@@ -92,8 +92,9 @@ fn settings(variable: impl Fn(&str) -> Option<String>) -> io::Result<AmazonS3Bui
         .with_allow_http(allows_http)
         .with_connect_timeout(Duration::from_secs(2))
         .with_timeout(Duration::from_secs(20));
-    let retry =
-        RetryConfig { max_retries: 3, retry_timeout: Duration::from_secs(3), ..Default::default() };
+    // This rides out a short 503 SlowDown, and ends before a client takes the relay to be gone.
+    let backoff = BackoffConfig { max_backoff: Duration::from_secs(1), ..Default::default() };
+    let retry = RetryConfig { backoff, max_retries: 20, retry_timeout: Duration::from_secs(4) };
     // Not every S3 store has the call that deletes many.
     Ok(builder.with_client_options(client).with_retry(retry).with_disable_bulk_delete(true))
 }
@@ -105,6 +106,21 @@ fn is_endpoint(text: &str) -> bool {
         && reqwest::Url::parse(text).is_ok()
 }
 
+#[cfg(test)]
+fn bucket_at(endpoint: &str) -> impl ObjectStore {
+    let _ = specsmith_http::tls::provider().install_default();
+    let variable = |name: &str| match name {
+        "AWS_ACCESS_KEY_ID" | "AWS_SECRET_ACCESS_KEY" => Some("key".to_owned()),
+        "AWS_ENDPOINT" => Some(endpoint.to_owned()),
+        "AWS_ALLOW_HTTP" => Some("true".to_owned()),
+        _ => None,
+    };
+    // An exempt proxy keeps out any that the environment names.
+    let bucket =
+        settings(variable).unwrap().with_proxy_url(endpoint).with_proxy_excludes("127.0.0.1");
+    bucket.with_bucket_name("rooms").build().unwrap()
+}
+
 #[tokio::test]
 async fn a_refused_probe_does_not_repeat_the_token_that_the_reply_quotes() {
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
@@ -113,18 +129,25 @@ async fn a_refused_probe_does_not_repeat_the_token_that_the_reply_quotes() {
     let refuse = async move || (axum::http::StatusCode::BAD_REQUEST, reply);
     let routes = axum::Router::new().fallback(refuse);
     tokio::spawn(specsmith_http::serve(listener, routes, std::future::pending()));
-
-    let _ = specsmith_http::tls::provider().install_default();
-    let variable = |name: &str| match name {
-        "AWS_ACCESS_KEY_ID" | "AWS_SECRET_ACCESS_KEY" => Some("key".to_owned()),
-        "AWS_ENDPOINT" => Some(endpoint.clone()),
-        "AWS_ALLOW_HTTP" => Some("true".to_owned()),
-        _ => None,
-    };
-    // An exempt proxy keeps out any that the environment names.
-    let bucket =
-        settings(variable).unwrap().with_proxy_url(&endpoint).with_proxy_excludes("127.0.0.1");
-    let bucket = bucket.with_bucket_name("rooms").build().unwrap();
-    let told = crate::blobs::probe(&bucket).await.unwrap_err().to_string();
+    let told = crate::blobs::probe(&bucket_at(&endpoint)).await.unwrap_err().to_string();
     assert!(told.contains("ExpiredToken") && !told.contains("hunter2"), "{told}");
+}
+
+#[tokio::test]
+async fn a_bucket_that_asks_to_slow_down_is_tried_again() {
+    use std::sync::atomic::{AtomicU32, Ordering};
+
+    use axum::http::StatusCode;
+
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let (endpoint, requests) =
+        (format!("http://{}", listener.local_addr().unwrap()), Arc::new(AtomicU32::new(0)));
+    let answer = move |_body: axum::body::Bytes| {
+        let is_busy = requests.fetch_add(1, Ordering::Relaxed) < 4;
+        let status = if is_busy { StatusCode::SERVICE_UNAVAILABLE } else { StatusCode::OK };
+        async move { (status, [("etag", "1")], "<Error><Code>SlowDown</Code></Error>") }
+    };
+    let routes = axum::Router::new().fallback(answer);
+    tokio::spawn(specsmith_http::serve(listener, routes, std::future::pending()));
+    bucket_at(&endpoint).put(&"part".into(), "bytes".into()).await.unwrap();
 }

@@ -2,6 +2,7 @@
 
 mod address;
 mod listener;
+mod tls;
 
 use std::io;
 use std::sync::Arc;

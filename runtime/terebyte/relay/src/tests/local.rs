@@ -65,18 +65,20 @@ fn a_backup_of_a_running_relay_restores_into_an_empty_home() {
     member.put(&unnamed).unwrap();
     assert!(site.folder.back_up(&backup).unwrap());
     assert_says(site.folder.back_up(&backup), "Name a new folder");
-    assert_says(site.folder.restore(&backup), "already holds rooms");
     member.act(&note());
+    assert_eq!(site.folder.restore(&backup).unwrap(), crate::Restored { added: 0, kept: 1 });
+    assert_eq!(member.log(0, Duration::ZERO).unwrap().length, 4);
 
     let large = backup.join(format!("blobs/{}/{}", member.room, parts[1].id));
     fs::write(&large, "damaged").unwrap();
     assert_says(restored.restore(&backup), "missing or damaged");
     fs::write(&large, &parts[1].bytes).unwrap();
 
-    let _empty = Relay::start(&restored, Options::default()).unwrap();
-    restored.restore(&backup).unwrap();
     let relay = Relay::start(&restored, Options::default()).unwrap();
     member.connection = Connection::new([relay.url()], None).unwrap();
+    let made_before = Party::member(&member.connection);
+    assert_eq!(restored.restore(&backup).unwrap(), crate::Restored { added: 1, kept: 0 });
+    assert_eq!(made_before.log(0, Duration::ZERO).unwrap().length, 1);
     assert_eq!(member.log(0, Duration::ZERO).unwrap().length, 3);
     for part in parts {
         assert!(member.get(&part) == Ok(part.bytes));

@@ -1,51 +1,130 @@
-//! Where the database is, and whether to reach it by TLS.
+//! Where the database is, and how to reach it. A URL means what it does to libpq.
 
+use std::collections::HashMap;
 use std::io;
 use std::net::IpAddr;
+use std::path::Path;
 use std::time::Duration;
 
 use deadpool_postgres::tokio_postgres::Config;
 use deadpool_postgres::tokio_postgres::config::{Host, SslMode, TargetSessionAttrs};
-use specsmith_http::tls::rustls::pki_types::CertificateDer;
-use specsmith_http::tls::{client_config, system_roots};
+use percent_encoding::percent_decode_str;
 use tokio_postgres_rustls::MakeRustlsConnect;
+
+use super::tls::{self, Check};
 
 /// Short enough to try the URL's next host within one call.
 const CONNECT_TIME: Duration = Duration::from_secs(2);
 /// Routers forget a quiet connection within minutes, and the driver would probe it after two hours.
 const LONGEST_QUIET: Duration = Duration::from_secs(60);
+/// The parameters that the driver knows in part or not at all.
+const TLS_PARAMETERS: [&str; 4] = ["sslmode", "sslrootcert", "sslcert", "sslkey"];
 
 pub(super) struct Address {
     pub config: Config,
     pub tls: MakeRustlsConnect,
 }
 
+/// What a URL and the environment ask for.
+struct Wanted {
+    config: Config,
+    check: Check,
+    /// The file of the certificates to trust, or `None` for the system's.
+    roots: Option<String>,
+    /// The files of the client's certificate and key.
+    identity: Option<(String, String)>,
+}
+
 impl Address {
     pub fn parse(url: &str) -> io::Result<Self> {
-        Self::trusting(url, system_roots())
+        Self::with(url, |name| std::env::var(name).ok())
     }
 
-    fn trusting(url: &str, certificates: Vec<CertificateDer>) -> io::Result<Self> {
-        let config = config(url).ok_or_else(|| {
-            io::Error::other(
-                "--database is not like postgres://USER:PASSWORD@HOST/NAME?sslmode=require. \
-                 Percent-encode any marks in the password, and name certificates in SSL_CERT_FILE.",
-            )
-        })?;
-        Ok(Self { config, tls: MakeRustlsConnect::new(client_config(certificates)?) })
+    fn with(url: &str, variable: impl Fn(&str) -> Option<String>) -> io::Result<Self> {
+        let Wanted { config, check, roots, identity } = Wanted::parse(url, variable)?;
+        Ok(Self { config, tls: MakeRustlsConnect::new(tls::config(check, roots, identity)?) })
     }
 }
 
-/// Drops the parser's complaint, which may quote a piece of the password.
-fn config(url: &str) -> Option<Config> {
-    // Here TLS always verifies the certificate and its name.
-    let url = url.trim().replace("sslmode=verify-full", "sslmode=require");
-    let mut config: Config = url.replace("sslmode=verify-ca", "sslmode=require").parse().ok()?;
-    if config.get_ssl_mode() == SslMode::Prefer {
+impl Wanted {
+    fn parse(url: &str, variable: impl Fn(&str) -> Option<String>) -> io::Result<Self> {
+        let (rest, given) = take_tls_parameters(url.trim());
+        // The parser's complaint is dropped, because it may quote a piece of the password.
+        let mut config = tuned(rest.parse().map_err(|_| {
+            io::Error::other(
+                "--database is not like postgres://USER:PASSWORD@HOST/NAME?sslmode=verify-full. \
+                 Percent-encode any marks in the password.",
+            )
+        })?);
+        let setting = |name: &str| {
+            let value = given.get(name).cloned();
+            value
+                .or_else(|| variable(&format!("PG{}", name.to_uppercase())))
+                .filter(|value| !value.is_empty())
+        };
+        let file = |name, default: &str| {
+            let default = variable("HOME").map(|home| format!("{home}/.postgresql/{default}"));
+            setting(name).or(default.filter(|file| Path::new(file).exists()))
+        };
+        let roots = file("sslrootcert", "root.crt");
+        let trusts_system = roots.as_deref() == Some("system");
         let is_near = config.get_hosts().iter().all(is_this_computer)
             && config.get_hostaddrs().iter().all(IpAddr::is_loopback);
-        config.ssl_mode(if is_near { SslMode::Disable } else { SslMode::Require });
+        // libpq always defaults to `prefer`, with which anyone on the way can take the password.
+        let default = match &roots {
+            _ if trusts_system => "verify-full",
+            _ if is_near => "prefer",
+            Some(_) => "verify-ca",
+            None => "verify-full",
+        };
+        let implied = if roots.is_some() { Check::Issuer } else { Check::Nothing };
+        let (mode, check) = match setting("sslmode").as_deref().unwrap_or(default) {
+            "disable" => (SslMode::Disable, Check::Nothing),
+            "allow" | "prefer" => (SslMode::Prefer, implied),
+            "require" => (SslMode::Require, implied),
+            "verify-ca" => (SslMode::Require, Check::Issuer),
+            "verify-full" => (SslMode::Require, Check::IssuerAndName),
+            _ => {
+                return Err(io::Error::other(
+                    "sslmode is not disable, allow, prefer, require, verify-ca or verify-full. \
+                     Correct it.",
+                ));
+            }
+        };
+        let roots = roots.filter(|_| !trusts_system);
+        // Anyone can have a certificate from the system's issuers, so its name must match too.
+        let check =
+            if check == Check::Issuer && roots.is_none() { Check::IssuerAndName } else { check };
+        let hosts = config.get_hosts();
+        let is_socket = !hosts.is_empty() && !hosts.iter().any(|host| matches!(host, Host::Tcp(_)));
+        config.ssl_mode(if is_socket { SslMode::Disable } else { mode });
+        let identity = file("sslcert", "postgresql.crt").zip(file("sslkey", "postgresql.key"));
+        Ok(Self { config, check, roots, identity })
     }
+}
+
+/// Splits a URL, or a string of `name=value` pairs, into the rest of it and its [`TLS_PARAMETERS`].
+fn take_tls_parameters(url: &str) -> (String, HashMap<&str, String>) {
+    let is_url = url.starts_with("postgres://") || url.starts_with("postgresql://");
+    // A password may hold a question mark.
+    let host = url.find('@').unwrap_or(0);
+    let query = url[host..].find('?').map_or(url.len(), |mark| host + mark + 1);
+    let ((start, pairs), separator) =
+        if is_url { (url.split_at(query), "&") } else { (("", url), " ") };
+    let (mut kept, mut taken) = (Vec::new(), HashMap::new());
+    for pair in pairs.split(separator) {
+        match pair.split_once('=').filter(|(name, _)| TLS_PARAMETERS.contains(name)) {
+            Some((name, value)) if is_url => {
+                taken.insert(name, percent_decode_str(value).decode_utf8_lossy().into_owned());
+            }
+            Some((name, value)) => drop(taken.insert(name, value.trim_matches('\'').to_owned())),
+            None => kept.push(pair),
+        }
+    }
+    (format!("{start}{}", kept.join(separator)), taken)
+}
+
+fn tuned(mut config: Config) -> Config {
     if config.get_application_name().is_none() {
         config.application_name("terebyte");
     }
@@ -55,7 +134,7 @@ fn config(url: &str) -> Option<Config> {
     config.keepalives_idle(config.get_keepalives_idle().min(LONGEST_QUIET));
     // A standby would refuse every save, and show clients a history that is behind.
     config.target_session_attrs(TargetSessionAttrs::ReadWrite);
-    Some(config)
+    config
 }
 
 fn is_this_computer(host: &Host) -> bool {
@@ -63,40 +142,82 @@ fn is_this_computer(host: &Host) -> bool {
     name == "localhost" || name.parse().is_ok_and(|address: IpAddr| address.is_loopback())
 }
 
-#[tokio::test]
-#[ignore = "needs PostgreSQL"]
-async fn tls_needs_a_trusted_certificate_with_the_right_name() {
-    use specsmith_http::tls::rustls::pki_types::pem::PemObject;
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-    let service = |name| std::env::var(name).expect("run this under tests/services");
-    let certificate = CertificateDer::from_pem_file(service("TEREBYTE_TEST_CERTIFICATE")).unwrap();
-    let url = service("TEREBYTE_TEST_DATABASE") + "?sslmode=require&hostaddr=127.0.0.1";
-    for (host, is_named) in [("@127.0.0.1", true), ("@localhost", false)] {
-        let url = url.replace("@127.0.0.1", host);
-        let Address { config, tls } = Address::trusting(&url, vec![certificate.clone()]).unwrap();
-        assert_eq!(config.connect(tls).await.is_ok(), is_named, "{host}");
+    #[tokio::test]
+    #[ignore = "needs PostgreSQL"]
+    async fn each_mode_connects_exactly_when_psql_does() {
+        let service = |name| std::env::var(name).expect("run this under tests/services");
+        let (own, home) = (service("TEREBYTE_TEST_CERTIFICATE"), tempfile::tempdir().unwrap());
+        let (other, mut outcomes) = (own.replace("server.crt", "stranger.crt"), Vec::new());
+        for mode in ["disable", "allow", "require", "verify-ca", "verify-full"] {
+            for roots in ["", &own, &other, "system"] {
+                // The certificate names the address and not the name.
+                for host in ["@127.0.0.1", "@localhost"] {
+                    // libpq refuses these pairs, where this verifies in full.
+                    if roots == "system" && mode != "verify-full" {
+                        continue;
+                    }
+                    let query = format!("?hostaddr=127.0.0.1&sslmode={mode}&sslrootcert={roots}");
+                    let url =
+                        service("TEREBYTE_TEST_DATABASE").replace("@127.0.0.1", host) + &query;
+                    let mut psql = std::process::Command::new("psql");
+                    psql.env("HOME", home.path()).args(["-X", "-c", "SELECT 1", &url]);
+                    let expected = psql.output().unwrap().status.success();
+                    let Address { config, tls } = Address::with(&url, |_| None).unwrap();
+                    assert_eq!(config.connect(tls).await.is_ok(), expected, "{host}{query}");
+                    outcomes.push(expected);
+                }
+            }
+        }
+        assert!(outcomes.contains(&true) && outcomes.contains(&false));
     }
-}
 
-#[test]
-fn tls_is_the_default_beyond_this_computer() {
-    for (url, expected) in [
-        ("postgres://me@127.0.0.1/rooms", Some(SslMode::Disable)),
-        ("postgresql://me@%2Frun%2Fpostgresql/rooms", Some(SslMode::Disable)),
-        ("postgres://me@localhost/rooms?sslmode=verify-full", Some(SslMode::Require)),
-        ("postgres://me@db.example.org/rooms", Some(SslMode::Require)),
-        ("postgres://me@localhost,db.example.org/rooms?sslmode=prefer", Some(SslMode::Require)),
-        ("postgres://me@db.example.org/rooms?sslmode=disable", Some(SslMode::Disable)),
-        ("mysql://me@localhost/rooms", None),
-    ] {
-        assert_eq!(config(url).map(|config| config.get_ssl_mode()), expected, "{url}");
+    #[test]
+    fn sslmode_and_sslrootcert_decide_what_is_checked() {
+        use {Check::*, SslMode::*};
+        for (rest, expected) in [
+            ("127.0.0.1/rooms", Some((Prefer, Nothing))),
+            ("%2Frun%2Fpostgresql/rooms?sslmode=require", Some((Disable, Nothing))),
+            ("localhost/rooms?sslrootcert=system", Some((Require, IssuerAndName))),
+            ("db.example.org/rooms", Some((Require, IssuerAndName))),
+            ("db.example.org/rooms?sslrootcert=ca.pem", Some((Require, Issuer))),
+            ("db.example.org/rooms?sslmode=prefer", Some((Prefer, Nothing))),
+            ("db.example.org/rooms?sslmode=require&port=1", Some((Require, Nothing))),
+            ("db.example.org/rooms?sslmode=require&sslrootcert=ca.pem", Some((Require, Issuer))),
+            ("db.example.org/rooms?sslmode=verify-ca", Some((Require, IssuerAndName))),
+            ("db.example.org/rooms?sslmode=disable", Some((Disable, Nothing))),
+            ("db.example.org/rooms?sslmode=sometimes", None),
+        ] {
+            let wanted = Wanted::parse(&format!("postgres://me:why?@{rest}"), |_| None).ok();
+            let found = wanted.map(|wanted| (wanted.config.get_ssl_mode(), wanted.check));
+            assert_eq!(found, expected, "{rest}");
+        }
+        assert!(Wanted::parse("mysql://me@localhost/rooms", |_| None).is_err());
     }
-}
 
-#[test]
-fn a_standby_a_silent_host_and_a_forgotten_connection_are_not_waited_for() {
-    let config = config("postgres://me@a.example.org,b.example.org/rooms").unwrap();
-    assert_eq!(config.get_target_session_attrs(), TargetSessionAttrs::ReadWrite);
-    assert!(config.get_connect_timeout().is_some_and(|time| *time < super::PATIENCE));
-    assert_eq!(config.get_keepalives_idle(), LONGEST_QUIET);
+    #[test]
+    fn the_url_comes_before_the_environment() {
+        let variable = |name: &str| (name == "PGSSLROOTCERT").then(|| "variable.pem".to_owned());
+        for (url, expected) in [
+            ("postgres://me@db.example.org/rooms", "variable.pem"),
+            ("postgres://me@db.example.org/rooms?sslrootcert=%2Fmy%20ca.pem", "/my ca.pem"),
+            ("host=db.example.org sslrootcert='ca.pem' user=me", "ca.pem"),
+        ] {
+            assert_eq!(Wanted::parse(url, variable).unwrap().roots.unwrap(), expected);
+        }
+        let missing = Address::with("postgres://me@db.example.org/rooms", variable).err().unwrap();
+        assert!(missing.to_string().contains("sslrootcert, variable.pem"), "{missing}");
+    }
+
+    #[test]
+    fn a_standby_a_silent_host_and_a_forgotten_connection_are_not_waited_for() {
+        let url = "postgres://me@a.example.org,b.example.org/rooms";
+        let config = Wanted::parse(url, |_| None).unwrap().config;
+        assert_eq!(config.get_target_session_attrs(), TargetSessionAttrs::ReadWrite);
+        assert!(config.get_connect_timeout().is_some_and(|time| *time < super::super::PATIENCE));
+        assert_eq!(config.get_keepalives_idle(), LONGEST_QUIET);
+    }
 }

@@ -10,6 +10,7 @@ use specsmith_sqlite::rusqlite::{self, Connection, Row};
 use terebyte_rooms::{BlobId, Hash, RoomId};
 
 use super::MIGRATIONS;
+use crate::Restored;
 
 /// Writes the rooms of `from`, as of one moment, to the new file `to`. Gives the objects that
 /// they name, which no relay ever deletes.
@@ -38,6 +39,26 @@ fn prune(copy: &Connection) -> rusqlite::Result<()> {
     )?;
     // Closing would do this too, and say nothing if it failed.
     copy.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")
+}
+
+/// Adds to the store `into` each room of `copy` that it lacks, in one transaction.
+pub(crate) fn merge(copy: &Path, into: &Path) -> io::Result<Restored> {
+    let copy = copy.to_str().ok_or_else(|| io::Error::other("its path is not UTF-8"))?;
+    using(into, |store| {
+        store.execute("ATTACH ? AS copy", [copy])?;
+        store.execute_batch("BEGIN IMMEDIATE")?;
+        let add = |table: &str, room: &str| {
+            let missing = format!("copy.{table} WHERE {room} NOT IN (SELECT id FROM main.rooms)");
+            store.execute(&format!("INSERT INTO main.{table} SELECT * FROM {missing}"), [])
+        };
+        for table in ["entries", "closed_doors", "blobs"] {
+            add(table, "room")?;
+        }
+        let added = add("rooms", "id")?;
+        let all: u32 = store.query_row("SELECT count(*) FROM copy.rooms", [], |row| row.get(0))?;
+        store.execute_batch("COMMIT")?;
+        Ok(Restored { added, kept: all as usize - added })
+    })
 }
 
 pub(crate) fn has_rooms(path: &Path) -> io::Result<bool> {
