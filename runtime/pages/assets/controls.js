@@ -1,10 +1,13 @@
 // Markup for the components of base.css.
 
+import { ignoreDoubleClicks } from "./clicks.js";
 import { h } from "./dom.js";
 import { icon } from "./icons.js";
 
 /** @import { Attributes, Child } from "./dom.js" */
 /** @import { IconName } from "./icons.js" */
+
+ignoreDoubleClicks();
 
 /**
  * @param {string} label
@@ -12,7 +15,7 @@ import { icon } from "./icons.js";
  * @param {{icon?: IconName, kind?: string}} [look] `kind` is primary, danger or quiet.
  */
 export function button(label, onclick, look = {}) {
-  const attributes = { type: "button", class: `button ${look.kind ?? ""}`, "aria-label": label, onclick };
+  const attributes = { type: "button", class: `button ${look.kind ?? ""}`, "aria-label": label, "data-once": true, onclick };
   return h("button", attributes, look.icon && icon(look.icon), h("span", {}, label));
 }
 
