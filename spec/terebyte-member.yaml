@@ -17,6 +17,7 @@ error_codes:
   not_found: The room has no such file, version, change, review or rule.
   overlap: Later changes overlap the one to undo.
   history_lost: The relay no longer holds all that this computer has seen of the room.
+  relay_unreachable: The room's relay does not answer.
   pairing_failed: The code is malformed, wrong or expired.
 
 types:
@@ -32,9 +33,14 @@ types:
       relay: {type: string, required: true, description: "`local`, or the addresses of its relay."}
       problem: {type: string, description: Why it cannot be brought up to date.}
       can_salvage: {type: boolean, description: "True if its relay has lost some of its history, so that `salvage` is the way on."}
+      backed_up: {type: string, description: When this computer last made a backup that holds its files.}
+      needs_backup: {type: boolean, description: "True if only this computer has its files, and no backup holds them as they are or were within a week."}
   Allowed:
     description: What a door lets an agent do. Change implies read.
     enum: [read, add, change]
+  DoorState:
+    description: An expired door can be extended. A closed one was revoked or replaced.
+    enum: [open, expired, closed]
   Door:
     description: An agent's way into a room.
     fields:
@@ -44,7 +50,7 @@ types:
       allow: {type: array, items: Allowed, required: true, description: What the agent may do.}
       review: {type: boolean, required: true, description: Whether its saves wait for the member.}
       until: {type: string, description: When it expires. Left out for never.}
-      state: {enum: [open, expired, closed], required: true, description: An expired door can be extended. A closed one was revoked or replaced.}
+      state: {type: DoorState, required: true, description: How it stands.}
   DoorChange:
     description: A door, just after a change to it.
     fields:
@@ -73,6 +79,7 @@ types:
       path: {type: string, required: true, description: The file.}
       by: {type: string, required: true, description: Its author.}
       door: {type: integer, minimum: 0, required: true, description: Its author's door.}
+      door_state: {type: DoorState, description: How that door stands now.}
       time: {type: string, required: true, description: When it was last saved.}
       size: {type: integer, minimum: 0, required: true, description: The bytes of the proposed file.}
       revision: {type: integer, minimum: 0, required: true, description: It grows when the author saves again.}
@@ -118,7 +125,8 @@ tools:
   salvage:
     description: >-
       Copy what can still be had of a room into a new one. Use it when a relay is behind this
-      computer, as after a restore. Doors, the board and earlier versions stay behind.
+      computer, as after a restore. It takes each file's newest version and the pinned rules.
+      Doors, notes, waiting reviews, deleted files and earlier versions stay behind.
     group: Rooms
     effect: write
     mcp: false
@@ -131,6 +139,7 @@ tools:
         copied: {type: integer, minimum: 0, required: true, description: How many files were copied.}
         older: {type: array, items: string, required: true, description: Files of which only an earlier version was left.}
         lost: {type: array, items: string, required: true, description: Files of which the relay has nothing.}
+        forked: {type: array, items: string, required: true, description: Files that were changed both before and after the restore. The later text is the newest version.}
 
   files:
     description: List the files and folders in one folder of a room.
@@ -141,9 +150,11 @@ tools:
     input:
       folder: {type: string, positional: true, description: "The folder. Default: the top."}
       deleted: {type: boolean, default: false, description: "List the deleted files instead, at any depth."}
-      matching: {type: string, maxLength: 1024, description: "List only the files whose path holds this text, at any depth. Case does not matter."}
+      matching: {type: string, maxLength: 1024, description: "List only the files whose path holds this text, at any depth. Case and accents do not matter."}
+      browse: {type: boolean, default: false, description: "List as a file manager does: f2 before f10, and the deleted files of one folder as one entry."}
     output:
       fields:
+        offline: {type: string, description: "Given if the relay is out of reach, so that this is the room as last seen. It says why."}
         next: {type: integer, minimum: 0, description: The `offset` of the next page.}
         entries:
           type: array
@@ -169,6 +180,7 @@ tools:
       path: {type: string, required: true, positional: true, description: The file.}
     output:
       fields:
+        offline: {type: string, description: "Given if the relay is out of reach, so that this is the room as last seen. It says why."}
         next: {type: integer, minimum: 0, description: The `offset` of the next page.}
         versions:
           type: array
@@ -240,6 +252,7 @@ tools:
       all: {type: boolean, default: false, description: List closed doors too.}
     output:
       fields:
+        offline: {type: string, description: "Given if the relay is out of reach, so that this is the room as last seen. It says why."}
         doors: {type: array, items: Door, required: true, description: Oldest first.}
 
   extend:
@@ -271,6 +284,7 @@ tools:
     uses: [room, offset, limit]
     output:
       fields:
+        offline: {type: string, description: "Given if the relay is out of reach, so that this is the room as last seen. It says why."}
         next: {type: integer, minimum: 0, description: The `offset` that gives older notes.}
         rules: {type: array, items: Post, required: true, description: What the member has pinned.}
         claims: {type: array, items: Post, required: true, description: Files that agents hold.}
@@ -326,9 +340,10 @@ tools:
     mcp: false
     uses: [room, offset, limit]
     input:
-      by: {type: string, description: "Only what this agent did: its name, fingerprint or door number."}
+      by: {type: string, description: "Only what this agent did: its name or fingerprint, or the number of just one of its doors."}
     output:
       fields:
+        offline: {type: string, description: "Given if the relay is out of reach, so that this is the room as last seen. It says why."}
         next: {type: integer, minimum: 0, description: The `offset` of the next page.}
         changes:
           type: array
@@ -342,6 +357,8 @@ tools:
               door: {type: integer, minimum: 0, required: true, description: Their door. The member's is 0.}
               what: {type: string, required: true, description: What they did.}
               path: {type: string, description: "The file, if it concerns just one."}
+              folder: {type: string, description: "The folder that holds the files, if it concerns several."}
+              until: {type: string, description: The time that it gave a door as its end.}
               version: {type: integer, minimum: 0, description: "The version of that file that it saved."}
               review: {type: integer, minimum: 0, description: The review that it opened or decided.}
               undone_by: {type: integer, minimum: 0, description: The change that undid it.}
@@ -369,6 +386,8 @@ tools:
     output:
       fields:
         next: {type: integer, minimum: 0, description: The `offset` of the next page.}
+        changes: {type: integer, minimum: 0, required: true, description: "How many files the undo changes, whether or not they overlap."}
+        deletes: {type: integer, minimum: 0, required: true, description: How many of those it deletes.}
         files:
           type: array
           required: true
@@ -386,6 +405,7 @@ tools:
     uses: [room, offset, limit]
     output:
       fields:
+        offline: {type: string, description: "Given if the relay is out of reach, so that this is the room as last seen. It says why."}
         next: {type: integer, minimum: 0, description: The `offset` of the next page.}
         reviews: {type: array, items: Review, required: true, description: Oldest first.}
 
@@ -423,4 +443,5 @@ tools:
     input:
       id: {type: integer, minimum: 0, required: true, positional: true, description: "The review's id, from `reviews`."}
       why: {type: string, positional: true, description: What to tell its author.}
+      revision: {type: integer, minimum: 0, description: "The `revision` that you read. If its author has saved again since, nothing is sent back."}
     output: Done

@@ -1,101 +1,19 @@
 import assert from "node:assert/strict";
 import { readFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";
-import { after, before, test } from "node:test";
-import { launch, newPage, until } from "./support/browser.js";
+import { appTest, member, openRoom, PASSPHRASE, setPassphrase } from "./support/app.js";
+import { until } from "./support/browser.js";
 import { newHome } from "./support/terebyte.js";
 
 const MARKUP = "<img src=x onerror=alert(1)>";
 const BRIEF = "Spring launch brief\n\nAudience: small bakeries\nBudget: 40,000\nLaunch: 12 April\n\nTone: warm and plain\n";
-const PASSPHRASE = "a long way round";
-
-let browser;
-before(async () => (browser = await launch()));
-after(() => browser.close());
-
-/** A new home and a browser to use it with. Both go when the test ends. */
-async function member(t) {
-  const [home, page] = [newHome(), await newPage(browser, { viewport: { width: 1240, height: 720 } })];
-  t.after(() => page.context().close().then(home.remove));
-  page.on("dialog", (dialog) => (page.problems.push(dialog.message()), dialog.dismiss()));
-  const press = (name, within = page) => within.getByRole("button", { name, exact: true }).last().click();
-  const sees = (text) => page.getByText(text).first().waitFor();
-  const ui = {
-    home, page, press, sees,
-    tab: (name) => page.locator(".tabs a", { hasText: name }).click(),
-    entry: (name) => page.locator(".entry").getByRole("link", { name, exact: true }),
-    /** With SHOTS naming a folder, keeps a picture of the page there. */
-    shot: (name) => process.env.SHOTS && page.screenshot({ path: join(process.env.SHOTS, `${name}.png`), animations: "disabled" }),
-    async open() {
-      const app = await home.startApp();
-      await page.goto(app.link);
-      return app;
-    },
-    /** Drags from the desktop, as the browser's own input. */
-    async drop(...files) {
-      const devtools = await page.context().newCDPSession(page);
-      for (const type of ["dragEnter", "dragOver", "dragOver", "drop"]) {
-        await devtools.send("Input.dispatchDragEvent", { type, x: 700, y: 500, data: { items: [], files, dragOperationsMask: 1 } });
-      }
-    },
-    async download(label) {
-      const [download] = await Promise.all([page.waitForEvent("download"), press(label)]);
-      return download.path();
-    },
-    async connect(name, { review = false } = {}) {
-      const { code, paired } = await home.pair(name);
-      await press("Connect an agent");
-      await page.getByLabel("The agent's name").fill(name);
-      assert.match(await page.locator("dialog .command").textContent(), new RegExp(`terebyte pair --name '?${name}'?$`));
-      await page.getByLabel("Pairing code").fill(code.toLowerCase());
-      await page.getByLabel("Until").selectOption("7d");
-      await page.getByLabel("Review its changes").setChecked(review);
-      await ui.shot("connect");
-      await press("Connect");
-      const agent = await paired();
-      await page.getByRole("dialog").getByText(agent.fingerprint).waitFor();
-      await ui.shot("connected");
-      await press("Close");
-      return agent;
-    },
-  };
-  return ui;
-}
-
-function appTest(name, body) {
-  test(name, async (t) => {
-    const ui = await member(t);
-    await body(ui, t).catch(async (error) => {
-      await ui.shot(`failed ${name}`);
-      throw error;
-    });
-    assert.deepEqual(ui.page.problems, []);
-  });
-}
-
-/** Opens the app on a room that holds these files, and returns it and the recovery words. */
-async function openRoom({ home, open, sees }, files) {
-  home.member("create", "Work");
-  home.member("put", "Work", home.folder("Drafts", files));
-  const app = await open();
-  await sees("Drafts");
-  return { app, words: home.member("words").trim() };
-}
-
-async function setPassphrase({ page, press, sees }) {
-  await page.getByRole("link", { name: "Backup and settings" }).click();
-  await press("Set a passphrase");
-  await page.getByLabel("New passphrase").fill(PASSPHRASE);
-  await page.getByLabel("The same again").fill(PASSPHRASE);
-  await press("Set passphrase");
-  await sees("Passphrase is on");
-}
 
 appTest("from first run to an agent's save, its undo, a review and a revoke", async (ui) => {
   const { home, page, press, sees, tab, entry, shot } = ui;
   await ui.open();
   await page.getByLabel("Name your first room").fill("Spring launch");
   await shot("welcome");
+  await page.getByLabel("Go without a passphrase").check();
   await page.keyboard.press("Enter");
   await page.locator(".words li").first().waitFor();
   await page.reload();
@@ -349,13 +267,18 @@ appTest("on a relay, an upload shows progress, the words alone recover it, and a
   await moved.press("I have used Terebyte before");
   await moved.page.getByLabel("Recovery words").fill(home.member("words"));
   await moved.page.getByLabel("Relay address").fill(relay.url);
+  await moved.choosePassphrase(moved.page.getByRole("dialog"));
   await moved.press("Recover");
+  await moved.press("Close");
   await moved.entry("Scans").waitFor();
 
   await relay.stop();
   await ui.drop(folder);
   await upload.getByRole("alert").getByText(relay.url).waitFor();
   await page.locator(".room > [role=alert]").getByText(relay.url).waitFor();
+  await sees("shown as this computer last saw it");
+  await ui.tab("Files");
+  await entry("Scans").waitFor();
   await shot("relay-down");
 });
 
@@ -380,19 +303,23 @@ appTest("a passphrase locks the app, and the words and a backup bring the rooms 
   assert.doesNotMatch(await page.locator("html").textContent(), /Drafts|Work/);
   await press("I forgot my passphrase");
   await page.getByLabel("Recovery words").fill(words);
+  await ui.choosePassphrase();
   await press("Recover");
   await sees("Drafts");
+  assert.throws(() => ui.home.member("rooms"), /locked/);
 
   const moved = await member(t);
   await moved.open();
   await moved.press("I have used Terebyte before");
   await moved.page.getByLabel("Backup file").first().setInputFiles(backup);
   await moved.page.getByLabel("Recovery words").fill("not my words");
+  await moved.page.getByRole("dialog").getByLabel("Go without a passphrase").check();
   await moved.press("Recover");
   await moved.page.getByRole("dialog").getByRole("alert").getByText(/word/).waitFor();
   await moved.shot("recover");
   await moved.page.getByLabel("Recovery words").fill(words.split(" ").map((word, index) => `${index + 1}. ${word}`).join("\n"));
   await moved.press("Recover");
+  await moved.press("Close");
   await moved.entry("Drafts").click();
   await moved.entry("Brief.txt").click();
   await moved.sees("Audience: small bakeries");

@@ -189,7 +189,7 @@ def terebyte(program: Path, scratch: Path, out: Path) -> None:
     user.run("member", "lock", typed=PASSPHRASE)
     (out / "passphrase").write_text(PASSPHRASE)
     (out / "locked").mkdir()
-    for name in ["member.json", "member.db.sealed"]:
+    for name in ["member.json", "member.db"]:
         shutil.copy(user.home / ".terebyte" / name, out / "locked")
     shared_store(program, scratch, out)
 

@@ -23,7 +23,8 @@ fn main() -> Result<()> {
     let Keys { seed, rooms } =
         serde_json::from_slice(&std::fs::read(home.path().join("member.json"))?)?;
     let access = rooms.into_iter().next().ok_or(Error::new("Create a room first."))?;
-    let cache = Cache::open(&home.path().join("member.db"))?;
+    let scratch = tempfile::tempdir_in(home.path())?;
+    let cache = Cache::open(&scratch.path().join("cache.db"))?;
     let relay = Settings { home, relay: None, relay_token: None }.relay_at(&access.relay);
     let replica = Replica::open(&cache, relay, Arc::new(Identity::new(&seed)), access);
     let content = replica.upload(&b"One of many.\n"[..])?;

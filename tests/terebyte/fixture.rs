@@ -156,7 +156,7 @@ impl Relay {
     }
 
     #[track_caller]
-    fn start_in(home: Home, address: &str) -> Self {
+    pub fn start_in(home: Home, address: &str) -> Self {
         let process = Process::spawn(home.command(TEREBYTE).args(["relay", "--listen", address]));
         let pattern = Regex::new(r"http://127\.0\.0\.1:\d+").unwrap();
         let url = pattern.find(&process.read_line()).unwrap().as_str().to_owned();

@@ -20,8 +20,8 @@ fn locked(sample: &Path) -> Computer {
     let passphrase = fs::read_to_string(sample.join("passphrase")).unwrap();
     let computer = Computer { home: Home::new().env("TEREBYTE_PASSPHRASE", passphrase) };
     samples::copy(&sample.join("home"), &computer.state());
-    samples::copy(&sample.join("locked"), &computer.state());
     fs::remove_file(computer.state().join("member.db")).unwrap();
+    samples::copy(&sample.join("locked"), &computer.state());
     computer
 }
 
@@ -64,9 +64,42 @@ fn a_home_is_whole_and_its_doors_go_on_as_they_were() {
 fn a_locked_home_is_whole() {
     for sample in samples::of("terebyte") {
         let computer = locked(&sample);
+        computer.home.write(".terebyte/.member.db.draftA1b2C3", "Plans");
+        assert_whole(&computer, &sample);
+        for file in fs::read_dir(computer.state()).unwrap().flatten() {
+            if file.file_name().to_string_lossy().contains("member") {
+                let bytes = fs::read(file.path()).unwrap().escape_ascii().to_string();
+                assert!(
+                    !bytes.contains("Plans") && file.file_name() != "member.db.sealed",
+                    "{file:?}"
+                );
+            }
+        }
         computer.member(&["unlock"]);
         assert_whole(&computer, &sample);
     }
+}
+
+/// Without its relay, only the cache can tell what a room holds.
+#[test]
+fn a_cache_keeps_what_it_has_seen_when_it_is_encrypted() {
+    for sample in samples::of("terebyte") {
+        for computer in [restored(&sample), locked(&sample)] {
+            fs::remove_dir_all(computer.state().join("relay")).unwrap();
+            let room = computer.member_json(&["rooms"])["rooms"][0].take();
+            assert!(room["name"] == "Plans" && room["files"].as_u64() > Some(0), "{room}");
+        }
+    }
+}
+
+#[test]
+fn a_cache_that_an_older_program_has_open_is_left_to_it() {
+    let sample = &samples::of("terebyte")[0];
+    let computer = restored(sample);
+    let older = terebyte_core::Cache::open(&computer.state().join("member.db")).unwrap();
+    assert!(computer.member_refused(&["rooms"]).contains("Close it and try again"));
+    drop(older);
+    assert_whole(&computer, sample);
 }
 
 /// With no cache, every entry is replayed by today's rules.

@@ -176,3 +176,25 @@ fn an_expired_door_rotates_the_key_and_can_still_be_extended() {
     let read = || agent.call("files_read", json!({"path": "later.txt"}));
     wait_until("the door to open", || read().text().starts_with("written meanwhile"));
 }
+
+#[test]
+fn an_agents_activity_covers_its_earlier_doors_and_a_doors_number_only_that_door() {
+    let computer = Computer::with_room("R");
+    let mut doors = Vec::new();
+    for path in ["first.md", "second.md"] {
+        doors.push(computer.admit(&computer, "Claude", "R", FULL)["door"].to_string());
+        computer.client("Claude").call("files_write", json!({"path": path, "text": "x"})).ok();
+    }
+    let paths = |flags: &[&str]| {
+        let listed = computer.member_json(&[&["activity", "R", "--by"], flags].concat());
+        listed["changes"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|row| row["path"].clone())
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(paths(&["Claude"]), ["second.md", "first.md"]);
+    assert_eq!(paths(&["Claude", "--offset", "1"]), ["first.md"]);
+    assert_eq!(paths(&[&doors[0]]), ["first.md"]);
+}

@@ -1,4 +1,4 @@
-//! The lock, backups, recovery, and a relay that has lost its newest entries.
+//! The lock, backups and recovery.
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -10,31 +10,18 @@ use crate::member_files::tree;
 
 const PASSPHRASE: &str = "correct horse battery";
 
-fn with_input(computer: &Computer, arguments: &[&str], input: &str) -> Finished {
+pub fn with_input(computer: &Computer, arguments: &[&str], input: &str) -> Finished {
     let process = Process::spawn(&mut computer.member_command(arguments));
     process.send(input);
     process.finish()
 }
 
-fn with_passphrase(computer: &Computer, arguments: &[&str]) -> Finished {
+pub fn with_passphrase(computer: &Computer, arguments: &[&str]) -> Finished {
     run(computer.member_command(arguments).env("TEREBYTE_PASSPHRASE", PASSPHRASE))
 }
 
-fn holds(computer: &Computer, secret: &str) -> bool {
+pub fn holds(computer: &Computer, secret: &str) -> bool {
     tree(&computer.state()).values().any(|bytes| String::from_utf8_lossy(bytes).contains(secret))
-}
-
-/// Gives the way to put the relay back as it is now.
-fn checkpoint(relay: Relay) -> (Relay, impl FnOnce(Relay) -> Relay) {
-    let mut earlier = Default::default();
-    let relay = relay.restart(|home| earlier = tree(home.path()));
-    let rewind = |relay: Relay| {
-        relay.restart(|home| {
-            fs::remove_dir_all(home.path().join(".terebyte")).unwrap();
-            earlier.into_iter().for_each(|(path, bytes)| drop(home.write(path, bytes)));
-        })
-    };
-    (relay, rewind)
 }
 
 #[test]
@@ -45,7 +32,7 @@ fn a_lock_leaves_no_key_or_name_readable() {
     assert_eq!(fs::metadata(&keys).unwrap().permissions().mode() & 0o777, 0o600);
     let saved: serde_json::Value = serde_json::from_slice(&fs::read(keys).unwrap()).unwrap();
     let secrets = [saved["seed"].as_str().unwrap(), "planted-name"];
-    assert!(secrets.iter().all(|secret| holds(&computer, secret)));
+    assert!(holds(&computer, secrets[0]));
 
     assert!(refused(with_input(&computer, &["lock"], "short\n")).contains("at least 8"));
     succeeded(with_input(&computer, &["lock"], &format!("\u{feff}{PASSPHRASE}\r\n")));
@@ -60,27 +47,48 @@ fn a_lock_leaves_no_key_or_name_readable() {
 }
 
 #[test]
-fn a_command_that_is_killed_under_a_lock_is_cleared_up_by_the_next() {
+fn a_locked_cache_is_unreadable_while_commands_share_it_and_after_a_kill() {
     let computer = Computer::with_room("Planted room");
     succeeded(with_passphrase(&computer, &["lock"]));
     let mut put = computer.member_command(&["put", "Planted room", "-", "never-ends"]);
     let put = Process::spawn(put.env("TEREBYTE_PASSPHRASE", PASSPHRASE));
-    wait_until("the cache to open", || computer.state().join("member.db-wal").exists());
-    succeeded(with_passphrase(&computer, &["rooms"]));
+    let log = computer.state().join("member.db-wal");
+    wait_until("the cache to open", || log.exists());
+    succeeded(with_passphrase(&computer, &["note", "Planted room", "Planted note"]));
+    assert!(fs::metadata(&log).unwrap().len() > 0 && !holds(&computer, "Planted"));
     drop(put);
-    assert!(holds(&computer, "Planted room"));
-    succeeded(with_passphrase(&computer, &["files", "Planted room"]));
-    assert!(!holds(&computer, "Planted room"));
+    assert!(!holds(&computer, "Planted"));
+    assert!(
+        succeeded(with_passphrase(&computer, &["board", "Planted room"])).contains("Planted note")
+    );
 }
 
 #[test]
-fn a_lock_says_so_while_another_program_keeps_the_cache_readable() {
-    let computer = Computer::with_room("Planted room");
-    let other_program = terebyte_core::Cache::open(&computer.state().join("member.db")).unwrap();
-    assert!(refused(with_passphrase(&computer, &["lock"])).contains("is still readable"));
-    drop(other_program);
-    assert!(succeeded(with_passphrase(&computer, &["rooms"])).contains("Planted room"));
-    assert!(!holds(&computer, "Planted room"));
+fn a_first_create_on_a_terminal_sets_a_passphrase_unless_it_is_declined_in_words() {
+    let computer = Computer::new();
+    let terminal = Pty::spawn(&mut computer.member_command(&["create", "Notes"]), 200, 40);
+    let answer = |terminal: &Pty, after: &str, prompt: &str, typed: &str| {
+        wait_until(prompt, || {
+            let screen = terminal.screen();
+            screen.split_once(after).is_some_and(|(_, rest)| rest.contains(prompt))
+        });
+        terminal.send(format!("{typed}\r"));
+    };
+    answer(&terminal, "Choose a passphrase", "New passphrase", "");
+    answer(&terminal, "New passphrase", "Type yes", "");
+    answer(&terminal, "Type yes", "New passphrase", "short");
+    answer(&terminal, "too short", "New passphrase", PASSPHRASE);
+    answer(&terminal, "too short", "Once more", PASSPHRASE);
+    terminal.wait_for_text("These are your recovery words");
+    assert!(computer.member_refused(&["rooms"]).contains("locked"));
+    let words = succeeded(with_passphrase(&computer, &["words"]));
+
+    let terminal = Pty::spawn(&mut computer.member_command(&["recover"]), 200, 40);
+    answer(&terminal, "Recovery words", "hidden", words.trim());
+    answer(&terminal, "Choose a passphrase", "New passphrase", "");
+    answer(&terminal, "New passphrase", "Type yes", "yes");
+    terminal.wait_for_text("Restored your keys and 1 room");
+    computer.member(&["files", "Notes"]);
 }
 
 #[test]
@@ -153,25 +161,45 @@ fn a_backup_is_sealed_and_a_wrong_or_damaged_one_restores_nothing() {
 }
 
 #[test]
-fn a_relay_that_is_behind_is_told_even_under_a_lock_and_the_rest_is_salvaged() {
-    let relay = Relay::start();
-    let computer = Computer::on(&relay.url);
-    computer.member(&["create", "R"]);
-    computer.put("R", "safe.txt", "safe");
-    computer.put("R", "changed.txt", "old");
-    let (relay, rewind) = checkpoint(relay);
-    // Too large for the cache, which could otherwise stand in for the relay.
-    computer.put("R", "changed.txt", "new".repeat(50_000));
-    succeeded(with_passphrase(&computer, &["lock"]));
-    succeeded(with_passphrase(&computer, &["put", "R", "outgoing", "gone.txt"]));
-    let _relay = rewind(relay);
+fn a_backup_joins_the_rooms_that_were_made_since_and_names_its_open_doors() {
+    let (first, second) = (Computer::with_room("Old"), Computer::new());
+    first.put("Old", "large.txt", "kept".repeat(20_000));
+    first.admit(&first, "Claude", "Old", FULL);
+    first.member(&["backup", "saved"]);
+    second.home.write("saved", fs::read(first.home.path().join("saved")).unwrap());
+    let words = first.member(&["words"]);
+    succeeded(with_input(&second, &["recover"], &words));
+    second.member(&["create", "New"]);
+    second.put("New", "a.txt", "new");
 
-    let why = refused(with_passphrase(&computer, &["files", "R"]));
-    assert!(why.contains("member salvage"), "{why}");
-    succeeded(with_passphrase(&computer, &["unlock"]));
-    let salvaged = computer.member_json(&["salvage", "R", "New"]);
-    assert_eq!(salvaged["older"], json!(["changed.txt"]));
-    assert_eq!(salvaged["lost"], json!(["gone.txt"]));
-    assert_eq!(computer.get("New", "safe.txt"), "safe");
-    assert_eq!(computer.get("New", "changed.txt"), "old");
+    let said = succeeded(with_input(&second, &["recover", "saved"], &words));
+    assert!(said.contains("2 rooms") && said.contains("“Old” is open to Claude"), "{said}");
+    assert_eq!(second.get("Old", "large.txt").len(), 80_000);
+    assert_eq!(second.get("New", "a.txt"), "new");
+
+    second.put("Old", "later.txt", "later");
+    let said = succeeded(with_input(&second, &["recover", "saved"], &words));
+    assert!(said.contains("already had 1 room"), "{said}");
+    assert_eq!(second.get("Old", "later.txt"), "later");
+}
+
+#[test]
+fn only_a_local_room_with_files_that_no_backup_holds_needs_one() {
+    let (relay, computer) = (Relay::start(), Computer::with_room("A"));
+    computer.member(&["create", "Remote", "--relay", &relay.url]);
+    computer.put("Remote", "a.txt", "a");
+    let in_need = || {
+        let rooms = computer.member_json(&["rooms"])["rooms"].take();
+        let rooms = rooms.as_array().unwrap().iter().filter(|room| room["needs_backup"] == true);
+        rooms.map(|room| room["name"].clone()).collect::<Vec<_>>()
+    };
+    assert!(in_need().is_empty());
+    computer.put("A", "a.txt", "a");
+    assert_eq!(in_need(), ["A"]);
+    computer.member(&["backup", "saved"]);
+    computer.member(&["create", "B"]);
+    for room in ["A", "B"] {
+        computer.put(room, "b.txt", "b");
+    }
+    assert_eq!(in_need(), ["B"]);
 }

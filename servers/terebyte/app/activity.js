@@ -5,6 +5,7 @@ import { h } from "/shared/dom.js";
 import { openDialog, toast } from "/shared/overlays.js";
 import { diffPage } from "./diff.js";
 import { action, pagedPanel } from "./panel.js";
+import { localTimes } from "./refusals.js";
 import { linkTo } from "./routes.js";
 import { ask, tell } from "./server.js";
 import { count, timeTag } from "./words.js";
@@ -21,17 +22,28 @@ const loss = ({ path, lost }) => h("section", { class: "stack", "aria-label": pa
     !!lost.next && h("p", { class: "muted" }, `… and ${count(lost.total_lines - lost.next, "more line")}`)));
 
 /**
+ * @param {number} changes How many files an undo changes.
+ * @param {number} deletes How many of those it deletes.
+ */
+function extent(changes, deletes) {
+  if (deletes === changes) return changes === 1 ? "Undoing deletes the file." : `Undoing deletes all ${count(changes, "file")} that this change added.`;
+  return `Undoing changes ${count(changes, "file")} in all${deletes ? `, and deletes ${deletes.toLocaleString()} of them` : ""}.`;
+}
+
+/**
  * @param {string} room
  * @param {Change} change
  */
-async function undo(room, { change, path }) {
+async function undo(room, { change, path, folder }) {
+  const done = `Undid the change${path ? ` to “${path}”` : folder ? ` in “${folder}”` : ""}.`;
   /** @param {boolean} force */
-  const run = (force) => tell("undo", { room, change, force }).then(() => toast(`Undid the change${path ? ` to “${path}”` : ""}.`));
+  const run = (force) => tell("undo", { room, change, force }).then(() => toast(done));
   await run(false).catch(async (error) => {
     if (!(error instanceof Refusal) || error.code !== "overlap") throw error;
-    const { files, next } = await ask("overlaps", { room, change, limit: OVERLAPS_SHOWN });
+    const { files, next, changes, deletes } = await ask("overlaps", { room, change, limit: OVERLAPS_SHOWN });
     openDialog({ title: "Later changes overlap this one", action: "Undo anyway", danger: true, submit: () => run(true) },
-      h("p", {}, "Undoing puts each file below back as it was before this change, and takes the later changes out with it. Every version is kept."),
+      (changes > 1 || deletes > 0) && h("p", { class: "notice warn" }, extent(changes, deletes)),
+      h("p", {}, "Each file below goes back to how it was before this change, and loses the later changes. Every version is kept."),
       ...files.map(loss), !!next && h("p", { class: "muted" }, "More files overlap than are shown here."));
   });
 }
@@ -42,13 +54,16 @@ async function undo(room, { change, path }) {
  * @param {boolean} named
  */
 function changeRow(room, change, named) {
-  const { by, what, path, version } = change;
+  const { by, path, folder, version } = change;
+  const what = change.until ? localTimes(change.what) : change.what;
   const isProposal = change.review !== undefined && change.door !== MEMBERS_DOOR;
   const href = linkTo(isProposal ? { room, tab: "reviews" } : { room, file: path, version: version?.toString(), show: version ? "changes" : undefined });
   const file = path && h("a", { class: "link", href, "data-key": `file ${change.change}` }, path);
+  const place = folder && h("p", { class: "muted" }, "in ",
+    h("a", { class: "link", href: linkTo({ room, folder, show: what.startsWith("deleted") ? "deleted" : undefined }), "data-key": `folder ${change.change}` }, folder));
   return h("li", { class: "change row" },
     h("div", { class: "grow" },
-      h("p", { class: "said" }, named && h("b", {}, h("bdi", {}, by), " "), what), file),
+      h("p", { class: "said" }, named && h("b", {}, h("bdi", {}, by), " "), what), file, place),
     timeTag(change.time),
     h("span", { class: "undo" },
       change.undone_by !== undefined && h("span", { class: "badge plain" }, "Undone"),

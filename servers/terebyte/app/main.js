@@ -4,7 +4,7 @@ import { signIn, signInCode } from "/shared/api.js";
 import { emptyState } from "/shared/controls.js";
 import { h, redraw } from "/shared/dom.js";
 import { applyTheme } from "/shared/theme.js";
-import { firstRunScreen, owesWords, wordsScreen } from "./account/first-run.js";
+import { firstRunScreen, wordsScreen } from "./account/first-run.js";
 import { unlockScreen } from "./account/lock.js";
 import { goLive, on, state } from "./server.js";
 import { createShell } from "./shell.js";
@@ -47,8 +47,7 @@ document.body.prepend(offline, root);
 addEventListener("hashchange", () => signInCode() && location.reload());
 on("change", () => {
   offline.hidden = state.link !== "offline";
-  const keys = state.keys?.state ?? "connecting";
-  show(state.link === "signed-out" ? "signed-out" : keys === "open" && owesWords() ? "words" : keys);
+  show(state.link === "signed-out" ? "signed-out" : (state.keys?.state ?? "connecting"));
 });
 
 const outcome = await signIn();

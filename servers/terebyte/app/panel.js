@@ -1,10 +1,9 @@
 // A part of a view that keeps itself up to date, and is redrawn only when its data differs.
 
-import { oneAtATime, Refusal } from "/shared/api.js";
+import { oneAtATime } from "/shared/api.js";
 import { button, emptyState } from "/shared/controls.js";
 import { h, redraw } from "/shared/dom.js";
 import { messageOf, toast } from "/shared/overlays.js";
-import { HISTORY_LOST } from "./words.js";
 
 /** @import { Child } from "/shared/dom.js" */
 /** @import { IconName } from "/shared/icons.js" */
@@ -16,14 +15,17 @@ import { HISTORY_LOST } from "./words.js";
  * @param {(data: Data) => Child[]} draw
  */
 export function panel(className, load, draw) {
-  const element = h("div", { class: className }, h("p", { class: "loading muted" }, "Loading…"));
+  const element = h("div", { class: className, tabindex: -1 }, h("p", { class: "loading muted" }, "Loading…"));
   /** @type {() => Promise<void>} */
   const refresh = oneAtATime(async () => {
     try {
       const data = await load();
+      const heldFocus = element.contains(document.activeElement);
       redraw(element, [data, new Date().toDateString()], () => draw(data));
+      // The focus stays in the list, but on no other row's button, which the next key would press.
+      if (heldFocus && document.activeElement === document.body) element.focus({ preventScroll: true });
     } catch (error) {
-      const why = error instanceof Refusal && error.code === "history_lost" ? HISTORY_LOST : messageOf(error);
+      const why = messageOf(error);
       redraw(element, why, () => [emptyState("alert", "This cannot be shown", [why], action("Try again", "retry", refresh))]);
     }
   });
@@ -39,21 +41,35 @@ export function panel(className, load, draw) {
  * @param {(page: Page) => Child[]} draw
  */
 export function pagedPanel(className, [back, forward], load, draw) {
-  let offsets = [0];
-  const view = panel(className, async () => ({ number: offsets.length, page: await load(offsets.at(-1) ?? 0) }), ({ number, page }) => {
+  let [offsets, turns] = [[0], 0];
+
+  /** A page that has lost its last row gives way to the one before. */
+  async function loadPage() {
+    for (;;) {
+      const trail = offsets;
+      const page = await load(trail.at(-1) ?? 0);
+      const hasRows = Object.values(page).some((rows) => Array.isArray(rows) && rows.length > 0);
+      if (hasRows || trail.length === 1) return { number: trail.length, page };
+      if (offsets === trail) offsets = trail.slice(0, -1);
+    }
+  }
+
+  const view = panel(className, loadPage, ({ number, page }) => {
     const earlier = action(back, "back", () => turnTo(offsets.slice(0, -1)));
     const later = action(forward, "forward", () => turnTo([...offsets, page.next ?? 0]));
     [earlier.disabled, later.disabled] = [number === 1, !page.next];
+    earlier.dataset.repeats = later.dataset.repeats = "";
     const pager = h("nav", { class: "pager row", "aria-label": "Pages" }, earlier, h("span", { class: "muted small" }, `Page ${number}`), later);
     return [...draw(page), (number > 1 || !!page.next) && pager];
   });
 
   /** @param {number[]} trail */
   async function turnTo(trail) {
+    const turn = ++turns;
     offsets = trail;
     view.element.ariaBusy = "true";
     await view.refresh();
-    if (offsets === trail) view.element.ariaBusy = null;
+    if (turns === turn) view.element.ariaBusy = null;
     if (view.element.getBoundingClientRect().top < 0) view.element.scrollIntoView();
   }
   return { ...view, restart: () => turnTo([0]) };

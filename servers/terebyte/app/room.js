@@ -3,6 +3,7 @@
 import { button, field, input } from "/shared/controls.js";
 import { fill, h, redraw } from "/shared/dom.js";
 import { openDialog } from "/shared/overlays.js";
+import { backupNotice } from "./account/backup.js";
 import { activityView } from "./activity.js";
 import { agentsView } from "./agents/cards.js";
 import { connectAgent } from "./agents/connect.js";
@@ -11,9 +12,10 @@ import { fileView } from "./files/file.js";
 import { folderView } from "./files/folder.js";
 import { action } from "./panel.js";
 import { reviewsView } from "./reviews.js";
+import { plain } from "./refusals.js";
 import { here, linkTo } from "./routes.js";
 import { refresh, roomById, tell } from "./server.js";
-import { count, HISTORY_LOST } from "./words.js";
+import { count } from "./words.js";
 
 /** @import { Room, View } from "./types.js" */
 
@@ -30,9 +32,10 @@ const TABS = [
 function salvage({ id, name }) {
   const newName = input({ required: true, value: `${name} (copy)` });
   async function submit() {
-    /** @type {{copied: number, older: string[], lost: string[]}} */
-    const { copied, older, lost } = await tell("salvage", { room: id, new_room: newName.value.trim() });
-    const lines = [...older.map((path) => `Earlier version: ${path}`), ...lost.map((path) => `Lost: ${path}`)];
+    /** @type {{copied: number, older: string[], lost: string[], forked: string[]}} */
+    const { copied, older, lost, forked } = await tell("salvage", { room: id, new_room: newName.value.trim() });
+    const lines = [...older.map((path) => `Earlier version: ${path}`), ...lost.map((path) => `Lost: ${path}`),
+      ...forked.map((path) => `Changed on both sides, so check its versions: ${path}`)];
     const summary = `The new room has ${count(copied, "file")}. Connect your agents to it again.`;
     openDialog({ title: "The room was copied" }, h("p", {}, summary), lines.length > 0 && h("pre", { class: "command" }, lines.join("\n")));
   }
@@ -49,6 +52,7 @@ export function roomView(id) {
   const title = h("h1", { class: "grow clip" });
   const tabs = h("nav", { class: "tabs", "aria-label": "Parts of the room" });
   const problem = h("div", { class: "notice warn offline row wrap", role: "alert" });
+  const backup = h("div", { class: "notice plain offline row wrap", role: "status" });
   const body = h("div", { class: "view scroll", tabindex: -1 });
   const connect = button("Connect an agent", () => connectAgent(id), { icon: "agent", kind: "primary" });
   /** @type {{hash: string, view: View} | undefined} */
@@ -63,17 +67,21 @@ export function roomView(id) {
       h("a", { href: linkTo({ tab }), "data-key": label, "aria-current": String(tab === chosen.tab) }, label,
         tally && !!room[tally] && h("span", { class: tally === "reviews" ? "count accent" : "muted small" }, room[tally].toLocaleString()))));
     redraw(problem, room.problem ?? "", () => room.problem ? [
-      h("span", { class: "grow" }, room.can_salvage ? HISTORY_LOST : room.problem), action("Try again", "room", refresh),
+      h("span", { class: "grow" }, plain(room.problem), !room.can_salvage && " The room is shown as this computer last saw it."),
+      action("Try again", "room", refresh),
       !!room.can_salvage && action("Copy to a new room", "", () => salvage(room)),
     ] : []);
-    if (shown?.hash === location.hash) return;
+    redraw(backup, [room.needs_backup, room.backed_up, chosen.tab], () => (room.needs_backup && !chosen.tab ? backupNotice(room) : []));
+    // A search changes the address, but not the view.
+    const hash = linkTo({ ...here(), find: undefined });
+    if (shown?.hash === hash) return shown.view.update?.();
     const heldFocus = body.contains(document.activeElement);
-    shown = { hash: location.hash, view: chosen.create(id) };
+    shown = { hash, view: chosen.create(id) };
     fill(body, shown.view.element);
     body.scrollTop = 0;
     if (heldFocus) body.focus();
     shown.view.refresh();
   }
-  const element = h("div", { class: "view room" }, h("header", { class: "bar row" }, title, connect), tabs, problem, body);
+  const element = h("div", { class: "view room" }, h("header", { class: "bar row" }, title, connect), tabs, problem, body, backup);
   return { element, update, refresh: () => shown?.view.refresh() };
 }

@@ -7,6 +7,7 @@
  * @property {string} [folder]
  * @property {string} [file]
  * @property {string} [version]
+ * @property {string} [find] What is typed in a folder's search.
  * @property {string} [show] `deleted` for a folder, `changes` for a file.
  */
 

@@ -3,6 +3,7 @@
 import { button, emptyState } from "/shared/controls.js";
 import { fill, h } from "/shared/dom.js";
 import { frame } from "/shared/frame.js";
+import { recoverRooms } from "./account/recover.js";
 import { safetyView } from "./account/safety.js";
 import { listenForDrops } from "./files/drop.js";
 import { roomView } from "./room.js";
@@ -13,7 +14,7 @@ import { createSidebar, newRoom } from "./sidebar.js";
 
 /** @import { View } from "./types.js" */
 
-/** Nothing announces that a door or a claim has run out, so that is looked for this often. */
+/** Nothing announces that a claim has run out, or a room made elsewhere, so those are looked for this often. */
 const REFRESH_MS = 30_000;
 
 /**
@@ -33,8 +34,8 @@ function chosenView() {
     history.replaceState(null, "", linkTo({ room: state.rooms[0].id }));
     return chosenView();
   }
-  const advice = "A room holds files that belong together. You choose which agents may open each one.";
-  return ["none", () => still(emptyState("folder", "No rooms yet", [advice], button("New room", newRoom, { kind: "primary" })))];
+  const advice = "A room holds files that belong together. You choose which agents may open each one. If you had rooms before, recover them from a backup or a relay.";
+  return ["none", () => still(emptyState("folder", "No rooms yet", [advice], button("New room", newRoom, { kind: "primary" }), button("Recover rooms", () => recoverRooms())))];
 }
 
 /** @param {HTMLElement} root */

@@ -2,10 +2,6 @@
 
 import { h } from "/shared/dom.js";
 
-/** The server's words for this speak to a terminal. */
-export const HISTORY_LOST = "This room's relay lacks changes that this computer has seen. It lost data, was restored from an " +
-  "older backup, or is hiding them. Bring its latest data back, or copy the files to a new room.";
-
 /**
  * @param {number} number
  * @param {string} noun

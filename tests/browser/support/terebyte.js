@@ -2,7 +2,7 @@
 
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, mkdirSync, mkdtempSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { until } from "./browser.js";
@@ -20,11 +20,11 @@ export function newHome() {
     const ended = once(child, "close");
     let output = "";
     for (const stream of [child.stdout, child.stderr]) stream.on("data", (data) => (output += data));
-    const stop = () => (child.kill(), ended);
+    const stop = () => (child.kill(), child.kill("SIGCONT"), ended);
     closers.push(stop);
     const printed = (pattern) =>
       until(() => pattern.exec(output)?.[1]).catch(() => Promise.reject(new Error(`No ${pattern} in: ${output}`)));
-    return { stop, printed };
+    return { stop, printed, signal: (name) => child.kill(name), ended };
   }
 
   return {
@@ -39,6 +39,10 @@ export function newHome() {
         rmSync(store, { recursive: true });
         renameSync(copy, store);
       };
+    },
+    async relayMetrics() {
+      const { url } = JSON.parse(readFileSync(join(home, ".terebyte/relay/address.json"), "utf8"));
+      return (await fetch(`${url}/metrics`)).text();
     },
     member: (...args) => run("member", ...args),
     /** Gives the first room `Many/file-000000.txt` and so on, sooner than `put` would. */
@@ -55,6 +59,7 @@ export function newHome() {
     async pair(name) {
       const pairing = start("pair", "--name", name);
       return {
+        ...pairing,
         code: await pairing.printed(/Pairing code: (\S+)\n/),
         async paired() {
           const fingerprint = await pairing.printed(/This agent's fingerprint is (.+?)\./);

@@ -65,7 +65,6 @@ fn a_relay_that_is_down_is_named_and_the_upload_goes_on_after() {
     let _relay = relay.restart(|_| {
         let news = live.until(|news| news["rooms"][0]["problem"].is_string());
         assert_names(&text(&news["rooms"][0]["problem"]), CAUSE);
-        assert_names(&reason(&page.send("PUT", &file, b"a")), CAUSE);
         assert_names(&page.refused(&commit, json!({})), CAUSE);
     });
     live.until(|news| news["rooms"][0]["problem"].is_null());

@@ -1,6 +1,5 @@
 //! Signing in, first run, the lock, backup and recovery.
 
-use rustix::process::{Pid, Signal, kill_process};
 use specsmith_testing::{http_request, json};
 use tokio_tungstenite::tungstenite::Message;
 
@@ -37,14 +36,22 @@ fn first_run_gives_words_that_open_a_backup_on_another_computer() {
     let (old, new) = (Computer::new(), Computer::new());
     let page = Page::open(&old);
     assert_eq!(page.state()["state"], "first_run");
-    let words = text(&page.call("create", json!({"room": ROOM}))["recovery_words"]);
-    assert_eq!(page.post("/words", json!({}))["words"], words);
+    assert_names(
+        &page.refused("/first-run", json!({"room": " ", "passphrase": PASSPHRASE})),
+        "name",
+    );
+    assert_eq!(page.state()["state"], "first_run");
+    assert_eq!(page.post("/first-run", json!({"room": ROOM}))["state"], "words");
+    assert_names(&page.refused("/first-run", json!({"room": "Other"})), "another member");
+    let words = text(&page.post("/words", json!({}))["words"]);
+    assert_eq!(page.post("/words/confirm", json!({}))["state"], "open");
     page.upload(&[("a.txt", b"kept")]);
     let (before, backup) = (page.state(), page.fetch(&page.post("/backups", json!({}))));
 
     let page = Page::open(&new);
     let recover = |words: &str, backup: &[u8]| {
-        page.send("POST", "/recover", &[words.as_bytes(), b"\n", backup].concat())
+        let line = format!("{}\n", json!({"words": words}));
+        page.send("POST", "/recover", &[line.as_bytes(), backup].concat())
     };
     assert_names(&reason(&recover("not the words", &backup)), "words");
     assert_names(&reason(&recover(&words, &backup[..backup.len() - 1])), "cut short");
@@ -61,15 +68,15 @@ fn the_words_alone_bring_back_rooms_on_a_relay() {
     let words = text(&old.member_json(&["create", ROOM])["recovery_words"]);
     old.put(ROOM, "a.txt", "kept");
     let page = Page::open(&new);
-    let recovered = page.send("POST", &format!("/recover?relay={}", relay.url), words.as_bytes());
-    assert_eq!(recovered["state"], "open");
+    let secrets = json!({"words": words, "passphrase": PASSPHRASE});
+    let recovered = page.post(&format!("/recover?relay={}", relay.url), secrets);
+    assert_eq!((&recovered["state"], &recovered["has_passphrase"]), (&json!("open"), &json!(true)));
     assert_eq!(page.paths(json!({})), ["a.txt"]);
 }
 
 #[test]
-fn locking_or_stopping_the_app_seals_the_cache() {
+fn locking_the_app_forgets_the_keys_and_what_was_under_way() {
     let computer = Computer::with_room(ROOM);
-    let in_clear = || ["member.db", "member.db-wal"].map(|n| computer.state().join(n).exists());
     let (page, secret) = (Page::open(&computer), json!({"passphrase": PASSPHRASE}));
     let mut live = page.live();
     page.upload(&[("a.txt", b"kept")]);
@@ -78,8 +85,8 @@ fn locking_or_stopping_the_app_seals_the_cache() {
 
     let offer = page.post("/downloads", json!({"room": ROOM, "path": "a.txt"}));
     page.begin(&[("unfinished.txt", b"x")]);
-    assert_eq!(page.post("/lock", json!({}))["state"], "locked");
-    assert_eq!(in_clear(), [false; 2]);
+    assert_names(&page.refused("/lock", json!({})), "uploading:");
+    assert_eq!(page.post("/lock", json!({"force": true}))["state"], "locked");
     assert_eq!(live.until(|news| news["state"] == "locked")["rooms"], json!([]));
     assert_eq!(page.request("GET", &text(&offer["url"]), "").status, 404);
     assert_names(&reason(&page.call("rooms", json!({}))), "locked:");
@@ -88,9 +95,8 @@ fn locking_or_stopping_the_app_seals_the_cache() {
 
     assert_eq!(page.post("/unlock", secret.clone())["state"], "open");
     assert_eq!(page.paths(json!({})), ["a.txt"]);
-    kill_process(Pid::from_raw(page.process.id() as i32).unwrap(), Signal::HUP).unwrap();
-    assert_eq!(page.process.finish().code, Some(0));
-    assert_eq!(in_clear(), [false; 2]);
+    assert!(!crate::member_keys::holds(&computer, "a.txt"));
+    drop(page);
 
     let page = Page::open(&computer);
     assert_eq!(page.state()["state"], "locked");

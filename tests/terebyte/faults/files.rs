@@ -31,7 +31,7 @@ fn each_damaged_file_is_reported_and_kept() {
         each_damage(&computer.state().join(file), || refused(command(words)));
     }
     succeeded(command(&["member", "lock"]));
-    each_damage(&computer.state().join("member.db.sealed"), || refused(command(create)));
+    each_damage(&computer.state().join("member.db"), || refused(command(create)));
     assert_eq!(succeeded(command(&["member", "get", ROOM, "plan.md"])), PLAN);
     assert_eq!(succeeded(command(read)), PLAN);
 }

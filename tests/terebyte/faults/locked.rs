@@ -1,6 +1,5 @@
-//! Killing a locked member's commands, each of which unseals the cache and seals it again.
+//! Killing a locked member's commands.
 
-use std::fs::File;
 use std::process::Command;
 
 use specsmith_testing::run;
@@ -28,15 +27,15 @@ fn kills_lose_no_room_and_leave_nothing_readable() {
     let create =
         |name: &str| commands.run(&mut with_passphrase(&computer, &["member", "create", name]));
     // Most of a command's time goes to the passphrase, before it touches any file.
-    let is_unsealing_or_later =
-        || File::open(computer.state().join("member.db.lock")).unwrap().try_lock().is_err();
+    let has_opened_the_cache = || computer.state().join("member.db-wal").exists();
     Storm {
         product: "terebyte",
         ledger: &ledger,
         writers: vec![Box::new(|| drop(ledger.write(create)))],
-        faults: &[("kill a locked command", &|| is_unsealing_or_later() && commands.kill_one())],
+        faults: &[("kill a locked command", &|| has_opened_the_cache() && commands.kill_one())],
     }
     .run_one_round_in(4);
+    assert_nothing_readable(&computer);
 
     let rooms = succeeded(run(&mut with_passphrase(&computer, &["member", "rooms", "--json"])));
     assert!(!rooms.contains("problem"), "{rooms}");
@@ -49,8 +48,6 @@ fn the_drafts_of_a_killed_command_do_not_outlast_the_next() {
     let computer = Computer::with_room(ROOM);
     computer.home.write(".terebyte/.member.json.draft", ROOM);
     succeeded(run(&mut with_passphrase(&computer, &["member", "lock"])));
-    computer.home.write(".terebyte/.member.db.draftA1b2C3", ROOM);
-    succeeded(run(&mut with_passphrase(&computer, &["member", "rooms"])));
     assert_nothing_readable(&computer);
 }
 

@@ -116,3 +116,59 @@ fn a_forwarded_address_counts_only_when_the_operator_says_so() {
     assert_eq!(slots_of_six(|n| format!("2001:db8::{n}")), 5);
     assert_eq!(slots_of_six(|n| format!("no address {n}")), 5);
 }
+
+#[test]
+fn only_a_relay_with_a_token_serves_what_a_proxy_forwards() {
+    let (open, guarded) = (crate::fixture::Relay::start(), Guarded::start(&[]));
+    let ask = |url: &str, path: &str, header: &str| {
+        let mut relay = std::net::TcpStream::connect(url.trim_start_matches("http://")).unwrap();
+        let host = if header.starts_with("Host") { "" } else { "Host: localhost\r\n" };
+        let request = format!("GET {path} HTTP/1.1\r\n{host}{header}\r\nConnection: close\r\n\r\n");
+        std::io::Write::write_all(&mut relay, request.as_bytes()).unwrap();
+        std::io::read_to_string(relay).unwrap()
+    };
+    for header in [
+        "X-Forwarded-For: 192.0.2.1",
+        "X-Forwarded-Proto: https",
+        "Forwarded: for=192.0.2.1",
+        "X-Real-IP: 192.0.2.1",
+        "Via: 1.1 proxy",
+        "Host: relay.example.org",
+    ] {
+        assert!(ask(&open.url, "/metrics", header).contains("through a proxy"), "{header}");
+        assert!(ask(&open.url, "/health", header).starts_with("HTTP/1.1 200"), "{header}");
+        assert!(ask(&guarded.url, "/v1/rooms", header).contains("not signed"), "{header}");
+    }
+    assert!(ask(&open.url, "/v1/rooms", "Host: [::1]:7420").contains("not signed"));
+}
+
+#[test]
+fn a_relay_raises_its_limit_on_open_files_and_says_when_it_runs_out() {
+    for (limits, runs_out) in [("ulimit -Sn 40", false), ("ulimit -n 40", true)] {
+        let home = specsmith_testing::Home::new();
+        let script = format!("{limits}; exec \"$0\" relay --listen 127.0.0.1:0 2>log");
+        let mut command = home.command("bash");
+        let relay = specsmith_testing::Process::spawn(command.args([
+            "-c",
+            &script,
+            crate::fixture::TEREBYTE,
+        ]));
+        let url = relay.read_line().rsplit(' ').next().unwrap().to_owned();
+        let connect = |_| std::net::TcpStream::connect(url.trim_start_matches("http://")).unwrap();
+        let mut idle: Vec<_> = (0..60).map(connect).collect();
+        let is_logged = || {
+            std::fs::read_to_string(home.path().join("log"))
+                .unwrap()
+                .contains("run out of open files")
+        };
+        if runs_out {
+            specsmith_testing::wait_until("the relay to say so", is_logged);
+            idle.clear();
+        }
+        assert_eq!(
+            specsmith_testing::http_request("GET", &format!("{url}/metrics"), &[], "").status,
+            200
+        );
+        assert_eq!(is_logged(), runs_out);
+    }
+}

@@ -7,6 +7,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use specsmith_sqlite::Key;
 use specsmith_sqlite::rusqlite::config::DbConfig;
 use specsmith_sqlite::rusqlite::types::FromSql;
 use specsmith_sqlite::rusqlite::{self, Connection, OptionalExtension, Params};
@@ -14,7 +15,11 @@ use terebyte_rooms::BlobId;
 
 use crate::{Error, Result};
 
-const MIGRATIONS: &[&str] = &[include_str!("cache.sql"), include_str!("member/folder/agreed.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("cache.sql"),
+    include_str!("member/folder/agreed.sql"),
+    include_str!("replica/resume.sql"),
+];
 /// Long enough for dozens of processes to take turns.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 const MOST_IDLE_CONNECTIONS: usize = 4;
@@ -28,6 +33,7 @@ pub struct Cache(Arc<Pool>);
 
 struct Pool {
     path: PathBuf,
+    key: Option<Key>,
     idle: Mutex<Vec<Connection>>,
     /// Threads queue here, because SQLite would make them sleep and poll.
     writer: Mutex<()>,
@@ -43,8 +49,21 @@ pub(crate) struct Sql<'a> {
 impl Cache {
     /// Opens or creates the file, whose folder must exist.
     pub fn open(path: &Path) -> Result<Self> {
-        let idle = Mutex::new(vec![connect(path)?]);
-        Ok(Self(Arc::new(Pool { path: path.to_owned(), idle, writer: Mutex::default() })))
+        Self::open_with(path, None)
+    }
+
+    /// Like [`open`](Self::open), for an encrypted file. One that is still plain is encrypted
+    /// first, so no other process may open it meanwhile.
+    pub(crate) fn open_encrypted(path: &Path, key: Key) -> Result<Self> {
+        if specsmith_sqlite::is_plain(path) {
+            specsmith_sqlite::encrypt_in_place(path, &key, MIGRATIONS)?;
+        }
+        Self::open_with(path, Some(key))
+    }
+
+    fn open_with(path: &Path, key: Option<Key>) -> Result<Self> {
+        let idle = Mutex::new(vec![connect(path, key.as_ref())?]);
+        Ok(Self(Arc::new(Pool { path: path.to_owned(), key, idle, writer: Mutex::default() })))
     }
 
     /// The value last [`set`](Self::set) under `name`.
@@ -72,7 +91,7 @@ impl Cache {
         if bytes.len() > LARGEST_KEPT_PART {
             return Ok(());
         }
-        self.write_with("PRAGMA synchronous = NORMAL", |sql| {
+        self.write_unflushed(|sql| {
             sql.run("REPLACE INTO parts (id, bytes) VALUES (?, ?)", (id.0, bytes))?;
             sql.run("DELETE FROM parts WHERE number <= last_insert_rowid() - ?", [KEPT_PARTS])
         })
@@ -89,6 +108,11 @@ impl Cache {
     /// Commits all of `work` to disk, or none.
     pub(crate) fn write<T>(&self, work: impl FnOnce(Sql<'_>) -> Result<T>) -> Result<T> {
         self.write_with("PRAGMA synchronous = FULL", work)
+    }
+
+    /// Like [`write`](Self::write), but a power cut may undo it.
+    pub(crate) fn write_unflushed<T>(&self, work: impl FnOnce(Sql<'_>) -> Result<T>) -> Result<T> {
+        self.write_with("PRAGMA synchronous = NORMAL", work)
     }
 
     fn write_with<T>(&self, pragma: &str, work: impl FnOnce(Sql<'_>) -> Result<T>) -> Result<T> {
@@ -109,7 +133,7 @@ impl Cache {
 impl Pool {
     fn take(&self) -> Result<Connection> {
         let idle = self.idle.lock().pop();
-        idle.map_or_else(|| connect(&self.path), Ok)
+        idle.map_or_else(|| connect(&self.path, self.key.as_ref()), Ok)
     }
 
     fn transact<T, E: From<Error>>(
@@ -135,7 +159,7 @@ impl Pool {
     }
 
     fn failure(&self, error: rusqlite::Error) -> Error {
-        Error::Storage(specsmith_sqlite::Error::new(&self.path, error).to_string())
+        specsmith_sqlite::Error::new(&self.path, error).into()
     }
 }
 
@@ -159,15 +183,17 @@ impl Sql<'_> {
     }
 }
 
-fn connect(path: &Path) -> Result<Connection> {
-    let connection = specsmith_sqlite::open(path, MIGRATIONS);
-    let connection = connection.map_err(|error| Error::Storage(error.to_string()))?;
+fn connect(path: &Path, key: Option<&Key>) -> Result<Connection> {
+    let connection = match key {
+        Some(key) => specsmith_sqlite::open_encrypted(path, key, MIGRATIONS)?,
+        None => specsmith_sqlite::open(path, MIGRATIONS)?,
+    };
     connection.set_prepared_statement_cache_capacity(KEPT_STATEMENTS);
     // Or else SQLite compiles a query again whenever its LIMIT is bound.
     let planned = connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true);
     planned
         .and_then(|_| connection.busy_timeout(BUSY_TIMEOUT))
-        .map_err(|error| Error::Storage(specsmith_sqlite::Error::new(path, error).to_string()))?;
+        .map_err(|error| specsmith_sqlite::Error::new(path, error))?;
     Ok(connection)
 }
 

@@ -70,6 +70,8 @@ pub enum Error {
     CodeExpired,
     #[error("The other side left before the pairing was complete. Pair again for a new code.")]
     PairingAbandoned,
+    #[error("The pairing was cancelled, so the agent has no door. Pair again for a new code.")]
+    PairingCancelled,
     #[error("The door was granted, but the agent may not have heard. If not, pair again. {0}")]
     InvitationLost(Box<Error>),
 }
@@ -80,6 +82,10 @@ impl Error {
     pub(crate) fn is_lost_history(&self) -> bool {
         matches!(self, Self::RelayBehind { .. } | Self::Forked)
     }
+
+    pub(crate) fn is_unreachable(&self) -> bool {
+        matches!(self, Self::Relay(terebyte_relay::Error::Unreachable { .. }))
+    }
 }
 
 impl From<Fault> for Error {
@@ -89,6 +95,12 @@ impl From<Fault> for Error {
             Fault::BrokenChain => Self::Forked,
             fault => Self::Untrusted(fault),
         }
+    }
+}
+
+impl From<specsmith_sqlite::Error> for Error {
+    fn from(error: specsmith_sqlite::Error) -> Self {
+        Self::Storage(error.to_string())
     }
 }
 

@@ -15,6 +15,7 @@ mod folder;
 mod handlers;
 mod import;
 mod keys;
+mod listing;
 mod names;
 mod open_room;
 mod paging;
@@ -22,6 +23,7 @@ mod passphrase;
 mod posts;
 mod progress;
 mod rooms;
+mod salvage;
 mod session;
 mod syncing;
 mod upload;
@@ -30,10 +32,12 @@ mod when;
 
 use std::sync::Arc;
 
+pub use self::backup::Backup;
 pub use self::export::{Download, Wanted};
 pub use self::folder::{EMPTIED, Keeper, News, Report};
 pub use self::import::Offered;
 pub use self::keys::Status;
+pub use self::passphrase::MIN_PASSPHRASE_LENGTH;
 pub use self::progress::Progress;
 
 use parking_lot::Mutex;
@@ -59,6 +63,11 @@ impl Member {
     /// Touches neither the disk nor the network.
     pub fn new(settings: Settings) -> Self {
         Self { settings, session: Arc::default() }
+    }
+
+    /// Makes a room, as the tool `create` does.
+    pub fn create_room(&self, name: &str) -> specsmith_mcp::Result<api::Room> {
+        Ok(rooms::create(self, name)?.room)
     }
 
     /// The same member, with `url` as the relay for recovery and new rooms.

@@ -3,6 +3,8 @@
 mod bundles;
 mod follow;
 mod leaks;
+mod restored;
+mod resume;
 mod rows;
 mod submit;
 mod sync;
@@ -12,7 +14,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use terebyte_relay::now;
-use terebyte_rooms::{Hash, Identity, Room, create_room};
+use terebyte_rooms::{Hash, Identity, OperationId, Room, RoomId, create_room};
 
 pub(crate) use self::bundles::{LARGEST_SMALL_FILE, Staged};
 pub use self::follow::Following;
@@ -34,13 +36,16 @@ pub struct Replica {
     id: ReplicaId,
     /// Whether small files that it sends are also kept, to be read again without the relay.
     pub(crate) caches_uploads: bool,
+    /// Tells the uploads of this value and its clones from those that another left unfinished.
+    uploader: OperationId,
 }
 
 impl Replica {
     /// Touches neither the disk nor the network.
     pub fn open(cache: &Cache, relay: Relay, identity: Arc<Identity>, access: Access) -> Self {
         let id = rows::id_of(&access);
-        Self { cache: cache.clone(), relay, identity, access, id, caches_uploads: true }
+        let uploader = OperationId::generate();
+        Self { cache: cache.clone(), relay, identity, access, id, caches_uploads: true, uploader }
     }
 
     /// Makes a new room, whose member is `identity`.
@@ -64,7 +69,17 @@ impl Replica {
         relay: &Relay,
         identity: &Arc<Identity>,
     ) -> Result<Vec<Result<Self>>> {
-        let (mut tried, mut found) = (HashSet::new(), Vec::new());
+        Self::discover_besides(cache, relay, identity, HashSet::new())
+    }
+
+    /// Like [`discover`](Self::discover), without the rooms that are `tried` already.
+    pub(crate) fn discover_besides(
+        cache: &Cache,
+        relay: &Relay,
+        identity: &Arc<Identity>,
+        mut tried: HashSet<RoomId>,
+    ) -> Result<Vec<Result<Self>>> {
+        let mut found = Vec::new();
         let listed = relay.call(|relay| relay.list_rooms(identity))?;
         for room in listed.into_iter().filter(|room| tried.insert(*room)) {
             if found.len() == MOST_LISTED {
@@ -72,11 +87,9 @@ impl Replica {
                 break;
             }
             let access = Access::of_member(room, identity.public(), relay.address().clone());
-            let replica = Self::open(cache, relay.clone(), identity.clone(), access);
+            let replica = Self::open(cache, relay.fixed(), identity.clone(), access);
             match replica.sync() {
-                Err(error @ Error::Relay(terebyte_relay::Error::Unreachable { .. })) => {
-                    return Err(error);
-                }
+                Err(error) if error.is_unreachable() => return Err(error),
                 synced => found.push(synced.map(|()| replica)),
             }
         }
@@ -85,6 +98,13 @@ impl Replica {
 
     pub fn access(&self) -> &Access {
         &self.access
+    }
+
+    /// The way into the room at its relay's new address, if syncing has found one.
+    pub(crate) fn moved_access(&self) -> Option<Access> {
+        let relay = self.relay.address();
+        (*relay != self.access.relay)
+            .then(|| Access { relay: relay.clone(), ..self.access.clone() })
     }
 
     /// The last entry seen here. Two computers with one position and two hashes have met a fork.

@@ -1,6 +1,8 @@
 //! Where this computer keeps its state, and which relay it talks to.
 
 use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::{Deserialize, Serialize};
 use specsmith_daemon::Home;
@@ -27,6 +29,14 @@ pub enum RelayAddress {
 /// A relay that is not reached until it is called. Clones share their sockets.
 #[derive(Clone)]
 pub struct Relay {
+    remembered: Endpoint,
+    /// The relay that the settings name, if that is another. A room may have moved there.
+    named: Option<Endpoint>,
+    has_moved: Arc<AtomicBool>,
+}
+
+#[derive(Clone)]
+struct Endpoint {
     address: RelayAddress,
     connection: terebyte_relay::Result<Connection>,
 }
@@ -39,6 +49,15 @@ impl Settings {
     }
 
     pub fn relay_at(&self, address: &RelayAddress) -> Relay {
+        let named = Some(self.address());
+        let named = named.filter(|named| named != address && *named != RelayAddress::Local);
+        Relay {
+            named: named.map(|named| self.endpoint(&named)),
+            ..Relay::only(self.endpoint(address))
+        }
+    }
+
+    fn endpoint(&self, address: &RelayAddress) -> Endpoint {
         let connection = match address {
             RelayAddress::Local => local_relay(&self.home).map_err(|error| {
                 let (relay, cause) = (self.home.path().display().to_string(), error.to_string());
@@ -50,20 +69,44 @@ impl Settings {
                 self.relay_token.clone().filter(|_| *address == self.address()),
             ),
         };
-        Relay { address: address.clone(), connection }
+        Endpoint { address: address.clone(), connection }
     }
 }
 
 impl Relay {
     pub fn address(&self) -> &RelayAddress {
-        &self.address
+        &self.current().address
     }
 
     pub fn call<T>(
         &self,
         call: impl FnOnce(&Connection) -> terebyte_relay::Result<T>,
     ) -> Result<T> {
-        Ok(call(self.connection.as_ref().map_err(Clone::clone)?)?)
+        Ok(call(self.current().connection.as_ref().map_err(Clone::clone)?)?)
+    }
+
+    /// The relay that the settings name, unless that is the one in use.
+    pub(crate) fn named(&self) -> Option<Self> {
+        self.named.clone().filter(|_| !self.has_moved.load(Ordering::Relaxed)).map(Self::only)
+    }
+
+    /// Makes this value and its clones use the [`named`](Self::named) relay from now on.
+    pub(crate) fn move_to_named(&self) {
+        self.has_moved.store(true, Ordering::Relaxed);
+    }
+
+    /// The relay in use, which no room's move affects.
+    pub(crate) fn fixed(&self) -> Self {
+        Self::only(self.current().clone())
+    }
+
+    fn only(remembered: Endpoint) -> Self {
+        Self { remembered, named: None, has_moved: Arc::default() }
+    }
+
+    fn current(&self) -> &Endpoint {
+        let named = self.named.as_ref().filter(|_| self.has_moved.load(Ordering::Relaxed));
+        named.unwrap_or(&self.remembered)
     }
 }
 

@@ -54,6 +54,27 @@ impl<R: Read> Sealer<R> {
         Self { source, unsealed: Vec::new(), has_ended: false, content }
     }
 
+    /// Seals under the key of an `earlier` attempt at the same file, to give the same parts again.
+    ///
+    /// A part that differs from the earlier one of its number must never leave this computer,
+    /// because the two would share their nonces.
+    pub fn again(source: R, earlier: &Content) -> Self {
+        let mut sealer = Self::new(source);
+        sealer.content.key = earlier.key.clone();
+        sealer
+    }
+
+    /// The key, and the parts that have been taken so far.
+    pub fn so_far(&self) -> &Content {
+        &self.content
+    }
+
+    /// Stops, and gives what follows the parts that have been taken.
+    pub fn into_rest(self) -> impl Read {
+        let unread = self.source.take(if self.has_ended { 0 } else { u64::MAX });
+        io::Cursor::new(self.unsealed).chain(unread)
+    }
+
     /// The whole, once every part has been taken without an error.
     pub fn content(self) -> Content {
         self.content
@@ -108,10 +129,13 @@ impl<R: Read> Iterator for Sealer<R> {
 impl Content {
     /// Checks part `index` against its name, and gives its share of the file, without padding.
     pub fn open_part(&self, index: usize, bytes: &[u8]) -> Result<Vec<u8>, Fault> {
-        ensure(
-            self.is_well_formed() && self.parts.get(index) == Some(&Hash::of(bytes)),
-            Fault::BadPart,
-        )?;
+        ensure(self.is_well_formed(), Fault::BadPart)?;
+        self.open_part_so_far(index, bytes)
+    }
+
+    /// Like [`open_part`](Self::open_part), for what [`Sealer::so_far`] gave.
+    pub fn open_part_so_far(&self, index: usize, bytes: &[u8]) -> Result<Vec<u8>, Fault> {
+        ensure(self.parts.get(index) == Some(&Hash::of(bytes)), Fault::BadPart)?;
         let stream = self.stream();
         let mut plain = Vec::with_capacity(bytes.len());
         for (number, chunk) in (index * CHUNKS_IN_PART..).zip(bytes.chunks(CHUNK + TAG)) {

@@ -77,8 +77,12 @@ impl<'a> Room<'a> {
 
     /// The files directly inside `folder`, or at the top.
     pub fn files_in(&self, folder: Option<&RoomPath>, page: Page) -> Result<Vec<File>> {
-        let paths: Vec<RoomPath> = self.store.scan(Table::FileInFolder.inside(folder), page)?;
-        paths.iter().filter_map(|path| self.file(path).transpose()).collect()
+        self.paths_in(folder, page)?.iter().filter_map(|path| self.file(path).transpose()).collect()
+    }
+
+    /// The paths of [`files_in`](Self::files_in), which cost far less to list.
+    pub fn paths_in(&self, folder: Option<&RoomPath>, page: Page) -> Result<Vec<RoomPath>> {
+        self.store.scan(Table::FileInFolder.inside(folder), page)
     }
 
     /// The folders directly inside `folder`, or at the top.

@@ -1,20 +1,15 @@
-// The first room, and the recovery words that come with it.
+// The first room and the passphrase, and the recovery words that come with them.
 
-import { request } from "/shared/api.js";
 import { button, field, input } from "/shared/controls.js";
 import { h } from "/shared/dom.js";
 import { icon } from "/shared/icons.js";
 import { panel } from "../panel.js";
-import { change, tell } from "../server.js";
+import { changeKeys, post } from "../server.js";
 import { gate } from "./gate.js";
+import { passphraseOrNone } from "./passphrase.js";
 import { recover } from "./recover.js";
 
 /** @import { IconName } from "/shared/icons.js" */
-
-/** Set until the member has the words on paper, so that a reload does not skip them. */
-const OWED_KEY = "words-owed.v1";
-
-export const owesWords = () => localStorage.getItem(OWED_KEY) !== null;
 
 /** @type {[IconName, string, string][]} */
 const PROMISES = [
@@ -25,29 +20,24 @@ const PROMISES = [
 
 export function firstRunScreen() {
   const name = input({ required: true, autofocus: true, placeholder: "For example, Work" });
-  async function submit() {
-    localStorage.setItem(OWED_KEY, "");
-    await tell("create", { room: name.value.trim() });
-  }
+  const passphrase = passphraseOrNone();
+  const submit = () => changeKeys("/first-run", { room: name.value.trim(), passphrase: passphrase.value() });
   const aside = button("I have used Terebyte before", recover, { kind: "quiet" });
   const promises = PROMISES.map(([mark, lead, rest]) =>
     h("li", { class: "row" }, h("span", { class: "avatar accent" }, icon(mark)), h("p", {}, h("b", {}, lead), h("br"), h("span", { class: "muted" }, rest))));
   return gate({ title: "Welcome to Terebyte", action: "Create my first room", submit, aside },
-    h("ul", { class: "promises stack" }, ...promises), field("Name your first room", name));
+    h("ul", { class: "promises stack" }, ...promises), field("Name your first room", name), passphrase.element);
 }
 
 export function wordsPanel() {
-  const words = panel("stack", () => request("POST", "/words", {}), (/** @type {{words: string}} */ { words }) =>
+  const words = panel("stack", () => post("/words"), (/** @type {{words: string}} */ { words }) =>
     [h("ol", { class: "words", "aria-label": "Recovery words" }, ...words.split(" ").map((word) => h("li", {}, word)))]);
   words.refresh();
   return words.element;
 }
 
 export function wordsScreen() {
-  function submit() {
-    localStorage.removeItem(OWED_KEY);
-    change({});
-  }
+  const submit = () => changeKeys("/words/confirm");
   return gate({ title: "Write these words down", action: "Open my room", submit },
     h("p", { class: "muted" }, "If you lose this computer or forget a passphrase, these recovery words are the only way back in. Nobody can reset them, and whoever has them can open your rooms. Never give them to an agent."),
     wordsPanel(),

@@ -3,12 +3,14 @@
 import { signOut } from "/shared/api.js";
 import { h, redraw } from "/shared/dom.js";
 import { icon } from "/shared/icons.js";
-import { openDialog, toast } from "/shared/overlays.js";
+import { openDialog } from "/shared/overlays.js";
 import { themeField } from "/shared/theme.js";
 import { action } from "../panel.js";
-import { download, state } from "../server.js";
+import { state } from "../server.js";
+import { backUp } from "./backup.js";
 import { wordsPanel } from "./first-run.js";
 import { removePassphrase, setPassphrase } from "./lock.js";
+import { recoverRooms } from "./recover.js";
 
 /** @import { Child } from "/shared/dom.js" */
 /** @import { IconName } from "/shared/icons.js" */
@@ -22,11 +24,6 @@ import { removePassphrase, setPassphrase } from "./lock.js";
 const setting = (mark, title, text, control) =>
   h("section", { class: "card setting row wrap" }, h("span", { class: "avatar accent" }, icon(mark)),
     h("div", { class: "grow" }, h("h2", {}, title), h("p", { class: "muted" }, text)), control);
-
-async function backUp() {
-  await download("/backups", {});
-  toast("The backup is on its way to your downloads. Keep a copy somewhere other than this computer.");
-}
 
 const showWords = () =>
   openDialog({ title: "Your recovery words" }, h("p", { class: "muted" }, "Whoever has these can open all your rooms. Never give them to an agent."), wordsPanel());
@@ -43,6 +40,8 @@ export function safetyView() {
   const update = () => redraw(page, state.keys?.has_passphrase, () => [
     setting("download", "Backup", "Rooms kept on this computer are lost with it. A backup is one sealed file that only your recovery words open.",
       action("Download a backup", "", backUp, { kind: "primary" })),
+    setting("upload", "Missing rooms", "Bring back rooms of yours from a backup file or from a relay. Those that are here stay as they are.",
+      action("Recover rooms", "", recoverRooms)),
     setting("file", "Recovery words", "They bring back your keys, but not your files. On a new computer, choose “I have used Terebyte before” and give the words and a backup.",
       action("Show the words", "", showWords)),
     passphraseSetting(),

@@ -8,23 +8,30 @@ import { activityList } from "../activity.js";
 import { action, keeper, panel } from "../panel.js";
 import { ask, tell } from "../server.js";
 import { connectAgent } from "./connect.js";
-import { PERMISSIONS, span, untilField } from "./terms.js";
+import { PERMISSIONS, span, SPANS, spansAfter, untilField } from "./terms.js";
 
 /** @import { Door } from "../types.js" */
 
 const STATES = { open: ["good", "Door open"], expired: ["warn", "Expired"], closed: ["plain", "Door closed"] };
+
+/** @param {Door} door One with no end cannot last any longer. */
+const verbFor = ({ until }) => (until ? "Extend" : "Set an end");
 
 /**
  * @param {string} room
  * @param {Door} door
  */
 function extend(room, door) {
-  const until = untilField("7d");
+  const end = door.state === "open" && door.until ? new Date(door.until) : undefined;
+  const spans = end ? spansAfter(end) : SPANS;
+  const [, , [week]] = spans;
+  const until = untilField(spans, week, end);
   async function submit() {
     const reply = await tell("extend", { room, name: String(door.door), until: until.value() });
     toast(`${door.name}'s door is open. ${span(reply.door)}.`);
   }
-  openDialog({ title: `Extend ${door.name}'s door`, action: "Extend", submit }, h("p", { class: "muted" }, `Now: ${span(door)}.`), until.element);
+  const title = door.until ? `Extend ${door.name}'s door` : `Set an end to ${door.name}'s door`;
+  openDialog({ title, action: verbFor(door), submit }, h("p", { class: "muted" }, `Now: ${span(door)}.`), until.element);
 }
 
 /**
@@ -46,7 +53,7 @@ function drawDoor(room, door) {
   const [tone, label] = STATES[door.state];
   const allowed = PERMISSIONS.filter(({ value }) => door.allow.includes(value));
   const buttons = door.state === "closed" ? [] : [
-    action("Extend", door.door, () => extend(room, door), { icon: "clock" }),
+    action(verbFor(door), door.door, () => extend(room, door), { icon: "clock" }),
     action("Revoke", door.door, () => revoke(room, door), { icon: "lock", kind: "grave" }),
   ];
   return [

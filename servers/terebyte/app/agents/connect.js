@@ -5,8 +5,8 @@ import { h } from "/shared/dom.js";
 import { openDialog } from "/shared/overlays.js";
 import { copyButton } from "../panel.js";
 import { go } from "../routes.js";
-import { roomById, state, tell } from "../server.js";
-import { checkbox, permissionsField, span, untilField } from "./terms.js";
+import { roomById, state, tellUnless } from "../server.js";
+import { checkbox, permissionsField, span, SPANS, untilField } from "./terms.js";
 
 /** @import { Door } from "../types.js" */
 
@@ -39,18 +39,20 @@ export function connectAgent(roomId) {
   const name = input({ class: "input named", value: "Claude", "aria-label": "The agent's name", title: "What to call the agent" });
   const command = h("pre", { class: "command grow" }, pairCommand(roomId, name.value));
   for (const part of [room, name]) part.addEventListener("input", () => (command.textContent = pairCommand(room.value, name.value)));
-  const [permissions, until] = [permissionsField(), untilField("today")];
+  const [permissions, until] = [permissionsField(), untilField(SPANS, "today")];
   const review = checkbox("Review its changes", "Each save waits until you approve it", false);
+  const closed = new AbortController();
 
   async function submit() {
     const allow = permissions.value();
     if (allow.length === 0) throw new Error("Tick at least one thing that the agent may do.");
-    const { door } = await tell("grant", { code: code.value.trim(), room: room.value, allow, until: until.value(), review: review.box.checked });
+    const terms = { code: code.value.trim(), room: room.value, allow, until: until.value(), review: review.box.checked };
+    const { door } = await tellUnless("grant", terms, closed.signal);
     go({ room: room.value, tab: "agents" });
     showConnected(door);
   }
 
-  openDialog({ title: "Connect an agent", action: "Connect", submit },
+  const dialog = openDialog({ title: "Connect an agent", action: "Connect", submit },
     h("ol", { class: "steps stack" },
       h("li", {}, h("h3", {}, "Ask your agent to run this and tell you the code"),
         h("label", { class: "row muted small" }, "Call the agent", name),
@@ -59,4 +61,5 @@ export function connectAgent(roomId) {
       h("li", {}, h("h3", {}, "Choose its door"),
         h("div", { class: "row top" }, field("Room", room), until.element), permissions.element, review.element)),
     h("p", { class: "muted small" }, "Whatever the agent reads is also seen by the company that runs its AI."));
+  dialog.addEventListener("close", () => closed.abort());
 }

@@ -40,13 +40,32 @@ export function permissionsField() {
   };
 }
 
-/** @param {string} chosen */
-export function untilField(chosen) {
-  const choice = select([
-    ["1h", "One hour from now"], ["today", "The end of today"], ["7d", "A week from now"], ["30d", "30 days from now"],
-    ["date", "A day I choose…"], ["never", "I revoke it"],
-  ], chosen);
-  const date = input({ type: "date", "aria-label": "Last day", hidden: true });
+/** @type {[until: string, label: string][]} */
+export const SPANS = [["1h", "One hour from now"], ["today", "The end of today"], ["7d", "A week from now"], ["30d", "30 days from now"]];
+
+/**
+ * The times by which a door that is still open can be extended.
+ * @param {Date} end
+ * @returns {[until: string, label: string][]}
+ */
+export function spansAfter(end) {
+  /** @type {[hours: number, label: string][]} */
+  const additions = [[1, "An hour more"], [24, "A day more"], [7 * 24, "A week more"], [30 * 24, "30 days more"]];
+  return additions.map(([hours, label]) => {
+    const until = new Date(end.getTime() + hours * 3_600_000).toISOString();
+    return [until, `${label} (${when(until)})`];
+  });
+}
+
+/**
+ * @param {[until: string, label: string][]} spans
+ * @param {string} chosen
+ * @param {Date} [earliest] No day before this one can be chosen.
+ */
+export function untilField(spans, chosen, earliest = new Date()) {
+  const choice = select([...spans, ["date", "A day I choose…"], ["never", "I revoke it"]], chosen);
+  const min = new Date(earliest.getTime() - earliest.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
+  const date = input({ type: "date", "aria-label": "Last day", hidden: true, min });
   choice.addEventListener("change", () => {
     date.required = choice.value === "date";
     date.hidden = !date.required;

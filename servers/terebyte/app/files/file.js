@@ -1,13 +1,12 @@
 // One file: what it holds or what a version changed, beside its versions.
 
-import { request } from "/shared/api.js";
 import { emptyState } from "/shared/controls.js";
 import { h } from "/shared/dom.js";
 import { moreButton, numberedLines, sizeOf } from "/shared/reading.js";
 import { loadDiff } from "../diff.js";
-import { action, pagedPanel, panel } from "../panel.js";
+import { action, keeper, pagedPanel, panel } from "../panel.js";
 import { go, linkTo } from "../routes.js";
-import { ask } from "../server.js";
+import { ask, post } from "../server.js";
 import { folderOf, nameOf, when } from "../words.js";
 import { confirmDelete, crumbs, downloadFile, restore } from "./actions.js";
 
@@ -16,14 +15,17 @@ import { confirmDelete, crumbs, downloadFile, restore } from "./actions.js";
 
 const LINES_AT_ONCE = 2000;
 
-/** @param {string} text */
-function textOf(text) {
+/**
+ * @param {string} text
+ * @param {{lines: number}} unfolded How many lines are shown, which the file's next version keeps.
+ */
+function textOf(text, unfolded) {
   const lines = text.split(/(?<=\n)/);
   const source = h("div", { class: "source" });
   /** @param {number} from */
   async function append(from) {
-    const end = from + LINES_AT_ONCE;
-    source.append(...numberedLines(lines.slice(from, end).join(""), from + 1));
+    const end = (unfolded.lines = Math.max(from + LINES_AT_ONCE, unfolded.lines));
+    for (const line of numberedLines(lines.slice(from, end).join(""), from + 1)) source.append(line);
     if (end < lines.length) source.append(moreButton(() => append(end)));
   }
   append(0);
@@ -34,12 +36,13 @@ function textOf(text) {
  * @param {string} room
  * @param {string} path
  * @param {Version} version
+ * @param {{lines: number}} unfolded
  */
-async function contents(room, path, { version, deleted }) {
+async function contents(room, path, { version, deleted }, unfolded) {
   if (deleted) return emptyState("trash", "This file was deleted", ["Its earlier versions are kept. Choose one to read it or bring it back."]);
-  const { kind, text, url, why } = await request("POST", "/view", { room, path, version });
+  const { kind, text, url, why } = await post("/view", { room, path, version });
   if (kind === "image") return h("img", { class: "picture", src: url, alt: nameOf(path) });
-  if (kind === "text") return text ? textOf(text) : emptyState("file", "This file is empty", []);
+  if (kind === "text") return text ? textOf(text, unfolded) : emptyState("file", "This file is empty", []);
   return emptyState("file", "Download this file to open it", [h("span", { title: why }, "Only plain text and pictures of a modest size are shown here.")], action("Download", "other", () => downloadFile(room, path, version), { icon: "download" }));
 }
 
@@ -57,17 +60,20 @@ export function fileView(room, place) {
     const [newest] = (await history(0, 1)).versions;
     const behind = newest.version - Number(place.version ?? newest.version);
     const [shown = newest] = behind > 0 ? (await history(behind, 1)).versions : [];
+    // The old text stays until the new is ready, or the page would lose its place.
+    await body(shown).loaded;
     return { shown, isNewest: shown.version === newest.version };
   }
 
-  /** @param {Version} shown */
-  function body(shown) {
+  const unfolded = { lines: 0 };
+  const bodies = keeper((/** @type {Version} */ { version }) => String(version), (shown) => {
     const { version } = shown;
-    const load = () => (show === "changes" ? loadDiff((offset) => ask("compare", { room, path, version, offset })) : contents(room, path, shown));
+    const load = () => (show === "changes" ? loadDiff((offset) => ask("compare", { room, path, version, offset })) : contents(room, path, shown, unfolded));
     const { element, refresh } = panel("contents", load, (drawn) => [drawn]);
-    refresh();
-    return element;
-  }
+    return { element, loaded: refresh() };
+  });
+  /** @param {Version} shown */
+  const body = (shown) => bodies([shown])[0];
 
   /**
    * @param {string} label
@@ -86,7 +92,7 @@ export function fileView(room, place) {
         isNewest && deleted && action("Restore", "", () => restore(room, path), { icon: "undo" }),
         !deleted && action("Download", "", () => downloadFile(room, path, version), { icon: "download" }),
         isNewest && !deleted && action("Delete", "", () => confirmDelete(room, path), { icon: "trash" })),
-      body(shown),
+      body(shown).element,
     ];
   });
 

@@ -6,7 +6,7 @@ import { icon } from "/shared/icons.js";
 import { menuButton } from "/shared/overlays.js";
 import { sizeOf } from "/shared/reading.js";
 import { action, pagedPanel } from "../panel.js";
-import { go, linkTo } from "../routes.js";
+import { go, here, linkTo } from "../routes.js";
 import { ask, roomById } from "../server.js";
 import { moveAmongFiles } from "../shortcuts.js";
 import { count, nameOf, timeTag } from "../words.js";
@@ -34,7 +34,7 @@ function entryRow(room, { path, kind, size, files = 0, by, time }, { deleted, wh
     { label: "Delete", icon: "trash", run: () => confirmDelete(room, path) },
   ]);
   return h("li", { class: `entry ${kind}` },
-    h("a", { class: "name row", href: linkTo({ [kind]: path }), title: path, "data-key": path }, icon(kind), h("span", { class: "clip" }, wholePath ? path : nameOf(path))),
+    h("a", { class: "name row", href: linkTo({ [kind]: path, show: deleted && !isFile ? "deleted" : undefined }), title: path, "data-key": path }, icon(kind), h("span", { class: "clip" }, wholePath ? path : nameOf(path))),
     h("span", { class: "by clip muted small" }, by), timeTag(time),
     h("span", { class: "size muted small" }, isFile ? size !== undefined && sizeOf(size) : count(files, "file")), controls);
 }
@@ -44,14 +44,14 @@ function entryRow(room, { path, kind, size, files = 0, by, time }, { deleted, wh
  * @param {Place} place
  * @returns {View}
  */
-export function folderView(room, { folder = "", show }) {
+export function folderView(room, { folder = "", show, find }) {
   const deleted = show === "deleted";
-  const search = input({ type: "search", placeholder: "Find by name", "aria-label": "Find a file" });
+  const search = input({ type: "search", placeholder: "Find by name", "aria-label": "Find a file", maxlength: 1024, value: find });
 
   async function load(offset = 0) {
     const matching = search.value.trim() || undefined;
     /** @type {{entries: Entry[], next?: number}} */
-    const page = await ask("files", { room, folder, deleted, matching, offset, limit: PAGE }).catch((error) => {
+    const page = await ask("files", { room, folder, deleted, matching, offset, limit: PAGE, browse: true }).catch((error) => {
       // A folder ends with its last file.
       if (error.code === "not_found") return { entries: [] };
       throw error;
@@ -77,9 +77,15 @@ export function folderView(room, { folder = "", show }) {
   ]);
   let pause = 0;
   search.addEventListener("input", () => {
+    history.replaceState(null, "", linkTo({ folder, show, find: search.value }));
     clearTimeout(pause);
     pause = setTimeout(list.restart, PAUSE_MS);
   });
+  function update() {
+    if (search.value === (here().find ?? "")) return;
+    search.value = here().find ?? "";
+    list.restart();
+  }
   search.addEventListener("keydown", (event) => {
     if (event.key !== "ArrowDown") return;
     event.preventDefault();
@@ -92,5 +98,5 @@ export function folderView(room, { folder = "", show }) {
     button("Add files", () => pick(room, "files"), { icon: "upload" }),
   ];
   const toolbar = h("div", { class: "toolbar row wrap" }, crumbs(folder, deleted ? "Deleted files" : undefined), search, ...buttons);
-  return { element: h("div", { class: `page wide ${deleted ? "bin" : ""}` }, toolbar, !deleted && keptFolders(room, folder), list.element), refresh: list.refresh };
+  return { element: h("div", { class: `page wide ${deleted ? "bin" : ""}` }, toolbar, !deleted && keptFolders(room, folder), list.element), refresh: list.refresh, update };
 }

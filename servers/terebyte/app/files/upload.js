@@ -3,8 +3,9 @@
 import { request, sendFile } from "/shared/api.js";
 import { button } from "/shared/controls.js";
 import { fill, h } from "/shared/dom.js";
-import { messageOf, toast } from "/shared/overlays.js";
+import { toast } from "/shared/overlays.js";
 import { sizeOf } from "/shared/reading.js";
+import { plain } from "../refusals.js";
 import { refresh } from "../server.js";
 import { count } from "../words.js";
 import { announce, leftOutCard } from "./left-out.js";
@@ -79,7 +80,7 @@ export async function upload(room, folder, gather) {
     // Clearing up is a courtesy: an upload that is never committed changes nothing.
     if (route) request("DELETE", route).catch(() => {});
     const retry = () => (card.remove(), upload(room, folder, gather));
-    fill(card, h("h3", {}, isCommitting ? "The files could not be saved" : "Nothing was added"), h("p", { class: "notice bad", role: "alert" }, messageOf(error)),
+    fill(card, h("h3", {}, isCommitting ? "The files could not be saved" : "Nothing was added"), h("p", { class: "notice bad", role: "alert" }, plain(error)),
       h("div", { class: "row" }, button("Try again", retry), button("Dismiss", () => card.remove(), { kind: "quiet" })));
   }
   ended.abort();

@@ -14,7 +14,6 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use specsmith_mcp::{Error, Result};
 use specsmith_pages::{Refusal, attachment};
-use terebyte_core::RelayAddress;
 use terebyte_core::member::{Download, Wanted};
 use terebyte_rooms::RoomPath;
 
@@ -68,19 +67,14 @@ async fn offer_backup(State(app): State<Arc<App>>) -> Reply {
     let prepare = |app: &App| {
         app.home.create()?;
         let mut file = tempfile::tempfile_in(app.home.path())?;
-        let rooms = app.member.backup_into(&mut file)?;
+        let (backup, member) = (app.member.backup_into(&mut file)?, app.member.clone());
         let size = file.stream_position()?;
         file.rewind()?;
         let write: Writer = Box::new(move |out| {
-            Ok(io::copy(&mut BufReader::with_capacity(PIECE, file), out).map(drop)?)
+            io::copy(&mut BufReader::with_capacity(PIECE, file), out)?;
+            member.record_backup(&backup)
         });
-        let mut reply = offer(app, Offer { name: "terebyte.backup".into(), size, write });
-        let mut message = "The backup opens only with your recovery words.".to_owned();
-        if rooms.iter().any(|room| room.relay != RelayAddress::Local) {
-            message += " Of rooms on other relays, it holds only the address.";
-        }
-        reply["message"] = message.into();
-        Ok(reply)
+        Ok(offer(app, Offer { name: "terebyte.backup".into(), size, write }))
     };
     app.blocking(prepare).await.map(Json)
 }

@@ -16,11 +16,31 @@ use terebyte_rooms::LARGEST_FILE;
 use super::{App, Input, Reply, streams};
 use crate::shell_words::program_in_home;
 
-const LONGEST_WORDS: u64 = 4096;
+const MAX_FIRST_LINE: u64 = 64 << 10;
 
 #[derive(Deserialize)]
 struct Secret {
     passphrase: String,
+}
+
+#[derive(Deserialize)]
+struct FirstRun {
+    room: String,
+    passphrase: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Lock {
+    /// Whether to lock even though that ends an upload.
+    #[serde(default)]
+    force: bool,
+}
+
+/// With no words, the keys that are open stay as they are.
+#[derive(Deserialize)]
+struct Recovery {
+    words: Option<String>,
+    passphrase: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -31,20 +51,23 @@ struct Source {
 pub fn router() -> Router<Arc<App>> {
     Router::new()
         .route("/state", get(state))
+        .route("/first-run", post(first_run))
         .route("/unlock", post(unlock))
         .route("/lock", post(lock))
         .route("/passphrase", post(set_passphrase))
         .route("/passphrase/remove", post(remove_passphrase))
         .route("/words", post(words))
+        .route("/words/confirm", post(confirm_words))
         .route("/recover", post(recover))
 }
 
 pub fn describe(member: &Member) -> Result<Value> {
     let status = member.status()?;
     let state = match status {
-        Status::NoMember => "first_run",
+        _ if member.is_new()? => "first_run",
         Status::Locked => "locked",
-        Status::Unlocked | Status::Opened => "open",
+        _ if member.owes_words()? => "words",
+        _ => "open",
     };
     Ok(json!({
         "state": state,
@@ -59,12 +82,28 @@ async fn state(State(app): State<Arc<App>>) -> Reply {
     app.blocking(|app| describe(&app.member)).await.map(Json)
 }
 
+async fn first_run(State(app): State<Arc<App>>, Input(first): Input<FirstRun>) -> Reply {
+    change(app, move |app| {
+        app.member.begin_owing_words(first.passphrase.as_deref())?;
+        app.member.create_room(&first.room).map(drop)
+    })
+    .await
+}
+
+async fn confirm_words(State(app): State<Arc<App>>) -> Reply {
+    change(app, |app| app.member.confirm_words()).await
+}
+
 async fn unlock(State(app): State<Arc<App>>, Input(secret): Input<Secret>) -> Reply {
     change(app, move |app| app.member.open(&secret.passphrase)).await
 }
 
-async fn lock(State(app): State<Arc<App>>) -> Reply {
-    change(app, |app| match has_passphrase(app.member.status()?) {
+async fn lock(State(app): State<Arc<App>>, Input(Lock { force }): Input<Lock>) -> Reply {
+    change(app, move |app| match has_passphrase(app.member.status()?) {
+        true if !force && !app.uploads.is_empty() => Err(Error::with_code(
+            "uploading",
+            "Files are being added, and locking would stop that.",
+        )),
         true => app.close(),
         false => Err(Error::new("There is no passphrase to lock with. Set one first.")),
     })
@@ -88,16 +127,21 @@ async fn words(State(app): State<Arc<App>>) -> Reply {
     Ok(Json(json!({"words": words})))
 }
 
-/// The body is the words on one line, and then any backup.
+/// The body is a [`Recovery`] on one line, and then any backup.
 async fn recover(State(app): State<Arc<App>>, Query(from): Query<Source>, body: Body) -> Reply {
     let restore = |app: &App| {
         let member = from.relay.map_or_else(|| app.member.clone(), |url| app.member.on_relay(url));
         streams::read(body, |body| {
-            let (mut body, mut words) = (BufReader::new(body), Vec::new());
-            body.by_ref().take(LONGEST_WORDS).read_until(b'\n', &mut words)?;
+            let (mut body, mut line) = (BufReader::new(body), Vec::new());
+            body.by_ref().take(MAX_FIRST_LINE).read_until(b'\n', &mut line)?;
+            let Recovery { words, passphrase } = serde_json::from_slice(&line)
+                .map_err(|_| Error::invalid_arguments("Those are not recovery words."))?;
             let has_backup = !body.fill_buf()?.is_empty();
             let backup = has_backup.then_some(&mut body as &mut dyn Read);
-            member.recover(&String::from_utf8_lossy(&words), backup)
+            match words {
+                Some(words) => member.recover(&words, passphrase.as_deref(), backup),
+                None => member.recover_rooms(backup),
+            }
         })
     };
     let message = app.clone().blocking(restore).await?;

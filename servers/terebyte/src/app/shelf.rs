@@ -47,6 +47,10 @@ impl<T> Shelf<T> {
         items.remove(place).map(|item| item.value)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.fresh().is_empty()
+    }
+
     pub fn clear(&self) {
         self.fresh().clear();
     }

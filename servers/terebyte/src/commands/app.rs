@@ -45,7 +45,7 @@ async fn listen(app: &Arc<App>, Options { port, no_browser }: Options) -> Result
     let access = Access::in_memory(Token::generate());
     let router = app.router(&tools, &access);
     tools.stop_on_signals()?;
-    // Closing the terminal must seal a locked cache too.
+    // Closing the terminal lets the calls under way finish too.
     let mut hangups = signal(SignalKind::hangup())?;
 
     let link = access.invite().link(&url);

@@ -40,7 +40,7 @@ enum Command {
     },
     /// Show the recovery words again
     Words,
-    /// Seal your keys and cache with a passphrase, which each command then asks for
+    /// Seal your keys with a passphrase, which each command then asks for
     Lock,
     /// Take the passphrase off
     Unlock,
@@ -50,6 +50,9 @@ pub fn app() -> App<Flags> {
     App::<Flags>::with_flags(&SPEC)
         .tool_commands(|invocation, start| {
             let member = Member::new(start.flags.settings()?);
+            if invocation.tool.name == "create" && !invocation.is_exact() {
+                keys::begin_on_a_terminal(&member)?;
+            }
             opened(&member, || run_tool(&member, invocation))
         })
         .commands(|command, start| run(&start.flags, command))

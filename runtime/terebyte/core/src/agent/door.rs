@@ -118,6 +118,10 @@ impl Door {
         };
     }
 
+    pub fn moved_access(&self) -> Option<crate::Access> {
+        self.replica.moved_access()
+    }
+
     pub fn standing(&self) -> Standing {
         self.standing.lock().clone()
     }

@@ -51,6 +51,9 @@ impl Doors {
             due.for_each(|door| drop(scope.spawn(move || door.check())));
             first.inspect(|door| door.check());
         });
+        for access in self.all.iter().filter_map(|door| door.moved_access()) {
+            Store::move_door(&self.settings.home, &access)?;
+        }
         if self.follows {
             self.all.iter().for_each(|door| door.follow());
         }

@@ -97,6 +97,21 @@ impl Store {
         Ok(outcome)
     }
 
+    /// Gives a door its relay's new address.
+    pub fn move_door(home: &Home, moved: &Access) -> Result<()> {
+        let is_it =
+            |door: &StoredDoor| (door.access.room, door.access.door) == (moved.room, moved.door);
+        let agents = Self::load(home)?.agents;
+        let Some(owner) = agents.iter().find(|agent| agent.doors.iter().any(is_it)) else {
+            return Ok(());
+        };
+        Self::update(home, &owner.name, |agent| {
+            let door = agent.doors.iter_mut().find(|door| is_it(door));
+            door.into_iter().for_each(|door| door.access.relay = moved.relay.clone());
+            Ok(())
+        })
+    }
+
     /// The agent `name`, or the only one. One whose pairing never finished does not count.
     pub fn choose(mut self, name: Option<&str>) -> Result<StoredAgent> {
         self.agents.retain(|agent| !agent.doors.is_empty());

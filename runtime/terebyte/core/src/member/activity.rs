@@ -1,9 +1,12 @@
 //! What happened in a room, and what is on its board.
 
+use std::cmp::Reverse;
+
 use specsmith_mcp::Result;
-use terebyte_rooms::{Answer, Event, EventKind, Page, Room, RoomPath, Saved};
+use terebyte_rooms::{Agent, Answer, Event, EventKind, Page, Room, RoomPath, Saved, Time};
 
 use super::api::{self, Post};
+use super::listing::common_folder;
 use super::names::Names;
 use super::paging::Paging;
 use super::when;
@@ -12,8 +15,10 @@ use crate::plural::count;
 
 pub fn list(room: &Room, by: Option<&str>, paging: Paging) -> Result<api::ActivityOutput> {
     let names = Names::of(room)?;
-    let door = by.map(|typed| names.find(typed)).transpose()?.map(|agent| agent.door);
-    let mut events = room.activity(door, paging.backwards())?;
+    let mut events = match by {
+        Some(typed) => events_by(room, &names, typed, paging)?,
+        None => room.activity(None, paging.backwards())?,
+    };
     let next = paging.cut(&mut events);
     let change = |Event { position, author, time, kind }: &Event| {
         let changed_files = matches!(kind, EventKind::Saved { .. } | EventKind::Approved { .. });
@@ -25,13 +30,34 @@ pub fn list(room: &Room, by: Option<&str>, paging: Paging) -> Result<api::Activi
             door: *author,
             what: describe(kind, &names),
             path: path_of(kind).map(RoomPath::to_string),
+            folder: folder_of(kind).map(String::from),
+            until: until_of(kind).map(when::show),
             version: version_of(kind),
             review: review_of(kind),
             undone_by,
             can_undo: changed_files && undone_by.is_none(),
         })
     };
-    Ok(api::ActivityOutput { next, changes: events.iter().map(change).collect::<Result<_>>()? })
+    let changes = events.iter().map(change).collect::<Result<_>>()?;
+    Ok(api::ActivityOutput { offline: None, next, changes })
+}
+
+/// One page, and one event more, of what an agent did through any of its doors. A door's number
+/// means that door alone.
+fn events_by(room: &Room, names: &Names, typed: &str, paging: Paging) -> Result<Vec<Event>> {
+    let found = names.find(typed)?;
+    let is_one_door = typed.trim() == found.door.to_string();
+    let is_meant = |agent: &&Agent| agent.keys == found.keys && (!is_one_door || *agent == found);
+    let doors: Vec<_> = names.0.iter().filter(is_meant).map(|agent| agent.door).collect();
+    if let [only] = doors[..] {
+        return Ok(room.activity(Some(only), paging.backwards())?);
+    }
+    let (mut events, wanted) = (Vec::new(), paging.offset + paging.limit + 1);
+    for door in doors {
+        events.extend(room.activity(Some(door), Page::backwards(0, wanted))?);
+    }
+    events.sort_by_key(|event| Reverse(event.position));
+    Ok(events.into_iter().take(wanted).skip(paging.offset).collect())
 }
 
 pub fn board(room: &Room, paging: Paging) -> Result<api::BoardOutput> {
@@ -71,6 +97,7 @@ pub fn board(room: &Room, paging: Paging) -> Result<api::BoardOutput> {
     });
     let (notes, next) = notes(room, paging)?;
     Ok(api::BoardOutput {
+        offline: None,
         next,
         rules: room.pinned_rules()?.iter().filter_map(written).collect(),
         claims,
@@ -118,6 +145,15 @@ fn path_of(kind: &EventKind) -> Option<&RoomPath> {
     }
 }
 
+fn folder_of(kind: &EventKind) -> Option<RoomPath> {
+    let EventKind::Saved { files, .. } = kind else { return None };
+    common_folder(files.iter().map(|file| &file.path)).filter(|_| files.len() > 1)
+}
+
+fn until_of(kind: &EventKind) -> Option<Time> {
+    if let EventKind::Extended { until, .. } = kind { *until } else { None }
+}
+
 fn version_of(kind: &EventKind) -> Option<u64> {
     let saved = match kind {
         EventKind::Saved { files, .. } if files.len() == 1 => &files[0],
@@ -153,6 +189,9 @@ fn describe(kind: &EventKind, names: &Names) -> String {
         EventKind::Revoked { doors } => {
             let labels: Vec<_> = doors.iter().map(|door| names.label(*door)).collect();
             format!("closed the door of {}", labels.join(", "))
+        }
+        EventKind::Saved { undoes: Some(_), files } if files.len() > 1 => {
+            format!("undid a change to {}", count(files.len(), "file"))
         }
         EventKind::Saved { undoes: Some(_), .. } => "undid a change".to_owned(),
         EventKind::Saved { files, .. } => describe_save(files),

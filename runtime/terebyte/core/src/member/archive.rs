@@ -1,4 +1,5 @@
-//! A file of records, sealed under a key from the member's seed: a backup, or a locked cache.
+//! A file of records, sealed under a key from the member's seed: a backup, or the locked cache
+//! of version 0.1.0.
 //!
 //! It holds the line `terebyte KIND 1`, a random nonce prefix, and then each record as its length
 //! and one message of an XChaCha20-Poly1305 STREAM. An empty last message marks the end.
@@ -125,28 +126,38 @@ impl<R: Read> Reader<R> {
 }
 
 /// Writes an owner-only file, so that a crash leaves either the old one or the new.
-pub fn replace(path: &Path, fill: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
+pub fn replace<T>(path: &Path, fill: impl FnOnce(&mut File) -> Result<T>) -> Result<T> {
     let cannot = |why: io::Error| Error::new(format!("Cannot write {}: {why}.", path.display()));
     let path = std::path::absolute(path).map_err(cannot)?;
     let folder = path.parent().unwrap_or(&path);
-    let prefix = format!(".{:.50}.draft", path.file_name().unwrap_or_default().to_string_lossy());
-    // What a crash left of an earlier draft may be readable in spite of a lock.
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        let name = entry.file_name();
-        let rest = name.to_str().and_then(|name| name.strip_prefix(&prefix));
-        if rest.is_some_and(|rest| rest.len() == DRAFT_LETTERS) {
-            fs::remove_file(entry.path()).map_err(cannot)?;
-        }
-    }
+    delete_drafts(&path).map_err(cannot)?;
     let mut draft = tempfile::Builder::new()
-        .prefix(&prefix)
+        .prefix(&draft_prefix(&path))
         .rand_bytes(DRAFT_LETTERS)
         .tempfile_in(folder)
         .map_err(cannot)?;
-    fill(draft.as_file_mut())?;
+    let filled = fill(draft.as_file_mut())?;
     draft.as_file().sync_all().map_err(cannot)?;
     draft.persist(&path).map_err(|failure| cannot(failure.error))?;
-    File::open(folder).and_then(|folder| folder.sync_all()).map_err(cannot)
+    File::open(folder).and_then(|folder| folder.sync_all()).map_err(cannot)?;
+    Ok(filled)
+}
+
+/// Deletes what a crash left of earlier attempts to [`replace`] the file.
+pub fn delete_drafts(path: &Path) -> io::Result<()> {
+    let prefix = draft_prefix(path);
+    for entry in fs::read_dir(path.parent().unwrap_or(path)).into_iter().flatten().flatten() {
+        let name = entry.file_name();
+        let rest = name.to_str().and_then(|name| name.strip_prefix(&prefix));
+        if rest.is_some_and(|rest| rest.len() == DRAFT_LETTERS) {
+            fs::remove_file(entry.path())?;
+        }
+    }
+    Ok(())
+}
+
+fn draft_prefix(path: &Path) -> String {
+    format!(".{:.50}.draft", path.file_name().unwrap_or_default().to_string_lossy())
 }
 
 fn stream(kind: &str, seed: &Seed, prefix: NoncePrefix) -> StreamBE32<XChaCha20Poly1305> {

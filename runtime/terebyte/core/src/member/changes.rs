@@ -10,7 +10,7 @@ use super::files::{self, held_at};
 use super::names::Names;
 use super::open_room::OpenRoom;
 use super::paging::Paging;
-use super::when;
+use super::{doors, when};
 use crate::plural::count;
 use crate::text;
 
@@ -110,12 +110,18 @@ fn reverse(open: &OpenRoom, room: &Room, saved: &Saved, force: bool) -> Result<O
 }
 
 pub fn overlaps(open: &OpenRoom, change: u64, paging: Paging) -> Result<api::OverlapsOutput> {
-    let mut overlapping = Vec::new();
+    let (mut overlapping, mut changes, mut deletes) = (Vec::new(), 0, 0);
     open.read(|room| {
         for saved in saved_by(room, change)? {
-            if let Undoing { before, latest, merged: None } = undoing(open, room, &saved)? {
-                overlapping.push((saved.path, latest, before));
-            }
+            let Undoing { before, latest, merged } = undoing(open, room, &saved)?;
+            let (is_changed, is_deleted) = match &merged {
+                Some(Merged::New(_)) => (true, false),
+                Some(Merged::Stored(state)) => (*state != latest.content, state.is_none()),
+                None => (before != latest.content, before.is_none()),
+            };
+            changes += u64::from(is_changed);
+            deletes += u64::from(is_changed && is_deleted);
+            overlapping.extend(merged.is_none().then_some((saved.path, latest, before)));
         }
         Ok(())
     })?;
@@ -124,7 +130,7 @@ pub fn overlaps(open: &OpenRoom, change: u64, paging: Paging) -> Result<api::Ove
     let files = page.into_iter().map(|(path, latest, before)| {
         Ok(api::OverlapsOutputFilesItem { path: path.into(), lost: loss(open, &latest, &before)? })
     });
-    Ok(api::OverlapsOutput { next, files: files.collect::<Result<_>>()? })
+    Ok(api::OverlapsOutput { next, changes, deletes, files: files.collect::<Result<_>>()? })
 }
 
 fn undoing(open: &OpenRoom, room: &Room, Saved { path, version, .. }: &Saved) -> Result<Undoing> {
@@ -146,11 +152,12 @@ pub fn reviews(room: &Room, paging: Paging) -> Result<api::ReviewsOutput> {
         path: review.path.into(),
         by: names.label(review.author),
         door: review.author,
+        door_state: names.0.iter().find(|agent| agent.door == review.author).map(doors::state),
         time: when::show(review.time),
         size: review.content.size,
         revision: review.revision,
     });
-    Ok(api::ReviewsOutput { next, reviews: reviews.collect() })
+    Ok(api::ReviewsOutput { offline: None, next, reviews: reviews.collect() })
 }
 
 pub fn review(open: &OpenRoom, id: u64, paging: Paging) -> Result<api::Diff> {
@@ -164,12 +171,8 @@ pub fn review(open: &OpenRoom, id: u64, paging: Paging) -> Result<api::Diff> {
 pub fn approve(open: &OpenRoom, id: u64, read: Option<u64>) -> Result<api::ApproveOutput> {
     let (mut outcome, mut revision) = (Outcome::Approved, read);
     let event = open.submit(|room| {
-        let Review { path, base, content, is_blind, revision: newest, .. } = waiting(room, id)?;
-        if *revision.get_or_insert(newest) != newest {
-            return Err(ErrorCode::NotFound.error(format!(
-                "Nothing was approved: the author of review {id} has saved again. Read it again."
-            )));
-        }
+        let Review { path, base, content, is_blind, revision: newest, .. } =
+            as_read(room, id, &mut revision, "approved")?;
         let current = room.file(&path)?.filter(|_| !is_blind).map(|file| file.latest);
         let (current_number, current) = current.map_or((0, None), |one| (one.number, one.content));
         let (base, revision) = (held_at(room, &path, base)?, newest);
@@ -187,23 +190,36 @@ pub fn approve(open: &OpenRoom, id: u64, read: Option<u64>) -> Result<api::Appro
             format!("Approved, and merged with the changes made to “{}” since.", saved.path)
         }
         (EventKind::Approved { saved, .. }, _) => format!("Approved “{}”.", saved.path),
-        _ => format!(
-            "Review {id} conflicts with changes made since, so it went back to its author. The \
-             file is unchanged."
+        (EventKind::Rejected { path, .. }, _) => format!(
+            "The save to “{path}” conflicts with changes made since, so it went back to its \
+             author. The file is unchanged."
         ),
+        _ => "Nothing was approved. The file is unchanged.".to_owned(),
     };
     Ok(api::ApproveOutput { message, change: event.position, outcome })
 }
 
-pub fn reject(open: &OpenRoom, id: u64, note: &str) -> Result<api::Done> {
+pub fn reject(open: &OpenRoom, id: u64, mut read: Option<u64>, note: &str) -> Result<api::Done> {
     let event = open.submit(|room| {
-        let (revision, note) = (waiting(room, id)?.revision, note.to_owned());
-        Ok(Draft::Act(Action::Reject { review: id, revision, note }))
+        let revision = as_read(room, id, &mut read, "sent back")?.revision;
+        Ok(Draft::Act(Action::Reject { review: id, revision, note: note.to_owned() }))
     })?;
     Ok(api::Done {
         message: format!("Sent review {id} back to its author."),
         change: event.position,
     })
+}
+
+/// The review, unless its author has saved again since revision `read`, or since the first call.
+fn as_read(room: &Room, id: u64, read: &mut Option<u64>, verdict: &str) -> Result<Review> {
+    let review = waiting(room, id)?;
+    if *read.get_or_insert(review.revision) != review.revision {
+        return Err(ErrorCode::NotFound.error(format!(
+            "Nothing was {verdict}: the author has saved again to “{}”. Read it again.",
+            review.path
+        )));
+    }
+    Ok(review)
 }
 
 fn waiting(room: &Room, id: u64) -> Result<Review> {

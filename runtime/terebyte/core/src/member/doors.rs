@@ -1,7 +1,7 @@
 //! Granting, listing, extending and revoking doors.
 
 use jiff::ZonedDateTime;
-use specsmith_mcp::Result;
+use specsmith_mcp::{Context, Result};
 use terebyte_relay::Error::SlotGone;
 use terebyte_rooms::pairing::{Code, Introduction};
 use terebyte_rooms::{Agent, DoorId, Draft, MEMBER, Permissions, Room, Terms};
@@ -13,7 +13,8 @@ use super::when;
 use crate::pairing::admit_agent;
 use crate::{Error, Replica, now};
 
-pub fn grant(open: &OpenRoom, input: &api::GrantInput) -> Result<api::DoorChange> {
+/// A caller that gives up while the agent is slow to answer leaves no door behind.
+pub fn grant(open: &OpenRoom, input: &api::GrantInput, call: &Context) -> Result<api::DoorChange> {
     let failed = |why: &dyn ToString| ErrorCode::PairingFailed.error(why.to_string());
     let code: Code = input.code.parse().map_err(|why| failed(&why))?;
     let allows = |allowed| input.allow.contains(&allowed);
@@ -26,7 +27,14 @@ pub fn grant(open: &OpenRoom, input: &api::GrantInput) -> Result<api::DoorChange
     let until = when::parse(&input.until, &ZonedDateTime::now())?;
     let (terms, mut door) = (Terms { permissions, until, review: input.review }, MEMBER);
     let admitted = admit_agent(&open.replica, &code, |agent| {
-        replace_door(&open.replica, agent, terms).inspect(|granted| door = *granted)
+        if !call.is_cancelled() {
+            door = replace_door(&open.replica, agent, terms)?;
+            if !call.is_cancelled() {
+                return Ok(door);
+            }
+            open.replica.submit(|_| Ok::<_, Error>(Draft::Revoke { doors: vec![door] }))?;
+        }
+        Err(Error::PairingCancelled)
     });
     admitted.map_err(|error| match error {
         Error::Pairing(_) | Error::PairingAbandoned | Error::Relay(SlotGone) => failed(&error),
@@ -59,7 +67,7 @@ fn replace_door(replica: &Replica, agent: &Introduction, terms: Terms) -> crate:
 pub fn list(room: &Room, with_closed: bool) -> Result<api::DoorsOutput> {
     let agents = room.agents()?;
     let listed = agents.iter().filter(|agent| with_closed || agent.revoked.is_none());
-    Ok(api::DoorsOutput { doors: listed.map(describe).collect() })
+    Ok(api::DoorsOutput { offline: None, doors: listed.map(describe).collect() })
 }
 
 pub fn extend(open: &OpenRoom, name: &str, until: &str) -> Result<api::DoorChange> {
@@ -107,10 +115,14 @@ fn describe(agent: &Agent) -> api::Door {
         allow: allowed.into_iter().filter_map(|(has, allowed)| has.then_some(allowed)).collect(),
         review,
         until: until.map(when::show),
-        state: match agent.revoked {
-            Some(_) => DoorState::Closed,
-            None if agent.terms.is_live(now()) => DoorState::Open,
-            None => DoorState::Expired,
-        },
+        state: state(agent),
+    }
+}
+
+pub fn state(agent: &Agent) -> DoorState {
+    match agent.revoked {
+        Some(_) => DoorState::Closed,
+        None if agent.terms.is_live(now()) => DoorState::Open,
+        None => DoorState::Expired,
     }
 }

@@ -1,9 +1,9 @@
-//! Listing, deleting and restoring files.
+//! The versions of files, and deleting and restoring them.
 
 use specsmith_mcp::{Error, Result};
-use terebyte_rooms::{Content, File, Folder, Page, Room, RoomPath, Save, Version};
+use terebyte_rooms::{Content, File, Page, Room, RoomPath, Save, Version};
 
-use super::api::{self, ErrorCode, FilesOutputEntriesItem as Entry};
+use super::api::{self, ErrorCode};
 use super::names::Names;
 use super::open_room::OpenRoom;
 use super::paging::Paging;
@@ -11,88 +11,12 @@ use super::{batches, when};
 use crate::lookalikes;
 use crate::plural::count;
 
-const SEARCHED_AT_ONCE: usize = 2000;
-
 /// A path as typed, where `None` is the top of the room.
 pub fn place(typed: &str) -> Result<Option<RoomPath>> {
     match RoomPath::parse(typed) {
         Err(terebyte_rooms::PathError::Empty) => Ok(None),
         parsed => Ok(Some(parsed?)),
     }
-}
-
-pub fn list(room: &Room, input: &api::FilesInput) -> Result<api::FilesOutput> {
-    let (names, paging) = (Names::of(room)?, Paging::new(input.offset, input.limit));
-    let folder = place(input.folder.as_deref().unwrap_or_default())?;
-    let text = input.matching.as_deref().unwrap_or_default().trim();
-    let (folders, files) = match &folder {
-        folder if !text.is_empty() => {
-            (vec![], matching(room, folder.as_ref(), text, input.deleted, paging)?)
-        }
-        folder if input.deleted => (vec![], room.hidden_files(folder.as_ref(), paging.forwards())?),
-        Some(path) if room.folder(path)?.is_none() => {
-            (vec![], vec![room.file(path)?.ok_or_else(|| missing(path))?])
-        }
-        folder => children(room, folder.as_ref(), paging)?,
-    };
-    let folders = folders.into_iter().map(|Folder { path, files }| Entry {
-        path: path.into(),
-        kind: api::FilesOutputEntriesItemKind::Folder,
-        size: None,
-        version: None,
-        files: Some(files),
-        by: None,
-        time: None,
-    });
-    let files = files.into_iter().map(|File { path, latest }| Entry {
-        path: path.into(),
-        kind: api::FilesOutputEntriesItemKind::File,
-        size: latest.content.map(|content| content.size),
-        version: Some(latest.number),
-        files: None,
-        by: Some(names.label(latest.author)),
-        time: Some(when::show(latest.time)),
-    });
-    let mut entries = folders.chain(files).collect();
-    Ok(api::FilesOutput { next: paging.cut(&mut entries), entries })
-}
-
-/// One page, and one file more, of those whose path holds `text`.
-fn matching(
-    room: &Room,
-    folder: Option<&RoomPath>,
-    text: &str,
-    deleted: bool,
-    paging: Paging,
-) -> Result<Vec<File>> {
-    let text = RoomPath::parse(text).map_or_else(|_| text.to_lowercase(), |path| path.key());
-    let (mut found, wanted) = (Vec::new(), paging.offset + paging.limit + 1);
-    let mut files = match deleted {
-        true => room.hidden_files(folder, Page::ALL)?,
-        false => room.files(folder, Page::forwards(0, SEARCHED_AT_ONCE))?,
-    };
-    while let Some(last) = files.last().map(|file| file.path.clone()) {
-        found.extend(files.into_iter().filter(|file| file.path.key().contains(&text)));
-        if deleted || found.len() >= wanted {
-            break;
-        }
-        files = room.files_after(folder, &last, SEARCHED_AT_ONCE)?;
-    }
-    Ok(found.into_iter().take(wanted).skip(paging.offset).collect())
-}
-
-fn children(
-    room: &Room,
-    folder: Option<&RoomPath>,
-    paging: Paging,
-) -> Result<(Vec<Folder>, Vec<File>)> {
-    let folders = room.folders_in(folder, paging.forwards())?;
-    let skipped_files = match folders.is_empty() {
-        true => paging.offset - room.folders_in(folder, Page::forwards(0, paging.offset))?.len(),
-        false => 0,
-    };
-    let page = Page::forwards(skipped_files, paging.limit + 1 - folders.len());
-    Ok((folders, room.files_in(folder, page)?))
 }
 
 pub fn history(room: &Room, path: &RoomPath, paging: Paging) -> Result<api::HistoryOutput> {
@@ -107,7 +31,7 @@ pub fn history(room: &Room, path: &RoomPath, paging: Paging) -> Result<api::Hist
         deleted: version.content.is_none(),
         size: version.content.map(|content| content.size),
     });
-    Ok(api::HistoryOutput { next, versions: versions.collect() })
+    Ok(api::HistoryOutput { offline: None, next, versions: versions.collect() })
 }
 
 pub fn delete(open: &OpenRoom, path: &RoomPath) -> Result<api::Done> {

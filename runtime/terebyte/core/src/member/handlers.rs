@@ -5,7 +5,7 @@ use terebyte_rooms::{Room, RoomPath};
 
 use super::open_room::OpenRoom;
 use super::paging::Paging;
-use super::{Member, activity, api, changes, doors, files, posts, rooms};
+use super::{Member, activity, api, changes, doors, files, listing, posts, rooms, salvage};
 
 #[specsmith_mcp::tools("terebyte-member")]
 impl api::Tools for Member {
@@ -18,20 +18,23 @@ impl api::Tools for Member {
     }
 
     async fn salvage(&self, input: api::SalvageInput, _: &Context) -> Result<api::SalvageOutput> {
-        self.blocking(move |member| rooms::salvage(member, &input.room, &input.new_room)).await
+        self.blocking(move |member| salvage::salvage(member, &input.room, &input.new_room)).await
     }
 
     async fn files(&self, input: api::FilesInput, _: &Context) -> Result<api::FilesOutput> {
-        self.reading(input.room.clone(), move |room| files::list(room, &input)).await
+        let member = self.clone();
+        self.listing(input.room.clone(), move |room, offline| {
+            let listed = listing::list(room, &input, &member.session()?.last_sorted)?;
+            Ok(api::FilesOutput { offline, ..listed })
+        })
+        .await
     }
 
     async fn history(&self, input: api::HistoryInput, _: &Context) -> Result<api::HistoryOutput> {
-        self.reading(input.room.clone(), move |room| {
-            files::history(
-                room,
-                &RoomPath::parse(&input.path)?,
-                Paging::new(input.offset, input.limit),
-            )
+        self.listing(input.room.clone(), move |room, offline| {
+            let (path, paging) =
+                (RoomPath::parse(&input.path)?, Paging::new(input.offset, input.limit));
+            Ok(api::HistoryOutput { offline, ..files::history(room, &path, paging)? })
         })
         .await
     }
@@ -54,12 +57,16 @@ impl api::Tools for Member {
         .await
     }
 
-    async fn grant(&self, input: api::GrantInput, _: &Context) -> Result<api::DoorChange> {
-        self.in_room(input.room.clone(), move |open| doors::grant(open, &input)).await
+    async fn grant(&self, input: api::GrantInput, context: &Context) -> Result<api::DoorChange> {
+        let context = context.clone();
+        self.in_room(input.room.clone(), move |open| doors::grant(open, &input, &context)).await
     }
 
     async fn doors(&self, input: api::DoorsInput, _: &Context) -> Result<api::DoorsOutput> {
-        self.reading(input.room.clone(), move |room| doors::list(room, input.all)).await
+        self.listing(input.room.clone(), move |room, offline| {
+            Ok(api::DoorsOutput { offline, ..doors::list(room, input.all)? })
+        })
+        .await
     }
 
     async fn extend(&self, input: api::ExtendInput, _: &Context) -> Result<api::DoorChange> {
@@ -72,8 +79,9 @@ impl api::Tools for Member {
     }
 
     async fn board(&self, input: api::BoardInput, _: &Context) -> Result<api::BoardOutput> {
-        self.reading(input.room.clone(), move |room| {
-            activity::board(room, Paging::new(input.offset, input.limit))
+        self.listing(input.room.clone(), move |room, offline| {
+            let paging = Paging::new(input.offset, input.limit);
+            Ok(api::BoardOutput { offline, ..activity::board(room, paging)? })
         })
         .await
     }
@@ -105,8 +113,9 @@ impl api::Tools for Member {
         input: api::ActivityInput,
         _: &Context,
     ) -> Result<api::ActivityOutput> {
-        self.reading(input.room.clone(), move |room| {
-            activity::list(room, input.by.as_deref(), Paging::new(input.offset, input.limit))
+        self.listing(input.room.clone(), move |room, offline| {
+            let (by, paging) = (input.by.as_deref(), Paging::new(input.offset, input.limit));
+            Ok(api::ActivityOutput { offline, ..activity::list(room, by, paging)? })
         })
         .await
     }
@@ -128,8 +137,9 @@ impl api::Tools for Member {
     }
 
     async fn reviews(&self, input: api::ReviewsInput, _: &Context) -> Result<api::ReviewsOutput> {
-        self.reading(input.room.clone(), move |room| {
-            changes::reviews(room, Paging::new(input.offset, input.limit))
+        self.listing(input.room.clone(), move |room, offline| {
+            let paging = Paging::new(input.offset, input.limit);
+            Ok(api::ReviewsOutput { offline, ..changes::reviews(room, paging)? })
         })
         .await
     }
@@ -150,7 +160,7 @@ impl api::Tools for Member {
 
     async fn reject(&self, input: api::RejectInput, _: &Context) -> Result<api::Done> {
         self.in_room(input.room.clone(), move |open| {
-            changes::reject(open, input.id, &input.why.unwrap_or_default())
+            changes::reject(open, input.id, input.revision, &input.why.unwrap_or_default())
         })
         .await
     }
@@ -173,11 +183,16 @@ impl Member {
         self.blocking(move |member| work(&rooms::open(member, &room)?)).await
     }
 
-    async fn reading<T: Send + 'static>(
+    /// `look` also gets the notice that marks a listing made while the relay is out of reach.
+    async fn listing<T: Send + 'static>(
         &self,
         room: String,
-        look: impl FnOnce(&Room) -> Result<T> + Send + 'static,
+        look: impl FnOnce(&Room, Option<String>) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.in_room(room, move |open| open.read(look)).await
+        self.blocking(move |member| {
+            let (open, offline) = rooms::open_or_last_seen(member, &room)?;
+            open.read(|room| look(room, offline))
+        })
+        .await
     }
 }

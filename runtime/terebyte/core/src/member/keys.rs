@@ -4,8 +4,6 @@ use std::fs::File;
 use std::io;
 use std::os::unix::fs::OpenOptionsExt;
 use std::sync::Arc;
-use std::thread::sleep;
-use std::time::{Duration, Instant};
 
 use parking_lot::MutexGuard;
 use serde::{Deserialize, Serialize};
@@ -16,11 +14,8 @@ use terebyte_rooms::{Identity, Seed, decode, encode};
 use super::Member;
 use super::api::ErrorCode;
 use super::passphrase::Sealed;
-use super::session::{self, Session};
+use super::session::Session;
 use crate::Access;
-
-/// How long sealing the cache waits for this process's calls that still use it.
-const TIME_TO_FINISH: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
@@ -41,6 +36,9 @@ pub struct Keys {
     #[serde(skip_serializing_if = "Option::is_none")]
     sealed: Option<Sealed>,
     pub rooms: Vec<Access>,
+    /// The app made these keys, and the member has not yet said that the words are written down.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    owes_words: bool,
 }
 
 impl Record for Keys {
@@ -62,26 +60,9 @@ impl Keys {
     pub fn make_if_missing(home: &Home) -> Result<()> {
         let _turn = take_turn(home)?;
         if Self::load(home)?.is_none() {
-            Self::new(&Seed::generate()).save(home)?;
+            Self::new(&Seed::generate(), None)?.save(home)?;
         }
         Ok(())
-    }
-
-    /// Stores `seed` with no lock once `prepare` has succeeded, unless the home is another member's.
-    pub fn adopt(home: &Home, seed: &Seed, prepare: impl FnOnce() -> Result<()>) -> Result<()> {
-        let (_turn, mut keys) = (take_turn(home)?, Self::new(seed));
-        if let Some(present) = Self::load(home)? {
-            if present.fingerprint != keys.fingerprint {
-                return Err(Error::new(format!(
-                    "{} belongs to another member, and was left as it is. Recover into a new \
-                     TEREBYTE_HOME.",
-                    home.path().display()
-                )));
-            }
-            keys.rooms = present.rooms;
-        }
-        prepare()?;
-        Ok(keys.save(home)?)
     }
 
     /// A room that is known already takes its new address.
@@ -95,9 +76,20 @@ impl Keys {
         })
     }
 
-    fn new(seed: &Seed) -> Self {
-        let fingerprint = Identity::new(seed).public().fingerprint();
-        Self { fingerprint, seed: Some(seed.clone()), sealed: None, rooms: Vec::new() }
+    fn new(seed: &Seed, passphrase: Option<&str>) -> Result<Self> {
+        let sealed = passphrase.map(|typed| Sealed::new(&encode(seed), typed)).transpose()?;
+        Ok(Self {
+            fingerprint: Identity::new(seed).public().fingerprint(),
+            seed: sealed.is_none().then(|| seed.clone()),
+            sealed,
+            rooms: Vec::new(),
+            owes_words: false,
+        })
+    }
+
+    /// Whether the app's first run made these keys, and then failed to make their room.
+    fn is_unused(&self) -> bool {
+        self.owes_words && self.rooms.is_empty()
     }
 
     fn update(home: &Home, change: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
@@ -124,6 +116,66 @@ impl Member {
         })
     }
 
+    /// Whether the app should offer its first run.
+    pub fn is_new(&self) -> Result<bool> {
+        Ok(Keys::load(&self.settings.home)?.is_none_or(|keys| keys.is_unused()))
+    }
+
+    /// Makes the member's keys. With a passphrase they are never on disk unsealed.
+    pub fn begin(&self, passphrase: Option<&str>) -> Result<()> {
+        self.adopt(Seed::generate(), passphrase, |_| Ok(()))
+    }
+
+    /// Like [`begin`](Self::begin), and [`owes_words`](Self::owes_words) is then true.
+    pub fn begin_owing_words(&self, passphrase: Option<&str>) -> Result<()> {
+        self.adopt(Seed::generate(), passphrase, |keys| {
+            keys.owes_words = true;
+            Ok(())
+        })
+    }
+
+    /// Whether the member has yet to write the recovery words down.
+    pub fn owes_words(&self) -> Result<bool> {
+        Ok(Keys::load(&self.settings.home)?.is_some_and(|keys| keys.owes_words))
+    }
+
+    pub fn confirm_words(&self) -> Result<()> {
+        Keys::update(&self.settings.home, |keys| {
+            keys.owes_words = false;
+            Ok(())
+        })
+    }
+
+    /// Stores and opens `seed` once `prepare` has succeeded, unless the home is another member's.
+    pub(super) fn adopt(
+        &self,
+        seed: Seed,
+        passphrase: Option<&str>,
+        prepare: impl FnOnce(&mut Keys) -> Result<()>,
+    ) -> Result<()> {
+        let (home, mut keys) = (&self.settings.home, Keys::new(&seed, passphrase)?);
+        let turn = take_turn(home)?;
+        let mut replaces_unused = false;
+        match Keys::load(home)? {
+            None => {}
+            Some(present) if present.fingerprint == keys.fingerprint => keys.rooms = present.rooms,
+            Some(present) if present.is_unused() => replaces_unused = true,
+            Some(_) => {
+                return Err(Error::new(format!(
+                    "{} belongs to another member, and was left as it is. Use a new TEREBYTE_HOME.",
+                    home.path().display()
+                )));
+            }
+        }
+        prepare(&mut keys)?;
+        if replaces_unused {
+            Session::delete_cache(home)?;
+        }
+        keys.save(home)?;
+        drop(turn);
+        self.hold(seed)
+    }
+
     /// The one that `terebyte pair` shows as the member's. A lock does not hide it.
     pub fn fingerprint(&self) -> Result<Option<String>> {
         Ok(Keys::load(&self.settings.home)?.map(|keys| keys.fingerprint))
@@ -135,22 +187,12 @@ impl Member {
 
     /// Lets this process use locked keys, until [`close`](Self::close).
     pub fn open(&self, passphrase: &str) -> Result<()> {
-        let seed = Keys::of(&self.settings.home)?.seed_with(passphrase)?;
-        *self.held() = Some(Arc::new(Session::open(&self.settings.home, seed)?));
-        Ok(())
+        self.hold(Keys::of(&self.settings.home)?.seed_with(passphrase)?)
     }
 
-    /// Forgets the keys. Under a lock, the last process to close seals the cache.
+    /// Forgets the keys, and closes the cache once the calls under way have ended.
     pub fn close(&self) -> Result<()> {
-        let Some(session) = self.held().take() else { return Ok(()) };
-        if self.status()? == Status::Locked {
-            let (seed, began) = (session.seed.clone(), Instant::now());
-            while Arc::strong_count(&session) > 1 && began.elapsed() < TIME_TO_FINISH {
-                sleep(Duration::from_millis(10));
-            }
-            drop(session);
-            session::seal_unless_in_use(&self.settings.home, &seed)?;
-        }
+        self.held().take();
         Ok(())
     }
 
@@ -184,6 +226,14 @@ impl Member {
         Ok(held.insert(Arc::new(Session::open(&self.settings.home, seed)?)).clone())
     }
 
+    fn hold(&self, seed: Seed) -> Result<()> {
+        let mut held = self.held();
+        // The old session closes first, since closing a cache deletes the log of that name.
+        *held = None;
+        *held = Some(Arc::new(Session::open(&self.settings.home, seed)?));
+        Ok(())
+    }
+
     fn held(&self) -> MutexGuard<'_, Option<Arc<Session>>> {
         self.session.lock()
     }
@@ -191,13 +241,10 @@ impl Member {
 
 /// Keeps other threads and processes from changing the member's files, until it is dropped.
 pub fn take_turn(home: &Home) -> io::Result<File> {
-    let file = lock_file(home, "member.lock")?;
-    file.lock().map(|()| file)
-}
-
-pub fn lock_file(home: &Home, name: &str) -> io::Result<File> {
     home.create()?;
-    File::options().create(true).append(true).mode(0o600).open(home.path().join(name))
+    let path = home.path().join("member.lock");
+    let file = File::options().create(true).append(true).mode(0o600).open(path)?;
+    file.lock().map(|()| file)
 }
 
 fn locked() -> Error {

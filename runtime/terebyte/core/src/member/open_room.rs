@@ -12,22 +12,33 @@ use crate::{Replica, now};
 
 pub struct OpenRoom {
     pub replica: Replica,
-    /// Keeps the cache from being sealed under the replica.
     pub _session: Arc<Session>,
 }
 
 impl OpenRoom {
     /// Catches up with the relay, and changes the key if an expired door holds it.
     pub fn refresh(&self) -> Result<()> {
-        self.replica.sync().map_err(|error| match error.is_lost_history() {
-            true => ErrorCode::HistoryLost
-                .error(format!("{error} `terebyte member salvage` makes such a copy.")),
-            false => error.into(),
-        })?;
+        self.replica.sync().map_err(|error| self.explain(error))?;
         if self.read(|room| Ok(room.ledger().needs_rotation(now())))? {
             self.submit(|_| Ok(Draft::Revoke { doors: Vec::new() }))?;
         }
         Ok(())
+    }
+
+    /// Words a failure to sync. If the relay has lost history, it first closes the doors that this
+    /// has opened again.
+    fn explain(&self, error: crate::Error) -> Error {
+        if error.is_unreachable() {
+            return ErrorCode::RelayUnreachable.error(error.to_string());
+        }
+        if !error.is_lost_history() {
+            return error.into();
+        }
+        let mut message = format!("{error} `terebyte member salvage` makes such a copy.");
+        if let Err(why) = self.replica.close_reopened_doors() {
+            message += &format!(" A door that you revoked may be open there. {why}");
+        }
+        ErrorCode::HistoryLost.error(message)
     }
 
     pub fn read<T>(&self, look: impl FnOnce(&Room) -> Result<T>) -> Result<T> {

@@ -13,7 +13,7 @@ use super::api::ErrorCode;
 const MEMORY_KIB: u32 = 64 * 1024;
 const PASSES: u32 = 3;
 const LANES: u32 = 4;
-const FEWEST_CHARACTERS: usize = 8;
+pub const MIN_PASSPHRASE_LENGTH: usize = 8;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Sealed {
@@ -27,9 +27,9 @@ pub struct Sealed {
 
 impl Sealed {
     pub fn new(secret: &[u8], passphrase: &str) -> Result<Self> {
-        if passphrase.chars().count() < FEWEST_CHARACTERS {
+        if passphrase.chars().count() < MIN_PASSPHRASE_LENGTH {
             return Err(Error::invalid_arguments(format!(
-                "Nothing was locked: a passphrase needs at least {FEWEST_CHARACTERS} characters."
+                "Nothing was locked: a passphrase needs at least {MIN_PASSPHRASE_LENGTH} characters."
             )));
         }
         let (mut salt, mut nonce) = ([0; 16], [0; 24]);

@@ -1,15 +1,15 @@
-//! Making, finding, listing and salvaging rooms.
+//! Making, finding and listing rooms.
+
+use std::collections::{HashMap, HashSet};
 
 use specsmith_mcp::Result;
-use terebyte_relay::Error::{MissingBlob, NoSuchRoom};
-use terebyte_rooms::{Content, Fault, File, Page, check_name};
+use terebyte_rooms::{Page, Room, check_name};
 
 use super::api::{self, ErrorCode};
 use super::keys::Keys;
 use super::names::same;
 use super::open_room::OpenRoom;
-use super::{Member, batches, import};
-use crate::plural::count;
+use super::{Backup, Member, when};
 use crate::{Access, Error, RelayAddress, Replica, now};
 
 const ID_LENGTH: usize = 12;
@@ -32,12 +32,28 @@ pub fn create(member: &Member, name: &str) -> Result<api::CreateOutput> {
             lines.concat()
         );
     }
-    Ok(api::CreateOutput { message, room: describe(&open, None), recovery_words })
+    Ok(api::CreateOutput { message, room: describe(&open, None, None), recovery_words })
 }
 
 pub fn list(member: &Member) -> Result<api::RoomsOutput> {
-    let refreshed = |open: &OpenRoom| describe(open, open.refresh().err());
-    let mut rooms: Vec<_> = all(member)?.iter().map(refreshed).collect();
+    // A relay that is silent is waited for once, however many rooms it has.
+    let (mut silent, mut problems) = (HashMap::new(), HashMap::new());
+    for open in all(member)? {
+        let Access { room, relay, .. } = open.replica.access();
+        let problem = silent.get(relay).cloned().or_else(|| refresh(member, &open).err());
+        if let Some(problem) = problem {
+            if is_unreachable(&problem) {
+                silent.insert(relay.clone(), problem.clone());
+            }
+            problems.insert(*room, problem);
+        }
+    }
+    find_new(member, |relay| !silent.contains_key(relay))?;
+    let backup = Backup::last(&*member.session()?)?;
+    let describe = |open: &OpenRoom| {
+        describe(open, problems.remove(&open.replica.access().room), backup.as_ref())
+    };
+    let mut rooms: Vec<_> = all(member)?.iter().map(describe).collect();
     rooms.sort_by_cached_key(|room| room.name.to_lowercase());
     Ok(api::RoomsOutput { rooms })
 }
@@ -45,49 +61,51 @@ pub fn list(member: &Member) -> Result<api::RoomsOutput> {
 /// The room that `typed` means, up to date.
 pub fn open(member: &Member, typed: &str) -> Result<OpenRoom> {
     let open = find(member, typed)?;
-    open.refresh().map(|()| open)
+    refresh(member, &open).map(|()| open)
 }
 
-pub fn salvage(member: &Member, typed: &str, new_name: &str) -> Result<api::SalvageOutput> {
-    let old = find(member, typed)?;
-    let files = old.read(|room| Ok(room.files(None, Page::ALL)?))?;
-    let new = make(member, new_name.trim())?;
-    let (mut copies, mut older, mut lost) = (Vec::new(), Vec::new(), Vec::new());
-    for file in files {
-        match copy_newest(&old, &new, &file)? {
-            None => lost.push(file.path.to_string()),
-            Some((number, content)) => {
-                older.extend((number < file.latest.number).then(|| file.path.to_string()));
-                copies.push((file.path, content));
-            }
+/// Like [`open`], but if the relay is out of reach, it gives the room as last seen, and a notice.
+pub fn open_or_last_seen(member: &Member, typed: &str) -> Result<(OpenRoom, Option<String>)> {
+    let open = find(member, typed)?;
+    match refresh(member, &open) {
+        Err(why) if is_unreachable(&why) && open.replica.pin()?.is_some() => {
+            Ok((open, Some(format!("This is the room as this computer last saw it. {why}"))))
         }
+        refreshed => refreshed.map(|()| (open, None)),
     }
-    for batch in batches::of(&copies, |(path, content)| (path, content.size)) {
-        import::save_over(&new, batch)?;
-    }
-    let copied = count(copies.len(), "file");
-    let mut message = format!("Copied {copied} into “{new_name}”. Pair its agents again.");
-    for (heading, paths) in [("Only an earlier version was left of", &older), ("Lost", &lost)] {
-        if !paths.is_empty() {
-            message += &format!("\n{heading}:\n  {}", paths.join("\n  "));
-        }
-    }
-    Ok(api::SalvageOutput { message, copied: copies.len() as u64, older, lost })
 }
 
-/// The newest version that can still be read, and its copy.
-fn copy_newest(old: &OpenRoom, new: &OpenRoom, file: &File) -> Result<Option<(u64, Content)>> {
-    for version in old.read(|room| Ok(room.versions(&file.path, Page::ALL)?))?.iter().rev() {
-        let Some(content) = &version.content else { continue };
-        match new.replica.upload(old.replica.reader(content)) {
-            Err(Error::Relay(MissingBlob(_) | NoSuchRoom) | Error::Untrusted(Fault::BadPart)) => {}
-            copy => return Ok(Some((version.number, copy?))),
-        }
-    }
-    Ok(None)
+fn refresh(member: &Member, open: &OpenRoom) -> Result<()> {
+    open.refresh()?;
+    let moved = open.replica.moved_access();
+    moved.map_or(Ok(()), |access| Keys::remember(&member.settings.home, vec![access]))
 }
 
-fn make(member: &Member, name: &str) -> Result<OpenRoom> {
+fn is_unreachable(error: &specsmith_mcp::Error) -> bool {
+    error.code() == ErrorCode::RelayUnreachable.as_str()
+}
+
+/// Remembers the rooms that the member has made on other computers, and says whether there were any.
+fn find_new(member: &Member, should_ask: impl Fn(&RelayAddress) -> bool) -> Result<bool> {
+    let (session, settings) = (member.session()?, &member.settings);
+    let known = Keys::of(&settings.home)?.rooms;
+    let named = Some(settings.address()).filter(|named| *named != RelayAddress::Local);
+    let relays: HashSet<_> = known.iter().map(|room| room.relay.clone()).chain(named).collect();
+    let mut found = Vec::new();
+    for address in relays.into_iter().filter(should_ask) {
+        let tried = known.iter().chain(&found).map(|access| access.room).collect();
+        let relay = settings.relay_at(&address);
+        // A relay that fails here says why when one of its rooms is used.
+        let listed = Replica::discover_besides(&session.cache, &relay, &session.identity, tried);
+        found.extend(listed.into_iter().flatten().flatten().map(|new| new.access().clone()));
+    }
+    if found.is_empty() {
+        return Ok(false);
+    }
+    Keys::remember(&settings.home, found).map(|()| true)
+}
+
+pub fn make(member: &Member, name: &str) -> Result<OpenRoom> {
     if all(member)?.iter().any(|open| name_of(open).is_ok_and(|taken| same(&taken, name))) {
         let why = format!("You already have a room called “{name}”. Choose another name.");
         return Err(ErrorCode::NameInUse.error(why));
@@ -122,6 +140,7 @@ pub fn find(member: &Member, typed: &str) -> Result<OpenRoom> {
     }
     let why = match (named.len(), failure) {
         (1, _) => return Ok(named.remove(0)),
+        (0, None) if find_new(member, |_| true)? => return find(member, typed),
         (0, None) => format!("You have no room “{typed}”. `terebyte member rooms` lists them."),
         (0, Some(error)) => format!("No room that could be fetched is called “{typed}”. {error}"),
         _ => {
@@ -144,11 +163,20 @@ pub fn id_of(open: &OpenRoom) -> String {
     format!("{:.ID_LENGTH$}", open.replica.access().room)
 }
 
-fn describe(open: &OpenRoom, problem: Option<specsmith_mcp::Error>) -> api::Room {
+pub fn open_doors(room: &Room) -> usize {
+    room.ledger().doors.values().filter(|door| door.terms.is_live(now())).count()
+}
+
+fn describe(
+    open: &OpenRoom,
+    problem: Option<specsmith_mcp::Error>,
+    backup: Option<&Backup>,
+) -> api::Room {
     let is_lost = problem.as_ref().is_some_and(|why| why.code() == ErrorCode::HistoryLost.as_str());
+    let (id, is_local) = (id_of(open), open.replica.access().relay == RelayAddress::Local);
     let unfetched = api::Room {
-        name: id_of(open),
-        id: id_of(open),
+        name: id.clone(),
+        id: id.clone(),
         files: None,
         doors: None,
         reviews: None,
@@ -159,15 +187,19 @@ fn describe(open: &OpenRoom, problem: Option<specsmith_mcp::Error>) -> api::Room
         },
         problem: problem.map(|problem| problem.to_string()),
         can_salvage: is_lost.then_some(true),
+        backed_up: backup.and_then(|backup| backup.time_of(&id)).map(when::show),
+        needs_backup: None,
     };
     let fetched = open.read(|room| {
-        let doors = room.ledger().doors.values().filter(|door| door.terms.is_live(now()));
+        let (files, length) = (room.file_count(None)?, room.ledger().length);
+        let is_backed_up = backup.is_some_and(|backup| backup.is_recent(&id, length));
         Ok(api::Room {
             name: room.name()?.unwrap_or_default(),
-            files: Some(room.file_count(None)?),
-            doors: Some(doors.count() as u64),
+            files: Some(files),
+            needs_backup: (is_local && files > 0 && !is_backed_up).then_some(true),
+            doors: Some(open_doors(room) as u64),
             reviews: Some(room.reviews(Page::ALL)?.len() as u64),
-            position: Some(room.ledger().length),
+            position: Some(length),
             ..unfetched.clone()
         })
     });

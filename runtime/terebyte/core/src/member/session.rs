@@ -1,83 +1,73 @@
-//! The member's open keys, and the cache, which a lock seals whenever no process has it open.
+//! The member's open keys, and the cache, which is encrypted under a key from their seed.
+//!
+//! It is encrypted with or without a lock, so locking only has to seal the seed, and any number of
+//! processes may have the cache open meanwhile.
 
-use std::fs::{self, File, TryLockError};
-use std::io::Write;
+use std::fs::{self, File};
+use std::io;
+use std::path::Path;
 use std::sync::Arc;
 
 use specsmith_daemon::Home;
 use specsmith_mcp::{Error, Result};
+use specsmith_sqlite::Key;
 use terebyte_rooms::{Identity, Seed};
 
 use super::archive::{self, Reader};
-use super::keys::{lock_file, take_turn};
+use super::keys::take_turn;
+use super::listing::LastSorted;
 use crate::Cache;
 
-const PLAIN: &str = "member.db";
-const SEALED: &str = "member.db.sealed";
-/// Each session holds a shared lock on this file.
-const USERS: &str = "member.db.lock";
-const KIND: &str = "cache";
+const CACHE: &str = "member.db";
+/// Where version 0.1.0 kept a locked member's cache between commands.
+const SEALED_CACHE: &str = "member.db.sealed";
 
 pub struct Session {
     pub seed: Seed,
     pub identity: Arc<Identity>,
     pub cache: Cache,
-    /// Last, so that it outlives the cache's connections.
-    _in_use: File,
+    pub last_sorted: LastSorted,
 }
 
 impl Session {
     pub fn open(home: &Home, seed: Seed) -> Result<Self> {
-        let (_turn, in_use) = (take_turn(home)?, lock_file(home, USERS)?);
-        in_use.lock_shared()?;
-        let (plain, sealed) = (home.path().join(PLAIN), home.path().join(SEALED));
+        let (_turn, path) = (take_turn(home)?, home.path().join(CACHE));
+        let secret = String::from(seed.clone());
+        let key = Key(blake3::derive_key("terebyte 1 database key", secret.as_bytes()));
+        let sealed = home.path().join(SEALED_CACHE);
         if sealed.exists() {
-            // A crash can leave both, and then the plain one is no older.
-            if !plain.exists() {
-                unseal(home, &seed).map_err(|why| {
-                    Error::new(format!("{why} Or delete {}, to fetch it anew.", sealed.display()))
-                })?;
-            }
-            fs::remove_file(sealed)?;
+            migrate_sealed(&sealed, &path, &seed, &key)?;
         }
-        let (identity, cache) = (Arc::new(Identity::new(&seed)), Cache::open(&plain)?);
-        Ok(Self { seed, identity, cache, _in_use: in_use })
+        let (identity, cache) =
+            (Arc::new(Identity::new(&seed)), Cache::open_encrypted(&path, key)?);
+        Ok(Self { seed, identity, cache, last_sorted: LastSorted::default() })
+    }
+
+    pub fn delete_cache(home: &Home) -> io::Result<()> {
+        match fs::remove_file(home.path().join(CACHE)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            removed => removed,
+        }
     }
 }
 
-pub fn seal_unless_in_use(home: &Home, seed: &Seed) -> Result<()> {
-    let (_turn, users, plain) =
-        (take_turn(home)?, lock_file(home, USERS)?, home.path().join(PLAIN));
-    match users.try_lock() {
-        Err(TryLockError::WouldBlock) => return Ok(()),
-        locked => locked?,
+fn migrate_sealed(sealed: &Path, path: &Path, seed: &Seed, key: &Key) -> Result<()> {
+    // A crash can leave both files, and then the sealed one is no newer.
+    if !path.exists() {
+        let image = unseal(sealed, seed).map_err(|why| {
+            Error::new(format!("{why} Or delete {}, to fetch it anew.", sealed.display()))
+        })?;
+        specsmith_sqlite::encrypt_image(image, path, key)?;
     }
-    if !plain.exists() {
-        return Ok(());
-    }
-    // The last connection to close folds the write-ahead log into the file, or fails in silence.
-    drop(Cache::open(&plain)?);
-    if plain.with_extension("db-wal").exists() {
-        return Err(Error::new(format!(
-            "{} is still readable, because another program has it open or the disk is full. Mend \
-             that, and run any member command to seal it.",
-            plain.display()
-        )));
-    }
-    archive::replace(&home.path().join(SEALED), |output| {
-        let mut archive = archive::Writer::new(KIND, seed, output)?;
-        archive.add_bytes(File::open(&plain)?, |bytes| bytes)?;
-        Ok(archive.finish()?)
-    })?;
-    Ok(fs::remove_file(plain)?)
+    // A crash while that version unsealed the cache left part of it readable.
+    archive::delete_drafts(path)?;
+    Ok(fs::remove_file(sealed)?)
 }
 
-fn unseal(home: &Home, seed: &Seed) -> Result<()> {
-    let mut archive = Reader::new(KIND, seed, File::open(home.path().join(SEALED))?)?;
-    archive::replace(&home.path().join(PLAIN), |output| {
-        while let Some(bytes) = archive.next::<Vec<u8>>()? {
-            output.write_all(&bytes)?;
-        }
-        Ok(())
-    })
+fn unseal(sealed: &Path, seed: &Seed) -> Result<Vec<u8>> {
+    let (mut archive, mut image) = (Reader::new("cache", seed, File::open(sealed)?)?, Vec::new());
+    while let Some(bytes) = archive.next::<Vec<u8>>()? {
+        image.extend(bytes);
+    }
+    Ok(image)
 }

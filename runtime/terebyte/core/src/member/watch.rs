@@ -1,7 +1,7 @@
 //! Word that a room has changed, for a page that then asks what is new.
 //!
 //! A relay's word is only a hint here, and nothing is replayed. So a waiting thread holds no
-//! cache, and a lock can seal it at once.
+//! cache, and a lock closes it at once.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};
@@ -24,12 +24,14 @@ const PAUSE: Duration = Duration::from_secs(1);
 /// A call that waits at all leaves a stopped local relay stopped.
 const BRIEFEST_WAIT: Duration = Duration::from_millis(1);
 
+/// A room that moves to another relay is watched anew.
+type RoomAt = (RoomId, RelayAddress);
 type Listener = Arc<dyn Fn() + Send + Sync>;
 
 pub struct Watch {
     member: Member,
     on_change: Listener,
-    pulses: Mutex<HashMap<RoomId, Arc<Mutex<Pulse>>>>,
+    pulses: Mutex<HashMap<RoomAt, Arc<Mutex<Pulse>>>>,
 }
 
 /// What a room's relay last said.
@@ -37,6 +39,8 @@ pub struct Watch {
 pub struct Pulse {
     id: String,
     position: u64,
+    /// How many doors are open. Nothing else announces that one has expired.
+    doors: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     problem: Option<String>,
 }
@@ -61,13 +65,15 @@ impl Watch {
             pulses.clear();
             return Ok(Vec::new());
         }
-        let mut seen = Vec::new();
+        let (mut seen, mut watched) = (Vec::new(), HashMap::new());
         for open in rooms::all(&self.member)? {
-            let room = open.replica.access().room;
+            let room = (open.replica.access().room, open.replica.access().relay.clone());
             let pulse = pulses.get(&room).cloned().map_or_else(|| self.start(&open), Ok)?;
-            seen.push(pulse.lock().clone());
-            pulses.insert(room, pulse);
+            let doors = open.read(|room| Ok(rooms::open_doors(room))).unwrap_or_default();
+            seen.push(Pulse { doors, ..pulse.lock().clone() });
+            watched.insert(room, pulse);
         }
+        *pulses = watched;
         Ok(seen)
     }
 
@@ -77,7 +83,12 @@ impl Watch {
         open @ OpenRoom { replica, .. }: &OpenRoom,
     ) -> Result<Arc<Mutex<Pulse>>> {
         let position = length(replica.pin()?);
-        let pulse = Arc::new(Mutex::new(Pulse { id: rooms::id_of(open), position, problem: None }));
+        let pulse = Arc::new(Mutex::new(Pulse {
+            id: rooms::id_of(open),
+            position,
+            doors: 0,
+            problem: None,
+        }));
         let watcher = Watcher {
             relay: replica.relay.clone(),
             identity: replica.identity.clone(),

@@ -5,7 +5,7 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use terebyte_relay::Append;
-use terebyte_relay::Error::{BadReply, Failed, Unreachable};
+use terebyte_relay::Error::{BadReply, Failed, MissingBlob, Unreachable};
 use terebyte_rooms::{
     Action, BlobId, Content, Draft, Entry, Event, Fault, OperationId, Part, Room,
 };
@@ -72,7 +72,7 @@ impl Replica {
                     room.compose(&self.identity, self.access.door, &draft, operation, now());
                 Ok::<_, E>(Some((room.ledger().length, draft, enclosed, entry)))
             })?;
-            let Some((position, draft, enclosed, composed)) = attempt else {
+            let Some((position, mut draft, enclosed, composed)) = attempt else {
                 self.rotate()?;
                 continue;
             };
@@ -86,7 +86,11 @@ impl Replica {
                 composed => composed?,
             };
             self.note_leak(&entry)?;
-            if self.deliver(position, &entry, enclosed.as_ref())? {
+            let delivered = self.deliver(position, &entry, enclosed.as_ref());
+            if let Ok(true) | Err(Error::Relay(MissingBlob(_))) = delivered {
+                self.forget_uploads(&contents(&mut draft));
+            }
+            if delivered? {
                 let event = self.read(|room| Ok(room.event(position)?)).map_err(unrecorded)?;
                 return Ok(Submitted { position, event });
             }
@@ -107,13 +111,15 @@ impl Replica {
     /// Says whether `entry` took `position`, or another did and the replica has synced since.
     /// Until that is known, only these same bytes are sent, so a late copy can do no harm.
     fn deliver(&self, position: u64, entry: &Entry, enclosed: Option<&Part>) -> Result<bool> {
-        let (began, mut sends, mut is_in_doubt) = (Instant::now(), 0, false);
+        let (mut spent, mut sends, mut is_in_doubt) = (Duration::ZERO, 0, false);
         let (room, blobs) = (self.access.room, enclosed.map(|part| &part.bytes[..]));
         loop {
             sends += 1;
+            let began = Instant::now();
             let sent = self
                 .relay
                 .call(|relay| relay.append_with(&self.identity, room, entry, blobs.as_slice()));
+            spent += began.elapsed();
             let failure = match sent {
                 Ok(Append::Appended { position: at }) if at == position => {
                     return self.pin_acknowledged(position, entry).map(|()| true);
@@ -127,14 +133,14 @@ impl Replica {
             };
             let unknown = |cause| Error::Unknown(Box::new(cause));
             let has_hung =
-                matches!(failure, Error::Relay(Unreachable { .. })) && began.elapsed() > HUNG_AFTER;
+                matches!(failure, Error::Relay(Unreachable { .. })) && spent > HUNG_AFTER;
             let synced = if has_hung { Ok(()) } else { self.sync() };
             if length(self.pin().map_err(unknown)?) > position {
                 let has_won = self.hash_at(position).map_err(unknown)? == Some(entry.hash());
                 return if has_won { Ok(true) } else { synced.map(|()| false) };
             }
             synced.map_err(|cause| if is_in_doubt { unknown(cause) } else { cause })?;
-            if sends == MOST_SENDS || began.elapsed() > LONGEST_DOUBT {
+            if sends == MOST_SENDS || spent > LONGEST_DOUBT {
                 return Err(unknown(failure));
             }
             is_in_doubt = true;

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use terebyte_relay::Error::{BadReply, DoorClosed, DoorExpired, NoSuchRoom, Unreachable};
 use terebyte_relay::Page;
-use terebyte_rooms::{Entry, Fault, KeyBundle, Reader, learn_keys, replay};
+use terebyte_rooms::{Entry, Fault, KeyBundle, MEMBER, Reader, learn_keys, replay};
 
 use super::rows::Rows;
 use crate::access::length;
@@ -18,17 +19,44 @@ impl Replica {
     /// Like [`sync`](Self::sync), for a room that is probably quiet: it costs less if nothing is
     /// new, and one more request otherwise. Says whether it brought entries.
     pub(crate) fn sync_quiet(&self) -> Result<bool> {
+        self.catch_up_if_behind().or_else(|failure| self.try_named_relay(failure))
+    }
+
+    fn catch_up_if_behind(&self) -> Result<bool> {
         let pin = self.pin()?.filter(|pin| length(Some(*pin)) >= length(self.access.seen));
         let page = self.relay.call(|relay| relay.head(&self.identity, self.access.room))?;
         if pin.is_some_and(|pin| (pin.position + 1, pin.hash) == (page.length, page.head)) {
             return Ok(false);
         }
-        self.wait_for_change(Duration::ZERO)
+        self.catch_up(Duration::ZERO)
     }
 
     /// Like [`sync`](Self::sync), but if nothing is new, the relay holds the call for up to `wait`.
     /// Says whether it brought entries.
     pub fn wait_for_change(&self, wait: Duration) -> Result<bool> {
+        self.catch_up(wait).or_else(|failure| self.try_named_relay(failure))
+    }
+
+    /// Moves to the relay that the settings name, if the room is gone from its own and that one
+    /// continues its history. A room's id is the hash of its first entry, so no other room can.
+    fn try_named_relay(&self, failure: Error) -> Result<bool> {
+        let is_gone =
+            matches!(failure, Error::Relay(Unreachable { .. } | NoSuchRoom | BadReply(_)));
+        let Some(relay) = self.relay.named().filter(|_| is_gone) else { return Err(failure) };
+        let outcome = Self { relay, ..self.clone() }.catch_up(Duration::ZERO);
+        match &outcome {
+            Ok(_) => self.relay.move_to_named(),
+            // It has the room, so what it says is the more useful.
+            Err(Error::Relay(DoorClosed | DoorExpired)) => {}
+            Err(why) if why.is_lost_history() && self.access.door == MEMBER => {
+                self.relay.move_to_named();
+            }
+            Err(_) => return Err(failure),
+        }
+        outcome
+    }
+
+    fn catch_up(&self, wait: Duration) -> Result<bool> {
         let pin = self.pin()?;
         let (mut from, mut page) = (length(pin), self.fetch(pin, wait)?);
         // What is appended meanwhile is left for the next call, or a busy room would never let go.

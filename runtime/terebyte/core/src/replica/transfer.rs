@@ -1,10 +1,11 @@
 //! Files to and from the relay, a few parts in memory at a time.
 
 use std::io::{self, Cursor, Read, Write};
+use std::ops::Range;
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::thread;
 
-use terebyte_rooms::{Content, LARGEST_PART, Part, Sealer};
+use terebyte_rooms::{BlobId, Content, LARGEST_PART, Part, Sealer};
 
 use crate::{Error, Replica, Result};
 
@@ -13,14 +14,18 @@ const LANES: usize = 2;
 
 impl Replica {
     /// Seals all of `source` under a new key and stores it. No file changes until a save names it.
-    pub fn upload(&self, source: impl Read) -> Result<Content> {
-        let mut sealer = Sealer::new(source);
-        let mut parts = sealer.by_ref().map(|part| part.map_err(unreadable)).peekable();
-        if matches!(parts.peek(), Some(Ok(part)) if part.bytes.len() == LARGEST_PART) {
-            self.send_in_lanes(parts)?;
-        } else {
-            parts.try_for_each(|part| self.send(&part?))?;
+    pub fn upload(&self, mut source: impl Read) -> Result<Content> {
+        match self.resumes_uploads() {
+            true => self.upload_resumably(&mut source, true),
+            false => self.upload_at_once(source),
         }
+    }
+
+    pub(super) fn upload_at_once(&self, source: impl Read) -> Result<Content> {
+        let mut sealer = Sealer::new(source);
+        self.send_all(sealer.by_ref().map(|part| part.map_err(unreadable)), |part| {
+            self.send(part)
+        })?;
         Ok(sealer.content())
     }
 
@@ -57,7 +62,7 @@ impl Replica {
 
     /// The file as a stream of checked bytes, which another room's `upload` can take.
     pub fn reader<'a>(&'a self, content: &'a Content) -> impl Read + 'a {
-        Opened { replica: self, content, next: 0, part: Cursor::default() }
+        Opened::new(content.parts.len(), |index| self.open_part(content, index))
     }
 
     /// The same bytes under a new key.
@@ -65,11 +70,19 @@ impl Replica {
         self.upload(self.reader(content))
     }
 
-    fn send_in_lanes(&self, parts: impl Iterator<Item = Result<Part>>) -> Result<()> {
+    pub(super) fn send_all(
+        &self,
+        parts: impl Iterator<Item = Result<Part>>,
+        send: impl Fn(&Part) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let (mut parts, send) = (parts.peekable(), &send);
+        if !matches!(parts.peek(), Some(Ok(part)) if part.bytes.len() == LARGEST_PART) {
+            return parts.try_for_each(|part| send(&part?));
+        }
         thread::scope(|scope| {
             let start = |_| {
                 let (lane, queue) = sync_channel(0);
-                (lane, scope.spawn(move || queue.iter().try_for_each(|part| self.send(&part))))
+                (lane, scope.spawn(move || queue.iter().try_for_each(|part| send(&part))))
             };
             let (lanes, senders): (Vec<SyncSender<Part>>, Vec<_>) = (0..LANES).map(start).unzip();
             for (lane, part) in lanes.iter().cycle().zip(parts) {
@@ -90,13 +103,16 @@ impl Replica {
         if self.caches_uploads { self.cache.keep_part(*id, bytes) } else { Ok(()) }
     }
 
+    pub(super) fn fetch_part(&self, id: BlobId) -> Result<Vec<u8>> {
+        self.relay.call(|relay| relay.get_blob(&self.identity, self.access.room, id))
+    }
+
     fn open_part(&self, content: &Content, index: usize) -> Result<Vec<u8>> {
         let id = content.parts[index];
         if let Some(Ok(plain)) = self.cache.part(id)?.map(|kept| content.open_part(index, &kept)) {
             return Ok(plain);
         }
-        let bytes =
-            self.relay.call(|relay| relay.get_blob(&self.identity, self.access.room, id))?;
+        let bytes = self.fetch_part(id)?;
         let plain = content.open_part(index, &bytes)?;
         if let Err(error) = self.cache.keep_part(id, &bytes) {
             // A full disk is no reason to refuse a read.
@@ -106,23 +122,28 @@ impl Replica {
     }
 }
 
-struct Opened<'a> {
-    replica: &'a Replica,
-    content: &'a Content,
-    next: usize,
+/// A file's parts as one stream. `open` gives the part of each index.
+pub(super) struct Opened<F> {
+    indexes: Range<usize>,
+    open: F,
     part: Cursor<Vec<u8>>,
 }
 
-impl Read for Opened<'_> {
+impl<F: Fn(usize) -> Result<Vec<u8>>> Opened<F> {
+    pub fn new(count: usize, open: F) -> Self {
+        Self { indexes: 0..count, open, part: Cursor::default() }
+    }
+}
+
+impl<F: Fn(usize) -> Result<Vec<u8>>> Read for Opened<F> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
             let count = self.part.read(buffer)?;
-            if count > 0 || buffer.is_empty() || self.next == self.content.parts.len() {
+            if count > 0 || buffer.is_empty() || self.indexes.is_empty() {
                 return Ok(count);
             }
-            let plain =
-                self.replica.open_part(self.content, self.next).map_err(io::Error::other)?;
-            (self.part, self.next) = (Cursor::new(plain), self.next + 1);
+            self.part = Cursor::new((self.open)(self.indexes.start).map_err(io::Error::other)?);
+            self.indexes.start += 1;
         }
     }
 }

@@ -1,4 +1,4 @@
-//! `backup`, `recover`, `lock` and `unlock`.
+//! The first keys, `backup`, `recover`, `lock` and `unlock`.
 
 use std::fs::File;
 use std::io::Read;
@@ -6,8 +6,17 @@ use std::path::Path;
 
 use specsmith_mcp::{Error, Result};
 use terebyte_core::member::{Member, Status};
+use terebyte_rooms::Seed;
 
 use super::{prompt, say};
+
+/// A person is asked for a passphrase before the keys are made. A script is not.
+pub fn begin_on_a_terminal(member: &Member) -> Result<()> {
+    if prompt::is_interactive() && member.status()? == Status::NoMember {
+        member.begin(prompt::passphrase_or_none()?.as_deref())?;
+    }
+    Ok(())
+}
 
 pub fn backup(member: &Member, file: &Path, force: bool) -> Result<()> {
     say(&member.backup_to(file, force)?)
@@ -20,7 +29,11 @@ pub fn recover(member: &Member, backup: Option<&Path>) -> Result<()> {
     };
     let mut backup = backup.map(open).transpose()?;
     let backup = backup.as_mut().map(|file| file as &mut dyn Read);
-    say(&member.recover(&prompt::recovery_words()?, backup)?)
+    let words = prompt::recovery_words()?;
+    Seed::from_words(&words)?;
+    let asks = prompt::is_interactive() && member.status()? != Status::Unlocked;
+    let passphrase = if asks { prompt::passphrase_or_none()? } else { None };
+    say(&member.recover(&words, passphrase.as_deref(), backup)?)
 }
 
 pub fn lock(member: &Member) -> Result<()> {

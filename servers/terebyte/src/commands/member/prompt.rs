@@ -1,8 +1,11 @@
 //! Secrets: typed unseen on a terminal, or handed over by a script.
 
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, IsTerminal, Read, Write};
 
 use specsmith_mcp::{Error, Result};
+use terebyte_core::member::MIN_PASSPHRASE_LENGTH;
+
+use super::say;
 
 const VARIABLE: &str = "TEREBYTE_PASSPHRASE";
 const LONGEST_INPUT: u64 = 64 * 1024;
@@ -30,6 +33,38 @@ pub fn new_passphrase() -> Result<String> {
         return Err(Error::new("The two passphrases differ, so nothing was locked. Try again."));
     }
     Ok(first)
+}
+
+pub fn is_interactive() -> bool {
+    io::stdin().is_terminal() && io::stdout().is_terminal()
+}
+
+/// Asks until the member has chosen a passphrase, or has said in words that they want none.
+pub fn passphrase_or_none() -> Result<Option<String>> {
+    if let Some(passphrase) = std::env::var(VARIABLE).ok().filter(|text| !text.is_empty()) {
+        return Ok(Some(passphrase));
+    }
+    say("Choose a passphrase for your keys. Without one, any agent that can run commands as you \
+         can read them, open every room and give itself doors.")?;
+    loop {
+        let first = rpassword::prompt_password("New passphrase (or Enter for none): ")?;
+        if first.is_empty() {
+            write!(io::stderr(), "Go without a passphrase? Type yes: ")?;
+            let mut answer = String::new();
+            if io::stdin().read_line(&mut answer)? == 0 {
+                return Err(Error::new("No passphrase was chosen, so nothing was done."));
+            }
+            if answer.trim().eq_ignore_ascii_case("yes") {
+                return Ok(None);
+            }
+        } else if first.chars().count() < MIN_PASSPHRASE_LENGTH {
+            say(&format!("That is too short. Use at least {MIN_PASSPHRASE_LENGTH} characters."))?;
+        } else if rpassword::prompt_password("Once more: ")? == first {
+            return Ok(Some(first));
+        } else {
+            say("The two differ. Try again.")?;
+        }
+    }
 }
 
 pub fn recovery_words() -> Result<String> {

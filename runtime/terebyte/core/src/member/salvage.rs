@@ -1,0 +1,135 @@
+//! Copying what is left of a room into a new one, after its relay has lost history.
+
+use specsmith_mcp::Result;
+use terebyte_relay::Error::{MissingBlob, NoSuchRoom};
+use terebyte_rooms::{Content, EventKind, Fault, File, Page, Room, RoomPath, Version};
+
+use super::open_room::OpenRoom;
+use super::{Member, api, batches, import, posts, rooms};
+use crate::plural::count;
+use crate::{Error, Replica};
+
+/// Where a file goes if the two histories disagree on whether its name is a folder's.
+const CLASH_FOLDER: &str = "Saved after the restore";
+
+pub fn salvage(member: &Member, typed: &str, new_name: &str) -> Result<api::SalvageOutput> {
+    let seen = rooms::find(member, typed)?.replica;
+    let (offered, problem) = match relays_history(&seen) {
+        Err(why) if why.is_unreachable() => return Err(why.into()),
+        Err(why) => (None, Some(why)),
+        Ok(offered) => (offered, None),
+    };
+    let new = rooms::make(member, new_name.trim())?;
+    let (mut older, mut lost, mut forked) = (Vec::new(), Vec::new(), Vec::new());
+
+    let mut copies = Vec::new();
+    for file in files_of(&seen)? {
+        match copy_newest(&seen, &new, &file)? {
+            None => lost.push(file.path.to_string()),
+            Some((number, content)) => {
+                older.extend((number < file.latest.number).then(|| file.path.to_string()));
+                copies.push((file.path, content));
+            }
+        }
+    }
+    save_all(&new, &copies)?;
+
+    // What agents saved to the relay after its restore is newer than all of that.
+    if let Some(offered) = &offered {
+        let is_shared = |version: &Version| {
+            Ok::<_, Error>(seen.hash_at(version.position)? == offered.hash_at(version.position)?)
+        };
+        let mut later = Vec::new();
+        for file in files_of(offered)? {
+            if is_shared(&file.latest)? {
+                continue;
+            }
+            let Some((_, content)) = copy_newest(offered, &new, &file)? else {
+                lost.push(file.path.to_string());
+                continue;
+            };
+            if let Some(ours) = seen.read(|room| Ok::<_, Error>(room.file(&file.path)?))?
+                && !is_shared(&ours.latest)?
+            {
+                forked.push(file.path.to_string());
+            }
+            later.push((new.read(|room| free_path(room, file.path))?, content));
+        }
+        save_all(&new, &later)?;
+    }
+    for rule in rules_of([Some(&seen), offered.as_ref()].into_iter().flatten())? {
+        posts::pin(&new, rule)?;
+    }
+
+    let copied = new.read(|room| Ok(room.file_count(None)?))?;
+    let mut message =
+        format!("Copied {} into “{new_name}”. Pair its agents again.", count(copied, "file"));
+    for (heading, paths) in [
+        ("Only an earlier version was left of", &older),
+        ("Lost", &lost),
+        ("Changed both before and after the restore, so look at the history of", &forked),
+    ] {
+        if !paths.is_empty() {
+            message += &format!("\n{heading}:\n  {}", paths.join("\n  "));
+        }
+    }
+    if let Some(why) = problem {
+        message += &format!("\nOnly files that this computer had seen were looked for. {why}");
+    }
+    Ok(api::SalvageOutput { message, copied, older, lost, forked })
+}
+
+/// Brings `seen` up to date if it can be. If not, gives the history that the relay has instead.
+fn relays_history(seen: &Replica) -> crate::Result<Option<Replica>> {
+    match seen.sync() {
+        Err(why) if why.is_lost_history() => {
+            seen.close_reopened_doors()?;
+            seen.as_offered().map(Some)
+        }
+        synced => synced.map(|()| None),
+    }
+}
+
+fn files_of(replica: &Replica) -> Result<Vec<File>> {
+    replica.read(|room| Ok(room.files(None, Page::ALL)?))
+}
+
+fn rules_of<'a>(histories: impl Iterator<Item = &'a Replica>) -> Result<Vec<String>> {
+    let mut rules = Vec::new();
+    for history in histories {
+        for event in history.read(|room| Ok::<_, Error>(room.pinned_rules()?))? {
+            if let EventKind::Pinned { text } = event.kind
+                && !rules.contains(&text)
+            {
+                rules.push(text);
+            }
+        }
+    }
+    Ok(rules)
+}
+
+/// The number of the newest version that can still be read, and its copy.
+fn copy_newest(old: &Replica, new: &OpenRoom, file: &File) -> Result<Option<(u64, Content)>> {
+    let versions = old.read(|room| Ok::<_, Error>(room.versions(&file.path, Page::ALL)?))?;
+    for version in versions.iter().rev() {
+        let Some(content) = &version.content else { continue };
+        match new.replica.upload(old.reader(content)) {
+            Err(Error::Relay(MissingBlob(_) | NoSuchRoom) | Error::Untrusted(Fault::BadPart)) => {}
+            copy => return Ok(Some((version.number, copy?))),
+        }
+    }
+    Ok(None)
+}
+
+fn free_path(room: &Room, path: RoomPath) -> Result<RoomPath> {
+    let mut clashes = room.folder(&path)?.is_some();
+    for folder in std::iter::successors(path.parent(), RoomPath::parent) {
+        clashes |= room.file(&folder)?.is_some();
+    }
+    Ok(if clashes { RoomPath::parse(&format!("{CLASH_FOLDER}/{path}"))? } else { path })
+}
+
+fn save_all(new: &OpenRoom, copies: &[(RoomPath, Content)]) -> Result<()> {
+    let batches = batches::of(copies, |(path, content)| (path, content.size));
+    batches.into_iter().try_for_each(|batch| import::save_over(new, batch).map(drop))
+}
