@@ -1,6 +1,7 @@
 //! What every back end must do. Each check takes an empty store and its objects; to run them on
 //! another back end, add a `suite!` line.
 
+#[cfg(all(feature = "postgres", feature = "s3"))]
 mod shared;
 
 use axum::body::Bytes;
@@ -49,6 +50,7 @@ macro_rules! suite {
 }
 
 suite!(sqlite, open_folder());
+#[cfg(all(feature = "postgres", feature = "s3"))]
 suite!(
     #[ignore = "needs PostgreSQL and SeaweedFS"]
     postgres_and_s3,

@@ -80,7 +80,8 @@ impl Wanted {
         let implied = if roots.is_some() { Check::Issuer } else { Check::Nothing };
         let (mode, check) = match setting("sslmode").as_deref().unwrap_or(default) {
             "disable" => (SslMode::Disable, Check::Nothing),
-            "allow" | "prefer" => (SslMode::Prefer, implied),
+            // These fall back to plain text, so a check would protect nothing.
+            "allow" | "prefer" => (SslMode::Prefer, Check::Nothing),
             "require" => (SslMode::Require, implied),
             "verify-ca" => (SslMode::Require, Check::Issuer),
             "verify-full" => (SslMode::Require, Check::IssuerAndName),
@@ -152,7 +153,7 @@ mod tests {
         let service = |name| std::env::var(name).expect("run this under tests/services");
         let (own, home) = (service("TEREBYTE_TEST_CERTIFICATE"), tempfile::tempdir().unwrap());
         let (other, mut outcomes) = (own.replace("server.crt", "stranger.crt"), Vec::new());
-        for mode in ["disable", "allow", "require", "verify-ca", "verify-full"] {
+        for mode in ["disable", "allow", "prefer", "require", "verify-ca", "verify-full"] {
             for roots in ["", &own, &other, "system"] {
                 // The certificate names the address and not the name.
                 for host in ["@127.0.0.1", "@localhost"] {

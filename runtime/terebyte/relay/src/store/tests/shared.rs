@@ -112,7 +112,7 @@ async fn a_wrong_database_url_is_told_without_its_password() {
     for (url, cause) in [
         (format!("postgres://terebyte:hunter2@{server}"), "password authentication failed"),
         (format!("postgres://terebyte@{server}?hunter2=1"), "is not like postgres://"),
-        (format!("{url}?sslmode=require"), "invalid peer certificate"),
+        (format!("{url}?sslmode=verify-full"), "invalid peer certificate"),
     ] {
         let told = refusal(&url).await;
         assert!(told.contains(cause) && !told.contains("hunter2"), "{told}");
