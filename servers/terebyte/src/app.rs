@@ -70,10 +70,10 @@ impl App {
     }
 
     /// Drops what has not been saved or fetched, and forgets the keys.
-    pub fn close(&self) -> Result<()> {
+    pub fn close(&self) {
         self.uploads.clear();
         self.offers.clear();
-        self.folders.stop_while(|| self.member.close())
+        self.folders.stop_while(|| self.member.close());
     }
 
     fn resume_folders(&self) -> serde_json::Value {

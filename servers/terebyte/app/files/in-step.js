@@ -1,12 +1,12 @@
 // The folders on this computer that are kept in step with a room, and the dialogs that add one.
 
-import { request } from "/shared/api.js";
 import { button, field, input } from "/shared/controls.js";
 import { fill, h, redraw } from "/shared/dom.js";
 import { icon } from "/shared/icons.js";
 import { messageOf, openDialog } from "/shared/overlays.js";
 import { action } from "../panel.js";
-import { on, state } from "../server.js";
+import { plain } from "../refusals.js";
+import { on, post, state } from "../server.js";
 
 /** @typedef {{room: string, local: string, path: string}} Folder */
 /** @typedef {{state: keyof STATES, problem: string, recent: string[], unread: string[]}} Status */
@@ -27,14 +27,14 @@ const reportBox = (text) => h("pre", { class: "report", tabindex: 0 }, text);
 function keptCard({ folder, status }) {
   const [label, tone] = STATES[status.state];
   /** @param {string} route */
-  const send = (route) => () => request("POST", `/folders/${route}`, folder);
+  const send = (route) => () => post(`/folders/${route}`, folder);
   const history = () => openDialog({ title: "Recent changes" }, reportBox(status.recent.join("\n") || "Nothing has changed yet."));
   return h("section", { class: "kept card stack", "aria-label": `Kept in step: ${folder.local}` },
     h("div", { class: "row wrap" }, icon("folder"),
       h("span", { class: "grow said" }, folder.local, h("span", { class: "muted" }, folder.path ? ` with “${folder.path}”` : " with the whole room")),
       h("span", { class: `badge ${tone}`, role: "status" }, label),
       action("Recent changes", folder.local, history, { kind: "quiet" }), action("Stop", folder.local, send("stop"), { kind: "quiet" })),
-    status.state === "paused" && h("p", { class: "notice warn" }, status.problem),
+    status.state === "paused" && h("p", { class: "notice warn" }, plain(status.problem)),
     status.state === "emptied" && h("div", { class: "notice warn row wrap" },
       h("span", { class: "grow" }, "This folder is gone or has been emptied, so nothing was deleted in the room. If it is on a drive, connect that."),
       action("Fetch its files again", folder.local, send("keep"))),
@@ -64,8 +64,8 @@ export function keptFolders(room, shown) {
 
 /** @param {{room: string, local: string, path?: string}} choice */
 async function confirmPlan(choice) {
-  const { plan } = await request("POST", "/folders/plan", choice);
-  openDialog({ title: "Check the plan", action: "Keep in step", submit: () => request("POST", "/folders/keep", choice) },
+  const { plan } = await post("/folders/plan", choice);
+  openDialog({ title: "Check the plan", action: "Keep in step", submit: () => post("/folders/keep", choice) },
     h("p", { class: "said" }, `While this app runs, changes in ${choice.local} go to the room, and your agents' changes come back. First:`),
     reportBox(plan || "There is nothing to copy."));
 }
@@ -82,7 +82,7 @@ function keepFolder(room, shown) {
   async function open(place) {
     try {
       /** @type {{local: string, parent: string | null, folders: string[]}} */
-      const { local: here, parent, folders } = await request("POST", "/folders/browse", { local: place });
+      const { local: here, parent, folders } = await post("/folders/browse", { local: place });
       /** @type {(name: string, target: string, image: "up" | "folder") => HTMLElement} */
       const row = (name, target, image) => h("li", {}, button(name, () => choose(target), { icon: image, kind: "quiet" }));
       fill(list, parent !== null && row("Up one folder", parent, "up"), ...folders.map((name) => row(name, `${here.replace(/\/$/, "")}/${name}`, "folder")));

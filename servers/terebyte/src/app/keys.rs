@@ -104,7 +104,10 @@ async fn lock(State(app): State<Arc<App>>, Input(Lock { force }): Input<Lock>) -
             "uploading",
             "Files are being added, and locking would stop that.",
         )),
-        true => app.close(),
+        true => {
+            app.close();
+            Ok(())
+        }
         false => Err(Error::new("There is no passphrase to lock with. Set one first.")),
     })
     .await

@@ -32,7 +32,8 @@ pub fn run(flags: &Flags, options: Options) -> Result<()> {
     let (app, runtime) = (App::new(flags.settings()?), tokio::runtime::Runtime::new()?);
     let served = runtime.block_on(listen(&app, options));
     runtime.shutdown_background();
-    app.close().and(served)
+    app.close();
+    served
 }
 
 async fn listen(app: &Arc<App>, Options { port, no_browser }: Options) -> Result<()> {

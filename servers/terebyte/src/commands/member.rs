@@ -80,8 +80,7 @@ fn opened<T>(member: &Member, command: impl FnOnce() -> Result<T>) -> Result<T> 
     {
         member.open(&passphrase)?;
     }
-    let outcome = command();
-    member.close().and(outcome)
+    command()
 }
 
 /// A reply that has a `message` shows as just that, unless `--json` was given.

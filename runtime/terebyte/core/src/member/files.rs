@@ -114,7 +114,7 @@ pub fn newest(room: &Room, path: &RoomPath) -> Result<u64> {
 }
 
 /// Like [`missing`], and it names a file whose path only looks the same.
-fn absent(room: &Room, path: &RoomPath) -> Error {
+pub fn absent(room: &Room, path: &RoomPath) -> Error {
     let hint = lookalikes::path_hint(room, path).unwrap_or_default();
     ErrorCode::NotFound.error(format!("{}{hint}", missing(path)))
 }

@@ -191,14 +191,12 @@ impl Member {
     }
 
     /// Forgets the keys, and closes the cache once the calls under way have ended.
-    pub fn close(&self) -> Result<()> {
+    pub fn close(&self) {
         self.held().take();
-        Ok(())
     }
 
     pub fn lock(&self, passphrase: &str) -> Result<()> {
-        self.set_passphrase(passphrase)?;
-        self.close()
+        self.set_passphrase(passphrase).map(|()| self.close())
     }
 
     /// Like [`lock`](Self::lock), but the keys stay open in this process.

@@ -10,7 +10,7 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 use super::api::{self, FilesOutputEntriesItem as Entry, FilesOutputEntriesItemKind as Kind};
-use super::files::{missing, place};
+use super::files::{absent, place};
 use super::names::Names;
 use super::paging::Paging;
 use super::when;
@@ -39,7 +39,7 @@ pub fn list(room: &Room, input: &api::FilesInput, last: &LastSorted) -> Result<a
     let text = input.matching.as_deref().unwrap_or_default().trim();
     let mut items = match &folder {
         Some(path) if text.is_empty() && !input.deleted && room.folder(path)?.is_none() => {
-            vec![Item::File(room.file(path)?.ok_or_else(|| missing(path))?.path)]
+            vec![Item::File(room.file(path)?.ok_or_else(|| absent(room, path))?.path)]
         }
         _ if input.browse => {
             let all =

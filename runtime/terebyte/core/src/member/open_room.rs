@@ -12,7 +12,7 @@ use crate::{Replica, now};
 
 pub struct OpenRoom {
     pub replica: Replica,
-    pub _session: Arc<Session>,
+    pub session: Arc<Session>,
 }
 
 impl OpenRoom {

@@ -114,7 +114,7 @@ pub fn make(member: &Member, name: &str) -> Result<OpenRoom> {
     let relay = settings.relay_at(&settings.address());
     let replica = Replica::create(&session.cache, relay, session.identity.clone(), name)?;
     Keys::remember(&settings.home, vec![replica.access().clone()])?;
-    Ok(OpenRoom { replica, _session: session })
+    Ok(OpenRoom { replica, session })
 }
 
 pub fn all(member: &Member) -> Result<Vec<OpenRoom>> {
@@ -122,7 +122,7 @@ pub fn all(member: &Member) -> Result<Vec<OpenRoom>> {
     let open = |access: Access| {
         let relay = member.settings.relay_at(&access.relay);
         let replica = Replica::open(&session.cache, relay, session.identity.clone(), access);
-        OpenRoom { replica, _session: session.clone() }
+        OpenRoom { replica, session: session.clone() }
     };
     Ok(Keys::of(&member.settings.home)?.rooms.into_iter().map(open).collect())
 }

@@ -68,11 +68,12 @@ impl Replica {
             }
             Ok(None)
         };
-        self.send_all(std::iter::from_fn(|| next_to_send().transpose()), |part| {
+        let sent = self.send_all(std::iter::from_fn(|| next_to_send().transpose()), |part| {
             self.send(part)?;
             let arrival = "UPDATE upload_parts SET has_arrived = 1 WHERE id = ?";
             self.cache.write_unflushed(|sql| sql.run(arrival, [part.id.0]))
-        })?;
+        });
+        sent.inspect_err(|_| attempt.release())?;
         match withheld {
             None => Ok(sealer.content()),
             Some(part) => self.start_again(sealer, &part),
@@ -129,6 +130,14 @@ impl Attempt<'_> {
         let earlier = found.first().and_then(|(id, content)| Some((*id, decode(content).ok()?)));
         self.id = earlier.as_ref().map(|(id, _)| *id);
         Ok(earlier.map(|(_, content)| content))
+    }
+
+    /// Lets this same replica resume it, as one that keeps a folder in step will.
+    fn release(&self) {
+        let statement = "UPDATE uploads SET uploader = x'' WHERE id = ? AND uploader = ?";
+        let values = (self.id, self.replica.uploader.0);
+        let _starts_afresh_otherwise =
+            self.replica.cache.write_unflushed(|sql| sql.run(statement, values));
     }
 
     /// Judges and records `part`, which is the last of `so_far`.

@@ -198,7 +198,7 @@ impl Job {
     }
 
     fn agreements(&self) -> Agreements<'_> {
-        let (cache, room) = (&self.open._session.cache, self.open.replica.access().room);
+        let (cache, room) = (&self.open.session.cache, self.open.replica.access().room);
         Agreements { cache, room, mapping: &self.mapping }
     }
 }
