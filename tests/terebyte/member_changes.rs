@@ -29,7 +29,7 @@ fn the_whole_journey_needs_no_settings() {
         first.agent("Codex", "Docs", REVIEWED),
     );
     let original = first.get("Docs", page);
-    let (title, row) = ("# Architecture", "| `codegen/yaml` |");
+    let (title, row) = ("# Architecture", "`codegen/yaml`");
 
     edit(&codex, page, row, "| Codex was here |");
     edit(&claude, page, title, "# Claude was here");
