@@ -110,7 +110,7 @@ boardTest("the answer typed on the board reaches a waiting agent", async ({ page
   const asked = agent.call("chat", { text: "Drop the old table?", from: "migrator", timeout: "50s" });
   await until(async () => (await page.title()) === "(1) Chat · buster7");
   await page.keyboard.press("c");
-  await page.getByText("Drop the old table?").waitFor();
+  await page.getByText("Drop the old table?", { exact: true }).waitFor();
   await page.keyboard.type("No, keep it.\n");
   const { text, via } = (await asked).messages.at(-1);
   assert.deepEqual({ text, via }, { text: "No, keep it.", via: "board" });
