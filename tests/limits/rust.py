@@ -108,6 +108,9 @@ TESTS = {
         "Open slots of an IPv4 address or an IPv6 /64"
     ],
     "a_silent_relay_is_given_up": ["Silence of all those addresses together"],
+    "a_put_gives_up_on_a_relay_that_hangs_in_the_middle": [
+        "An outage during a transfer, or within a minute after an upload"
+    ],
 }
 
 
