@@ -6,6 +6,9 @@
 //!
 //! Start a server with [`main`], or with [`App`] to add commands and flags of your own. The
 //! examples use `Journal`, a small generated server with the tools `append` and `entries`.
+//! This is all of it, as the tests compile it:
+//!
+#![doc = concat!("```text\n", include_str!("../journal.rs"), "```")]
 //!
 //! What this documentation shows is public, and keeps working. Items hidden from it serve
 //! generated code, and may change.
@@ -50,7 +53,8 @@ pub use stdio::serve_stdio;
 pub use table::{CallOrder, ErrorStyle, OutputKind};
 pub use table::{Effect, Spec, Tool};
 
-/// Includes the Rust that `build.rs` generated from the spec of this name.
+/// Includes the Rust that `build.rs` generated from the spec of this name. See the
+/// [crate's page](crate) for an example.
 #[macro_export]
 macro_rules! include_spec {
     ($name:literal) => {

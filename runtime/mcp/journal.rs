@@ -1,0 +1,1 @@
+../../tests/fixture/src/journal.rs
