@@ -13,7 +13,8 @@ use std::path::{Path, PathBuf};
 use specsmith_testing::{Client, Finished, run};
 
 use crate::calls::ROOM;
-use crate::fixture::{Computer, FULL, succeeded};
+use crate::fixture::{Computer, FULL, Relay, succeeded};
+use crate::hostile::proxy::Proxy;
 use crate::member_files::tree;
 
 const TRASH: &str = ".terebyte-trash";
@@ -104,6 +105,15 @@ impl Desk {
         assert_eq!(self.on_disk(), texts(files), "on disk");
         assert_eq!(self.in_room(), texts(files), "in the room");
     }
+}
+
+/// A desk whose member reaches the relay through a proxy.
+fn behind_proxy(files: &[(&str, &str)]) -> (Relay, Proxy, Desk) {
+    let relay = Relay::start();
+    let proxy = Proxy::before(relay.url.trim_start_matches("http://").parse().unwrap());
+    let member = Computer::on(&proxy.url());
+    member.member(&["create", ROOM]);
+    (relay, proxy, Desk::on(member, files))
 }
 
 fn texts(files: &[(&str, &str)]) -> Texts {

@@ -5,18 +5,10 @@ use std::os::unix::fs::PermissionsExt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
-use super::{Desk, LINES, texts, texts_in};
+use super::{Desk, LINES, behind_proxy, texts, texts_in};
 use crate::calls::{ROOM, assert_says};
-use crate::fixture::{Computer, Relay, edit};
-use crate::hostile::proxy::{Proxy, Reply};
-
-fn behind_proxy(files: &[(&str, &str)]) -> (Relay, Proxy, Desk) {
-    let relay = Relay::start();
-    let proxy = Proxy::before(relay.url.trim_start_matches("http://").parse().unwrap());
-    let member = Computer::on(&proxy.url());
-    member.member(&["create", ROOM]);
-    (relay, proxy, Desk::on(member, files))
-}
+use crate::fixture::{Computer, edit};
+use crate::hostile::proxy::Reply;
 
 #[test]
 fn a_second_put_skips_what_is_unchanged_and_reverts_no_edit() {

@@ -12,9 +12,9 @@ use std::{env, fs, thread};
 use fastrand::Rng;
 use specsmith_testing::{Client, Process, json};
 
-use super::Desk;
+use super::{Desk, behind_proxy};
 use crate::calls::{ROOM, write};
-use crate::fixture::{Computer, FULL, Relay};
+use crate::fixture::{Computer, FULL};
 use crate::hostile::proxy::{Proxy, Reply};
 
 const PATHS: [&str; 6] = ["a.md", "b.md", "c", "one/a.md", "one/two/b.md", "é/c.md"];
@@ -39,12 +39,10 @@ struct Game {
 fn both_sides_end_equal_and_no_text_is_lost() {
     for seed in 0..env::var("SEEDS").map_or(3, |seeds| seeds.parse().unwrap()) {
         println!("Seed {seed}");
-        let relay = Relay::start();
-        let proxy = Proxy::before(relay.url.trim_start_matches("http://").parse().unwrap());
-        let (member, elsewhere) = (Computer::on(&proxy.url()), Computer::on(&relay.url));
-        member.member(&["create", ROOM]);
-        member.admit(&elsewhere, "Ada", ROOM, FULL);
-        let (desk, ada) = (Desk::on(member, &[ANCHOR]), elsewhere.client("Ada"));
+        let (relay, proxy, desk) = behind_proxy(&[ANCHOR]);
+        let elsewhere = Computer::on(&relay.url);
+        desk.member.admit(&elsewhere, "Ada", ROOM, FULL);
+        let ada = elsewhere.client("Ada");
         let (written, lines, texts, paths) = Default::default();
         let random = Rng::with_seed(seed);
         let mut game = Game { desk, ada, proxy, random, written, lines, texts, paths };

@@ -3,11 +3,12 @@
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
-use super::{Desk, LINES, texts, texts_in};
+use super::{Desk, LINES, behind_proxy, texts, texts_in};
 use crate::calls::{ROOM, assert_says, write};
-use crate::fixture::{Computer, FULL, Relay, edit, refused};
-use crate::hostile::proxy::{Proxy, Reply};
+use crate::fixture::{Computer, FULL, edit, refused};
+use crate::hostile::proxy::Reply;
 
 #[test]
 fn changes_go_both_ways_and_text_merges() {
@@ -256,11 +257,8 @@ fn an_unchanged_folder_is_walked_and_no_file_is_opened() {
 /// The proxy makes a change on one side at the moment when `sync` has planned and not yet acted.
 #[test]
 fn a_save_on_either_side_during_a_sync_is_not_lost() {
-    let relay = Relay::start();
-    let proxy = Proxy::before(relay.url.trim_start_matches("http://").parse().unwrap());
-    let (member, elsewhere) = (Computer::on(&proxy.url()), Computer::on(&relay.url));
-    member.member(&["create", ROOM]);
-    let desk = Desk::on(member, &[("a.md", LINES)]);
+    let (relay, proxy, desk) = behind_proxy(&[("a.md", LINES)]);
+    let elsewhere = Computer::on(&relay.url);
     desk.sync();
     desk.member.admit(&elsewhere, "Ada", ROOM, FULL);
     let once_at = |method, part, act: Box<dyn FnOnce() + Send>| {
@@ -299,4 +297,30 @@ fn a_damaged_file_holds_back_no_other() {
     let said = desk.member.member_refused(&["sync", ROOM, "Other", "--to", "Work"]);
     assert_says(&said, &["Failed:\n  large.md"]);
     assert_eq!(texts_in(&desk.member.home.path().join("Other")), texts(&[("small.md", "s")]));
+}
+
+#[test]
+fn a_long_sync_that_is_cut_short_keeps_what_it_sent_and_deletes_last() {
+    let (_relay, proxy, desk) = behind_proxy(&[("kept", "k"), ("old", "o")]);
+    desk.sync();
+    fs::remove_file(desk.work.join("old")).unwrap();
+    (0..1002).for_each(|number| desk.write(&format!("new/{number:04}"), ""));
+    let requests = AtomicUsize::new(0);
+    // The first thousand files take 16 requests.
+    proxy.on("PUT", "/bundle", move |call| match requests.fetch_add(1, SeqCst) {
+        ..16 => Reply::Body(call.forward()),
+        _ => {
+            let body = r#"{"error":"quota","detail":"the room holds too much"}"#;
+            Reply::Raw(
+                format!("HTTP/1.1 507 Full\r\ncontent-length: {}\r\n\r\n{body}", body.len()).into(),
+            )
+        }
+    });
+    assert_says(
+        &refused(desk.try_sync()),
+        &["quota is full", "first 1000 of 1003 files were saved"],
+    );
+    assert_eq!(desk.member.get(ROOM, "Work/old"), "o");
+    proxy.behave();
+    assert_says(&desk.sync(), &["Sent to the room:\n  new/1000\n  new/1001\nDeleted in the room"]);
 }

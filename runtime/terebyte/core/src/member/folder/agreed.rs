@@ -75,7 +75,8 @@ impl Agreements<'_> {
             return Ok(());
         }
         updates.sort_by(|one, other| one.key.cmp(&other.key));
-        self.cache.write(|sql| {
+        // A power cut that undoes this is no worse than a kill just before it.
+        self.cache.write_unflushed(|sql| {
             for Update { key, old, new, unsaved } in &updates {
                 if let Some(old) = old {
                     let delete = "DELETE FROM agreed WHERE room = ? AND key = ? AND local = ?";

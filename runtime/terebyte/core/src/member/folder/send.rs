@@ -1,21 +1,34 @@
-//! The steps that change the room. No file shows there until all have reached the relay.
+//! The steps that change the room.
+//!
+//! `put` saves no file until all have reached the relay. `sync` saves them in groups, each while
+//! the next is on its way, so that a long run that is cut short keeps what it has sent.
+
+use std::collections::HashSet;
+use std::sync::mpsc::{Receiver, sync_channel};
+use std::{mem, panic, thread};
 
 use parking_lot::Mutex;
 use specsmith_mcp::{Error, Result};
-use terebyte_rooms::{Action, Content, Draft, EventKind, Refusal, Room, RoomPath, Save, Saved};
+use terebyte_rooms::{
+    Action, Content, Draft, EventKind, MOST_FILES_IN_SAVE, Refusal, Room, RoomPath, Save, Saved,
+};
 
 use super::agreed::{UNSAVED, Update};
 use super::disk::Seen;
 use super::ignored::{Reason, is_rules_file};
-use super::pass::{Failure, Pass};
+use super::mapping::folders_above;
+use super::pass::{Direction, Failure, Pass};
 use super::places::Places;
 use super::plan::Step;
 use super::report::Kind;
 use super::survey::Pair;
+use crate::Replica;
 use crate::member::{batches, files};
 
 /// More files than this would only push each other out of the cache.
 pub const MAX_CACHED_FILES: usize = 100;
+
+const MAX_GROUP_BYTES: u64 = 256 << 20;
 
 type Planned<'a> = &'a (Pair, Step);
 
@@ -35,18 +48,46 @@ impl Pass<'_> {
             deletions.iter().chain(&uploads).for_each(|planned| self.note_step(planned));
             return Ok(());
         }
-        let deletions = deletions.into_iter();
-        let mut outgoing: Vec<_> =
-            deletions.map(|(pair, step)| Outgoing::new(pair, step, None, None)).collect();
-        outgoing.extend(self.upload(&uploads)?);
+        self.meter.expect(uploads.iter().map(|planned| size_of(planned)).sum());
+        let mut replica = self.replica.clone();
+        replica.caches_uploads = uploads.len() <= MAX_CACHED_FILES;
+        let total = deletions.len() + uploads.len();
+        let (mut first, mut last) = order(&deletions, &uploads);
+        let groups = if self.job.direction == Direction::Both {
+            in_groups(&uploads)
+        } else {
+            vec![&uploads[..]]
+        };
+        let ((arrived, to_save), mut saved) = (sync_channel(1), (0, None));
+        let outcome = thread::scope(|scope| {
+            let saving = scope.spawn(|| self.save_all(to_save, &mut saved));
+            let sent = groups.iter().enumerate().try_for_each(|(index, group)| {
+                let mut outgoing = mem::take(&mut first);
+                outgoing.extend(self.upload(&replica, group)?);
+                if index + 1 == groups.len() {
+                    outgoing.append(&mut last);
+                }
+                // This fails only once saving has, whose error comes first.
+                arrived.send(outgoing).map_err(|_| Error::new("Saving has stopped."))
+            });
+            drop(arrived);
+            saving.join().unwrap_or_else(|why| panic::resume_unwind(why)).and(sent)
+        });
+        outcome.map_err(|why| batches::cut_short(why, saved.0, total, saved.1.as_ref()))
+    }
+
+    /// Keeps `saved` at the number of files that have been saved, and the last of them.
+    fn save_all(
+        &self,
+        groups: Receiver<Vec<Outgoing>>,
+        saved: &mut (usize, Option<RoomPath>),
+    ) -> Result<()> {
         let size = |save: &Save| save.content.as_ref().map_or(0, |content| content.size);
-        let mut saved = 0;
-        for batch in batches::of(&outgoing, |Outgoing { save, .. }| (&save.path, size(save))) {
-            self.commit(batch).map_err(|why| {
-                let last = outgoing[..saved].last().map(|last| &last.save.path);
-                batches::cut_short(why, saved, outgoing.len(), last)
-            })?;
-            saved += batch.len();
+        for group in groups {
+            for batch in batches::of(&group, |Outgoing { save, .. }| (&save.path, size(save))) {
+                self.commit(batch)?;
+                *saved = (saved.0 + batch.len(), batch.last().map(|last| last.save.path.clone()));
+            }
         }
         Ok(())
     }
@@ -98,10 +139,7 @@ impl Pass<'_> {
         Ok((deletions, uploads))
     }
 
-    fn upload<'a>(&self, uploads: &[Planned<'a>]) -> Result<Vec<Outgoing<'a>>> {
-        let mut replica = self.replica.clone();
-        replica.caches_uploads = uploads.len() <= MAX_CACHED_FILES;
-        self.meter.expect(uploads.iter().map(|planned| size_of(planned)).sum());
+    fn upload<'a>(&self, replica: &Replica, uploads: &[Planned<'a>]) -> Result<Vec<Outgoing<'a>>> {
         let arrived = Mutex::new(Vec::new());
         let send_load = |load: &[&Planned<'a>]| {
             let (mut disk, mut sent, mut small) = (self.disk()?, Vec::new(), Vec::new());
@@ -154,9 +192,9 @@ impl Pass<'_> {
         while !batch.is_empty() {
             let draft = |_: &Room| {
                 let files = batch.iter().map(|outgoing| outgoing.save.clone()).collect();
-                Ok::<_, crate::Error>(Draft::Act(Action::Save { files, undoes: None }))
+                Ok::<_, crate::Error>((Draft::Act(Action::Save { files, undoes: None }), None))
             };
-            let refusal = match self.replica.submit(draft) {
+            let refusal = match self.replica.submit_synced(draft) {
                 Ok(submitted) => {
                     let Some(EventKind::Saved { files, .. }) =
                         submitted.event.map(|event| event.kind)
@@ -227,6 +265,36 @@ impl<'a> Outgoing<'a> {
             || is_blocked(&self.pair.path)
             || matches!(self.step, Step::KeepBoth(copy) if is_blocked(copy)))
     }
+}
+
+/// The deletions that must come before the uploads, to make way for one, and the others. Those
+/// come last, so that a renamed file is never missing from the room.
+fn order<'a>(
+    deletions: &[Planned<'a>],
+    uploads: &[Planned],
+) -> (Vec<Outgoing<'a>>, Vec<Outgoing<'a>>) {
+    let uploads = if deletions.is_empty() { &[] } else { uploads };
+    let files: HashSet<_> = uploads.iter().map(|(pair, _)| pair.key.as_str()).collect();
+    let folders: HashSet<_> = files.iter().flat_map(|key| folders_above(key)).collect();
+    let deletions = deletions.iter().map(|(pair, step)| Outgoing::new(pair, step, None, None));
+    deletions.partition(|Outgoing { pair, .. }| {
+        folders.contains(pair.key.as_str())
+            || folders_above(&pair.key).any(|key| files.contains(key))
+    })
+}
+
+/// There is always at least one group.
+fn in_groups<'a, 'p>(uploads: &'a [Planned<'p>]) -> Vec<&'a [Planned<'p>]> {
+    let (mut groups, mut start, mut bytes) = (Vec::new(), 0, 0);
+    for (index, planned) in uploads.iter().enumerate() {
+        if index - start == MOST_FILES_IN_SAVE || bytes >= MAX_GROUP_BYTES {
+            groups.push(&uploads[start..index]);
+            (start, bytes) = (index, 0);
+        }
+        bytes += size_of(planned);
+    }
+    groups.push(&uploads[start..]);
+    groups
 }
 
 fn base_of(pair: &Pair) -> u64 {
