@@ -30,6 +30,7 @@ impl Bell {
         self.0[usize::from(topic.0)].notify_waiters();
     }
 
+    #[cfg_attr(not(feature = "postgres"), allow(dead_code))]
     pub fn ring_all(&self) {
         self.0.iter().for_each(Notify::notify_waiters);
     }

@@ -45,6 +45,7 @@ pub(super) trait Session: Send {
 }
 
 /// A room, a member, an address or the like.
+#[cfg_attr(not(feature = "postgres"), allow(dead_code))]
 pub(super) struct Subject(pub i32);
 
 impl Subject {
