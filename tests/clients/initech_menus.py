@@ -31,7 +31,7 @@ SETTINGS = (
 @dataclass(frozen=True)
 class Views:
     skipped: str
-    """Commands that open no view, and that end the program or change how it is typed to."""
+    """Commands that open no view, and that end or stall the program, type or change its keys."""
     subcommands: tuple[str, ...]
     keys: dict[str, tuple[str, ...]]
 
@@ -51,11 +51,12 @@ VIEWS = {
         },
     ),
     "codex": Views(
-        skipped="exit quit logout vim",
+        skipped="exit quit logout vim mention",
         subcommands=(),
         keys={
             "ctrl+t": ("\x14",),
             "ctrl+r": ("\x12",),
+            "@": ("@",),
             "f2": ("\x1bOQ",),
             "?": ("?",),
             "esc": (ESCAPE,),
@@ -64,7 +65,7 @@ VIEWS = {
         },
     ),
     "gemini": Views(
-        skipped="quit vim",
+        skipped="quit vim bug-memory",
         subcommands=("/permissions trust",),
         keys={
             "ctrl+r": ("\x12",),
@@ -82,6 +83,7 @@ class Check:
     def __init__(self, window: Window, model: ScriptedModel) -> None:
         self.window, self.model = window, model
         self.sent: list[str] = []
+        self.failed: list[str] = []
 
     def list_commands(self) -> list[str]:
         """Goes down the list that `/` opens until it shows nothing new."""
@@ -99,10 +101,23 @@ class Check:
         self.window.type(CTRL_U)
         return [f"/{name}" for name in found]
 
+    def holds(self, name: str, keys: tuple[str, ...] | None) -> bool:
+        """Like `send_past`, but notes a failure and goes on with a new run of the agent."""
+        try:
+            return self.send_past(name, keys)
+        except AssertionError as error:
+            print(f"FAILED  {name}: {error}", self.window.status(), self.window.peek(20), sep="\n")
+            self.failed.append(name)
+            self.window.call("restart", "eng")
+            self.window.settle()
+            return False
+
     def send_past(self, name: str, keys: tuple[str, ...] | None) -> bool:
         """Runs a command or presses keys, then sends a message. Gives whether that was held."""
         if keys is None:
-            self.window.call("send", "eng", name)
+            # A command that needs more words is only completed, which opens a list of them.
+            sent = self.window.run("send", "eng", name)
+            assert sent.returncode == 0 or "Perhaps not delivered" in sent.stderr, sent.stderr
         for key in keys or ():
             self.window.type(key)
             time.sleep(0.2)
@@ -111,7 +126,7 @@ class Check:
         before = settings()
         message = self.send()
         was_held = False
-        for closer in (ESCAPE, ESCAPE, ESCAPE, "q", "\x03", ESCAPE):
+        for closer in (ESCAPE, ESCAPE, ESCAPE, "q", "q", "\x03", "\x03", ESCAPE):
             until("a person to be needed, or the message to go", self.is_held_or_sent)
             if "queued" not in self.window.status():
                 break
@@ -125,7 +140,8 @@ class Check:
 
     def is_held_or_sent(self) -> bool:
         status = self.window.status()
-        return status["activity"] == "waiting" or "queued" not in status
+        is_held = status["activity"] == "waiting" or "draft" in status.get("waiting_on", "")
+        return is_held or "queued" not in status
 
     def send(self, more: str = "") -> str:
         self.sent.append(message := f"Message number {len(self.sent)}.")
@@ -185,11 +201,12 @@ def main(kind: str) -> None:
             window.resize(cols, rows)
             check.whole_answer(cols)
             tried = dict.fromkeys(commands) | views.keys
-            held = [name for name, keys in tried.items() if check.send_past(name, keys)]
+            held = [name for name, keys in tried.items() if check.holds(name, keys)]
             print(f"{kind} at {cols} columns: {len(held)} of {len(tried)} held a message:", *held)
             # A command that opens nothing need not be tried at the other widths.
             commands = [name for name in commands if name in held]
         check.failed_turn()
+        assert not check.failed, check.failed
         assert not (wrong := [sent for sent in check.sent if check.arrivals(sent) != 1]), wrong
 
 

@@ -17,7 +17,7 @@ from typing import Self
 from real_agents import RealAgent
 from scripted_model import Json
 
-PATIENCE_SECONDS = 90
+PATIENCE_SECONDS = 45
 # The pane's title and the status line.
 CHROME_ROWS = 2
 
@@ -45,7 +45,7 @@ class Window:
         threading.Thread(target=self._discard_output, daemon=True).start()
 
     def __enter__(self) -> Self:
-        until("the fleet", lambda: self._run("status").returncode == 0)
+        until("the fleet", lambda: self.run("status").returncode == 0)
         return self
 
     def __exit__(self, kind: object, *_: object) -> None:
@@ -63,7 +63,7 @@ class Window:
         os.write(self.terminal, keys.encode())
 
     def call(self, *words: str) -> str:
-        done = self._run(*words)
+        done = self.run(*words)
         assert done.returncode == 0, (words, done.stderr)
         return done.stdout
 
@@ -78,7 +78,7 @@ class Window:
         """Gives the status once the agent has finished or needs a person."""
         return self.status("--wait-for", "eng")
 
-    def _run(self, *words: str) -> subprocess.CompletedProcess[str]:
+    def run(self, *words: str) -> subprocess.CompletedProcess[str]:
         command = ["initech", *words]
         return subprocess.run(command, cwd=self.root, capture_output=True, text=True, check=False)
 

@@ -89,6 +89,10 @@ class _Handler(BaseHTTPRequestHandler):
         content = self.rfile.read(int(self.headers["Content-Length"]))
         # Gemini's path names the model before its method.
         dialect = _DIALECTS.get(self.path.partition("?")[0].rpartition(":")[2])
+        if self.path.endswith((":generateContent", ":countTokens")):
+            # Gemini's requests outside the conversation, which it would retry for a long time.
+            self._send_json(200, next(_content_events(_unscripted())) | {"totalTokens": 1})
+            return
         if dialect is None:
             self.send_error(404)
             return
@@ -96,7 +100,8 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(content)
         reply = _unscripted() if _is_aside(body) else self.server.answer(read(body))
         if reply.fails:
-            self._refuse(reply.text)
+            error = {"type": "invalid_request_error", "code": 400, "message": reply.text}
+            self._send_json(400, {"type": "error", "error": error})
             return
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
@@ -108,12 +113,11 @@ class _Handler(BaseHTTPRequestHandler):
         except ConnectionError:
             pass  # The agent was interrupted or stopped.
 
-    def _refuse(self, reason: str) -> None:
-        error = {"type": "invalid_request_error", "code": 400, "message": reason}
-        self.send_response(400)
+    def _send_json(self, status: int, body: Json) -> None:
+        self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.end_headers()
-        self.wfile.write(json.dumps({"type": "error", "error": error}).encode())
+        self.wfile.write(json.dumps(body).encode())
 
     def log_message(self, format: str, *args: object) -> None:
         pass

@@ -1,6 +1,7 @@
 //! `initech.yaml`: finding it, trusting it and reading it.
 
 mod bindings;
+mod document;
 mod file;
 mod keys;
 mod reader;
@@ -47,7 +48,7 @@ impl Config {
     /// Reads the nearest `initech.yaml` in `from` or a folder above it.
     pub fn find(from: &Path) -> Result<Self> {
         let path = locate(from)?;
-        file::read(&path).and_then(|text| reader::read(&path, &text)).map_err(file::unusable)
+        file::read(&path).and_then(|text| document::read(&path, &text)).map_err(file::unusable)
     }
 
     pub fn state_folder(&self) -> PathBuf {

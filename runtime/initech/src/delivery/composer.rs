@@ -91,6 +91,7 @@ impl View<'_> {
         let names = |key| hints().any(|hint| hint.split_whitespace().next() == Some(key));
         match row == first {
             _ if names("enter") && names("esc") => None,
+            _ if hints().any(|hint| self.profile.aside.is_some_and(|it| hint.contains(it))) => None,
             true => self.read_first_row(first, prompt, col),
             false => self.has_text(first, prompt).then_some(Composer::Filled),
         }
@@ -232,6 +233,7 @@ mod tests {
                 (Unseen, "› ~Ask Codex to do anything\n\n  model\n  reverse-i-search: ▏"),
                 (Unseen, "  Permissions\n› 1. Ask for approval¦\n  enter select · esc back"),
                 (Unseen, "  Rename thread\n\n› ▏~Type a name\n\n  enter submit · esc\n  back"),
+                (Unseen, "› ▏~Ask Codex\n\n  model\n  Side 1/1 from main thread · ^c to close"),
                 (Unseen, "› earlier\n• Noted.\n Type to search▏"),
             ],
         );

@@ -22,6 +22,8 @@ const LONGEST_START: Duration = Duration::from_secs(30);
 const ECHO: Duration = Duration::from_millis(250);
 /// How long an agent that reports may take to begin on a message.
 const LONGEST_UPTAKE: Duration = Duration::from_secs(10);
+/// How long an idle agent may hide its composer behind output before a person is thought needed.
+const LONGEST_SPINNER: Duration = Duration::from_secs(30);
 /// How many rows from the bottom a working agent's hint may be.
 const STATUS_ROWS: usize = 8;
 
@@ -191,9 +193,11 @@ impl Tracker {
             _ => (composer == Composer::Filled).then_some(Hold::Draft),
         };
         let has_finished_work = condition == Condition::Idle && self.submission.is_none();
+        // A spinner may take the composer's place, and a menu may be animated.
+        let is_idle_for_long =
+            condition == Condition::Idle && !clock.is_within(LONGEST_SPINNER, self.unseen_since);
         let rests_in_a_view = hold == Some(Hold::View)
-            && (condition == Condition::Idle
-                || !clock.is_within(REPORT_PATIENCE, state.last_output));
+            && (is_idle_for_long || !clock.is_within(QUIET, state.last_output));
         let failure = (condition == Condition::Idle)
             .then(|| ending::failure(terminal, &state, &self.profile))
             .flatten()

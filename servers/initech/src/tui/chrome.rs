@@ -11,7 +11,7 @@ use specsmith_screen::Pane;
 
 use super::alert::Alert;
 use super::hints;
-use super::style::{ACCENT, ATTENTION, FOCUS, QUIET};
+use super::style::{ACCENT, ATTENTION, FOCUS, NAME, QUIET};
 use super::text::{shorten, wrap};
 use super::tile::Tile;
 
@@ -59,7 +59,7 @@ fn title(tile: &Tile, is_focused: bool) -> Line<'static> {
         true => Span::styled(format!("▸{name} "), FOCUS.bold()),
         false if tile.activity == Activity::Waiting => format!(" {name} ").bold(),
         // A plain title would be lost among the rules that agents draw.
-        false => format!(" {name} ").white().on_dark_gray().bold(),
+        false => Span::styled(format!(" {name} "), NAME.bold()),
     };
     let mut line = Line::from_iter([name, Span::styled(format!(" {activity} "), color)]);
     let counted = |count, what| (count > 0).then(|| format!(" {count} {what} "));

@@ -1,10 +1,14 @@
-//! The window's colours. They are the terminal's own, so that light and dark themes both work.
+//! The window's colours. Most are the terminal's own, so that light and dark themes both work.
 
 use ratatui::style::{Color, Style};
 
+/// Light themes make their own white a grey, so text on a dark colour takes a fixed one.
+const WHITE: Color = Color::Indexed(231);
+
+pub const NAME: Style = Style::new().fg(WHITE).bg(Color::Indexed(241));
 pub const ACCENT: Style = Style::new().fg(Color::Cyan);
 pub const FOCUS: Style = Style::new().fg(Color::Black).bg(Color::Cyan);
 pub const ATTENTION: Style = Style::new().fg(Color::Black).bg(Color::Yellow);
-pub const FAILURE: Style = Style::new().fg(Color::White).bg(Color::Red);
+pub const FAILURE: Style = Style::new().fg(WHITE).bg(Color::Red);
 pub const SUCCESS: Style = Style::new().fg(Color::Black).bg(Color::Green);
 pub const QUIET: Style = Style::new().fg(Color::Reset).dim();
