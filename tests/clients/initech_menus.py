@@ -108,9 +108,12 @@ class Check:
         except AssertionError as error:
             print(f"FAILED  {name}: {error}", self.window.status(), self.window.peek(20), sep="\n")
             self.failed.append(name)
-            self.window.call("restart", "eng")
-            self.window.settle()
+            self.restart()
             return False
+
+    def restart(self) -> None:
+        self.window.call("restart", "eng")
+        self.window.settle()
 
     def send_past(self, name: str, keys: tuple[str, ...] | None) -> bool:
         """Runs a command or presses keys, then sends a message. Gives whether that was held."""
@@ -199,6 +202,8 @@ def main(kind: str) -> None:
         commands += views.subcommands
         for cols, rows in SIZES:
             window.resize(cols, rows)
+            # Claude Code stays on the alternate screen once its list of sessions has been opened.
+            check.restart()
             check.whole_answer(cols)
             tried = dict.fromkeys(commands) | views.keys
             held = [name for name, keys in tried.items() if check.holds(name, keys)]
