@@ -6,6 +6,7 @@
 
 mod agreed;
 mod disk;
+mod draft;
 mod fetch;
 mod ignored;
 mod inbox;

@@ -1,6 +1,6 @@
 //! Reads and writes of whole files under one folder, through no link and over no unseen change.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::PermissionsExt;
@@ -10,17 +10,19 @@ use std::thread::sleep;
 use std::time::SystemTime;
 
 use rustix::fs::{AtFlags, Mode, OFlags, RenameFlags};
-use rustix::fs::{fsync, linkat, mkdirat, openat, renameat, renameat_with, unlinkat};
+use rustix::fs::{fsync, mkdirat, openat, renameat, renameat_with, unlinkat};
 use rustix::io::Errno;
 
+use super::draft::{Draft, draft_name, rename_to_free};
 use super::pass::Failure;
 use super::stamp::{CLOCK_TICK, Digest, Hashing, Stamp};
 use super::walk::Found;
 
 /// The folder that keeps each replaced text that the room does not have.
 pub const TRASH: &str = ".terebyte-trash";
-pub const DRAFT_PREFIX: &str = ".terebyte-draft-";
 pub const OWNER_ONLY: u32 = 0o600;
+/// After how many bytes a long read looks whether its file has changed.
+const CHECK_INTERVAL: usize = 256 << 10;
 const NO_LINK: OFlags = OFlags::NOFOLLOW.union(OFlags::CLOEXEC);
 
 /// A file's bytes, and a stamp that will differ once they do.
@@ -36,11 +38,11 @@ pub struct Disk {
     flushes_each: bool,
 }
 
-/// A file being written. Where the system allows, it has no name, so a kill leaves nothing behind.
-struct Draft {
-    file: File,
-    folder: Arc<File>,
-    name: Option<OsString>,
+/// Reads a file, and stops soon after it has changed, so that the rest is not sent in vain.
+struct Unchanged<'a> {
+    file: &'a File,
+    stamp: Stamp,
+    unchecked: usize,
 }
 
 impl Disk {
@@ -83,12 +85,14 @@ impl Disk {
             sleep(CLOCK_TICK);
         }
         let stamp = found.stamp.is_settled().then_some(found.stamp);
-        let mut source = Hashing::new((&file).take(found.stamp.size));
-        let value = consume(&mut source)?;
-        let digest = source.digest();
-        match Stamp::of(&file.metadata()?) == found.stamp && digest.size == found.stamp.size {
-            true => Ok((value, (digest, stamp))),
-            false => Err(Failure::Changed),
+        let unchanged = Unchanged { file: &file, stamp: found.stamp, unchecked: CHECK_INTERVAL };
+        let mut source = Hashing::new(unchanged.take(found.stamp.size));
+        let (value, digest) = (consume(&mut source), source.digest());
+        match value {
+            Err(Failure::Fatal(error)) => Err(Failure::Fatal(error)),
+            _ if Stamp::of(&file.metadata()?) != found.stamp => Err(Failure::Changed),
+            Ok(_) if digest.size != found.stamp.size => Err(Failure::Changed),
+            value => Ok((value?, (digest, stamp))),
         }
     }
 
@@ -253,87 +257,15 @@ pub fn create_root(path: &Path) -> io::Result<()> {
         .create(path)
 }
 
-impl Draft {
-    fn new(folder: Arc<File>) -> io::Result<Self> {
-        let mode = Mode::RUSR | Mode::WUSR;
-        if let Some(file) = unnamed::create(&folder, mode) {
-            return Ok(Self { file, folder, name: None });
-        }
-        let (name, flags) = (draft_name(), OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL);
-        let file = openat(&folder, &name, flags | NO_LINK, mode)?.into();
-        Ok(Self { file, folder, name: Some(name) })
-    }
-
-    fn give_free_name(&mut self, name: &OsStr) -> Result<(), Failure> {
-        let attempt = || match &self.name {
-            Some(draft) => rename_to_free(&self.folder, draft, name),
-            None => self.link(name),
-        };
-        match attempt() {
-            Err(Errno::EXIST) => match unlinkat(&self.folder, name, AtFlags::REMOVEDIR) {
-                Ok(()) => Ok(attempt()?),
-                Err(Errno::NOTEMPTY) => {
-                    Err(Failure::File("a folder here has its name; rename that".to_owned()))
-                }
-                Err(_) => Err(Failure::Changed),
-            },
-            named => Ok(named?),
-        }
-    }
-
-    fn give_temporary_name(&mut self) -> io::Result<OsString> {
-        let name = self.name.clone().unwrap_or_else(draft_name);
-        if self.name.is_none() {
-            self.link(&name)?;
-        }
-        Ok(self.name.insert(name).clone())
-    }
-
-    fn link(&self, name: &OsStr) -> Result<(), Errno> {
-        let own = format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(&self.file));
-        linkat(rustix::fs::CWD, own, &self.folder, name, AtFlags::SYMLINK_FOLLOW)
-    }
-}
-
-impl Drop for Draft {
-    fn drop(&mut self) {
-        if let Some(name) = &self.name {
-            let _gone_if_renamed = unlinkat(&self.folder, name, AtFlags::empty());
-        }
-    }
-}
-
-mod unnamed {
-    use super::*;
-
-    #[cfg(target_os = "linux")]
-    pub fn create(folder: &File, mode: Mode) -> Option<File> {
-        use std::sync::LazyLock;
-        static CAN_BE_NAMED: LazyLock<bool> = LazyLock::new(|| Path::new("/proc/self/fd").exists());
-        let flags = OFlags::WRONLY | OFlags::TMPFILE | OFlags::CLOEXEC;
-        CAN_BE_NAMED.then(|| openat(folder, ".", flags, mode).ok()).flatten().map(File::from)
-    }
-
-    #[cfg(not(target_os = "linux"))]
-    pub fn create(_: &File, _: Mode) -> Option<File> {
-        None
-    }
-}
-
-fn draft_name() -> OsString {
-    format!("{DRAFT_PREFIX}{:016x}", fastrand::u64(..)).into()
-}
-
-fn rename_to_free(folder: &File, from: &OsStr, to: &OsStr) -> Result<(), Errno> {
-    match renameat_with(folder, from, folder, to, RenameFlags::NOREPLACE) {
-        // Some drives lack the flag.
-        Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => {
-            match rustix::fs::statat(folder, to, AtFlags::SYMLINK_NOFOLLOW) {
-                Ok(_) => Err(Errno::EXIST),
-                Err(_) => renameat(folder, from, folder, to),
+impl Read for Unchanged<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.unchecked >= CHECK_INTERVAL && self.stamp.size > CHECK_INTERVAL as u64 {
+            self.unchecked = 0;
+            if Stamp::of(&self.file.metadata()?) != self.stamp {
+                return Err(io::Error::other("it changed while it was read"));
             }
         }
-        renamed => renamed,
+        self.file.read(buffer).inspect(|count| self.unchecked += count)
     }
 }
 

@@ -9,7 +9,8 @@ use std::{fmt, fs, io};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use terebyte_rooms::{LARGEST_FILE, PathError};
 
-use super::disk::{DRAFT_PREFIX, TRASH};
+use super::disk::TRASH;
+use super::draft::DRAFT_PREFIX;
 use crate::text::{self, composed};
 
 const GIT_RULES: &str = ".gitignore";
@@ -234,6 +235,13 @@ fn read_file(path: &Path) -> io::Result<Option<Vec<u8>>> {
 
 fn parent(relative: &str) -> &str {
     relative.rsplit_once('/').map_or("", |(parent, _)| parent)
+}
+
+impl Reason {
+    /// Whether the member would expect such a file to be carried, so that leaving it is a failure.
+    pub fn is_fault(&self) -> bool {
+        matches!(self, Self::Unreadable(_) | Self::TooLarge)
+    }
 }
 
 impl From<PathError> for Reason {

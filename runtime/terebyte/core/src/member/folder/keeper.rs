@@ -55,6 +55,7 @@ struct Worker<F> {
     has_started: bool,
     has_warned: bool,
     told: HashSet<(Kind, String)>,
+    told_failures: Vec<(String, String)>,
     /// Each pass takes these again.
     postponed: Vec<RoomPath>,
     failed: Vec<RoomPath>,
@@ -80,6 +81,7 @@ impl Keeper {
             has_started: false,
             has_warned: false,
             told: HashSet::new(),
+            told_failures: Vec::new(),
             postponed: Vec::new(),
             failed: Vec::new(),
         };
@@ -155,7 +157,7 @@ impl<F: FnMut(News)> Worker<F> {
     }
 
     fn pass(&mut self, mut scope: Scope) -> Result<()> {
-        let (mapping, had_failures) = (&self.job.mapping, !self.failed.is_empty());
+        let mapping = &self.job.mapping;
         scope.extend(self.postponed.drain(..).chain(self.failed.drain(..)));
         self.inbox.left_out.lock().retain(|path| {
             let path = path.to_str().and_then(|path| mapping.path_of(path).ok());
@@ -167,10 +169,13 @@ impl<F: FnMut(News)> Worker<F> {
         let left_out = report.list(Kind::LeftOut).iter().map(|(path, _)| PathBuf::from(path));
         self.inbox.left_out.lock().extend(left_out);
         report.drop_repeats(&mut self.told);
+        let failures = report.list(Kind::Failed).to_vec();
+        let has_news = mem::replace(&mut self.told_failures, failures) != self.told_failures
+            || report.has_more_than_failures();
         match mem::replace(&mut self.has_started, true) {
             _ if self.is_stopped() => {}
             false => (self.tell)(News::Started(report)),
-            true if had_failures || !report.is_quiet() => (self.tell)(News::Changed(report)),
+            true if has_news => (self.tell)(News::Changed(report)),
             true => {}
         }
         Ok(())

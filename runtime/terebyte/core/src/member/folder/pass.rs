@@ -167,13 +167,15 @@ impl Job {
     pub(super) fn emptied(&self) -> Error {
         let (root, room) = (self.mapping.root.display(), rooms::id_of(&self.open));
         let place = self.mapping.place.as_ref().map_or("/", RoomPath::as_str);
+        let quoted = |word: &str| format!("'{}'", word.replace('\'', r"'\''"));
+        let words = format!("{room} {} {}", quoted(place), quoted(&root.to_string()));
         let what = if self.mapping.root.exists() { "has been emptied" } else { "is gone" };
         Error::with_code(
             EMPTIED,
             format!(
                 "{root} {what}, so nothing was changed or deleted. If it is on a drive, connect \
-                 that. To fetch its files again, run `terebyte member get {room} '{place}' \
-                 '{root}' --force`. To delete them in the room, use `terebyte member delete`."
+                 that. To fetch its files again, run `terebyte member get {words} \
+                 --force`. To delete them in the room, use `terebyte member delete`."
             ),
         )
     }

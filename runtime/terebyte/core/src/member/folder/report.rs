@@ -53,6 +53,10 @@ impl Report {
         self.lists.is_empty()
     }
 
+    pub(super) fn has_more_than_failures(&self) -> bool {
+        self.lists.keys().any(|kind| *kind != Kind::Failed)
+    }
+
     /// The lists that the member should not miss, such as the conflicts.
     pub fn warnings(&self) -> Self {
         let mut warnings = self.clone();
@@ -68,8 +72,11 @@ impl Report {
         paths.sort_by(|(one, first), (other, second)| (first, one).cmp(&(second, other)));
         paths.dedup();
         for (path, reason) in paths {
-            let is_fault = matches!(reason, Reason::Unreadable(_) | Reason::TooLarge);
-            self.add(if is_fault { Kind::Failed } else { Kind::LeftOut }, path, reason.to_string());
+            self.add(
+                if reason.is_fault() { Kind::Failed } else { Kind::LeftOut },
+                path,
+                reason.to_string(),
+            );
         }
     }
 

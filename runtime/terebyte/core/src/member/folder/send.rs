@@ -205,7 +205,9 @@ impl Pass<'_> {
                         .iter()
                         .zip(files)
                         .for_each(|(outgoing, saved)| self.landed(outgoing, saved));
-                    return self.remember();
+                    let updates = mem::take(&mut self.outcome().updates);
+                    let stored = self.agreements().store(updates);
+                    return stored.map_err(|why| crate::Error::SavedUnrecorded(why.into()).into());
                 }
                 Err(crate::Error::Refused(refusal)) => refusal,
                 Err(error) => return Err(error.into()),

@@ -182,7 +182,12 @@ impl Pass<'_> {
         }
         if !matches!(self.job.direction, Direction::Get { .. }) {
             left_out.extend(listing.closed.values().cloned());
-            self.outcome().report.leave_out(left_out);
+            let faults = left_out.iter().filter(|(_, reason)| reason.is_fault());
+            let mut outcome = self.outcome();
+            outcome
+                .failed
+                .extend(faults.filter_map(|(path, _)| self.job.mapping.path_of(path).ok()));
+            outcome.report.leave_out(left_out);
         }
     }
 

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use terebyte_rooms::LARGEST_FILE;
 
-use super::disk::DRAFT_PREFIX;
+use super::draft::DRAFT_PREFIX;
 use super::ignored::{Filter, Reason, Rules};
 use super::mapping::Mapping;
 use super::scope::Scope;
