@@ -11,7 +11,7 @@ conforms() {
   sed -n 's/^Total:/        Its checks:/p' "$HOME/check.log"
 }
 
-start fixture serve --listen 127.0.0.1:8000 --token not-a-real-token
+start env FIXTURE_CONFORMANCE=1 fixture serve --listen 127.0.0.1:8000 --token not-a-real-token
 start python "$CLIENTS/token_proxy.py" 8000 not-a-real-token
 url=http://127.0.0.1:$announcement/mcp
 

@@ -53,6 +53,8 @@ class ScriptedModel(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests: list[Request] = []
+        self.bodies: list[str] = []
+        """The JSON of each request, with the parts that `requests` leaves out."""
         self._script: dict[str, Reply] = {}
 
     def __enter__(self) -> Self:
@@ -98,6 +100,7 @@ class _Handler(BaseHTTPRequestHandler):
             return
         read, events = dialect
         body = json.loads(content)
+        self.server.bodies.append(content.decode())
         reply = _unscripted() if _is_aside(body) else self.server.answer(read(body))
         if reply.fails:
             error = {"type": "invalid_request_error", "code": 400, "message": reply.text}

@@ -7,11 +7,11 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from jsonschema import Draft202012Validator
+from jsonschema import Draft202012Validator, FormatChecker
 
 import samples
 
-LEAST_SHARE = 0.9
+LEAST_SHARE = 0.98
 COLUMNS = ["tools", "exact", "same verdicts", "listed alike", "samples", "accepted"]
 
 
@@ -59,6 +59,8 @@ def compare_server(wire, binary, failures):
             failures.append(f"{wire.stem} {name} needs both good and bad samples")
         listed = json.loads(ours["listing"])["inputSchema"]
         counts["exact"] += not differing and name not in noted
+        if differing or name in noted:
+            print(f"Not exact: {wire.stem} {name}", file=sys.stderr)
         counts["same verdicts"] += not differing
         counts["listed alike"] += verdicts(listed, plain) == expected
         counts.update(samples=len(tried), accepted=sum(expected))
@@ -66,7 +68,7 @@ def compare_server(wire, binary, failures):
 
 
 def verdicts(schema, tried):
-    validator = Draft202012Validator(closed(schema))
+    validator = Draft202012Validator(closed(schema), format_checker=FormatChecker())
     return [validator.is_valid(sample) for sample in tried]
 
 
@@ -97,7 +99,10 @@ def without_optional_nulls(value, schema):
     return {
         name: without_optional_nulls(part, fields.get(name, {}))
         for name, part in value.items()
-        if part is not None or name not in fields or name in schema.get("required", [])
+        if part is not None
+        or name not in fields
+        or name in schema.get("required", [])
+        or {"type": "null"} in fields[name].get("anyOf", [])
     }
 
 

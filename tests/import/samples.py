@@ -2,6 +2,7 @@
 
 import copy
 import random
+import re
 
 RANDOM_SAMPLES = 100
 ODD_VALUES = [None, True, 0, -1, 7, 2.5, 2**53, "", "word", "7", [], ["word"], [7], [None], [{}]]
@@ -13,6 +14,8 @@ PLAIN_VALUES = {
     "boolean": [True, False],
     "null": [None],
 }
+FORMATTED = {"uri": "https://example.com/a", "date-time": "2026-03-31T09:00:00Z"}
+PATTERNED = ["word", "7", "7d", "a1" * 8, "a1" * 16]
 
 
 def generate(schema, seed):
@@ -32,9 +35,15 @@ def generate(schema, seed):
 def fitting(schema, dice, fullness):
     if not isinstance(schema, dict):
         return dice.choice(ODD_VALUES)
-    if "anyOf" in schema:
-        choice = schema["anyOf"][0] if fullness == 1 else dice.choice(schema["anyOf"])
-        return fitting(choice, dice, fullness)
+    if choices := schema.get("anyOf") or schema.get("oneOf"):
+        return fitting(choices[0] if fullness == 1 else dice.choice(choices), dice, fullness)
+    if "const" in schema:
+        return schema["const"]
+    if schema.get("format") in FORMATTED:
+        return FORMATTED[schema["format"]]
+    if "pattern" in schema:
+        fits = [text for text in PATTERNED if re.search(schema["pattern"], text)]
+        return dice.choice(fits or PATTERNED)
     if "enum" in schema:
         return dice.choice(schema["enum"])
     kind = schema.get("type")
@@ -49,6 +58,8 @@ def fitting(schema, dice, fullness):
             for name, field in fields.items()
             if name in schema.get("required", []) or dice.random() < fullness
         }
+    if kind in ("integer", "number") and dice.random() < 0.5:
+        return schema.get("minimum", 1)
     return dice.choice(PLAIN_VALUES.get(kind, ODD_VALUES))
 
 

@@ -13,6 +13,9 @@ from .rows import covers, says
 # For each process. These are debug builds, and some hold a client and a relay together.
 MEMORY = 512 * MIB
 TESTS = {
+    "subscriptions_are_bounded": ["Subscriptions"],
+    "a_listed_uri_reads_back_as_its_variables_without_the_notice": ["Values in one completion"],
+    "an_expired_state_is_asked_again": ["Time to answer a question"],
     "aliases_work_until_they_explode": ["A spec's file"],
     "deep_yaml_is_refused": ["YAML nesting, in `initech.yaml` too"],
     "long_chains_of_types_are_refused_in_either_order": ["Types within types"],

@@ -2,14 +2,17 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use specsmith_spec::{Output, Spec, Tool, names};
+use specsmith_spec::{Output, Resource, Spec, Tool, names};
 
-use crate::syntax::{doc, ident, output_type};
+use crate::extras::{question_key, watch_name};
+use crate::methods::{self, Method, Role};
+use crate::syntax::{doc, ident};
 
 pub fn emit(spec: &Spec) -> TokenStream {
     let doc = doc(&format!("The handlers of {}: {}", spec.name, spec.description));
-    let methods = spec.tools.iter().map(method);
-    let arms = spec.tools.iter().map(arm);
+    let all = methods::of(spec);
+    let methods = all.iter().map(method);
+    let arms = all.iter().map(arm).chain(spec.resources.iter().map(watch_arm));
     let check_permission = (!spec.permissions.is_empty()).then(|| {
         quote! {
             /// Runs after validation and before the handler of a tool that needs a permission.
@@ -83,11 +86,14 @@ pub fn emit(spec: &Spec) -> TokenStream {
     }
 }
 
-fn method(tool: &Tool) -> TokenStream {
-    let doc = doc(&tool.description);
-    let name = ident(&names::member(&tool.name));
-    let input = ident(&names::input_type(&tool.name));
-    let output = output_type(&tool.output, &quote!());
+fn method(method: &Method) -> TokenStream {
+    let doc = match method.role {
+        Role::Tool | Role::Content => doc(&method.owner.description),
+        Role::Lister | Role::Completer => {
+            doc(&format!("Gives {}.", method.purpose.replace('`', "")))
+        }
+    };
+    let (name, [input, output]) = (ident(&method.name), method.types(&quote!()));
     quote! {
         #doc
         fn #name(&self, input: #input, context: &specsmith_mcp::Context)
@@ -95,18 +101,92 @@ fn method(tool: &Tool) -> TokenStream {
     }
 }
 
-fn arm(tool: &Tool) -> TokenStream {
-    let name = &tool.name;
-    let method = ident(&names::member(name));
-    let permission = tool.permission.as_ref().map(|permission| {
-        let permission = ident(&names::camel(permission));
-        quote!(tools.check_permission(Permission::#permission, tool, &arguments, context).await?;)
-    });
+fn arm(method: &Method) -> TokenStream {
+    let (row, name, owner) = (method.row_name(), ident(&method.name), method.owner);
     // A method call could find another trait's `clone` or `into` first.
-    let call = quote!(Tools::#method(tools, input, context).await);
-    let reply = match tool.output {
+    let call = quote!(Tools::#name(tools, input, context).await);
+    // A list or a completion is about no resource in particular.
+    let in_general = || {
+        let constant = ident(&names::constant(&owner.name));
+        permission_check(
+            owner,
+            quote!(tool::#constant),
+            quote!(&specsmith_mcp::generated::no_arguments()),
+        )
+    };
+    let (guards, reply) = match method.role {
+        Role::Tool => (guards(owner), reply(owner, call)),
+        Role::Content => {
+            let reply = reply(owner, call);
+            (
+                guards(owner),
+                quote!(let reply = { #reply }; reply.map(specsmith_mcp::generated::as_content)),
+            )
+        }
+        Role::Lister => {
+            let guard = in_general().map(|check| {
+                quote!(if let Err(refusal) = #check { return specsmith_mcp::generated::refused_page(refusal); })
+            });
+            let input = ident(&names::input_type(&owner.name));
+            (quote!(#guard), quote!(specsmith_mcp::generated::page_reply(#call?, #input::uri)))
+        }
+        Role::Completer => {
+            let guard = in_general().map(|check| quote!(#check?;));
+            let reply = quote!(specsmith_mcp::Reply::json(&#call?).map(specsmith_mcp::generated::as_content));
+            (quote!(#guard), reply)
+        }
+    };
+    quote! {
+        #row => {
+            #guards
+            let input = specsmith_mcp::generated::decode(arguments)?;
+            #reply
+        }
+    }
+}
+
+/// Answers a subscription with the resource's own URI, if the caller may read it.
+fn watch_arm(resource: &Resource) -> TokenStream {
+    let (row, owner) = (watch_name(resource), &resource.handler);
+    let (constant, input) =
+        (ident(&names::constant(&owner.name)), ident(&names::input_type(&owner.name)));
+    let guard = permission_check(owner, quote!(tool::#constant), quote!(&arguments))
+        .map(|check| quote!(#check?;));
+    quote! {
+        #row => {
+            let arguments = tool::#constant.check(arguments)?;
+            #guard
+            let input: #input = specsmith_mcp::generated::decode(arguments)?;
+            Ok(specsmith_mcp::generated::as_content(specsmith_mcp::Reply::text(input.uri())))
+        }
+    }
+}
+
+fn permission_check(owner: &Tool, row: TokenStream, arguments: TokenStream) -> Option<TokenStream> {
+    let permission = ident(&names::camel(owner.permission.as_ref()?));
+    Some(quote!(tools.check_permission(Permission::#permission, #row, #arguments, context).await))
+}
+
+/// What runs between validation and the handler.
+fn guards(tool: &Tool) -> TokenStream {
+    let permission =
+        permission_check(tool, quote!(tool), quote!(&arguments)).map(|check| quote!(#check?;));
+    let confirm = tool.confirm.iter();
+    let keys = tool.asks.iter().map(|question| question_key(question));
+    let asks = (!tool.asks.is_empty())
+        .then(|| quote!(context.insert(specsmith_mcp::generated::Declared(&[#(#keys),*]));));
+    quote! {
+        #permission
+        #(specsmith_mcp::generated::confirm(context, #confirm, &arguments).await?;)*
+        #asks
+    }
+}
+
+fn reply(tool: &Tool, call: TokenStream) -> TokenStream {
+    match tool.output {
         Output::Text => quote!(#call.map(specsmith_mcp::Reply::text)),
         Output::Content => call,
+        Output::Messages => quote!(specsmith_mcp::Reply::json(&#call?)),
         Output::Json(_) => {
             let schema = tool.output_schema().unwrap_or_default().to_string();
             quote! {
@@ -114,13 +194,6 @@ fn arm(tool: &Tool) -> TokenStream {
                     specsmith_mcp::generated::OutputSchema::new(#schema);
                 OUTPUT.reply(tool, &#call?)
             }
-        }
-    };
-    quote! {
-        #name => {
-            #permission
-            let input = specsmith_mcp::generated::decode(arguments)?;
-            #reply
         }
     }
 }

@@ -9,9 +9,11 @@
 //! The output is thin (types, a trait, dispatch and a table), and its logic is in `specsmith-mcp`.
 
 mod enums;
+mod extras;
 mod handlers;
 #[doc(hidden)]
 pub mod manifest;
+mod methods;
 mod syntax;
 mod table;
 #[cfg(test)]
@@ -61,8 +63,19 @@ fn write_files(path: &Path, out_dir: &Path) -> Result<Spec, Box<dyn Error>> {
     Ok(spec)
 }
 
+/// The features of `specsmith-mcp` that a spec's code needs.
+#[doc(hidden)]
+pub fn features(spec: &Spec) -> Vec<&'static str> {
+    let asks = spec.handlers().any(specsmith_spec::Tool::is_asking);
+    [("asks", asks), ("dates", types::has_dates(spec))]
+        .into_iter()
+        .filter(|(_, on)| *on)
+        .map(|(name, _)| name)
+        .collect()
+}
+
 fn rust(spec: &Spec) -> syn::Result<String> {
-    let parts = [types::emit(spec), handlers::emit(spec), table::emit(spec)];
+    let parts = [types::emit(spec), handlers::emit(spec), table::emit(spec), extras::emit(spec)];
     let code = prettyplease::unparse(&syn::parse2(quote!(#(#parts)*))?);
     Ok(format!(
         "// Generated from the spec of {}. Edit the spec, not this file.\n\n{code}",

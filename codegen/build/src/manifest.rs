@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use quote::quote;
 use serde::{Deserialize, Serialize};
-use specsmith_spec::{Spec, Tool, names};
+use specsmith_spec::Spec;
 
-use crate::syntax::output_type;
+use crate::methods::{self, Role};
 
 /// Stands for the path of the generated module. No name in a spec can hold it.
 const MODULE: &str = "$::";
@@ -35,9 +35,9 @@ pub struct Method {
 
 impl Manifest {
     pub fn new(spec: &Spec, source: &str) -> Self {
-        let mut methods: Vec<_> = spec.tools.iter().map(Method::handler).collect();
+        let mut methods: Vec<_> = methods::of(spec).iter().map(Method::handler).collect();
         if !spec.permissions.is_empty() {
-            let guarded = spec.tools.iter().find(|tool| tool.permission.is_some());
+            let guarded = spec.handlers().find(|tool| tool.permission.is_some());
             methods.push(Method::check_permission(guarded.map_or(1, |tool| tool.line)));
         }
         Self { source: source.to_owned(), methods }
@@ -54,18 +54,20 @@ impl Manifest {
 }
 
 impl Method {
-    fn handler(tool: &Tool) -> Self {
-        let unused = if tool.input.is_empty() { "_" } else { "" };
-        let output = output_type(&tool.output, &quote!($::)).to_string();
+    fn handler(method: &methods::Method) -> Self {
+        let is_unused = method.owner.input.is_empty() && method.role != Role::Completer;
+        let unused = if is_unused { "_" } else { "" };
+        let [input, output] =
+            method.types(&quote!($::)).map(|ty| ty.to_string().replace(' ', "").replace(',', ", "));
         Self {
-            name: names::member(&tool.name),
-            purpose: format!("the tool `{}`", tool.name),
-            line: tool.line,
+            name: method.name.clone(),
+            purpose: method.purpose.clone(),
+            line: method.owner.line,
             parameters: vec![
-                format!("{unused}input: {MODULE}{}", names::input_type(&tool.name)),
+                format!("{unused}input: {input}"),
                 "_context: &specsmith_mcp::Context".to_owned(),
             ],
-            output: output.replace(' ', "").replace(',', ", "),
+            output,
         }
     }
 

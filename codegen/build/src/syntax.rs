@@ -78,6 +78,7 @@ pub fn output_type(output: &Output, module: &TokenStream) -> TokenStream {
     match output {
         Output::Text => quote!(String),
         Output::Content => quote!(specsmith_mcp::Reply),
+        Output::Messages => quote!(Vec<specsmith_mcp::Message>),
         Output::Json(ty) => rust_type(ty, module),
     }
 }

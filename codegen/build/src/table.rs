@@ -17,9 +17,12 @@ pub fn emit(spec: &Spec) -> TokenStream {
         CallOrder::Concurrent => quote!(Concurrent),
         CallOrder::InOrder => quote!(InOrder),
     };
-    let count = Literal::usize_unsuffixed(spec.tools.len());
-    let rows = spec.tools.iter().map(row);
-    let by_name = spec.tools.iter().enumerate().map(|(index, tool)| {
+    let count = Literal::usize_unsuffixed(spec.handlers().count());
+    let binary = spec.resources.iter().filter(|resource| resource.is_binary());
+    let binary: Vec<_> = binary.map(|resource| &resource.handler.name).collect();
+    let rows = spec.handlers().map(|tool| row(tool, binary.contains(&&tool.name)));
+    let extras = crate::extras::reference(spec);
+    let by_name = spec.handlers().enumerate().map(|(index, tool)| {
         let (doc, name) = (doc(&tool.description), ident(&names::constant(&tool.name)));
         let index = Literal::usize_unsuffixed(index);
         quote!(#doc pub static #name: &specsmith_mcp::Tool = &super::TOOL_TABLE[#index];)
@@ -35,6 +38,7 @@ pub fn emit(spec: &Spec) -> TokenStream {
             errors: specsmith_mcp::ErrorStyle::#errors,
             calls: specsmith_mcp::CallOrder::#calls,
             tools: &TOOL_TABLE,
+            extras: #extras,
         };
 
         /// Each tool, by name.
@@ -47,7 +51,7 @@ pub fn emit(spec: &Spec) -> TokenStream {
     }
 }
 
-fn row(tool: &Tool) -> TokenStream {
+fn row(tool: &Tool, is_binary: bool) -> TokenStream {
     let (Tool { name, mcp, cli, .. }, description) = (tool, tool.full_description());
     let effect = match tool.effect {
         Effect::Read => quote!(Read),
@@ -57,8 +61,9 @@ fn row(tool: &Tool) -> TokenStream {
     let output = match tool.output {
         Output::Text => quote!(Text),
         Output::Content => quote!(Content),
+        Output::Json(_) if is_binary => quote!(Bytes),
         Output::Json(_) if tool.structured => quote!(Structured),
-        Output::Json(_) => quote!(Json),
+        Output::Json(_) | Output::Messages => quote!(Json),
     };
     let positionals = tool.input.iter().filter(|field| field.positional).map(|field| &field.name);
     let (listing, schema) = (tool.listing().to_string(), tool.input_schema().to_string());

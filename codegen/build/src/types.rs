@@ -9,7 +9,11 @@ use specsmith_spec::{Field, Output, Spec, Tagged, Type, Union, names};
 use crate::enums::{self, terms};
 use crate::syntax::{derives, doc, ident, member_type, rust_type};
 
-pub fn emit(spec: &Spec) -> TokenStream {
+pub fn has_dates(spec: &Spec) -> bool {
+    items(spec).has_dates
+}
+
+fn items(spec: &Spec) -> Items<'_> {
     let mut items = Items::default();
     for declared in &spec.types {
         items.inline(&declared.ty, &declared.description);
@@ -22,13 +26,21 @@ pub fn emit(spec: &Spec) -> TokenStream {
             items.tokens.extend(quote!(#doc #[allow(dead_code)] pub type #name = #ty;));
         }
     }
-    for tool in &spec.tools {
+    if !spec.settings.is_empty() {
+        items.structure("Settings", "What the server starts with.", &spec.settings);
+    }
+    for tool in spec.handlers() {
         let about = format!("The parameters of {}.", tool.name);
         items.structure(&names::input_type(&tool.name), &about, &tool.input);
         if let Output::Json(ty) = &tool.output {
             items.inline(ty, &format!("The result of {}.", tool.name));
         }
     }
+    items
+}
+
+pub fn emit(spec: &Spec) -> TokenStream {
+    let items = items(spec);
     let mut tokens = items.tokens;
     if items.has_dates {
         tokens.extend(quote!(specsmith_mcp::needs_dates!();));
@@ -140,7 +152,7 @@ fn is_option(field: &Field) -> bool {
 
 fn member(field: &Field, visibility: TokenStream) -> TokenStream {
     let (wire_name, name) = (&field.name, &field.rust_name);
-    let mut ty = member_type(&field.ty);
+    let mut ty = if field.secret { quote!(specsmith_mcp::Secret) } else { member_type(&field.ty) };
     let mut options = Vec::new();
     if name.trim_start_matches("r#") != wire_name {
         options.push(quote!(rename = #wire_name));

@@ -25,14 +25,21 @@ pub fn run(Arguments { files, strict }: &Arguments) -> Result {
             warned = true;
             let _ = writeln!(io::stderr(), "{warning}\n");
         }
-        let count = spec.tools.len();
-        let noun = if count == 1 { "tool" } else { "tools" };
-        let _ = writeln!(io::stdout(), "{}: ok, {count} {noun}", file.display());
+        let mut counts = vec![count(spec.tools.len(), "tool")];
+        let others = [(spec.resources.len(), "resource"), (spec.prompts.len(), "prompt")];
+        counts.extend(
+            others.iter().filter(|(many, _)| *many > 0).map(|(many, noun)| count(*many, noun)),
+        );
+        let _ = writeln!(io::stdout(), "{}: ok, {}", file.display(), counts.join(", "));
     }
     if *strict && warned {
         return Err(Failure::new("--strict allows no warnings; mend those above"));
     }
     Ok(())
+}
+
+pub fn count(many: usize, noun: &str) -> String {
+    format!("{many} {noun}{}", if many == 1 { "" } else { "s" })
 }
 
 /// Every spec, or the problems of all that have any.

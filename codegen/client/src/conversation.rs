@@ -18,6 +18,11 @@ pub struct Listing {
     pub instructions: Value,
     /// The entries of every page of `tools/list`.
     pub tools: Vec<Value>,
+    pub resources: Vec<Value>,
+    pub templates: Vec<Value>,
+    pub prompts: Vec<Value>,
+    /// Why a list that the server said it has is missing here.
+    pub refusals: Vec<Error>,
 }
 
 pub(crate) trait Transport {
@@ -38,11 +43,36 @@ pub(crate) fn list(transport: &mut dyn Transport) -> Result<Listing, Error> {
     }?;
     let [capabilities, instructions] =
         ["capabilities", "instructions"].map(|key| greeting[key].clone());
+    let offers = |what: &str| capabilities[what].is_object();
+    let mut refusals = Vec::new();
+    let mut list = |what: &str, method: &str, key: &str| match conversation.entries(method, key) {
+        // Many servers have only one of the two lists of resources.
+        Err(error) if error.is_unknown_method && what == "resources" => Ok(Vec::new()),
+        Err(error) if error.is_refusal && what != "tools" => {
+            refusals.push(error);
+            Ok(Vec::new())
+        }
+        entries => entries,
+    };
+    let has_tools = offers("tools") || !(offers("resources") || offers("prompts"));
+    let mut list_if = |is_offered: bool, what, method, key| match is_offered {
+        true => list(what, method, key),
+        false => Ok(Vec::new()),
+    };
+    let tools = list_if(has_tools, "tools", "tools/list", "tools")?;
+    let resources = list_if(offers("resources"), "resources", "resources/list", "resources")?;
+    let templates =
+        list_if(offers("resources"), "resources", "resources/templates/list", "resourceTemplates")?;
+    let prompts = list_if(offers("prompts"), "prompts", "prompts/list", "prompts")?;
     Ok(Listing {
         server,
         capabilities,
         instructions,
-        tools: conversation.entries("tools/list", "tools")?,
+        tools,
+        resources,
+        templates,
+        prompts,
+        refusals,
     })
 }
 
@@ -120,7 +150,9 @@ impl Conversation<'_> {
             } else if message["error"].is_object() && (*id == self.last_id || !id.is_number()) {
                 let reason = message["error"]["message"].as_str().unwrap_or("no reason given");
                 let reason: String = reason.chars().take(LONGEST_QUOTED).collect();
-                return Err(Error::refusal(format!("the server refused {method}: {reason}")));
+                let mut error = Error::refusal(format!("the server refused {method}: {reason}"));
+                error.is_unknown_method = message["error"]["code"] == -32601;
+                return Err(error);
             } else if *id == self.last_id {
                 return Ok(message["result"].clone());
             }

@@ -8,15 +8,16 @@ pub struct Error {
     words: String,
     /// The server is there and said no, so it may speak the other era.
     pub(crate) is_refusal: bool,
+    pub(crate) is_unknown_method: bool,
 }
 
 impl Error {
     pub(crate) fn new(words: impl Into<String>) -> Self {
-        Self { words: words.into(), is_refusal: false }
+        Self { words: words.into(), is_refusal: false, is_unknown_method: false }
     }
 
     pub(crate) fn refusal(words: String) -> Self {
-        Self { words, is_refusal: true }
+        Self { is_refusal: true, ..Self::new(words) }
     }
 
     pub(crate) fn timeout() -> Self {

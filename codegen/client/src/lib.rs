@@ -1,4 +1,4 @@
-//! Asks a running MCP server who it is and what tools it has. It never calls one.
+//! Asks a running MCP server who it is and what it offers. It calls no tool, and reads no resource.
 //!
 //! This is the client's half of `specsmith-mcp`. It is a crate of its own so that no server links
 //! TLS, and so that `specsmith` needs no async runtime.

@@ -4,22 +4,28 @@
 //! that checked model, and take their JSON Schemas and Rust names from here.
 
 mod check;
+mod form;
 mod model;
 pub mod names;
 mod pasted;
+mod resources;
 mod schema;
 #[cfg(test)]
 mod tests;
 mod types;
+mod uri;
 
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+pub use form::FormRevision;
 pub use model::*;
+pub use resources::*;
 use specsmith_yaml::Report;
 pub use specsmith_yaml::{Problem, Problems};
 pub use types::*;
+pub use uri::*;
 
 const LARGEST_FILE: usize = 2 << 20;
 

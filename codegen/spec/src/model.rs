@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::{DeclaredType, Deprecation, Field, Problem, Type};
+use crate::{DeclaredType, Deprecation, Field, Problem, Prompt, Resource, Type};
 
 /// A server. Only [`crate::load`] and [`crate::parse`] make one, so it has no mistakes.
 #[derive(Clone, Debug)]
@@ -21,7 +21,11 @@ pub struct Spec {
     pub error_codes: Vec<Term>,
     pub permissions: Vec<Term>,
     pub types: Vec<Arc<DeclaredType>>,
+    /// What the server is given when it starts. Each has an `env`.
+    pub settings: Vec<Field>,
     pub tools: Vec<Tool>,
+    pub resources: Vec<Resource>,
+    pub prompts: Vec<Prompt>,
     /// What some clients would cut or refuse.
     pub warnings: Vec<Problem>,
     /// The parameters and fields that have no description.
@@ -49,6 +53,7 @@ pub struct Term {
     pub description: String,
 }
 
+/// A tool, or the handler of a resource or a prompt.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Tool {
@@ -70,6 +75,10 @@ pub struct Tool {
     pub permission: Option<String>,
     /// Some of [`Spec::error_codes`].
     pub errors: Vec<String>,
+    /// The questions that its handler may put to the person.
+    pub asks: Vec<Arc<DeclaredType>>,
+    /// What the person must agree to before the handler runs. `{name}` stands for a parameter.
+    pub confirm: Option<String>,
     /// The shared parameters that it `uses`, then its own.
     pub input: Vec<Field>,
     pub output: Output,
@@ -95,11 +104,26 @@ pub enum Output {
     Text,
     /// Text and images.
     Content,
+    /// The messages of a prompt.
+    Messages,
     Json(Type),
 }
 
 impl Spec {
     pub fn tool(&self, name: &str) -> Option<&Tool> {
         self.tools.iter().find(|tool| tool.name == name)
+    }
+
+    /// The tools, then the handlers of the resources and the prompts. Each has a command.
+    pub fn handlers(&self) -> impl Iterator<Item = &Tool> + Clone {
+        let resources = self.resources.iter().map(|resource| &resource.handler);
+        self.tools.iter().chain(resources).chain(self.prompts.iter().map(|prompt| &prompt.handler))
+    }
+}
+
+impl Tool {
+    /// Whether a call may need an answer from the person.
+    pub fn is_asking(&self) -> bool {
+        self.confirm.is_some() || !self.asks.is_empty()
     }
 }

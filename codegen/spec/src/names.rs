@@ -97,6 +97,16 @@ pub fn constant(name: &str) -> String {
     name.to_shouty_snake_case()
 }
 
+/// The method that lists the resources of a template, from the name of the one that reads them.
+pub fn lister(handler: &str) -> String {
+    member(&format!("list {handler}s"))
+}
+
+/// The method that completes a parameter of a resource or a prompt.
+pub fn completer(handler: &str, member_name: &str) -> String {
+    member(&format!("complete {handler} {}", member_name.trim_start_matches("r#")))
+}
+
 /// The struct that holds a tool's parameters.
 pub fn input_type(tool: &str) -> String {
     camel(&format!("{tool} input"))

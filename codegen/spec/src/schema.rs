@@ -7,7 +7,7 @@ use heck::ToKebabCase;
 use serde_json::{Map, Value, json};
 
 use crate::{
-    Bounds, DeclaredType, Deprecation, Effect, Enum, Field, Output, Tagged, Tool, Type, Union,
+    Bounds, DeclaredType, Deprecation, Effect, Enum, Field, Output, Spec, Tagged, Tool, Type, Union,
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -26,7 +26,7 @@ impl Tool {
         let mut entry = json!({"name": self.name});
         set(&mut entry, "title", self.title.as_deref());
         entry["description"] = json!(self.full_description());
-        entry["inputSchema"] = Writer::new(Reader::Caller).parameters(&self.input);
+        entry["inputSchema"] = listed(&self.input);
         if let (Output::Json(ty), true) = (&self.output, self.structured) {
             entry["outputSchema"] = Writer::new(Reader::Receiver).root(ty);
         }
@@ -51,16 +51,31 @@ impl Tool {
     /// The schema that repair, validation and the CLI read. It refuses unknown parameters and
     /// bounds integers to their Rust types. Its own keywords start with `x-`.
     pub fn input_schema(&self) -> Value {
-        Writer::new(Reader::Runtime).parameters(&self.input)
+        of_input(&self.input)
     }
 
     /// The schema that a JSON reply fits, as strict as [`Tool::input_schema`].
     pub fn output_schema(&self) -> Option<Value> {
         match &self.output {
             Output::Json(ty) => Some(Writer::new(Reader::Runtime).root(ty)),
-            Output::Text | Output::Content => None,
+            Output::Text | Output::Content | Output::Messages => None,
         }
     }
+}
+
+impl Spec {
+    /// Like [`Tool::input_schema`], for the settings.
+    pub fn settings_schema(&self) -> Value {
+        of_input(&self.settings)
+    }
+}
+
+pub(crate) fn listed(fields: &[Field]) -> Value {
+    Writer::new(Reader::Caller).parameters(fields)
+}
+
+pub(crate) fn of_input(fields: &[Field]) -> Value {
+    Writer::new(Reader::Runtime).parameters(fields)
 }
 
 impl Bounds<i64> {
@@ -99,11 +114,13 @@ impl Writer {
         for field in fields.iter().filter(|_| self.reader == Reader::Runtime) {
             let property = &mut schema["properties"][&field.name];
             set(property, "x-nullable", is_plain(field).then_some(true));
+            set(property, "x-secret", field.secret.then_some(true));
             set(property, "x-short", field.short.map(String::from));
             set(
                 property,
                 "x-flag",
-                Some(&*field.long).filter(|long| *long != field.name.to_kebab_case()),
+                Some(&*field.long)
+                    .filter(|long| !long.is_empty() && *long != field.name.to_kebab_case()),
             );
         }
         self.with_definitions(schema)

@@ -29,6 +29,8 @@ pub struct Field {
     pub short: Option<char>,
     /// The variable that gives the command its default.
     pub env: Option<String>,
+    /// Whether its value must never be shown. Only a setting can be secret.
+    pub secret: bool,
 }
 
 /// Marks something that still works but should no longer be used.

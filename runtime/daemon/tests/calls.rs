@@ -31,6 +31,7 @@ static SPEC: Spec = Spec {
     instructions: None,
     errors: ErrorStyle::Text,
     calls: CallOrder::Concurrent,
+    extras: &specsmith_mcp::generated::NO_EXTRAS,
     tools: &TOOLS,
 };
 

@@ -67,6 +67,11 @@ impl Error {
         self.details.as_deref().unwrap_or(&self.message)
     }
 
+    /// Whether the server is to blame, and not the request.
+    pub(crate) fn is_fault(&self) -> bool {
+        self.details.is_some() || self.code == "internal"
+    }
+
     /// Logs an unexpected error, and gives what the caller may know of it.
     pub(crate) fn reported(self, name: &str, context: &Context) -> Self {
         let Some(details) = &self.details else { return self };

@@ -4,13 +4,41 @@ pub use serde;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+pub use crate::asks::{Declared, Form, confirm};
 pub use crate::output::OutputSchema;
+pub use crate::resources::{
+    Prompt, Resource, UriPart, UriTemplate, as_content, page_reply, refused_page,
+};
 pub use crate::service::catch_panic;
+pub use crate::table::{Extras, NO_EXTRAS};
 use crate::{Error, Result};
 
 /// Turns checked arguments into a tool's input type.
 pub fn decode<T: DeserializeOwned>(arguments: Value) -> Result<T> {
     serde_json::from_value(arguments).map_err(|error| Error::invalid_arguments(error.to_string()))
+}
+
+pub fn no_arguments() -> Value {
+    Value::Object(serde_json::Map::new())
+}
+
+/// Fails the build, with the fix, unless the `asks` feature is on.
+#[cfg(not(feature = "asks"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! needs_asks {
+    () => {
+        compile_error!(
+            "this spec has `asks` or `confirm`: run `cargo add specsmith-mcp --features asks`"
+        );
+    };
+}
+
+#[cfg(feature = "asks")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! needs_asks {
+    () => {};
 }
 
 /// Fails the build, with the fix, unless the `dates` feature is on.

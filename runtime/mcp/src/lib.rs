@@ -18,6 +18,7 @@
 
 mod app;
 mod arguments;
+mod asks;
 mod bytes;
 pub mod cli;
 mod context;
@@ -30,12 +31,15 @@ mod log;
 mod output;
 mod protocol;
 mod reply;
+mod resources;
+mod secret;
 mod service;
 mod shutdown;
 mod stdio;
 mod table;
 
 pub use app::{App, Mode, Start, main};
+pub use asks::Question;
 pub use bytes::Bytes;
 pub use clap;
 pub use context::{Caller, Context, Via};
@@ -44,6 +48,8 @@ pub use error::{Error, Result};
 pub use jiff::{self, Timestamp, civil::Date};
 pub use log::log_to_stderr;
 pub use reply::{Image, Reply};
+pub use resources::{Completion, Cursor, Message, Page, Role};
+pub use secret::Secret;
 pub use serde_json::Value;
 pub use service::{Call, Service, call};
 pub use shutdown::MAX_STOP_TIME;

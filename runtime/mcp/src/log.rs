@@ -1,8 +1,8 @@
 //! Where a server's log goes.
 
-use std::io;
-
 use tracing::level_filters::LevelFilter;
+
+use crate::secret::MaskedStderr;
 
 /// Sends `tracing` output to stderr, at the level in `SPECSMITH_LOG` or else `info`. It does
 /// nothing if the program has a subscriber already.
@@ -15,6 +15,6 @@ use tracing::level_filters::LevelFilter;
 /// ```
 pub fn log_to_stderr() {
     let level = std::env::var("SPECSMITH_LOG").ok().and_then(|level| level.parse().ok());
-    let logger = tracing_subscriber::fmt().with_writer(io::stderr).with_target(false);
+    let logger = tracing_subscriber::fmt().with_writer(|| MaskedStderr).with_target(false);
     let _already_set = logger.with_max_level(level.unwrap_or(LevelFilter::INFO)).try_init();
 }

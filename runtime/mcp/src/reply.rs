@@ -23,9 +23,12 @@ pub struct Reply {
     pub images: Vec<Image>,
     /// Whether the call failed.
     pub is_error: bool,
-    /// What the handler of a `structured` tool gave, before any hook added to the text.
+    /// What the handler of a `structured` tool, a resource or a prompt gave, before any hook added to the text.
     #[serde(skip)]
     pub(crate) checked_json: Option<String>,
+    /// Whether it tells of a failure for which the server is to blame.
+    #[serde(skip)]
+    pub(crate) is_fault: bool,
 }
 
 /// A picture in a [`Reply`].

@@ -6,7 +6,7 @@ use std::pin::Pin;
 use futures_util::FutureExt;
 use serde_json::Value;
 
-use crate::{Context, Error, Reply, Result, Spec, Tool};
+use crate::{Context, Error, Reply, Result, Spec, Tool, secret};
 
 /// A call under way.
 pub type Call<'a> = Pin<Box<dyn Future<Output = Reply> + Send + 'a>>;
@@ -48,7 +48,7 @@ pub trait Service: Send + Sync + 'static {
     fn call<'a>(&'a self, tool: &'static Tool, arguments: Value, context: &'a Context) -> Call<'a>;
 }
 
-/// Calls a tool, and turns a handler's panic into a failed reply.
+/// Calls a tool, and turns a handler's panic into a failed reply. Secrets are masked in its text.
 ///
 /// ```
 /// # use runtime_fixture::journal::{Journal, api};
@@ -66,7 +66,9 @@ pub async fn call(
     context: &Context,
 ) -> Reply {
     let answer = async { Ok(service.call(tool, arguments, context).await) };
-    service.spec().render(tool, catch_panic(tool, answer).await, context)
+    let mut reply = service.spec().render(tool, catch_panic(tool, answer).await, context);
+    [&mut reply.text].into_iter().chain(&mut reply.checked_json).for_each(secret::mask);
+    reply
 }
 
 /// Turns a panic in a call of `tool` into an error.

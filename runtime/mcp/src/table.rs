@@ -1,10 +1,12 @@
 //! The tool table that a spec is compiled into.
 
+use std::fmt::Display;
 use std::sync::OnceLock;
 
 use serde_json::{Value, json};
 
 use crate::arguments::Checker;
+use crate::resources::{Prompt, Resource};
 use crate::{Context, Error, Reply, Result};
 
 /// A server, as its spec declares it. Generated code builds the only values.
@@ -27,6 +29,31 @@ pub struct Spec {
     #[doc(hidden)]
     pub calls: CallOrder,
     pub tools: &'static [Tool],
+    #[doc(hidden)]
+    pub extras: &'static Extras,
+}
+
+/// What a spec has besides its tools.
+#[derive(Debug)]
+pub struct Extras {
+    /// Has the settings as its parameters.
+    pub settings: Option<Tool>,
+    pub resources: &'static [Resource],
+    pub prompts: &'static [Prompt],
+    /// The names of the handlers that may ask the person something.
+    pub asking: &'static [&'static str],
+}
+
+pub static NO_EXTRAS: Extras = Extras { settings: None, resources: &[], prompts: &[], asking: &[] };
+
+impl Extras {
+    pub(crate) fn has_content(&self) -> bool {
+        !self.resources.is_empty() || !self.prompts.is_empty()
+    }
+
+    pub(crate) fn has_listers(&self) -> bool {
+        self.resources.iter().any(|resource| resource.lister.is_some())
+    }
 }
 
 /// One tool. Generated code builds the only values.
@@ -95,6 +122,8 @@ pub enum OutputKind {
     Structured,
     /// Text and images.
     Content,
+    /// A resource's bytes, as a JSON string of base64.
+    Bytes,
 }
 
 impl Spec {
@@ -106,7 +135,10 @@ impl Spec {
     /// Turns the outcome of a call into its reply. A failure is written in this spec's error
     /// style, and an [unexpected](Error) one is logged and kept from a remote caller.
     pub fn render(&self, tool: &Tool, outcome: Result<Reply>, context: &Context) -> Reply {
-        outcome.unwrap_or_else(|error| self.failure(&error.reported(tool.name, context)))
+        outcome.unwrap_or_else(|error| {
+            let is_fault = error.is_fault();
+            Reply { is_fault, ..self.failure(&error.reported(tool.name, context)) }
+        })
     }
 
     fn failure(&self, error: &Error) -> Reply {
@@ -124,7 +156,29 @@ impl Spec {
 impl Tool {
     /// Repairs and validates `arguments`, and fills in defaults. The result is an object.
     pub fn check(&self, arguments: Value) -> Result<Value> {
-        self.checker().check(self.name, arguments)
+        self.check_as(format_args!("Bad arguments to {}", self.name), arguments)
+    }
+
+    /// A row that is neither a command nor in any list.
+    #[doc(hidden)]
+    pub const fn unlisted(name: &'static str, schema: &'static str) -> Self {
+        Self {
+            name,
+            description: "",
+            effect: Effect::Read,
+            mcp: false,
+            cli: &[],
+            positionals: &[],
+            output: OutputKind::Json,
+            listing: "{}",
+            schema,
+            checker: OnceLock::new(),
+        }
+    }
+
+    /// Like [`check`](Self::check), with an error that starts with `lead`.
+    pub(crate) fn check_as(&self, lead: impl Display, arguments: Value) -> Result<Value> {
+        self.checker().check(lead, arguments)
     }
 
     pub(crate) fn schema_json(&self) -> &Value {

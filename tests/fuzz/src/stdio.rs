@@ -29,6 +29,7 @@ static SPEC: LazyLock<Spec> = LazyLock::new(|| Spec {
     instructions: None,
     errors: ErrorStyle::Json,
     calls: CallOrder::InOrder,
+    extras: &specsmith_mcp::generated::NO_EXTRAS,
     tools: &*TOOLS,
 });
 

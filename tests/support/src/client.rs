@@ -18,6 +18,7 @@ pub struct Client {
     transport: Transport,
     inbox: Arc<Inbox>,
     next_id: AtomicU64,
+    greeting: Value,
     handshake: Value,
 }
 
@@ -37,15 +38,28 @@ impl Client {
     /// Starts `command` and speaks to it on stdio. The process is killed on drop.
     #[track_caller]
     pub fn stdio(mut command: impl BorrowMut<Command>) -> Self {
-        let mut process = Process::spawn(command.borrow_mut());
+        Self::start_stdio(command.borrow_mut(), greeting())
+    }
+
+    /// Like [`stdio`](Self::stdio), as a client that can put a server's questions to a person.
+    #[track_caller]
+    pub fn stdio_with_person(mut command: impl BorrowMut<Command>) -> Self {
+        let mut greeting = greeting();
+        greeting["capabilities"]["elicitation"] = json!({"form": {}});
+        Self::start_stdio(command.borrow_mut(), greeting)
+    }
+
+    #[track_caller]
+    fn start_stdio(command: &mut Command, greeting: Value) -> Self {
+        let mut process = Process::spawn(command);
         let lines = process.take_output();
-        let client = Self::new(Transport::Stdio(process));
+        let client = Self { greeting: greeting.clone(), ..Self::new(Transport::Stdio(process)) };
         let inbox = Arc::clone(&client.inbox);
         thread::spawn(move || {
             lines.iter().for_each(|line| inbox.receive(&line));
             inbox.close("closed its output".into());
         });
-        client.send(Some(0), "initialize", greeting());
+        client.send(Some(0), "initialize", greeting);
         client.finish_handshake()
     }
 
@@ -70,6 +84,11 @@ impl Client {
     /// The result of `initialize`.
     pub fn handshake(&self) -> &Value {
         &self.handshake
+    }
+
+    /// The `params` of `initialize`.
+    pub(crate) fn greeting(&self) -> &Value {
+        &self.greeting
     }
 
     /// Calls a tool. A JSON-RPC error panics; [`request`](Self::request) shows those.
@@ -119,6 +138,7 @@ impl Client {
             transport,
             inbox: Arc::default(),
             next_id: AtomicU64::new(1),
+            greeting: greeting(),
             handshake: Value::Null,
         }
     }
@@ -185,6 +205,24 @@ impl Pending<'_> {
         Outcome::from_result(self.request, result)
     }
 
+    /// Waits for the call's next question, and gives its `params` and the response that was sent.
+    /// `None` declines it.
+    #[track_caller]
+    pub fn answer(&self, content: Option<Value>) -> (Value, Value) {
+        let (client, request) = (self.client, &self.request);
+        let (Some(question), Transport::Stdio(process)) =
+            (client.inbox.question(self.id), &client.transport)
+        else {
+            client.fail(&format!("was sent {request}, and asked no question"));
+        };
+        let result = content.map_or(
+            json!({"action": "decline"}),
+            |content| json!({"action": "accept", "content": content}),
+        );
+        process.send_line(json!({"jsonrpc": "2.0", "id": question["id"], "result": result}));
+        (question["params"].clone(), result)
+    }
+
     pub fn is_answered(&self) -> bool {
         self.client.inbox.has_reply(self.id)
     }
@@ -195,7 +233,7 @@ impl Pending<'_> {
     }
 }
 
-pub(crate) fn greeting() -> Value {
+fn greeting() -> Value {
     json!({
         "protocolVersion": REVISION,
         "capabilities": {},

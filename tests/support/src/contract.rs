@@ -45,7 +45,7 @@ impl Contract {
 
     #[track_caller]
     pub fn tool(&self, name: &str) -> &Tool {
-        match self.0.tool(name) {
+        match self.0.handlers().find(|tool| tool.name == name) {
             Some(tool) => tool,
             None => panic!("the spec of {} has no tool called {name}", self.server()),
         }

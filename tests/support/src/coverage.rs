@@ -1,13 +1,14 @@
 use std::path::Path;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use specsmith_spec::Tool;
 use specsmith_transcript::{Exchange, Kind, Status, read_snapshots};
 
 use crate::contract::Contract;
 
 /// Fails, printing scenarios to paste, unless `snapshots` pins the handshake and, for each tool of
-/// `spec`, a success and a failure. The tools in `only_refuse` need just the failure.
+/// `spec`, a success and a failure. The tools in `only_refuse` need just the failure. Each
+/// resource and prompt needs a success.
 #[track_caller]
 pub fn assert_every_tool_pinned(
     spec: impl AsRef<Path>,
@@ -42,6 +43,27 @@ pub fn assert_every_tool_pinned(
         let failure = !is_pinned(&pinned, tool, Status::Refused);
         if success || failure {
             drafts.push(draft.tool(tool, success, failure));
+        }
+    }
+    let succeeded = |method: &str, fits: &dyn Fn(Value) -> bool| {
+        let mut requests =
+            pinned.iter().filter(|one| one.name == method && one.status == Status::Ok);
+        requests.any(|one| one.sent.parse().is_ok_and(fits))
+    };
+    for resource in &contract.0.resources {
+        let fits = resource.uri.matcher();
+        if !succeeded("resources/read", &|sent| sent["uri"].as_str().is_some_and(&fits)) {
+            drafts.push(
+                draft.content(&resource.handler, format!("read(&client, {:?})", resource.uri.text)),
+            );
+        }
+    }
+    for prompt in &contract.0.prompts {
+        if !succeeded("prompts/get", &|sent| sent["name"] == *prompt.name) {
+            drafts.push(draft.content(
+                &prompt.handler,
+                format!("prompt(&client, {:?}, json!({{}}))", prompt.name),
+            ));
         }
     }
     assert!(
@@ -79,7 +101,18 @@ impl Draft<'_> {
         let (setup, good, bad) = if tool.mcp {
             let example = tool.examples.first().cloned().unwrap_or(json!({}));
             let call = |arguments| format!("scenario.call(&client, {name:?}, json!({arguments}))");
-            (Some(self.client()), call(example), call(json!({"no_such_parameter": true})))
+            let bad = call(json!({"no_such_parameter": true}));
+            if tool.is_asking() {
+                let client = self.client().replace("stdio", "stdio_with_person");
+                let answer =
+                    if tool.confirm.is_some() { json!({"confirm": true}) } else { json!({}) };
+                let good = format!(
+                    "scenario.call_answering(&client, {name:?}, json!({example}), &[Some(json!({answer}))])"
+                );
+                (Some(client), good, bad)
+            } else {
+                (Some(self.client()), call(example), bad)
+            }
         } else {
             let run = |extra: &str| {
                 let words: Vec<_> = tool.cli.iter().map(String::as_str).chain([extra]).collect();
@@ -95,6 +128,12 @@ impl Draft<'_> {
         let steps = [setup, success.then(|| good + ".ok();"), failure.then(|| bad + ".refused();")];
         let steps: Vec<_> = steps.into_iter().flatten().collect();
         self.test(&format!("{name} lacks a pinned {lacks}."), &snapshot, &steps)
+    }
+
+    fn content(&self, Tool { name, .. }: &Tool, request: String) -> String {
+        let steps =
+            [self.client(), format!("assert!(scenario.{request}[\"result\"].is_object());")];
+        self.test(&format!("{name} lacks a pinned success."), name, &steps)
     }
 
     fn test(&self, why: &str, snapshot: &str, steps: &[String]) -> String {

@@ -1,4 +1,4 @@
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::sync::{Condvar, Mutex};
 
 use serde_json::Value;
@@ -16,6 +16,8 @@ pub(crate) struct Inbox {
 struct State {
     replies: HashMap<u64, Result<Value, String>>,
     notifications: Vec<Value>,
+    /// The server's requests for an answer from the person that no test has taken yet.
+    questions: VecDeque<Value>,
     /// Why no more replies will come.
     closed: Option<String>,
 }
@@ -27,6 +29,9 @@ impl Inbox {
         };
         match message["id"].as_u64() {
             Some(id) if message.get("method").is_none() => self.settle(id, Ok(message)),
+            _ if message["method"] == "elicitation/create" => {
+                self.change(|state| state.questions.push_back(message));
+            }
             _ => self.change(|state| state.notifications.push(message)),
         }
     }
@@ -56,6 +61,15 @@ impl Inbox {
             let late = || format!("did not answer in {DEADLINE:?}");
             Err(state.closed.clone().unwrap_or_else(late))
         })
+    }
+
+    /// The next question, unless the reply to `id` comes first.
+    pub fn question(&self, id: u64) -> Option<Value> {
+        let waiting = |state: &mut State| {
+            state.questions.is_empty() && !state.replies.contains_key(&id) && state.closed.is_none()
+        };
+        let state = self.state.lock().unwrap();
+        self.changed.wait_timeout_while(state, DEADLINE, waiting).unwrap().0.questions.pop_front()
     }
 
     fn change(&self, change: impl FnOnce(&mut State)) {

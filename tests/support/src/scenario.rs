@@ -5,7 +5,6 @@ use std::process::Command;
 use serde_json::{Value, json};
 use specsmith_transcript::{Exchange, Kind, Status, Transcript};
 
-use crate::client::greeting;
 use crate::contract::Contract;
 use crate::mask::Mask;
 use crate::process::command_line;
@@ -78,8 +77,33 @@ impl Scenario {
     /// Calls a tool over MCP.
     #[track_caller]
     pub fn call(&mut self, client: &Client, tool: &str, arguments: Value) -> Outcome {
-        let sent = arguments.to_string();
-        let outcome = client.call(tool, arguments);
+        self.call_answering(client, tool, arguments, &[])
+    }
+
+    /// Calls a tool with a [`Client::stdio_with_person`], and answers its questions in turn. `None`
+    /// declines one. Each question is recorded before the call.
+    #[track_caller]
+    pub fn call_answering(
+        &mut self,
+        client: &Client,
+        tool: &str,
+        arguments: Value,
+        answers: &[Option<Value>],
+    ) -> Outcome {
+        let (sent, remark) = (arguments.to_string(), self.remark.take());
+        let call = client.start(tool, arguments);
+        for answer in answers {
+            let (question, response) = call.answer(answer.clone());
+            self.record(
+                Kind::Request,
+                "elicitation/create",
+                question.to_string(),
+                Status::Ok,
+                response.to_string(),
+            );
+        }
+        let outcome = call.wait();
+        self.remark = remark;
         self.contract.check(tool, &outcome);
         let status = if outcome.is_error { Status::Refused } else { Status::Ok };
         self.record(Kind::Call, tool, sent, status, outcome.text().to_owned());
@@ -107,6 +131,18 @@ impl Scenario {
         outcome
     }
 
+    /// Reads a resource, and gives the whole response.
+    #[track_caller]
+    pub fn read(&mut self, client: &Client, uri: &str) -> Value {
+        self.request(client, "resources/read", json!({"uri": uri}))
+    }
+
+    /// Gets a prompt, and gives the whole response.
+    #[track_caller]
+    pub fn prompt(&mut self, client: &Client, name: &str, arguments: Value) -> Value {
+        self.request(client, "prompts/get", json!({"name": name, "arguments": arguments}))
+    }
+
     /// Sends any MCP request, and gives the whole response, with its `result` or `error`.
     #[track_caller]
     pub fn request(&mut self, client: &Client, method: &str, params: Value) -> Value {
@@ -120,12 +156,18 @@ impl Scenario {
         response
     }
 
-    /// Records the client's `initialize`, then `tools/list`.
+    /// Records the client's `initialize`, then the lists of tools, templates and prompts.
     #[track_caller]
     pub fn handshake(&mut self, client: &Client) {
         let reply = format!("{:#}", client.handshake());
-        self.record(Kind::Request, "initialize", greeting().to_string(), Status::Ok, reply);
+        self.record(Kind::Request, "initialize", client.greeting().to_string(), Status::Ok, reply);
         self.request(client, "tools/list", json!({}));
+        if !self.contract.0.resources.is_empty() {
+            self.request(client, "resources/templates/list", json!({}));
+        }
+        if !self.contract.0.prompts.is_empty() {
+            self.request(client, "prompts/list", json!({}));
+        }
     }
 
     /// The masked text that [`pin!`](crate::pin) compares.

@@ -1,6 +1,7 @@
 //! `specsmith diff`.
 
 mod changes;
+mod content;
 mod git;
 mod limits;
 mod schema;
@@ -63,6 +64,7 @@ pub fn run(Arguments { files, against }: &Arguments) -> Result {
 fn report(file: &Path, old: &Spec, new: &Spec) -> usize {
     let mut changes = Changes::default();
     server::compare(old, new, &mut changes);
+    content::compare(old, new, &mut changes);
     say(file, &changes.to_string());
     changes.breaking()
 }

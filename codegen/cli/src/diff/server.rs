@@ -31,18 +31,51 @@ pub fn compare(old: &Spec, new: &Spec, changes: &mut Changes) {
     // A permission matters to callers only through the tools that need it.
     terms("permission", false, [&old.permissions, &new.permissions], changes);
 
-    let [old, new] = [old, new].map(|spec| spec.tools.iter().map(|tool| (&tool.name, tool)));
-    for (name, fate) in fates(old, new) {
+    settings(old, new, changes);
+
+    let tools = [old, new].map(|spec| spec.tools.iter().map(|tool| (&tool.name, tool)));
+    let [before, after] = tools;
+    for (name, fate) in fates(before, after) {
         match fate {
             Fate::Removed => changes.add(true, name, "tool removed"),
             Fate::Added(_) => changes.add(false, name, "tool added"),
-            Fate::Kept(old, new) => {
-                tool(old, new, changes);
-                failures(old, new, codes_are_sent, changes);
-                positions(old, new, changes);
-                output(old, new, changes);
-            }
+            Fate::Kept(before, after) => handler(name, [before, after], old.errors, changes),
         }
+    }
+}
+
+/// What tools, resources and prompts have in common. `errors` is the old spec's style.
+pub fn handler(name: &str, [old, new]: [&Tool; 2], errors: ErrorStyle, changes: &mut Changes) {
+    tool(name, old, new, changes);
+    questions(name, old, new, changes);
+    failures(name, old, new, errors == ErrorStyle::Json, changes);
+    positions(name, old, new, changes);
+    output(name, old, new, changes);
+}
+
+/// Whoever starts the server is a caller too.
+fn settings(old: &Spec, new: &Spec, changes: &mut Changes) {
+    let place = "settings";
+    schema::compare(Flow::Input, place, &old.settings_schema(), &new.settings_schema(), changes);
+    flags(place, [&old.settings, &new.settings], changes);
+}
+
+/// A new question shuts out the clients that cannot ask, and a lost one leaves the person out.
+fn questions(name: &str, old: &Tool, new: &Tool, changes: &mut Changes) {
+    let breaks = old.confirm.is_some() != new.confirm.is_some();
+    changes.setting(breaks, name, "confirm", &json!(old.confirm), &json!(new.confirm));
+    let [before, after] =
+        [old, new].map(|tool| json!(tool.asks.iter().map(|ty| &ty.name).collect::<Vec<_>>()));
+    let breaks = new.asks.len() < old.asks.len() || (new.is_asking() && !old.is_asking());
+    changes.setting(breaks, name, "asks", &before, &after);
+    for (before, after) in old.asks.iter().zip(&new.asks) {
+        // Each form is sent whole with its question, so no caller depends on its fields.
+        changes.prose(
+            name,
+            &format!("question `{}`", after.name),
+            before.answer_schema(),
+            after.answer_schema(),
+        );
     }
 }
 
@@ -50,7 +83,7 @@ pub fn compare(old: &Spec, new: &Spec, changes: &mut Changes) {
 fn built_in_commands(old: &Spec, new: &Spec, changes: &mut Changes) {
     for word in ["mcp", "serve"] {
         let [before, after] = [old, new].map(|spec| {
-            let is_taken = spec.tools.iter().any(|tool| tool.cli[0] == word);
+            let is_taken = spec.handlers().any(|tool| tool.cli[0] == word);
             json!(if is_taken { format!("{word}-server") } else { word.to_owned() })
         });
         changes.setting(true, SERVER, "built-in command", &before, &after);
@@ -69,8 +102,7 @@ fn terms(noun: &str, removal_breaks: bool, lists: [&[Term]; 2], changes: &mut Ch
     }
 }
 
-fn tool(old: &Tool, new: &Tool, changes: &mut Changes) {
-    let name = &new.name;
+fn tool(name: &str, old: &Tool, new: &Tool, changes: &mut Changes) {
     let mut setting = |breaks, key, read: fn(&Tool) -> Value| {
         changes.setting(breaks, name, key, &read(old), &read(new));
     };
@@ -90,11 +122,11 @@ fn tool(old: &Tool, new: &Tool, changes: &mut Changes) {
     changes.prose(name, "examples", &old.examples, &new.examples);
     let place = format!("{name} input");
     schema::compare(Flow::Input, &place, &old.input_schema(), &new.input_schema(), changes);
-    flags(&place, old, new, changes);
+    flags(&place, [&old.input, &new.input], changes);
 }
 
-fn flags(place: &str, old: &Tool, new: &Tool, changes: &mut Changes) {
-    let [old, new] = [old, new].map(|tool| tool.input.iter().map(|field| (&field.name, field)));
+fn flags(place: &str, sides: [&[Field]; 2], changes: &mut Changes) {
+    let [old, new] = sides.map(|fields| fields.iter().map(|field| (&field.name, field)));
     for (name, fate) in fates(old, new) {
         let Fate::Kept(old, new) = fate else { continue };
         let mut setting = |breaks, key, read: fn(&Field) -> Value| {
@@ -103,6 +135,7 @@ fn flags(place: &str, old: &Tool, new: &Tool, changes: &mut Changes) {
         setting(true, "flag", |field| json!(format!("--{}", field.long)));
         setting(old.short.is_some(), "short", |field| json!(field.short));
         setting(old.env.is_some(), "env", |field| json!(field.env));
+        setting(old.secret, "secret", |field| json!(field.secret));
     }
 }
 
@@ -115,7 +148,7 @@ fn risk(tool: &Tool) -> (u8, &'static str) {
     }
 }
 
-fn failures(old: &Tool, new: &Tool, codes_are_sent: bool, changes: &mut Changes) {
+fn failures(name: &str, old: &Tool, new: &Tool, codes_are_sent: bool, changes: &mut Changes) {
     let [before, after] = [old, new].map(|tool| tool.errors.iter().map(|code| (code, ())));
     for (code, fate) in fates(before, after) {
         let (breaks, verb) = match fate {
@@ -123,36 +156,39 @@ fn failures(old: &Tool, new: &Tool, codes_are_sent: bool, changes: &mut Changes)
             Fate::Added(()) => (false, "added"),
             Fate::Kept(..) => continue,
         };
-        changes.add(breaks, &new.name, format_args!("error code `{code}` {verb}"));
+        changes.add(breaks, name, format_args!("error code `{code}` {verb}"));
     }
 }
 
 /// A positional parameter keeps its flag, so only the words of an old command line can go astray.
-fn positions(old: &Tool, new: &Tool, changes: &mut Changes) {
+fn positions(name: &str, old: &Tool, new: &Tool, changes: &mut Changes) {
     let [before, after]: [Vec<&Field>; 2] =
         [old, new].map(|tool| tool.input.iter().filter(|field| field.positional).collect());
     let [old_names, new_names]: [Vec<_>; 2] =
         [&before, &after].map(|fields| fields.iter().map(|field| &field.name).collect());
     if !new_names.starts_with(&old_names) {
-        return changes.setting(true, &new.name, "positions", &json!(old_names), &json!(new_names));
+        return changes.setting(true, name, "positions", &json!(old_names), &json!(new_names));
     }
-    changes.setting(false, &new.name, "positions", &json!(old_names), &json!(new_names));
+    changes.setting(false, name, "positions", &json!(old_names), &json!(new_names));
     // Required parameters get their words first, so `[A] <B>` and `[A] [B]` read one word apart.
     let after_optional = before.iter().zip(&after).skip_while(|(old, _)| old.required);
     for (_, field) in after_optional.filter(|(old, new)| old.required && !new.required) {
         let what = format_args!("an earlier position now takes the word for `{}`", field.name);
-        changes.add(true, &new.name, what);
+        changes.add(true, name, what);
     }
 }
 
-fn output(old: &Tool, new: &Tool, changes: &mut Changes) {
+fn output(name: &str, old: &Tool, new: &Tool, changes: &mut Changes) {
     let [before, after] = [old, new].map(|tool| match tool.output {
         Output::Text => json!("text"),
         Output::Content => json!("content"),
+        Output::Messages => json!("messages"),
         Output::Json(_) => json!("JSON"),
     });
-    changes.setting(true, &new.name, "output", &before, &after);
+    // A prompt's text is sent as a message too.
+    let is_prompt = before == "messages" || after == "messages";
+    changes.setting(!is_prompt, name, "output", &before, &after);
     if let (Some(before), Some(after)) = (old.output_schema(), new.output_schema()) {
-        schema::compare(Flow::Output, &format!("{} output", new.name), &before, &after, changes);
+        schema::compare(Flow::Output, &format!("{name} output"), &before, &after, changes);
     }
 }

@@ -1,6 +1,7 @@
 //! `specsmith docs`: specs and snapshots become Markdown, and all Markdown becomes a site.
 
 mod build;
+mod content_page;
 mod example;
 mod html;
 mod llms;

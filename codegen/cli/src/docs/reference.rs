@@ -7,13 +7,15 @@ use specsmith_transcript::Snapshot;
 use super::example::Examples;
 use super::markdown::{Markdown, code, text};
 use super::page::Page;
-use super::tool_page;
+use super::shape::{self, Side};
+use super::{content_page, tool_page};
 
 pub struct Reference {
     pub name: String,
     pub description: String,
     pub overview: Page,
-    /// Group by group.
+    pub tool_count: usize,
+    /// Group by group, and then the resources and the prompts.
     pub tools: Vec<ToolPage>,
 }
 
@@ -45,11 +47,39 @@ impl Reference {
             summary: first_sentence(tool),
             page: page(&file(tool), tool.name.clone(), tool_page::write(spec, tool, &examples)),
         };
+        let content_page = |group: &str, name: &String, handler: &Tool, markdown| ToolPage {
+            group: Some(group.to_owned()),
+            summary: first_sentence(handler),
+            page: page(&file(handler), name.clone(), markdown),
+        };
+        let resources = spec.resources.iter().map(|one| {
+            content_page(
+                "Resources",
+                &one.name,
+                &one.handler,
+                content_page::resource(spec, one, &examples),
+            )
+        });
+        let prompts = spec.prompts.iter().map(|one| {
+            content_page(
+                "Prompts",
+                &one.name,
+                &one.handler,
+                content_page::prompt(spec, one, &examples),
+            )
+        });
         Self {
             name: spec.name.clone(),
             description: spec.description.clone(),
+            tool_count: spec.tools.len(),
             overview: page("README.md", format!("{} tools", spec.name), overview(spec, &groups)),
-            tools: groups.values().flatten().map(tool_page).collect(),
+            tools: groups
+                .values()
+                .flatten()
+                .map(tool_page)
+                .chain(resources)
+                .chain(prompts)
+                .collect(),
         }
     }
 
@@ -66,7 +96,7 @@ pub fn index(references: &[Reference]) -> Page {
     };
     let row = |server: &Reference| {
         let link = format!("[{}]({})", text(&server.name), server.overview.path);
-        [link, text(&server.description), server.tools.len().to_string()]
+        [link, text(&server.description), server.tool_count.to_string()]
     };
     let mut page = Markdown::default();
     page.heading(1, &text(&title));
@@ -96,6 +126,8 @@ fn overview(spec: &Spec, groups: &Groups) -> String {
         let rows: Vec<_> = tools.iter().map(|tool| summary(spec, tool)).collect();
         page.table(["Tool", "Command", "What it does"], &rows);
     }
+    content(&mut page, spec);
+    settings(&mut page, spec);
     if let Some(instructions) = &spec.instructions {
         page.heading(2, "What a client is told");
         page.prose(instructions);
@@ -109,6 +141,42 @@ fn overview(spec: &Spec, groups: &Groups) -> String {
     }
     errors(&mut page, spec);
     page.finish()
+}
+
+fn content(page: &mut Markdown, spec: &Spec) {
+    let link = |name: &str, handler: &Tool| format!("[{}]({})", code(name), file(handler));
+    if !spec.resources.is_empty() {
+        page.heading(2, "Resources");
+        let rows = spec.resources.iter().map(|one| {
+            [link(&one.name, &one.handler), code(&one.uri.text), first_sentence(&one.handler)]
+        });
+        page.table(["Resource", "URI", "What it is"], &rows.collect::<Vec<_>>());
+    }
+    if !spec.prompts.is_empty() {
+        page.heading(2, "Prompts");
+        let rows = spec
+            .prompts
+            .iter()
+            .map(|one| [link(&one.name, &one.handler), first_sentence(&one.handler)]);
+        page.table(["Prompt", "What it does"], &rows.collect::<Vec<_>>());
+    }
+}
+
+fn settings(page: &mut Markdown, spec: &Spec) {
+    if spec.settings.is_empty() {
+        return;
+    }
+    page.heading(2, "Settings");
+    page.block("Every command takes these. A flag wins over its variable.");
+    let rows = spec.settings.iter().filter_map(|setting| {
+        let [name, kind, about] =
+            shape::rows(std::slice::from_ref(setting), Side::Input).into_iter().next()?;
+        let secret = if setting.secret { ", secret" } else { "" };
+        let ways =
+            format!("{}, {}", code(&format!("--{}", setting.flag())), code(setting.env.as_ref()?));
+        Some([name, ways, kind + secret, about])
+    });
+    page.table(["Setting", "Flag and variable", "Type", "Description"], &rows.collect::<Vec<_>>());
 }
 
 fn first_sentence(tool: &Tool) -> String {

@@ -8,8 +8,21 @@ use super::shape::{self, Side};
 use super::{reference, usage};
 
 pub fn write(spec: &Spec, tool: &Tool, examples: &Examples) -> String {
+    let mut page = opening(&tool.name, tool);
+    page.block(facts(tool));
+    parameters(&mut page, tool);
+    questions(&mut page, tool);
+    output(&mut page, tool);
+    errors(&mut page, spec, tool);
+    usage::write(&mut page, spec, tool);
+    examples.write(&mut page, tool);
+    page.finish()
+}
+
+/// A page with its heading and description.
+pub fn opening(name: &str, tool: &Tool) -> Markdown {
     let mut page = Markdown::default();
-    page.heading(1, &code(&tool.name));
+    page.heading(1, &code(name));
     if let Some(title) = &tool.title {
         page.block(format!("**{}**", text(title)));
     }
@@ -17,13 +30,33 @@ pub fn write(spec: &Spec, tool: &Tool, examples: &Examples) -> String {
     if let Some(deprecation) = &tool.deprecated {
         page.block(format!("**{}**", text(&deprecation.to_string())));
     }
-    page.block(facts(tool));
-    parameters(&mut page, tool);
-    output(&mut page, tool);
-    errors(&mut page, spec, tool);
-    usage::write(&mut page, spec, tool);
-    examples.write(&mut page, tool);
-    page.finish()
+    page
+}
+
+pub fn permission(tool: &Tool) -> Option<String> {
+    let name = code(tool.permission.as_ref()?);
+    Some(format!("It needs the [permission](README.md#permissions) {name}."))
+}
+
+pub fn questions(page: &mut Markdown, tool: &Tool) {
+    if !tool.is_asking() {
+        return;
+    }
+    page.heading(2, "Questions");
+    page.block(
+        "The person answers in their client's form, or on the command's terminal. The call fails \
+         with `declined` if they refuse, and with `cannot_ask` if there is no way to ask them.",
+    );
+    if let Some(confirm) = &tool.confirm {
+        page.block(format!("Before it runs, they must agree to this: {}", text(confirm)));
+    }
+    for question in &tool.asks {
+        page.block(
+            format!("It may ask for {}. {}", code(&question.name), text(&question.description))
+                .trim_end(),
+        );
+        page.table(["Field", "Type", "Description"], &shape::rows(question.fields(), Side::Input));
+    }
 }
 
 fn facts(tool: &Tool) -> String {
@@ -32,19 +65,14 @@ fn facts(tool: &Tool) -> String {
         Effect::Write => "**Writes:** it changes state, and destroys nothing.".to_owned(),
         Effect::Destructive => "**Destructive:** what it does can be irreversible.".to_owned(),
     }];
-    if let Some(permission) = &tool.permission {
-        facts.push(format!(
-            "It needs the [permission](README.md#permissions) {}.",
-            code(permission)
-        ));
-    }
+    facts.extend(permission(tool));
     if !tool.mcp {
         facts.push("It is a command only: MCP does not offer it.".into());
     }
     facts.join(" ")
 }
 
-fn parameters(page: &mut Markdown, tool: &Tool) {
+pub fn parameters(page: &mut Markdown, tool: &Tool) {
     page.heading(2, "Parameters");
     if tool.input.is_empty() {
         return page.block("None.");
@@ -55,11 +83,12 @@ fn parameters(page: &mut Markdown, tool: &Tool) {
     }
 }
 
-fn output(page: &mut Markdown, tool: &Tool) {
+pub fn output(page: &mut Markdown, tool: &Tool) {
     page.heading(2, "Output");
     let ty = match &tool.output {
         Output::Text => return page.block("Plain text."),
         Output::Content => return page.block("Text, which may come with images."),
+        Output::Messages => return page.block("Messages."),
         Output::Json(ty) => ty,
     };
     let also = if tool.structured { ", as text and as `structuredContent`" } else { "" };
@@ -75,7 +104,7 @@ fn output(page: &mut Markdown, tool: &Tool) {
     }
 }
 
-fn errors(page: &mut Markdown, spec: &Spec, tool: &Tool) {
+pub fn errors(page: &mut Markdown, spec: &Spec, tool: &Tool) {
     page.heading(2, "Errors");
     if spec.errors == ErrorStyle::Json || !tool.errors.is_empty() {
         let listed = spec.error_codes.iter().filter(|error| tool.errors.contains(&error.name));

@@ -51,6 +51,10 @@ fn refusal(problems: &specsmith_spec::Problems) -> Failure {
 /// Always leaves less of the draft than there was, so that mending ends.
 fn give_up(draft: &mut Draft, path: &[String], reason: &str) {
     let Some((key, owner)) = path.split_last() else { return };
+    // A resource is nothing without its URI.
+    if owner.len() == 2 && owner[0] == "resources" && key == "uri" {
+        return give_up(draft, owner, reason);
+    }
     let is_name = ends_in_name(path);
     let is_schema = match is_name {
         true => {
@@ -104,8 +108,10 @@ fn loosen(schema: &mut Value) -> bool {
 
 /// Whether the last key is a tool's or a field's name, and not a key of the format.
 pub fn ends_in_name(path: &[String]) -> bool {
-    let holds_names =
-        |key: &String| ["types", "tools", "input", "fields", "variants"].contains(&key.as_str());
+    let holds_names = |key: &String| {
+        ["types", "tools", "resources", "prompts", "input", "fields", "variants"]
+            .contains(&key.as_str())
+    };
     let before = &path[..path.len().saturating_sub(1)];
     before.iter().fold(false, |is_name, key| !is_name && holds_names(key))
 }

@@ -1,6 +1,7 @@
 //! `specsmith import`: lists a server, drafts a spec, mends what the loader refuses, and prints it.
 
 mod choices;
+mod content;
 mod draft;
 mod keywords;
 mod mend;
@@ -16,6 +17,7 @@ use std::time::Duration;
 use specsmith_client::Listing;
 
 use self::draft::printable;
+use crate::check::count;
 use crate::failure::{Failure, Result};
 
 /// Print a spec for a running MCP server, and say what it could not express
@@ -37,7 +39,8 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result {
     let listing = list(arguments)?;
-    if listing.tools.is_empty() {
+    let lists = [&listing.tools, &listing.resources, &listing.templates, &listing.prompts];
+    if lists.iter().all(|list| list.is_empty()) {
         return Err(Failure::new(
             "the server lists no tools. Check the options that turn them on.",
         ));
@@ -52,9 +55,16 @@ pub fn run(arguments: &Arguments) -> Result {
         .write_all(text.as_bytes())
         .map_err(|error| Failure::new(format!("cannot print the spec: {error}")))?;
     let (listed, (kept, exact)) = (listing.tools.len(), draft.count_tools());
+    let others = [("resources", "resource"), ("prompts", "prompt")].map(|(key, noun)| {
+        let entries = draft.spec[key].as_object().filter(|entries| !entries.is_empty());
+        entries
+            .map(|entries| format!(" Imported {}.", count(entries.len(), noun)))
+            .unwrap_or_default()
+    });
     let _ = writeln!(
         io::stderr(),
-        "Imported {kept} of {listed} tools, {exact} with their exact input."
+        "Imported {kept} of {listed} tools, {exact} with their exact input.{}",
+        others.concat()
     );
     Ok(())
 }

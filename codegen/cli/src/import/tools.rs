@@ -47,15 +47,19 @@ pub fn draft(listing: &Listing) -> Draft {
         }
         tools.insert(name, tool(listed, &path, &mut draft, &mut room));
     }
-    draft.spec["tools"] = tools.into();
+    if !tools.is_empty() {
+        draft.spec["tools"] = tools.into();
+    }
+    super::content::add(listing, &mut draft);
     draft
 }
 
 fn note_the_rest(listing: &Listing, draft: &mut Draft) {
-    for offer in ["prompts", "resources"] {
-        if listing.capabilities[offer].is_object() {
-            draft.note(&[], format!("any {offer} are left out: a spec has only tools"));
-        }
+    for refusal in &listing.refusals {
+        draft.note(&[], refusal.to_string());
+    }
+    if listing.capabilities["completions"].is_object() {
+        draft.note(&[], "a listing does not say which arguments are completed: add `complete`");
     }
     let keys = listing.tools.iter().filter_map(Value::as_object).flat_map(Map::keys);
     for key in keys.filter(|key| !READ_KEYS.contains(&key.as_str())).collect::<BTreeSet<_>>() {
@@ -63,16 +67,22 @@ fn note_the_rest(listing: &Listing, draft: &mut Draft) {
     }
 }
 
-fn tool(listed: &Value, path: &[String], draft: &mut Draft, room: &mut usize) -> Value {
-    let hints = &listed["annotations"];
-    let mut tool = json!({});
-    if let Some(title) = text(&listed["title"]).or(text(&hints["title"])) {
-        tool["title"] = title.into();
+/// A new entry at `path`, with the title and the description of a listed one.
+pub fn described(listed: &Value, path: &[String], draft: &mut Draft) -> Value {
+    let mut entry = json!({});
+    if let Some(title) = text(&listed["title"]).or(text(&listed["annotations"]["title"])) {
+        entry["title"] = title.into();
     }
-    tool["description"] = Value::from(text(&listed["description"]).unwrap_or_else(|| {
+    entry["description"] = Value::from(text(&listed["description"]).unwrap_or_else(|| {
         draft.note(&within(path, "description"), "the server gives none; write one");
         &path[1]
     }));
+    entry
+}
+
+fn tool(listed: &Value, path: &[String], draft: &mut Draft, room: &mut usize) -> Value {
+    let hints = &listed["annotations"];
+    let mut tool = described(listed, path, draft);
     tool["effect"] = match (hints["readOnlyHint"].as_bool(), hints["destructiveHint"].as_bool()) {
         (Some(true), _) => "read".into(),
         (_, Some(false)) => "write".into(),
@@ -83,7 +93,7 @@ fn tool(listed: &Value, path: &[String], draft: &mut Draft, room: &mut usize) ->
             tool[key] = hint.into();
         }
     }
-    if ["help", "completions"].contains(&path[1].to_lowercase().as_str()) {
+    if ["help", "completions", "resource", "prompt"].contains(&path[1].to_lowercase().as_str()) {
         tool["cli"] = format!("run-{}", path[1]).into();
     }
     let input = Reader::new(&path[1], &listed["inputSchema"], Side::Input, draft, room)
@@ -103,7 +113,7 @@ pub fn text(value: &Value) -> Option<&str> {
     value.as_str().map(str::trim).filter(|text| !text.is_empty())
 }
 
-fn usable_name(given: &str) -> String {
+pub fn usable_name(given: &str) -> String {
     let name = given.replace(|letter: char| !letter.is_ascii_alphanumeric() && letter != '-', "_");
     let prefix = if name.starts_with(|first: char| first.is_ascii_alphabetic()) { "" } else { "x" };
     prefix.chars().chain(name.chars()).take(LONGEST_NAME).collect()

@@ -50,7 +50,9 @@ impl Writer<'_> {
     fn entries(&mut self, mapping: &Value, owner: &[String]) {
         for (index, (key, value)) in mapping.as_object().into_iter().flatten().enumerate() {
             let path = within(owner, key);
-            if self.is_readable && (path == ["tools"] || (owner == ["tools"] && index > 0)) {
+            let is_section = ["tools", "resources", "prompts"].contains(&path[0].as_str());
+            if self.is_readable && is_section && (path.len() == 1 || (path.len() == 2 && index > 0))
+            {
                 self.text.push('\n');
             }
             self.comments(&path);

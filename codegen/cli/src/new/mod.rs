@@ -1,13 +1,15 @@
 //! `specsmith new`: a working server in a new folder.
 
+mod from_spec;
 mod name;
 mod source;
 
 use std::io::{self, ErrorKind, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+use self::from_spec::Given;
 use crate::failure::{Failure, Result};
 
 /// Each file's path and text. Templates end in `.in`, since `cargo package` leaves out a folder
@@ -31,16 +33,43 @@ const FILES: [(&str, &str); 12] = [
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The name of the folder, the package, the server and its command
-    name: String,
+    #[arg(required_unless_present = "spec")]
+    name: Option<String>,
+    /// Start from this spec, with a handler for each tool that answers "not written yet"
+    #[arg(long, value_name = "FILE")]
+    spec: Option<PathBuf>,
     #[command(flatten)]
     source: source::Source,
 }
 
 pub fn run(arguments: &Arguments) -> Result {
-    let name = arguments.name.as_str();
+    let given = arguments.spec.as_deref().map(Given::load).transpose()?;
+    let name = arguments.name.as_deref().or(given.as_ref().map(Given::name)).unwrap_or_default();
     name::check(name)?;
-    let mut blanks = vec![("name", name.to_owned()), ("identifier", name.replace('-', "_"))];
-    blanks.extend(arguments.source.dependencies()?);
+    let (words, purpose) = match given {
+        Some(_) => ("--help", "see the commands"),
+        None => ("greet world", "call a tool as a command"),
+    };
+    let features = given.as_ref().map(|given| specsmith_build::features(&given.spec));
+    let mut blanks = vec![
+        ("name", name.to_owned()),
+        ("identifier", name.replace('-', "_")),
+        ("words", words.to_owned()),
+        ("sample", format!("{words:15}# {purpose}")),
+    ];
+    blanks.extend(arguments.source.dependencies(&features.unwrap_or_default())?);
+    let mut files = FILES.to_vec();
+    match &given {
+        Some(given) => {
+            let own = given.files();
+            files.retain(|(path, _)| {
+                !path.ends_with(".snap") && own.iter().all(|(other, _)| other != path)
+            });
+            files.extend(own);
+            blanks.extend(given.blanks());
+        }
+        None => blanks.push(("server", name.to_owned())),
+    }
 
     let folder = Path::new(name);
     fs::create_dir(folder).map_err(|error| match error.kind() {
@@ -49,25 +78,25 @@ pub fn run(arguments: &Arguments) -> Result {
         }
         _ => Failure::io("create", folder)(error),
     })?;
-    write_project(folder, &blanks).inspect_err(|_| {
+    write_project(folder, &files, &blanks).inspect_err(|_| {
         // Half a project would block the next try.
         let _ = fs::remove_dir_all(folder);
     })?;
     let _ = writeln!(
         io::stdout(),
         "Made {name}. Its README.md says how to add a tool. Try it:\n\n  \
-         cd {name}\n  cargo run -- greet world\n  cargo test"
+         cd {name}\n  cargo run -- {words}\n  cargo test"
     );
     Ok(())
 }
 
-fn write_project(folder: &Path, blanks: &[(&str, String)]) -> Result {
+fn write_project(folder: &Path, files: &[(&str, &str)], blanks: &[(&str, String)]) -> Result {
     let fill = |template: &str| {
         blanks.iter().fold(template.to_owned(), |text, (blank, value)| {
             text.replace(&["{{", blank, "}}"].concat(), value)
         })
     };
-    for (path, template) in FILES {
+    for (path, template) in files {
         let file = folder.join(fill(path));
         fs::create_dir_all(file.parent().unwrap_or(folder))
             .and_then(|()| fs::write(&file, fill(template)))

@@ -26,11 +26,15 @@ pub struct Source {
 
 impl Source {
     /// Each crate's name, and its value in `Cargo.toml`.
-    pub fn dependencies(&self) -> Result<Vec<(&'static str, String)>> {
-        CRATES.into_iter().map(|(name, folder)| Ok((name, self.dependency(folder)?))).collect()
+    pub fn dependencies(&self, features: &[&str]) -> Result<Vec<(&'static str, String)>> {
+        let dependency = |(name, folder)| {
+            let features = if name == "specsmith-mcp" { features } else { &[] };
+            Ok((name, self.dependency(folder, features)?))
+        };
+        CRATES.into_iter().map(dependency).collect()
     }
 
-    fn dependency(&self, folder: &str) -> Result<String> {
+    fn dependency(&self, folder: &str, features: &[&str]) -> Result<String> {
         let (key, place) = match (&self.git, &self.path) {
             (Some(url), _) => ("git", checked_url(url)?),
             (_, Some(checkout)) => ("path", crate_path(checkout, folder)?),
@@ -41,8 +45,10 @@ impl Source {
                 ));
             }
         };
+        let features =
+            if features.is_empty() { String::new() } else { format!(", features = {features:?}") };
         // TOML reads a string that JSON wrote.
-        Ok(format!("{{ {key} = {} }}", Value::from(place)))
+        Ok(format!("{{ {key} = {}{features} }}", Value::from(place)))
     }
 }
 

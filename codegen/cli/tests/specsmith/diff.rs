@@ -1,6 +1,6 @@
 //! Each test edits one spec, and compares the two in both directions.
 
-use crate::project::{NOTES, Project, assert_holds};
+use crate::project::{NOTES, Project, TRACKER, assert_holds};
 
 const BREAKS: bool = true;
 const SAFE: bool = false;
@@ -26,6 +26,11 @@ fn assert_diff([old, new]: [String; 2], line: &str, [forward, back]: [bool; 2]) 
 fn edit(from: &str, to: &str) -> [String; 2] {
     assert!(NOTES.contains(from), "{from}");
     [NOTES.to_owned(), NOTES.replace(from, to)]
+}
+
+fn tracker(from: &str, to: &str) -> [String; 2] {
+    assert!(TRACKER.contains(from), "{from}");
+    [TRACKER.to_owned(), TRACKER.replace(from, to)]
 }
 
 fn tool(old: &str, new: &str) -> [String; 2] {
@@ -92,6 +97,23 @@ cases! {
     open_world: tool("open_world: false", "open_world: true"),
         "t: open_world changed from false to true", [BREAKS, SAFE];
     description: edit("List the notes.", "List them."), "index: description changed", [SAFE, SAFE];
+
+    confirmation: tool("confirm: Sure?", ""), r#"t: confirm changed from "Sure?" to none"#, [BREAKS, BREAKS];
+    confirmation_reworded: tool("confirm: Sure?", "confirm: Certain?"),
+        r#"t: confirm changed from "Sure?" to "Certain?""#, [SAFE, SAFE];
+    question: tool("", "asks: [Place]"), r#"t: asks changed from [] to ["Place"]"#, [BREAKS, BREAKS];
+    optional_setting: tracker("settings:\n", "settings:\n  port: integer\n"), "settings.port: added", [SAFE, BREAKS];
+    required_setting: tracker("secret: true", "secret: true, required: true"),
+        "settings.hook_key: now required", [BREAKS, SAFE];
+    secret: tracker("secret: true,", ""), "settings.hook_key: secret changed from true to false", [BREAKS, SAFE];
+    resource_uri: tracker("tracker://issues/", "tracker://bugs/"),
+        r#"resource issue: uri changed from "tracker://issues/{id}" to "tracker://bugs/{id}""#, [BREAKS, BREAKS];
+    resource_opened: tracker("{id}\n    permission: browse", "{id}\n    permission: none"),
+        r#"resource issue: permission changed from "browse" to none"#, [BREAKS, BREAKS];
+    resource_list: tracker("    list: true\n", ""), "resource issue: list changed from true to false", [BREAKS, SAFE];
+    prompt_added: tracker("prompts:\n", "prompts:\n  greet: {description: Greet.}\n"), "prompt greet: added", [SAFE, BREAKS];
+    prompt_argument: tracker("[outline, thorough]", "[outline]"),
+        r#"prompt plan input.depth: enum value "thorough" removed"#, [BREAKS, SAFE];
 
     parameter_removed: inputs("a: string", ""), "t input.a: removed", [BREAKS, SAFE];
     required_parameter_added: inputs("", "a: {type: string, required: true}"),

@@ -88,3 +88,27 @@ fn bad_input_is_refused_with_its_cause() {
     project.fails("docs", &["spec/notes.yaml:"]);
     assert!(!project.has("out") && !project.has("target"));
 }
+
+#[test]
+fn settings_resources_prompts_and_questions_are_in_the_reference_and_the_manifests() {
+    let project = Project::new();
+    project.write("spec/tracker.yaml", crate::project::TRACKER);
+    let pinned = include_str!("../../../tracker/tests/tracker/snapshots/discussion.snap");
+    project.write("tests/snapshots/discussion.snap", pinned);
+    project.write("server.json", r#"{"env": {}, "registry": [], "gemini": []}"#);
+    let set = r#"{"/env" = "{env}", "/registry" = "{settings}", "/gemini" = "{gemini_settings}"}"#;
+    let list =
+        format!("format = 1\n[[manifest]]\nspec = 'tracker'\nfiles = ['server.json']\nset = {set}");
+    project.write("spec/manifests.toml", &list);
+    project.succeeds("docs");
+    project.succeeds("docs --check");
+
+    let pages = ["README", "issue_resource", "plan_prompt", "close_issue", "find_issues"];
+    let pages = pages.map(|page| project.read(&format!("spec/docs/reference/tracker/{page}.md")));
+    insta::assert_snapshot!("tracker", pages.join("\n"));
+    let manifest: serde_json::Value = project.read("server.json").parse().unwrap();
+    assert_eq!(manifest["env"]["TRACKER_HOOK_KEY"], "${TRACKER_HOOK_KEY:-}");
+    assert_eq!(manifest["registry"][0]["default"], "issues.db");
+    assert_eq!(manifest["registry"][3]["isSecret"], true);
+    assert_eq!(manifest["gemini"][3]["envVar"], "TRACKER_HOOK_KEY");
+}

@@ -36,6 +36,9 @@ fn it_has_the_loaders_keys_and_words() {
     let definitions = &schema["definitions"];
     assert_eq!(keys(&schema), offered("zzzzzzzz: 1"));
     assert_eq!(keys(&definitions["tool"]), offered(&tool("zzzzzzzz: 1")));
+    for kind in ["resource", "prompt"] {
+        assert_eq!(keys(&definitions[kind]), offered(&format!("{kind}s: {{a: {{zzzzzzzz: 1}}}}")));
+    }
     for key in ["errors", "calls"] {
         assert_eq!(words(&schema["properties"][key]), offered(&format!("{key}: zzzzzzzz")));
     }
@@ -44,6 +47,8 @@ fn it_has_the_loaders_keys_and_words() {
     let types = offered(&tool("output: zzzzzzzz"));
     assert_eq!(words(&definitions["type"]["anyOf"][0]), types);
 
+    let of_setting = |ty| offered(&format!("settings: {{a: {{type: {ty}, zzzzzzzz: 1}}}}"));
+    assert_eq!(keys(&definitions["settingKeys"]), types.iter().flat_map(of_setting).collect());
     for (definition, place) in [
         ("schemaKeys", "output: SCHEMA"),
         ("fieldKeys", "output: {fields: {b: SCHEMA}}"),
@@ -85,6 +90,8 @@ fn the_projects_specs_name_it_and_fit_it() {
         assert_eq!(mistakes(&text), [""; 0], "{file:?}");
     }
     assert_eq!(mistakes(include_str!("../../../fixture/everything.yaml")), [""; 0]);
+    assert_eq!(mistakes(include_str!("../../../fixture/rich-types.yaml")), [""; 0]);
+    assert_eq!(mistakes(crate::project::TRACKER), [""; 0]);
     assert_eq!(mistakes(NOTES), [""; 0]);
     for (right, wrong) in [("maxLength", "max"), ("effect: read", "effect: see"), ("500", "many")] {
         assert_eq!(mistakes(&NOTES.replace(right, wrong)).len(), 1, "{wrong}");

@@ -61,6 +61,26 @@ fn foreign_schemas_are_translated_and_each_loss_is_told() {
 }
 
 #[test]
+fn resources_and_prompts_are_kept() {
+    let mut greeting = greeting();
+    greeting["capabilities"] = json!({"resources": {}, "prompts": {}});
+    let resources = json!({"resources": [
+        {"uri": "shop://logo", "name": "Our logo", "description": "The logo.", "mimeType": "image/png"},
+        {"uri": "shop://orders/7", "name": "Order 7"},
+    ]});
+    let templates = json!({"resourceTemplates": [
+        {"uriTemplate": "shop://orders/{id}{?since}", "name": "order", "description": "An order."},
+        {"uriTemplate": "shop://files{/path*}", "name": "file", "description": "A file."},
+    ]});
+    let arguments = json!([{"name": "order", "required": true, "description": "Which."}]);
+    let prompts =
+        json!({"prompts": [{"name": "refund", "description": "Refund.", "arguments": arguments}]});
+    let finished =
+        stand_in(&[greeting, resources, templates, prompts]).succeeds("import -- bash server");
+    insta::assert_snapshot!(format!("{}\n--- stderr\n{}", finished.stdout, finished.stderr));
+}
+
+#[test]
 fn a_servers_text_stays_text() {
     let long = "a long: # sentence ".repeat(12) + "ends";
     let texts =

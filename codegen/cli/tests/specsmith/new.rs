@@ -3,9 +3,10 @@ use std::process::Command;
 
 use specsmith_testing::Home;
 
-use crate::project::{Project, assert_holds};
+use crate::project::{Project, TRACKER, assert_holds};
 
 const CHECKOUT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
+const BUILDS: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/new");
 const FROM_GIT: &str = "--git file:///specsmith";
 
 /// A folder that holds only `checkout`, a link to this repository.
@@ -28,6 +29,28 @@ fn a_new_project_has_a_clean_spec_and_current_docs() {
         let checked = project.run_in(name, "docs --check");
         assert_eq!(checked.code, Some(0), "{checked:#?}");
     }
+}
+
+#[test]
+fn a_project_can_start_from_a_spec() {
+    let project = Project(Home::new());
+    let spec = format!("{TRACKER}# {{{{name}}}} stays.\n");
+    project.write("given.yaml", &spec);
+    project.succeeds(&format!("new --spec given.yaml {FROM_GIT}"));
+    assert_eq!(project.read("tracker/spec/tracker.yaml"), spec);
+    assert_holds(&project.read("tracker/Cargo.toml"), &[r#"features = ["asks", "dates"]"#]);
+    let handlers = [
+        "async fn open_issue(",
+        "async fn list_issue_resources(",
+        r#"unwritten("check_permission")"#,
+    ];
+    assert_holds(&project.read("tracker/src/tools.rs"), &handlers);
+
+    project.succeeds(&format!("new bugs --spec given.yaml {FROM_GIT}"));
+    assert_eq!(project.run_in("bugs", "docs --check").code, Some(0));
+    project.write("given.yaml", "format: 1");
+    project.fails(&format!("new broken --spec given.yaml {FROM_GIT}"), &["given.yaml:1:1"]);
+    assert!(!project.has("broken"));
 }
 
 #[test]
@@ -84,16 +107,29 @@ fn an_existing_folder_is_left_alone() {
 fn a_new_project_builds_without_warnings_and_passes_its_tests() {
     let project = beside_a_checkout();
     project.succeeds("new my-notes --path checkout");
+    assert_holds(&cargo(&project, "my-notes", &["test"]), &["3 passed"]);
+
+    project.write("given.yaml", TRACKER);
+    project.succeeds("new --spec given.yaml --path checkout");
+    assert_holds(&cargo(&project, "tracker", &["test"]), &["1 passed"]);
+    let mut command = project.0.command(format!("{BUILDS}/debug/tracker"));
+    let finished = specsmith_testing::run(command.args(["resource", "conventions"]));
+    assert_eq!(finished.stderr, "error: conventions_resource is not written yet.\n");
+}
+
+/// Runs cargo in a new project, and gives its log if it succeeds without a warning.
+fn cargo(project: &Project, name: &str, words: &[&str]) -> String {
     // These versions are already downloaded.
-    project.write("my-notes/Cargo.lock", &project.read("checkout/Cargo.lock"));
+    project.write(&format!("{name}/Cargo.lock"), &project.read("checkout/Cargo.lock"));
     let output = Command::new(env!("CARGO"))
-        .args(["test", "--offline", "--color", "never"])
-        .current_dir(project.0.path().join("my-notes"))
-        .env("CARGO_TARGET_DIR", concat!(env!("CARGO_TARGET_TMPDIR"), "/new"))
+        .args(words)
+        .args(["--offline", "--color", "never"])
+        .current_dir(project.0.path().join(name))
+        .env("CARGO_TARGET_DIR", BUILDS)
         .envs([("CARGO_PROFILE_DEV_DEBUG", "false"), ("INSTA_UPDATE", "no")])
         .output()
         .unwrap();
     let log = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
     assert!(output.status.success() && !log.contains("warning"), "{log}");
-    assert_holds(&log, &["3 passed"]);
+    log
 }

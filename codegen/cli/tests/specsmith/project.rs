@@ -3,6 +3,7 @@ use std::fs;
 use specsmith_testing::{Finished, Home, run};
 
 pub const NOTES: &str = include_str!("notes.yaml");
+pub const TRACKER: &str = include_str!("../../../tracker/spec/tracker.yaml");
 
 /// A folder whose `spec/notes.yaml` is [`NOTES`].
 pub struct Project(pub Home);

@@ -23,10 +23,10 @@ struct Use {
 }
 
 impl Commands {
-    /// Reads the words of a tool's command.
-    pub fn words(&mut self, tool: &str, keys: Keys, report: &mut Report) -> Vec<String> {
+    /// Reads the words of a command, which are `usual` unless `cli` gives others.
+    pub fn words(&mut self, usual: String, keys: Keys, report: &mut Report) -> Vec<String> {
         let at = keys.place("cli");
-        let command = keys.text("cli", report).unwrap_or_else(|| tool.to_kebab_case());
+        let command = keys.text("cli", report).unwrap_or(usual);
         let words: Vec<_> = command.split_whitespace().map(str::to_owned).collect();
         let fix = "give this tool other words with `cli`";
         if words.len() > MOST_WORDS {

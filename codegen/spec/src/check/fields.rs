@@ -52,8 +52,8 @@ impl<'a> Types<'a> {
         report: &mut Report,
     ) -> Field {
         let mut flag = |key| own.contains(&key) && keys.flag(key, report).unwrap_or(false);
-        let [required, nullable, clearable, positional] =
-            ["required", "nullable", "clearable", "positional"].map(&mut flag);
+        let [required, nullable, clearable, positional, secret] =
+            ["required", "nullable", "clearable", "positional", "secret"].map(&mut flag);
         let default = keys.get("default").map(|node| {
             if required {
                 let message = format_args!("`{name}` is required, so its default is never used");
@@ -87,6 +87,7 @@ impl<'a> Types<'a> {
             long: String::new(),
             short: short(keys, report),
             env,
+            secret,
         }
     }
 

@@ -1,6 +1,7 @@
 //! From a YAML tree to the model. A broken part is reported and replaced with a harmless one,
 //! so that one run finds many problems and none twice.
 
+mod asks;
 mod commands;
 pub mod comments;
 mod enums;
@@ -10,6 +11,8 @@ mod limits;
 mod namespace;
 mod pattern;
 mod recursion;
+mod resources;
+mod settings;
 mod tools;
 mod types;
 mod unions;
@@ -39,7 +42,10 @@ const KEYS: &[&str] = &[
     "permissions",
     "types",
     "parameters",
+    "settings",
     "tools",
+    "resources",
+    "prompts",
 ];
 
 pub(crate) fn spec(root: &Node, reading: Reading, report: &mut Report) -> Option<Spec> {
@@ -59,7 +65,10 @@ pub(crate) fn spec(root: &Node, reading: Reading, report: &mut Report) -> Option
     keys.require("name", "notes", report);
     keys.require("version", "0.1.0", report);
     keys.require("description", "Keep short notes.", report);
-    keys.require("tools", "{ping: {description: Answer pong.}}", report);
+    let offers_more = keys.get("resources").or(keys.get("prompts")).is_some();
+    if !offers_more {
+        keys.require("tools", "{ping: {description: Answer pong.}}", report);
+    }
 
     let name =
         keys.text("name", report).filter(|name| keys::name(name, keys.place("name"), report));
@@ -72,6 +81,19 @@ pub(crate) fn spec(root: &Node, reading: Reading, report: &mut Report) -> Option
     let error_codes = keys.mapping("error_codes", "not_found: No note has that id.", report);
     let permissions = keys.mapping("permissions", "read: See the notes.", report);
     let mut types = Types::new(keys.mapping("types", "Note: {fields: …}", report), report);
+    let declared = types.declare_all(report);
+    let settings = types.settings(keys, &name, report);
+    let mut handlers =
+        Tools::new(keys, [error_codes, permissions], types, &settings, reading, report);
+    let errors = report.errors();
+    let tools = handlers.tools(keys, report);
+    let resources = handlers.resources(keys, report);
+    let prompts = handlers.prompts(keys, report);
+    let is_empty = tools.is_empty() && resources.is_empty() && prompts.is_empty();
+    if is_empty && (offers_more || keys.get("tools").is_some()) && report.errors() == errors {
+        let fix = "add one, such as `ping: {description: Answer pong.}`";
+        report.error(keys.place("tools"), "the spec has no tools", fix);
+    }
     Some(Spec {
         command: command.unwrap_or_else(|| name.clone()),
         version: keys.text("version", report).unwrap_or_default(),
@@ -81,8 +103,11 @@ pub(crate) fn spec(root: &Node, reading: Reading, report: &mut Report) -> Option
         calls: keys.choice("calls", &orders, report),
         error_codes: terms(error_codes, report),
         permissions: terms(permissions, report),
-        types: types.declare_all(report),
-        tools: Tools::check_all(keys, error_codes, permissions, types, reading, report),
+        types: declared,
+        settings,
+        tools,
+        resources,
+        prompts,
         warnings: Vec::new(),
         undescribed: Vec::new(),
         name,

@@ -1,10 +1,12 @@
-//! Tools, and the parameters that they share.
+//! Tools, and what resources and prompts have in common with them.
 
 use std::collections::HashMap;
 use std::fmt;
 
+use heck::ToKebabCase;
 use specsmith_yaml::{Entry, Report};
 
+use super::asks;
 use super::commands::{self, Commands};
 use super::fields::{self, PARAMETER_KEYS};
 use super::keys::{self, Keys};
@@ -25,6 +27,8 @@ const KEYS: &[&str] = &[
     "mcp",
     "permission",
     "errors",
+    "asks",
+    "confirm",
     "uses",
     "input",
     "output",
@@ -39,27 +43,37 @@ const OPEN: &str = "none";
 const EFFECTS: &[(&str, Effect)] =
     &[("destructive", Effect::Destructive), ("read", Effect::Read), ("write", Effect::Write)];
 
+/// What declares a handler.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Tool,
+    Resource,
+    Prompt,
+}
+
 pub struct Tools<'a> {
     error_codes: Keys<'a>,
     permissions: Keys<'a>,
     parameters: Keys<'a>,
     /// Each shared parameter, with its size in a schema.
     shared: HashMap<String, (Field, usize)>,
-    types: Types<'a>,
-    methods: Namespace,
+    pub types: Types<'a>,
+    pub methods: Namespace,
     commands: Commands,
+    /// The flags of the settings, which every command has.
+    global_flags: Vec<String>,
     reading: Reading,
 }
 
 impl<'a> Tools<'a> {
-    pub fn check_all(
+    pub fn new(
         spec: Keys<'a>,
-        error_codes: Keys<'a>,
-        permissions: Keys<'a>,
+        [error_codes, permissions]: [Keys<'a>; 2],
         mut types: Types<'a>,
+        settings: &[Field],
         reading: Reading,
         report: &mut Report,
-    ) -> Vec<Tool> {
+    ) -> Self {
         let parameters = spec.mapping("parameters", "id: {type: integer}", report);
         let shared = types.members(parameters, "", PARAMETER_KEYS, report);
         let shared = shared.into_iter().map(|(field, _)| {
@@ -70,7 +84,7 @@ impl<'a> Tools<'a> {
             let message = "`none` cannot be declared: `permission: none` opens a tool to all";
             report.error(entry.at, message, "rename it, here and in the tools that need it");
         }
-        let mut checker = Self {
+        Self {
             error_codes,
             permissions,
             parameters,
@@ -78,31 +92,44 @@ impl<'a> Tools<'a> {
             types,
             methods: Namespace::new("the Rust method", &names::HOOKS),
             commands: Commands::default(),
+            global_flags: settings.iter().flat_map(commands::flags).collect(),
             reading,
-        };
-        let errors = report.errors();
-        let tools = spec.mapping("tools", "ping: {description: Answer pong.}", report);
-        if spec.get("tools").is_some()
-            && tools.names().next().is_none()
-            && report.errors() == errors
-        {
-            let fix = "add one, such as `ping: {description: Answer pong.}`";
-            report.error(tools.at, "the spec has no tools", fix);
         }
-        tools.iter().filter_map(|(name, entry)| checker.tool(name, entry, report)).collect()
     }
 
-    fn tool(&mut self, name: &str, entry: &'a Entry, report: &mut Report) -> Option<Tool> {
-        let at = entry.at;
-        let named = keys::name(name, at, report)
-            && self.methods.claim(&names::member(name), name, at, report)
-            && self.types.rust_names.claim(&names::input_type(name), name, at, report);
+    pub fn tools(&mut self, spec: Keys<'a>, report: &mut Report) -> Vec<Tool> {
+        let tools = spec.mapping("tools", "ping: {description: Answer pong.}", report);
+        let tool = |(name, entry)| self.handler(Kind::Tool, name, entry, KEYS, report);
+        tools.iter().filter_map(tool).collect()
+    }
+
+    /// Reads the keys that tools have. `known` are those that this kind of entry takes.
+    pub fn handler(
+        &mut self,
+        kind: Kind,
+        written: &str,
+        entry: &'a Entry,
+        known: &[&str],
+        report: &mut Report,
+    ) -> Option<Tool> {
+        let (at, word) = (entry.at, written.to_kebab_case());
+        let (noun, name, command) = match kind {
+            Kind::Tool => ("tool", written.to_owned(), word),
+            Kind::Resource => {
+                ("resource", format!("{written}_resource"), format!("resource {word}"))
+            }
+            Kind::Prompt => ("prompt", format!("{written}_prompt"), format!("prompt {word}")),
+        };
+        let name = name.as_str();
+        let named = keys::name(written, at, report)
+            && self.methods.claim(&names::member(name), written, at, report)
+            && self.types.rust_names.claim(&names::input_type(name), written, at, report);
         if !named {
             return None;
         }
-        let what = format_args!("the tool `{name}`");
+        let what = format_args!("the {noun} `{written}`");
         let keys = Keys::of(&entry.value, what, "description: What it does.", report)?;
-        keys.allow(KEYS, "a tool", report);
+        keys.allow(known, format_args!("a {noun}"), report);
         keys.require("description", "What it does.", report);
 
         let errors_before = report.errors();
@@ -112,26 +139,36 @@ impl<'a> Tools<'a> {
         for example in examples.iter().filter(|_| input_is_sound) {
             self.types.values.check_object(example, &input, "this example", report);
         }
-        let permission = self.permission(name, at, keys, report);
+        let permission = self.permission(written, at, keys, report);
         let mut errors = Vec::new();
         for (code, at) in keys.texts("errors", report) {
             refer(code, at, self.error_codes, "error_codes", report);
             errors.push(code.to_owned());
         }
-        let (output, structured) = self.output(name, keys, report);
+        let (output, structured) = match kind {
+            Kind::Prompt => {
+                let outputs = [("text", false), ("messages", true)];
+                let has_messages = keys.choice("output", &outputs, report);
+                (if has_messages { Output::Messages } else { Output::Text }, false)
+            }
+            Kind::Tool | Kind::Resource => self.output(name, keys, report),
+        };
+        let is_tool = kind == Kind::Tool;
         let tool = Tool {
             name: name.to_owned(),
             title: keys.text("title", report),
             description: keys.text("description", report).unwrap_or_default(),
             group: keys.text("group", report),
             deprecated: fields::deprecation(keys, report),
-            effect: keys.choice("effect", EFFECTS, report),
+            effect: if is_tool { keys.choice("effect", EFFECTS, report) } else { Effect::Read },
             idempotent: keys.flag("idempotent", report),
             open_world: keys.flag("open_world", report),
-            cli: self.commands.words(name, keys, report),
-            mcp: keys.flag("mcp", report).unwrap_or(true),
+            cli: self.commands.words(command, keys, report),
+            mcp: is_tool && keys.flag("mcp", report).unwrap_or(true),
             permission,
             errors,
+            asks: self.types.questions(keys, report),
+            confirm: asks::confirmation(keys, &input, report),
             input,
             output,
             structured,
@@ -186,7 +223,7 @@ impl<'a> Tools<'a> {
         for ((field, _), rust_name) in parameters.iter_mut().zip(rust_names) {
             field.rust_name = rust_name;
         }
-        commands::assign_flags(&mut parameters, [].into_iter());
+        commands::assign_flags(&mut parameters, self.global_flags.iter().cloned());
         commands::check_parameters(&parameters, report);
         Some(parameters.into_iter().map(|(field, _)| field).collect())
     }
@@ -220,7 +257,7 @@ impl<'a> Tools<'a> {
         let extents = &mut self.types.extents;
         let output = match &tool.output {
             Output::Json(ty) => extents.of(ty),
-            Output::Text | Output::Content => limits::Extent::default(),
+            Output::Text | Output::Content | Output::Messages => limits::Extent::default(),
         };
         let input = extents.of_fields(&tool.input);
         if input.fits(&tool.name, at, report) && output.fits(&tool.name, at, report) {

@@ -47,7 +47,7 @@ const RESERVED: &[&str] = &[
 ];
 
 pub struct Types<'a> {
-    declarations: Keys<'a>,
+    pub declarations: Keys<'a>,
     /// `None` for a type whose mistake is already reported.
     finished: HashMap<&'a str, Option<Arc<DeclaredType>>>,
     /// The declared types being read, outermost first.
@@ -279,7 +279,7 @@ impl<'a> Types<'a> {
         keys.is_some_and(|keys| keys.entry("fields").or(keys.entry("variants")).is_some())
     }
 
-    fn declared(&mut self, name: &'a str, report: &mut Report) -> Option<Arc<DeclaredType>> {
+    pub fn declared(&mut self, name: &'a str, report: &mut Report) -> Option<Arc<DeclaredType>> {
         if let Some(finished) = self.finished.get(name) {
             return finished.clone();
         }

@@ -96,7 +96,9 @@ pub fn of_descriptions(spec: &Spec, root: &Node, report: &mut Report) {
         search.schema(&entry.value, report);
     }
     search.members(root, "parameters", "parameter", report);
-    for (_, entry) in root.mapping("tools", "", report).iter() {
+    search.members(root, "settings", "setting", report);
+    let sections = ["tools", "resources", "prompts"].map(|key| root.mapping(key, "", report));
+    for (_, entry) in sections.iter().flat_map(|section| section.iter()) {
         let tool = Keys::within(&entry.value);
         search.members(tool, "input", "parameter", report);
         tool.get("output").into_iter().for_each(|output| search.schema(output, report));

@@ -133,6 +133,43 @@ tools:
 }
 
 #[test]
+fn settings_and_questions() {
+    let body = "\
+settings:
+  token: string
+  pin: {type: integer, secret: true}
+  home: {type: string, env: NOTES_PIN}
+types:
+  Word: string
+  Upload: {fields: {file: bytes}}
+tools:
+  a: {description: A., asks: [Uplod, Word, Upload]}
+  b: {description: B., confirm: true}
+  c: {description: C., confirm: 'Drop {nam} and {tag}?', input: {name: string, tag: string}}
+";
+    let problems = problems(body);
+    assert_snapshot!(problems);
+}
+
+#[test]
+fn resources_and_prompts() {
+    let body = "\
+resources:
+  a: {description: A.}
+  b: {description: B., uri: notes/b}
+  c: {description: C., uri: 'notes://{x}{y}'}
+  d: {description: D., uri: 'notes://d/{id}', input: {key: string}}
+  e: {description: E., uri: 'notes://e/{ids}', input: {ids: {type: array, items: string}}}
+  f: {description: F., uri: 'notes://f', list: true, output: content, mime_type: png}
+  g: {description: G., uri: 'notes://f'}
+prompts:
+  h: {description: H., output: string, complete: [nam], input: {name: string}, effect: read}
+";
+    let problems = problems(body);
+    assert_snapshot!(problems);
+}
+
+#[test]
 fn warnings() {
     let (name, long) = ("a".repeat(60), "word ".repeat(900));
     let body = format!(

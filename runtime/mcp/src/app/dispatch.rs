@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use clap::{ArgMatches, Args, Command};
 
 use super::{App, Mode, Start};
-use crate::cli::{self, Invocation};
+use crate::cli::{self, Invocation, Settings};
 use crate::{Error, Result, log_to_stderr, stdio};
 
 impl<F: Args + 'static> App<F> {
@@ -40,6 +40,7 @@ impl<F: Args + 'static> App<F> {
     }
 
     fn add_commands(&self, mut command: Command, is_wanted: &dyn Fn(&str) -> bool) -> Command {
+        command = cli::with_settings(command, self.spec);
         if self.start.is_some() || self.run_tool.is_some() {
             let is_offered = |word: &str| is_wanted(word) && !self.is_own(word);
             command = cli::with_tools(command, self.spec, is_offered);
@@ -64,13 +65,14 @@ impl<F: Args + 'static> App<F> {
 
     fn dispatch(mut self, matches: ArgMatches, flags: F) -> Result<ExitCode> {
         let json = matches.try_get_one(cli::JSON).is_ok_and(|json| json == Some(&true));
+        let settings = Settings::read(self.spec, &matches);
         let Some((word, options)) = matches.subcommand() else {
             let run = self.default_command.ok_or_else(no_command)?;
-            return run((), Start { flags, mode: Mode::Command, json });
+            return run((), Start { flags, mode: Mode::Command, json, settings });
         };
         let mut modes = [Mode::Stdio, Mode::Http].into_iter();
         let mode = modes.find(|mode| self.server_word(*mode) == Some(word));
-        let start = Start { flags, mode: mode.unwrap_or(Mode::Command), json };
+        let start = Start { flags, mode: mode.unwrap_or(Mode::Command), json, settings };
         if let Some((_, app)) = self.nested.drain(..).find(|(its_word, _)| *its_word == word) {
             return app.dispatch(options.clone(), start.flags);
         }
@@ -83,6 +85,7 @@ impl<F: Args + 'static> App<F> {
             (invocation, _) => invocation,
         };
 
+        start.settings.checked()?;
         log_to_stderr();
         let (mode, service) = (start.mode, self.start.ok_or_else(no_command)?(start));
         cli::block_on(async {

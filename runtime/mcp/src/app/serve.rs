@@ -40,6 +40,9 @@ pub async fn run(service: Arc<dyn Service>, options: &ArgMatches) -> Result<()> 
         }
         token
     });
+    if is_stateless {
+        crate::asks::share_key(token.expose());
+    }
     let endpoint = Endpoint::new(service).stateless(is_stateless);
     let router = endpoint.health().merge(http::require_token(endpoint.router(), token));
     endpoint.serve(listener, router, shutdown.token().cancelled_owned()).await

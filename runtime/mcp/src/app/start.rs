@@ -1,5 +1,10 @@
 //! What an author's code is given once the arguments are parsed.
 
+use serde::de::DeserializeOwned;
+
+use crate::cli::Settings;
+use crate::{Result, generated};
+
 /// The parsed command line, as [`App`](crate::App) hands it to your code.
 ///
 /// ```no_run
@@ -24,6 +29,22 @@ pub struct Start<F = ()> {
     pub mode: Mode,
     /// Whether `--json` was given.
     pub json: bool,
+    pub(super) settings: Settings,
+}
+
+impl<F> Start<F> {
+    /// The spec's `settings`, as its generated type `Settings`. They are checked before a service
+    /// starts, so this can fail only in a command of your own.
+    ///
+    /// ```no_run
+    /// # use runtime_fixture::guarded::{Guarded, api};
+    /// specsmith_mcp::App::new(&api::SPEC)
+    ///     .start(async |start| Ok(Guarded { settings: start.settings()? }))
+    ///     .run();
+    /// ```
+    pub fn settings<T: DeserializeOwned>(&self) -> Result<T> {
+        generated::decode(self.settings.checked()?.clone())
+    }
 }
 
 /// What a program was started for. See [`Start`] for an example.

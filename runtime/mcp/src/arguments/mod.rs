@@ -6,6 +6,7 @@ mod narrowing;
 mod problems;
 mod repair;
 
+use std::fmt::Display;
 use std::sync::OnceLock;
 
 use jsonschema::PatternOptions;
@@ -33,16 +34,14 @@ impl Checker {
         &self.schema
     }
 
-    pub(crate) fn check(&self, tool: &str, mut arguments: Value) -> Result<Value> {
+    pub(crate) fn check(&self, lead: impl Display, mut arguments: Value) -> Result<Value> {
         if arguments.is_null() {
             arguments = Map::new().into();
         }
         repair::repair(&mut arguments, &self.schema);
         match self.problems(&arguments).into_sentences("arguments") {
             None => Ok(arguments),
-            Some(sentences) => {
-                Err(Error::invalid_arguments(format!("Bad arguments to {tool}: {sentences}")))
-            }
+            Some(sentences) => Err(Error::invalid_arguments(format!("{lead}: {sentences}"))),
         }
     }
 

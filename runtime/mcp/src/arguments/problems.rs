@@ -74,6 +74,9 @@ impl Problems {
     ) {
         self.add(path, || {
             let hint = meant.map(|meant| format!(" Did you mean {meant:?}?")).unwrap_or_default();
+            if schema["x-secret"] == true {
+                return format!("must be {}.", describe(schema));
+            }
             format!("must be {}, not {}.{hint}", describe(schema), summary(value))
         });
     }

@@ -64,15 +64,15 @@ pub fn usage(spec: &Spec, tool: &Tool) -> String {
 
 impl Parameter<'_> {
     pub fn flag_id(&self) -> String {
-        format!("flag {}", self.name)
+        format!("flag {}", self.long())
     }
 
     pub fn negation_id(&self) -> String {
-        format!("no {}", self.name)
+        format!("no {}", self.long())
     }
 
     pub fn clearing_id(&self) -> String {
-        format!("clear {}", self.name)
+        format!("clear {}", self.long())
     }
 
     /// Whether it has `--clear-NAME`, which sends `null`.
@@ -112,7 +112,7 @@ impl Parameter<'_> {
         self.field["x-flag"].as_str().map_or_else(own, str::to_owned)
     }
 
-    fn flags(&self) -> Vec<Arg> {
+    pub fn flags(&self) -> Vec<Arg> {
         let mut flags = self.value_flags();
         if self.is_clearable() {
             let clear = Arg::new(self.clearing_id()).long(format!("clear-{}", self.long()));
@@ -172,7 +172,9 @@ impl Parameter<'_> {
                 &format!(" [one of: {}]", choices.iter().map(plain).collect::<Vec<_>>().join(", "));
         }
         for (key, label) in [("x-env", "env"), ("default", "default")] {
-            if let Some(value) = self.field.get(key).filter(|_| !self.is_switch()) {
+            if let Some(value) =
+                self.field.get(key).filter(|_| key != "default" || !self.is_switch())
+            {
                 help += &format!(" [{label}: {}]", plain(value));
             }
         }

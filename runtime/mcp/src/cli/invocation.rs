@@ -82,7 +82,7 @@ impl Invocation {
     pub(crate) async fn run(mut self, service: &dyn Service) -> Result<ExitCode> {
         let shutdown = Shutdown::watch()?;
         let context = Context::with_cancellation(Via::Cli, shutdown.token());
-        let context = context.with_caller(Some(Caller::current()));
+        let context = context.with_caller(Some(Caller::current())).with_terminal();
         let reply = crate::call(service, self.tool, self.arguments.take(), &context).await;
         let code = self.deliver(&reply, || context.mark_delivered());
         shutdown.pass_signal_on();
@@ -109,7 +109,11 @@ impl Invocation {
         if !text.is_empty() && !text.ends_with('\n') {
             text.push('\n');
         }
-        match write_out(text.as_bytes()) {
+        let is_raw = self.tool.output == OutputKind::Bytes && !self.is_exact;
+        let raw = is_raw.then(|| serde_json::from_str::<Bytes>(&reply.text).ok()).flatten();
+        // Bytes could drive a terminal, so one gets the base64.
+        let raw = raw.filter(|_| !io::stdout().is_terminal());
+        match write_out(raw.as_deref().unwrap_or(text.as_bytes())) {
             Ok(true) => when_written(),
             Ok(false) => {}
             Err(error) => return fail(error),
@@ -124,15 +128,7 @@ fn gather<'a>(
     matches: &ArgMatches,
 ) -> Result<Vec<(Parameter<'a>, Vec<String>)>, String> {
     let texts = |id: String| matches.get_many::<String>(&id).into_iter().flatten().cloned();
-    let by_flag = |parameter: &Parameter| -> Vec<String> {
-        match parameter.is_switch() && matches.get_flag(&parameter.negation_id()) {
-            true => vec!["false".to_owned()],
-            false => texts(parameter.flag_id()).collect(),
-        }
-    };
-    let by_environment = |parameter: &Parameter| {
-        std::env::var(parameter.field["x-env"].as_str()?).ok().filter(|text| !text.is_empty())
-    };
+    let by_flag = |parameter: &Parameter| by_flag(parameter, matches);
     let needs_word = |each: &Parameter| {
         each.is_required && by_flag(each).is_empty() && by_environment(each).is_none()
     };
@@ -164,7 +160,18 @@ fn gather<'a>(
     words.front().map_or(Ok(given), |extra| Err(format!("unexpected argument '{extra}'")))
 }
 
-fn value(parameter: &Parameter, mut texts: Vec<String>) -> Result<Value> {
+pub(super) fn by_flag(parameter: &Parameter, matches: &ArgMatches) -> Vec<String> {
+    match parameter.is_switch() && matches.get_flag(&parameter.negation_id()) {
+        true => vec!["false".to_owned()],
+        false => matches.get_many(&parameter.flag_id()).into_iter().flatten().cloned().collect(),
+    }
+}
+
+pub(super) fn by_environment(parameter: &Parameter) -> Option<String> {
+    std::env::var(parameter.field["x-env"].as_str()?).ok().filter(|text| !text.is_empty())
+}
+
+pub(super) fn value(parameter: &Parameter, mut texts: Vec<String>) -> Result<Value> {
     // Only `--clear-NAME` gives no text. A required parameter has no other way to be null.
     let takes_null = parameter.is_required && parameter.field["anyOf"][1]["type"] == "null";
     if texts.is_empty() || (takes_null && texts == ["null"]) {

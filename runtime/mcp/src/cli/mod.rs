@@ -2,6 +2,7 @@
 
 mod flags;
 mod invocation;
+mod settings;
 mod table;
 
 use std::fmt::Display;
@@ -12,7 +13,8 @@ use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use clap_complete::Shell;
 
 pub use self::invocation::Invocation;
-use crate::{Spec, Tool};
+pub(crate) use self::settings::{Settings, with_settings};
+use crate::{Spec, Tool, secret};
 
 pub(crate) const JSON: &str = "json";
 pub(crate) const COMPLETIONS: &str = "completions";
@@ -25,7 +27,7 @@ pub(crate) const COMPLETIONS: &str = "completions";
 /// ```
 pub fn command(spec: &'static Spec) -> Command {
     let root = Command::new(spec.command).version(spec.version).about(spec.description);
-    with_tools(root, spec, |_| true)
+    with_tools(with_settings(root, spec), spec, |_| true)
 }
 
 /// Adds `--json`, and a subcommand for each tool whose first word `is_wanted`.
@@ -116,7 +118,7 @@ pub fn block_on<T>(work: impl Future<Output = T>) -> io::Result<T> {
 /// assert_eq!(code, std::process::ExitCode::FAILURE);
 /// ```
 pub fn fail(reason: impl Display) -> ExitCode {
-    let _closed = writeln!(io::stderr(), "error: {}", escape(&reason.to_string()));
+    let _closed = writeln!(io::stderr(), "error: {}", escape(&secret::masked(&reason.to_string())));
     ExitCode::FAILURE
 }
 

@@ -48,11 +48,15 @@ impl Outlet for Exchange {
     fn log(&self, ending: Ending<'_>) {
         match ending {
             Ending::Refused(code) => self.peer.log_refusal(None, Some(code)),
-            Ending::Called { tool, outcome, context } => {
+            Ending::Called { name, outcome, context } => {
                 let peer = self.peer.clone().with_traceparent(context.traceparent());
-                peer.log_call(tool.name, outcome, self.started);
+                peer.log_call(name, outcome, self.started);
             }
         }
+    }
+
+    fn is_streamed(&self) -> bool {
+        self.is_streamed
     }
 
     fn notify(&self, message: String) {

@@ -32,9 +32,13 @@ pub fn check(headers: &HeaderMap, request: &Request) -> Result<Era, Fault> {
         Era::Handshake => Ok(era),
         Era::Stateless => {
             expect(headers, "Mcp-Method", &request.method)?;
-            if let ("tools/call", Some(tool)) = (&*request.method, request.params["name"].as_str())
-            {
-                expect(headers, "Mcp-Name", tool)?;
+            let named = match &*request.method {
+                "tools/call" | "prompts/get" => request.params["name"].as_str(),
+                "resources/read" => request.params["uri"].as_str(),
+                _ => None,
+            };
+            if let Some(name) = named {
+                expect(headers, "Mcp-Name", name)?;
             }
             Ok(era)
         }

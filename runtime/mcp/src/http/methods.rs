@@ -18,7 +18,7 @@ use tokio::time::timeout;
 use super::exchange::{CancelOnDrop, Exchange, UNREAD_EVENTS};
 use super::{Endpoint, header, headers};
 use crate::protocol::revision::{CLIENT_KEY, Era};
-use crate::protocol::{Connection, Fault, LONGEST_MESSAGE, Message, Request};
+use crate::protocol::{Connection, Fault, LONGEST_MESSAGE, Message, Request, needs_stream};
 
 const SESSION_HEADER: &str = "mcp-session-id";
 const BODY_TIME: Duration = Duration::from_secs(60);
@@ -30,7 +30,7 @@ pub async fn receive(State(endpoint): State<Endpoint>, parts: Parts, body: Body)
         Ok(message) => message,
         Err((status, fault)) => return refuse(&parts, status, &Value::Null, fault),
     };
-    let (mut era, mut opens_session, mut wants_progress) = (Era::Handshake, false, false);
+    let (mut era, mut opens_session, mut wants_stream) = (Era::Handshake, false, false);
     for request in message.requests() {
         match headers::check(&parts.headers, request) {
             Ok(its_era) => era = its_era,
@@ -45,7 +45,9 @@ pub async fn receive(State(endpoint): State<Endpoint>, parts: Parts, body: Body)
     if let Message::Single(Ok(Some(request))) = &message {
         opens_session =
             request.method == "initialize" && era == Era::Handshake && !endpoint.is_stateless;
-        wants_progress = request.id.is_some() && request.meta("progressToken").is_some();
+        wants_stream = request.id.is_some()
+            && (request.meta("progressToken").is_some()
+                || needs_stream(endpoint.service.spec(), request, era));
         if session.is_none() && !opens_session {
             endpoint.clients.lock().note_sessionless(client_name(&parts, &peer, request));
         }
@@ -62,7 +64,7 @@ pub async fn receive(State(endpoint): State<Endpoint>, parts: Parts, body: Body)
                 (connection.clone(), Some(CancelOnDrop(connection)))
             }
         };
-    let is_streamed = wants_progress && headers::accepts_events(&parts.headers);
+    let is_streamed = wants_stream && headers::accepts_events(&parts.headers);
     let (sender, mut messages) = mpsc::channel(UNREAD_EVENTS);
     let is_remote = !endpoint.trusts_callers;
     connection.receive(message, &Exchange { sender, is_streamed, is_remote, peer, started });
@@ -75,10 +77,10 @@ pub async fn receive(State(endpoint): State<Endpoint>, parts: Parts, body: Body)
             messages.poll_recv(task)
         });
         let all = stream::iter(first).chain(rest);
-        return events(all.map(|(message, _, delivery)| {
+        return events(kept_alive(all.map(|(message, _, delivery)| {
             delivery.confirm();
-            format!("event: message\ndata: {message}\n\n")
-        }));
+            event(&message)
+        })));
     }
     let answer = if first.is_some() { first } else { messages.recv().await };
     let (message, code, delivery) = match answer {
@@ -115,14 +117,18 @@ pub async fn listen(State(endpoint): State<Endpoint>, parts: Parts) -> Response 
     if let Err(fault) = headers::check_version(&parts.headers) {
         return refuse(&parts, StatusCode::BAD_REQUEST, &Value::Null, fault);
     }
-    let Some(ended) = endpoint.clients.lock().visit(&id).map(|session| session.ended.clone())
-    else {
+    let (sender, mut changes) = mpsc::channel(UNREAD_EVENTS);
+    let Some(ended) = endpoint.clients.lock().visit(&id).map(|session| {
+        session.connection.send_changes_with(move |message| _ = sender.try_send(event(&message)));
+        session.ended.clone()
+    }) else {
         return unknown_session(&parts);
     };
     let beats = stream::unfold(tokio::time::interval(KEEP_ALIVE), |mut clock| async move {
         clock.tick().await;
         Some((":\n\n".to_owned(), clock))
     });
+    let beats = stream::select(beats, stream::poll_fn(move |task| changes.poll_recv(task)));
     let beats = beats.take_until(endpoint.queue.stop.clone().cancelled_owned());
     let beats = beats.inspect(move |_| _ = endpoint.clients.lock().visit(&id));
     events(beats.take_until(ended.cancelled_owned()))
@@ -163,6 +169,18 @@ fn status_of(code: Option<i32>, era: Era) -> StatusCode {
 
 fn json(status: StatusCode, message: String) -> Response {
     (status, [(CONTENT_TYPE, "application/json")], message).into_response()
+}
+
+fn event(message: &str) -> String {
+    format!("event: message\ndata: {message}\n\n")
+}
+
+/// Adds a comment whenever the stream has been quiet, or a proxy would close it.
+fn kept_alive(events: impl Stream<Item = String>) -> impl Stream<Item = String> {
+    stream::unfold(Box::pin(events), |mut events| async move {
+        let next = timeout(KEEP_ALIVE, events.next()).await;
+        Some((next.unwrap_or_else(|_| Some(":\n\n".to_owned()))?, events))
+    })
 }
 
 fn events(events: impl Stream<Item = String> + Send + 'static) -> Response {

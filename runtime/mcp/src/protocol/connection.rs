@@ -8,13 +8,14 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::mpsc;
 
+use super::job::Job;
 use super::message::{Entry, quoted, response};
 use super::progress::Reporting;
 use super::revision::Era;
-use super::{Fault, Message, Queue, Request, results};
-use crate::arguments::nearest;
+use super::session::{self, Session};
+use super::{Fault, Message, Queue, Request, lists, results};
 use crate::context::Delivery;
-use crate::{Context, Service, Tool, Via};
+use crate::{Context, Service, Via};
 
 /// A batch's replies wait for its last, so past this many bytes no more of its calls start.
 const LARGEST_BATCH_REPLY: usize = 32 << 20;
@@ -29,6 +30,14 @@ pub trait Outlet: Clone + Send + Sync + 'static {
     fn deliver(&self, message: String, code: Option<i32>, delivery: Delivery);
     /// Takes a notification, and may drop it when the client is slow.
     fn notify(&self, message: String);
+    /// Takes a request to the client, which must not be dropped.
+    fn request(&self, message: String) {
+        self.respond(message, None);
+    }
+    /// Whether the client gets the messages that come before a response.
+    fn is_streamed(&self) -> bool {
+        true
+    }
     /// Adds what the transport knows of the caller to a call's context.
     fn introduce(&self, _context: &mut Context, _request: &Request) {}
     /// Logs how a request ended, if the transport keeps a log.
@@ -43,19 +52,20 @@ pub trait Outlet: Clone + Send + Sync + 'static {
 pub enum Ending<'a> {
     /// With this JSON-RPC error.
     Refused(i32),
-    /// The outcome is `ok`, `error` or `cancelled`.
-    Called { tool: &'a Tool, outcome: &'static str, context: &'a Context },
+    /// The outcome is `ok`, `error`, `asked` or `cancelled`.
+    Called { name: &'a str, outcome: &'static str, context: &'a Context },
 }
 
 pub struct Connection {
-    service: Arc<dyn Service>,
-    queue: Arc<Queue>,
-    calls: Mutex<HashMap<Value, Context>>,
+    pub(super) service: Arc<dyn Service>,
+    pub(super) queue: Arc<Queue>,
+    pub(super) calls: Mutex<HashMap<Value, Context>>,
+    pub(super) session: Session,
 }
 
 impl Connection {
     pub fn new(service: Arc<dyn Service>, queue: Arc<Queue>) -> Arc<Self> {
-        Arc::new(Self { service, queue, calls: Mutex::default() })
+        Arc::new(Self { service, queue, calls: Mutex::default(), session: Session::default() })
     }
 
     /// Answers at once or starts a task that will; it never waits.
@@ -95,6 +105,8 @@ impl Connection {
         let Some(id) = request.id.take() else {
             if request.method == "notifications/cancelled" {
                 self.calls.lock().get(&request.params["requestId"]).inspect(|call| call.cancel());
+            } else if request.method == Request::RESPONSE {
+                self.session.elicitations.receive(request.params);
             }
             return;
         };
@@ -109,64 +121,84 @@ impl Connection {
     fn answer(
         self: &Arc<Self>,
         id: &Value,
-        request: Request,
+        mut request: Request,
         outlet: &impl Outlet,
     ) -> Result<Option<String>, Fault> {
         let era = Era::of(&request)?;
         let service = &*self.service;
+        let (spec, extras) = (service.spec(), service.spec().extras);
+        if let Some(job) = Job::of(spec, &mut request, era)? {
+            return self.start_job(id.clone(), job, &request, era, outlet).map(|()| None);
+        }
+        let (has_resources, cursor) = (!extras.resources.is_empty(), &request.params["cursor"]);
         Ok(Some(match (request.method.as_str(), era) {
-            ("tools/call", _) => {
-                return self.start_call(id.clone(), request, era, outlet).map(|()| None);
+            ("tools/list", _) => results::list_tools(spec, era),
+            ("prompts/list", _) if !extras.prompts.is_empty() => {
+                results::cacheable(&lists::prompts(spec, cursor)?, spec, era)
             }
-            ("tools/list", _) => results::list_tools(service.spec(), era),
-            ("initialize", Era::Handshake) => results::initialize(service, &request.params),
+            ("resources/templates/list", _) if has_resources => {
+                results::cacheable(&lists::templates(spec, cursor)?, spec, era)
+            }
+            ("subscriptions/listen", Era::Stateless) if has_resources => {
+                return self.start_listening(id.clone(), request, outlet).map(|()| None);
+            }
+            ("initialize", Era::Handshake) => {
+                self.greet(&request.params);
+                results::initialize(service, &request.params)
+            }
             ("ping", Era::Handshake) => "{}".to_owned(),
             ("server/discover", _) => results::discover(service),
             (unknown, _) => {
-                let words =
-                    format!("Unknown method {}. This server offers tools only.", quoted(unknown));
+                let offer =
+                    if extras.has_content() { "" } else { " This server offers tools only." };
+                let words = format!("Unknown method {}.{offer}", quoted(unknown));
                 return Err(Fault::new(Fault::UNKNOWN_METHOD, words));
             }
         }))
     }
 
-    fn start_call(
+    fn start_job(
         self: &Arc<Self>,
         id: Value,
-        mut request: Request,
+        job: Job,
+        request: &Request,
         era: Era,
         outlet: &impl Outlet,
     ) -> Result<(), Fault> {
-        let tool = self.offered_tool(&request.params["name"])?;
         let mut place = self.queue.join(request.size)?;
         let mut context = Context::with_cancellation(Via::Mcp, self.queue.stop.child_token());
-        outlet.introduce(&mut context, &request);
+        outlet.introduce(&mut context, request);
+        let line = self.let_ask(&job, request, era, &context, outlet)?;
         let token = request.meta("progressToken").filter(|token| !token.is_null()).cloned();
         let reporting = token.map(|token| Reporting::start(&mut context, token, outlet.clone()));
         self.calls.lock().insert(id.clone(), context.clone());
 
-        let arguments = request.params.get_mut("arguments").map(Value::take).unwrap_or_default();
+        let name = job.name();
         let (connection, outlet) = (self.clone(), outlet.clone());
         tokio::spawn(async move {
             place.turn().await;
-            let reply = if context.is_cancelled() {
+            let mut answer = if context.is_cancelled() {
                 Err(Fault::stopping())
             } else if outlet.is_full() {
                 let words = "This batch's replies have passed 32 MiB, so this call did not run. \
                              Send it in another.";
                 Err(Fault::new(Fault::BUSY, words))
             } else {
-                Ok(crate::call(&*connection.service, tool, arguments, &context).await)
+                job.run(&connection, era, &context).await
             };
-            drop(reporting);
+            drop((reporting, line));
             connection.calls.lock().remove(&id);
-            let called = |outcome| outlet.log(Ending::Called { tool, outcome, context: &context });
-            match reply {
+            if !matches!(answer, Ok((_, "ok")))
+                && let Some(questions) =
+                    session::input_required(connection.service.spec(), &context)
+            {
+                answer = Ok((questions, "asked"));
+            }
+            let called = |outcome| outlet.log(Ending::Called { name, outcome, context: &context });
+            match answer {
                 _ if context.is_abandoned() => called("cancelled"),
-                Ok(mut reply) => {
-                    let result =
-                        results::call_tool(connection.service.spec(), tool, &mut reply, era);
-                    called(if reply.is_error { "error" } else { "ok" });
+                Ok((result, outcome)) => {
+                    called(outcome);
                     outlet.deliver(response(&id, &result), None, context.take_delivery());
                 }
                 Err(fault) => refuse(&outlet, &id, fault),
@@ -174,19 +206,6 @@ impl Connection {
             drop(place);
         });
         Ok(())
-    }
-
-    fn offered_tool(&self, name: &Value) -> Result<&'static Tool, Fault> {
-        let invalid = |words| Fault::new(Fault::INVALID_PARAMS, words);
-        let name =
-            name.as_str().ok_or_else(|| invalid("`params.name` must name a tool.".to_owned()))?;
-        let offered = self.service.spec().tools.iter().filter(|tool| tool.mcp);
-        offered.clone().find(|tool| tool.name == name).ok_or_else(|| {
-            invalid(match nearest(name, offered.map(|tool| tool.name)) {
-                Some(meant) => format!("Unknown tool {}. Did you mean {meant}?", quoted(name)),
-                None => format!("Unknown tool {}. tools/list names them all.", quoted(name)),
-            })
-        })
     }
 }
 
@@ -212,6 +231,14 @@ impl<O: Outlet> Outlet for BatchPart<O> {
 
     fn notify(&self, message: String) {
         self.outlet.notify(message);
+    }
+
+    fn request(&self, message: String) {
+        self.outlet.request(message);
+    }
+
+    fn is_streamed(&self) -> bool {
+        self.outlet.is_streamed()
     }
 
     fn introduce(&self, context: &mut Context, request: &Request) {

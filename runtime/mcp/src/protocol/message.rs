@@ -12,7 +12,7 @@ pub enum Message {
     Batch(Vec<Entry>),
 }
 
-/// A request, nothing (a client's response), or a fault with the id to report it under.
+/// A request, nothing (a malformed notification), or a fault with the id to report it under.
 pub type Entry = Result<Option<Request>, (Value, Fault)>;
 
 pub struct Request {
@@ -72,7 +72,8 @@ fn entry(value: Value, size: usize) -> Entry {
     if !fields.contains_key("method")
         && (fields.contains_key("result") || fields.contains_key("error"))
     {
-        return Ok(None);
+        let method = Request::RESPONSE.to_owned();
+        return Ok(Some(Request { id: None, method, params: fields.into(), size }));
     }
     let id = fields.swap_remove("id");
     if id.as_ref().is_some_and(|id| !id.is_string() && !id.is_number()) {
@@ -97,6 +98,9 @@ fn entry(value: Value, size: usize) -> Entry {
 }
 
 impl Request {
+    /// A client's response needs no answer, so it travels as a notification of this method.
+    pub const RESPONSE: &str = "response";
+
     pub fn meta(&self, key: &str) -> Option<&Value> {
         self.params["_meta"].get(key)
     }
@@ -107,6 +111,8 @@ impl Fault {
     pub const INVALID_REQUEST: i32 = -32600;
     pub const UNKNOWN_METHOD: i32 = -32601;
     pub const INVALID_PARAMS: i32 = -32602;
+    pub const INTERNAL: i32 = -32603;
+    pub const UNKNOWN_RESOURCE: i32 = -32002;
     pub const HEADER_MISMATCH: i32 = -32020;
     pub const UNSUPPORTED_VERSION: i32 = -32022;
     /// Our own, so it is outside the range that JSON-RPC and MCP reserve.

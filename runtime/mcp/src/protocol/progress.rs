@@ -46,7 +46,7 @@ fn notification(token: &Value, done: f64, total: Option<f64>, message: &str) -> 
         params["total"] = total.into();
     }
     if !message.is_empty() {
-        params["message"] = message.into();
+        params["message"] = crate::secret::masked(message).into();
     }
     json!({"jsonrpc": "2.0", "method": "notifications/progress", "params": params}).to_string()
 }

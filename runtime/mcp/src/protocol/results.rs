@@ -9,7 +9,7 @@ use crate::{OutputKind, Reply, Service, Spec, Tool};
 pub fn initialize(service: &dyn Service, params: &Value) -> String {
     let result = json!({
         "protocolVersion": revision::agreed(&params["protocolVersion"]),
-        "capabilities": {"tools": {}},
+        "capabilities": capabilities(service.spec()),
         "serverInfo": server_info(service.spec()),
     });
     with_instructions(result, service)
@@ -19,7 +19,7 @@ pub fn discover(service: &dyn Service) -> String {
     let result = json!({
         "resultType": "complete",
         "supportedVersions": revision::ALL,
-        "capabilities": {"tools": {}},
+        "capabilities": capabilities(service.spec()),
         "ttlMs": 0,
         "cacheScope": "private",
         "_meta": meta(service.spec()),
@@ -27,7 +27,21 @@ pub fn discover(service: &dyn Service) -> String {
     with_instructions(result, service)
 }
 
-fn meta(spec: &Spec) -> Value {
+fn capabilities(Spec { extras, .. }: &Spec) -> Value {
+    let mut capabilities = json!({"tools": {}});
+    if !extras.resources.is_empty() {
+        capabilities["resources"] = json!({"subscribe": true, "listChanged": extras.has_listers()});
+    }
+    if !extras.prompts.is_empty() {
+        capabilities["prompts"] = json!({});
+    }
+    if extras.has_content() {
+        capabilities["completions"] = json!({});
+    }
+    capabilities
+}
+
+pub fn meta(spec: &Spec) -> Value {
     json!({"io.modelcontextprotocol/serverInfo": server_info(spec)})
 }
 
@@ -37,7 +51,7 @@ fn server_info(spec: &Spec) -> Value {
 
 fn with_instructions(mut result: Value, service: &dyn Service) -> String {
     if let Some(instructions) = service.instructions() {
-        result["instructions"] = instructions.into();
+        result["instructions"] = crate::secret::masked(&instructions).into();
     }
     result.to_string()
 }
@@ -45,11 +59,36 @@ fn with_instructions(mut result: Value, service: &dyn Service) -> String {
 pub fn list_tools(spec: &Spec, era: Era) -> String {
     let offered = spec.tools.iter().filter(|tool| tool.mcp);
     let tools = offered.map(|tool| tool.listing).collect::<Vec<_>>().join(",");
-    let caching = match era {
-        Era::Handshake => "",
-        Era::Stateless => r#","ttlMs":0,"cacheScope":"private""#,
-    };
-    close(format!(r#"{{"tools":[{tools}]{caching}"#), spec, era)
+    close_cacheable(format!(r#"{{"tools":[{tools}]"#), spec, era)
+}
+
+/// Finishes a result that has at least one field.
+pub fn plain(result: &Value, spec: &Spec, era: Era) -> String {
+    close(reopened(result), spec, era)
+}
+
+/// Like [`plain`], for a result that must say how long a client may keep it.
+pub fn cacheable(result: &Value, spec: &Spec, era: Era) -> String {
+    close_cacheable(reopened(result), spec, era)
+}
+
+pub fn end_of_subscription(spec: &Spec, id: &Value) -> String {
+    let mut meta = meta(spec);
+    meta["io.modelcontextprotocol/subscriptionId"] = id.clone();
+    json!({"resultType": "complete", "_meta": meta}).to_string()
+}
+
+fn reopened(object: &Value) -> String {
+    let mut text = object.to_string();
+    text.pop();
+    text
+}
+
+fn close_cacheable(mut result: String, spec: &Spec, era: Era) -> String {
+    if era == Era::Stateless {
+        result += r#","ttlMs":0,"cacheScope":"private""#;
+    }
+    close(result, spec, era)
 }
 
 pub fn call_tool(spec: &Spec, tool: &Tool, reply: &mut Reply, era: Era) -> String {

@@ -10,7 +10,7 @@ pub const ALL: [&str; 5] = [STATELESS, "2025-11-25", "2025-06-18", "2025-03-26",
 
 pub const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 pub const CLIENT_KEY: &str = "io.modelcontextprotocol/clientInfo";
-const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
+pub const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Era {

@@ -65,12 +65,16 @@ async fn converse(streams: Streams, service: Arc<dyn Service>) -> io::Result<()>
             queue.emptied().await;
         }
     });
+    let changes = outbox.clone();
+    connection.send_changes_with(move |message| changes.notify(message));
     let reading = async {
-        tokio::select! {
+        let read = tokio::select! {
             biased;
             _ = stopped => Ok(()),
             read = read_messages(input, &connection, &queue, outbox) => read,
-        }
+        };
+        connection.end_input();
+        read
     };
     let outcome = tokio::try_join!(reading, write_lines(output, unwritten, &backlog));
 

@@ -9,11 +9,15 @@ use serde_json::value::RawValue;
 use specsmith_spec::Spec;
 use toml::de::{DeTable, DeValue};
 
+use super::settings;
 use crate::docs::sources::has_extension;
 
 pub fn expand(template: &str, spec: &Spec) -> Result<Value, String> {
     if template == "{tools}" {
         return Ok(spec.tools.iter().filter(|tool| tool.mcp).map(|tool| &*tool.name).collect());
+    }
+    if let Some(settings) = settings::expand(template, spec) {
+        return Ok(settings);
     }
     let mut pieces = template.split('{');
     let mut text = pieces.next().unwrap_or_default().to_owned();
@@ -26,7 +30,8 @@ pub fn expand(template: &str, spec: &Spec) -> Result<Value, String> {
             Some(("description", rest)) => (&*spec.description, rest),
             Some(("command", rest)) => (&*spec.command, rest),
             _ => {
-                let known = "{name}, {version}, {description} and {command}, or be {tools} alone";
+                let known = "{name}, {version}, {description} and {command}, or be {tools}, {settings}, \
+                             {gemini_settings}, {env} or {variables} alone";
                 return Err(format!("{template:?} is no template; one may hold {known}"));
             }
         };
@@ -54,13 +59,21 @@ pub fn set(
     };
     match (document.pointer(pointer), span) {
         (Some(found), _) if found == value => Ok(None),
+        _ if has_extension(file, "toml") && (value.is_object() || value[0].is_object()) => {
+            Err("that template is for JSON files; use {variables}".to_owned())
+        }
         (Some(found), Some(span)) if is_like(found, value) => {
             let mark = &text[..text.len() - body.len()];
             // JSON's strings, and its lists of them, are TOML as well.
             Ok(Some(format!("{mark}{}{value}{}", &body[..span.start], &body[span.end..])))
         }
         _ => {
-            let kind = if value.is_string() { "string" } else { "list of strings" };
+            let kind = match value {
+                Value::String(_) => "string",
+                Value::Object(_) => "object",
+                _ if value[0].is_object() => "list of objects",
+                _ => "list of strings",
+            };
             Err(format!("there is no {kind} there; add one, or correct the pointer"))
         }
     }
@@ -68,7 +81,11 @@ pub fn set(
 
 fn is_like(found: &Value, wanted: &Value) -> bool {
     match found {
-        Value::Array(items) => wanted.is_array() && items.iter().all(Value::is_string),
+        Value::Array(items) => {
+            let is_alike = if wanted[0].is_object() { Value::is_object } else { Value::is_string };
+            wanted.is_array() && items.iter().all(is_alike)
+        }
+        Value::Object(entries) => wanted.is_object() && entries.values().all(Value::is_string),
         other => other.is_string() && wanted.is_string(),
     }
 }

@@ -1,0 +1,57 @@
+//! Changes to resources and prompts.
+
+use serde_json::{Value, json};
+use specsmith_spec::{Resource, Spec, UriPart};
+
+use super::changes::{Changes, Fate, fates};
+use super::server;
+
+pub fn compare(old: &Spec, new: &Spec, changes: &mut Changes) {
+    let [before, after] = [old, new].map(|spec| spec.resources.iter().map(|one| (&one.name, one)));
+    for (name, fate) in fates(before, after) {
+        let place = format!("resource {name}");
+        let Some((before, after)) = kept(&place, fate, changes) else { continue };
+        resource(&place, before, after, changes);
+        server::handler(&place, [&before.handler, &after.handler], old.errors, changes);
+    }
+    let [before, after] = [old, new].map(|spec| spec.prompts.iter().map(|one| (&one.name, one)));
+    for (name, fate) in fates(before, after) {
+        let place = format!("prompt {name}");
+        let Some((before, after)) = kept(&place, fate, changes) else { continue };
+        changes.setting(
+            false,
+            &place,
+            "complete",
+            &json!(before.completed),
+            &json!(after.completed),
+        );
+        server::handler(&place, [&before.handler, &after.handler], old.errors, changes);
+    }
+}
+
+/// Notes an addition or a removal, and gives both sides of anything else.
+fn kept<T>(place: &str, fate: Fate<T>, changes: &mut Changes) -> Option<(T, T)> {
+    match fate {
+        Fate::Removed => changes.add(true, place, "removed"),
+        Fate::Added(_) => changes.add(false, place, "added"),
+        Fate::Kept(old, new) => return Some((old, new)),
+    }
+    None
+}
+
+fn resource(place: &str, old: &Resource, new: &Resource, changes: &mut Changes) {
+    let mut setting = |breaks, key, read: fn(&Resource) -> Value| {
+        changes.setting(breaks, place, key, &read(old), &read(new));
+    };
+    // The variables of the query are compared as parameters.
+    let still_fits = |(before, after): (&UriPart, &UriPart)| match (before, after) {
+        (UriPart::Segment(before), UriPart::Path(after)) => before == after,
+        _ => before == after,
+    };
+    let (before, after) = (&old.uri.parts, &new.uri.parts);
+    let keeps_uris = before.len() == after.len() && before.iter().zip(after).all(still_fits);
+    setting(!keeps_uris, "uri", |resource| json!(resource.uri.text));
+    setting(true, "mime_type", |resource| json!(resource.mime_type));
+    setting(old.is_listed, "list", |resource| json!(resource.is_listed));
+    setting(false, "complete", |resource| json!(resource.completed));
+}

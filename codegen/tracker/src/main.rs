@@ -1,0 +1,15 @@
+//! An issue tracker on SQLite. The tutorial walks through it.
+
+mod handlers;
+mod hook;
+mod store;
+
+mod api {
+    specsmith_mcp::include_spec!("tracker");
+}
+
+fn main() -> std::process::ExitCode {
+    specsmith_mcp::App::new(&api::SPEC)
+        .start(async |start| handlers::Tracker::open(start.settings()?))
+        .run()
+}

@@ -1,0 +1,300 @@
+//! The requests that run a handler, or must stay in order with those, and so join the queue.
+
+use serde_json::{Map, Value, json};
+
+use super::message::quoted;
+use super::revision::Era;
+use super::{Connection, Fault, Request, lists, results};
+use crate::arguments::{is_required, nearest, without_null};
+use crate::resources::{MAX_SUBSCRIPTIONS, Message, Prompt, Resource, Role};
+use crate::{Context, OutputKind, Service, Spec, Tool};
+
+const MAX_COMPLETIONS: usize = 100;
+const MAX_URI_BYTES: usize = 8 << 10;
+
+pub struct Job {
+    pub kind: Kind,
+    /// What its handler gets.
+    pub arguments: Value,
+}
+
+pub enum Kind {
+    Call(&'static Tool),
+    Read(&'static Resource, String),
+    Subscribe(&'static Resource, String),
+    Unsubscribe,
+    Get(&'static Prompt),
+    /// The parameter's handler if it has one, and its schema.
+    Complete(Option<&'static Tool>, &'static Value),
+    ListResources,
+}
+
+/// A `result` as JSON text, and its outcome for the log.
+pub type Answer = Result<(String, &'static str), Fault>;
+
+impl Job {
+    /// `None` for a method that is answered at once, or that this spec does not offer.
+    pub fn of(spec: &'static Spec, request: &mut Request, era: Era) -> Result<Option<Self>, Fault> {
+        let (extras, params) = (spec.extras, &mut request.params);
+        let mut take = |key: &str| params.get_mut(key).map(Value::take).unwrap_or_default();
+        let has_resources = !extras.resources.is_empty();
+        let (kind, arguments) = match request.method.as_str() {
+            "tools/call" => {
+                let offered = spec.tools.iter().filter(|tool| tool.mcp);
+                (
+                    Kind::Call(named("tool", &take("name"), offered, |tool| tool.name)?),
+                    take("arguments"),
+                )
+            }
+            "resources/list" if has_resources => (Kind::ListResources, take("cursor")),
+            "resources/read" if has_resources => {
+                let (resource, uri, variables) = find(spec, &take("uri"), era)?;
+                (Kind::Read(resource, uri), variables)
+            }
+            "resources/subscribe" if has_resources && era == Era::Handshake => {
+                let (resource, uri, variables) = find(spec, &take("uri"), era)?;
+                (Kind::Subscribe(resource, uri), variables)
+            }
+            "resources/unsubscribe" if has_resources && era == Era::Handshake => {
+                (Kind::Unsubscribe, take("uri"))
+            }
+            "prompts/get" if !extras.prompts.is_empty() => {
+                let prompt =
+                    named("prompt", &take("name"), extras.prompts.iter(), |prompt| prompt.name)?;
+                (Kind::Get(prompt), without_blanks(take("arguments"), prompt.get))
+            }
+            "completion/complete" if extras.has_content() => completion(spec, params)?,
+            _ => return Ok(None),
+        };
+        Ok(Some(Self { kind, arguments }))
+    }
+
+    /// The handler that may ask the person something.
+    pub fn handler(&self) -> Option<&'static Tool> {
+        match self.kind {
+            Kind::Call(tool) => Some(tool),
+            Kind::Read(resource, _) => Some(resource.read),
+            Kind::Get(prompt) => Some(prompt.get),
+            Kind::Subscribe(..) | Kind::Unsubscribe | Kind::Complete(..) | Kind::ListResources => {
+                None
+            }
+        }
+    }
+
+    /// What the log calls it.
+    pub fn name(&self) -> &'static str {
+        match self.kind {
+            Kind::Subscribe(..) => "resources/subscribe",
+            Kind::Unsubscribe => "resources/unsubscribe",
+            Kind::Complete(..) => "completion/complete",
+            _ => self.handler().map_or("resources/list", |handler| handler.name),
+        }
+    }
+
+    pub async fn run(self, connection: &Connection, era: Era, context: &Context) -> Answer {
+        let (service, arguments) = (&*connection.service, self.arguments);
+        let spec = service.spec();
+        let result = match self.kind {
+            Kind::Call(tool) => {
+                let mut reply = crate::call(service, tool, arguments, context).await;
+                let result = results::call_tool(spec, tool, &mut reply, era);
+                return Ok((result, if reply.is_error { "error" } else { "ok" }));
+            }
+            Kind::Read(resource, uri) => {
+                let text = content(service, resource.read, arguments, context).await;
+                let text = text.map_err(|fault| about_uri(fault, &uri, era))?;
+                let mut contents = json!({"uri": uri, "mimeType": resource.mime_type});
+                match resource.read.output {
+                    OutputKind::Bytes => contents["blob"] = parsed(&text)?,
+                    _ => contents["text"] = text.into(),
+                }
+                results::cacheable(&json!({"contents": [contents]}), spec, era)
+            }
+            Kind::Subscribe(resource, uri) => {
+                let listener = connection.session_listener()?;
+                let usual = may_watch(service, resource, arguments, context).await;
+                if !listener.watch(usual.map_err(|fault| about_uri(fault, &uri, era))?, &uri) {
+                    return Err(too_many_subscriptions());
+                }
+                "{}".to_owned()
+            }
+            Kind::Unsubscribe => {
+                connection.session_listener()?.unwatch(arguments.as_str().unwrap_or_default());
+                "{}".to_owned()
+            }
+            Kind::Get(prompt) => {
+                let text = content(service, prompt.get, arguments, context).await?;
+                let messages = match prompt.get.output {
+                    OutputKind::Text => json!([Message::text(Role::User, text)]),
+                    _ => parsed(&text)?,
+                };
+                let result = json!({"description": prompt.get.description, "messages": messages});
+                results::plain(&result, spec, era)
+            }
+            Kind::Complete(completer, schema) => {
+                let values = match completer {
+                    Some(tool) => parsed(&content(service, tool, arguments, context).await?)?,
+                    None => values_from(schema, arguments["value"].as_str().unwrap_or_default()),
+                };
+                let values = values.as_array().map_or(&[][..], Vec::as_slice);
+                let (total, shown) = (values.len(), values.len().min(MAX_COMPLETIONS));
+                let found =
+                    json!({"values": values[..shown], "total": total, "hasMore": total > shown});
+                results::plain(&json!({"completion": found}), spec, era)
+            }
+            Kind::ListResources => results::cacheable(
+                &lists::resources(service, &arguments, context).await?,
+                spec,
+                era,
+            ),
+        };
+        Ok((result, "ok"))
+    }
+}
+
+/// Runs a handler whose result has no `isError`, so that its failure is a JSON-RPC error.
+pub async fn content(
+    service: &dyn Service,
+    handler: &'static Tool,
+    arguments: Value,
+    context: &Context,
+) -> Result<String, Fault> {
+    let reply = crate::call(service, handler, arguments, context).await;
+    if reply.is_error {
+        let code = if reply.is_fault { Fault::INTERNAL } else { Fault::INVALID_PARAMS };
+        return Err(Fault::new(code, reply.text));
+    }
+    match reply.checked_json.filter(|data| *data != reply.text && reply.text.contains(data)) {
+        Some(data) => {
+            // The hook's notice is left out, so it must not be taken for delivered.
+            drop(context.take_delivery());
+            Ok(data)
+        }
+        None => Ok(reply.text),
+    }
+}
+
+pub fn parsed(text: &str) -> Result<Value, Fault> {
+    text.parse().map_err(|_| {
+        Fault::new(Fault::INTERNAL, "A hook's reply is not the JSON that this request needs.")
+    })
+}
+
+/// The resource that a URI names, with the URI and its variables. An exact one comes first.
+pub fn find(
+    spec: &'static Spec,
+    uri: &Value,
+    era: Era,
+) -> Result<(&'static Resource, String, Value), Fault> {
+    let uri = uri.as_str().filter(|uri| uri.len() <= MAX_URI_BYTES);
+    let uri = uri.ok_or_else(|| invalid("`params.uri` must be a URI of at most 8 KiB."))?;
+    let resources = spec.extras.resources.iter();
+    let exact = resources.clone().filter(|resource| !resource.is_template());
+    let found = exact
+        .chain(resources)
+        .find_map(|resource| Some((resource, uri.to_owned(), resource.uri.variables(uri)?)));
+    found.ok_or_else(|| {
+        let words = format!(
+            "Unknown resource {}. resources/templates/list shows the forms of URI.",
+            quoted(uri)
+        );
+        about_uri(invalid(words), uri, era)
+    })
+}
+
+/// Checks a URI's variables and its permission, and gives the URI as the server writes it.
+pub async fn may_watch(
+    service: &dyn Service,
+    resource: &'static Resource,
+    variables: Value,
+    context: &Context,
+) -> Result<String, Fault> {
+    content(service, &resource.watch, variables, context).await
+}
+
+pub fn too_many_subscriptions() -> Fault {
+    invalid(format!("A client may subscribe to {MAX_SUBSCRIPTIONS} resources. Drop some first."))
+}
+
+/// The revisions with a handshake have a code of their own for a resource that cannot be had.
+fn about_uri(mut fault: Fault, uri: &str, era: Era) -> Fault {
+    if fault.code == Fault::INVALID_PARAMS && era == Era::Handshake {
+        fault.code = Fault::UNKNOWN_RESOURCE;
+    }
+    fault.with_data(json!({"uri": uri}))
+}
+
+pub fn invalid(words: impl Into<String>) -> Fault {
+    Fault::new(Fault::INVALID_PARAMS, words)
+}
+
+fn named<T>(
+    noun: &str,
+    name: &Value,
+    offered: impl Iterator<Item = &'static T> + Clone,
+    name_of: fn(&T) -> &'static str,
+) -> Result<&'static T, Fault> {
+    let name =
+        name.as_str().ok_or_else(|| invalid(format!("`params.name` must name a {noun}.")))?;
+    offered.clone().find(|one| name_of(one) == name).ok_or_else(|| {
+        invalid(match nearest(name, offered.map(name_of)) {
+            Some(meant) => format!("Unknown {noun} {}. Did you mean {meant}?", quoted(name)),
+            None => format!("Unknown {noun} {}. {noun}s/list names them all.", quoted(name)),
+        })
+    })
+}
+
+/// A client's form sends an optional argument that was left blank as an empty text.
+fn without_blanks(mut arguments: Value, prompt: &Tool) -> Value {
+    if let Some(given) = arguments.as_object_mut() {
+        given.retain(|name, value| *value != "" || is_required(prompt.schema_json(), name));
+    }
+    arguments
+}
+
+fn completion(spec: &'static Spec, params: &Value) -> Result<(Kind, Value), Fault> {
+    let (extras, target) = (spec.extras, &params["ref"]);
+    let (handler, completers) = match target["type"].as_str() {
+        Some("ref/prompt") => {
+            let prompt =
+                named("prompt", &target["name"], extras.prompts.iter(), |prompt| prompt.name)?;
+            (prompt.get, prompt.completers)
+        }
+        _ => {
+            let resource =
+                extras.resources.iter().find(|resource| target["uri"] == resource.uri.text);
+            let resource = resource.ok_or_else(|| {
+                invalid("`params.ref` must name a prompt, or a resource's template.")
+            })?;
+            (resource.read, resource.completers)
+        }
+    };
+    let name = params["argument"]["name"].as_str().unwrap_or_default();
+    let schema = handler.schema_json()["properties"].get(name);
+    let schema =
+        schema.ok_or_else(|| invalid(format!("{} is not one of its arguments.", quoted(name))))?;
+    let completer =
+        completers.iter().find(|(parameter, _)| *parameter == name).map(|(_, tool)| tool);
+    let others = params["context"]["arguments"].as_object().into_iter().flatten();
+    let others: Map<_, _> = others
+        .filter(|(_, value)| value.is_string())
+        .map(|(name, value)| (name.clone(), value.clone()))
+        .collect();
+    let value = params["argument"]["value"].as_str().unwrap_or_default();
+    Ok((Kind::Complete(completer, schema), json!({"value": value, "arguments": others})))
+}
+
+/// The values of an enum or a boolean that start with what was typed.
+fn values_from(schema: &Value, typed: &str) -> Value {
+    let schema = without_null(schema);
+    let switch = [json!(true), json!(false)];
+    let values = match schema["enum"].as_array() {
+        Some(values) => &values[..],
+        None if schema["type"] == "boolean" => &switch,
+        None => &[],
+    };
+    let texts =
+        values.iter().map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned));
+    let typed = typed.to_lowercase();
+    texts.filter(|text| text.to_lowercase().starts_with(&typed)).collect()
+}

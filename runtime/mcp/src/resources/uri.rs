@@ -1,0 +1,71 @@
+//! From a URI to a resource's variables, and back.
+
+use std::sync::OnceLock;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use regex::Regex;
+use serde_json::{Map, Value};
+
+/// What must be escaped in a part of a URI.
+pub(crate) const RESERVED: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+const RESERVED_IN_PATH: &AsciiSet = &RESERVED.remove(b'/');
+
+#[derive(Debug)]
+pub struct UriTemplate {
+    /// As the spec writes it.
+    pub text: &'static str,
+    pub parts: &'static [UriPart],
+    /// The variables of its query.
+    pub query: &'static [&'static str],
+    /// Has a group for each variable among the parts, and then one for the query.
+    pub pattern: &'static str,
+    pub compiled: OnceLock<Regex>,
+}
+
+#[derive(Debug)]
+pub enum UriPart {
+    Text(&'static str),
+    Segment(&'static str),
+    Path(&'static str),
+}
+
+impl UriTemplate {
+    /// The variables of `uri`, as texts, if it fits.
+    pub(crate) fn variables(&self, uri: &str) -> Option<Value> {
+        let compile = || Regex::new(self.pattern).expect("the generator writes patterns");
+        let captures = self.compiled.get_or_init(compile).captures(uri)?;
+        let mut groups = captures.iter().skip(1).flatten().map(|group| group.as_str());
+        let decoded = |text| Some(percent_decode_str(text).decode_utf8().ok()?.into_owned());
+        let mut variables = Map::new();
+        for part in self.parts {
+            if let UriPart::Segment(name) | UriPart::Path(name) = part {
+                variables.insert((*name).to_owned(), decoded(groups.next()?)?.into());
+            }
+        }
+        for pair in groups.flat_map(|query| query.split('&')).filter(|pair| !pair.is_empty()) {
+            let (name, value) = pair.split_once('=').unwrap_or((pair, ""));
+            // A name that comes twice would leave it open which value is meant.
+            variables.insert(decoded(name)?, decoded(value)?.into()).is_none().then_some(())?;
+        }
+        Some(variables.into())
+    }
+
+    pub(crate) fn expand(&self, variables: &Value) -> String {
+        let encoded = |name: &str, reserved| {
+            let value = &variables[name];
+            let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+            utf8_percent_encode(&text, reserved).to_string()
+        };
+        let parts = self.parts.iter().map(|part| match part {
+            UriPart::Text(text) => (*text).to_owned(),
+            UriPart::Segment(name) => encoded(name, RESERVED),
+            UriPart::Path(name) => encoded(name, RESERVED_IN_PATH),
+        });
+        let given = self.query.iter().filter(|name| !variables[**name].is_null());
+        let query = given.enumerate().map(|(index, name)| {
+            format!("{}{name}={}", if index == 0 { '?' } else { '&' }, encoded(name, RESERVED))
+        });
+        parts.chain(query).collect()
+    }
+}

@@ -1,0 +1,126 @@
+//! Secret settings, and keeping their values out of all that the server writes.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::io::{self, Write};
+use std::sync::OnceLock;
+
+use parking_lot::RwLock;
+use percent_encoding::utf8_percent_encode;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::resources::RESERVED;
+
+const MASK: &str = "[secret]";
+/// A shorter value turns up in ordinary text, which masking would garble.
+const MIN_MASKED_BYTES: usize = 6;
+
+/// Each way in which a secret may be written, longest first.
+static SPELLINGS: RwLock<Vec<String>> = RwLock::new(Vec::new());
+
+/// The value of a `secret` setting. `Debug` and serde show it as `[secret]`, and so do replies,
+/// errors and the log, if its text gets into one.
+///
+/// ```
+/// let key = specsmith_mcp::Secret::new("not-a-real-key");
+/// assert_eq!(format!("{key:?}"), "[secret]");
+/// assert_eq!(key.expose(), "not-a-real-key");
+/// ```
+#[derive(Clone, PartialEq, Eq)]
+pub struct Secret(String);
+
+impl Secret {
+    /// Also masks this value from now on, for the whole process. Use it for keys that live as
+    /// long as the server does.
+    pub fn new(value: impl Into<String>) -> Self {
+        let value = value.into();
+        remember(&value);
+        Self(value)
+    }
+
+    /// The value, to send to the service that it is for.
+    pub fn expose(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(MASK)
+    }
+}
+
+impl Serialize for Secret {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(MASK)
+    }
+}
+
+impl<'de> Deserialize<'de> for Secret {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer).map(Self::new)
+    }
+}
+
+pub(crate) fn remember(value: &str) {
+    // A key that was read from a file often ends in a newline, which its user then trims.
+    let value = value.trim();
+    if value.len() < MIN_MASKED_BYTES {
+        return;
+    }
+    let unquoted = |quoted: String| quoted[1..quoted.len() - 1].to_owned();
+    let in_json = |text: &str| unquoted(serde_json::Value::from(text).to_string());
+    let mut spellings = SPELLINGS.write();
+    spellings.extend([
+        value.to_owned(),
+        unquoted(format!("{value:?}")),
+        in_json(value),
+        // A prompt's message can hold a resource's JSON as a text.
+        in_json(&in_json(value)),
+        utf8_percent_encode(value, RESERVED).to_string(),
+    ]);
+    spellings.sort_by(|left, right| (right.len(), right).cmp(&(left.len(), left)));
+    spellings.dedup();
+    drop(spellings);
+    mask_panics();
+}
+
+/// `text` with each secret replaced.
+pub(crate) fn masked(text: &str) -> Cow<'_, str> {
+    SPELLINGS.read().iter().fold(Cow::Borrowed(text), |text, secret| match text.contains(secret) {
+        true => text.replace(secret, MASK).into(),
+        false => text,
+    })
+}
+
+pub(crate) fn mask(text: &mut String) {
+    if let Cow::Owned(changed) = masked(text) {
+        *text = changed;
+    }
+}
+
+/// A panic's message goes straight to stderr, and an `unwrap` puts a whole error in it.
+fn mask_panics() {
+    static INSTALLED: OnceLock<()> = OnceLock::new();
+    INSTALLED.get_or_init(|| {
+        let usual = std::panic::take_hook();
+        std::panic::set_hook(Box::new(move |panic| match masked(&panic.to_string()) {
+            Cow::Borrowed(_) => usual(panic),
+            Cow::Owned(words) => drop(writeln!(io::stderr(), "{words}")),
+        }));
+    });
+}
+
+/// Standard error, without secrets. The logger writes each event whole, so none is split.
+pub(crate) struct MaskedStderr;
+
+impl Write for MaskedStderr {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        io::stderr().write_all(masked(&String::from_utf8_lossy(bytes)).as_bytes())?;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        io::stderr().flush()
+    }
+}
