@@ -10,6 +10,7 @@ mod latency;
 mod output;
 mod tmux;
 mod window;
+mod worktrees;
 
 use crate::Job;
 
@@ -24,4 +25,7 @@ pub const JOBS: &[Job] = &[
     ("search", calls::with_more_scrollback),
     ("viewers", floods::with_more_viewers),
     ("agents", latency::with_more_agents),
+    ("projects", worktrees::among_projects),
+    ("worktrees", worktrees::listing),
+    ("pages", worktrees::pages),
 ];
