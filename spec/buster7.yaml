@@ -23,7 +23,8 @@ error_codes:
   invalid_pattern: A regular expression or a glob does not compile.
   invalid_key: A key's name is not known.
   input_refused: The program could not take all of the input, so Enter was not pressed.
-  person_typing: A person was typing in the session until the timeout, so nothing was sent.
+  person_typing: A person had the session until the timeout, so nothing was sent.
+  session_busy: The shell did not come to its prompt before the timeout, so nothing was sent.
   terminal_failed: The system could not start or change a terminal.
   project_not_found: No project has that id, name or path.
   workspace_not_found: No workspace has that id, path or branch, or several have that branch.
@@ -46,7 +47,7 @@ error_codes:
 
 types:
   SessionState:
-    description: idle at a prompt, running a program, waiting for a person, or exited.
+    description: idle at a prompt, running a program, waiting for input, or exited.
     type: string
     enum: [idle, running, waiting, exited]
   Session:
@@ -70,7 +71,7 @@ types:
     fields:
       idle: {type: integer, minimum: 0, required: true, description: At a prompt.}
       running: {type: integer, minimum: 0, required: true, description: Running a program.}
-      waiting: {type: integer, minimum: 0, required: true, description: Waiting for a person.}
+      waiting: {type: integer, minimum: 0, required: true, description: Waiting for input.}
       exited: {type: integer, minimum: 0, required: true, description: "Ended, and still readable."}
   ServerSource:
     description: Where the address of the server came from.
@@ -83,7 +84,7 @@ types:
   InputStatus:
     description: >-
       done: the command or the agent's turn ended. matched: until matched. running: the command
-      goes on. waiting: it needs a password, an approval or the rest of an incomplete command.
+      goes on. waiting: it has stopped for input, or the shell needs the rest of a command.
       exited: the session's program ended.
     type: string
     enum: [done, matched, running, waiting, exited]
@@ -244,17 +245,18 @@ tools:
 
   send_input:
     description: >-
-      Type into a session, wait, and return the output. At a bash or zsh prompt that is just this
-      command's output and exit_code; for a full-screen program it is the screen. status is done,
-      matched, running (the command goes on, also after a timeout), waiting (for a password, an
-      approval or the rest of a command) or exited. For a slow command use wait=done; for a server
-      use until. With no text or keys, waits on the current command. Long output keeps its head
-      and tail; read_screen has the rest.
+      Run a command or type into a program, wait, and return the output. At a bash, zsh or fish
+      prompt that is just this command's output and exit_code; for a full-screen program it is the
+      screen. Text goes to a program that is reading (see typed_into), or else waits for the
+      prompt. status is done, matched, running (the command goes on, also after a timeout), waiting
+      (for input or the rest of a command) or exited. For a slow command use wait=done; for a server
+      use until. With no text or keys, waits on the current command and gives its new output. Long
+      output keeps its head and tail; read_screen has the rest.
     group: Terminal
     effect: destructive
     cli: send
     uses: [session]
-    errors: [session_not_found, session_exited, invalid_key, invalid_pattern, input_refused, person_typing]
+    errors: [session_not_found, session_exited, invalid_key, invalid_pattern, input_refused, person_typing, session_busy, terminal_failed]
     input:
       text: {type: string, positional: true, maxLength: 1048576, description: "Literal text, which may span lines."}
       keys: {type: array, items: {type: string}, maxItems: 256, description: "Pressed after text: C-c, M-x, Escape, Enter, Tab, Up, PageDown, F1 or a character."}
@@ -264,6 +266,8 @@ tools:
       until: {type: string, minLength: 1, maxLength: 4096, description: "Regex that replaces wait: return when the output (never the echo) matches or the command ends."}
       quiet: {type: duration, description: "The pause that settles. Default 300ms, or 3s of a spinner."}
       timeout: {type: duration, default: 30s, description: "Longest wait, at most 50s over MCP."}
+      from_line: {type: integer, minimum: 1, description: "Give the command's output from this line, even if earlier replies showed it."}
+      max_bytes: {type: integer, minimum: 500, description: "Most output to return. Default and most: 31000."}
     output:
       type: object
       fields:
@@ -275,6 +279,7 @@ tools:
         last_line: {type: integer, minimum: 0, required: true, nullable: true, description: The number of its last line.}
         omitted_lines: {type: integer, minimum: 0, required: true, description: How many lines between them were left out.}
         foreground: {type: string, required: true, nullable: true, description: The program that has the keyboard.}
+        typed_into: {type: string, description: "The program that got the input, if it did not run as a command."}
     examples:
       - {session: build, text: git status --short}
       - {session: build, text: cargo test, wait: done, timeout: 45s}

@@ -120,3 +120,17 @@ boardTest("signing out without the daemon forgets the token, says what remains, 
   await until(async () => (await page.getByRole("dialog").count()) === 0);
   await shot("signed-out");
 });
+
+boardTest("a program is the person's until they hand it back", async ({ page, agent, press, row, open }) => {
+  await open({ name: "editor" });
+  await page.keyboard.type("read -rp $((6*7)): line\n");
+  await row("42:").waitFor();
+  await page.keyboard.type("half a sentence");
+  await page.getByText("Yours", { exact: true }).waitFor();
+  const held = agent.call("send_input", { session: "editor", text: "echo got $line", wait: "done", timeout: "50s" });
+  await page.getByText("An agent waits for you").first().waitFor();
+  await press("Hand back");
+  await page.getByRole("button", { name: "Hand back" }).waitFor({ state: "detached" });
+  await page.keyboard.press("Enter");
+  assert.equal((await held).output, "got half a sentence");
+});

@@ -45,7 +45,7 @@ fn a_line_longer_than_a_reply_can_be_read_in_parts() {
     let reply =
         shell.send(json!({"text": r#"printf '"%.0s' {1..20000}; echo end"#, "wait": "done"}));
     let output = reply["output"].as_str().unwrap();
-    assert!(output.contains("[12002 characters omitted; read_screen with from_line=2 offset=4000"));
+    assert!(output.contains("[12252 characters omitted; read_screen with from_line=2 offset=3875"));
     assert!(output.ends_with("\"end"));
 
     let first = shell.read(json!({"from_line": 2, "lines": 1}));
@@ -97,7 +97,7 @@ fn a_large_screen_and_a_long_list_are_cut() {
     }
     client.call("send_input", json!({"session": "term-1", "wait": "done"})).ok();
     let screen = client.call("read_screen", json!({"session": "term-1"})).ok();
-    assert!(screen.text().starts_with("[cut at 32 KB") && screen.text().len() <= REPLY_LIMIT);
+    assert!(screen.text().starts_with("[cut to fit") && screen.text().len() <= REPLY_LIMIT);
 
     let page = client.call("list_sessions", json!({})).ok();
     assert!(page.text().len() <= REPLY_LIMIT);

@@ -90,19 +90,41 @@ fn a_key_that_a_program_took_leaves_no_draft() {
     person.send("read -rsn1 -p $((8 * 8))\r");
     person.wait_for_text("64");
     person.send("y");
-    person.wait_for_text("64$");
+    person.wait_for_text("64\n$");
     shell.check("echo $REPLY", 0, "y");
 }
 
 #[test]
-fn in_a_full_screen_program_a_pause_is_enough() {
+fn a_program_is_the_persons_until_they_hand_it_back() {
     let shell = Shell::bash();
     shell.reach(r"printf '\e[?1049hfull\n'; read -r; echo $REPLY >got", "full");
     let person = attach(&shell, "full");
     person.send("abc");
-    person.wait_for_text("abc");
+    person.wait_for_text("you have it");
+    let held = shell.call("send_input", json!({"text": "intruder", "timeout": "3500ms"}));
+    assert!(refusal(held, "person_typing").contains("taken over"));
+
+    person.send("\x1c");
+    wait_until("the bar to change", || !person.screen().contains("you have it"));
     shell.send(json!({"text": "def", "wait": "done"}));
     assert_eq!(shell.file("got"), "abcdef\n");
+}
+
+#[test]
+fn a_held_command_never_answers_the_persons_question() {
+    let shell = Shell::bash();
+    let person = attach(&shell, "$");
+    person.send("read -rsp $((6 * 7)): secret");
+    person.wait_for_text("secret");
+    let held = json!({"session": "t", "text": "echo is $secret", "timeout": "50s"});
+    let held = shell.client.start("send_input", held);
+    person.wait_for_text("1 input waits");
+    person.send("\r");
+    person.wait_for_text("42:");
+    person.send("\x1c");
+    wait_until("the question to stand", || shell.described()["state"] == "waiting");
+    person.send("hidden\r");
+    assert_eq!(held.wait().ok().json()["output"], "is hidden");
 }
 
 #[test]

@@ -5,17 +5,17 @@ use specsmith_testing::{json, wait_until};
 use crate::shell::Shell;
 
 /// A command that goes on once the test has made the file `go`.
-const GATE: &str = "until [ -e go ]; do sleep 0.02; done";
+pub const GATE: &str = "until [ -e go ]; do sleep 0.02; done";
 
 #[test]
 fn a_call_without_input_waits_on_the_current_command() {
     let shell = Shell::bash();
     shell.expect(json!({}), "done", None, "");
     shell.reach(&format!("echo one; {GATE}; echo two; (exit 4)"), "one");
-    shell.expect(json!({"wait": "done", "timeout": "50ms"}), "running", None, "one");
+    shell.expect(json!({"wait": "done", "timeout": "50ms"}), "running", None, "");
     assert_eq!(shell.described()["state"], "running");
     shell.b7.home().write("go", "");
-    shell.expect(json!({"wait": "done"}), "done", Some(4), "one\ntwo");
+    shell.expect(json!({"wait": "done"}), "done", Some(4), "two");
     shell.expect(json!({}), "done", Some(4), "one\ntwo");
 }
 
@@ -86,19 +86,78 @@ fn a_coding_agents_turn_ends_a_wait() {
         assert!(reply["output"].as_str().unwrap().ends_with(shown), "{reply}");
         assert_eq!(shell.described()["state"], state);
     };
-    turn("bash agent", "done", "idle", "agent");
+    turn("bash agent", "done", "idle", "");
     turn("fix it", "waiting", "waiting", "Allow?");
     turn("yes", "done", "idle", "Finished");
 }
 
 #[test]
-fn a_command_typed_ahead_gets_its_own_result() {
+fn each_wait_gives_and_matches_only_what_is_new() {
     let shell = Shell::bash();
-    shell.reach(&format!("echo first; {GATE}"), "first");
-    shell.send(json!({"text": "echo second; (exit 2)", "wait": "none"}));
+    let build =
+        format!("echo step 1; echo PASS; {GATE}; printf '\\e[AFAIL\\nstep 2\\n'; sleep 999");
+    let first = shell.send(json!({"text": build, "until": "PASS"}));
+    assert_eq!(first["output"], "step 1\nPASS");
+    shell.expect(json!({"until": "step", "timeout": "100ms"}), "running", None, "");
     shell.b7.home().write("go", "");
-    shell.call("search_screen", json!({"pattern": "^second$", "regex": true, "timeout": "50s"}));
-    shell.expect(json!({"wait": "done"}), "done", Some(2), "second");
+    shell.expect(json!({"until": "step"}), "matched", None, "FAIL\nstep 2");
+    let again = json!({"from_line": first["first_line"], "wait": "none"});
+    shell.expect(again, "running", None, "step 1\nFAIL\nstep 2");
+}
+
+#[test]
+fn input_brings_the_output_that_no_reply_has_shown() {
+    let shell = Shell::bash();
+    shell.reach(&format!("echo early; {GATE}; echo late; read -rp 'Name? ' x; echo $x"), "early");
+    shell.b7.home().write("go", "");
+    wait_until("the question", || shell.described()["state"] == "waiting");
+    shell.check("Ada", 0, "late\nAda");
+}
+
+#[test]
+fn max_bytes_cuts_the_middle_and_says_so() {
+    let shell = Shell::bash();
+    let reply = shell.send(json!({"text": "seq 1000", "wait": "done", "max_bytes": 500}));
+    let output = reply["output"].as_str().unwrap();
+    assert!(output.len() < 600 && output.starts_with("1\n") && output.ends_with("\n1000"));
+    assert_eq!(reply["omitted_lines"], 1000 - (output.lines().count() - 1));
+}
+
+#[test]
+fn a_program_that_has_stopped_for_input_ends_a_wait() {
+    let shell = Shell::bash();
+    for (command, shown) in [
+        ("read -rp 'Overwrite? [y/N] '", "Overwrite? [y/N]"),
+        ("head -n 1 >/dev/null", ""),
+        ("read -erp '(debug) '", "(debug)"),
+    ] {
+        shell.expect(json!({"text": command, "until": "never"}), "waiting", None, shown);
+        assert_eq!(shell.described()["state"], "waiting");
+        shell.check("y", 0, "");
+    }
+}
+
+#[test]
+fn a_server_that_watches_its_keyboard_does_not() {
+    let shell = Shell::bash();
+    let server = "bash -c 'sleep 999 & echo listening; read -r key; echo $key; kill $!'";
+    shell.reach(server, "listening");
+    shell.expect(json!({"wait": "done", "timeout": "2s"}), "running", None, "");
+    let reply = shell.send(json!({"text": "quit", "wait": "done"}));
+    assert_eq!((&reply["typed_into"], &reply["output"]), (&json!("bash"), &json!("quit")));
+}
+
+#[test]
+fn the_command_line_can_exit_with_the_commands_code() {
+    let shell = Shell::bash();
+    let code = |more: &[&str]| {
+        shell.b7.run(&[&["send", "t", "--exit-status"], more].concat()).code.unwrap()
+    };
+    assert_eq!(code(&["sleep 0.5; (exit 7)"]), 7);
+    assert_eq!(code(&["true"]), 0);
+    assert_eq!(code(&["# nothing"]), 125);
+    assert_eq!(code(&["sleep 999", "--timeout", "100ms"]), 124);
+    assert_eq!(code(&["true", "--timeout", "100ms"]), 125);
 }
 
 #[test]

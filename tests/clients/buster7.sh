@@ -18,6 +18,8 @@ codex_passes_variables() {
 
 program=$(command -v b7)
 check "The Python SDK works in a terminal" timeout 300 python "$CLIENTS/buster7.py"
+check "Claude Code edits, tests and debugs; agents' long answers are whole" \
+  timeout 600 python "$CLIENTS/buster7_agents.py"
 
 echo "$secret" >secret.txt
 b7 new reader >/dev/null

@@ -72,13 +72,17 @@ class ScriptedModel(ThreadingHTTPServer):
             reply.released.set()
         return reply
 
+    def after(self, earlier: Reply, call: ToolCall) -> Reply:
+        """Scripts the answer to the request that brings the result of an earlier reply's call."""
+        return self.on(earlier.id, call)
+
     def result_of(self, reply: Reply) -> str | None:
         """What the agent reported for the reply's tool call, once it has."""
         return next((r.results[reply.id] for r in self.requests if reply.id in r.results), None)
 
     def answer(self, request: Request) -> Reply:
         self.requests.append(request)
-        for text in request.texts:
+        for text in [*request.texts, *request.results]:
             if scripted := self._script.pop(text.strip(), None):
                 return scripted
         return _unscripted()

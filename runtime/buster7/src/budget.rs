@@ -20,6 +20,11 @@ impl Budget {
         self.0
     }
 
+    /// No more than a caller has asked for.
+    pub fn at_most(self, bytes: Option<u64>) -> Self {
+        Self(bytes.map_or(self.0, |bytes| bytes.min(self.0 as u64) as usize))
+    }
+
     /// Takes the room for one item of a list, if there is enough.
     pub fn admits(&mut self, item: &impl Serialize) -> bool {
         let cost = serde_json::to_vec(item).map_or(usize::MAX, |json| json.len() + 1);

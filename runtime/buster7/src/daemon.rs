@@ -16,7 +16,7 @@ use crate::store::Store;
 use crate::waits::Waits;
 use crate::workspaces::{self, worktree};
 use crate::{
-    Revisions, Session, Sessions, chat, files, launch, names, projects, read, search, send,
+    Revisions, Session, Sessions, chat, files, launch, names, projects, read, search, send, shell,
 };
 
 /// Where a daemon keeps its files and can be reached.
@@ -46,6 +46,7 @@ impl Daemon {
         settings.home = std::path::absolute(&settings.home)?;
         specsmith_git::withhold_variable("B7_TOKEN");
         workspaces::kept::expire(&settings.home);
+        shell::remove_leftovers(&settings.home);
         Ok(Self {
             store: Arc::new(Store::new(&settings.home)),
             listings: Arc::default(),

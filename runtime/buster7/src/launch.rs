@@ -17,11 +17,12 @@ pub struct Plan {
     pub workspace: Option<String>,
     pub program: Program,
     pub launch: Launch,
+    pub link: shell::Link,
 }
 
 /// What a session was started with.
 pub enum Program {
-    Shell { path: String, has_marks: bool },
+    Shell(String),
     Command(String),
 }
 
@@ -59,35 +60,31 @@ pub fn plan(
     env.extend(input.env.unwrap_or_default());
 
     let user_shell = env.get("SHELL").filter(|path| !path.is_empty());
-    let nonce = names::random_hex::<8>()?;
     let mut launch = Launch {
         program: user_shell.map_or(shell::fallback(), String::as_str).to_owned(),
         args: Vec::new(),
         cwd,
         env,
         size: size(input.cols, input.rows),
-        mark_nonce: Some(nonce.clone()),
+        mark_nonce: None,
         secret_variables: Vec::new(),
         theme: Default::default(),
     };
     let program = match input.command {
         Some(command) => {
-            launch.args = vec!["-c".into(), "--".into(), inline_command(&command)];
+            launch.args = shell::command_arguments(&inline_command(&command));
             Program::Command(command)
         }
-        None => {
-            let scripts = home.join("shell");
-            let has_marks = shell::add_marks(&mut launch, &nonce, &scripts).map_err(|error| {
-                ErrorCode::TerminalFailed.error(format!(
-                    "Cannot write the shell's start-up script in {}: {error}. Make that folder \
-                     writable, or free some space.",
-                    scripts.display()
-                ))
-            })?;
-            Program::Shell { path: launch.program.clone(), has_marks }
-        }
+        None => Program::Shell(launch.program.clone()),
     };
-    Ok(Plan { id, name: input.name, workspace, program, launch })
+    let link = shell::prepare(&mut launch, home).map_err(|error| {
+        ErrorCode::TerminalFailed.error(format!(
+            "Cannot write the session's files in {}: {error}. Make that folder writable, or free \
+             some space.",
+            home.display()
+        ))
+    })?;
+    Ok(Plan { id, name: input.name, workspace, program, launch, link })
 }
 
 /// The spec's bounds keep both numbers within a `u16`.

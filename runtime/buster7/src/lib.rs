@@ -7,6 +7,7 @@ mod budget;
 mod chat;
 mod daemon;
 mod files;
+mod front;
 mod launch;
 mod names;
 mod origin;
@@ -31,6 +32,7 @@ pub mod api {
 }
 
 pub use daemon::{Daemon, Settings};
+pub use front::has_coding_agent;
 pub use revisions::Revisions;
 pub use session::Session;
 pub use sessions::Sessions;

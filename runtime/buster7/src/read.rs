@@ -30,7 +30,7 @@ pub fn read_screen(terminal: &Terminal, input: &ReadScreenInput) -> Result<Strin
 pub fn fit_screen(screen: String, budget: Budget) -> String {
     match budget::tail(&screen, budget.left()) {
         end if end.len() < screen.len() => format!(
-            "[cut at 32 KB: the top of the screen is left out; read_screen with lines or \
+            "[cut to fit: the top of the screen is left out; read_screen with lines or \
              from_line reaches it]\n{end}"
         ),
         _ => screen,

@@ -5,17 +5,20 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use specsmith_mcp::{Context, Error, Result};
-use specsmith_terminal::{self as terminal, AgentState, ShellPhase, Size, State, Terminal};
+use specsmith_terminal::{
+    self as terminal, AgentState, Foreground, ShellPhase, Size, State, Terminal,
+};
 
 use crate::api::{self, ErrorCode, SessionState};
+use crate::front::{Probe, QUIET};
 use crate::launch::{Plan, Program};
+use crate::person::Keyboard;
+use crate::shell::{Hooks, Kind, Link};
 use crate::watcher::Watcher;
 use crate::{budget, send};
 
 /// The longest wait for a new session's first screen.
 const START_UP: Duration = Duration::from_secs(5);
-/// An rc file that stays silent this long after printing may be asking a question.
-const RC_FILE_PAUSE: Duration = Duration::from_secs(1);
 /// How much of a command or a folder a description shows.
 const SHOWN_BYTES: usize = 2000;
 
@@ -28,14 +31,16 @@ pub struct Session {
     first_folder: PathBuf,
     created_at: Timestamp,
     terminal: Terminal,
+    link: Link,
+    started: Instant,
     pub(crate) senders: send::Senders,
-    pub(crate) person: terminal::Person,
+    pub(crate) keyboard: Keyboard,
 }
 
 impl Session {
     /// Blocks while the program starts.
     pub(crate) fn start(plan: Plan, name: String) -> Result<Self> {
-        let Plan { id, workspace, program, launch, .. } = plan;
+        let Plan { id, workspace, program, launch, link, .. } = plan;
         let first_folder = launch.cwd.clone();
         let terminal = Terminal::spawn(launch).map_err(|error| {
             ErrorCode::TerminalFailed.error(format!(
@@ -44,18 +49,24 @@ impl Session {
                 budget::abridged(&error.to_string(), SHOWN_BYTES)
             ))
         })?;
-        let (created_at, senders) = (Timestamp::now(), send::Senders::default());
-        let person = terminal::Person::default();
+        // A shell that its rc files replace with another is no longer this one.
+        let is_ours =
+            |shell: &Foreground| link.kind.is_some() && Kind::of(&shell.name) == link.kind;
+        if let Some(shell) = terminal.foreground().filter(is_ours) {
+            link.note(shell, Hooks::Working);
+        }
         Ok(Self {
             id,
             workspace,
             name,
             program,
             first_folder,
-            created_at,
+            created_at: Timestamp::now(),
             terminal,
-            senders,
-            person,
+            link,
+            started: Instant::now(),
+            senders: send::Senders::default(),
+            keyboard: Keyboard::default(),
         })
     }
 
@@ -86,18 +97,17 @@ impl Session {
             (Some(AgentState::Blocked), _) => SessionState::Waiting,
             (Some(AgentState::Idle | AgentState::Done), _) => SessionState::Idle,
             (None, ShellPhase::Ready) if state.continuing => SessionState::Waiting,
-            (None, ShellPhase::Finished | ShellPhase::Prompting | ShellPhase::Ready) => {
-                SessionState::Idle
-            }
-            _ if self.asks_for_password(&state) => SessionState::Waiting,
-            _ if self.is_unmarked_shell_in_front() => SessionState::Idle,
+            (None, ShellPhase::Ready) => SessionState::Idle,
+            _ if self.probe().is_at_unmarked_prompt(&state) => SessionState::Idle,
+            _ if self.has_stopped(&state) => SessionState::Waiting,
+            (None, ShellPhase::Finished | ShellPhase::Prompting) => SessionState::Idle,
             _ => SessionState::Running,
         }
     }
 
     pub fn describe(&self) -> api::Session {
         let size = self.terminal.size();
-        let (Program::Shell { path: command, .. } | Program::Command(command)) = &self.program;
+        let (Program::Shell(command) | Program::Command(command)) = &self.program;
         let cwd = self.terminal.cwd().unwrap_or_else(|| self.first_folder.clone());
         api::Session {
             id: self.id.clone(),
@@ -128,39 +138,31 @@ impl Session {
         self.terminal.foreground().filter(|_| is_alive).map(|program| program.name)
     }
 
-    /// Echo is off while a line is read, and a question has been standing before the cursor.
-    pub(crate) fn asks_for_password(&self, state: &State) -> bool {
-        state.cursor.column > 0
-            && state.last_output.is_some_and(|last| last.elapsed() >= send::QUIET)
-            && self.terminal.tty_mode().is_some_and(|mode| mode.asks_for_password())
+    pub(crate) fn probe(&self) -> Probe<'_> {
+        let is_shell = matches!(self.program, Program::Shell(_));
+        Probe { terminal: &self.terminal, link: &self.link, is_shell }
     }
 
-    /// The only sign that a shell such as dash or fish runs no command.
-    pub(crate) fn is_unmarked_shell_in_front(&self) -> bool {
-        matches!(self.program, Program::Shell { has_marks: false, .. })
-            && self.terminal.foreground().is_some_and(|front| front.pid == self.terminal.pid())
+    fn has_stopped(&self, state: &State) -> bool {
+        self.probe().has_stopped(state, state.last_output.unwrap_or(self.started))
     }
 
-    /// Waits for the first prompt or, from any other program, a pause in its output.
+    /// Waits for a shell's first prompt or question, or for a pause in another program's output.
     pub(crate) async fn first_screen_drawn(&self, context: &Context) {
-        let started = Instant::now();
-        let mut watcher = Watcher::new(&self.terminal, context, started + START_UP);
+        let mut watcher = Watcher::new(&self.terminal, context, self.started + START_UP);
         loop {
-            let state = self.terminal.state();
-            let settled = match self.program {
-                Program::Shell { has_marks: true, .. } => {
-                    state.last_output.map(|last| last + RC_FILE_PAUSE)
+            let (state, now) = (self.terminal.state(), Instant::now());
+            let paused = state.last_output.unwrap_or(self.started) + QUIET;
+            let is_drawn = match self.program {
+                _ if state.prompts > 0 || state.exit.is_some() => true,
+                Program::Shell(_) => {
+                    let is_at_prompt = || self.probe().is_at_unmarked_prompt(&state);
+                    paused <= now && (is_at_prompt() || self.has_stopped(&state))
                 }
-                Program::Shell { .. } => state.last_output.map(|last| last + send::QUIET),
-                Program::Command(_) => {
-                    let paused = state.last_output.unwrap_or(started) + send::QUIET;
-                    Some(paused.min(started + send::SPINNER))
-                }
+                Program::Command(_) => paused.min(self.started + send::SPINNER) <= now,
             };
-            let is_drawn = state.prompts > 0
-                || state.exit.is_some()
-                || settled.is_some_and(|time| time <= Instant::now());
-            if is_drawn || !watcher.next(settled).await {
+            let look_again = if paused > now { paused } else { now + QUIET };
+            if is_drawn || !watcher.next(Some(look_again)).await {
                 return;
             }
         }

@@ -33,6 +33,10 @@ impl<'a> Watcher<'a> {
         Self { terminal, changes: terminal.changes(), context, deadline }
     }
 
+    pub fn has_time(&self) -> bool {
+        Instant::now() < self.deadline && !self.context.is_cancelled()
+    }
+
     /// Sleeps until the terminal changes or `alarm` rings. False once the wait is over.
     pub async fn next(&mut self, alarm: Option<Instant>) -> bool {
         if Instant::now() >= self.deadline {
@@ -47,13 +51,13 @@ impl<'a> Watcher<'a> {
         }
     }
 
-    /// Waits until `condition` holds or the program exits, but not past `limit`.
-    pub async fn until(&mut self, limit: Instant, condition: impl Fn(&State) -> bool) {
+    /// Waits until `condition` holds or the program exits, but not past `limit`. Gives the last state.
+    pub async fn until(&mut self, limit: Instant, condition: impl Fn(&State) -> bool) -> State {
         loop {
             let state = self.terminal.state();
             let is_over = condition(&state) || state.exit.is_some() || Instant::now() >= limit;
             if is_over || !self.next(Some(limit)).await {
-                return;
+                return state;
             }
         }
     }

@@ -52,8 +52,18 @@ impl Emulator {
                 Some(("133", mark)) if marks.is_ours(mark) => {
                     // A mark's place is known only once held output is on the screen.
                     screen.write(|screen| parser.stop_sync(screen));
+                    match mark.split(';').next() {
+                        Some("D") => {
+                            // The program that asked is gone, and the next would read the answers.
+                            events.outbox().replies.clear();
+                            screen.reclaim();
+                        }
+                        Some("E") => screen.erase_from(marks.input_start),
+                        _ => {}
+                    }
                     let at = screen.cursor();
                     marks.shell_mark(mark, at);
+                    screen.fence = marks.output_line();
                     screen.marked_line = at.line;
                 }
                 Some(("7501", "?")) => events.reply("\x1b]7501;?\x1b\\"),
@@ -89,8 +99,7 @@ impl Emulator {
             exit: self.exit,
             shell: self.marks.shell,
             prompts: self.marks.prompts,
-            command: self.marks.command,
-            finish: self.marks.finish,
+            command: self.marks.command.clone(),
             input_start: self.marks.input_start,
             continuing: self.marks.continuing,
             agent: self.marks.agent.clone(),
@@ -101,6 +110,7 @@ impl Emulator {
             title: outbox.title.clone(),
             bells: outbox.bells,
             cursor: self.screen.cursor(),
+            top_line: self.screen.history.next_line(),
         }
     }
 }

@@ -180,12 +180,17 @@ fn history_rows(history: &History, size: Size, wanted: usize) -> (Vec<(Vec<Run>,
         reached += 1;
     }
     let rows = window.into_iter().map(|(chunk, offset, wraps, text)| {
-        let mut runs: Vec<Run> = Vec::new();
+        let (mut runs, mut used) = (Vec::<Run>::new(), 0);
         for (at, c) in text.char_indices() {
-            match (c.width().unwrap_or(0), runs.last_mut()) {
-                (0, Some(run)) => run.text.push(c),
-                (width, _) => extend(&mut runs, chunk.style_at(offset + at), width > 1).push(c),
+            let (style, width) = (chunk.style_at(offset + at), width(c, used, size.cols.into()));
+            match runs.last_mut() {
+                _ if c == '\t' => {
+                    (0..width).for_each(|_| extend(&mut runs, style, false).push(' '))
+                }
+                Some(run) if width == 0 => run.text.push(c),
+                _ => extend(&mut runs, style, width > 1).push(c),
             }
+            used += width;
         }
         (runs, wraps)
     });
@@ -195,18 +200,25 @@ fn history_rows(history: &History, size: Size, wanted: usize) -> (Vec<(Vec<Run>,
 /// The byte range of each row that `line` fills.
 pub(crate) fn wrap(line: &str, cols: usize) -> Vec<Range<usize>> {
     let (mut rows, mut start, mut used) = (Vec::new(), 0, 0);
-    if line.len() > cols {
+    if line.len() > cols || line.contains('\t') {
         for (at, c) in line.char_indices() {
-            let width = c.width().unwrap_or(0).min(2);
-            if used + width > cols {
+            if used + width(c, used, cols) > cols {
                 rows.push(start..at);
                 (start, used) = (at, 0);
             }
-            used += width;
+            used += width(c, used, cols);
         }
     }
     rows.push(start..line.len());
     rows
+}
+
+/// The cells that `c` takes in a row of `cols`, of which `used` are filled.
+fn width(c: char, used: usize, cols: usize) -> usize {
+    match c {
+        '\t' => (8 - used % 8).min(cols.saturating_sub(used)).max(1),
+        _ => c.width().unwrap_or(0).min(2),
+    }
 }
 
 impl Style {

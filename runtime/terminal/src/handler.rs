@@ -36,6 +36,17 @@ macro_rules! forward {
     )*};
 }
 
+/// Like `forward`, for what can take the cursor to any row.
+macro_rules! forward_jump {
+    ($($name:ident($($argument:ident: $type:ty),*);)*) => {$(
+        fn $name(&mut self, $($argument: $type),*) {
+            self.flush();
+            self.term.$name($($argument),*);
+            self.has_jumped = true;
+        }
+    )*};
+}
+
 impl Handler for Screen {
     #[inline]
     fn input(&mut self, c: char) {
@@ -96,6 +107,23 @@ impl Handler for Screen {
         self.flush();
         let rows = self.term.screen_lines();
         self.term.set_scrolling_region(top, bottom.map(|bottom| bottom.min(rows)));
+        self.has_jumped = true;
+    }
+
+    fn move_up(&mut self, count: usize) {
+        self.flush();
+        self.term.move_up(count.min(self.rows_to_fence()));
+    }
+
+    fn move_up_and_cr(&mut self, count: usize) {
+        self.move_up(count);
+        self.term.carriage_return();
+    }
+
+    fn put_tab(&mut self, count: u16) {
+        self.flush();
+        self.keep_below_fence();
+        (0..count).for_each(|_| self.write_tab());
     }
 
     fn reset_state(&mut self) {
@@ -112,6 +140,7 @@ impl Handler for Screen {
             WIDE_SCREEN => {}
             _ => self.term.set_private_mode(mode),
         }
+        self.has_jumped = true;
     }
 
     fn unset_private_mode(&mut self, mode: PrivateMode) {
@@ -141,6 +170,13 @@ impl Handler for Screen {
         }
     }
 
+    forward_jump! {
+        goto(line: i32, column: usize);
+        goto_line(line: i32);
+        restore_cursor_position();
+        reverse_index();
+    }
+
     forward! {
         backspace();
         bell();
@@ -152,9 +188,7 @@ impl Handler for Screen {
         device_status(kind: usize);
         dynamic_color_sequence(prefix: String, index: usize, terminator: &str);
         erase_chars(count: usize);
-        goto(line: i32, column: usize);
         goto_col(column: usize);
-        goto_line(line: i32);
         identify_terminal(intermediate: Option<char>);
         insert_blank(count: usize);
         insert_blank_lines(count: usize);
@@ -165,16 +199,11 @@ impl Handler for Screen {
         move_down_and_cr(count: usize);
         move_forward(count: usize);
         move_forward_tabs(count: u16);
-        move_up(count: usize);
-        move_up_and_cr(count: usize);
         newline();
         pop_title();
         push_title();
-        put_tab(count: u16);
         report_mode(mode: Mode);
         report_private_mode(mode: PrivateMode);
-        restore_cursor_position();
-        reverse_index();
         save_cursor_position();
         scroll_down(count: usize);
         set_active_charset(index: CharsetIndex);
@@ -199,6 +228,7 @@ impl Screen {
     }
 
     fn write_gathered(&mut self) {
+        self.keep_below_fence();
         let mut gathered = mem::take(&mut self.gathered);
         let mut rest = &gathered[..self.allow(gathered.len())];
         while let Some(&first) = rest.first() {
@@ -248,6 +278,7 @@ impl Screen {
 
     fn write_other(&mut self, c: char) {
         self.flush();
+        self.keep_below_fence();
         if self.allow(1) == 1
             && (c.width() != Some(0) || self.combining_marks() < MAX_COMBINING_MARKS)
         {

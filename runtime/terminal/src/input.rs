@@ -78,6 +78,24 @@ impl<'a> Input<'a> {
         }
     }
 
+    /// Waits until the program has read all that was sent, for as long as a write may.
+    pub async fn wait_until_read(&self) {
+        let read = async {
+            while self.shared.has_unread_input() == Ok(true) {
+                tokio::time::sleep(Duration::from_millis(2)).await;
+            }
+        };
+        let _ = tokio::time::timeout(WRITE_DEADLINE, read).await;
+    }
+
+    /// Refuses, before any of it is sent, a text with a line that the kernel would cut.
+    pub fn check_lines(&self, text: &str) -> Result<(), Error> {
+        if termios::tcgetattr(&self.shared.master)?.local_modes.contains(LocalModes::ICANON) {
+            fit_lines(*self.open_line, text.as_bytes())?;
+        }
+        Ok(())
+    }
+
     async fn write_all(&self, rest: &mut &[u8]) -> Result<(), Error> {
         while !rest.is_empty() {
             match rustix::io::write(&self.shared.master, rest) {

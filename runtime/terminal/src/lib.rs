@@ -46,8 +46,8 @@ pub use links::LinkId;
 pub use mouse::{Mouse, MouseAction, MouseButton};
 pub use person::{Hold, Person, PersonInput};
 pub use state::{
-    AgentReport, AgentState, Command, Exit, Finish, Foreground, Position, ShellPhase, State,
-    TtyMode,
+    AgentReport, AgentState, Command, Ending, Exit, Foreground, Position, Reading, ShellPhase,
+    State, TtyMode,
 };
 pub use terminal::Terminal;
 pub use text::Line;

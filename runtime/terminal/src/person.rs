@@ -101,9 +101,14 @@ impl Person {
     /// Whether other input may be sent now. No key comes between this and the end of `_turn`.
     pub fn give_way(&self, terminal: &Terminal, _turn: &Input) -> Result<(), Hold> {
         self.hold(terminal).map_or(Ok(()), Err)?;
+        self.leave();
+        Ok(())
+    }
+
+    /// Forgets all that they have done, so that nothing holds other input.
+    pub fn leave(&self) {
         let mut activity = self.activity();
         *activity = Activity { is_at_agent: activity.is_at_agent, ..Activity::default() };
-        Ok(())
     }
 
     /// What `give_way` would say, for showing. A key may come right after.
@@ -202,7 +207,8 @@ fn key_of(c: char) -> Key {
 /// The screen settles what the keys leave in doubt, such as a `q` that a pager took.
 fn shows_empty_prompt(terminal: &Terminal, state: &State) -> bool {
     // Text after a gap is a right-hand prompt.
-    let is_blank = |text: &str| text.trim().is_empty() || text.starts_with("    ");
+    let is_blank =
+        |text: &str| text.trim().is_empty() || text.starts_with('\t') || text.starts_with("    ");
     state.shell == ShellPhase::Ready
         && state.cursor == state.input_start
         && state.last_output.is_some_and(|last| last.elapsed() >= TYPE_AHEAD_DELAY)

@@ -11,9 +11,11 @@ mod portable;
 use linux as system;
 #[cfg(not(target_os = "linux"))]
 use portable as system;
-pub use system::{ADOPTS_ORPHANS, CANONICAL_LINE, PTY_FLAGS, become_keeper, cwd, own_binary};
+pub use system::{
+    ADOPTS_ORPHANS, CANONICAL_LINE, PTY_FLAGS, arguments, become_keeper, cwd, own_binary,
+};
 
-use crate::Foreground;
+use crate::{Foreground, Reading};
 
 #[derive(Clone, Debug)]
 pub struct Process {
@@ -21,6 +23,7 @@ pub struct Process {
     parent: u32,
     group: u32,
     name: String,
+    image: u64,
     /// In bytes.
     pub resident: u64,
 }
@@ -41,6 +44,12 @@ pub fn descendants(root: u32) -> Vec<Process> {
 /// The leader of `group` or, as in `cat file | less`, a member that outlived it.
 pub fn foreground(group: u32, keeper: u32) -> Option<Foreground> {
     let member = || descendants(keeper).into_iter().find(|process| process.group == group);
-    let Process { pid, name, .. } = system::find(group).or_else(member)?;
-    Some(Foreground { pid, name })
+    let Process { pid, name, image, .. } = system::find(group).or_else(member)?;
+    Some(Foreground { pid, name, image })
+}
+
+/// What the processes of `group` are doing about the terminal whose device number is `device`.
+pub fn reading(group: u32, keeper: u32, device: u64) -> Reading {
+    let members = descendants(keeper).into_iter().filter(|process| process.group == group);
+    system::reading(members.map(|process| process.pid), device)
 }

@@ -1,6 +1,7 @@
 //! The thread that moves a terminal's output into its emulator. It sleeps until there is some.
 
 use std::os::fd::OwnedFd;
+use std::os::unix::fs::MetadataExt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -31,12 +32,16 @@ const LAST_OUTPUT_BYTES: usize = 1 << 20;
 /// What a terminal's handle and its thread both use.
 pub struct Shared {
     pub master: OwnedFd,
+    /// The device number of the program's end.
+    pub device: u64,
     pub keeper: Keeper,
     pub changes: watch::Sender<()>,
     pub sender: tokio::sync::Mutex<usize>,
     emulator: Mutex<Emulator>,
     /// Held while waiting for the emulator, so that a flood cannot take it twice in a row.
     turnstile: Mutex<()>,
+    /// Output may have been read and not yet parsed.
+    is_reading: AtomicBool,
     finished: AtomicBool,
 }
 
@@ -49,11 +54,13 @@ impl Shared {
         events.outbox().theme = launch.theme;
         let shared = Arc::new(Self {
             master,
+            device: std::fs::File::from(slave.try_clone()?).metadata()?.rdev(),
             keeper: Keeper::start(launch, slave)?,
             changes: watch::Sender::new(()),
             sender: tokio::sync::Mutex::new(0),
             emulator: Mutex::new(emulator),
             turnstile: Mutex::new(()),
+            is_reading: AtomicBool::new(false),
             finished: AtomicBool::new(false),
         });
         let pump = Pump { shared: shared.clone(), events, hold: None, news_due: None, open: true };
@@ -68,10 +75,12 @@ impl Shared {
 
     /// Only the program's end can tell. Polling it also flushes what the kernel has in transit.
     pub fn has_unread_input(&self) -> Result<bool, Errno> {
-        let slave = open_slave(&self.master)?;
-        let mut fds = [PollFd::new(&slave, PollFlags::IN)];
-        poll(&mut fds, Some(&Timespec::default()))?;
-        Ok(fds[0].revents() == PollFlags::IN)
+        is_readable(&open_slave(&self.master)?)
+    }
+
+    /// In this order, because output leaves the PTY only while `is_reading` is set.
+    pub fn is_up_to_date(&self) -> bool {
+        is_readable(&self.master) != Ok(true) && !self.is_reading.load(Ordering::SeqCst)
     }
 
     /// The keeper is gone, and the process tree with it.
@@ -92,6 +101,12 @@ fn open_pty(size: Size) -> Result<(OwnedFd, OwnedFd), Errno> {
     termios::tcsetwinsize(&slave, size.winsize())?;
     rustix::io::ioctl_fionbio(&master, true)?;
     Ok((master, slave))
+}
+
+fn is_readable(end: &OwnedFd) -> Result<bool, Errno> {
+    let mut fds = [PollFd::new(end, PollFlags::IN)];
+    poll(&mut fds, Some(&Timespec::default()))?;
+    Ok(fds[0].revents() == PollFlags::IN)
 }
 
 fn open_slave(master: &OwnedFd) -> Result<OwnedFd, Errno> {
@@ -150,6 +165,7 @@ impl Pump {
     /// Feeds the emulator what is waiting, up to a bufferful, and says how much that was.
     fn read(&mut self, buffer: &mut [u8]) -> usize {
         let mut filled = 0;
+        self.shared.is_reading.store(true, Ordering::SeqCst);
         while self.open && filled < buffer.len() {
             match rustix::io::read(&self.shared.master, &mut buffer[filled..]) {
                 Ok(count @ 1..) => {
@@ -162,6 +178,7 @@ impl Pump {
                 Ok(0) | Err(_) => self.open = false,
             }
         }
+        self.shared.is_reading.store(false, Ordering::SeqCst);
         if filled >= FLOOD_BYTES {
             self.news_due.get_or_insert_with(|| Instant::now() + FLOOD_NEWS);
         } else if filled > 0 {

@@ -5,6 +5,10 @@ use alacritty_terminal::term::cell::{Cell, Flags};
 
 use crate::LinkId;
 
+/// The last of the blank cells that a tab passed. No program can print these two characters.
+pub const TAB: char = '\u{1e}';
+/// Each of the others.
+pub const TAB_PADDING: char = '\u{1f}';
 const BATCH: usize = 128;
 const SPACERS: Flags = Flags::WIDE_CHAR_SPACER.union(Flags::LEADING_WIDE_CHAR_SPACER);
 
@@ -25,13 +29,36 @@ pub fn is_spacer(cell: &Cell) -> bool {
 
 #[inline]
 pub fn push_cell(text: &mut String, cell: &Cell) {
-    text.push(if cell.c == '\t' { ' ' } else { cell.c });
+    text.push(if cell.c < ' ' { ' ' } else { cell.c });
     if let Some(marks) = cell.zerowidth() {
         text.extend(marks);
     }
 }
 
+/// Pushes the text as it was printed, with its tabs.
 pub fn push_text(text: &mut String, cells: &[Cell]) {
+    push_batches(text, cells, |text, cells| {
+        for (index, cell) in cells.iter().enumerate().filter(|(_, cell)| !is_spacer(cell)) {
+            let after_padding = || cells[index..].iter().find(|next| next.c != TAB_PADDING);
+            match cell.c {
+                TAB => text.push('\t'),
+                // Padding whose tab has been overwritten is only blank.
+                TAB_PADDING if after_padding().is_none_or(|next| next.c == TAB) => {}
+                _ => push_cell(text, cell),
+            }
+        }
+    });
+}
+
+/// Pushes the text as it looks, with spaces for tabs.
+pub fn push_shown(text: &mut String, cells: &[Cell]) {
+    push_batches(text, cells, |text, cells| {
+        cells.iter().filter(|cell| !is_spacer(cell)).for_each(|cell| push_cell(text, cell));
+    });
+}
+
+#[inline]
+fn push_batches(text: &mut String, cells: &[Cell], push_other: impl Fn(&mut String, &[Cell])) {
     for cells in cells.chunks(BATCH) {
         // Without a branch for each cell, ASCII is copied several times as fast.
         let (mut bytes, mut is_plain) = ([0; BATCH], true);
@@ -41,9 +68,7 @@ pub fn push_text(text: &mut String, cells: &[Cell]) {
         }
         match str::from_utf8(&bytes[..cells.len()]) {
             Ok(plain) if is_plain => text.push_str(plain),
-            _ => {
-                cells.iter().filter(|cell| !is_spacer(cell)).for_each(|cell| push_cell(text, cell))
-            }
+            _ => push_other(text, cells),
         }
     }
 }

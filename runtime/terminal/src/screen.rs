@@ -1,5 +1,8 @@
 //! The emulator's grid, and the history that takes each row as it scrolls off.
 
+mod commands;
+mod tabs;
+
 use std::mem;
 
 use alacritty_terminal::grid::{Dimensions, Grid};
@@ -21,6 +24,10 @@ pub struct Screen {
     pub links: Links,
     /// The line of the last shell mark. Clearing never numbers new text below it.
     pub marked_line: u64,
+    /// The first line of the running command's output, above which it may not write.
+    pub fence: Option<u64>,
+    /// The cursor has jumped since the last write, perhaps above the fence.
+    pub has_jumped: bool,
     /// ASCII that is parsed and not yet in the grid.
     pub gathered: Vec<u8>,
     /// Characters written since the parser was last called.
@@ -38,6 +45,8 @@ impl Screen {
             history: History::new(),
             links: Links::default(),
             marked_line: 1,
+            fence: None,
+            has_jumped: false,
             gathered: Vec::new(),
             written_at_once: 0,
             covered: None,
@@ -150,7 +159,8 @@ impl Screen {
     /// followed it: 3 GB for a full screen from the largest size to the narrowest.
     pub fn resize(&mut self, size: Size) {
         while self.size().cols / 4 > size.cols {
-            self.reflow(Size { cols: self.size().cols / 2, ..size });
+            let Size { cols, rows } = self.size();
+            self.reflow(Size { cols: cols / 2, rows: rows.max(size.rows) });
         }
         self.reflow(size);
     }

@@ -1,5 +1,6 @@
 //! What is known about a terminal and the program in it, apart from its text.
 
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
@@ -12,10 +13,8 @@ pub struct State {
     pub shell: ShellPhase,
     /// How many prompts have been finished (mark B after mark A). Redrawing one does not count.
     pub prompts: u64,
-    /// The running command, or the last one.
+    /// The command line that the shell is working on, or the last one.
     pub command: Option<Command>,
-    /// The last mark D, which also follows a line that began no command.
-    pub finish: Option<Finish>,
     /// Where the last prompt ended (mark B).
     pub input_start: Position,
     /// The last prompt asks for the rest of a command (mark A with `k=s`).
@@ -32,6 +31,8 @@ pub struct State {
     pub bells: u64,
     /// Under a full-screen program, where the cursor was when that began.
     pub cursor: Position,
+    /// The line in the main screen's top row. Earlier lines can no longer change.
+    pub top_line: u64,
 }
 
 /// A place in the text, which keeps its meaning through scrolling, resizing and `clear`.
@@ -75,31 +76,44 @@ pub enum ShellPhase {
     Prompting,
     /// After B: the shell reads a command.
     Ready,
+    /// After T: the shell has taken a command from its owner, and has yet to start it.
+    Taken,
     /// After C: a command runs.
     Running,
     /// After D: the next prompt has not begun.
     Finished,
 }
 
-/// One command, from mark C to mark D.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// One line that a shell was given: a command, a syntax error or nothing at all.
+#[derive(Clone, Debug)]
 pub struct Command {
     /// Counts from 1.
     pub number: u64,
-    /// Where its output begins.
+    /// The number that mark T gave. A line that was typed has none.
+    pub ticket: Option<u64>,
+    /// Where its output begins. This moves once, when a command that was taken starts.
     pub start: Position,
-    /// Where its output ends, once it has.
-    pub end: Option<Position>,
-    pub exit_code: Option<i32>,
+    pub(crate) ending: Arc<OnceLock<Ending>>,
 }
 
-/// A shell's return from a line: a command, a syntax error or nothing at all.
+impl Command {
+    /// How it ended. Every copy learns this, however many commands have followed.
+    pub fn ending(&self) -> Option<Ending> {
+        self.ending.get().copied()
+    }
+}
+
+/// What came of a [`Command`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Finish {
-    /// Counts from 1.
-    pub number: u64,
-    pub at: Position,
+pub struct Ending {
+    /// Its output lies between these two.
+    pub start: Position,
+    pub end: Position,
     pub exit_code: Option<i32>,
+    /// The shell started something. If not, `exit_code` may be that of the command before.
+    pub ran: bool,
+    /// The shell asks for the rest of the command.
+    pub incomplete: bool,
 }
 
 /// What a coding agent says of itself through OSC 7501.
@@ -131,6 +145,25 @@ pub enum AgentState {
 pub struct Foreground {
     pub pid: u32,
     pub name: String,
+    /// Changes when the process runs another program, even one of the same name.
+    pub image: u64,
+}
+
+/// What the programs in the foreground are doing about the keyboard, least attentive first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reading {
+    /// They all wait for something else.
+    No,
+    /// One is computing, and none is reading.
+    Busy,
+    /// The system does not say, as for a program that runs as another user.
+    Unknown,
+    /// One waits for the keyboard among other things, as servers and line editors do.
+    Polling,
+    /// One thread is blocked on the keyboard, while others may work.
+    Blocked,
+    /// Nothing can go on until a key comes.
+    Stopped,
 }
 
 /// How the kernel treats input.
@@ -139,6 +172,10 @@ pub struct TtyMode {
     /// Input is held until a line ends, and a long line is cut.
     pub canonical: bool,
     pub echo: bool,
+    /// Enter arrives as a line feed. Line editors turn this off, and `read -n` does not.
+    pub maps_enter: bool,
+    /// A line feed that the program prints also returns to the first column.
+    pub maps_newline: bool,
 }
 
 impl TtyMode {

@@ -6,12 +6,13 @@ use std::ops::{ControlFlow, RangeInclusive};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use rustix::termios::{self, LocalModes};
+use rustix::termios::{self, InputModes, LocalModes, OutputModes};
 use tokio::sync::watch;
 
 use crate::pump::Shared;
 use crate::{
-    Error, Foreground, Frame, Input, Launch, Line, Position, Size, State, TtyMode, process, text,
+    Error, Foreground, Frame, Input, Launch, Line, Position, Reading, Size, State, TtyMode,
+    process, text,
 };
 
 /// A program on a PTY, with its screen and scrollback. Dropping it ends the process tree.
@@ -121,7 +122,7 @@ impl Terminal {
         let size = size.clamped();
         let mut emulator = self.shared.emulator();
         termios::tcsetwinsize(&self.shared.master, size.winsize())?;
-        emulator.resize(size);
+        emulator.screen.resize(size);
         drop(emulator);
         self.shared.changes.send_replace(());
         Ok(())
@@ -149,11 +150,30 @@ impl Terminal {
     }
 
     pub fn tty_mode(&self) -> Option<TtyMode> {
-        let modes = termios::tcgetattr(&self.shared.master).ok()?.local_modes;
+        let modes = termios::tcgetattr(&self.shared.master).ok()?;
         Some(TtyMode {
-            canonical: modes.contains(LocalModes::ICANON),
-            echo: modes.contains(LocalModes::ECHO),
+            canonical: modes.local_modes.contains(LocalModes::ICANON),
+            echo: modes.local_modes.contains(LocalModes::ECHO),
+            maps_enter: modes.input_modes.contains(InputModes::ICRNL),
+            maps_newline: modes.output_modes.contains(OutputModes::OPOST | OutputModes::ONLCR),
         })
+    }
+
+    /// Asks the system what the foreground is waiting for, which takes a few reads for each thread.
+    pub fn reading(&self) -> Reading {
+        let Ok(group) = termios::tcgetpgrp(&self.shared.master) else { return Reading::No };
+        let (group, keeper) = (group.as_raw_pid().unsigned_abs(), self.shared.keeper.own_pid);
+        process::reading(group, keeper, self.shared.device)
+    }
+
+    /// Whether all that the program has written so far shows in `state` and in the text.
+    pub fn is_up_to_date(&self) -> bool {
+        self.shared.is_up_to_date()
+    }
+
+    /// Wakes those who watch for changes, when something that they show beside it has changed.
+    pub fn notify(&self) {
+        self.shared.changes.send_replace(());
     }
 
     /// Whether input is waiting that the program could read and has not.
@@ -176,5 +196,12 @@ impl Terminal {
 impl Drop for Terminal {
     fn drop(&mut self) {
         self.shared.keeper.dismiss();
+    }
+}
+
+impl Foreground {
+    /// Its command line, without the program's own name.
+    pub fn arguments(&self) -> Option<Vec<String>> {
+        process::arguments(self.pid)
     }
 }

@@ -95,7 +95,7 @@ pub fn last_lines(screen: &Screen, count: usize, bytes: usize) -> (Vec<Line>, us
 }
 
 pub fn screen(screen: &Screen) -> String {
-    join_rows(screen.rows(), |text, cells| row::push_text(text, row::used(cells)))
+    join_rows(screen.rows(), |text, cells| row::push_shown(text, row::used(cells)))
 }
 
 pub fn styled(frame: &Frame) -> String {

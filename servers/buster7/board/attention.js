@@ -37,6 +37,8 @@ export function markSeen(session) {
  */
 export function statusOf(session) {
   const { bells = 0, ended = false } = seen[keyOf(session)] ?? {};
+  if (session.waiting_inputs > 0) return { label: "An agent waits for you", tone: "warn", urgent: true };
+  if (session.is_held) return { label: "Yours", tone: "accent", urgent: false };
   if (session.state === "waiting") return { label: "Needs you", tone: "warn", urgent: true };
   if (session.state === "exited") {
     const label = session.exit_code ? `Exit ${session.exit_code}` : "Ended";

@@ -82,3 +82,8 @@ export function sendInput(session, input) {
   } else if (send(message)) lastInput = performance.now();
   else toast("The board is offline, so that was not typed.");
 }
+
+/** @param {string} session Lets agents type in it again. */
+export function handBack(session) {
+  if (!send({ type: "hand_back", session })) toast("The board is offline, so the session is still yours.");
+}

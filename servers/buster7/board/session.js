@@ -5,6 +5,7 @@ import { fill, h, isTyping, redraw } from "/shared/dom.js";
 import { menuButton, toast } from "/shared/overlays.js";
 import { markSeen, statusBadge, statusOf } from "./attention.js";
 import { killSession, resizeSession } from "./dialogs/sessions.js";
+import { handBack } from "./live.js";
 import { go, HOME, linkTo } from "./routes.js";
 import { placeOf, state, workspaceById } from "./state.js";
 import { createTerminal } from "./terminal/terminal.js";
@@ -31,6 +32,11 @@ export function sessionView(id) {
   const footer = h("footer", { class: "status row muted small" });
   const body = h("div", { class: "view" }, terminal.element, footer);
   const current = () => state.sessions?.find((session) => session.id === id);
+
+  function giveUp() {
+    handBack(id);
+    terminal.focus();
+  }
 
   function fit() {
     call("resize", { session: id, ...terminal.roomFor() }).catch(toast);
@@ -62,7 +68,11 @@ export function sessionView(id) {
       h("h1", { class: "clip" }, session.name), statusBadge(session),
       h("span", { class: "grow clip muted wide-only" }, place),
     ]);
-    redraw(actions, ended, () => [!ended && button("Fit to window", fit, { icon: "fit", kind: "quiet" }), menu]);
+    redraw(actions, [ended, session.is_held], () => [
+      session.is_held && button("Hand back", giveUp),
+      !ended && button("Fit to window", fit, { icon: "fit", kind: "quiet" }),
+      menu,
+    ]);
     redraw(footer, [ended, session.cwd, session.cols, session.rows], () => [
       h("span", { class: "grow clip" }, ended ? "This session has ended. Its output stays until you remove it." : session.cwd),
       h("span", {}, h("kbd", {}, "Ctrl+,"), " leaves the terminal"),

@@ -15,6 +15,8 @@
  * @property {string} created_at
  * @property {number} bells
  * @property {boolean} agent
+ * @property {boolean} is_held A person has typed in it, and agents wait for them.
+ * @property {number} waiting_inputs
  * @property {string | null} title
  */
 

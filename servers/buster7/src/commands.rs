@@ -6,6 +6,7 @@ mod connect;
 mod open;
 mod serve;
 mod stop;
+pub mod tool;
 
 use std::process::ExitCode;
 

@@ -23,5 +23,7 @@ fn main() -> ExitCode {
     App::<Flags>::with_flags(&SPEC)
         .start(async |start| Forwarder::new(&start.flags))
         .commands(|command: Command, start| command.run(&start.flags))
+        .customize(commands::tool::add_flags)
+        .tool_commands(|invocation, start| commands::tool::run(&start.flags, invocation))
         .run()
 }

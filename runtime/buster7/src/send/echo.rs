@@ -8,7 +8,7 @@ use specsmith_terminal::{Position, Terminal, TtyMode};
 use super::keystrokes::Keystrokes;
 
 /// How many lines of output may come between two lines of the echo.
-const LONGEST_GAP: usize = 1000;
+const MAX_GAP: usize = 1000;
 
 /// The input as it is expected to come back.
 #[derive(Default)]
@@ -71,7 +71,7 @@ impl Echo {
             last = Some((number, without_start_of(text, wanted).to_owned()));
             gap += 1;
             let is_unechoed = !self.by_kernel && remainders.is_empty() && !is_first;
-            if is_unechoed || gap > LONGEST_GAP {
+            if is_unechoed || gap > MAX_GAP {
                 last = None;
                 return ControlFlow::Break(());
             }
@@ -114,22 +114,4 @@ fn without_start_of<'a>(text: &'a str, wanted: &str) -> &'a str {
     let earliest = text.len().saturating_sub(wanted.len());
     let mut starts = text.char_indices().map(|(index, _)| index).filter(|index| *index >= earliest);
     starts.find(|index| wanted.starts_with(&text[*index..])).map_or(text, |index| &text[..index])
-}
-
-/// Shows `visit` the text between two places, with only the remainder of each echoed line.
-pub fn scan_without(
-    remainders: &Remainders,
-    terminal: &Terminal,
-    start: Position,
-    end: Option<Position>,
-    mut visit: impl FnMut(u64, &str),
-) {
-    terminal.scan_between(start, end, |number, text| {
-        match remainders.get(&number) {
-            None => visit(number, text),
-            Some(Some(rest)) => visit(number, rest),
-            Some(None) => {}
-        }
-        ControlFlow::Continue(())
-    });
 }

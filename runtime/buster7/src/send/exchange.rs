@@ -1,192 +1,155 @@
-//! One input and what has come of it, judged against the terminal as it was just before.
+//! One input, the command that it belongs to, and what has been shown of its output.
 
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use specsmith_terminal::{AgentReport, Finish, Position, ShellPhase, State, Terminal};
+use parking_lot::Mutex;
+use specsmith_terminal::{AgentReport, Command, Ending, Position, ShellPhase, State, Terminal};
 
 use super::echo::Echo;
 use super::keystrokes::Keystrokes;
-
-/// How long a shell may take to act on a line before it counts as having ignored it.
-const READING_DELAY: Duration = Duration::from_secs(3);
+use super::seen::Seen;
+use crate::front;
 
 pub struct Exchange {
     pub sent_at: Instant,
-    /// The input went to the line editor of a shell that marks its commands.
-    pub at_prompt: bool,
+    /// The command that the input began or went to. Its end is the end of the exchange.
+    pub command: Option<Command>,
+    /// The program that got the input, if no shell's prompt did.
+    pub typed_into: Option<String>,
+    /// How much of a text of several lines has been typed, if not all of it.
+    pub typed_bytes: Option<usize>,
+    /// The input sits at a prompt, and nothing will run until more comes.
+    pub is_unentered: bool,
     pub echo: Echo,
-    /// What a REPL showed before the input, and will show again after its answer.
-    pub prompt: String,
-    /// Empty unless the output was a whole screen.
-    pub screen_before: String,
-    before: Counts,
-    origin: Position,
-    lines_entered: usize,
-    /// How many lines the input fills at a prompt.
-    height: u64,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Counts {
+    /// Where the output begins, if not where the command's does.
+    pub start: Option<Position>,
+    /// Where the echo of typed input begins, and the prompt that stood before it.
+    pub origin: Option<(Position, String)>,
+    /// The text holds only comments, and a shell may repeat the last exit code for it.
+    pub runs_nothing: bool,
+    /// The numbers of the last command and of a coding agent's last report, at the time.
     commands: u64,
-    finishes: u64,
     reports: u64,
-}
-
-/// Where an exchange's output is.
-pub enum Place {
-    /// The shell has not acted on the input.
-    Nowhere,
-    /// The program draws all over the screen.
-    Screen,
-    /// Between a shell's marks, or after its echo.
-    Marked { start: Position, end: Option<Position> },
-    /// After the cursor, mixed with the echo.
-    Echoed { start: Position, end: Option<Position> },
-}
-
-impl Counts {
-    fn of(state: &State) -> Self {
-        Self {
-            commands: state.command.map_or(0, |command| command.number),
-            finishes: state.finish.map_or(0, |finish| finish.number),
-            reports: state.agent.as_ref().map_or(0, |report| report.number),
-        }
-    }
+    /// What was known before the input, which a result that is fetched again leaves out.
+    seen_before: Seen,
+    /// What the replies since have shown, and whether one of them gave the result.
+    shown: Mutex<Option<(Seen, bool)>>,
 }
 
 impl Exchange {
-    /// Call just before `keystrokes` are written.
-    pub fn begin(terminal: &Terminal, keystrokes: &Keystrokes) -> Self {
-        let state = terminal.state();
-        let origin = state.cursor;
-        let prompt = terminal.text_between(Position { column: 0, ..origin }, Some(origin)).pop();
+    /// Follows what the terminal is doing: its last command or, without marks, all of its output.
+    pub fn observed(state: &State) -> Self {
+        let start = match (&state.command, state.shell) {
+            (Some(_), _) => None,
+            (None, ShellPhase::Unknown) => Some(Position::default()),
+            (None, _) => Some(state.cursor),
+        };
         Self {
             sent_at: Instant::now(),
-            at_prompt: state.shell == ShellPhase::Ready,
-            echo: Echo::new(keystrokes, terminal.tty_mode()),
-            prompt: prompt.map(|line| line.text.trim_end().to_owned()).unwrap_or_default(),
-            screen_before: if is_drawn(&state) { terminal.screen_text() } else { String::new() },
-            before: Counts::of(&state),
-            origin,
-            lines_entered: keystrokes.lines_entered(state.bracketed_paste),
-            height: keystrokes.text.split('\n').count() as u64,
+            command: state.command.clone(),
+            typed_into: None,
+            typed_bytes: None,
+            is_unentered: false,
+            echo: Echo::default(),
+            start,
+            origin: None,
+            runs_nothing: false,
+            commands: state.command.as_ref().map_or(0, |command| command.number),
+            reports: 0,
+            seen_before: Seen::default(),
+            shown: Mutex::default(),
         }
     }
 
-    /// What a call without input waits on: `latest`, unless a command has begun that it did not
-    /// begin, and then that command. In a session without marks, all of its output.
-    pub fn current(latest: Option<Arc<Self>>, terminal: &Terminal) -> Arc<Self> {
+    /// `command` is the one that a shell made of `text`, in the state `before`.
+    pub fn submitted(command: Command, text: &str, before: &State) -> Self {
+        let is_comment = |line: &str| line.trim().is_empty() || line.trim().starts_with('#');
+        Self {
+            commands: command.number,
+            command: Some(command),
+            start: None,
+            runs_nothing: !before.continuing && text.lines().all(is_comment),
+            ..Self::observed(before)
+        }
+    }
+
+    /// Call just before `keystrokes` are typed. `unseen` is the first line of the same program's
+    /// output that no reply has shown.
+    pub fn typed(
+        terminal: &Terminal,
+        keystrokes: &Keystrokes,
+        typed_into: Option<String>,
+        unseen: Option<u64>,
+    ) -> Self {
         let state = terminal.state();
-        let now = Counts::of(&state);
-        let is_current = |latest: &Arc<Self>| {
-            now.commands <= latest.before.commands + u64::from(latest.at_prompt)
-        };
-        latest.filter(is_current).unwrap_or_else(|| {
-            let has_ended = state.command.is_none_or(|command| command.end.is_some());
-            Arc::new(Self {
-                sent_at: Instant::now(),
-                at_prompt: state.shell != ShellPhase::Unknown,
-                echo: Echo::default(),
-                prompt: String::new(),
-                screen_before: String::new(),
-                before: Counts {
-                    commands: now.commands.saturating_sub(1),
-                    finishes: now.finishes.saturating_sub(has_ended.into()),
-                    reports: 0,
-                },
-                origin: if state.shell == ShellPhase::Unknown {
-                    Position::default()
-                } else {
-                    state.cursor
-                },
-                lines_entered: 0,
-                height: 1,
-            })
-        })
+        let command = state.command.clone().filter(|command| command.ending().is_none());
+        let mut first = unseen.unwrap_or(u64::MAX).min(state.cursor.line);
+        let mut origin = Some((state.cursor, front::text_before(terminal, state.cursor)));
+        let mut seen_before = Seen::default();
+        if state.full_screen {
+            seen_before.screen = terminal.screen_text();
+        } else if state.agent.is_some() || typed_into.is_some() && has_footer(terminal, &state) {
+            // A coding agent draws its answer above the cursor, over the lines of its composer.
+            let own = command.as_ref().map_or(1, |command| command.start.line);
+            (first, origin) = (first.min(state.top_line.max(own)), None);
+            let known = terminal.text_between(Position { line: first, column: 0 }, None);
+            for line in known.iter().filter(|line| unseen.is_none_or(|at| line.number < at)) {
+                seen_before.add(line.number, &line.text);
+            }
+        }
+        Self {
+            command,
+            typed_into,
+            echo: Echo::new(keystrokes, terminal.tty_mode()),
+            start: Some(Position { line: first, column: 0 }),
+            origin,
+            reports: state.agent.as_ref().map_or(0, |report| report.number),
+            seen_before,
+            ..Self::observed(&state)
+        }
     }
 
-    /// While the shell has yet to act on an entered line, the time at which to stop expecting it.
-    pub fn unread_until(&self, state: &State) -> Option<Instant> {
-        let is_unread = self.at_prompt
-            && self.lines_entered > 0
-            && !self.began_command(state)
-            && self.finish(state).is_none()
-            && !self.is_incomplete(state);
-        Some(self.sent_at + READING_DELAY).filter(|limit| is_unread && Instant::now() < *limit)
+    /// No later command has begun.
+    pub fn is_current(&self, state: &State) -> bool {
+        state.command.as_ref().map_or(0, |command| command.number) == self.commands
     }
 
-    /// The shell asks for the rest of a command.
-    pub fn is_incomplete(&self, state: &State) -> bool {
-        state.shell == ShellPhase::Ready
-            && state.continuing
-            && state.input_start.line > self.origin.line
+    /// Whether this input went to the running program, at the same prompt.
+    pub fn was_typed_at(&self, prompt: &str, state: &State) -> bool {
+        let is_same = |(_, own): &(_, String)| own == prompt && !prompt.trim().is_empty();
+        self.is_current(state) && self.origin.as_ref().is_some_and(is_same)
     }
 
-    /// The input sits at a prompt, and nothing will run until more comes.
-    pub fn is_unentered(&self, state: &State) -> bool {
-        self.at_prompt && self.lines_entered == 0 && state.shell == ShellPhase::Ready
-    }
-
-    /// Some of the input may be left for the shell to read when the command ends.
-    pub fn may_run_more(&self) -> bool {
-        self.lines_entered > usize::from(self.at_prompt)
-    }
-
-    /// The shell's return to its prompt, unless it has begun another command since.
-    pub fn finish(&self, state: &State) -> Option<Finish> {
-        state.finish.filter(|finish| {
-            finish.number > self.before.finishes
-                && !(self.may_run_more() && state.shell == ShellPhase::Running)
-        })
+    pub fn ending(&self) -> Option<Ending> {
+        self.command.as_ref()?.ending()
     }
 
     /// What a coding agent has said since the input.
     pub fn new_report<'a>(&self, state: &'a State) -> Option<&'a AgentReport> {
-        state.agent.as_ref().filter(|report| report.number > self.before.reports)
+        state.agent.as_ref().filter(|report| report.number > self.reports)
     }
 
-    pub fn exit_code(&self, state: &State, is_silent: bool) -> Option<i32> {
-        if let Some(exit) = state.exit {
-            return Some(exit.code);
-        }
-        // After an empty line or a comment, a shell repeats the code of the command before.
-        let ran_nothing = self.at_prompt && !self.began_command(state) && is_silent;
-        self.finish(state).filter(|_| !ran_nothing)?.exit_code
+    pub fn exit_code(&self, ending: Ending, is_silent: bool) -> Option<i32> {
+        // A syntax error starts nothing either, but it prints a message.
+        let ran_nothing = self.runs_nothing || !ending.ran && is_silent;
+        ending.exit_code.filter(|_| !ran_nothing)
     }
 
-    pub fn place(&self, state: &State) -> Place {
-        let finish = self.finish(state);
-        if finish.is_none() && is_drawn(state) {
-            return Place::Screen;
-        }
-        let end = match finish {
-            Some(finish) => Some(finish.at),
-            None if self.is_incomplete(state) => Some(Position { column: 0, ..state.input_start }),
-            None => None,
-        };
-        let below = |lines| Position { line: self.origin.line + lines, column: 0 };
-        match state.command.filter(|_| self.began_command(state)) {
-            Some(command) if self.at_prompt && command.number > self.before.commands + 1 => {
-                Place::Marked { start: below(1), end }
-            }
-            Some(command) => Place::Marked { start: command.start, end: command.end },
-            // A syntax error is printed without a command having begun.
-            None if self.at_prompt && end.is_some() => {
-                Place::Marked { start: below(self.height), end }
-            }
-            None if self.at_prompt && self.lines_entered > 0 => Place::Nowhere,
-            None => Place::Echoed { start: self.origin, end },
-        }
+    pub fn note_reply(&self, seen: Seen, is_final: bool) {
+        *self.shown.lock() = Some((seen, is_final));
     }
 
-    fn began_command(&self, state: &State) -> bool {
-        Counts::of(state).commands > self.before.commands
+    /// What earlier replies have shown. After the result has been given, it is all given again,
+    /// unless `is_going_on` says that more input follows it.
+    pub fn seen(&self, is_going_on: bool) -> Seen {
+        match &*self.shown.lock() {
+            Some((seen, is_final)) if is_going_on || !is_final => seen.clone(),
+            _ => self.seen_before.clone(),
+        }
     }
 }
 
-/// Coding agents redraw above the cursor even when they stay on the main screen.
-fn is_drawn(state: &State) -> bool {
-    state.full_screen || state.agent.is_some()
+/// Whether there is text below the cursor, as under the composer of a coding agent.
+fn has_footer(terminal: &Terminal, state: &State) -> bool {
+    *terminal.line_range().end() > state.cursor.line
 }

@@ -1,42 +1,37 @@
 //! `send_input`: write to a session, wait, and answer with what the input caused.
 
+mod delivery;
 mod echo;
 mod exchange;
 mod keystrokes;
 mod output;
+mod seen;
+mod submit;
+mod typing;
 mod until;
+mod view;
 mod wait;
 
-use std::pin::pin;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
-use specsmith_mcp::{Context, Error, Result};
-use specsmith_terminal::{Input, ShellPhase, State};
-use tokio::sync::{Mutex, watch};
-use tokio::time::{sleep_until, timeout};
+use parking_lot::Mutex;
+use specsmith_mcp::{Context, Result};
 
 use self::exchange::Exchange;
 use self::keystrokes::Keystrokes;
 use self::output::Output;
+use self::view::View;
 use self::wait::Goal;
-pub use self::wait::{QUIET, SPINNER};
-use crate::Session;
+pub use self::wait::SPINNER;
 use crate::api::{InputStatus, SendInputInput, SendInputOutput};
-use crate::watcher::{self, Watcher};
-
-/// How long a sender of text keeps the next one waiting, so that each gets its own result.
-const LONGEST_TURN: Duration = Duration::from_secs(2);
-/// How long input is held for a shell that is between two prompts.
-const PROMPT_DELAY: Duration = Duration::from_secs(3);
-/// zsh turns bracketed paste on just after it draws its prompt.
-const PASTE_MODE_DELAY: Duration = Duration::from_millis(500);
+use crate::{Session, watcher};
 
 /// What the senders of one session share.
 #[derive(Default)]
 pub struct Senders {
-    turn: Mutex<()>,
-    latest: watch::Sender<Option<Arc<Exchange>>>,
+    /// Texts that wait for the shell's prompt get it in the order of this lock.
+    queue: tokio::sync::Mutex<()>,
+    latest: Mutex<Option<Arc<Exchange>>>,
 }
 
 pub async fn send_input(
@@ -44,107 +39,55 @@ pub async fn send_input(
     input: SendInputInput,
     context: &Context,
 ) -> Result<SendInputOutput> {
+    let terminal = session.terminal();
     let goal = Goal::new(&input)?;
     let keystrokes = Keystrokes::new(&input)?;
     let deadline = watcher::deadline(context, input.timeout);
-
-    // Keys alone never queue: C-c must reach a command that another call waits on.
-    let turn = match &keystrokes {
-        Some(keystrokes) if !keystrokes.text.is_empty() => tokio::select! {
-            biased;
-            turn = session.senders.turn.lock() => Some(turn),
-            () = context.cancelled() => None,
-            () = sleep_until(deadline.into()) => None,
-        },
-        _ => None,
-    };
     let exchange = match &keystrokes {
-        Some(keystrokes) => write(session, keystrokes, context, deadline).await?,
-        None => Exchange::current(session.senders.latest.borrow().clone(), session.terminal()),
+        Some(keystrokes) => delivery::deliver(session, keystrokes, context, deadline).await?,
+        None => current_exchange(session).await,
     };
 
-    let mut waiting = pin!(goal.wait(session, &exchange, context, deadline));
-    let early = timeout(LONGEST_TURN, &mut waiting).await;
-    let (mut status, mut state) = match early {
-        Ok(ending) => ending,
-        Err(_) => {
-            drop(turn);
-            waiting.await
-        }
-    };
-
-    let mut output = Output::read(session.terminal(), &exchange, &state);
+    let view = View::new(terminal, &exchange, input.from_line);
+    let (mut status, mut state) = goal.wait(session, &view, context, deadline).await;
+    let mut ending = exchange.ending();
+    let mut output = Output::read(&view, &state, input.max_bytes);
     // If the command ended meanwhile, what was read may hold the next prompt.
-    let latest = session.terminal().state();
-    if exchange.finish(&state).is_none() && exchange.finish(&latest).is_some() {
-        output = Output::read(session.terminal(), &exchange, &latest);
-        state = latest;
-        if status != InputStatus::Matched {
-            status = InputStatus::Done;
-        }
+    if ending.is_none() && exchange.ending().is_some() {
+        (state, ending) = (terminal.state(), exchange.ending());
+        output = Output::read(&view, &state, input.max_bytes);
     }
+    if let (Some(ending), InputStatus::Running | InputStatus::Waiting) = (ending, status) {
+        status = wait::status_at(ending);
+    }
+    if !context.is_cancelled() {
+        let is_final =
+            ending.is_some() || matches!(status, InputStatus::Done | InputStatus::Exited);
+        exchange.note_reply(output.seen, is_final);
+    }
+    let exit_code = match ending {
+        Some(ending) => exchange.exit_code(ending, output.text.is_empty()),
+        None => state.exit.map(|exit| exit.code),
+    };
     Ok(SendInputOutput {
         session: session.id().to_owned(),
         status,
-        exit_code: exchange.exit_code(&state, output.text.is_empty()).map(i64::from),
+        exit_code: exit_code.map(i64::from),
         first_line: output.lines.as_ref().map(|lines| *lines.start()),
         last_line: output.lines.as_ref().map(|lines| *lines.end()),
         omitted_lines: output.omitted,
         output: output.text,
         foreground: session.foreground(),
+        typed_into: keystrokes.and(exchange.typed_into.clone()),
     })
 }
 
-/// The turn to send, once the shell listens.
-async fn take_turn<'a>(
-    session: &'a Session,
-    keystrokes: &Keystrokes,
-    context: &Context,
-) -> Input<'a> {
-    let terminal = session.terminal();
-    let input = terminal.input().await;
-
-    // What is typed before the shell reads is echoed twice, and mistaken for output.
-    let limit = Instant::now() + PROMPT_DELAY;
-    let mut watcher = Watcher::new(terminal, context, limit);
-    let previous = session.senders.latest.borrow().clone();
-    let is_listening = |state: &State| {
-        !matches!(state.shell, ShellPhase::Finished | ShellPhase::Prompting)
-            && previous.as_ref().and_then(|previous| previous.unread_until(state)).is_none()
-    };
-    watcher.until(limit, is_listening).await;
-    if keystrokes.is_pasted {
-        let takes_paste = |state: &State| state.shell != ShellPhase::Ready || state.bracketed_paste;
-        watcher.until(Instant::now() + PASTE_MODE_DELAY, takes_paste).await;
-    }
-    input
-}
-
-async fn write(
-    session: &Session,
-    keystrokes: &Keystrokes,
-    context: &Context,
-    deadline: Instant,
-) -> Result<Arc<Exchange>> {
-    let terminal = session.terminal();
-    let mut watcher = Watcher::new(terminal, context, deadline);
-    let mut input = loop {
-        let input = take_turn(session, keystrokes, context).await;
-        let Err(hold) = session.person.give_way(terminal, &input) else { break input };
-        drop(input);
-        session.wait_out(hold, &mut watcher).await?;
-    };
-    if context.is_cancelled() {
-        return Err(Error::new("The call was cancelled before any input was sent."));
-    }
-
-    let mut exchange = Exchange::begin(terminal, keystrokes);
-    // A program that reads whole lines cannot tell when the Enter came.
-    let reads_lines = terminal.tty_mode().is_some_and(|mode| mode.canonical);
-    let written = keystrokes.write(&mut input, !exchange.at_prompt && !reads_lines).await;
-    written.map_err(|error| session.refusal(error))?;
-    exchange.sent_at = Instant::now();
-    let exchange = Arc::new(exchange);
-    session.senders.latest.send_replace(Some(Arc::clone(&exchange)));
-    Ok(exchange)
+/// What a call without input waits on: the last input, unless a later command has begun.
+async fn current_exchange(session: &Session) -> Arc<Exchange> {
+    // A command that is being handed to the shell has no exchange yet.
+    let _turn = session.terminal().input().await;
+    let state = session.terminal().state();
+    let mut latest = session.senders.latest.lock();
+    latest.take_if(|latest| !latest.is_current(&state));
+    Arc::clone(latest.get_or_insert_with(|| Arc::new(Exchange::observed(&state))))
 }

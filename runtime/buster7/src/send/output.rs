@@ -1,68 +1,71 @@
 //! The `output` of a reply: all of it, or its head and tail with the cut stated.
 
 use std::collections::VecDeque;
-use std::ops::RangeInclusive;
+use std::ops::{ControlFlow, RangeInclusive};
 
-use specsmith_terminal::{State, Terminal};
+use specsmith_terminal::State;
 
-use super::echo::{self, Remainders};
-use super::exchange::{Exchange, Place};
+use super::seen::Seen;
+use super::view::View;
 use crate::budget::{self, Budget};
-use crate::read;
+use crate::{front, read};
 
-/// The end of a long output tends to say more than its start, so it gets the rest.
-const HEAD_BYTES: usize = 10_000;
-/// What is kept at each end of a line that cannot fit.
-const LINE_END_BYTES: usize = 8_000;
+const SCROLLED_OUT: &str = "[This coding agent keeps its own scrollback, so the start of its \
+                            answer may be above this screen. Its own keys, such as PageUp, show it.]";
 
 #[derive(Default)]
 pub struct Output {
     pub text: String,
     pub lines: Option<RangeInclusive<u64>>,
     pub omitted: u64,
+    /// What has been shown, once this has.
+    pub seen: Seen,
 }
 
 impl Output {
-    pub fn read(terminal: &Terminal, exchange: &Exchange, state: &State) -> Self {
-        let place = exchange.place(state);
-        let (start, end, remainders) = match place {
-            Place::Nowhere => return Self::default(),
-            Place::Screen => {
-                let text = read::fit_screen(terminal.screen_text(), Budget::default());
-                return Self { text, ..Self::default() };
-            }
-            Place::Marked { start, end } => (start, end, Remainders::new()),
-            Place::Echoed { start, end } => {
-                (start, end, exchange.echo.find(terminal, start, end, false))
-            }
-        };
-        let may_end_in_prompt = matches!(place, Place::Echoed { end: None, .. });
-        let mut excerpt = Excerpt::default();
-        echo::scan_without(&remainders, terminal, start, end, |number, text| {
-            let is_prompt =
-                may_end_in_prompt && number == state.cursor.line && text == exchange.prompt;
-            if !is_prompt {
+    pub fn read(view: &View, state: &State, max_bytes: Option<u64>) -> Self {
+        let budget = Budget::default().at_most(max_bytes);
+        if view.is_screen(state) {
+            return Self::screen(view, budget);
+        }
+        let Some(start) = view.start(state) else { return Self::default() };
+        let mut excerpt = Excerpt { room: budget.left(), ..Excerpt::default() };
+        let (mut seen, mut is_new) = (Seen::up_to(state.top_line), false);
+        view.scan(state, 0, false, |number, text| {
+            seen.add(number, text);
+            is_new = is_new || !view.seen.has(number, text);
+            if is_new && !view.is_prompt_again(state, number, text) {
                 excerpt.push(number, text);
             }
+            ControlFlow::Continue(())
         });
-        let mut output = excerpt.finish();
-        if let Some(lines) =
-            output.lines.clone().filter(|_| start.line < *terminal.line_range().start())
-        {
-            let lost = lines.start() - start.line;
-            output
-                .text
-                .insert_str(0, &format!("[{lost} earlier lines have left the scrollback]\n"));
-            output.lines = Some(start.line..=*lines.end());
+        let mut output = Self { seen, ..excerpt.finish() };
+        let oldest = *view.terminal.line_range().start();
+        if start.line < oldest {
+            let lost = oldest - start.line;
+            let note = format!("[{lost} earlier lines have left the scrollback]\n");
+            output.text.insert_str(0, &note);
+            output.lines = output.lines.map(|lines| start.line..=*lines.end());
             output.omitted += lost;
         }
         output
+    }
+
+    fn screen(view: &View, budget: Budget) -> Self {
+        let mut seen = view.seen.clone();
+        seen.screen = view.terminal.screen_text();
+        let mut text = read::fit_screen(seen.screen.clone(), budget);
+        if view.exchange.typed_into.is_some() && front::has_coding_agent(view.terminal) {
+            text = format!("{SCROLLED_OUT}\n{text}");
+        }
+        Self { text, seen, ..Self::default() }
     }
 }
 
 /// Collects lines in the room of one reply, dropping those in the middle.
 #[derive(Default)]
 struct Excerpt {
+    room: usize,
     head: Vec<Kept>,
     tail: VecDeque<Kept>,
     cost: usize,
@@ -78,13 +81,14 @@ struct Kept {
 
 impl Excerpt {
     fn push(&mut self, number: u64, text: &str) {
-        let room = Budget::default().left();
-        let head_cost = if self.tail.is_empty() { self.cost } else { HEAD_BYTES };
+        // The end of a long output tends to say more than its start, so it gets the most room.
+        let (room, head_room) = (self.room, self.room / 3);
+        let head_cost = if self.tail.is_empty() { self.cost } else { head_room };
         let fits = budget::line_cost(text) <= room - head_cost;
-        let text = if fits { text.to_owned() } else { shortened(number, text) };
+        let text = if fits { text.to_owned() } else { shortened(number, text, room) };
         let line = Kept { number, cost: budget::line_cost(&text), text };
         self.cost += line.cost;
-        if self.tail.is_empty() && self.cost <= HEAD_BYTES {
+        if self.tail.is_empty() && self.cost <= head_room {
             return self.head.push(line);
         }
         self.tail.push_back(line);
@@ -108,12 +112,13 @@ impl Excerpt {
         let text = |line: Kept| line.text;
         let shown =
             self.head.into_iter().map(text).chain(note).chain(self.tail.into_iter().map(text));
-        Output { text: shown.collect::<Vec<_>>().join("\n"), lines, omitted }
+        Output { text: shown.collect::<Vec<_>>().join("\n"), lines, omitted, ..Output::default() }
     }
 }
 
-fn shortened(number: u64, line: &str) -> String {
-    let (start, end) = (budget::head(line, LINE_END_BYTES), budget::tail(line, LINE_END_BYTES));
+/// Both ends of a line that cannot fit in `room`.
+fn shortened(number: u64, line: &str, room: usize) -> String {
+    let (start, end) = (budget::head(line, room / 4), budget::tail(line, room / 4));
     let offset = start.chars().count();
     let omitted = line.chars().count() - offset - end.chars().count();
     format!(

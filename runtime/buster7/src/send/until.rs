@@ -1,10 +1,11 @@
 //! Looks for `until` in output as it grows.
 
-use regex::Regex;
-use specsmith_terminal::{Position, State, Terminal};
+use std::ops::ControlFlow;
 
-use super::echo::{self, Remainders};
-use super::exchange::{Exchange, Place};
+use regex::Regex;
+use specsmith_terminal::State;
+
+use super::view::View;
 
 /// How many lines above the screen a match may begin.
 const OVERLAP: u64 = 50;
@@ -20,31 +21,28 @@ impl Until {
         Self { pattern, resume_at: 0 }
     }
 
-    pub fn is_met(&mut self, terminal: &Terminal, exchange: &Exchange, state: &State) -> bool {
-        let (start, end, remainders) = match exchange.place(state) {
-            Place::Nowhere => return false,
-            Place::Screen => return self.pattern.is_match(&new_rows(terminal, exchange)),
-            Place::Marked { start, end } => (start, end, Remainders::new()),
-            Place::Echoed { start, end } => {
-                let is_live = end.is_none() && state.exit.is_none();
-                (start, end, exchange.echo.find(terminal, start, end, is_live))
+    pub fn is_met(&mut self, view: &View, state: &State) -> bool {
+        if view.is_screen(state) {
+            return self.pattern.is_match(&new_rows(view));
+        }
+        let was_open = view.exchange.ending().is_none();
+        let (mut text, mut last) = (String::new(), None);
+        view.scan(state, self.resume_at, state.exit.is_none(), |number, line| {
+            if !view.seen.has(number, line) {
+                text.push_str(line);
+                text.push('\n');
+                last = Some((number, line.chars().count()));
             }
-        };
-        let from = start.max(Position { line: self.resume_at, column: 0 });
-
-        let mut text = String::new();
-        let mut last = None;
-        echo::scan_without(&remainders, terminal, from, end, |number, line| {
-            text.push_str(line);
-            text.push('\n');
-            last = Some((number, line.chars().count()));
+            ControlFlow::Continue(())
         });
-        // The command may have ended since `state`, and then the text holds the next prompt.
-        if end.is_none() && exchange.finish(&terminal.state()).is_some() {
+        // The command may have ended meanwhile, and then the text holds the next prompt.
+        if was_open && view.exchange.ending().is_some() {
             return false;
         }
-        self.resume_at =
-            state.cursor.line.saturating_sub(u64::from(terminal.size().rows) + OVERLAP);
+        if view.exchange.origin.is_none() {
+            text = view.exchange.echo.erase(&text);
+        }
+        self.resume_at = state.top_line.saturating_sub(OVERLAP);
 
         let Some((line, length)) = last else {
             return false;
@@ -58,11 +56,11 @@ impl Until {
     }
 }
 
-/// The rows that the screen has gained since the input, without its echo.
-fn new_rows(terminal: &Terminal, exchange: &Exchange) -> String {
-    let mut old: Vec<_> = exchange.screen_before.lines().collect();
-    let screen = terminal.screen_text();
+/// The rows that the screen has gained since the input or the last reply, without the echo.
+fn new_rows(view: &View) -> String {
+    let mut old: Vec<_> = view.seen.screen.lines().collect();
+    let screen = view.terminal.screen_text();
     let is_new =
         |row: &&str| old.iter().position(|old| old == row).map(|at| old.swap_remove(at)).is_none();
-    exchange.echo.erase(&screen.lines().filter(is_new).collect::<Vec<_>>().join("\n"))
+    view.exchange.echo.erase(&screen.lines().filter(is_new).collect::<Vec<_>>().join("\n"))
 }

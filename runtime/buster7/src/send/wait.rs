@@ -3,20 +3,18 @@
 use std::time::{Duration, Instant};
 
 use specsmith_mcp::{Context, Result};
-use specsmith_terminal::{AgentState, ShellPhase, State};
+use specsmith_terminal::{AgentState, Ending, ShellPhase, State};
 
 use super::exchange::Exchange;
 use super::until::Until;
+use super::view::View;
 use crate::api::{InputStatus, SendInputInput, Wait};
+use crate::front::QUIET;
 use crate::watcher::{self, Watcher};
 use crate::{Session, pattern};
 
-/// The pause in output that settles a wait, unless the caller gives another.
-pub const QUIET: Duration = Duration::from_millis(300);
 /// How long output that reaches no new line holds a wait.
 pub const SPINNER: Duration = Duration::from_secs(3);
-/// How long a prompt stands before it is clear that the shell found no input left to read.
-const LEFTOVER_DELAY: Duration = Duration::from_millis(100);
 const BETWEEN_PROGRESS: Duration = Duration::from_secs(5);
 
 /// What a call waits for.
@@ -44,7 +42,7 @@ impl Goal {
     pub async fn wait(
         mut self,
         session: &Session,
-        exchange: &Exchange,
+        view: &View<'_>,
         context: &Context,
         deadline: Instant,
     ) -> (InputStatus, State) {
@@ -58,7 +56,7 @@ impl Goal {
             let state = terminal.state();
             let now = Instant::now();
             pace.note(&state, now);
-            let alarm = match self.judge(session, exchange, &state, &pace) {
+            let alarm = match self.judge(session, view, &state, &pace) {
                 Verdict::Over(status) => return (status, state),
                 Verdict::OverAt(time, status) if time <= now => return (status, state),
                 Verdict::OverAt(time, _) => Some(time),
@@ -76,46 +74,29 @@ impl Goal {
                 .next(Some(alarm.map_or(next_progress, |time| time.min(next_progress))))
                 .await
             {
-                return (unfinished_status(session, exchange, &state), state);
+                return (unfinished_status(session, view.exchange, &state), state);
             }
         }
     }
 
-    fn judge(
-        &mut self,
-        session: &Session,
-        exchange: &Exchange,
-        state: &State,
-        pace: &Pace,
-    ) -> Verdict {
-        if self
-            .until
-            .as_mut()
-            .is_some_and(|until| until.is_met(session.terminal(), exchange, state))
-        {
+    fn judge(&mut self, session: &Session, view: &View, state: &State, pace: &Pace) -> Verdict {
+        let (exchange, ending) = (view.exchange, view.exchange.ending());
+        if self.until.as_mut().is_some_and(|until| until.is_met(view, state)) {
             return Verdict::Over(InputStatus::Matched);
+        }
+        if let Some(ending) = ending {
+            return Verdict::Over(status_at(ending));
         }
         if state.exit.is_some() {
             return Verdict::Over(InputStatus::Exited);
         }
+        let has_nothing_to_wait_for =
+            exchange.command.is_none() && state.shell == ShellPhase::Ready;
+        if has_nothing_to_wait_for && !exchange.is_unentered {
+            return Verdict::Over(InputStatus::Done);
+        }
         if self.wait == Wait::None && self.until.is_none() {
             return Verdict::Over(unfinished_status(session, exchange, state));
-        }
-        if exchange.finish(state).is_some() {
-            if !exchange.may_run_more() {
-                return Verdict::Over(InputStatus::Done);
-            }
-            let delay = if state.shell == ShellPhase::Ready { LEFTOVER_DELAY } else { SPINNER };
-            return Verdict::OverAt(
-                state.last_output.unwrap_or(pace.started) + delay,
-                InputStatus::Done,
-            );
-        }
-        if exchange.is_incomplete(state) && !exchange.may_run_more() {
-            return Verdict::Over(InputStatus::Waiting);
-        }
-        if let Some(limit) = exchange.unread_until(state) {
-            return Verdict::LookAgain(Some(limit));
         }
 
         let settled = pace.settles_at(state, self.quiet);
@@ -128,35 +109,37 @@ impl Goal {
             }
             _ => {}
         }
-        let judged_at = Instant::now();
-        if judged_at < settled {
-            return Verdict::LookAgain(Some(settled));
+        let now = Instant::now();
+        let paused = state.last_output.map_or(pace.started, |last| last.max(pace.started)) + QUIET;
+        if now < settled.min(paused) {
+            return Verdict::LookAgain(Some(settled.min(paused)));
+        }
+        if self.until.is_none() && session.probe().is_at_unmarked_prompt(state) {
+            return Verdict::Over(InputStatus::Done);
         }
         let is_settling = self.wait == Wait::Settle && self.until.is_none();
         match unfinished_status(session, exchange, state) {
-            InputStatus::Running
-                if session.is_unmarked_shell_in_front() && self.until.is_none() =>
-            {
-                Verdict::Over(InputStatus::Done)
-            }
-            InputStatus::Running if !is_settling => {
-                let paused = state.last_output.map(|last| last + QUIET);
-                Verdict::LookAgain(paused.filter(|time| *time > judged_at))
+            // A program can stop for input without a word, so silence is looked into now and then.
+            InputStatus::Running if !is_settling => Verdict::LookAgain(Some(now + QUIET)),
+            InputStatus::Running if now < settled => {
+                Verdict::LookAgain(Some(settled.min(now + QUIET)))
             }
             status => Verdict::Over(status),
         }
     }
 }
 
-/// The status of a wait that ends for a reason of its own.
+pub fn status_at(ending: Ending) -> InputStatus {
+    if ending.incomplete { InputStatus::Waiting } else { InputStatus::Done }
+}
+
+/// The status of a wait that ends before its command does.
 fn unfinished_status(session: &Session, exchange: &Exchange, state: &State) -> InputStatus {
-    if exchange.finish(state).is_some() {
-        return InputStatus::Done;
-    }
-    let needs_input = exchange.is_incomplete(state)
-        || exchange.is_unentered(state)
+    // Typed input may get no echo, so the silence counts from the input too.
+    let last_heard = state.last_output.map_or(exchange.sent_at, |last| last.max(exchange.sent_at));
+    let needs_input = exchange.is_unentered
         || state.agent.as_ref().is_some_and(|report| report.state == AgentState::Blocked)
-        || session.asks_for_password(state);
+        || session.probe().has_stopped(state, last_heard);
     if needs_input { InputStatus::Waiting } else { InputStatus::Running }
 }
 

@@ -1,49 +1,57 @@
-//! Makes bash and zsh report their prompts and commands, on top of the user's own rc files.
+//! What buster7 adds to bash, zsh and fish, on top of the user's own files.
+//!
+//! A command is never typed. It is left in a file of the session's folder, and one key makes the
+//! shell's hooks take it from there and say so in a mark. `spec/docs/terminal.md` has the marks.
 
-use std::fs;
-use std::io::{self, Write};
+mod link;
+mod start;
+
 use std::path::Path;
 
-use specsmith_terminal::Launch;
-use tempfile::NamedTempFile;
+use specsmith_terminal::Foreground;
 
-const BASH_SCRIPT: &str = include_str!("bashrc.bash");
-const ZSH_SCRIPT: &str = include_str!("zshenv.zsh");
+pub use self::link::{Hooks, Link, TAKE_KEY};
+pub use self::start::{command_arguments, fallback, prepare, remove_leftovers};
 
-/// The shell for a user whose `SHELL` is not set.
-pub fn fallback() -> &'static str {
-    if Path::new("/bin/bash").exists() { "/bin/bash" } else { "/bin/sh" }
+/// A shell that we have hooks for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Bash,
+    Zsh,
+    Fish,
 }
 
-/// Has the interactive shell of `launch` mark its commands with `nonce`, if it is one that can.
-/// Its start-up script is kept in `folder`.
-pub fn add_marks(launch: &mut Launch, nonce: &str, folder: &Path) -> io::Result<bool> {
-    match Path::new(&launch.program).file_name().and_then(|name| name.to_str()) {
-        Some("bash") => {
-            let script = install(folder, "bashrc", BASH_SCRIPT)?;
-            launch.args = vec!["--rcfile".into(), script, "-i".into()];
+impl Kind {
+    /// `program` is a path or a process's name.
+    pub fn of(program: &str) -> Option<Self> {
+        match Path::new(program).file_name()?.to_str()?.trim_start_matches('-') {
+            "bash" => Some(Self::Bash),
+            "zsh" => Some(Self::Zsh),
+            "fish" => Some(Self::Fish),
+            _ => None,
         }
-        Some("zsh") => {
-            install(folder, ".zshenv", ZSH_SCRIPT)?;
-            let ours = folder.to_string_lossy().into_owned();
-            if let Some(theirs) = launch.env.insert("ZDOTDIR".into(), ours) {
-                launch.env.insert("B7_USER_ZDOTDIR".into(), theirs);
-            }
-        }
-        _ => return Ok(false),
     }
-    launch.env.insert("B7_MARK_NONCE".into(), nonce.into());
-    Ok(true)
+
+    fn hooks_file(self) -> &'static str {
+        match self {
+            Self::Bash => "hooks.bash",
+            Self::Zsh => "hooks.zsh",
+            Self::Fish => "hooks.fish",
+        }
+    }
 }
 
-/// Replaces the file in one step, because another shell may be reading it.
-fn install(folder: &Path, name: &str, script: &str) -> io::Result<String> {
-    let path = folder.join(name);
-    if !fs::read(&path).is_ok_and(|found| found == script.as_bytes()) {
-        fs::create_dir_all(folder)?;
-        let mut file = NamedTempFile::new_in(folder)?;
-        file.write_all(script.as_bytes())?;
-        file.persist(&path)?;
+/// Whether a shell was started to give prompts, and not to run a script or a `-c` command.
+pub fn is_interactive(shell: &Foreground) -> bool {
+    const TAKE_A_VALUE: [&str; 6] = ["--rcfile", "--init-file", "--init-command", "-C", "-o", "-O"];
+    let Some(arguments) = shell.arguments() else { return false };
+    let mut arguments = arguments.iter();
+    while let Some(argument) = arguments.next() {
+        if TAKE_A_VALUE.contains(&argument.as_str()) {
+            arguments.next();
+        } else if !argument.starts_with(['-', '+']) {
+            return false;
+        }
     }
-    Ok(path.to_string_lossy().into_owned())
+    true
 }

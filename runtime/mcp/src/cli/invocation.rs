@@ -40,6 +40,8 @@ pub struct Invocation {
     pub tool: &'static Tool,
     /// Not yet repaired or validated.
     pub arguments: Value,
+    /// The command's flags, with any that [`App::customize`](crate::App::customize) added.
+    pub options: ArgMatches,
     errors: ErrorStyle,
     is_exact: bool,
 }
@@ -63,6 +65,7 @@ impl Invocation {
         Some(arguments.collect::<Result<Map<_, _>>>().map(|arguments| Self {
             tool,
             arguments: arguments.into(),
+            options: matches.clone(),
             errors: spec.errors,
             is_exact: matches.get_flag(JSON),
         }))

@@ -9,19 +9,8 @@ use crate::Size;
 const MAX_MARKED_CELLS: usize = 64 << 10;
 /// Counting reads the whole screen, so it is done once in this much output.
 const COUNT_INTERVAL: u64 = 64 << 10;
-/// Each piece of a reflowed row keeps room for all the rest of it, so memory goes with the ratio
-/// of the widths: a full 1000×500 screen narrowed to 2 columns at one go takes 3 GB.
-const STEEPEST_NARROWING: u16 = 4;
 
 impl Emulator {
-    pub fn resize(&mut self, size: Size) {
-        while self.screen.size().cols / STEEPEST_NARROWING > size.cols {
-            let Size { cols, rows } = self.screen.size();
-            self.screen.resize(Size { cols: cols / STEEPEST_NARROWING, rows: rows.max(size.rows) });
-        }
-        self.screen.resize(size);
-    }
-
     /// Takes the marks off the topmost cells, if too many have some.
     pub(super) fn bound_combining_marks(&mut self) {
         let Size { cols, rows } = self.screen.size();

@@ -23,10 +23,10 @@ fn lines(emulator: &Emulator) -> Vec<String> {
 }
 
 fn command_output(emulator: &Emulator) -> Vec<String> {
-    let command = emulator.state().command.unwrap();
+    let command = emulator.state().command.unwrap().ending().unwrap();
     let mut lines = Vec::new();
     let excerpt = text::excerpt(&emulator.screen, command.start.line);
-    excerpt.scan_between(command.start, command.end, |_, text| {
+    excerpt.scan_between(command.start, Some(command.end), |_, text| {
         lines.push(text.to_owned());
         ControlFlow::Continue(())
     });
@@ -47,6 +47,13 @@ fn a_commands_output_has_no_prompt_and_no_echo() {
         ("\x1b[H\x1b[Jafter\n", vec!["after"]),
         ("\x1bcafter\n", vec!["after"]),
         ("\x1b[?1049hfull screen\x1b[?1049lback\n", vec!["back"]),
+        ("a\tb\t\n123456789\t\tc\n", vec!["a\tb\t", "123456789\t\tc"]),
+        ("a\tb\rxyz\n", vec!["xyz\tb"]),
+        ("\x1b[Hhome\n", vec!["home"]),
+        ("one\n\x1b[5Atwo\n", vec!["two"]),
+        ("one\ntwo\n\x1b[2A", vec!["one", "two"]),
+        ("passed\rfail", vec!["failed"]),
+        ("shown\n\x1b[?1049hnever left", vec!["shown"]),
         ("\x1b[?2026hheld\n", vec!["held"]),
         ("a\n\x1b]133;D;9;nonce=other\x07\x1b]133;D;9\x07b\n", vec!["a", "b"]),
     ] {
@@ -58,7 +65,7 @@ fn a_commands_output_has_no_prompt_and_no_echo() {
         assert_eq!(command_output(&emulator), expected, "{output:?}, resized");
         let state = emulator.state();
         assert_eq!((state.shell, state.prompts), (ShellPhase::Ready, 2));
-        assert_eq!(state.command.unwrap().exit_code, Some(3));
+        assert_eq!(state.command.unwrap().ending().unwrap().exit_code, Some(3));
     }
 }
 
@@ -223,7 +230,6 @@ fn the_short_path_for_ascii_draws_what_the_emulator_would() {
         "\x1b[?7l",
         "\x1b[?7h",
         "z\x1b[9b",
-        "\t",
         "\x1b[K",
         "\x1b[P",
         "\x1b[M",

@@ -1,5 +1,7 @@
 //! Processes on Linux: `/proc`, and a subreaper that no descendant can leave.
 
+mod reading;
+
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -7,6 +9,7 @@ use std::{fs, io};
 
 use rustix::pty::OpenptFlags;
 
+pub use self::reading::reading;
 use super::Process;
 use crate::DAEMON_VARIABLE;
 
@@ -28,6 +31,12 @@ pub fn become_keeper() -> io::Result<()> {
 
 pub fn cwd(pid: u32) -> Option<PathBuf> {
     fs::read_link(format!("/proc/{pid}/cwd")).ok()
+}
+
+/// The command line, without the program's own name.
+pub fn arguments(pid: u32) -> Option<Vec<String>> {
+    let line = fs::read_to_string(format!("/proc/{pid}/cmdline")).ok()?;
+    Some(line.split_terminator('\0').skip(1).map(str::to_owned).collect())
 }
 
 pub fn is_daemon(pid: u32) -> bool {
@@ -68,6 +77,8 @@ pub fn find(pid: u32) -> Option<Process> {
         parent: field(1)?,
         group: field(2).unwrap_or(0),
         name,
+        // The start of the stack, which each exec places anew.
+        image: fields.split(' ').nth(25)?.parse().ok()?,
         resident: u64::from(field(21)?) * rustix::param::page_size() as u64,
     })
 }

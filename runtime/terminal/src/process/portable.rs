@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use rustix::pty::OpenptFlags;
 
 use super::Process;
-use crate::DAEMON_VARIABLE;
+use crate::{DAEMON_VARIABLE, Reading};
 
 pub const ADOPTS_ORPHANS: bool = false;
 /// The longest line that canonical mode keeps whole, without its end.
@@ -25,6 +25,17 @@ pub fn become_keeper() -> io::Result<()> {
 /// `ps` does not know it.
 pub fn cwd(_pid: u32) -> Option<PathBuf> {
     None
+}
+
+/// The command line, without the program's own name.
+pub fn arguments(pid: u32) -> Option<Vec<String>> {
+    let (_, line) = ps(&["-oargs=", "-p", &pid.to_string()])?;
+    Some(line.split_whitespace().skip(1).map(str::to_owned).collect())
+}
+
+/// `ps` does not know it.
+pub fn reading(_pids: impl Iterator<Item = u32>, _device: u64) -> Reading {
+    Reading::Unknown
 }
 
 pub fn is_daemon(pid: u32) -> bool {
@@ -56,7 +67,7 @@ fn parse(line: &str) -> Option<Process> {
     let mut number = || words.next()?.parse::<u32>().ok();
     let (pid, parent, group, kib) = (number()?, number()?, number()?, number()?);
     let name = words.collect::<Vec<_>>().join(" ").rsplit('/').next()?.to_owned();
-    Some(Process { pid, parent, group, name, resident: u64::from(kib) * 1024 })
+    Some(Process { pid, parent, group, name, image: 0, resident: u64::from(kib) * 1024 })
 }
 
 /// The pid that `ps` ran as, and what it printed.

@@ -18,9 +18,12 @@ pub async fn a_shell_reports_each_command_and_is_interrupted() {
     prompt(1).await;
     shell.input().await.type_text("cd /usr; echo A; printf %0300d 7; false\n").await.unwrap();
     prompt(2).await;
-    let command = shell.state().command.unwrap();
-    let output: Vec<_> =
-        shell.text_between(command.start, command.end).into_iter().map(|line| line.text).collect();
+    let command = shell.state().command.unwrap().ending().unwrap();
+    let output: Vec<_> = shell
+        .text_between(command.start, Some(command.end))
+        .into_iter()
+        .map(|line| line.text)
+        .collect();
     assert_eq!(output, ["A".into(), format!("{:0300}", 7)]);
     assert_eq!(command.exit_code, Some(1));
     assert_eq!(shell.cwd(), cfg!(target_os = "linux").then(|| "/usr".into()));
@@ -30,7 +33,7 @@ pub async fn a_shell_reports_each_command_and_is_interrupted() {
     eventually("sleep runs", || shell.foreground().is_some_and(|it| it.name == "sleep")).await;
     shell.input().await.key("C-c".parse().unwrap()).await.unwrap();
     prompt(3).await;
-    assert_eq!(shell.state().command.unwrap().exit_code, Some(130));
+    assert_eq!(shell.state().command.unwrap().ending().unwrap().exit_code, Some(130));
     shell.stop().await;
 }
 

@@ -4,7 +4,7 @@ mod view;
 
 use std::io::{self, Write};
 
-use buster7_core::api::{self, SessionState, tool};
+use buster7_core::api::{self, tool};
 use futures_util::{SinkExt, StreamExt};
 use serde_json::json;
 use specsmith_daemon::Socket;
@@ -38,7 +38,10 @@ pub fn run(flags: &Flags, session: &str) -> Result<()> {
 /// Gives the words for how it ended.
 async fn attach(daemon: &Forwarder, wanted: &str) -> Result<String> {
     let mut socket = daemon.upgrade(PATH).await?;
-    let Summary { session, bells, .. } = find(&mut socket, wanted).await?;
+    let summary = find(&mut socket, wanted).await?;
+    let mut view = View::default();
+    view.describe(&summary);
+    let Summary { session, bells, .. } = summary;
     if let Some(ending) = exit_words(&session) {
         return Err(Error::new(ending));
     }
@@ -48,7 +51,7 @@ async fn attach(daemon: &Forwarder, wanted: &str) -> Result<String> {
             session.name
         )));
     }
-    let (screen, view) = (Screen::take()?, View { label: label(&session), ..View::default() });
+    let screen = Screen::take()?;
     Attachment { daemon, socket, screen, view, session, bells, scroll_back: 0 }.run().await
 }
 
@@ -112,6 +115,9 @@ impl Attachment<'_> {
                 self.fit(size).await;
                 self.draw()?;
             }
+            Action::HandBack => {
+                self.send(FromViewer::HandBack { session: self.session.id.clone() }).await?;
+            }
             Action::Detach => {
                 let name = &self.session.name;
                 return Ok(Some(format!("Detached from session {name}, which goes on running.")));
@@ -136,7 +142,7 @@ impl Attachment<'_> {
                 if std::mem::replace(&mut self.bells, ours.bells) < ours.bells {
                     self.screen.ring_bell()?;
                 }
-                self.view.label = label(&ours.session);
+                self.view.describe(ours);
             }
             ToViewer::Error { message, .. } => self.view.notice = Some(message),
             ToViewer::Changed { .. } | ToViewer::Pulse => return Ok(None),
@@ -187,13 +193,4 @@ fn exit_words(session: &api::Session) -> Option<String> {
     } else {
         format!("Session {name} exited with code {code}. `b7 read {id}` shows its last screen.")
     })
-}
-
-fn label(session: &api::Session) -> String {
-    let name = &session.name;
-    match (session.state, &session.foreground) {
-        (SessionState::Waiting, _) => format!("{name} · waiting for you"),
-        (SessionState::Running, Some(program)) => format!("{name} · {program}"),
-        _ => name.clone(),
-    }
 }

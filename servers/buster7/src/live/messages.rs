@@ -26,6 +26,10 @@ pub enum FromViewer {
     Ack {
         session: String,
     },
+    /// The person has finished with the session, so agents' input may go to it again.
+    HandBack {
+        session: String,
+    },
     Input {
         session: String,
         input: PersonInput,
@@ -68,6 +72,10 @@ pub struct Summary {
     /// A coding agent has the keyboard.
     pub agent: bool,
     pub title: Option<String>,
+    /// A person has typed in it, and agents' input waits for them.
+    pub is_held: bool,
+    /// How many inputs are waiting.
+    pub waiting_inputs: usize,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]

@@ -2,21 +2,20 @@
 
 use std::time::Duration;
 
-use buster7_core::{Revisions, Session, Sessions};
+use buster7_core::{Revisions, Session, Sessions, has_coding_agent};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use tokio::sync::watch;
 use tokio::time::sleep;
 
-use super::agent;
 use super::messages::{Summary, ToViewer, Topic};
 use super::viewer::Outbox;
 
 /// Changes within this time are told as one.
 const PAUSE: Duration = Duration::from_millis(100);
-/// A password prompt counts only after a silence, and a program may start without a word. So each
+/// A question counts only after a second of silence, and a person's turn ends after a pause. So each
 /// change is followed by one more look.
-const SECOND_LOOK: Duration = Duration::from_millis(600);
+const SECOND_LOOK: Duration = Duration::from_millis(1100);
 
 pub async fn of_sessions(sessions: &Sessions, outbox: &Outbox) -> Option<()> {
     let mut list = sessions.watch();
@@ -66,6 +65,12 @@ pub async fn of_topics(mut changes: watch::Receiver<Revisions>, outbox: &Outbox)
 
 fn summary(session: &Session) -> Summary {
     let state = session.terminal().state();
-    let agent = agent::has_keyboard(session);
-    Summary { session: session.describe(), agent, bells: state.bells, title: state.title }
+    Summary {
+        session: session.describe(),
+        agent: has_coding_agent(session.terminal()),
+        bells: state.bells,
+        title: state.title,
+        is_held: session.is_held_by_person(),
+        waiting_inputs: session.waiting_inputs(),
+    }
 }

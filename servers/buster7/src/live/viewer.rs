@@ -112,6 +112,9 @@ impl Viewer {
                 self.watches.insert(label, watch);
             }
             FromViewer::Unwatch { session } => drop(self.watches.remove(&session)),
+            FromViewer::HandBack { session } => {
+                self.daemon.sessions().find(&session)?.hand_back().await;
+            }
             FromViewer::Ack { session } => {
                 if let Some(watch) = self.watches.get(&session) {
                     watch.acknowledge();

@@ -1,6 +1,7 @@
 //! The window while attached: the session above a bar, and what each event means there.
 
 use buster7_core::PersonInput;
+use buster7_core::api::SessionState;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Stylize;
 use ratatui::text::Line;
@@ -9,8 +10,12 @@ use specsmith_terminal::{
     Cursor, Frame, Key, KeyCode, Modifiers, Mouse, MouseAction, MouseMode, Size,
 };
 
-const DETACH: Key =
-    Key { code: KeyCode::Char(']'), modifiers: Modifiers { ctrl: true, alt: false, shift: false } };
+use crate::live::messages::Summary;
+
+const CTRL: Modifiers = Modifiers { ctrl: true, alt: false, shift: false };
+const DETACH: Key = Key { code: KeyCode::Char(']'), modifiers: CTRL };
+/// Only while the person has the session. At other times the program gets it.
+const HAND_BACK: Key = Key { code: KeyCode::Char('\\'), modifiers: CTRL };
 const DETACH_HINT: &str = " Ctrl-] detaches ";
 const WHEEL_ROWS: isize = 3;
 
@@ -19,6 +24,7 @@ pub struct View {
     pub frame: Option<Frame>,
     /// The session's name and state.
     pub label: String,
+    pub is_held: bool,
     /// Why the last input or resize failed.
     pub notice: Option<String>,
     pub area: Rect,
@@ -29,10 +35,28 @@ pub enum Action {
     /// Further back by this many rows.
     Scroll(isize),
     Fit(Size),
+    HandBack,
     Detach,
 }
 
 impl View {
+    pub fn describe(&mut self, Summary { session, is_held, waiting_inputs, .. }: &Summary) {
+        let doing = match (session.state, &session.foreground) {
+            _ if *is_held => Some("you have it, Ctrl-\\ hands it back"),
+            (SessionState::Waiting, _) => Some("waiting for you"),
+            (SessionState::Running, program) => program.as_deref(),
+            _ => None,
+        };
+        let waiting = match waiting_inputs {
+            0 => None,
+            1 => Some("1 input waits".to_owned()),
+            count => Some(format!("{count} inputs wait")),
+        };
+        let parts = [Some(session.name.as_str()), waiting.as_deref(), doing];
+        self.label = parts.into_iter().flatten().collect::<Vec<_>>().join(" · ");
+        self.is_held = *is_held;
+    }
+
     pub fn render(&mut self, window: &mut ratatui::Frame) -> Option<Cursor> {
         let [area, bar] =
             Layout::vertical([Constraint::Fill(1), Constraint::Length(1)]).areas(window.area());
@@ -59,6 +83,7 @@ impl View {
     pub fn action(&self, event: Event) -> Option<Action> {
         Some(match event {
             Event::Quit | Event::Key(DETACH) => Action::Detach,
+            Event::Key(HAND_BACK) if self.is_held => Action::HandBack,
             Event::Resize(window) => Action::Fit(session_size(window)),
             Event::Key(key) => self.page(key).unwrap_or(Action::Send(PersonInput::Key { key })),
             Event::Paste(text) => Action::Send(PersonInput::Paste { text }),

@@ -1,0 +1,168 @@
+//! What has a session's keyboard: a shell's prompt, a program that reads, or nothing that does.
+
+use std::time::{Duration, Instant};
+
+use specsmith_terminal::{Foreground, Position, Reading, ShellPhase, State, Terminal, TtyMode};
+
+use crate::shell::{self, Hooks, Kind, Link};
+
+/// The pause in output that settles a wait, unless the caller gives another.
+pub const QUIET: Duration = Duration::from_millis(300);
+/// How long a program that reads must be silent before it counts as having stopped for input.
+const SILENCE: Duration = Duration::from_secs(1);
+
+pub enum Front {
+    /// A shell with our hooks is at its prompt.
+    Prompt(Foreground),
+    /// A shell that was started inside the session is at its prompt, and can be given the hooks.
+    NewShell(Foreground, Kind),
+    /// A shell that cannot have the hooks, such as dash, is at its prompt.
+    PlainPrompt,
+    /// A program would get what is typed now.
+    Reader(Foreground),
+    /// The system does not say whether this program reads, and nothing on the screen suggests it.
+    Unknown(Foreground),
+    /// What is typed now would lie in the queue for whoever reads next.
+    Busy(Reading),
+}
+
+/// Looks at one session's terminal.
+#[derive(Clone, Copy)]
+pub struct Probe<'a> {
+    pub terminal: &'a Terminal,
+    pub link: &'a Link,
+    /// The session was started with a shell, and not with a command.
+    pub is_shell: bool,
+}
+
+impl Probe<'_> {
+    pub fn front(self, state: &State) -> Front {
+        let (Some(program), Some(mode)) = (self.terminal.foreground(), self.terminal.tty_mode())
+        else {
+            return Front::Busy(Reading::Busy);
+        };
+        let kind = Kind::of(&program.name);
+        let is_hooked = kind.is_some() || program.pid == self.terminal.pid();
+        if state.shell == ShellPhase::Ready && is_hooked && !mode.canonical && !state.full_screen {
+            return Front::Prompt(program);
+        }
+        let reading = self.terminal.reading();
+        let may_be_shell = kind.is_some() || self.is_shell && program.pid == self.terminal.pid();
+        let seems_to_read = !mode.canonical || reading >= Reading::Polling;
+        let has_moved_on = || {
+            self.terminal.foreground().as_ref() != Some(&program)
+                || self.terminal.tty_mode() != Some(mode)
+                || may_be_shell && !self.is_settled(state, reading)
+        };
+        // What reads may be the shell, at a prompt whose mark we have yet to see.
+        if seems_to_read && has_moved_on() {
+            return Front::Busy(Reading::Busy);
+        }
+        if let Some(prompt) = self.prompt_without_hooks(&program, state, mode, reading) {
+            return prompt;
+        }
+        let shows_question = !mode.echo || state.cursor.column > 0;
+        match reading {
+            _ if !mode.canonical || state.agent.is_some() => Front::Reader(program),
+            Reading::Polling | Reading::Blocked | Reading::Stopped => Front::Reader(program),
+            Reading::Unknown if shows_question => Front::Reader(program),
+            Reading::Unknown => Front::Unknown(program),
+            Reading::No | Reading::Busy => Front::Busy(reading),
+        }
+    }
+
+    /// The foreground is waiting, and `state` holds every mark that it has printed.
+    fn is_settled(self, state: &State, reading: Reading) -> bool {
+        reading >= Reading::Unknown
+            && self.terminal.is_up_to_date()
+            && self.terminal.state().output_bytes == state.output_bytes
+    }
+
+    fn prompt_without_hooks(
+        self,
+        program: &Foreground,
+        state: &State,
+        mode: TtyMode,
+        reading: Reading,
+    ) -> Option<Front> {
+        let is_idle = || reading >= Reading::Unknown && !self.terminal.has_unread_input();
+        let Some(kind) = Kind::of(&program.name) else {
+            let is_first = self.is_shell && program.pid == self.terminal.pid();
+            return (is_first && self.link.kind.is_none() && is_idle())
+                .then_some(Front::PlainPrompt);
+        };
+        let edits_a_line = !mode.canonical && (state.bracketed_paste || !mode.maps_enter);
+        if !edits_a_line || !is_idle() {
+            return None;
+        }
+        let has_failed = match self.link.hooks_of(program) {
+            None if shell::is_interactive(program) => {
+                return Some(Front::NewShell(program.clone(), kind));
+            }
+            None => false,
+            Some(Hooks::Offered) => true,
+            // The user's files have kept the hooks from marking the prompt.
+            Some(Hooks::Working) => state.shell == ShellPhase::Prompting,
+        };
+        let is_quiet = state.last_output.is_none_or(|last| last.elapsed() >= QUIET);
+        has_failed.then_some(if is_quiet { Front::PlainPrompt } else { Front::Busy(Reading::Busy) })
+    }
+
+    /// A shell with hooks has acted on all of its input, and is still at its prompt.
+    pub fn is_idle_at_prompt(self) -> bool {
+        let state = self.terminal.state();
+        matches!(self.front(&state), Front::Prompt(_))
+            && !self.terminal.has_unread_input()
+            && self.is_settled(&state, self.terminal.reading())
+    }
+
+    /// A shell is at a prompt that no mark has announced.
+    pub fn is_at_unmarked_prompt(self, state: &State) -> bool {
+        matches!(self.front(state), Front::NewShell(..) | Front::PlainPrompt)
+    }
+
+    /// The program asks for a password, or has stopped for other input. A server that only watches
+    /// its keyboard has not: it has other work, and shows no question.
+    pub fn has_stopped(self, state: &State, silent_since: Instant) -> bool {
+        let silence = silent_since.elapsed();
+        let asks_for_password = || self.terminal.tty_mode().is_some_and(TtyMode::asks_for_password);
+        if state.cursor.column > 0 && silence >= QUIET && asks_for_password() {
+            return true;
+        }
+        if state.agent.is_some() || silence < SILENCE {
+            return false;
+        }
+        let reading = self.terminal.reading();
+        let is_asking = match reading {
+            Reading::No | Reading::Busy => false,
+            Reading::Stopped => true,
+            Reading::Blocked => state.full_screen || state.cursor.column > 0,
+            Reading::Unknown | Reading::Polling => {
+                state.full_screen || looks_like_prompt(&text_before(self.terminal, state.cursor))
+            }
+        };
+        is_asking && !self.terminal.has_unread_input() && self.is_settled(state, reading)
+    }
+}
+
+/// Whether a coding agent has the keyboard. Not all of them report their state.
+pub fn has_coding_agent(terminal: &Terminal) -> bool {
+    const PROGRAMS: [&str; 3] = ["claude", "codex", "gemini"];
+    terminal.state().agent.is_some()
+        || terminal.foreground().is_some_and(|program| PROGRAMS.contains(&program.name.as_str()))
+}
+
+/// The text of a line up to `at`, with its trailing blanks.
+pub fn text_before(terminal: &Terminal, at: Position) -> String {
+    let line = terminal.text_between(Position { column: 0, ..at }, Some(at)).pop();
+    format!("{:1$}", line.map(|line| line.text).unwrap_or_default(), at.column)
+}
+
+/// Tells `(Pdb) ` and `Name: ` from `Downloading... ` and `42%`.
+fn looks_like_prompt(text: &str) -> bool {
+    let words = text.trim_end();
+    let is_progress = words.ends_with(['.', '…'])
+        || words.strip_suffix('%').is_some_and(|rest| rest.ends_with(|c: char| c.is_ascii_digit()));
+    let invites = words.len() < text.len() || words.ends_with(['>', ':', '?', '$', '#', ']']);
+    !words.is_empty() && invites && !is_progress
+}

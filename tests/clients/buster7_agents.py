@@ -1,0 +1,81 @@
+"""Real coding agents on both sides of buster7: one works through `b7 mcp`, and each runs in it."""
+
+import json
+import os
+import shlex
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from real_agents import AGENTS
+from scripted_model import Json, ScriptedModel, ToolCall
+
+PROMPT = "Find the fault"
+CODE = "def total(prices):\n\tresult = 1\n\tfor price in prices:\n\t\tresult += price\n\treturn result\n"
+TEST = "from shop import total\nassert total([2, 3]) == 5, total([2, 3])\n"
+# Each input, the fields that its reply must have, and a text that its output must hold.
+STEPS: list[tuple[Json, Json, str]] = [
+    ({"text": f"cat >shop.py <<'END'\n{CODE}END"}, {"status": "done", "exit_code": 0}, ""),
+    ({"text": "python -B check.py"}, {"status": "done", "exit_code": 1}, "AssertionError: 6"),
+    ({"text": "python -B -m pdb check.py"}, {"status": "waiting", "exit_code": None}, "(Pdb)"),
+    ({"text": "break shop.py:3"}, {"status": "waiting", "typed_into": "python"}, "Breakpoint 1"),
+    ({"text": "continue"}, {"status": "waiting"}, "-> for price in prices:"),
+    ({"text": "next"}, {"status": "waiting"}, "-> result += price"),
+    ({"text": "p result"}, {"status": "waiting", "output": "1"}, ""),
+    ({"keys": ["C-d"]}, {"status": "done"}, ""),
+    ({"text": "vi shop.py"}, {"status": "waiting"}, "result = 1"),
+    ({"text": ":2s/1/0/|wq"}, {"status": "done", "exit_code": 0}, ""),
+    ({"text": "python -B check.py"}, {"status": "done", "exit_code": 0, "output": ""}, ""),
+]
+
+
+def claude_debugs() -> None:
+    folder = Path(tempfile.mkdtemp(dir=Path.home()))
+    (folder / "check.py").write_text(TEST)
+    b7("new", "debug", "--cwd", str(folder))
+    with ScriptedModel() as model:
+        agent = AGENTS["claude"](model.url, folder)
+        common = {"session": "debug", "wait": "done"}
+        calls = [ToolCall("send_input", common | sent, "buster7") for sent, _, _ in STEPS]
+        replies = [model.on(PROMPT, calls[0])]
+        for call in calls[1:]:
+            replies.append(model.after(replies[-1], call))
+        register = ["claude", "mcp", "add", "buster7", "--", "b7", "mcp"]
+        for command in (register, agent.unattended(PROMPT, calls[0])):
+            subprocess.run(command, cwd=folder, env=os.environ | agent.environment, check=True)
+        for (sent, fields, shown), reply in zip(STEPS, replies, strict=True):
+            result, _ = json.JSONDecoder().raw_decode(model.result_of(reply) or "null")
+            print(sent, result)
+            assert fields.items() <= result.items() and shown in result["output"]
+    assert (folder / "shop.py").read_text() == CODE.replace("1", "0")
+
+
+def long_answer_is_whole(kind: str) -> None:
+    """Typed at a shell, so that only what buster7 does by default applies."""
+    folder = Path(tempfile.mkdtemp(dir=Path.home()))
+    findings = [f"Finding {number} of many." for number in range(1, 101)]
+    with ScriptedModel() as model:
+        agent = AGENTS[kind](model.url, folder)
+        model.on("Review it").text = "\n\n".join(findings)
+        b7("new", kind, "--cwd", str(folder), "--env", json.dumps(agent.environment))
+        print(b7("send", kind, shlex.join(agent.command), "--wait", "done", "--timeout", "2m"))
+        # Codex shows its composer, and ignores Enter there, until it has started.
+        b7("send", kind, "--quiet", "5s")
+        reply = b7("send", kind, "Review it", "--until", "Finding 100 of", "--timeout", "2m")
+        print(reply)
+        assert reply["status"] == "matched" and reply["typed_into"]
+        is_whole = all(finding in reply["output"] for finding in findings)
+        assert is_whole or "may be above this screen" in reply["output"]
+        b7("kill", kind)
+
+
+def b7(*words: str) -> dict[str, Any]:
+    reply: dict[str, Any] = json.loads(subprocess.check_output(["b7", *words]))
+    return reply
+
+
+if __name__ == "__main__":
+    claude_debugs()
+    long_answer_is_whole("claude")
+    long_answer_is_whole("codex")
