@@ -27,6 +27,7 @@ mod error;
 pub mod generated;
 #[cfg(feature = "http")]
 pub mod http;
+mod keywords;
 mod log;
 mod output;
 mod protocol;

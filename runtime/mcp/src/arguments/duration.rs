@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::narrowing::narrowed;
 use super::problems::Problems;
 use super::schema_within;
+use crate::keywords::Keywords;
 
 /// Keeps every sum of a duration and a clock far from overflow.
 const LONGEST: &str = "100years";
@@ -19,7 +20,7 @@ pub(super) fn check_all(
     problems: &mut Problems,
 ) {
     let schema = narrowed(value, schema, root);
-    if let Some(bounds) = schema.get("x-duration") {
+    if let Some(bounds) = schema.find("x-duration") {
         if value.as_str().and_then(parse) > parse(LONGEST) && bounds.get("maximum").is_none() {
             problems.add_mismatch(path, value, &json!({"x-duration": {"maximum": LONGEST}}), None);
         } else if !is_within(value, bounds) {
@@ -31,8 +32,8 @@ pub(super) fn check_all(
         let schema = schema_within(schema, key);
         if ["x-duration", "properties", "items", "anyOf", "$ref"]
             .iter()
-            .any(|key| schema.get(key).is_some())
-            || schema["additionalProperties"].is_object()
+            .any(|key| schema.find(key).is_some())
+            || schema.at("additionalProperties").is_object()
         {
             path.push(key.to_owned());
             check_all(inner, schema, root, path, problems);

@@ -14,6 +14,7 @@ use serde_json::{Map, Value};
 pub(crate) use specsmith_spelling::nearest;
 
 pub(crate) use self::narrowing::without_null;
+use crate::keywords::Keywords;
 use crate::{Bytes, Error, Result};
 
 /// One tool's schema, ready for use.
@@ -71,10 +72,10 @@ impl Checker {
 
 /// The schema of the item or field `key` of a value that `schema` describes.
 fn schema_within<'a>(schema: &'a Value, key: &str) -> &'a Value {
-    let field = schema["properties"].get(key);
-    field.or_else(|| schema.get("items")).unwrap_or(&schema["additionalProperties"])
+    let field = schema.at("properties").get(key);
+    field.or_else(|| schema.find("items")).unwrap_or(schema.at("additionalProperties"))
 }
 
 pub(crate) fn is_required(schema: &Value, field: &str) -> bool {
-    schema["required"].as_array().is_some_and(|names| names.iter().any(|name| name == field))
+    schema.at("required").as_array().is_some_and(|names| names.iter().any(|name| name == field))
 }

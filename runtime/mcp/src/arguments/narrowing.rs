@@ -3,38 +3,39 @@
 use serde_json::Value;
 
 use super::schema_within;
+use crate::keywords::Keywords;
 
 /// The schema that a `$ref` names, or else `schema` itself.
 pub(super) fn followed<'a>(schema: &'a Value, root: &'a Value) -> &'a Value {
-    let pointer = schema.get("$ref").and_then(|target| target.as_str()?.strip_prefix('#'));
+    let pointer = schema.find("$ref").and_then(|target| target.as_str()?.strip_prefix('#'));
     pointer.and_then(|pointer| root.pointer(pointer)).unwrap_or(schema)
 }
 
 /// The one type of a schema that may also be null, or else `schema` itself.
 pub(crate) fn without_null(schema: &Value) -> &Value {
-    match schema.get("anyOf").and_then(Value::as_array).map(Vec::as_slice) {
-        Some([inner, null]) if null["type"] == "null" => inner,
+    match schema.find("anyOf").and_then(Value::as_array).map(Vec::as_slice) {
+        Some([inner, null]) if null.at("type") == "null" => inner,
         _ => schema,
     }
 }
 
 /// The variant of a tagged union that `object` names.
 pub(super) fn variant<'a>(object: &Value, schema: &'a Value) -> Option<&'a Value> {
-    let tag = schema.get("x-tag")?.as_str()?;
-    let mut cases = schema["allOf"].as_array()?.iter();
+    let tag = schema.find("x-tag")?.as_str()?;
+    let mut cases = schema.at("allOf").as_array()?.iter();
     let case = cases.find(|case| case["if"]["properties"][tag]["const"] == object[tag])?;
     Some(&case["then"])
 }
 
 /// The place in `anyOf` of the choice that has the JSON kind of `value`.
 pub(super) fn choice_of_kind(value: &Value, schema: &Value) -> Option<usize> {
-    schema.get("anyOf")?.as_array()?.iter().position(|choice| match choice["type"].as_str() {
+    schema.find("anyOf")?.as_array()?.iter().position(|choice| match choice.at("type").as_str() {
         Some("integer" | "number") => value.is_number(),
         Some("string") => value.is_string(),
         Some("boolean") => value.is_boolean(),
         Some("array") => value.is_array(),
         Some("null") => value.is_null(),
-        None if choice.get("anyOf").is_some() => choice_of_kind(value, choice).is_some(),
+        None if choice.find("anyOf").is_some() => choice_of_kind(value, choice).is_some(),
         _ => value.is_object(),
     })
 }
@@ -43,7 +44,7 @@ pub(super) fn choice_of_kind(value: &Value, schema: &Value) -> Option<usize> {
 pub(super) fn narrowed<'a>(value: &Value, schema: &'a Value, root: &'a Value) -> &'a Value {
     let schema = followed(schema, root);
     match choice_of_kind(value, schema) {
-        Some(index) => narrowed(value, &schema["anyOf"][index], root),
+        Some(index) => narrowed(value, &schema.at("anyOf")[index], root),
         None => variant(value, schema).unwrap_or(schema),
     }
 }

@@ -4,6 +4,7 @@ use serde_json::{Map, Number, Value};
 
 use super::narrowing::{followed, variant, without_null};
 use super::{is_required, schema_within};
+use crate::keywords::Keywords;
 
 /// Past this, a float no longer tells which whole number was meant.
 const LARGEST_EXACT_FLOAT: f64 = (1u64 << 53) as f64;
@@ -24,15 +25,17 @@ fn repair_part(value: &mut Value, schema: &Value, root: &Value, depth: usize) {
     if let Some(mended) = converted(value, schema) {
         *value = mended;
     }
-    if let Some(tag) = schema.get("x-tag").and_then(Value::as_str) {
+    if let Some(tag) = schema.find("x-tag").and_then(Value::as_str) {
         if let Some(name) = value.get_mut(tag) {
-            repair_part(name, &schema["properties"][tag], root, depth);
+            repair_part(name, &schema.at("properties")[tag], root, depth);
         }
         schema = variant(value, schema).unwrap_or(schema);
     }
-    match (value, schema["type"].as_str()) {
+    match (value, schema.at("type").as_str()) {
         (Value::Array(items), Some("array")) => {
-            items.iter_mut().for_each(|item| repair_part(item, &schema["items"], root, depth + 1));
+            items
+                .iter_mut()
+                .for_each(|item| repair_part(item, schema.at("items"), root, depth + 1));
         }
         (Value::Object(fields), Some("object")) => {
             repair_fields(fields, schema);
@@ -46,10 +49,10 @@ fn repair_part(value: &mut Value, schema: &Value, root: &Value, depth: usize) {
 
 /// The choice of a union that the value is of, or else the first that it can be mended into.
 fn choice_for<'a>(value: &Value, schema: &'a Value) -> Option<&'a Value> {
-    let choices = schema.get("anyOf")?.as_array()?;
-    let own = choices.iter().find(|choice| match choice["type"].as_str() {
+    let choices = schema.find("anyOf")?.as_array()?;
+    let own = choices.iter().find(|choice| match choice.at("type").as_str() {
         Some("integer" | "number") => value.is_number(),
-        Some("string") if choice.get("enum").is_some() => {
+        Some("string") if choice.find("enum").is_some() => {
             value.is_string() && converted(value, choice).is_some()
         }
         Some("string") => value.is_string(),
@@ -63,7 +66,7 @@ fn choice_for<'a>(value: &Value, schema: &'a Value) -> Option<&'a Value> {
 }
 
 fn converted(value: &Value, schema: &Value) -> Option<Value> {
-    if schema.get("x-duration").is_some() {
+    if schema.find("x-duration").is_some() {
         // Zero is the same in every unit, and `5M` would otherwise mean months.
         let text = value.as_str().map_or_else(|| value.to_string(), str::to_lowercase);
         return if text == "0" {
@@ -72,7 +75,7 @@ fn converted(value: &Value, schema: &Value) -> Option<Value> {
             value.is_string().then(|| text.into())
         };
     }
-    match (schema["type"].as_str()?, value) {
+    match (schema.at("type").as_str()?, value) {
         ("integer", Value::String(text)) => whole(&text.trim().parse().ok()?),
         ("integer", Value::Number(number)) => whole(number),
         ("number", Value::String(text)) => text.trim().parse().ok().map(Value::Number),
@@ -80,7 +83,7 @@ fn converted(value: &Value, schema: &Value) -> Option<Value> {
             text.trim().to_lowercase().parse().ok().map(Value::Bool)
         }
         ("string", Value::String(text)) => {
-            let choices = schema.get("enum")?.as_array()?.iter().filter_map(Value::as_str);
+            let choices = schema.find("enum")?.as_array()?.iter().filter_map(Value::as_str);
             let exact = choices.clone().find(|choice| choice == text);
             exact.or_else(|| only_alike(text, choices)).map(Value::from)
         }
@@ -111,9 +114,11 @@ fn looks_like_list(text: &str) -> bool {
 
 /// Whether `schema` takes only numbers or flags, so that an empty text can mean nothing else.
 fn has_no_empty_value(schema: &Value) -> bool {
-    match schema["anyOf"].as_array() {
+    match schema.at("anyOf").as_array() {
         Some(choices) => choices.iter().all(has_no_empty_value),
-        None => matches!(schema["type"].as_str(), Some("integer" | "number" | "boolean" | "null")),
+        None => {
+            matches!(schema.at("type").as_str(), Some("integer" | "number" | "boolean" | "null"))
+        }
     }
 }
 
@@ -130,8 +135,8 @@ fn embedded(value: &Value) -> Option<Value> {
 }
 
 fn repair_fields(fields: &mut Map<String, Value>, schema: &Value) {
-    let declared = schema["properties"].as_object();
-    if let Some(declared) = declared.filter(|_| schema["additionalProperties"] == false) {
+    let declared = schema.at("properties").as_object();
+    if let Some(declared) = declared.filter(|_| *schema.at("additionalProperties") == false) {
         respell_names(fields, declared);
     }
     for (name, field) in declared.into_iter().flatten() {
@@ -139,7 +144,7 @@ fn repair_fields(fields: &mut Map<String, Value>, schema: &Value) {
         if fields.get(name).is_some_and(Value::is_null) && !is_required(schema, name) && !takes_null
         {
             fields.shift_remove(name);
-            if field["x-nullable"] == true {
+            if *field.at("x-nullable") == true {
                 continue;
             }
         }
@@ -150,7 +155,7 @@ fn repair_fields(fields: &mut Map<String, Value>, schema: &Value) {
         {
             fields.shift_remove(name);
         }
-        if let Some(default) = field.get("default").filter(|_| !fields.contains_key(name)) {
+        if let Some(default) = field.find("default").filter(|_| !fields.contains_key(name)) {
             fields.insert(name.clone(), default.clone());
         }
     }

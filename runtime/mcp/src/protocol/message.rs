@@ -1,8 +1,11 @@
 //! JSON-RPC 2.0: reading a request, and writing a response.
 
+use std::fmt::Write;
+
 use serde_json::{Map, Value, json};
 
 use super::LONGEST_MESSAGE;
+use crate::keywords::Keywords;
 
 const LARGEST_BATCH: usize = 4096;
 
@@ -66,7 +69,7 @@ fn entry(value: Value, size: usize) -> Entry {
     let invalid = |id: Option<Value>, words| {
         Err((id.unwrap_or_default(), Fault::new(Fault::INVALID_REQUEST, words)))
     };
-    let Value::Object(mut fields) = value else {
+    let Value::Object(fields) = value else {
         return invalid(None, "A message must be a JSON object.");
     };
     if !fields.contains_key("method")
@@ -75,17 +78,26 @@ fn entry(value: Value, size: usize) -> Entry {
         let method = Request::RESPONSE.to_owned();
         return Ok(Some(Request { id: None, method, params: fields.into(), size }));
     }
-    let id = fields.swap_remove("id");
+    let (mut id, mut version, mut method, mut params) = (None, None, None, None);
+    for (name, value) in fields {
+        match name.as_str() {
+            "id" => id = Some(value),
+            "jsonrpc" => version = Some(value),
+            "method" => method = Some(value),
+            "params" => params = Some(value),
+            _ => {}
+        }
+    }
     if id.as_ref().is_some_and(|id| !id.is_string() && !id.is_number()) {
         return invalid(None, "`id` must be a string or a number.");
     }
-    if fields.get("jsonrpc").is_none_or(|version| version != "2.0") {
+    if version.is_none_or(|version| version != "2.0") {
         return invalid(id, "`jsonrpc` must be \"2.0\".");
     }
-    let Some(Value::String(method)) = fields.swap_remove("method") else {
+    let Some(Value::String(method)) = method else {
         return invalid(id, "`method` must be a string.");
     };
-    let params = match fields.swap_remove("params") {
+    let params = match params {
         None | Some(Value::Null) => Map::new().into(),
         Some(params @ Value::Object(_)) => params,
         Some(_) if id.is_none() => return Ok(None),
@@ -102,7 +114,7 @@ impl Request {
     pub const RESPONSE: &str = "response";
 
     pub fn meta(&self, key: &str) -> Option<&Value> {
-        self.params["_meta"].get(key)
+        self.params.find("_meta")?.find(key)
     }
 }
 
@@ -150,7 +162,10 @@ impl Fault {
 
 /// A response whose `result` is already JSON.
 pub fn response(id: &Value, result: &str) -> String {
-    format!(r#"{{"jsonrpc":"2.0","id":{id},"result":{result}}}"#)
+    // It has room for the envelope and a line's end, so a large result is copied only once.
+    let mut response = String::with_capacity(result.len() + 128);
+    let _infallible = write!(response, r#"{{"jsonrpc":"2.0","id":{id},"result":{result}}}"#);
+    response
 }
 
 /// A client's word, short enough to say back.

@@ -107,7 +107,9 @@ impl Place {
         }
         if let Some(Pace { running, mut unread, most_unread }) = self.pace.take() {
             self._running = running.acquire_owned().await.ok();
-            let _ = unread.wait_for(|unread| *unread < most_unread).await;
+            if *unread.borrow() >= most_unread {
+                let _ = unread.wait_for(|unread| *unread < most_unread).await;
+            }
         }
     }
 }

@@ -97,7 +97,8 @@ pub fn call_tool(spec: &Spec, tool: &Tool, reply: &mut Reply, era: Era) -> Strin
     // Clients rely on the listed schema, so a reply that does not fit it is no success.
     reply.is_error |= is_structured && structured.is_none();
     let text = serde_json::to_string(&reply.text).expect("a string is JSON");
-    let mut result = format!(r#"{{"content":[{{"type":"text","text":{text}}}"#);
+    let mut result = String::with_capacity(text.len() + 64);
+    result.extend([r#"{"content":[{"type":"text","text":"#, &text, "}"]);
     for image in &reply.images {
         result += &format!(
             ",{}",

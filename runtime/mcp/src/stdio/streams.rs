@@ -4,13 +4,15 @@
 //! sockets, which is what clients give a server, can be polled directly.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, ErrorKind};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::FileTypeExt;
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
 
 use rustix::io::ioctl_fionbio;
 use rustix::stdio::{dup2_stdin, dup2_stdout};
-use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::unix::pipe::{Receiver, Sender};
 
 type Input = Box<dyn AsyncRead + Send + Unpin>;
@@ -38,7 +40,7 @@ impl Streams {
 
         let mut restore = Restore::default();
         let input: Input = match make_pollable(&input, &mut restore)? {
-            true => Box::new(Receiver::from_file_unchecked(input)?),
+            true => Box::new(PolledInput(Receiver::from_file_unchecked(input)?)),
             false => Box::new(tokio::fs::File::from_std(input)),
         };
         let output: Output = match make_pollable(&output, &mut restore)? {
@@ -58,6 +60,42 @@ fn make_pollable(file: &File, restore: &mut Restore) -> io::Result<bool> {
     restore.0.push(file.try_clone()?.into());
     ioctl_fionbio(file, true)?;
     Ok(true)
+}
+
+/// Like tokio's pipe, but it takes a short read to mean that the pipe is empty, as tokio's sockets
+/// do. That saves a system call for each message.
+struct PolledInput(Receiver);
+
+impl AsyncRead for PolledInput {
+    fn poll_read(
+        self: Pin<&mut Self>,
+        task: &mut Context<'_>,
+        buffer: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        loop {
+            ready!(self.0.poll_read_ready(task))?;
+            let (room, mut count) = (buffer.initialize_unfilled(), None);
+            let outcome = self.0.try_io(|| {
+                let read = *count.insert(rustix::io::read(&self.0, &mut *room)?);
+                // This error is how tokio is told to wait for the next event.
+                if (1..room.len()).contains(&read) {
+                    Err(ErrorKind::WouldBlock.into())
+                } else {
+                    Ok(())
+                }
+            });
+            match (count, outcome) {
+                (Some(count), _) => {
+                    buffer.advance(count);
+                    return Poll::Ready(Ok(()));
+                }
+                (None, Err(error)) if error.kind() != ErrorKind::WouldBlock => {
+                    return Poll::Ready(Err(error));
+                }
+                (None, _) => {}
+            }
+        }
+    }
 }
 
 impl Drop for Restore {
