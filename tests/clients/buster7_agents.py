@@ -60,8 +60,9 @@ def long_answer_is_whole(kind: str) -> None:
         model.on("Review it").text = "\n\n".join(findings)
         b7("new", kind, "--cwd", str(folder), "--env", json.dumps(agent.environment))
         print(b7("send", kind, shlex.join(agent.command), "--wait", "done", "--timeout", "2m"))
-        # Codex shows its composer, and ignores Enter there, until it has started.
-        b7("send", kind, "--quiet", "5s")
+        if kind == "codex":
+            # It ignores Enter until it has started, and then names its model.
+            b7("search", kind, "scripted", "--timeout", "2m")
         reply = b7("send", kind, "Review it", "--until", "Finding 100 of", "--timeout", "2m")
         print(reply)
         assert reply["status"] == "matched" and reply["typed_into"]
