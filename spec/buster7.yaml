@@ -63,6 +63,10 @@ types:
       state: {type: SessionState, required: true, description: What it is doing.}
       foreground: {type: string, required: true, nullable: true, description: The program that has the keyboard.}
       exit_code: {type: integer, required: true, nullable: true, description: "Its exit code, once it has exited."}
+      last_exit_code: {type: integer, required: true, nullable: true, description: That of its last command. Null while one runs.}
+      title: {type: string, required: true, nullable: true, description: The title that its program has set.}
+      ports: {type: array, items: {type: integer, minimum: 0}, required: true, description: The TCP ports that its programs listen on.}
+      made_by: {type: string, required: true, description: "The name of the session that its maker ran in, or else agent or person."}
       workspace: {type: string, required: true, nullable: true, description: The id of the workspace it started in.}
       created_at: {type: string, required: true, description: "When it was made, in RFC 3339."}
       screen: {type: string, description: Its first screen. Only new_session gives it.}
@@ -193,18 +197,21 @@ tools:
         problem: {type: string, description: Why it did not.}
 
   list_sessions:
-    description: List the terminal sessions, oldest first.
+    description: List the terminal sessions, oldest first, with their state, last exit code and ports.
     group: Sessions
     effect: read
     cli: ls
-    errors: [project_not_found]
+    errors: [project_not_found, session_not_found, too_many_waits]
     input:
       project: {type: string, description: Only those in this project's workspaces.}
       offset: {type: integer, minimum: 0, default: 0, description: Sessions to skip.}
+      wait_for: {type: array, items: {type: string}, minItems: 1, maxItems: 500, description: First wait until one of these sessions is not running.}
+      timeout: {type: duration, default: 30s, description: "Longest such wait, at most 50s over MCP."}
     output:
       type: object
       fields:
         sessions: {type: array, items: {type: Session}, required: true, description: The sessions.}
+        stopped: {type: array, items: {type: string}, description: The ids of those in wait_for that are not running. Empty after a timeout.}
         next_offset: {type: integer, minimum: 0, description: "Given when the reply is full: the offset of the rest."}
 
   new_session:

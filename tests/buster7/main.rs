@@ -2,6 +2,7 @@
 
 mod agents;
 mod attach;
+mod attention;
 mod b7;
 mod chat;
 mod commands;

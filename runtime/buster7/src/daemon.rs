@@ -17,6 +17,7 @@ use crate::waits::Waits;
 use crate::workspaces::{self, worktree};
 use crate::{
     Revisions, Session, Sessions, chat, files, launch, names, projects, read, search, send, shell,
+    stops,
 };
 
 /// Where a daemon keeps its files and can be reached.
@@ -91,8 +92,11 @@ impl Daemon {
         context: &Context,
     ) -> Result<Arc<Session>> {
         let (caller, home) = (context.caller().cloned(), self.settings.home.clone());
-        let plan = self
-            .blocking(context, move |store, _| launch::plan(input, caller.as_ref(), store, &home));
+        let maker = chat::session_name(&self.sessions, context);
+        let maker = maker.unwrap_or_else(|| chat::shared_name(context));
+        let plan = self.blocking(context, move |store, _| {
+            launch::plan(input, maker, caller.as_ref(), store, &home)
+        });
         self.sessions.start(plan.await?).await
     }
 
@@ -168,6 +172,13 @@ impl api::Tools for Daemon {
         input: api::ListSessionsInput,
         context: &Context,
     ) -> Result<api::ListSessionsOutput> {
+        let _wait = self.waits.admit(input.wait_for.is_some())?;
+        let stopped = match &input.wait_for {
+            Some(wanted) => {
+                Some(stops::first_of(&self.sessions, wanted, input.timeout, context).await?)
+            }
+            None => None,
+        };
         let mut all = self.sessions.all();
         if let Some(wanted) = input.project {
             let ids = self.blocking(context, move |store, origin| {
@@ -176,9 +187,13 @@ impl api::Tools for Daemon {
             let ids = ids.await?;
             all.retain(|session| ids.iter().any(|id| session.workspace() == Some(id)));
         }
-        let (sessions, next_offset) =
-            Budget::default().page(all, input.offset, |session| session.describe());
-        Ok(api::ListSessionsOutput { sessions, next_offset })
+        let mut budget = Budget::default();
+        budget.admits(&stopped);
+        let (sessions, next_offset) = budget.page(all, input.offset, |session| {
+            session.ports.forget();
+            session.describe()
+        });
+        Ok(api::ListSessionsOutput { sessions, next_offset, stopped })
     }
 
     async fn new_session(

@@ -15,6 +15,7 @@ pub struct Plan {
     pub id: String,
     pub name: Option<String>,
     pub workspace: Option<String>,
+    pub made_by: String,
     pub program: Program,
     pub launch: Launch,
     pub link: shell::Link,
@@ -29,6 +30,7 @@ pub enum Program {
 /// Blocks on the disk and on git.
 pub fn plan(
     input: NewSessionInput,
+    made_by: String,
     caller: Option<&Caller>,
     store: &Store,
     home: &Path,
@@ -84,7 +86,7 @@ pub fn plan(
             home.display()
         ))
     })?;
-    Ok(Plan { id, name: input.name, workspace, program, launch, link })
+    Ok(Plan { id, name: input.name, workspace, made_by, program, launch, link })
 }
 
 /// The spec's bounds keep both numbers within a `u16`.

@@ -13,6 +13,7 @@ use crate::api::{self, ErrorCode, SessionState};
 use crate::front::{Probe, QUIET};
 use crate::launch::{Plan, Program};
 use crate::person::Keyboard;
+use crate::ports::Ports;
 use crate::shell::{Hooks, Kind, Link};
 use crate::watcher::Watcher;
 use crate::{budget, send};
@@ -27,6 +28,8 @@ pub struct Session {
     id: String,
     name: String,
     workspace: Option<String>,
+    made_by: String,
+    pub(crate) ports: Ports,
     program: Program,
     first_folder: PathBuf,
     created_at: Timestamp,
@@ -40,7 +43,7 @@ pub struct Session {
 impl Session {
     /// Blocks while the program starts.
     pub(crate) fn start(plan: Plan, name: String) -> Result<Self> {
-        let Plan { id, workspace, program, launch, link, .. } = plan;
+        let Plan { id, workspace, made_by, program, launch, link, .. } = plan;
         let first_folder = launch.cwd.clone();
         let terminal = Terminal::spawn(launch).map_err(|error| {
             ErrorCode::TerminalFailed.error(format!(
@@ -58,6 +61,8 @@ impl Session {
         Ok(Self {
             id,
             workspace,
+            made_by,
+            ports: Ports::default(),
             name,
             program,
             first_folder,
@@ -109,6 +114,9 @@ impl Session {
         let size = self.terminal.size();
         let (Program::Shell(command) | Program::Command(command)) = &self.program;
         let cwd = self.terminal.cwd().unwrap_or_else(|| self.first_folder.clone());
+        let state = self.terminal.state();
+        let exit_code = state.exit.map(|exit| i64::from(exit.code));
+        let ending = state.command.as_ref().and_then(|command| command.ending());
         api::Session {
             id: self.id.clone(),
             name: self.name.clone(),
@@ -119,7 +127,12 @@ impl Session {
             rows: size.rows.into(),
             state: self.state(),
             foreground: self.foreground(),
-            exit_code: self.terminal.state().exit.map(|exit| exit.code.into()),
+            exit_code,
+            last_exit_code: exit_code
+                .or(ending.filter(|it| it.ran).and_then(|it| it.exit_code).map(i64::from)),
+            title: state.title,
+            ports: self.ports.of(&self.terminal),
+            made_by: self.made_by.clone(),
             workspace: self.workspace.clone(),
             created_at: format!("{:.0}", self.created_at),
             screen: None,

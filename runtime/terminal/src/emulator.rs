@@ -68,6 +68,10 @@ impl Emulator {
                 }
                 Some(("7501", "?")) => events.reply("\x1b]7501;?\x1b\\"),
                 Some(("7501", report)) => marks.agent_report(report),
+                Some((code @ ("9" | "777"), body)) => {
+                    let last = &mut events.outbox().notice;
+                    *last = crate::Notice::parse(code, body, last.as_ref()).or(last.take());
+                }
                 Some(("52", request)) => {
                     if let Some(copied) = Copied::parse(request) {
                         events.outbox().copied = Some(copied);
@@ -109,6 +113,7 @@ impl Emulator {
             bracketed_paste: self.screen.term.mode().contains(TermMode::BRACKETED_PASTE),
             title: outbox.title.clone(),
             bells: outbox.bells,
+            notice: outbox.notice.clone(),
             cursor: self.screen.cursor(),
             top_line: self.screen.history.next_line(),
         }

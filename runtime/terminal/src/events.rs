@@ -5,7 +5,7 @@ use std::sync::Arc;
 use alacritty_terminal::event::{Event, EventListener};
 use alacritty_terminal::vte::ansi::{NamedColor, Rgb};
 
-use crate::{Copied, Theme};
+use crate::{Copied, Notice, Theme};
 use parking_lot::{Mutex, MutexGuard};
 
 /// A program that asks and never reads loses the answers past this.
@@ -19,6 +19,7 @@ pub struct Outbox {
     pub replies: Vec<u8>,
     pub title: Option<String>,
     pub bells: u64,
+    pub notice: Option<Notice>,
     pub copied: Option<Copied>,
     pub theme: Theme,
 }

@@ -20,6 +20,7 @@ mod launch;
 mod links;
 mod marks;
 mod mouse;
+mod notice;
 mod osc;
 mod person;
 mod process;
@@ -44,6 +45,7 @@ pub use key::{Key, KeyCode, Modifiers, UnknownKey};
 pub use launch::{Launch, Size, Theme};
 pub use links::LinkId;
 pub use mouse::{Mouse, MouseAction, MouseButton};
+pub use notice::Notice;
 pub use person::{Hold, Person, PersonInput};
 pub use state::{
     AgentReport, AgentState, Command, Ending, Exit, Foreground, Position, Reading, ShellPhase,

@@ -6,6 +6,7 @@ mod linux;
 #[cfg(any(test, not(target_os = "linux")))]
 #[cfg_attr(target_os = "linux", expect(dead_code, reason = "built here only to be tested"))]
 mod portable;
+pub mod ports;
 
 #[cfg(target_os = "linux")]
 use linux as system;

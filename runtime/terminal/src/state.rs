@@ -5,6 +5,8 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Notice;
+
 /// A terminal at one moment. Cheap to take.
 #[derive(Clone, Debug, Default)]
 pub struct State {
@@ -29,6 +31,7 @@ pub struct State {
     pub bracketed_paste: bool,
     pub title: Option<String>,
     pub bells: u64,
+    pub notice: Option<Notice>,
     /// Under a full-screen program, where the cursor was when that began.
     pub cursor: Position,
     /// The line in the main screen's top row. Earlier lines can no longer change.

@@ -181,6 +181,20 @@ impl Terminal {
         self.shared.has_unread_input().unwrap_or(false)
     }
 
+    /// The TCP ports on which the program and its descendants listen.
+    pub fn ports(&self) -> std::collections::BTreeSet<u16> {
+        let is_alive = !self.shared.is_finished();
+        let tree = is_alive.then(|| process::descendants(self.shared.keeper.own_pid));
+        let pids: Vec<_> = tree.iter().flatten().map(|process| process.pid).collect();
+        // A shell alone at its prompt serves nothing, and most sessions are that.
+        let is_idle_shell = pids.len() == 1 && self.state().shell == crate::ShellPhase::Ready;
+        if pids.is_empty() || is_idle_shell {
+            Default::default()
+        } else {
+            process::ports::listening(&pids)
+        }
+    }
+
     /// Bytes resident in the program and all its descendants.
     pub fn tree_memory(&self) -> u64 {
         if self.shared.is_finished() {

@@ -1,7 +1,7 @@
 // A session as a card, with the part of its screen where things are happening.
 
 import { h, redraw } from "/shared/dom.js";
-import { statusBadge, statusOf } from "./attention.js";
+import { HAS_NEWS, statusBadge, statusOf } from "./attention.js";
 import { unwatch, watch } from "./live.js";
 import { linkTo } from "./routes.js";
 import { createScreen } from "./terminal/screen.js";
@@ -10,6 +10,13 @@ import { createScreen } from "./terminal/screen.js";
 
 const PREVIEW_ROWS = 13;
 const INTERVAL_MS = 250;
+const MAX_PORTS = 2;
+
+/** @param {Session} session A dev server may listen on either loopback address, and `localhost` finds both. */
+export function portLinks({ ports }) {
+  const host = location.hostname === "127.0.0.1" ? "localhost" : location.hostname;
+  return ports.map((port) => h("a", { class: "badge accent", href: `http://${host}:${port}/`, target: "_blank", rel: "noreferrer" }, `:${port}`));
+}
 
 /**
  * The last rows in use; on a full screen, the rows up to the cursor.
@@ -40,11 +47,12 @@ export function createCard(id) {
     /** @param {Session} session */
     update(session) {
       const status = statusOf(session);
-      const doing = session.title || session.foreground || session.command;
+      const doing = (status.label === HAS_NEWS && session.notice) || session.title || session.foreground || session.command;
       element.className = `card ${status.tone} ${status.urgent ? "urgent" : ""}`;
-      redraw(header, [session.name, doing, status], () => [
-        h("h3", { class: "clip" }, session.name),
+      redraw(header, [session.name, doing, status, session.ports], () => [
+        h("h3", { class: "clip", title: `Made by ${session.made_by}` }, session.name),
         h("span", { class: "grow clip muted small" }, doing),
+        ...portLinks(session).slice(0, MAX_PORTS),
         statusBadge(session),
       ]);
     },

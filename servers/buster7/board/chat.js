@@ -107,7 +107,7 @@ export function createChat() {
     for (const article of list.querySelectorAll("article")) article.classList.toggle("waiting", ids.includes(Number(article.dataset.id)));
     const questions = messages.filter(({ id, via, to = "person" }) => ids.includes(id) && via !== "board" && to === "person");
     if (!hasChosen && !draft.value) setAnswered(questions.at(-1));
-    change({ askers: questions.map(({ from }) => from) });
+    change({ questions });
   }
 
   function countUnread() {

@@ -11,6 +11,8 @@ import { call } from "./tools.js";
 
 /** @import { View } from "./types.js" */
 
+/** A link to a later line loads no more of the file than this. */
+const MAX_SOUGHT_LINE = 20_000;
 /** @type {[string, string][]} */
 const ENCODINGS = [
   ["", "Choose an encoding"], ["windows-1252", "Western (Windows-1252)"], ["windows-1250", "Central European (Windows-1250)"],
@@ -21,12 +23,20 @@ const ENCODINGS = [
 /**
  * @param {{workspace: string, path: string, encoding?: string}} file
  * @param {HTMLElement} into
+ * @returns {Promise<void>}
  */
 async function readInto(file, into, from_line = 1, offset = 0) {
   /** @type {{text: string, total_lines: number, next_line?: number, next_offset?: number}} */
   const { text, total_lines, next_line, next_offset } = await call("read_file", { ...file, from_line, offset });
   if (total_lines === 0) return into.append(emptyState("file", "This file is empty", []));
   into.append(...numberedLines(text, from_line));
+  const wanted = Number(shown("line"));
+  if (next_line && next_line <= Math.min(wanted, MAX_SOUGHT_LINE)) return readInto(file, into, next_line, next_offset);
+  const line = wanted >= from_line && into.querySelector(`[data-number="${wanted}"]`);
+  if (line) {
+    line.classList.add("marked");
+    line.scrollIntoView({ block: "center" });
+  }
   if (next_line) into.append(moreButton(() => readInto(file, into, next_line, next_offset)));
 }
 

@@ -10,6 +10,7 @@ import { changesView } from "./changes/view.js";
 import { createChat } from "./chat.js";
 import { filesView } from "./files.js";
 import { goLive } from "./live.js";
+import { notifyOfNews } from "./notifications.js";
 import { overview } from "./overview.js";
 import { HOME, pageShown, shown } from "./routes.js";
 import { sessionView } from "./session.js";
@@ -94,6 +95,7 @@ function showBoard() {
   setInterval(refresh, REFRESH_MS);
   refreshAfterCommands(refresh);
   listenForShortcuts(chat.toggle);
+  notifyOfNews();
   goLive(chat.load);
   change({});
 }

@@ -5,7 +5,7 @@
 /**
  * @param {Page} page
  * @param {string} id
- * @param {{file?: string}} [within] What is open on that page.
+ * @param {{file?: string, line?: string}} [within] What is open on that page.
  */
 export const linkTo = (page, id, within) => `#${new URLSearchParams({ [page]: id, ...within })}`;
 
@@ -13,7 +13,7 @@ export const linkTo = (page, id, within) => `#${new URLSearchParams({ [page]: id
 export const pageShown = () => location.hash.split("&")[0];
 
 /**
- * @param {Page | "file"} page
+ * @param {Page | "file" | "line"} page
  * @returns {string | undefined} The id in the address, if that is the page shown.
  */
 export const shown = (page) => new URLSearchParams(location.hash.slice(1)).get(page) ?? undefined;

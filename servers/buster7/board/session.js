@@ -4,6 +4,7 @@ import { button, emptyState, iconButton } from "/shared/controls.js";
 import { fill, h, isTyping, redraw } from "/shared/dom.js";
 import { menuButton, toast } from "/shared/overlays.js";
 import { markSeen, statusBadge, statusOf } from "./attention.js";
+import { portLinks } from "./card.js";
 import { killSession, resizeSession } from "./dialogs/sessions.js";
 import { handBack } from "./live.js";
 import { go, HOME, linkTo } from "./routes.js";
@@ -64,8 +65,8 @@ export function sessionView(id) {
     const workspace = workspaceById(session.workspace);
     const place = workspace && placeOf(workspace);
     const ended = session.state === "exited";
-    redraw(title, [session.name, place, statusOf(session)], () => [
-      h("h1", { class: "clip" }, session.name), statusBadge(session),
+    redraw(title, [session.name, place, statusOf(session), session.ports], () => [
+      h("h1", { class: "clip" }, session.name), statusBadge(session), ...portLinks(session),
       h("span", { class: "grow clip muted wide-only" }, place),
     ]);
     redraw(actions, [ended, session.is_held], () => [
@@ -75,6 +76,7 @@ export function sessionView(id) {
     ]);
     redraw(footer, [ended, session.cwd, session.cols, session.rows], () => [
       h("span", { class: "grow clip" }, ended ? "This session has ended. Its output stays until you remove it." : session.cwd),
+      h("span", { class: "clip" }, `Made by ${session.made_by}`),
       h("span", {}, h("kbd", {}, "Ctrl+,"), " leaves the terminal"),
       h("span", {}, `${session.cols} × ${session.rows}`),
     ]);

@@ -69,8 +69,8 @@ export function createSidebar(toggleChat) {
       loose.length > 0 && h("div", { class: "heading row" }, "Other sessions"),
       ...sessionLinks(loose),
     ]);
-    askers.hidden = state.askers.length === 0;
-    askers.textContent = state.askers.length === 1 ? `${state.askers[0]} asks` : `${state.askers.length} ask`;
+    askers.hidden = state.questions.length === 0;
+    askers.textContent = state.questions.length === 1 ? `${state.questions[0].from} asks` : `${state.questions.length} questions`;
     unread.textContent = String(state.unread || "");
     redraw(status, state.link, () => linkStatus(state.link));
   }

@@ -4,7 +4,7 @@ import { oneAtATime } from "/shared/api.js";
 import { messageOf } from "/shared/overlays.js";
 import { call } from "./tools.js";
 
-/** @import { Project, Session, Workspace } from "./types.js" */
+/** @import { Message, Project, Session, Workspace } from "./types.js" */
 
 export const state = {
   /** @type {import("/shared/api.js").SocketState | "connecting"} */
@@ -18,8 +18,8 @@ export const state = {
   /** Why projects or workspaces could not be read. */
   problem: "",
   unread: 0,
-  /** @type {string[]} Who is waiting for the person's answer in the chat. */
-  askers: [],
+  /** @type {Message[]} Those whose senders are waiting for the person's answer. */
+  questions: [],
   /** What remains to be done, after signing out without the daemon. */
   signOutProblem: "",
 };

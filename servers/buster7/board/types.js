@@ -17,6 +17,12 @@
  * @property {boolean} agent
  * @property {boolean} is_held A person has typed in it, and agents wait for them.
  * @property {number} waiting_inputs
+ * @property {number} commands
+ * @property {number} notices
+ * @property {string | null} notice
+ * @property {number | null} last_exit_code
+ * @property {number[]} ports
+ * @property {string} made_by
  * @property {string | null} title
  */
 

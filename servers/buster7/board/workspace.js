@@ -12,11 +12,11 @@ import { branchOf } from "./state.js";
 
 /** @param {Workspace} workspace */
 export function progressOf({ base, ahead, behind, merged, dirty }) {
-  const distances = [ahead && `${ahead} ahead`, behind && `${behind} behind`].filter(Boolean).join(", ");
+  const distance = ahead && behind ? `${ahead} ahead of ${base}, ${behind} behind` : ahead ? `${ahead} ahead of ${base}` : behind ? `${behind} behind ${base}` : `from ${base}`;
   return [
     merged && h("span", { class: "badge good" }, "Merged"),
     dirty && h("span", { class: "badge plain wide-only" }, "Uncommitted"),
-    base && !merged && h("span", { class: "muted small clip wide-only" }, distances ? `${base}: ${distances}` : `from ${base}`),
+    base && !merged && h("span", { class: "muted small clip wide-only" }, distance),
   ];
 }
 

@@ -39,7 +39,7 @@ impl Forwarder {
         }
         let may_wait = match tool.name == tool::SEND_INPUT.name {
             true => arguments["wait"] != "none",
-            false => !arguments["timeout"].is_null(),
+            false => !arguments["timeout"].is_null() || !arguments["wait_for"].is_null(),
         };
         let call = async {
             let _turn = if may_wait { self.waiting.acquire().await.ok() } else { None };

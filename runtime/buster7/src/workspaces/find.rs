@@ -62,16 +62,18 @@ pub fn locate(store: &Store, origin: &Origin, wanted: &str) -> Result<Place> {
     }
     let is_wanted =
         |folder: &PathBuf| id::remember(folder) == wanted || Some(folder) == path.as_ref();
-    let own = || all.iter().map(|project| (project, PathBuf::from(&project.path)));
+    let own = all.iter().map(|project| (project, PathBuf::from(&project.path)));
     let linked =
-        || all.iter().flat_map(|project| folders(project).map(move |folder| (project, folder)));
-    let found = own().chain(linked()).find(|(_, folder)| is_wanted(folder));
-    if let Some((project, folder)) = found {
-        return Ok(place(project, folder));
-    }
+        all.iter().flat_map(|project| folders(project).map(move |folder| (project, folder)));
     let mut holders: Vec<Place> = Vec::new();
-    for (project, folder) in own().chain(linked()) {
-        if is_on_branch(&folder, wanted) && holders.iter().all(|other| other.path != folder) {
+    for (project, folder) in own.chain(linked) {
+        if is_wanted(&folder) {
+            return Ok(place(project, folder));
+        }
+        if !id::is_like_one(wanted)
+            && is_on_branch(&folder, wanted)
+            && holders.iter().all(|other| other.path != folder)
+        {
             holders.push(place(project, folder));
         }
     }

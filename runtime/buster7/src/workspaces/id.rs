@@ -38,6 +38,11 @@ pub fn remember(path: &Path) -> String {
     id
 }
 
+pub fn is_like_one(text: &str) -> bool {
+    text.strip_prefix('w')
+        .is_some_and(|digits| digits.len() == 8 && u32::from_str_radix(digits, 16).is_ok())
+}
+
 pub fn recall(id: &str) -> Option<PathBuf> {
     PATHS.lock().get(id).cloned()
 }

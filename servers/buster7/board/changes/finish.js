@@ -45,7 +45,8 @@ function run(name, workspace, script, values) {
   const start = [...name].slice(0, 56).join("");
   let free = start;
   for (let number = 2; isTaken(free); number++) free = `${start}-${number}`;
-  return startSession({ name: free, workspace: workspace.id, command: 'sh -c "$B7_SCRIPT"', env: { B7_SCRIPT: script, ...values } });
+  const titled = `printf '\\033]0;git\\007'\n${script}`;
+  return startSession({ name: free, workspace: workspace.id, command: 'sh -c "$B7_SCRIPT"', env: { B7_SCRIPT: titled, ...values } });
 }
 
 /** @param {Workspace} workspace */

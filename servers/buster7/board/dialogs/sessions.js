@@ -14,7 +14,7 @@ export async function startSession(args) {
   const session = await call("new_session", args);
   // The reply can arrive before the socket's news of it.
   const known = state.sessions ?? [];
-  if (!known.some(({ id }) => id === session.id)) change({ sessions: [...known, { ...session, bells: 0 }] });
+  if (!known.some(({ id }) => id === session.id)) change({ sessions: [...known, { ...session, bells: 0, commands: 0, notices: 0 }] });
   go(linkTo("session", session.id));
 }
 

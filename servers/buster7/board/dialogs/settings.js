@@ -5,6 +5,7 @@ import { button, field, input } from "/shared/controls.js";
 import { h } from "/shared/dom.js";
 import { messageOf, openDialog, toast } from "/shared/overlays.js";
 import { themeField } from "/shared/theme.js";
+import { notificationsField } from "../notifications.js";
 import { change, state } from "../state.js";
 import { reword } from "../tools.js";
 
@@ -35,6 +36,7 @@ function showSettings({ saved, this: here }) {
 
   const dialog = openDialog({ title: "Settings", action: "Save the connection", submit },
     themeField(),
+    notificationsField(),
     h("section", { class: "stack part" },
       h("h2", {}, "Use this daemon from another machine"),
       h("p", { class: "muted small" }, `It listens on ${here.address}. Run this on the other machine. `,

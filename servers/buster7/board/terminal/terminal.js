@@ -4,6 +4,7 @@ import { button } from "/shared/controls.js";
 import { h } from "/shared/dom.js";
 import { sendInput, unwatch, watch } from "../live.js";
 import { createKeyboard } from "./keyboard.js";
+import { listenForLinks } from "./links.js";
 import { listenToPointer } from "./pointer.js";
 import { createScreen } from "./screen.js";
 
@@ -132,6 +133,7 @@ export function createTerminal(session, leave) {
   for (const type of ["wheel", "touchmove"]) viewport.addEventListener(type, () => (followCursor = false), { passive: true });
   document.addEventListener("selectionchange", paint, { signal: closing.signal });
   listenToPointer(viewport, screen.element, { frame: () => frame, send, scrollBy, focus });
+  listenForLinks(session, screen.element, () => frame);
   const resized = new ResizeObserver(paint);
   resized.observe(viewport);
   watch(session, { draw, interval_ms: INTERVAL_MS, scroll_back: 0 });

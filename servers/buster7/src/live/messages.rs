@@ -71,11 +71,15 @@ pub struct Summary {
     pub bells: u64,
     /// A coding agent has the keyboard.
     pub agent: bool,
-    pub title: Option<String>,
     /// A person has typed in it, and agents' input waits for them.
     pub is_held: bool,
     /// How many inputs are waiting.
     pub waiting_inputs: usize,
+    /// How many commands its shell has been given.
+    pub commands: u64,
+    /// How many notifications its programs have asked for, and the text of the last.
+    pub notices: u64,
+    pub notice: Option<String>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use buster7_core::{Revisions, Session, Sessions, has_coding_agent};
+use buster7_core::{Revisions, Session, Sessions, api, has_coding_agent};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use tokio::sync::watch;
@@ -16,6 +16,8 @@ const PAUSE: Duration = Duration::from_millis(100);
 /// A question counts only after a second of silence, and a person's turn ends after a pause. So each
 /// change is followed by one more look.
 const SECOND_LOOK: Duration = Duration::from_millis(1100);
+/// A running program may start to listen on a port without a word.
+const PORT_LOOK: Duration = Duration::from_secs(3);
 
 pub async fn of_sessions(sessions: &Sessions, outbox: &Outbox) -> Option<()> {
     let mut list = sessions.watch();
@@ -25,6 +27,7 @@ pub async fn of_sessions(sessions: &Sessions, outbox: &Outbox) -> Option<()> {
         let all = list.borrow_and_update().clone();
         let mut terminals: Vec<_> = all.iter().map(|one| one.terminal().changes()).collect();
         let news = ToViewer::Sessions { sessions: all.iter().map(|one| summary(one)).collect() };
+        let is_running = all.iter().any(|one| one.state() == api::SessionState::Running);
         let text = serde_json::to_string(&news).ok()?;
         if text == told {
             drop(room);
@@ -40,6 +43,7 @@ pub async fn of_sessions(sessions: &Sessions, outbox: &Outbox) -> Option<()> {
             changed = list.changed() => changed.map(|()| false).ok()?,
             Some(_) = output.next() => false,
             () = sleep(SECOND_LOOK), if !is_settled => true,
+            () = sleep(PORT_LOOK), if is_running => true,
         };
     }
 }
@@ -69,7 +73,9 @@ fn summary(session: &Session) -> Summary {
         session: session.describe(),
         agent: has_coding_agent(session.terminal()),
         bells: state.bells,
-        title: state.title,
+        commands: state.command.map_or(0, |command| command.number),
+        notices: state.notice.as_ref().map_or(0, |notice| notice.number),
+        notice: state.notice.map(|notice| notice.text),
         is_held: session.is_held_by_person(),
         waiting_inputs: session.waiting_inputs(),
     }
