@@ -208,6 +208,7 @@ def main(kind: str) -> None:
             tried = dict.fromkeys(commands) | views.keys
             held = [name for name, keys in tried.items() if check.holds(name, keys)]
             print(f"{kind} at {cols} columns: {len(held)} of {len(tried)} held a message:", *held)
+            assert "/model" in held, "the agent has been left where its menus do not open"
             # A command that opens nothing need not be tried at the other widths.
             commands = [name for name in commands if name in held]
         check.failed_turn()

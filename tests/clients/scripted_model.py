@@ -84,6 +84,8 @@ class ScriptedModel(ThreadingHTTPServer):
         self.requests.append(request)
         for text in [*request.texts, *request.results]:
             if scripted := self._script.pop(text.strip(), None):
+                if scripted.fails:
+                    self._script[text.strip()] = scripted  # The agent may try again.
                 return scripted
         return _unscripted()
 

@@ -91,7 +91,7 @@ impl View<'_> {
         let names = |key| hints().any(|hint| hint.split_whitespace().next() == Some(key));
         match row == first {
             _ if names("enter") && names("esc") => None,
-            _ if hints().any(|hint| self.profile.aside.is_some_and(|it| hint.contains(it))) => None,
+            true if col == prompt + 2 && self.is_side_conversation(row) => None,
             true => self.read_first_row(first, prompt, col),
             false => self.has_text(first, prompt).then_some(Composer::Filled),
         }
@@ -139,6 +139,10 @@ impl View<'_> {
         let is_dim = shown.last().is_none_or(|(_, style)| style.dim)
             && shown.iter().all(|(_, style)| style.dim || style.inverse);
         !is_dim && !self.profile.placeholder.is_some_and(|text| self.rows[row].contains(text))
+    }
+
+    fn is_side_conversation(&self, row: usize) -> bool {
+        self.profile.side_placeholder.is_some_and(|text| self.rows[row].contains(text))
     }
 
     fn caret(&self) -> (usize, usize) {
@@ -233,7 +237,7 @@ mod tests {
                 (Unseen, "› ~Ask Codex to do anything\n\n  model\n  reverse-i-search: ▏"),
                 (Unseen, "  Permissions\n› 1. Ask for approval¦\n  enter select · esc back"),
                 (Unseen, "  Rename thread\n\n› ▏~Type a name\n\n  enter submit · esc\n  back"),
-                (Unseen, "› ▏~Ask Codex\n\n  model\n  Side 1/1 from main thread · ^c to close"),
+                (Unseen, "› ▏~Ask a follow-up question\n\n  model · Agent"),
                 (Unseen, "› earlier\n• Noted.\n Type to search▏"),
             ],
         );

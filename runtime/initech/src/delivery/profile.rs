@@ -24,8 +24,8 @@ pub struct Profile {
     pub prompts: &'static [char],
     /// What its empty composer says, if that is not dim.
     pub placeholder: Option<&'static str>,
-    /// What it says under a composer that belongs to a side conversation, which is thrown away.
-    pub aside: Option<&'static str>,
+    /// The placeholder in a side conversation, which is thrown away with what was sent to it.
+    pub side_placeholder: Option<&'static str>,
     /// What begins the line on which it shows that a request failed.
     pub error_mark: Option<&'static str>,
     /// In lower case. What follows the count of its background commands.
@@ -81,7 +81,7 @@ const GENERIC: Profile = Profile {
     submit_delay: Duration::ZERO,
     prompts: &[],
     placeholder: None,
-    aside: None,
+    side_placeholder: None,
     error_mark: None,
     background_hint: None,
     working_hints: &[],
@@ -103,7 +103,7 @@ pub const CODEX: Profile = Profile {
     submit: Key::plain(KeyCode::Tab),
     layout: Some(Layout::Bare),
     prompts: &['›'],
-    aside: Some("from main thread"),
+    side_placeholder: Some("Ask a follow-up"),
     error_mark: Some("■ "),
     background_hint: Some("background terminal"),
     standalone: Some(("codex", "--no-daemon")),
