@@ -33,6 +33,8 @@ def main(specs, binary):
 def compare_server(wire, binary, failures):
     messages = [json.loads(line) for line in wire.read_text().splitlines()]
     tools = [tool for message in messages for tool in message.get("result", {}).get("tools", [])]
+    for tool in tools:
+        tool["inputSchema"] = {"type": "object", "properties": {}} | tool["inputSchema"]
     noted = re.findall(
         r"^note: ([\w-]+)(?::|\.input)", wire.with_suffix(".notes").read_text(), re.MULTILINE
     )
@@ -68,7 +70,8 @@ def compare_server(wire, binary, failures):
 
 
 def verdicts(schema, tried):
-    validator = Draft202012Validator(closed(schema), format_checker=FormatChecker())
+    root = closed({"additionalProperties": False} | schema)
+    validator = Draft202012Validator(root, format_checker=FormatChecker())
     return [validator.is_valid(sample) for sample in tried]
 
 
@@ -85,8 +88,10 @@ def closed(schema):
     if not isinstance(schema, dict):
         return schema
     schema = {key: closed(part) for key, part in schema.items()}
-    if schema.get("type") == "object" and "properties" in schema:
+    if schema.get("type") == "object" and schema.get("properties"):
         schema.setdefault("additionalProperties", False)
+    if isinstance(schema.get("items"), list):
+        schema["prefixItems"] = schema.pop("items")
     return schema
 
 

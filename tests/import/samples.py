@@ -15,7 +15,7 @@ PLAIN_VALUES = {
     "null": [None],
 }
 FORMATTED = {"uri": "https://example.com/a", "date-time": "2026-03-31T09:00:00Z"}
-PATTERNED = ["word", "7", "7d", "a1" * 8, "a1" * 16]
+PATTERNED = ["word", "7", "7d", "a1" * 5, "a1" * 8, "a1" * 16]
 
 
 def generate(schema, seed):
@@ -48,6 +48,8 @@ def fitting(schema, dice, fullness):
         return dice.choice(schema["enum"])
     kind = schema.get("type")
     kind = dice.choice(kind) if isinstance(kind, list) else kind
+    if kind == "array" and isinstance(schema.get("items"), list):
+        return [fitting(item, dice, fullness) for item in schema["items"]]
     if kind == "array":
         count = max(schema.get("minItems", 0), 1 if fullness == 1 else dice.randrange(4))
         return [fitting(schema.get("items"), dice, fullness) for _ in range(count)]

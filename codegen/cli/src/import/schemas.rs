@@ -98,9 +98,10 @@ impl<'a> Reader<'a> {
             schema.insert("required".into(), true.into());
         }
         match default {
+            // On a required field it changes no call, and only suggests a value to the model.
             Some(default) if is_required => {
-                self.draft
-                    .note(path, format!("it is required, so its default of {default} is left out"));
+                let before = description.map(|text| text + " ").unwrap_or_default();
+                description = Some(format!("{before}Suggested: {default}."));
             }
             Some(default) => drop(schema.insert("default".into(), default)),
             None => {}
@@ -191,7 +192,13 @@ impl<'a> Reader<'a> {
         match kind.as_str() {
             "string" | "integer" | "number" | "boolean" => {}
             "array" => {
-                let items = keywords.shift_remove("items").unwrap_or(true.into());
+                let mut items = keywords.shift_remove("items").unwrap_or(true.into());
+                if let Some([first, rest @ ..]) = items.as_array().map(Vec::as_slice)
+                    && rest.iter().all(|other| other == first)
+                {
+                    self.draft.note(path, "it was a tuple, and now all its items have that type");
+                    items = first.clone();
+                }
                 schema.insert("items".into(), self.element(&items, &within(path, "items")));
             }
             "object" if keywords::is_map(keywords) => {

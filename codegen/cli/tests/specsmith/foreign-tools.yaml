@@ -58,6 +58,7 @@
       level: {type: number, enum: [0.5, 2]}
       word: {anyOf: [{type: string, maxLength: 2}, {type: string, minLength: 5}]}
       shape: {anyOf: [{type: object, properties: {y: {type: number}}}, {type: object, properties: {x: {type: number}}}]}
+      pair: {type: array, items: [{type: string}, {type: string}]}
       $top: {type: integer}
 - {name: shop.close, inputSchema: {type: object}}
 - {name: help, description: Explain., inputSchema: {type: object}}
