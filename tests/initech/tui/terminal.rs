@@ -119,7 +119,8 @@ fn a_backtick_in_a_draft_is_text() {
     pty.send("echo `expr 6 + 36`!\r`help\r");
     pty.wait_for_text("Open the command line");
     pty.send("qecho half\x1bxzoom\r");
-    assert!(pty.wait_for_text("zoomed").contains("42!"));
+    pty.wait_for_text("zoomed");
+    pty.wait_for_text("42!");
 }
 
 #[test]
