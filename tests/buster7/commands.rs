@@ -61,6 +61,7 @@ fn nothing_left_on_the_line_joins_a_command() {
         json!({"keys": ["C-r", "e"]}),
         json!({"keys": ["C-v"]}),
         json!({"keys": ["Escape"]}),
+        json!({"text": "bind 'set comment-begin #'", "wait": "done"}),
         json!({"text": r"printf '\e[c\e[6n'", "wait": "done"}),
     ] {
         shell.send(left);

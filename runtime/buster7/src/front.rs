@@ -37,6 +37,11 @@ pub struct Probe<'a> {
 
 impl Probe<'_> {
     pub fn front(self, state: &State) -> Front {
+        // The usual gap between two commands is not worth asking the system about.
+        let is_between = matches!(state.shell, ShellPhase::Finished | ShellPhase::Prompting);
+        if is_between && state.last_output.is_some_and(|last| last.elapsed() < QUIET) {
+            return Front::Busy(Reading::Busy);
+        }
         let (Some(program), Some(mode)) = (self.terminal.foreground(), self.terminal.tty_mode())
         else {
             return Front::Busy(Reading::Busy);

@@ -2,9 +2,9 @@
 # Makes bash 3.2 or later take commands from buster7, and mark its prompts and commands (OSC 133).
 # The argument is the session's folder, whose name is the nonce of the marks.
 
-__b7_folder=$1 __b7_nonce=${1##*/} __b7_eval=${1%/*}/eval.bash
+__b7_folder=$1 __b7_nonce=${1##*/} __b7_history=$1/history __b7_eval=${1%/*}/eval.bash
 __b7_ended=1 __b7_started=0 __b7_last='' __b7_partial='' __b7_options=$SHELLOPTS
-__b7_marked='' __b7_hooks='' __b7_text='' __b7_debug=''
+__b7_marked='' __b7_hooks='' __b7_text='' __b7_debug='' __b7_is_bound=''
 
 # The prompts name these variables instead of holding the marks, so an exported PS1 marks nothing.
 \printf -v __b7_prompt '\e]133;A;nonce=%s\a' "$__b7_nonce"
@@ -24,9 +24,9 @@ __b7_take() {
     [[ -n $header ]] || return "$code"
     builtin printf '\e]133;E;nonce=%s\a%s\e]133;T;%s;nonce=%s\a\r\n%s' "$__b7_nonce" "$shown" \
         "${header% *}" "$__b7_nonce" "$__b7_output" >|/dev/tty
-    __b7_ended=''
+    __b7_ended='' __b7_is_bound=1
     [[ $header != *' sane' ]] || command stty sane
-    builtin shopt -s interactive_comments
+    [[ -o interactive-comments ]] || builtin shopt -s interactive_comments
 
     text=$__b7_partial$text __b7_partial=''
     if __b7_parses "$text"; then
@@ -49,6 +49,7 @@ __b7_take() {
 
 # The whole list is parsed before its first command runs, and that command is `return`.
 __b7_parses() {
+    ((BASH_VERSINFO[0] < 5)) || { builtin eval $'return 0; { :\n'"$1"$'\n}'; return; }
     # shellcheck source=/dev/null
     builtin source "$__b7_eval" $'return 0; { :\n'"$1"$'\n}'
 }
@@ -78,7 +79,7 @@ __b7_end_command() {
         __b7_ended=1
     fi
     if [[ $- = *e* ]]; then __b7_end_strict_mode; fi
-    builtin export HISTFILE="$__b7_folder/history"
+    [[ ${HISTFILE-} = "$__b7_history" ]] || builtin export HISTFILE="$__b7_history"
     return "$code"
 }
 
@@ -123,14 +124,15 @@ __b7_prepare_prompt() {
         __b7_marked=$PS0$PS1$PS2
     fi
     if [[ $__b7_ended = incomplete ]]; then __b7_first=$PS1 PS1=$PS2; else __b7_partial=''; fi
-    builtin shopt -s promptvars
+    builtin shopt -q promptvars || builtin shopt -s promptvars
     [[ -o vi || -o emacs ]] || builtin set -o emacs
     # insert-comment puts this on the line and enters it, whatever any key is bound to.
-    builtin bind 'set comment-begin { __b7_take "$__b7_last" && : "$_"; } 2>/dev/null; \eval "$__b7_text" #'
+    [[ -n $__b7_is_bound ]] ||
+        builtin bind 'set comment-begin { __b7_take "$__b7_last" && : "$_"; } 2>/dev/null; \eval "$__b7_text" #'
     # The prompt goes to standard error, which a command may have redirected for good.
     [[ -t 9 ]] || builtin printf %s "$__b7_prompt$__b7_input" >|/dev/tty
     __b7_install_hooks
-    __b7_options=$SHELLOPTS __b7_started=0 __b7_ended=''
+    __b7_options=$SHELLOPTS __b7_started=0 __b7_ended='' __b7_is_bound=''
     [[ -z $__b7_debug ]] || builtin eval "builtin $__b7_debug"
 }
 
@@ -186,5 +188,5 @@ if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] < 404)); then
     : "${__b7_debug:="trap '{ __b7_before_command; builtin trap - DEBUG; } 2>/dev/null' DEBUG"}"
 fi
 builtin unset __b7_keymap
-builtin export HISTFILE="$__b7_folder/history"
+builtin export HISTFILE="$__b7_history"
 __b7_install_hooks

@@ -33,7 +33,7 @@ pub fn echo(setup: &Setup) -> Result<Vec<Row>> {
         ],
     )?;
     let work = "`echo` in a live shell, with output and exit code";
-    Ok(vec![Row::new(work, Unit::Seconds, ours).at_most(0.1, theirs)])
+    Ok(vec![Row::new(work, Unit::Seconds, ours).at_most(0.02, theirs)])
 }
 
 pub fn read_screen(setup: &Setup) -> Result<Vec<Row>> {
