@@ -51,7 +51,8 @@ impl Probe<'_> {
         if state.shell == ShellPhase::Ready && is_hooked && !mode.canonical && !state.full_screen {
             return Front::Prompt(program);
         }
-        let reading = self.terminal.reading();
+        // In this order, because a program seems to be waiting until its input has reached it.
+        let (has_input, reading) = (self.terminal.has_unread_input(), self.terminal.reading());
         let may_be_shell = kind.is_some() || self.is_shell && program.pid == self.terminal.pid();
         let seems_to_read = !mode.canonical || reading >= Reading::Polling;
         let has_moved_on = || {
@@ -63,8 +64,10 @@ impl Probe<'_> {
         if seems_to_read && has_moved_on() {
             return Front::Busy(Reading::Busy);
         }
-        if let Some(prompt) = self.prompt_without_hooks(&program, state, mode, reading) {
-            return prompt;
+        if reading >= Reading::Unknown
+            && let Some(prompt) = self.prompt_without_hooks(&program, state, mode)
+        {
+            return if has_input { Front::Busy(Reading::Busy) } else { prompt };
         }
         let shows_question = !mode.echo || state.cursor.column > 0;
         match reading {
@@ -88,16 +91,13 @@ impl Probe<'_> {
         program: &Foreground,
         state: &State,
         mode: TtyMode,
-        reading: Reading,
     ) -> Option<Front> {
-        let is_idle = || reading >= Reading::Unknown && !self.terminal.has_unread_input();
         let Some(kind) = Kind::of(&program.name) else {
             let is_first = self.is_shell && program.pid == self.terminal.pid();
-            return (is_first && self.link.kind.is_none() && is_idle())
-                .then_some(Front::PlainPrompt);
+            return (is_first && self.link.kind.is_none()).then_some(Front::PlainPrompt);
         };
         let edits_a_line = !mode.canonical && (state.bracketed_paste || !mode.maps_enter);
-        if !edits_a_line || !is_idle() {
+        if !edits_a_line {
             return None;
         }
         let has_failed = match self.link.hooks_of(program) {

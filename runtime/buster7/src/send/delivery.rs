@@ -157,7 +157,7 @@ impl Delivery<'_> {
                 return Ok(sent.map_or(Attempt::NotYet, |sent| Attempt::Sent(sent.into())));
             }
             Front::NewShell(shell, kind) if keystrokes.has_text() => {
-                submit::offer_hooks(session, turn, shell, kind).await?;
+                submit::offer_hooks(session, turn, shell, kind, self.context).await?;
                 return Ok(Attempt::NotYet);
             }
             Front::NewShell(..) | Front::PlainPrompt => None,

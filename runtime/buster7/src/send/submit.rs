@@ -92,19 +92,24 @@ pub async fn run(
     }
 }
 
-/// Types the line that loads the hooks, at the prompt of a shell that has none.
+/// Types the line that loads the hooks, at the prompt of a shell that has none, and waits for them.
 pub async fn offer_hooks(
     session: &Session,
     turn: &mut Input<'_>,
     shell: Foreground,
     kind: Kind,
+    context: &Context,
 ) -> Result<()> {
-    let link = session.probe().link;
+    let (link, before) = (session.probe().link, session.terminal().state());
     link.note(shell, Hooks::Offered);
     let typed = async {
         turn.write(ERASE_LINE).await?;
         turn.paste(&format!(" {}", link.hooks_command(kind))).await?;
         turn.key(Key::ENTER).await
     };
-    typed.await.map_err(|error| session.refusal(error))
+    typed.await.map_err(|error| session.refusal(error))?;
+    let limit = Instant::now() + MIN_PATIENCE;
+    let mut watcher = Watcher::new(session.terminal(), context, limit);
+    watcher.until(limit, |state| state.prompts > before.prompts).await;
+    Ok(())
 }
