@@ -109,3 +109,38 @@ fn a_code_without_its_secret_is_refused_locally() {
     // The agent allows one attempt, so the slot alone never reached it.
     member.member(&grant(&pairing.code));
 }
+
+/// MCP clients keep a server's stderr in their log files.
+#[test]
+fn no_refusal_puts_a_name_or_a_text_in_the_log() {
+    let (member, mut ada) = one_agent(FULL);
+    let bob = member.agent("Bob", ROOM, FULL);
+    member.put(ROOM, "planted/binary", b"planted\0\xff");
+    member.put(ROOM, "planted/unread", "planted");
+    write(&ada, "planted/text", "planted one\n");
+    edit(&bob, "planted/text", "one", "two");
+    ok(&bob, "claim_open", json!({"path": "planted/held", "why": "planted reason"}));
+    let saves = ["planted", "planted/text", "planted/text/in", "planted/held", "planted/unread"];
+    for path in saves {
+        let reason = refusal(&ada, "files_write", json!({"path": path, "text": "planted 3\n"}));
+        assert_says(&reason, &["planted"]);
+    }
+    for (tool, arguments) in [
+        ("files_read", json!({"path": "planted/missing"})),
+        ("files_edit", json!({"path": "planted/binary", "old_text": "planted", "new_text": ""})),
+        ("files_read", json!({"path": "planted/text", "version": 99})),
+        ("files_read", json!({"path": "planted/text", "room": "planted"})),
+        ("files_read", json!({"path": "planted/text", "planted": "planted"})),
+        ("files_history", json!({"path": "planted/missing"})),
+        ("files_edit", json!({"path": "planted/text", "old_text": "planted 4", "new_text": ""})),
+        ("claim_open", json!({"path": "planted/held", "why": "planted"})),
+        ("claim_release", json!({"path": "planted/text"})),
+        ("files_read", json!({"path": "../planted"})),
+    ] {
+        refusal(&ada, tool, arguments);
+    }
+    // The last refusal is logged, which shows that the log has been read to its end.
+    let process = ada.process();
+    specsmith_testing::wait_until("the log", || process.stderr().contains("A path cannot hold"));
+    assert!(!process.stderr().contains("planted"), "{}", process.stderr());
+}
