@@ -1,5 +1,7 @@
 //! Transfers over a line that is slow or drops, to a relay that restarts or fails for a while.
 
+mod downloads;
+
 use std::io::{Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::atomic::AtomicUsize;

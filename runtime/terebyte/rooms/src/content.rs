@@ -149,6 +149,31 @@ impl Content {
         Ok(plain)
     }
 
+    /// Where the share of part `index` begins in the file. Parts past its end begin at its end.
+    pub fn start_of_part(&self, index: usize) -> u64 {
+        self.size.min(index as u64 * PART as u64)
+    }
+
+    /// Whether `plain` is just what [`open_part`](Self::open_part) gives for part `index`.
+    ///
+    /// It is sealed again and compared with the part's name. Wrong bytes share the true part's
+    /// nonces, so neither what is sealed here nor its hash may leave this function.
+    pub fn has_part(&self, index: usize, plain: &[u8]) -> bool {
+        let Some(length) = self.plain_length(index).filter(|_| self.is_well_formed()) else {
+            return false;
+        };
+        let (stream, mut bytes) = (self.stream(), Vec::with_capacity(LARGEST_PART));
+        let mut chunks = plain.chunks(CHUNK);
+        for (number, start) in (index * CHUNKS_IN_PART..).zip((0..length).step_by(CHUNK)) {
+            let mut chunk = chunks.next().unwrap_or_default().to_vec();
+            chunk.resize(CHUNK.min(length - start), 0);
+            let sealed = stream.encrypt(number as u32, self.is_last_chunk(number), &chunk[..]);
+            bytes.extend(sealed.expect("a chunk is far below the cipher's limit"));
+        }
+        plain.len() as u64 == self.start_of_part(index + 1) - self.start_of_part(index)
+            && self.parts.get(index) == Some(&Hash::of(&bytes))
+    }
+
     pub(crate) fn is_well_formed(&self) -> bool {
         self.size <= LARGEST_FILE
             && self.parts.len() as u64 == padded(self.size).div_ceil(PART as u64)

@@ -30,16 +30,26 @@ impl Replica {
     }
 
     /// Writes each part once it has passed its check, so a failure leaves a true beginning.
-    pub fn download(&self, content: &Content, mut destination: impl Write) -> Result<()> {
+    pub fn download(&self, content: &Content, destination: impl Write) -> Result<()> {
+        self.download_from(content, 0, destination)
+    }
+
+    /// Like [`download`](Self::download), without the parts before `first`.
+    pub(crate) fn download_from(
+        &self,
+        content: &Content,
+        first: usize,
+        mut destination: impl Write,
+    ) -> Result<()> {
         let mut write = |plain: Vec<u8>| destination.write_all(&plain).map_err(Error::Destination);
         let count = content.parts.len();
-        if count == 1 {
-            return write(self.open_part(content, 0)?);
+        if count == first + 1 {
+            return write(self.open_part(content, first)?);
         }
         thread::scope(|scope| {
             let lanes: [_; LANES] = std::array::from_fn(|lane| {
                 let (sender, opened) = sync_channel(0);
-                let mut indexes = (lane..count).step_by(LANES);
+                let mut indexes = (first + lane..count).step_by(LANES);
                 scope.spawn(move || {
                     indexes.try_for_each(|index| sender.send(self.open_part(content, index)).ok())
                 });

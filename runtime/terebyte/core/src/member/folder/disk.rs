@@ -105,25 +105,33 @@ impl Disk {
     }
 
     /// Writes a file where there is none, or in place of `old`, which `trash` can keep.
-    pub fn write(
+    fn write(
         &mut self,
         relative: &Path,
         old: Option<(&Found, Option<&Path>)>,
         mode: u32,
         fill: impl FnOnce(&mut dyn Write) -> Result<(), Failure>,
     ) -> Result<Seen, Failure> {
+        self.write_draft(relative, old, mode, |folder, _| Draft::filled(folder, fill))
+    }
+
+    /// Like [`write`](Self::write). `make` gets the folder, and whether the draft will be flushed.
+    pub fn write_draft(
+        &mut self,
+        relative: &Path,
+        old: Option<(&Found, Option<&Path>)>,
+        mode: u32,
+        make: impl FnOnce(Arc<File>, bool) -> Result<(Draft, Digest), Failure>,
+    ) -> Result<Seen, Failure> {
         let (folder, name) = self.folder_of(relative, true)?;
-        let mut draft = Draft::new(folder)?;
-        let mut sink = Hashing::new(&draft.file);
-        fill(&mut sink)?;
-        let digest = sink.digest();
+        let must_flush = self.flushes_each || old.is_some();
+        let (mut draft, digest) = make(folder, must_flush)?;
         if mode != OWNER_ONLY {
             let _some_drives_have_no_modes =
                 draft.file.set_permissions(Permissions::from_mode(mode));
         }
         // With a time just past, the stamp is settled at once, and the next pass reads nothing.
         let _it_is_read_otherwise = draft.file.set_modified(SystemTime::now() - CLOCK_TICK);
-        let must_flush = self.flushes_each || old.is_some();
         if must_flush {
             fsync(&draft.file)?;
         }

@@ -2,7 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
-use std::io;
+use std::io::{self, Write};
 use std::sync::Arc;
 
 use rustix::fs::{AtFlags, Mode, OFlags, RenameFlags};
@@ -10,6 +10,7 @@ use rustix::fs::{linkat, openat, renameat, renameat_with, unlinkat};
 use rustix::io::Errno;
 
 use super::pass::Failure;
+use super::stamp::{Digest, Hashing};
 
 pub const DRAFT_PREFIX: &str = ".terebyte-draft-";
 
@@ -21,14 +22,29 @@ pub struct Draft {
 }
 
 impl Draft {
-    pub fn new(folder: Arc<File>) -> io::Result<Self> {
+    fn new(folder: Arc<File>) -> io::Result<Self> {
         let mode = Mode::RUSR | Mode::WUSR;
         if let Some(file) = unnamed::create(&folder, mode) {
             return Ok(Self { file, folder, name: None });
         }
         let (name, flags) = (draft_name(), OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL);
         let file = openat(&folder, &name, flags | OFlags::CLOEXEC, mode)?.into();
-        Ok(Self { file, folder, name: Some(name) })
+        Ok(Self::named(file, folder, name))
+    }
+
+    /// A new draft with all that `fill` writes.
+    pub fn filled(
+        folder: Arc<File>,
+        fill: impl FnOnce(&mut dyn Write) -> Result<(), Failure>,
+    ) -> Result<(Self, Digest), Failure> {
+        let draft = Self::new(folder)?;
+        let mut sink = Hashing::new(&draft.file);
+        let digest = fill(&mut sink).map(|()| sink.digest())?;
+        Ok((draft, digest))
+    }
+
+    pub fn named(file: File, folder: Arc<File>, name: OsString) -> Self {
+        Self { file, folder, name: Some(name) }
     }
 
     pub fn give_free_name(&mut self, name: &OsStr) -> Result<(), Failure> {

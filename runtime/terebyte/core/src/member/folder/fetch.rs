@@ -1,15 +1,19 @@
 //! The steps that change the disk.
 
+use std::fs::File;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use specsmith_mcp::Result;
 
 use super::disk::{Disk, OWNER_ONLY, Seen, TRASH};
+use super::draft::Draft;
 use super::lanes::Source;
 use super::pass::{Direction, Failure, Pass};
 use super::plan::Step;
 use super::report::Kind;
+use super::stamp::Digest;
 use super::survey::{Pair, Stored};
 
 /// Up to this many files are flushed one by one.
@@ -90,18 +94,22 @@ impl Pass<'_> {
         stored: &Stored,
         source: Source,
     ) -> Result<(), Failure> {
-        let metered: Source = &|file| source(&mut self.meter.wrap(file));
+        let download = |folder, must_flush| {
+            self.download_draft(pair, &stored.content, source, folder, must_flush)
+        };
         // After a merge or a conflict, the disk's file counts as an edit of the room's version.
         let seen = match step {
             Step::Merge(merge) => {
-                self.write_over(disk, pair, step, &|file| Ok(file.write_all(&merge.merged)?))?;
+                self.write_over(disk, pair, step, |folder, _| {
+                    Draft::filled(folder, |file| Ok(file.write_all(&merge.merged)?))
+                })?;
                 (merge.in_room, None)
             }
             Step::KeepBoth(copy) => {
                 let beside = pair.relative.with_file_name(copy.name());
-                (disk.write(&beside, None, OWNER_ONLY, metered)?.0, None)
+                (disk.write_draft(&beside, None, OWNER_ONLY, download)?.0, None)
             }
-            _ => self.write_over(disk, pair, step, metered)?,
+            _ => self.write_over(disk, pair, step, download)?,
         };
         self.note_done(pair, step, stored.content.size);
         self.outcome().updates.push(match self.job.direction {
@@ -117,7 +125,7 @@ impl Pass<'_> {
         disk: &mut Disk,
         pair: &Pair,
         step: &Step,
-        source: Source,
+        make: impl FnOnce(Arc<File>, bool) -> Result<(Draft, Digest), Failure>,
     ) -> Result<Seen, Failure> {
         let regular = pair.found.as_ref().filter(|found| !found.is_link);
         let old = regular.and_then(|found| disk.metadata(&found.relative).ok());
@@ -128,7 +136,7 @@ impl Pass<'_> {
         };
         let trash = self.trash_for(pair, step);
         let old = pair.found.as_ref().map(|found| (found, trash.as_deref()));
-        let seen = disk.write(&pair.relative, old, mode, source)?;
+        let seen = disk.write_draft(&pair.relative, old, mode, make)?;
         self.note_trash(pair, trash);
         if old_mode & RUN_BITS != 0 {
             self.note(Kind::NotRunnable, pair, String::new());

@@ -148,7 +148,14 @@ impl Pass<'_> {
                 self.download_load(
                     load,
                     |(_, content)| content,
-                    |(case, _), source| {
+                    |(case, content), source| {
+                        if let (Some(found), 2..) = (&case.pair.found, content.parts.len()) {
+                            let same =
+                                self.settle(&case.pair, self.digest_if_same(found, content))?;
+                            let _unset_if_they_differ =
+                                same.ok_or(()).transpose().map(|digest| case.in_room.set(digest));
+                            return Ok(());
+                        }
                         let digest = self.settle(&case.pair, digest_of(source))?;
                         let _set_only_here = case.in_room.set(digest.ok_or(()));
                         Ok(())

@@ -77,6 +77,12 @@ impl Pass<'_> {
     ) -> Result<bool, Failure> {
         let contents = versions.iter().filter_map(|version| version.content.as_ref());
         for content in contents.filter(|each| each.size == found.stamp.size).take(MAX_COMPARED) {
+            if content.parts.len() > 1 {
+                if self.digest_if_same(found, content)?.is_some() {
+                    return Ok(true);
+                }
+                continue;
+            }
             if digest.is_none() {
                 let read = self.disk()?.read(found, |file| Ok(io::copy(file, &mut io::sink())?));
                 digest = Some(read?.1.0);

@@ -69,6 +69,11 @@ impl<T> Hashing<T> {
         Self { inner, hasher: blake3::Hasher::new() }
     }
 
+    /// Goes on with the same hash over another reader or writer.
+    pub fn continue_into<U>(self, inner: U) -> Hashing<U> {
+        Hashing { inner, hasher: self.hasher }
+    }
+
     pub fn digest(&self) -> Digest {
         Digest { size: self.hasher.count(), hash: self.hasher.finalize().into() }
     }

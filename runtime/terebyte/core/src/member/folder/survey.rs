@@ -11,6 +11,7 @@ use super::agreed::{Agreed, Update};
 use super::disk::Seen;
 use super::ignored::{Filter, Reason};
 use super::mapping::folders_above;
+use super::partial::is_resumable;
 use super::pass::{Direction, Pass};
 use super::report::Kind;
 use super::scope::Scope;
@@ -105,6 +106,7 @@ impl Pass<'_> {
         pairs.retain_mut(|pair| self.admits(pair, &listing, &mut filter));
         self.hold_back_aliases(&mut pairs, &listing);
         if let Some(mut disk) = self.disk.clone().filter(|_| self.may_sweep()) {
+            listing.drafts.retain(|draft| !is_resumable(&self.job.mapping.root.join(draft)));
             listing.drafts.iter().for_each(|draft| drop(disk.remove_draft(draft)));
         }
         Ok(pairs)

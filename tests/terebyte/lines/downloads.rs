@@ -1,0 +1,199 @@
+//! Downloads of a large file that are cut short and repeated.
+
+use std::fs::{self, File};
+use std::os::unix::fs::{FileExt, PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::{Duration, SystemTime};
+
+use specsmith_testing::{Process, wait_until};
+
+use super::{PART, behind_proxy, noise};
+use crate::calls::ROOM;
+use crate::fixture::{Computer, Relay, refused, succeeded};
+use crate::hostile::proxy::{Proxy, Reply};
+
+const GET: &[&str] = &["get", ROOM, "out/scan", "out/scan", "--force"];
+const SYNC: &[&str] = &["sync", ROOM, "out"];
+
+/// A room with `out/scan`, which has two whole parts and a short one, and an empty folder `out`.
+struct Scene {
+    member: Computer,
+    proxy: Proxy,
+    bytes: Vec<u8>,
+    /// The route of the short part.
+    last_part: Arc<Mutex<String>>,
+    _relay: Relay,
+}
+
+impl Scene {
+    fn new() -> Self {
+        let (_relay, proxy, member) = behind_proxy();
+        let (bytes, last_part) = (noise(2 * PART + 5), Arc::<Mutex<String>>::default());
+        let noted = last_part.clone();
+        proxy.on("PUT", "/blobs/", move |call| {
+            if call.body.len() < PART {
+                *noted.lock().unwrap() = call.path().to_owned();
+            }
+            Reply::Body(call.forward())
+        });
+        member.put(ROOM, "out/scan", &bytes);
+        proxy.behave();
+        fs::create_dir(member.home.path().join("out")).unwrap();
+        Self { member, proxy, bytes, last_part, _relay }
+    }
+
+    fn files(&self) -> Vec<PathBuf> {
+        let entries = fs::read_dir(self.member.home.path().join("out")).unwrap();
+        entries.map(|entry| entry.unwrap().path()).collect()
+    }
+
+    /// Starts a download whose last part waits for the gate. Gives the file with the first two.
+    fn stall(&self, command: &[&str]) -> (Process, PathBuf, Arc<OnceLock<()>>) {
+        let gate = Arc::new(OnceLock::new());
+        let opened = gate.clone();
+        self.proxy.on("GET", self.last_part.lock().unwrap(), move |call| {
+            opened.wait();
+            Reply::Body(call.forward())
+        });
+        let process = Process::spawn(&mut self.member.member_command(command));
+        let has_two_parts =
+            |path: &PathBuf| path.metadata().is_ok_and(|file| file.len() == 2 * PART as u64);
+        wait_until("two parts to be written", || self.files().iter().any(has_two_parts));
+        (process, self.files().into_iter().find(has_two_parts).unwrap(), gate)
+    }
+
+    fn kill(&self, command: &[&str]) -> PathBuf {
+        let (_killed, partial, _) = self.stall(command);
+        self.proxy.behave();
+        partial
+    }
+
+    /// Runs a download to its end, and says how many whole parts' worth of bytes it moved.
+    #[track_caller]
+    fn finish(&self, command: &[&str]) -> usize {
+        let before = self.proxy.traffic().len();
+        self.member.member(command);
+        self.assert_whole();
+        (self.proxy.traffic().len() - before) / PART
+    }
+
+    #[track_caller]
+    fn assert_whole(&self) {
+        let file = self.member.home.path().join("out/scan");
+        assert!(fs::read(&file).unwrap() == self.bytes);
+        assert_eq!(self.files(), [file]);
+    }
+}
+
+fn damage(partial: &Path, offset: usize) {
+    let file = File::options().write(true).open(partial).unwrap();
+    file.write_all_at(b"damage", offset as u64).unwrap();
+}
+
+#[test]
+fn a_killed_get_or_sync_fetches_only_the_parts_that_it_lacks() {
+    for command in [&GET[..4], SYNC] {
+        let scene = Scene::new();
+        let partial = scene.kill(command);
+        assert_eq!(partial.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+        assert_eq!(scene.finish(command), 0);
+        assert_eq!(scene.member.member_json(&["rooms"])["rooms"][0]["files"], 1);
+        // The hash that was remembered covers the parts that were kept.
+        let file = File::open(&scene.files()[0]).unwrap();
+        file.set_modified(SystemTime::UNIX_EPOCH).unwrap();
+        assert_eq!(scene.finish(SYNC), 0);
+        let history = scene.member.member_json(&["history", ROOM, "out/scan"]);
+        assert_eq!(history["versions"].as_array().unwrap().len(), 1);
+    }
+}
+
+#[test]
+fn a_get_that_lost_its_relay_resumes() {
+    let scene = Scene::new();
+    scene.proxy.on("GET", scene.last_part.lock().unwrap(), |_| Reply::Raw(Vec::new()));
+    refused(Process::spawn(&mut scene.member.member_command(GET)).finish());
+    scene.proxy.behave();
+    assert_eq!(scene.finish(GET), 0);
+}
+
+#[test]
+fn a_get_over_another_file_of_the_same_size_resumes() {
+    let scene = Scene::new();
+    scene.member.home.write("out/scan", vec![0; scene.bytes.len()]);
+    scene.kill(GET);
+    let before = scene.proxy.traffic().len();
+    scene.member.member(GET);
+    assert!(scene.proxy.traffic().len() - before < PART);
+    assert!(scene.files().iter().any(|file| fs::read(file).is_ok_and(|it| it == scene.bytes)));
+}
+
+#[test]
+fn what_is_damaged_or_of_another_version_is_fetched_again() {
+    let mut scene = Scene::new();
+    let partial = scene.kill(GET);
+    damage(&partial, PART + 7);
+    damage(&partial, 3 * PART);
+    assert_eq!(scene.finish(GET), 1);
+
+    fs::remove_file(&scene.files()[0]).unwrap();
+    scene.kill(GET);
+    scene.bytes[7] ^= 1;
+    scene.member.put(ROOM, "out/scan", &scene.bytes);
+    assert_eq!(scene.finish(GET), 2);
+}
+
+#[test]
+fn a_partial_file_that_changes_during_the_download_is_not_taken_for_whole() {
+    let scene = Scene::new();
+    let (get, partial, gate) = scene.stall(GET);
+    // Two writes within one tick of the clock would leave the same time.
+    let written = partial.metadata().unwrap().modified().unwrap();
+    wait_until("the clock to move", || written.elapsed().is_ok_and(|age| age.as_millis() > 200));
+    damage(&partial, 7);
+    gate.set(()).unwrap();
+    succeeded(get.finish());
+    scene.assert_whole();
+}
+
+#[test]
+fn a_link_in_place_of_a_partial_file_is_not_written_through() {
+    let scene = Scene::new();
+    let (partial, other) = (scene.kill(GET), scene.member.home.write("other", "mine"));
+    fs::remove_file(&partial).unwrap();
+    symlink(&other, &partial).unwrap();
+    assert_eq!(scene.finish(GET), 2);
+    assert_eq!(fs::read_to_string(other).unwrap(), "mine");
+}
+
+#[test]
+fn a_partial_file_is_never_sent_and_expires() {
+    let scene = Scene::new();
+    let partial = scene.kill(&["get", ROOM, "out/scan", "out/abandoned"]);
+    scene.member.member(SYNC);
+    assert_eq!(scene.member.member_json(&["rooms"])["rooms"][0]["files"], 1);
+    assert!(partial.exists());
+
+    for command in [SYNC, GET] {
+        let yesterday = SystemTime::now() - Duration::from_secs(24 * 60 * 60);
+        File::create(&partial).unwrap().set_modified(yesterday).unwrap();
+        if command == GET {
+            fs::remove_file(partial.with_file_name("scan")).unwrap();
+        }
+        scene.finish(command);
+    }
+}
+
+#[test]
+fn a_file_that_is_on_disk_already_is_compared_without_a_download() {
+    let scene = Scene::new();
+    let file = scene.member.home.write("out/scan", &scene.bytes);
+    assert_eq!(scene.finish(SYNC), 0);
+
+    let mut other = scene.bytes.clone();
+    other[2 * PART + 4] ^= 1;
+    scene.member.home.write("elsewhere/scan", &other);
+    scene.member.member(&["get", ROOM, "out/scan", "elsewhere/scan", "--force"]);
+    let replaced = fs::read(scene.member.home.path().join("elsewhere/scan")).unwrap();
+    assert!(replaced == fs::read(file).unwrap());
+}
