@@ -1,12 +1,16 @@
 //! Where replayed state is kept: an ordered map of bytes, which the caller supplies.
 
-use std::collections::BTreeMap;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::ids::{decode, encode};
 use crate::{Error, Result, RoomPath};
+
+/// Most keys fit, so they are built without growing.
+const USUAL_KEY_BYTES: usize = 64;
 
 /// One reader's state of one room. It holds keys and names in clear.
 pub trait Tables {
@@ -101,12 +105,14 @@ pub(crate) enum Table {
 }
 
 /// A key, built so that byte order is the order wanted.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Key(Vec<u8>);
 
 impl Table {
     pub fn key(self) -> Key {
-        Key(vec![self as u8])
+        let mut key = Vec::with_capacity(USUAL_KEY_BYTES);
+        key.push(self as u8);
+        Key(key)
     }
 
     pub fn at(self, number: u64) -> Key {
@@ -144,14 +150,16 @@ impl Key {
 pub(crate) struct Store<'a> {
     tables: &'a dyn Tables,
     changes: Changes,
+    /// Keys that `tables` has been found not to have. The rules ask for each several times.
+    absent: RefCell<HashSet<Key>>,
 }
 
 #[derive(Default)]
-pub(crate) struct Changes(BTreeMap<Key, Option<Vec<u8>>>);
+pub(crate) struct Changes(HashMap<Key, Option<Vec<u8>>>);
 
 impl<'a> Store<'a> {
     pub fn new(tables: &'a dyn Tables) -> Self {
-        Self { tables, changes: Changes::default() }
+        Self { tables, changes: Changes::default(), absent: RefCell::default() }
     }
 
     pub fn fresh(&self) -> Self {
@@ -161,7 +169,14 @@ impl<'a> Store<'a> {
     pub fn get<T: DeserializeOwned>(&self, key: Key) -> Result<Option<T>> {
         match self.changes.0.get(&key) {
             Some(changed) => changed.as_deref().map(stored).transpose(),
-            None => self.tables.get(&key.0)?.as_deref().map(stored).transpose(),
+            None if self.absent.borrow().contains(&key) => Ok(None),
+            None => {
+                let found = self.tables.get(&key.0)?;
+                if found.is_none() {
+                    self.absent.borrow_mut().insert(key);
+                }
+                found.as_deref().map(stored).transpose()
+            }
         }
     }
 
@@ -186,7 +201,11 @@ impl<'a> Store<'a> {
     }
 
     pub fn remove(&mut self, key: Key) {
-        self.changes.0.insert(key, None);
+        if self.absent.get_mut().contains(&key) {
+            self.changes.0.remove(&key);
+        } else {
+            self.changes.0.insert(key, None);
+        }
     }
 
     pub fn into_changes(self) -> Changes {
@@ -196,7 +215,9 @@ impl<'a> Store<'a> {
 
 impl Changes {
     pub fn write_to(self, tables: &mut dyn Tables) -> Result<()> {
-        self.0.iter().try_for_each(|(key, value)| tables.write(&key.0, value.as_deref()))
+        let mut in_order: Vec<_> = self.0.into_iter().collect();
+        in_order.sort_unstable_by(|(one, _), (other, _)| one.cmp(other));
+        in_order.iter().try_for_each(|(key, value)| tables.write(&key.0, value.as_deref()))
     }
 }
 
