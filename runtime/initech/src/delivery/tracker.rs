@@ -190,7 +190,12 @@ impl Tracker {
             _ if is_taking || clock.is_within(SETTLE, self.dialog_closed.max(self.last_input)) => {
                 Some(Hold::Taking)
             }
-            _ => (composer == Composer::Filled).then_some(Hold::Draft),
+            _ if composer != Composer::Filled => None,
+            // An agent may report that it works before it redraws its composer.
+            _ if clock.is_within(QUIET, self.submission.as_ref().map(|sent| sent.at)) => {
+                Some(Hold::Taking)
+            }
+            _ => Some(Hold::Draft),
         };
         let has_finished_work = condition == Condition::Idle && self.submission.is_none();
         // A spinner may take the composer's place, and a menu may be animated.
