@@ -29,6 +29,12 @@ types:
       waiting_on: {type: string, description: "The question that its dialog asks, or else why its queue is held."}
       background: {type: string, description: "What it still runs in the background, even when its turn has ended."}
       problem: {type: string, description: "Why it could not start, how it ended, or the error that stopped its last turn."}
+      branch: {type: string, description: The branch that its worktree is on.}
+      changed: {type: integer, minimum: 0, description: "How many files it has changed since that branch left its base, committed or not."}
+      ahead: {type: integer, minimum: 0, description: How many commits it has that its base lacks.}
+      merged: {type: boolean, description: "Present once its base has all its commits, squashed or rebased too."}
+      worktree: {type: string, description: The folder of its own git worktree.}
+      worktree_problem: {type: string, description: Why the branch and its counts are missing or old.}
       undelivered:
         type: array
         items: string
@@ -52,6 +58,7 @@ types:
 
 parameters:
   agent: {type: string, required: true, positional: true, maxLength: 200, description: "The agent's name, from initech_status."}
+  path: {type: string, minLength: 1, maxLength: 4096, description: "Narrows the diff to one file or folder, from the top of the worktree."}
 
 tools:
   initech_peek:
@@ -59,15 +66,18 @@ tools:
     group: Observation
     description: >-
       Read the last lines of one agent's terminal, scrollback included, as plain text. A reply holds
-      at most 40,000 bytes. Its first line says so if earlier text is missing. Call initech_status first to learn the agents'
+      at most 40,000 bytes. Its first line says so if text is missing. With diff, it reads what the
+      agent has changed in its worktree instead. Call initech_status first to learn the agents'
       names.
     effect: read
     cli: peek
-    uses: [agent]
+    uses: [agent, path]
     input:
       lines: {type: integer, minimum: 1, maximum: 10000, default: 50, description: How many lines.}
+      diff: {type: boolean, default: false, description: "Give a unified diff of its work against its base, committed or not."}
     examples:
       - {agent: eng1, lines: 100}
+      - {agent: eng1, diff: true}
 
   initech_patrol:
     title: Peek at every agent
@@ -86,7 +96,7 @@ tools:
     title: List the agents
     group: Observation
     description: >-
-      List the agents with their activity, work item (bead) and memory. Call this first: the other
+      List the agents with their activity, work item (bead), branch and memory. Call this first: the other
       tools need these names. With wait_for, it returns once one of those agents has finished its
       work and its queue, needs a person or is dead, or else at the timeout; read activity to see
       which.
@@ -179,7 +189,7 @@ tools:
     description: >-
       Add and start an agent, which lasts until initech quits. It is named after its role, with the
       next free number if that name is taken (eng becomes eng2, and so does eng1). It runs as that
-      role is configured, or with the defaults, in a folder of its own name. Call initech_status
+      role is configured, or with the defaults, in a worktree or folder of its own. Call initech_status
       first to see the agents there are.
     effect: write
     cli: add
@@ -198,6 +208,16 @@ tools:
     effect: destructive
     cli: remove
     uses: [agent]
+
+  diff:
+    group: Commands only
+    description: Show what an agent has changed in its worktree since its branch left its base, committed or not.
+    effect: read
+    mcp: false
+    uses: [agent, path]
+    examples:
+      - {agent: eng1}
+      - {agent: eng1, path: src}
 
   bead:
     group: Commands only

@@ -37,3 +37,7 @@ stop_servers
 
 check "Claude Code gets each message once, and no dialog is answered" delivers_to claude
 check "Codex gets each message once, and no dialog is answered" delivers_to codex
+for program in claude codex gemini; do
+  check "$program tells its model its name and its instructions" \
+    timeout 600 python -u "$CLIENTS/initech_briefing.py" "$program"
+done

@@ -43,8 +43,8 @@ class Fleet:
 
 
 @asynccontextmanager
-async def serve(root: Path, role: str, agent: RealAgent) -> AsyncIterator[Fleet]:
-    """A fleet of one agent. If the check fails, this prints what the panes showed."""
+async def serve(root: Path, role: str, agent: RealAgent, more: str = "") -> AsyncIterator[Fleet]:
+    """A fleet of one agent, whose config ends in `more`. A failed check prints the panes."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     (root / "initech.yaml").write_text(f"""\
@@ -55,7 +55,7 @@ mcp_port: {port}
 role_overrides:
   {role}:
     command: {json.dumps(agent.command)}
-""")
+{more}""")
     earlier = set(_processes())
     environment = os.environ | agent.environment | {"INITECH_MCP_TOKEN": TOKEN}
     initech = await asyncio.create_subprocess_exec(

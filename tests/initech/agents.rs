@@ -23,7 +23,7 @@ fn project(yaml: &str, agents: &[&str], script: &str) -> Project {
 fn agents_stay_off_the_alternate_screen_unless_their_role_opts_out() {
     let yaml = "roles: [a, b]\nclaude_command: [./codex, resume]\n\
                 role_overrides: {b: {alternate_screen: true}}";
-    let script = "echo ${CLAUDE_CODE_DISABLE_ALTERNATE_SCREEN-unset} $@ >seen; exec cat";
+    let script = "shift 2; echo ${CLAUDE_CODE_DISABLE_ALTERNATE_SCREEN-unset} $@ >seen; exec cat";
     let project = project(yaml, &["a", "b"], script);
     let _running = project.serve();
     assert_eq!(await_lines(&project, "a/seen", 1), ["1 -c tui.alternate_screen=never resume"]);
@@ -43,7 +43,7 @@ fn the_session_of_the_agent_that_started_the_fleet_reaches_no_pane() {
 
 #[test]
 fn continue_is_dropped_only_when_there_is_nothing_to_continue() {
-    let script = r#"echo "run $*" >>runs
+    let script = r#"shift 2; echo "run $*" >>runs
         [ $INITECH_AGENT = broken ] && exit 1
         case $* in *-c*) echo No conversation found to continue; exit 1 ;; esac
         exec cat"#;

@@ -1,6 +1,7 @@
 //! Drives the real `initech` binary, as agents and people do.
 
 mod agents;
+mod briefing;
 mod commands;
 mod config;
 mod crew;
@@ -15,3 +16,4 @@ mod stand_in;
 mod timers;
 mod tui;
 mod wire;
+mod worktrees;

@@ -19,6 +19,7 @@ def config(sandbox: Sandbox) -> None:
     says(refusal(roles=[f"a{number}" for number in range(65)]), "more than 64 roles")
     says(refusal(roles=["a" * 65]), "64")
     says(refusal(mcp_token="t" * 1025), "1024")
+    says(refusal(role_overrides={"a": {"instructions": "i" * 16385}}), "16 KiB")
 
 
 @covers("The fleet, with added agents", "An agent's timers", "An agent's `undelivered` list")

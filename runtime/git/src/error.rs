@@ -28,7 +28,7 @@ impl From<io::Error> for Error {
 }
 
 /// Names separated by commas. A long list is cut, and says how many there are.
-pub(crate) fn listed<T: AsRef<Path>>(names: impl IntoIterator<Item = T>) -> String {
+pub fn listed<T: AsRef<Path>>(names: impl IntoIterator<Item = T>) -> String {
     const MAX_BYTES: usize = 1000;
     let names: Vec<_> = names.into_iter().map(|name| name.as_ref().display().to_string()).collect();
     let all = names.join(", ");

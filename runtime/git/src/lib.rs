@@ -25,7 +25,7 @@ pub use changes::{Change, Comparison, Kind, Summary};
 pub use checkout::{Checkout, checkouts};
 pub use command::withhold_variable;
 pub use config::Config;
-pub use error::{Error, Result};
+pub use error::{Error, Result, listed};
 pub use kept::Kept;
 pub use layout::is_repository;
 pub use unsaved::Unsaved;

@@ -5,6 +5,7 @@ mod peek;
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Instant;
 
 use parking_lot::{Mutex, MutexGuard};
 use specsmith_mcp::{Error, Result};
@@ -16,6 +17,7 @@ use crate::delivery::{Channel, Condition, Reading, found_nothing_to_continue};
 use crate::log::Log;
 use crate::queue::{Queue, Sent};
 use crate::store::Store;
+use crate::worktree::{Changes, Worktree};
 
 /// Holds an agent's name in its pane.
 pub const AGENT_VARIABLE: &str = "INITECH_AGENT";
@@ -39,6 +41,7 @@ pub struct Agent {
     store: Arc<Store>,
     log: Log,
     pub(crate) queue: Arc<Queue>,
+    pub(crate) worktree: Option<Arc<Worktree>>,
     /// Held through each start and stop.
     life_cycle: tokio::sync::Mutex<()>,
     state: Mutex<State>,
@@ -77,7 +80,8 @@ impl Agent {
     pub(crate) fn new(role: Role, settings: Settings, store: Arc<Store>, log: Log) -> Arc<Self> {
         let state = State { size: settings.size, ..State::default() }.into();
         let queue = Arc::new(Queue::new(role.name.clone(), store.clone(), log.clone()));
-        Arc::new(Self { role, settings, store, log, queue, life_cycle: ().into(), state })
+        let worktree = role.worktree.clone().map(|plan| Worktree::new(plan, log.clone()));
+        Arc::new(Self { role, settings, store, log, queue, worktree, life_cycle: ().into(), state })
     }
 
     pub fn name(&self) -> &str {
@@ -100,6 +104,11 @@ impl Agent {
             Condition::Dialog { .. } => Activity::Waiting,
             Condition::Exited => Activity::Dead,
         }
+    }
+
+    /// Its branch and its work there, as git last reported them.
+    pub fn changes(&self) -> Option<Changes> {
+        self.worktree.as_ref()?.changes()
     }
 
     pub fn bead(&self) -> Option<String> {
@@ -186,7 +195,11 @@ impl Agent {
     }
 
     /// Blocks while it reads the process table.
-    pub(crate) fn status(&self) -> AgentStatus {
+    pub(crate) fn status(&self, asked: Instant) -> AgentStatus {
+        let worktree = self.worktree.as_ref();
+        // Read first, so that old counts are never taken for new ones.
+        let worktree_problem = worktree.and_then(|it| it.problem(asked));
+        let changes = self.changes();
         let (activity, held) = (self.activity(), self.queue.holdings());
         AgentStatus {
             name: self.name().to_owned(),
@@ -199,6 +212,12 @@ impl Agent {
             waiting_on: self.waiting_on(),
             background: self.background(),
             problem: self.problem(),
+            changed: changes.as_ref().map(|it| it.files),
+            ahead: changes.as_ref().and_then(|it| it.commits),
+            merged: changes.as_ref().and_then(|it| it.is_merged.then_some(true)),
+            branch: changes.and_then(|it| it.branch),
+            worktree: worktree.map(|it| it.folder().display().to_string()),
+            worktree_problem,
             undelivered: Some(self.queue.failures()).filter(|all| !all.is_empty()),
         }
     }
@@ -215,6 +234,19 @@ impl Agent {
                     && self.run().is_some_and(|run| run.channel.reading().has_finished_work)
             }
         }
+    }
+
+    pub(crate) async fn diff(&self, path: Option<String>, budget: usize) -> Result<String> {
+        let worktree = self.worktree.clone().ok_or_else(|| {
+            Error::new(format!(
+                "{} has no worktree, so its changes cannot be told from anyone else's. Set \
+                 `worktrees: true` in initech.yaml, or run git diff in {}.",
+                self.name(),
+                self.role.dir.display()
+            ))
+        })?;
+        let diff = tokio::task::spawn_blocking(move || worktree.diff(path.as_deref(), budget));
+        diff.await?.map_err(|error| Error::new(error.to_string()))
     }
 
     pub(crate) fn role(&self) -> &Role {

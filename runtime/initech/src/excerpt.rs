@@ -4,6 +4,8 @@ use specsmith_terminal::Line;
 
 /// What one peek or patrol may hold. Claude Code refuses a reply of more than 25,000 tokens.
 pub const REPLY_BYTES: usize = 40_000;
+/// What the `diff` command may print.
+pub const DIFF_BYTES: usize = 1 << 20;
 pub const CUT_NOTE: &str = "[Cut to fit";
 const OPENING_CHARACTERS: usize = 80;
 

@@ -5,6 +5,7 @@
 
 mod access;
 mod agent;
+mod briefing;
 pub mod config;
 mod connection;
 mod delivery;
@@ -16,6 +17,7 @@ mod roster;
 mod store;
 mod timers;
 mod tools;
+mod worktree;
 
 /// The types and the tool table generated from `initech.yaml`.
 pub mod api {
@@ -29,3 +31,4 @@ pub use connection::EndpointInfo;
 pub use fleet::Fleet;
 pub use log::LogLine;
 pub use specsmith_terminal::PersonInput;
+pub use worktree::Changes;

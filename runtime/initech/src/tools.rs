@@ -2,16 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Instant;
 
 use specsmith_mcp::{Context, Error, Result};
 use specsmith_terminal::{Key, KeyCode};
-use tokio::task::spawn_blocking;
+use tokio::task::{JoinSet, spawn_blocking};
 use tokio::time::timeout;
 
 use crate::access::{check_message, require_supervisor};
 use crate::agent::Agent;
 use crate::api;
-use crate::excerpt::{REPLY_BYTES, counted};
+use crate::excerpt::{DIFF_BYTES, REPLY_BYTES, counted};
 use crate::fleet::Fleet;
 use crate::queue::Sent;
 
@@ -19,6 +20,14 @@ use crate::queue::Sent;
 impl api::Tools for Fleet {
     async fn initech_peek(&self, input: api::InitechPeekInput, _: &Context) -> Result<String> {
         let agent = self.agent(&input.agent)?;
+        if input.diff {
+            return agent.diff(input.path, REPLY_BYTES).await;
+        }
+        if input.path.is_some() {
+            return Err(Error::invalid_arguments(
+                "path narrows a diff. Set diff, or leave it out.",
+            ));
+        }
         Ok(spawn_blocking(move || agent.last_text(input.lines, REPLY_BYTES)).await?)
     }
 
@@ -53,8 +62,11 @@ impl api::Tools for Fleet {
                 () = context.cancelled() => {}
             }
         }
-        let agents = self.agents();
-        Ok(spawn_blocking(move || agents.iter().map(|agent| agent.status()).collect()).await?)
+        let (agents, asked) = (self.agents(), Instant::now());
+        let worktrees = agents.iter().filter_map(|agent| agent.worktree.clone());
+        let refreshes: JoinSet<_> = worktrees.map(|it| it.refresh_briefly(asked)).collect();
+        refreshes.join_all().await;
+        Ok(spawn_blocking(move || agents.iter().map(|agent| agent.status(asked)).collect()).await?)
     }
 
     async fn initech_send(
@@ -145,6 +157,10 @@ impl api::Tools for Fleet {
                 counted(lost, "queued or timed message")
             ),
         })
+    }
+
+    async fn diff(&self, input: api::DiffInput, _: &Context) -> Result<String> {
+        self.agent(&input.agent)?.diff(input.path, DIFF_BYTES).await
     }
 
     async fn bead(&self, input: api::BeadInput, _: &Context) -> Result<String> {

@@ -32,6 +32,18 @@ fn commands_manage_the_agents_with_completion_and_history() {
 }
 
 #[test]
+fn a_title_gives_the_branch_and_its_changes_and_diff_shows_them() {
+    let project = Project::exactly(&format!("worktrees: true\n{}", shells(&["eng"])));
+    crate::worktrees::commit_project(&project);
+    let pty = open(&project, 80, 16);
+    pty.wait_for_text("<eng>");
+    pty.send("echo two >file\r");
+    pty.wait_for_text("initech/eng · 1 changed");
+    pty.send("`diff\r");
+    assert!(pty.wait_for_text(" +two").contains("has changed 1 file since it left main."));
+}
+
+#[test]
 fn the_timers_the_log_and_the_help_open_and_close() {
     let project = Project::exactly(&shells(&["eng"]));
     let pty = open(&project, 80, 16);

@@ -8,6 +8,7 @@ use specsmith_terminal::{INLINE_VARIABLE, Launch, Terminal};
 use tokio::task::spawn_blocking;
 
 use super::{AGENT_VARIABLE, Agent, Run, STOPPED, SUPERVISOR_VARIABLE, ending};
+use crate::briefing::brief;
 use crate::config::Role;
 use crate::delivery::{Channel, Condition, arguments, without_continue};
 
@@ -81,6 +82,9 @@ impl Agent {
         drop(state);
         self.resize(size);
         self.log.add(format!("{} started", self.name()));
+        if let Some(worktree) = self.worktree.clone() {
+            tokio::spawn(worktree.follow(run.terminal.clone()));
+        }
         tokio::spawn(self.clone().watch(run.clone()));
         tokio::spawn(self.queue.clone().drain(run.channel));
         Ok(())
@@ -89,6 +93,10 @@ impl Agent {
     fn spawn(&self, arguments: Vec<String>) -> Result<Terminal, String> {
         let Role { name, command, dir, .. } = &self.role;
         let program = command.first().ok_or("its command is empty")?;
+        let dir = &match &self.worktree {
+            Some(worktree) => worktree.create(name).map(|()| worktree.start())?,
+            None => dir.clone(),
+        };
         std::fs::create_dir_all(dir)
             .map_err(|error| format!("could not make {}: {}", dir.display(), error.kind()))?;
         let mut launch = Launch::new(program);
@@ -106,6 +114,7 @@ impl Agent {
         }
         launch.env.insert("INITECH_SOCKET".into(), self.settings.socket.display().to_string());
         launch.secret_variables.push("INITECH_MCP_TOKEN".into());
+        brief(&self.role, &mut launch, &self.log);
         Terminal::spawn(launch).map_err(|error| error.to_string())
     }
 

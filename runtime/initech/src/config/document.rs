@@ -9,10 +9,12 @@ use specsmith_yaml::{Kind, Node, Problems, Report, parse_as_written};
 use super::keys::{ROLE, TOP, plain};
 use super::reader::Reader;
 use super::role::{Override, Recipes};
-use super::{AgentType, Config, McpSettings, SubmitKey};
+use super::{AgentType, Config, McpSettings, SubmitKey, Worktrees};
 
 const MOST_ROLES: usize = 64;
 const LONGEST_NAME: usize = 64;
+/// They are passed as one argument, which Linux limits to 128 KiB.
+const MAX_INSTRUCTIONS_BYTES: usize = 16 << 10;
 const MOST_NOTED: usize = 30;
 const AGENT_TYPES: [(&str, AgentType); 5] = [
     ("claude-code", AgentType::ClaudeCode),
@@ -86,6 +88,8 @@ impl Reader<'_> {
             claude_command: command.unwrap_or_else(|| vec!["claude".to_owned()]),
             claude_args: arguments.unwrap_or_default(),
             overrides: overrides.unwrap_or_default(),
+            names: names.clone(),
+            worktrees: key("worktrees").and_then(|node| self.worktrees(node, path, &root)),
         };
         let bind = key("mcp_bind").and_then(|node| self.address(node));
         let bind = bind.unwrap_or(Ipv4Addr::UNSPECIFIED.into());
@@ -114,6 +118,21 @@ impl Reader<'_> {
             self.report.error(node.at, format!("the root {} {fault}", root.display()), fix);
         }
         root.canonicalize().unwrap_or(root)
+    }
+
+    fn worktrees(&mut self, node: &Node, path: &Path, root: &Path) -> Option<Worktrees> {
+        self.choice("worktrees", node, &SWITCH).filter(|is_on| *is_on)?;
+        let found = Worktrees::of(path.parent().unwrap_or(path), root);
+        found.map_err(|(cause, fix)| self.report.error(node.at, cause, fix)).ok()
+    }
+
+    fn instructions(&mut self, node: &Node) -> Option<String> {
+        let text = self.text("instructions", node)?;
+        if text.len() > MAX_INSTRUCTIONS_BYTES {
+            let message = format!("`instructions` is over {} KiB", MAX_INSTRUCTIONS_BYTES >> 10);
+            self.report.error(node.at, message, "put them in a file, and say here to read it");
+        }
+        Some(text.to_owned())
     }
 
     fn role_names(&mut self, node: Option<&Node>) -> Vec<String> {
@@ -193,6 +212,8 @@ impl Reader<'_> {
             match key {
                 "command" => own.command = self.command(key, node),
                 "claude_args" => own.claude_args = self.words(key, node),
+                "instructions" => own.instructions = self.instructions(node),
+                "worktrees" => own.no_worktree = self.choice(key, node, &SWITCH) == Some(false),
                 "dir" => own.dir = self.folder(key, node),
                 "agent_type" => own.agent_type = self.choice(key, node, &AGENT_TYPES),
                 "submit_key" => own.submit_key = self.choice(key, node, &SUBMIT_KEYS),

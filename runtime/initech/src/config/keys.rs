@@ -29,6 +29,7 @@ pub(super) const TOP: Level = Level {
         "mcp_token",
         "keys",
         "notify",
+        "worktrees",
     ],
     foreign: &["repos", "web_port", "token"],
 };
@@ -43,6 +44,8 @@ pub(super) const ROLE: Level = Level {
         "no_bracketed_paste",
         "supervisor",
         "alternate_screen",
+        "instructions",
+        "worktrees",
     ],
     foreign: &[],
 };

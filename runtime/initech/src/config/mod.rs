@@ -7,6 +7,7 @@ mod keys;
 mod reader;
 mod role;
 mod values;
+mod worktrees;
 
 use std::fmt;
 use std::net::IpAddr;
@@ -19,6 +20,7 @@ pub use self::file::{FILE_NAME, locate, state_folder};
 use self::role::Recipes;
 pub use self::role::{AgentType, Role, SubmitKey};
 pub use self::values::is_usable_token;
+pub use self::worktrees::{WorktreePlan, Worktrees};
 
 /// A project's checked settings.
 #[derive(Clone, Debug)]

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::{WorktreePlan, Worktrees};
+
 /// Programs that only start the one named after them.
 const LAUNCHERS: [&str; 6] = ["env", "npx", "bunx", "pnpx", "nice", "caffeinate"];
 
@@ -11,7 +13,12 @@ pub struct Role {
     pub name: String,
     /// The program and all its arguments; never empty.
     pub command: Vec<String>,
+    /// Where it starts, unless it has a worktree.
     pub dir: PathBuf,
+    pub worktree: Option<WorktreePlan>,
+    pub instructions: Option<String>,
+    /// The other agents that the config names.
+    pub team: Vec<String>,
     pub agent_type: AgentType,
     pub submit_key: Option<SubmitKey>,
     pub bracketed_paste: bool,
@@ -42,6 +49,8 @@ pub(super) struct Recipes {
     pub claude_command: Vec<String>,
     pub claude_args: Vec<String>,
     pub overrides: BTreeMap<String, Override>,
+    pub names: Vec<String>,
+    pub worktrees: Option<Worktrees>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -53,6 +62,8 @@ pub(super) struct Override {
     pub submit_key: Option<SubmitKey>,
     pub no_bracketed_paste: bool,
     pub supervisor: bool,
+    pub instructions: Option<String>,
+    pub no_worktree: bool,
     pub alternate_screen: bool,
 }
 
@@ -61,8 +72,13 @@ impl Recipes {
         let own = self.overrides.get(role).cloned().unwrap_or_default();
         let arguments = own.claude_args.as_deref().unwrap_or(&self.claude_args);
         let command = own.command.unwrap_or_else(|| [&self.claude_command, arguments].concat());
+        let start = root.join(own.dir.clone().unwrap_or_default());
+        let worktrees = self.worktrees.as_ref().filter(|_| !own.no_worktree);
         Role {
             name: name.to_owned(),
+            worktree: worktrees.and_then(|worktrees| worktrees.plan(name, &start)),
+            instructions: own.instructions,
+            team: self.names.iter().filter(|other| *other != name).cloned().collect(),
             dir: root.join(own.dir.filter(|_| name == role).unwrap_or_else(|| name.into())),
             agent_type: own.agent_type.unwrap_or_else(|| AgentType::of(&command)),
             submit_key: own.submit_key,

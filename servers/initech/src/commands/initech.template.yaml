@@ -1,10 +1,14 @@
 # The version of this file's keys.
 format: 1
 
-# One agent for each name. Each works in a folder of that name, made if missing.
+# One agent for each name.
 roles: [super, eng1, eng2]
 
-# Where those folders go. The default is the folder of this file.
+# In a git repository, this gives each agent its own worktree and branch, outside your checkout.
+# Without it, each works in a folder of its name, made if missing.
+# worktrees: true
+
+# The project's folder. The default is the folder of this file.
 # root: ~/projects/example
 
 # What each agent runs. initech grants it no permission of its own.
@@ -16,6 +20,7 @@ roles: [super, eng1, eng2]
 #   eng2:
 #     command: [codex]
 #     dir: .
+#     instructions: Review what eng1 writes, and tell it what you find.
 #   super:
 #     supervisor: true    # may answer the dialogs of other agents
 

@@ -23,7 +23,7 @@ pub fn run(mut invocation: Invocation, flags: &Flags) -> Result<ExitCode> {
             reply.text = describe(&serde_json::from_str(&reply.text)?)
         }
         "initech_status" if !invocation.is_exact() && io::stdout().is_terminal() => {
-            reply.text = with_mebibytes(serde_json::from_str(&reply.text)?).to_string();
+            reply.text = for_a_terminal(serde_json::from_str(&reply.text)?).to_string();
         }
         "down" => client.home().map_or(Ok(()), wait_until_gone)?,
         _ => {}
@@ -31,7 +31,11 @@ pub fn run(mut invocation: Invocation, flags: &Flags) -> Result<ExitCode> {
     Ok(invocation.print(&reply))
 }
 
-fn with_mebibytes(mut agents: Vec<Value>) -> Value {
+/// Memory is in MiB, and a worktree's path is left out because it would not fit in the table.
+fn for_a_terminal(mut agents: Vec<Value>) -> Value {
+    for agent in agents.iter_mut().filter_map(Value::as_object_mut) {
+        agent.retain(|field, _| field != "worktree");
+    }
     for memory in agents.iter_mut().filter_map(|agent| agent.get_mut("memory")) {
         let mebibytes = memory.as_f64().unwrap_or_default() / f64::from(1 << 20);
         *memory = format!("{mebibytes:.1} MiB").into();

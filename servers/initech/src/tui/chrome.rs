@@ -1,5 +1,6 @@
 //! A pane as it is drawn: its title, its terminal, and why a dead agent is dead.
 
+use initech_core::Changes;
 use initech_core::api::Activity;
 use initech_core::config::{Action, Bindings};
 use ratatui::buffer::Buffer;
@@ -70,9 +71,24 @@ fn title(tile: &Tile, is_focused: bool) -> Line<'static> {
     if let Some(bead) = agent.bead().filter(|_| room > 1) {
         line.push_span(format!(" {} ", shorten(&bead, room)));
     }
+    if let Some(changes) = agent.changes() {
+        let room = width.saturating_sub(line.width() + counts.len());
+        line.extend(work(&changes).map(Span::from).into_iter().find(|form| form.width() <= room));
+    }
     line.push_span(counts.bold());
     line.push_span(Span::styled(rule.repeat(width.saturating_sub(line.width())), rule_style));
     if tile.activity == Activity::Waiting { line.style(ATTENTION) } else { line }
+}
+
+/// An agent's branch and its changes, in forms from the longest to the shortest.
+fn work(changes: &Changes) -> [String; 3] {
+    let branch = shorten(changes.branch.as_deref().unwrap_or("detached"), 40);
+    let (long, short) = match changes.files {
+        0 => (String::new(), String::new()),
+        files => (format!("· {files} changed "), format!("±{files} ")),
+    };
+    let merged = if changes.is_merged { "· merged " } else { "" };
+    [format!(" {branch} {long}{merged}"), format!(" {branch} {short}"), short]
 }
 
 /// Below the agent's last output, which moves up to make room.

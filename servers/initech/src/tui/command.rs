@@ -10,6 +10,7 @@ const MOST_IN_A_LINE: usize = 20;
 pub enum Topic {
     Mcp { is_revealed: bool },
     Timers,
+    Diff(String),
     Log,
     Help,
 }
@@ -21,6 +22,7 @@ pub enum Command {
     Focus(String),
     Zoom(Option<String>),
     Search(String),
+    Diff(Option<String>),
     Add(String),
     /// A tool that takes an agent: the one named, or the focused one.
     Act(&'static Tool, Option<String>),
@@ -35,6 +37,7 @@ pub const COMMANDS: &[(&str, &str, &str)] = &[
     ("focus", "AGENT", "Go to an agent"),
     ("zoom", "[AGENT]", "Give an agent the whole window, or go back to the grid"),
     ("search", "[TEXT]", "Search the focused agent's scrollback"),
+    ("diff", "[AGENT]", "Show what an agent has changed in its worktree"),
     ("add", "ROLE", "Start one more agent of a role"),
     ("remove", "[AGENT]", "Stop an agent and close its pane"),
     ("restart", "[AGENT]", "Stop an agent and start it again"),
@@ -59,6 +62,7 @@ impl Command {
             ("focus", [agent]) => Self::Focus((*agent).into()),
             ("zoom", [] | [_]) => Self::Zoom(first),
             ("search", words) => Self::Search(words.join(" ")),
+            ("diff", [] | [_]) => Self::Diff(first),
             ("add", [role]) => Self::Add((*role).into()),
             ("remove", [] | [_]) => Self::Act(tool::INITECH_REMOVE, first),
             ("restart", [] | [_]) => Self::Act(tool::INITECH_RESTART, first),

@@ -227,6 +227,10 @@ impl App {
                 search.prompt.insert(&text);
                 self.search(search);
             }
+            Command::Diff(name) => {
+                let name = name.or_else(|| self.focused().map(|tile| tile.agent.name().into()));
+                self.obey(Command::Show(Topic::Diff(name.unwrap_or_default())));
+            }
             Command::Add(role) => self.call(tool::INITECH_ADD, json!({"role": role})),
             Command::Act(tool, name) => {
                 match name.or_else(|| self.focused().map(|tile| tile.agent.name().into())) {

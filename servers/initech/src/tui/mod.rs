@@ -5,6 +5,7 @@ mod app;
 mod chrome;
 mod command;
 mod controls;
+mod diff;
 mod grid;
 mod hints;
 mod notice;

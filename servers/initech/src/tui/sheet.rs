@@ -1,4 +1,6 @@
-//! What opens over the panes: the MCP setup, the timers, the log and the help.
+//! What opens over the panes: the MCP setup, the timers, a diff, the log and the help.
+
+use std::sync::Arc;
 
 use initech_core::Fleet;
 use initech_core::api::{Timer, tool};
@@ -15,6 +17,7 @@ use specsmith_terminal::KeyCode;
 use unicode_width::UnicodeWidthStr;
 
 use super::command::{COMMANDS, Topic};
+use super::diff::Diff;
 use super::hints;
 use super::style::{ACCENT, FOCUS, QUIET};
 use super::text::{fold_command, wrap};
@@ -22,6 +25,7 @@ use super::text::{fold_command, wrap};
 pub struct Sheet {
     pub topic: Topic,
     timers: Result<Vec<Timer>, String>,
+    diff: Diff,
     /// The first row shown. At `usize::MAX`, the end stays in view.
     top: usize,
     /// As last drawn.
@@ -32,14 +36,17 @@ pub struct Sheet {
 impl Sheet {
     pub fn new(topic: Topic) -> Self {
         let top = if matches!(topic, Topic::Log) { usize::MAX } else { 0 };
-        Self { topic, timers: Ok(Vec::new()), top, last_top: 0, height: 0 }
+        Self { topic, timers: Ok(Vec::new()), diff: Diff::default(), top, last_top: 0, height: 0 }
     }
 
     /// Reads what drawing cannot wait for.
-    pub async fn load(&mut self, fleet: &Fleet) {
+    pub async fn load(&mut self, fleet: &Arc<Fleet>) {
+        if let Topic::Diff(agent) = &self.topic {
+            self.diff.load(fleet, agent).await;
+        }
         if let Topic::Timers = self.topic {
             let (arguments, context) = (serde_json::json!({}), Context::new(Via::Cli));
-            let reply = specsmith_mcp::call(fleet, tool::TIMERS, arguments, &context).await;
+            let reply = specsmith_mcp::call(&**fleet, tool::TIMERS, arguments, &context).await;
             self.timers = serde_json::from_str(&reply.text).map_err(|_| reply.text);
         }
     }
@@ -70,6 +77,7 @@ impl Sheet {
                 ("MCP setup", setup(fleet, is_revealed, width))
             }
             Topic::Timers => ("Timers", timers(&self.timers, bindings, width)),
+            Topic::Diff(_) => ("Changes", self.diff.lines(width)),
             Topic::Log => ("Log", log(fleet, width)),
             Topic::Help => ("Help", help(bindings, width)),
         };

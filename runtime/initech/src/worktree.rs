@@ -1,0 +1,150 @@
+//! An agent's own worktree, and what git last said of it. Nothing here deletes one, or its branch.
+
+mod create;
+mod diff;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use specsmith_git::{self as git, Base, Comparison, Config};
+use specsmith_terminal::Terminal;
+use tokio::task::spawn_blocking;
+use tokio::time::{sleep, timeout};
+
+use crate::config::WorktreePlan;
+use crate::log::Log;
+
+/// A status gives git this long, and then reports the counts that it had.
+const STATUS_PATIENCE: Duration = Duration::from_millis(250);
+/// The least time between two readings that an agent's output causes.
+const MIN_PAUSE: Duration = Duration::from_secs(2);
+
+pub struct Worktree {
+    plan: WorktreePlan,
+    log: Log,
+    /// Held while git reads the worktree.
+    turn: tokio::sync::Mutex<()>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// The last reading, and when it began.
+    last: Option<(Instant, git::Result<Changes>)>,
+    reading_since: Option<Instant>,
+}
+
+/// What an agent has done since its branch left its base.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Changes {
+    /// `None` on a detached HEAD.
+    pub branch: Option<String>,
+    /// Committed or not.
+    pub files: u64,
+    pub commits: Option<u64>,
+    pub is_merged: bool,
+}
+
+impl Worktree {
+    pub fn new(plan: WorktreePlan, log: Log) -> Arc<Self> {
+        git::withhold_variable("INITECH_MCP_TOKEN");
+        Arc::new(Self { plan, log, turn: ().into(), state: Mutex::default() })
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.plan.folder
+    }
+
+    /// Where the agent's program starts.
+    pub fn start(&self) -> PathBuf {
+        self.plan.folder.iter().chain(&self.plan.start).collect()
+    }
+
+    /// As last read.
+    pub fn changes(&self) -> Option<Changes> {
+        self.state.lock().last.as_ref()?.1.clone().ok()
+    }
+
+    /// Why [`Self::changes`] is missing, or is older than `asked`.
+    pub fn problem(&self, asked: Instant) -> Option<String> {
+        match &self.state.lock().last {
+            Some((_, Err(error))) => Some(error.to_string()),
+            Some((began, _)) if *began >= asked => None,
+            Some((began, _)) => Some(format!(
+                "git is still reading it. These counts are from {} s ago.",
+                began.elapsed().as_secs()
+            )),
+            None => Some("git is still reading it.".into()),
+        }
+    }
+
+    /// Reads it again, but does not wait for a slow git.
+    pub async fn refresh_briefly(self: Arc<Self>, asked: Instant) {
+        let spent = self.state.lock().reading_since.map(|since| since.elapsed());
+        let patience = STATUS_PATIENCE.saturating_sub(spent.unwrap_or_default());
+        let _ = timeout(patience, tokio::spawn(self.refresh(asked))).await;
+    }
+
+    /// Reads it again after each burst of output, until the program ends. An idle agent costs nothing.
+    pub async fn follow(self: Arc<Self>, terminal: Arc<Terminal>) {
+        let mut output = terminal.changes();
+        loop {
+            output.mark_unchanged();
+            let (began, has_ended) = (Instant::now(), terminal.state().exit.is_some());
+            self.clone().refresh(began).await;
+            // In a large repository, git gets at most a tenth of the time.
+            let pause = MIN_PAUSE.max(began.elapsed() * 10);
+            if has_ended || output.changed().await.is_err() {
+                return;
+            }
+            sleep(pause).await;
+        }
+    }
+
+    /// Callers that wait together share one reading.
+    async fn refresh(self: Arc<Self>, asked: Instant) {
+        let _turn = self.turn.lock().await;
+        if self.state.lock().last.as_ref().is_some_and(|(began, _)| *began >= asked) {
+            return;
+        }
+        let (began, before, worktree) = (Instant::now(), self.changes(), self.clone());
+        self.state.lock().reading_since = Some(began);
+        let read = spawn_blocking(move || worktree.compare(count)).await;
+        let read = read.unwrap_or_else(|fault| Err(git::Error::Failed(fault.to_string())));
+        *self.state.lock() = State { last: Some((began, read)), reading_since: None };
+        if self.changes() != before {
+            self.log.announce();
+        }
+    }
+
+    /// Gives `ask` the comparison with its base, and the base's name. Blocks.
+    fn compare<T>(
+        &self,
+        ask: impl FnOnce(&Comparison, Option<&str>) -> git::Result<T>,
+    ) -> git::Result<T> {
+        let WorktreePlan { repository, folder, .. } = &self.plan;
+        let all = git::checkouts(repository)?;
+        let checkout = all.iter().find(|one| one.path == *folder && folder.is_dir());
+        let checkout = checkout.ok_or_else(|| {
+            let folder = folder.display();
+            git::Error::Failed(format!("There is no worktree at {folder}. A restart makes one."))
+        })?;
+        let config = &Config::of(folder)?;
+        let base = Base::of(repository, checkout, &all, config)?;
+        let divergence = base.as_ref().map(|base| base.divergence(repository, checkout));
+        let divergence = divergence.transpose()?.flatten();
+        let name = base.as_ref().filter(|_| divergence.is_some()).map(|base| base.name.as_str());
+        ask(&Comparison { checkout, config, divergence: divergence.as_deref() }, name)
+    }
+}
+
+fn count(comparison: &Comparison, _base: Option<&str>) -> git::Result<Changes> {
+    Ok(Changes {
+        branch: comparison.checkout.branch.clone(),
+        files: comparison.summary()?.changed_files,
+        commits: comparison.divergence.map(|it| it.ahead),
+        is_merged: comparison.divergence.is_some_and(|it| it.is_merged),
+    })
+}
