@@ -128,7 +128,7 @@ boardTest("a program is the person's until they hand it back", async ({ page, ag
   await page.keyboard.type("half a sentence");
   await page.getByText("Yours", { exact: true }).waitFor();
   const held = agent.call("send_input", { session: "editor", text: "echo got $line", wait: "done", timeout: "50s" });
-  await page.getByText("An agent waits for you").first().waitFor();
+  await page.getByText("Input waits").first().waitFor();
   await press("Hand back");
   await page.getByRole("button", { name: "Hand back" }).waitFor({ state: "detached" });
   await page.keyboard.press("Enter");

@@ -49,7 +49,7 @@ export function markSeen(session) {
  */
 export function statusOf(session) {
   const { bells, ended, notices, failure } = seenOf(session);
-  if (session.waiting_inputs > 0) return { label: "An agent waits for you", tone: "warn", urgent: true };
+  if (session.waiting_inputs > 0) return { label: "Input waits", tone: "warn", urgent: true };
   const hasCalled = session.notices > notices || session.bells > bells;
   if (session.is_held && !hasCalled) return { label: "Yours", tone: "accent", urgent: false };
   if (session.state === "waiting") return { label: "Needs you", tone: "warn", urgent: true };
