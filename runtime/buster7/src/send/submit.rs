@@ -64,11 +64,14 @@ pub async fn run(
     };
     let mut state = before.clone();
     let mut is_listening = true;
-    while taken(&state).is_none() && state.exit.is_none() && watcher.has_time() {
+    while state.exit.is_none() && watcher.has_time() {
         if is_listening {
             turn.write(TAKE_KEY).await.map_err(|error| session.refusal(error))?;
         }
         state = watcher.until(Instant::now() + REPEAT, |state| taken(state).is_some()).await;
+        if taken(&state).is_some() {
+            break;
+        }
         is_listening = probe.is_idle_at_prompt() && taken(&terminal.state()).is_none();
         // This would also drop the start of a command whose rest is being sent.
         if is_listening && !before.continuing {

@@ -63,8 +63,10 @@ fn has_no_environment(pid: u32) -> bool {
 
 /// A process's name, and the fields after it.
 fn stat(pid: u32) -> Option<(String, String)> {
-    let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
-    let stat = String::from_utf8_lossy(&stat);
+    // One read gives it all. `fs::read` would take six, and each command looks at this twice.
+    let mut buffer = [0; 2048];
+    let length = fs::File::open(format!("/proc/{pid}/stat")).ok()?.read(&mut buffer).ok()?;
+    let stat = String::from_utf8_lossy(&buffer[..length]);
     let (name, fields) = stat.split_once('(')?.1.rsplit_once(") ")?;
     Some((name.to_owned(), fields.to_owned()))
 }
