@@ -102,19 +102,29 @@ impl Screen {
 
     /// The lines from `history.next_line()` to the last that holds text or the cursor.
     pub fn live_lines(&self) -> Vec<String> {
+        self.live_lines_from(0).1
+    }
+
+    /// Like `live_lines`, with the number of the first. It may leave out those before `line`.
+    pub fn live_lines_from(&self, line: u64) -> (u64, Vec<String>) {
+        let top = self.history.next_line();
+        let first = if self.is_alternate() { top } else { line.clamp(top, self.cursor().line) };
         let (mut lines, mut open) = match &self.covered {
             Some((covered, _)) => (covered.clone(), String::new()),
+            None if first > top => (Vec::new(), String::new()),
             None => (Vec::new(), self.history.open_line().to_owned()),
         };
         let count = self.used_rows().max(self.term.grid().cursor.point.line.0 as usize + 1);
-        for (index, cells) in self.rows().take(count).enumerate() {
+        for (index, cells) in
+            self.rows().take(count).enumerate().skip(self.first_row_of(first).unwrap_or(0))
+        {
             row::push_text(&mut open, row::used(cells));
             if !row::wraps(cells) || index + 1 == count {
                 row::trim_end(&mut open);
                 lines.push(mem::take(&mut open));
             }
         }
-        lines
+        (first, lines)
     }
 
     /// Moves rows that have scrolled off from the grid to the history.

@@ -55,6 +55,11 @@ impl Terminal {
         text::line_range(&self.shared.emulator().screen)
     }
 
+    /// The start of `line_range`, without reading the screen.
+    pub fn oldest_line(&self) -> u64 {
+        self.shared.emulator().screen.history.first_line()
+    }
+
     /// Up to `count` lines, from line `from` or the oldest kept.
     pub fn lines(&self, from: u64, count: usize) -> Vec<Line> {
         let mut lines = Vec::new();

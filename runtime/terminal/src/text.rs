@@ -25,12 +25,8 @@ pub struct Excerpt {
 }
 
 pub fn excerpt(screen: &Screen, from: u64) -> Excerpt {
-    Excerpt {
-        from,
-        chunks: screen.history.chunks_from(from),
-        first_live: screen.history.next_line(),
-        live: screen.live_lines(),
-    }
+    let (first_live, live) = screen.live_lines_from(from);
+    Excerpt { from, chunks: screen.history.chunks_from(from), first_live, live }
 }
 
 impl Excerpt {

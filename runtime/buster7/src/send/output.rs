@@ -40,7 +40,7 @@ impl Output {
             ControlFlow::Continue(())
         });
         let mut output = Self { seen, ..excerpt.finish() };
-        let oldest = *view.terminal.line_range().start();
+        let oldest = view.terminal.oldest_line();
         if start.line < oldest {
             let lost = oldest - start.line;
             let note = format!("[{lost} earlier lines have left the scrollback]\n");

@@ -92,7 +92,7 @@ impl Screen {
     }
 
     /// The row of the main screen in which `line` begins, or the top row if it continues there.
-    fn first_row_of(&self, line: u64) -> Option<usize> {
+    pub(super) fn first_row_of(&self, line: u64) -> Option<usize> {
         let above = line.checked_sub(self.history.next_line()).filter(|_| !self.is_alternate())?;
         let ends = self.rows().enumerate().filter(|(_, cells)| !row::wraps(cells));
         std::iter::once(0).chain(ends.map(|(index, _)| index + 1)).nth(above as usize)
