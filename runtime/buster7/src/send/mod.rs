@@ -52,8 +52,10 @@ pub async fn send_input(
     let (mut status, mut state) = goal.wait(session, &view, context, deadline).await;
     let mut ending = exchange.ending();
     let mut output = Output::read(&view, &state, input.max_bytes);
-    // If the command ended meanwhile, what was read may hold the next prompt.
-    if ending.is_none() && exchange.ending().is_some() {
+    // What was read may hold the next prompt, or the rows of a full screen that came meanwhile.
+    if ending.is_none()
+        && (exchange.ending().is_some() || terminal.state().full_screen != state.full_screen)
+    {
         (state, ending) = (terminal.state(), exchange.ending());
         output = Output::read(&view, &state, input.max_bytes);
     }
