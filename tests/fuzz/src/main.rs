@@ -21,11 +21,21 @@ mod osc_strings;
 mod rooms;
 
 #[allow(dead_code)]
+#[path = "../../../runtime/terminal/src/clipboard.rs"]
+mod clipboard;
+#[path = "../../../codegen/build/src/enums.rs"]
+mod enums;
+#[allow(dead_code)]
+#[path = "../../../codegen/build/src/extras.rs"]
+mod extras;
+#[allow(dead_code)]
 #[path = "../../../runtime/terebyte/rooms/src/ids.rs"]
 mod ids;
 #[allow(dead_code)]
 #[path = "../../../runtime/terebyte/rooms/src/label.rs"]
 mod label;
+#[path = "../../../codegen/build/src/methods.rs"]
+mod methods;
 #[path = "../../../runtime/terminal/src/osc.rs"]
 mod osc;
 #[allow(dead_code)]

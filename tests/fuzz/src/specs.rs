@@ -4,6 +4,7 @@
 mod handlers;
 #[path = "../../../codegen/build/src/table.rs"]
 mod table;
+#[allow(dead_code)]
 #[path = "../../../codegen/build/src/types.rs"]
 mod types;
 
