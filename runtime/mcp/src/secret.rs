@@ -13,7 +13,7 @@ use crate::resources::RESERVED;
 
 const MASK: &str = "[secret]";
 /// A shorter value turns up in ordinary text, which masking would garble.
-const MIN_MASKED_BYTES: usize = 6;
+pub(crate) const MIN_MASKED_BYTES: usize = 6;
 
 /// Each way in which a secret may be written, longest first.
 static SPELLINGS: RwLock<Vec<String>> = RwLock::new(Vec::new());

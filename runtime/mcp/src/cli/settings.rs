@@ -7,7 +7,8 @@ use serde_json::{Map, Value};
 
 use super::flags::{self, Parameter};
 use super::invocation;
-use crate::{Error, Result, Spec, Tool, secret};
+use crate::secret::{self, MIN_MASKED_BYTES};
+use crate::{Error, Result, Spec, Tool};
 
 /// The settings as they were given: checked, or else what is wrong with them.
 pub(crate) struct Settings(Result<Value>);
@@ -41,7 +42,7 @@ impl fmt::Debug for Settings {
 }
 
 fn read(table: &Tool, matches: &ArgMatches) -> Result<Value> {
-    let (mut given, mut missing) = (Map::new(), Vec::new());
+    let (mut given, mut missing, mut too_short) = (Map::new(), Vec::new(), None);
     for setting in flags::parameters(table) {
         let mut texts = invocation::by_flag(&setting, matches);
         if texts.is_empty() {
@@ -49,6 +50,9 @@ fn read(table: &Tool, matches: &ArgMatches) -> Result<Value> {
         }
         if setting.field["x-secret"] == true {
             texts.iter().for_each(|text| secret::remember(text));
+            if texts.iter().any(|text| (1..MIN_MASKED_BYTES).contains(&text.trim().len())) {
+                too_short = Some(setting.name);
+            }
         }
         match &texts[..] {
             [] if setting.is_required => missing.push(how_to_give(&setting)),
@@ -61,7 +65,14 @@ fn read(table: &Tool, matches: &ArgMatches) -> Result<Value> {
     if !missing.is_empty() {
         return Err(Error::new(missing.join(" ")));
     }
-    table.check_as("Bad settings", given.into())
+    let checked = table.check_as("Bad settings", given.into())?;
+    match too_short {
+        None => Ok(checked),
+        Some(name) => Err(Error::new(format!(
+            "The secret `{name}` is too short to be kept out of replies and logs. Use a value of \
+             at least {MIN_MASKED_BYTES} bytes."
+        ))),
+    }
 }
 
 fn how_to_give(setting: &Parameter) -> String {
