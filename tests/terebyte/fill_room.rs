@@ -9,7 +9,7 @@ use serde::Deserialize;
 use specsmith_daemon::Home;
 use specsmith_mcp::{Error, Result};
 use terebyte_core::{Access, Cache, Replica, Settings};
-use terebyte_rooms::{Action, Draft, Identity, MOST_FILES_IN_SAVE, RoomPath, Save, Seed};
+use terebyte_rooms::{Action, Draft, Identity, MAX_FILES_IN_SAVE, RoomPath, Save, Seed};
 
 #[derive(Deserialize)]
 struct Keys {
@@ -28,12 +28,12 @@ fn main() -> Result<()> {
     let relay = Settings { home, relay: None, relay_token: None }.relay_at(&access.relay);
     let replica = Replica::open(&cache, relay, Arc::new(Identity::new(&seed)), access);
     let content = replica.upload(&b"One of many.\n"[..])?;
-    for first in (0..count).step_by(MOST_FILES_IN_SAVE) {
+    for first in (0..count).step_by(MAX_FILES_IN_SAVE) {
         let save = |number| {
             let path = RoomPath::parse(&format!("Many/file-{number:06}.txt"))?;
             Ok(Save { path, base: 0, content: Some(content.clone()) })
         };
-        let numbers = first..count.min(first + MOST_FILES_IN_SAVE);
+        let numbers = first..count.min(first + MAX_FILES_IN_SAVE);
         let files: Vec<_> = numbers.map(save).collect::<Result<_>>()?;
         let draft = Draft::Act(Action::Save { files, undoes: None });
         replica.submit(|_| Ok::<_, Error>(draft.clone()))?;

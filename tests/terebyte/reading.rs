@@ -7,7 +7,7 @@ use crate::fixture::{FULL, edit};
 
 type Encode<'a> = &'a dyn Fn(&str) -> Vec<u8>;
 
-const LONGEST_REPLY: usize = 32_000;
+const MAX_REPLY: usize = 32_000;
 
 /// Reads a file by following each cut.
 #[track_caller]
@@ -15,7 +15,7 @@ pub fn in_pages(agent: &Client, path: &str) -> String {
     let (mut text, mut line) = (String::new(), 1);
     loop {
         let reply = ok(agent, "files_read", json!({"path": path, "from_line": line}));
-        assert!(reply.len() < LONGEST_REPLY);
+        assert!(reply.len() < MAX_REPLY);
         let Some((page, cut)) = reply.split_once("--- end of file text ---\n") else {
             return text + &reply;
         };
@@ -46,7 +46,7 @@ fn an_overlong_line_is_cut_but_can_be_searched_and_edited() {
         format!("{}needle{}\nnext\n", "é".repeat(40_000), "x".repeat(999)),
     );
     let reply = read(&ada, "wide.json");
-    assert!(reply.len() < LONGEST_REPLY);
+    assert!(reply.len() < MAX_REPLY);
     assert_says(&reply, &["Cut inside line 1", "from_line 2"]);
     let found = ok(&ada, "files_search", json!({"pattern": "needle"}));
     assert!(found.len() < 1000 && found.contains("éneedlex"), "{found}");
@@ -66,7 +66,7 @@ fn long_listings_are_cut_and_say_how_to_go_on() {
     assert_eq!((first.clone() + &second).matches("(18 bytes)").count(), 200);
     let found = ok(&ada, "files_search", json!({"pattern": "match", "limit": 500}));
     assert_says(&found, &["There are more matches"]);
-    assert!(first.len() < LONGEST_REPLY && found.len() < LONGEST_REPLY);
+    assert!(first.len() < MAX_REPLY && found.len() < MAX_REPLY);
 }
 
 #[test]

@@ -6,7 +6,7 @@
  * @typedef {{ entry: Entry, title: string, all: string }} Folded
  */
 {
-  const MOST_RESULTS = 30;
+  const MAX_RESULTS = 30;
   const dialog = /** @type {HTMLDialogElement} */ (document.querySelector("dialog.search"));
   const input = /** @type {HTMLInputElement} */ (dialog.querySelector("input"));
   const list = /** @type {HTMLElement} */ (dialog.querySelector("[role=listbox]"));
@@ -81,7 +81,7 @@
   const show = () => {
     const words = fold(input.value).split(/\s+/).filter(Boolean);
     const found = words.length ? find(words) : [];
-    const options = found.slice(0, MOST_RESULTS).map(({ entry }, at) => {
+    const options = found.slice(0, MAX_RESULTS).map(({ entry }, at) => {
       const unseen = words.filter((word) => !fold(entry.title).includes(word));
       const link = element("a", element("b", entry.title), element("small", entry.within), excerpt(entry.text, unseen));
       return Object.assign(link, { href: root + entry.url, id: `result:${at}`, role: "option", tabIndex: -1 });
@@ -90,7 +90,7 @@
     choose(0);
     if (!index) status.textContent = "Loading…";
     else if (!words.length) status.textContent = "Type a tool, a parameter or any words.";
-    else if (found.length > MOST_RESULTS) status.textContent = `The best ${MOST_RESULTS} of ${found.length} results`;
+    else if (found.length > MAX_RESULTS) status.textContent = `The best ${MAX_RESULTS} of ${found.length} results`;
     else status.textContent = `${found.length || "No"} ${found.length === 1 ? "result" : "results"}`;
   };
 

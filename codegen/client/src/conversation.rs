@@ -4,11 +4,11 @@ use std::collections::{HashSet, VecDeque};
 
 use serde_json::{Value, json};
 
-use crate::{Error, LONGEST_MESSAGE};
+use crate::{Error, MAX_MESSAGE_LENGTH};
 
 const NEWEST_HANDSHAKE: &str = "2025-11-25";
 const STATELESS: &str = "2026-07-28";
-const LONGEST_QUOTED: usize = 400;
+const MAX_QUOTED: usize = 400;
 
 /// What a server says of itself, as it said it.
 pub struct Listing {
@@ -114,7 +114,7 @@ impl Conversation<'_> {
                 page => page?,
             };
             bytes += page.to_string().len();
-            if bytes > LONGEST_MESSAGE {
+            if bytes > MAX_MESSAGE_LENGTH {
                 return Err(Error::too_long());
             }
             let listed = page[key].as_array().ok_or_else(|| {
@@ -149,7 +149,7 @@ impl Conversation<'_> {
                 self.answer(id, asked)?;
             } else if message["error"].is_object() && (*id == self.last_id || !id.is_number()) {
                 let reason = message["error"]["message"].as_str().unwrap_or("no reason given");
-                let reason: String = reason.chars().take(LONGEST_QUOTED).collect();
+                let reason: String = reason.chars().take(MAX_QUOTED).collect();
                 let mut error = Error::refusal(format!("the server refused {method}: {reason}"));
                 error.is_unknown_method = message["error"]["code"] == -32601;
                 return Err(error);

@@ -27,7 +27,7 @@ impl Error {
     }
 
     pub(crate) fn too_long() -> Self {
-        let limit = crate::LONGEST_MESSAGE >> 20;
+        let limit = crate::MAX_MESSAGE_LENGTH >> 20;
         Self::new(format!("the server sent more than {limit} MiB. Have it offer fewer tools."))
     }
 

@@ -9,7 +9,7 @@ use ureq::http::{HeaderMap, HeaderName, HeaderValue, Method, Request, Response, 
 use ureq::{Agent, Body, BodyReader, Proxy};
 
 use crate::conversation::Transport;
-use crate::{Error, LONGEST_MESSAGE};
+use crate::{Error, MAX_MESSAGE_LENGTH};
 
 const SESSION: &str = "mcp-session-id";
 const FAREWELL_TIME: Duration = Duration::from_secs(2);
@@ -130,7 +130,7 @@ impl Reply {
         Self {
             status: head.status,
             is_stream: body.mime_type() == Some("text/event-stream"),
-            body: BufReader::new(body.into_reader()).take(LONGEST_MESSAGE as u64),
+            body: BufReader::new(body.into_reader()).take(MAX_MESSAGE_LENGTH as u64),
             last_event: None,
             retry: MIN_RETRY,
         }

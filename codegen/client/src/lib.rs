@@ -15,7 +15,7 @@ pub use conversation::Listing;
 pub use error::Error;
 
 /// The most that is read of one reply, and of all pages together.
-const LONGEST_MESSAGE: usize = 16 << 20;
+const MAX_MESSAGE_LENGTH: usize = 16 << 20;
 
 /// Starts a server, lists it over stdio, and ends it with all that it started.
 pub fn list_command(command: Command, timeout: Duration) -> Result<Listing, Error> {

@@ -11,12 +11,12 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use serde_json::Value;
 
 use crate::conversation::Transport;
-use crate::{Error, LONGEST_MESSAGE};
+use crate::{Error, MAX_MESSAGE_LENGTH};
 
 /// How long a server has to leave, after its input ends and again after SIGTERM.
 const GRACE: Duration = Duration::from_secs(1);
 const LOG_KEPT: usize = 2000;
-const MOST_UNREAD: usize = 64;
+const MAX_UNREAD: usize = 64;
 
 pub(crate) struct Server {
     child: Child,
@@ -41,7 +41,7 @@ impl Server {
         // In a group of its own, so that what `npx` or a script starts can be ended too.
         command.stdin(its_stdin).stdout(its_stdout).stderr(its_stderr).process_group(0);
         let child = command.spawn()?;
-        let (input, lines) = mpsc::sync_channel::<String>(MOST_UNREAD);
+        let (input, lines) = mpsc::sync_channel::<String>(MAX_UNREAD);
         let (messages, output) = mpsc::sync_channel(1);
         let (last_words, log) = mpsc::channel();
         thread::spawn(move || lines.iter().try_for_each(|line| stdin.write_all(line.as_bytes())));
@@ -88,9 +88,9 @@ fn read_messages(stdout: PipeReader, messages: &SyncSender<Result<Value, Error>>
     let mut stdout = BufReader::new(stdout);
     loop {
         let mut line = Vec::new();
-        match stdout.by_ref().take(LONGEST_MESSAGE as u64).read_until(b'\n', &mut line).ok()? {
+        match stdout.by_ref().take(MAX_MESSAGE_LENGTH as u64).read_until(b'\n', &mut line).ok()? {
             0 => return None,
-            LONGEST_MESSAGE => return messages.send(Err(Error::too_long())).ok(),
+            MAX_MESSAGE_LENGTH => return messages.send(Err(Error::too_long())).ok(),
             _ => {}
         }
         if let Ok(message) = serde_json::from_slice(&line) {

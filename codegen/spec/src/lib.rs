@@ -27,7 +27,7 @@ pub use specsmith_yaml::{Problem, Problems};
 pub use types::*;
 pub use uri::*;
 
-const LARGEST_FILE: usize = 2 << 20;
+const MAX_FILE_BYTES: usize = 2 << 20;
 
 /// How a spec is read.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -60,7 +60,7 @@ impl Reading {
         let file = path.display().to_string();
         let mut bytes = Vec::new();
         File::open(path)
-            .and_then(|opened| opened.take(LARGEST_FILE as u64 + 1).read_to_end(&mut bytes))
+            .and_then(|opened| opened.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
             .map_err(|error| {
                 let message = format!("cannot read the spec: {error}");
                 Problems::of_file(&file, message, "give the path of a YAML file")
@@ -118,9 +118,9 @@ fn blame_spaces(file: &str, text: &str, reading: Reading, problems: &Problems) -
 }
 
 fn check_size(file: &str, bytes: usize) -> Result<(), Problems> {
-    if bytes <= LARGEST_FILE {
+    if bytes <= MAX_FILE_BYTES {
         return Ok(());
     }
-    let message = format!("the spec is larger than {} MiB", LARGEST_FILE >> 20);
+    let message = format!("the spec is larger than {} MiB", MAX_FILE_BYTES >> 20);
     Err(Problems::of_file(file, message, "split it into several servers"))
 }

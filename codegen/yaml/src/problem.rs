@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-const MOST_SHOWN: usize = 20;
+const MAX_SHOWN: usize = 20;
 /// Characters of a long source line that are shown on each side of the problem.
 const EXCERPT_REACH: usize = 80;
-const LONGEST_MESSAGE: usize = 400;
+const MAX_MESSAGE_LENGTH: usize = 400;
 
 /// One mistake or warning. `Display` gives its place, source line and fix, safe for a terminal.
 #[derive(Clone, Debug)]
@@ -103,13 +103,13 @@ impl<'a> Report<'a> {
     /// `message` and `fix` are written out only if shown, so they may be costly.
     pub fn error(&mut self, at: usize, message: impl fmt::Display, fix: impl fmt::Display) {
         self.problems.total += 1;
-        if self.problems.shown.len() < MOST_SHOWN {
+        if self.problems.shown.len() < MAX_SHOWN {
             self.problems.shown.push(self.problem("error", at, &message, &fix));
         }
     }
 
     pub fn warn(&mut self, at: usize, message: impl fmt::Display, fix: impl fmt::Display) {
-        if self.warnings.len() < MOST_SHOWN {
+        if self.warnings.len() < MAX_SHOWN {
             self.warnings.push(self.problem("warning", at, &message, &fix));
         } else {
             self.unshown_warnings += 1;
@@ -154,7 +154,7 @@ impl<'a> Report<'a> {
         let before = self.text[start..at].chars().count();
         let indent = before.min(EXCERPT_REACH);
         let source = self.text[start..].lines().next().unwrap_or_default();
-        let words = |text: &dyn fmt::Display| clip(text.to_string().chars(), LONGEST_MESSAGE);
+        let words = |text: &dyn fmt::Display| clip(text.to_string().chars(), MAX_MESSAGE_LENGTH);
         let cut = if before > indent { "…" } else { "" };
         let excerpt = clip(source.chars().skip(before - indent), indent + EXCERPT_REACH);
         Problem {

@@ -13,10 +13,10 @@ use serde_json::{Number, Value};
 
 use crate::problem::Report;
 
-const DEEPEST: usize = 64;
-const MOST_OPEN_BRACKETS: usize = 1000;
+const MAX_DEPTH: usize = 64;
+const MAX_OPEN_BRACKETS: usize = 1000;
 /// serde_yaml's own limit counts the uses of aliases, not their size.
-const LARGEST_EXPANSION: usize = 8 << 20;
+const MAX_EXPANSION_BYTES: usize = 8 << 20;
 const NODE_SIZE: usize = 8;
 
 pub struct Node {
@@ -91,11 +91,11 @@ pub fn parse_as_written(text: &str, report: &mut Report) -> Option<Node> {
 
 fn read(text: &str, shape: Option<&Node>, report: &mut Report) -> Option<Node> {
     if let Some(at) = too_many_open_brackets(text) {
-        let message = format!("more than {MOST_OPEN_BRACKETS} brackets are open here");
+        let message = format!("more than {MAX_OPEN_BRACKETS} brackets are open here");
         report.error(at, message, "close them, or nest less deeply");
         return None;
     }
-    let reading = Reading { text, room: Cell::new(LARGEST_EXPANSION), repeats: Cell::default() };
+    let reading = Reading { text, room: Cell::new(MAX_EXPANSION_BYTES), repeats: Cell::default() };
     let seed = Seed { reading: &reading, at: 0, depth: 0, shape };
     let root = seed.deserialize(serde_yaml::Deserializer::from_str(text));
     for Repeat { key, first, again } in reading.repeats.take() {
@@ -114,7 +114,7 @@ fn too_many_open_brackets(text: &str) -> Option<usize> {
             b']' | b'}' => open = open.saturating_sub(1),
             _ => {}
         }
-        open > MOST_OPEN_BRACKETS
+        open > MAX_OPEN_BRACKETS
     })
 }
 
@@ -171,7 +171,7 @@ impl Seed<'_> {
     }
 
     fn child<E: de::Error>(self, at: usize, index: usize) -> Result<Self, E> {
-        if self.depth == DEEPEST {
+        if self.depth == MAX_DEPTH {
             return Err(E::custom(TOO_DEEP));
         }
         let shape = self.shape.and_then(|shape| match &shape.kind {

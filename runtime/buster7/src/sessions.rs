@@ -10,7 +10,7 @@ use crate::api::ErrorCode;
 use crate::launch::Plan;
 use crate::{Session, budget};
 
-const MOST_SESSIONS: usize = 500;
+const MAX_SESSIONS: usize = 500;
 /// How many names an error offers in place of an unknown one.
 const NAMES_OFFERED: usize = 20;
 
@@ -49,9 +49,9 @@ impl Sessions {
             return Err(ErrorCode::TerminalFailed
                 .error("The daemon is stopping. Try again once it has stopped."));
         }
-        if self.list.borrow().len() >= MOST_SESSIONS {
+        if self.list.borrow().len() >= MAX_SESSIONS {
             return Err(ErrorCode::TooManySessions.error(format!(
-                "The daemon holds {MOST_SESSIONS} sessions, exited ones included. End some with \
+                "The daemon holds {MAX_SESSIONS} sessions, exited ones included. End some with \
                  kill_sessions."
             )));
         }

@@ -29,12 +29,12 @@ const PATIENCE: Duration = Duration::from_secs(8);
 /// How often a long call checks that its daemon is still there.
 const HEARTBEAT: Duration = Duration::from_secs(5);
 /// Routers forget a quiet connection without a word.
-const LONGEST_IDLE: Duration = Duration::from_secs(20);
-const MOST_IDLE: usize = 4;
+const MAX_IDLE_TIME: Duration = Duration::from_secs(20);
+const MAX_IDLE_COUNT: usize = 4;
 /// Each call takes a connection; later ones wait their turn.
-const MOST_CALLS: usize = 100;
+const MAX_CALLS: usize = 100;
 /// The daemon that a start finds may be stopping just then.
-const MOST_STARTS: usize = 3;
+const MAX_STARTS: usize = 3;
 
 /// Which daemon a client calls.
 #[derive(Debug)]
@@ -61,7 +61,7 @@ pub struct Client {
 
 impl Client {
     pub fn new(spec: &'static Spec, target: Target) -> Self {
-        let turns = Semaphore::new(MOST_CALLS);
+        let turns = Semaphore::new(MAX_CALLS);
         Self { spec, target, caller: OnceLock::new(), idle: Mutex::default(), turns }
     }
 
@@ -122,7 +122,7 @@ impl Client {
     /// A connection to a daemon that has just answered, and was started if need be.
     async fn ready(&self) -> Result<Connection, Failure> {
         let mut greeted = self.greeted().await;
-        for _ in 0..MOST_STARTS {
+        for _ in 0..MAX_STARTS {
             let (Err(Failure::NotRunning), Target::Local { home, launcher: Some(launcher) }) =
                 (&greeted, &self.target)
             else {
@@ -235,13 +235,13 @@ impl Client {
 
     fn take_idle(&self) -> Option<Connection> {
         let mut idle = self.idle();
-        idle.retain(|(_, since)| since.elapsed() < LONGEST_IDLE);
+        idle.retain(|(_, since)| since.elapsed() < MAX_IDLE_TIME);
         idle.pop().map(|(connection, _)| connection)
     }
 
     fn keep(&self, connection: Connection) {
         let mut idle = self.idle();
-        if idle.len() < MOST_IDLE {
+        if idle.len() < MAX_IDLE_COUNT {
             idle.push((connection, Instant::now()));
         }
     }

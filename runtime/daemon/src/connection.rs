@@ -18,7 +18,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::{Address, Home};
 
-const LARGEST_REPLY: usize = 64 << 20;
+const MAX_REPLY_BYTES: usize = 64 << 20;
 
 /// Closes on drop, which cancels the call that it carries.
 pub(crate) struct Connection {
@@ -70,7 +70,7 @@ impl Connection {
         self.sender.ready().await.map_err(io::Error::other)?;
         let response = self.sender.send_request(request).await.map_err(io::Error::other)?;
         let status = response.status();
-        let body = Limited::new(response.into_body(), LARGEST_REPLY).collect().await;
+        let body = Limited::new(response.into_body(), MAX_REPLY_BYTES).collect().await;
         Ok((status, body.map_err(io::Error::other)?.to_bytes()))
     }
 

@@ -11,7 +11,7 @@ use rustix::process::geteuid;
 use specsmith_http::Token;
 
 /// A socket's address holds 104 bytes on macOS and 108 on Linux.
-const LONGEST_SOCKET_PATH: usize = 100;
+const MAX_SOCKET_PATH: usize = 100;
 const STICKY: u32 = 0o1000;
 const TOKEN: &str = "token";
 /// Never "delete it": the file may hold the only copy of a key.
@@ -121,7 +121,7 @@ impl Home {
         }
         let home = self.path.canonicalize().unwrap_or_else(|_| self.path.clone());
         let inside = home.join("daemon.sock");
-        if inside.as_os_str().len() <= LONGEST_SOCKET_PATH {
+        if inside.as_os_str().len() <= MAX_SOCKET_PATH {
             return inside;
         }
         let hash = hex::encode(&digest(&SHA256, home.as_os_str().as_bytes()).as_ref()[..12]);
@@ -202,6 +202,6 @@ mod tests {
         std::os::unix::fs::symlink(long.path(), folder.path().join("link")).unwrap();
         let short = Home::new(folder.path().join("link")).unwrap();
         assert_eq!(short.socket_path(), long.socket_path());
-        assert!(long.socket_path().as_os_str().len() <= LONGEST_SOCKET_PATH);
+        assert!(long.socket_path().as_os_str().len() <= MAX_SOCKET_PATH);
     }
 }

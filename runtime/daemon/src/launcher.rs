@@ -18,7 +18,7 @@ use crate::{Home, Instance};
 
 /// Also tells a terminal's keeper to spare the process.
 const MARK: &str = "SPECSMITH_DAEMON";
-const LONGEST_START: Duration = Duration::from_secs(30);
+const MAX_START: Duration = Duration::from_secs(30);
 const POLL: Duration = Duration::from_millis(3);
 const LOG_LINES_SHOWN: usize = 5;
 
@@ -51,9 +51,9 @@ impl Launcher {
 
     /// Returns once the home's daemon listens, starting it if there is none.
     pub async fn ensure_running(&self, home: &Home) -> io::Result<()> {
-        timeout(LONGEST_START, self.start(home)).await.unwrap_or_else(|_| {
+        timeout(MAX_START, self.start(home)).await.unwrap_or_else(|_| {
             Err(io::Error::other(format!(
-                "The daemon did not open {} within {LONGEST_START:?}. See {}.",
+                "The daemon did not open {} within {MAX_START:?}. See {}.",
                 home.socket_path().display(),
                 home.log_path().display()
             )))

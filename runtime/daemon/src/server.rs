@@ -106,7 +106,7 @@ impl Server {
         Router::new()
             .route(wire::GREET, get(greet))
             .route(&format!("{}{{name}}", wire::CALL), post(call))
-            .layer(DefaultBodyLimit::max(wire::LARGEST_BODY))
+            .layer(DefaultBodyLimit::max(wire::MAX_BODY_BYTES))
             .with_state((self.clone(), door))
     }
 }

@@ -14,7 +14,7 @@ pub(crate) const CALL: &str = "/call/";
 /// Optional on a call: the `NAME/VERSION` that the daemon must be, or it answers 409.
 pub(crate) const EXPECTED_SERVER: &str = "specsmith-server";
 /// An MCP message of the largest size, and an environment beside it.
-pub(crate) const LARGEST_BODY: usize = 20 << 20;
+pub(crate) const MAX_BODY_BYTES: usize = 20 << 20;
 
 /// Who a daemon is.
 #[derive(Clone, Debug, Serialize, Deserialize)]

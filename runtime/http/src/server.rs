@@ -20,7 +20,7 @@ use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
 /// More wait in the system's backlog.
-const MOST_CONNECTIONS: u32 = 512;
+const MAX_CONNECTIONS: u32 = 512;
 /// Also how long an idle connection is kept.
 const HEADER_TIME: Duration = Duration::from_secs(30);
 const TIME_TO_FINISH: Duration = Duration::from_secs(2);
@@ -52,7 +52,7 @@ pub async fn serve_and_drain<L: Listener<Addr: 'static>, T>(
     stop: impl Future<Output = ()>,
     drain: impl Future<Output = T>,
 ) -> T {
-    serve_up_to(MOST_CONNECTIONS, listener, router, stop, drain).await
+    serve_up_to(MAX_CONNECTIONS, listener, router, stop, drain).await
 }
 
 /// Like [`serve_and_drain`], with another limit on connections.

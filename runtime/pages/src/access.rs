@@ -22,7 +22,7 @@ use crate::Refusal;
 use crate::codes::Codes;
 use crate::tokens::Tokens;
 
-const LARGEST_SIGN_IN: usize = 1024;
+const MAX_SIGN_IN_BYTES: usize = 1024;
 
 /// The owner's token, the codes that are out, and the pages that are signed in.
 #[derive(Clone)]
@@ -81,7 +81,7 @@ impl Access {
             notes.insert(Token::new(secret.to_owned()));
             access.pages.lock().contains(secret)
         });
-        let route = post(sign_in).layer(DefaultBodyLimit::max(LARGEST_SIGN_IN));
+        let route = post(sign_in).layer(DefaultBodyLimit::max(MAX_SIGN_IN_BYTES));
         leaving.merge(Router::new().route("/sign-in", route).with_state(self.clone()))
     }
 

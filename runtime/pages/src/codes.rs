@@ -7,7 +7,7 @@ use specsmith_http::Token;
 
 /// How long a sign-in link works.
 pub const CODE_LIFETIME: Duration = Duration::from_secs(5 * 60);
-const MOST_CODES: usize = 32;
+const MAX_CODES: usize = 32;
 
 /// Timed by the wall clock, which goes on while a laptop sleeps.
 #[derive(Default)]
@@ -15,7 +15,7 @@ pub(crate) struct Codes(VecDeque<(Token, SystemTime)>);
 
 impl Codes {
     pub fn issue(&mut self, now: SystemTime) -> Token {
-        if self.0.len() == MOST_CODES {
+        if self.0.len() == MAX_CODES {
             self.0.pop_front();
         }
         let code = Token::generate();
@@ -36,7 +36,7 @@ mod tests {
     #[test]
     fn a_code_works_once_until_it_expires_or_is_crowded_out() {
         let (mut codes, now) = (Codes::default(), SystemTime::now());
-        let issued: Vec<_> = (0..=MOST_CODES).map(|_| codes.issue(now)).collect();
+        let issued: Vec<_> = (0..=MAX_CODES).map(|_| codes.issue(now)).collect();
         assert!(!codes.redeem(issued[0].expose(), now));
         assert!(codes.redeem(issued[1].expose(), now + CODE_LIFETIME / 2));
         assert!(!codes.redeem(issued[1].expose(), now));

@@ -20,4 +20,4 @@ pub use browser::open_in_browser;
 pub use codes::CODE_LIFETIME;
 pub use headers::{attachment, confine};
 pub use refusal::Refusal;
-pub use socket::{Admission, LARGEST_MESSAGE};
+pub use socket::{Admission, MAX_MESSAGE_BYTES};

@@ -15,11 +15,11 @@ use tokio::time::timeout;
 use crate::Access;
 
 /// A larger message closes the socket.
-pub const LARGEST_MESSAGE: usize = 1 << 20;
+pub const MAX_MESSAGE_BYTES: usize = 1 << 20;
 const TIME_TO_SIGN_IN: Duration = Duration::from_secs(10);
 const TIME_TO_CLOSE: Duration = Duration::from_secs(2);
 /// Counts those that have yet to send a token.
-const MOST_SOCKETS: usize = 64;
+const MAX_SOCKETS: usize = 64;
 
 /// A page signs in again after the first, and only reconnects after the second.
 const WRONG_TOKEN: (u16, &str) = (4401, "The token is missing or wrong.");
@@ -44,16 +44,17 @@ impl Admission {
         self,
         converse: impl Fn(WebSocket) -> F + Clone + Send + Sync + 'static,
     ) -> MethodRouter {
-        let places = Arc::new(Semaphore::new(MOST_SOCKETS));
+        let places = Arc::new(Semaphore::new(MAX_SOCKETS));
         get(move |headers: HeaderMap, upgrade: WebSocketUpgrade| async move {
             if is_foreign_origin(&headers) {
                 return StatusCode::FORBIDDEN.into_response();
             }
             let Ok(place) = places.try_acquire_owned() else {
-                let why = format!("{MOST_SOCKETS} viewers are connected. Close one.\n");
+                let why = format!("{MAX_SOCKETS} viewers are connected. Close one.\n");
                 return (StatusCode::SERVICE_UNAVAILABLE, why).into_response();
             };
-            let upgrade = upgrade.max_message_size(LARGEST_MESSAGE).max_frame_size(LARGEST_MESSAGE);
+            let upgrade =
+                upgrade.max_message_size(MAX_MESSAGE_BYTES).max_frame_size(MAX_MESSAGE_BYTES);
             upgrade.on_upgrade(move |mut socket| async move {
                 match timeout(TIME_TO_SIGN_IN, first_text(&mut socket)).await {
                     Ok(Some(first)) => match self.admitted(&first) {

@@ -8,7 +8,7 @@ use specsmith_daemon::{Home, Record};
 use specsmith_http::Token;
 
 /// One more signs the oldest out.
-const MOST_PAGES: usize = 64;
+const MAX_PAGES: usize = 64;
 
 pub(crate) struct Tokens {
     /// The owner's token, so that changing it signs every page out.
@@ -42,7 +42,7 @@ impl Tokens {
         let token = Token::generate();
         let mut hashes = self.known.hashes.clone();
         hashes.push(self.hash(token.expose()));
-        hashes.drain(..hashes.len().saturating_sub(MOST_PAGES));
+        hashes.drain(..hashes.len().saturating_sub(MAX_PAGES));
         self.keep(hashes).map(|()| token)
     }
 
@@ -77,7 +77,7 @@ mod tests {
     #[test]
     fn the_oldest_page_makes_room() {
         let mut tokens = Tokens::in_memory(&Token::generate());
-        let issued: Vec<_> = (0..=MOST_PAGES).map(|_| tokens.issue().unwrap()).collect();
+        let issued: Vec<_> = (0..=MAX_PAGES).map(|_| tokens.issue().unwrap()).collect();
         assert!(!tokens.contains(issued[0].expose()));
         assert!(issued[1..].iter().all(|token| tokens.contains(token.expose())));
     }

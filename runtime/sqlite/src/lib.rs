@@ -18,8 +18,8 @@ pub use self::encryption::{Key, encrypt_image, encrypt_in_place, is_plain};
 /// How long a statement waits for another program's lock.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 /// SQLite takes 512 bytes with links resolved, and adds suffixes of its own to ours.
-const LONGEST_PATH: usize = 500;
-const SMALLEST_PAGE: u64 = 512;
+const MAX_PATH_LENGTH: usize = 500;
+const MIN_PAGE: u64 = 512;
 
 /// Opens or creates the file, whose folder must exist, and brings it up to date.
 ///
@@ -38,14 +38,14 @@ pub fn open_encrypted(path: &Path, key: &Key, migrations: &[&str]) -> Result<Con
 fn connect(path: &Path, key: Option<&Key>, migrations: &[&str]) -> Result<Connection, Cause> {
     let path = std::path::absolute(path)?;
     let (folder, name) = path.parent().zip(path.file_name()).ok_or(Cause::Damaged)?;
-    if folder.canonicalize()?.join(name).as_os_str().len() > LONGEST_PATH {
+    if folder.canonicalize()?.join(name).as_os_str().len() > MAX_PATH_LENGTH {
         return Err(Cause::LongPath);
     }
     if !path.try_exists()? {
         create(folder, &path, key, migrations)?;
     }
     // SQLite would take an emptied file for a new one, and delete its log.
-    if path.metadata()?.len() < SMALLEST_PAGE {
+    if path.metadata()?.len() < MIN_PAGE {
         return Err(Cause::Damaged);
     }
     open_and_upgrade(&path, key, migrations)
@@ -218,7 +218,7 @@ impl fmt::Display for Error {
             Cause::LongPath => write!(
                 out,
                 "Cannot use {path}: a database's path, with links resolved, has at most \
-                 {LONGEST_PATH} bytes. Use a folder with a shorter path."
+                 {MAX_PATH_LENGTH} bytes. Use a folder with a shorter path."
             ),
             Cause::Other(reason) => write!(
                 out,

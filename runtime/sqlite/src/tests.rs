@@ -98,8 +98,8 @@ fn the_longest_path_works_and_a_longer_one_is_told() {
     let folder = root.path().canonicalize().unwrap().join("x".repeat(200)).join("y".repeat(150));
     fs::create_dir_all(&folder).unwrap();
     let of_length = |bytes: usize| folder.join("z".repeat(bytes - folder.as_os_str().len() - 1));
-    open(&of_length(LONGEST_PATH), &[FIRST]).unwrap();
-    let refusal = open(&of_length(LONGEST_PATH + 1), &[FIRST]).unwrap_err().to_string();
+    open(&of_length(MAX_PATH_LENGTH), &[FIRST]).unwrap();
+    let refusal = open(&of_length(MAX_PATH_LENGTH + 1), &[FIRST]).unwrap_err().to_string();
     assert!(refusal.contains("shorter path"), "{refusal}");
 }
 

@@ -3,7 +3,7 @@
 use crate::{Key, KeyCode, Modifiers};
 
 /// A longer draft is only known to exist.
-const LONGEST_FOLLOWED: usize = 64 << 10;
+const MAX_FOLLOWED: usize = 64 << 10;
 
 /// When in doubt, it is not empty.
 #[derive(Default)]
@@ -26,7 +26,7 @@ impl Draft {
     }
 
     pub fn insert(&mut self, c: char) {
-        if self.before_cursor.len() + self.after_cursor.len() < LONGEST_FOLLOWED {
+        if self.before_cursor.len() + self.after_cursor.len() < MAX_FOLLOWED {
             self.before_cursor.push(c);
         } else {
             self.has_unseen_text = true;

@@ -22,7 +22,7 @@ use crate::{Error, Exit, Launch, Size};
 const READ_BYTES: usize = 16 << 10;
 /// A few bytes can ask for much work, so readers get their turn by the clock, between slices.
 pub const SLICE_BYTES: usize = 256;
-const LONGEST_TURN: Duration = Duration::from_micros(500);
+const MAX_TURN: Duration = Duration::from_micros(500);
 /// Reads this large are a flood, which wakes those who wait only once in `FLOOD_NEWS`.
 const FLOOD_BYTES: usize = 512;
 const FLOOD_NEWS: Duration = Duration::from_millis(4);
@@ -192,7 +192,7 @@ impl Pump {
         let mut slices = bytes.chunks(SLICE_BYTES);
         while slices.len() > 0 {
             let mut emulator = self.shared.emulator();
-            let turn_ends = Instant::now() + LONGEST_TURN;
+            let turn_ends = Instant::now() + MAX_TURN;
             for slice in slices.by_ref() {
                 emulator.feed(slice);
                 if Instant::now() >= turn_ends {

@@ -4,13 +4,13 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use specsmith_mcp::http::Token;
 
-const MOST_SHOWN: usize = 8;
+const MAX_SHOWN: usize = 8;
 /// Interfaces that lead only to containers and virtual machines.
 const BRIDGES: [&str; 7] = ["docker", "br-", "veth", "virbr", "vmnet", "bridge", "cni"];
 
 pub fn line(url: &str, token: &Token) -> String {
     let secret = token.expose();
-    let start: String = secret.chars().take(MOST_SHOWN.min(secret.len() / 4)).collect();
+    let start: String = secret.chars().take(MAX_SHOWN.min(secret.len() / 4)).collect();
     format!("MCP: {url} (token: {start}...)")
 }
 

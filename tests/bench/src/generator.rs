@@ -13,7 +13,7 @@ use crate::{Job, Result, ensure};
 pub const JOBS: &[Job] = &[("generate", generate)];
 
 /// Cargo shows this many problems of a spec, and counts the rest.
-const MOST_SHOWN: usize = 20;
+const MAX_SHOWN: usize = 20;
 
 #[derive(Clone, Copy)]
 enum Quality {
@@ -62,7 +62,7 @@ fn run(script: &Path, folder: &Path, tools: usize, quality: Quality) -> Result<(
             let code = fs::read_to_string(folder.join("echo.rs")).unwrap_or_default();
             code.matches("fn find_item_").count() == tools && !said.contains("cargo::error")
         }
-        Quality::Misspelt => said.contains(&format!("and {} more; fix", tools - MOST_SHOWN)),
+        Quality::Misspelt => said.contains(&format!("and {} more; fix", tools - MAX_SHOWN)),
     };
     ensure!(output.status.success() && is_right, "The generator said: {said:.600}");
     Ok(())

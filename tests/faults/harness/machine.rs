@@ -13,7 +13,7 @@ use super::{Answer, Ledger};
 
 /// A refusal on a full disk holds one of these.
 pub const DISK_IS_FULL: &[&str] = &["is full", "No space left"];
-const LARGEST_DISK: u64 = 64 << 20;
+const MAX_DISK_BYTES: u64 = 64 << 20;
 
 /// The small file system at `FAULTS_DISK`, for one test at a time.
 pub struct Disk(PathBuf);
@@ -53,7 +53,7 @@ impl Disk {
     fn fill(&self) {
         let mut filler =
             File::options().create(true).append(true).open(self.0.join("filler")).unwrap();
-        let filled = io::copy(&mut io::Read::take(io::repeat(1), LARGEST_DISK), &mut filler);
+        let filled = io::copy(&mut io::Read::take(io::repeat(1), MAX_DISK_BYTES), &mut filler);
         assert_eq!(filled.expect_err("the disk is small").kind(), ErrorKind::StorageFull);
     }
 }

@@ -10,8 +10,8 @@ use super::Ledger;
 
 const USUAL_ROUNDS: u64 = 4;
 /// A pause is a random part of the time that the last two writes took, kept within these.
-const SHORTEST_SPAN: Duration = Duration::from_millis(50);
-const LONGEST_SPAN: Duration = Duration::from_millis(500);
+const MIN_SPAN: Duration = Duration::from_millis(50);
+const MAX_SPAN: Duration = Duration::from_millis(500);
 
 /// What it is called, and how to cause it. That gives false if there is nothing to hit just now.
 pub type Fault<'a> = (&'a str, &'a dyn Fn() -> bool);
@@ -52,7 +52,7 @@ impl Storm<'_> {
             wait_until("writes to go on", || {
                 ledger.acknowledged() > before + 1 || over.load(SeqCst)
             });
-            began.elapsed().clamp(SHORTEST_SPAN, LONGEST_SPAN)
+            began.elapsed().clamp(MIN_SPAN, MAX_SPAN)
         };
         thread::scope(|scope| {
             let _ending = Ending(over);
@@ -64,7 +64,7 @@ impl Storm<'_> {
                     }
                 });
             }
-            let mut span = SHORTEST_SPAN;
+            let mut span = MIN_SPAN;
             for (name, strike) in order {
                 thread::sleep(span.mul_f64(random.f64()));
                 wait_until(&format!("the moment for {name}"), || over.load(SeqCst) || strike());

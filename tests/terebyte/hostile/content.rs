@@ -1,7 +1,7 @@
 //! Bits and chunks that were changed on the way.
 
 use terebyte_relay::Page;
-use terebyte_rooms::{Content, LARGEST_PART, encode};
+use terebyte_rooms::{Content, MAX_PART_BYTES, encode};
 
 use super::proxy::Reply;
 use super::world::*;
@@ -88,7 +88,7 @@ fn a_bundle_that_was_reordered_or_cut_releases_nothing() {
 fn swapped_blobs_release_nothing() {
     let world = World::new();
     let (yes, no) = (world.member.add("yes", "Yes."), world.member.add("no", "No!!"));
-    let large = world.member.add("large", vec![7; LARGEST_PART]);
+    let large = world.member.add("large", vec![7; MAX_PART_BYTES]);
     let reader = world.agent("read").synced();
     for (asked, served) in [(&yes, blob(&world, &no, 0)), (&large, blob(&world, &large, 1))] {
         world.proxy.on("GET", asked.parts[0], move |_| Reply::Body(served.clone()));

@@ -5,7 +5,7 @@ use std::{fs, thread};
 use regex::Regex;
 use rustix::process::Signal;
 use specsmith_testing::wait_until;
-use terebyte_relay::LONGEST_WAIT;
+use terebyte_relay::MAX_WAIT;
 
 use super::{Device, Guarded, TOKEN, member_on};
 use crate::calls::{ROOM, assert_says};
@@ -65,7 +65,7 @@ fn a_signal_ends_polls_and_then_the_relay() {
         let poll = thread::spawn(move || {
             let device = &device;
             loop {
-                if let Err(error) = device.replica.wait_for_change(LONGEST_WAIT) {
+                if let Err(error) = device.replica.wait_for_change(MAX_WAIT) {
                     return error.to_string();
                 }
             }

@@ -6,7 +6,7 @@ use std::hash::Hash;
 use indexmap::IndexMap;
 use serde_json::Value;
 
-const LONGEST_VALUE: usize = 80;
+const MAX_VALUE: usize = 80;
 
 /// Each change as one line of text.
 #[derive(Default)]
@@ -56,7 +56,7 @@ impl Display for Changes {
 
 pub fn shown(value: &Value) -> String {
     let text = if value.is_null() { "none".to_owned() } else { value.to_string() };
-    match text.char_indices().nth(LONGEST_VALUE) {
+    match text.char_indices().nth(MAX_VALUE) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text,
     }

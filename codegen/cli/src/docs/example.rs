@@ -8,7 +8,7 @@ use specsmith_transcript::{Exchange, Kind, Snapshot, Status};
 
 use super::markdown::{Markdown, text};
 
-const MOST_LINES: usize = 60;
+const MAX_LINES: usize = 60;
 
 /// One server's pinned exchanges by tool, each with the name of its snapshot.
 pub struct Examples<'a> {
@@ -103,7 +103,7 @@ fn show_body(page: &mut Markdown, body: &str) {
 
 fn shorten(body: &str) -> String {
     let lines: Vec<_> = body.trim_end().lines().collect();
-    match lines.split_at_checked(MOST_LINES) {
+    match lines.split_at_checked(MAX_LINES) {
         Some((head, rest @ [_, _, ..])) => {
             format!("{}\n… {} more lines", head.join("\n"), rest.len())
         }

@@ -6,7 +6,7 @@ use super::page::Page;
 use super::reference::Reference;
 
 /// The most tools that one sidebar lists, so that a site grows in step with its spec.
-const MOST_TOOLS: usize = 64;
+const MAX_TOOLS: usize = 64;
 
 pub struct Navigation<'a> {
     general: Vec<&'a Page>,
@@ -94,10 +94,10 @@ impl<'a> Navigation<'a> {
             }
             pages.push(Entry { title: "Tool reference", ..entry(&reference.overview) });
             let is_open = place.server == Some(&reference.name) || self.servers.len() == 1;
-            let last_start = reference.tools.len().saturating_sub(MOST_TOOLS);
+            let last_start = reference.tools.len().saturating_sub(MAX_TOOLS);
             let nearby = &reference.tools
-                [place.tool.unwrap_or(0).saturating_sub(MOST_TOOLS / 2).min(last_start)..];
-            let tools = nearby.iter().take(if is_open { MOST_TOOLS } else { 0 });
+                [place.tool.unwrap_or(0).saturating_sub(MAX_TOOLS / 2).min(last_start)..];
+            let tools = nearby.iter().take(if is_open { MAX_TOOLS } else { 0 });
             let tools =
                 tools.map(|tool| Entry { group: tool.group.as_deref(), ..entry(&tool.page) });
             sections.push(Section { title: Some(&reference.name), pages, tools: tools.collect() });

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde_json::Value;
 
-const LONGEST_NOTE: usize = 300;
+const MAX_NOTE: usize = 300;
 
 /// The keys that lead from the top of the spec to a place in it.
 pub type Path = Vec<String>;
@@ -90,7 +90,7 @@ pub fn printable(line: &str) -> String {
 }
 
 fn shortened(text: &str) -> String {
-    match text.char_indices().nth(LONGEST_NOTE) {
+    match text.char_indices().nth(MAX_NOTE) {
         Some((end, _)) => printable(&text[..end]) + "…",
         None => printable(text),
     }

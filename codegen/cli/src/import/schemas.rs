@@ -11,7 +11,7 @@ use super::draft::{Draft, within};
 use super::keywords::{self, Keywords};
 use super::tools::text;
 
-const DEEPEST: usize = 20;
+const MAX_DEPTH: usize = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Side {
@@ -129,7 +129,7 @@ impl<'a> Reader<'a> {
     }
 
     fn translate(&mut self, original: &Value, path: &[String]) -> Translation {
-        if self.depth == DEEPEST {
+        if self.depth == MAX_DEPTH {
             self.draft.note(path, "it nests too deeply, so it takes any value");
             return Translation { schema: keywords::of_type("any"), ..Translation::default() };
         }

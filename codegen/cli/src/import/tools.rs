@@ -10,9 +10,9 @@ use super::schemas::{Reader, Side};
 
 const READ_KEYS: &[&str] =
     &["name", "title", "description", "inputSchema", "outputSchema", "annotations"];
-const LONGEST_NAME: usize = 64;
+const MAX_NAME_LENGTH: usize = 64;
 /// References are written out, so a short listing can stand for an enormous spec.
-const MOST_REFERENCED_BYTES: usize = 4 << 20;
+const MAX_REFERENCED_BYTES: usize = 4 << 20;
 
 pub fn draft(listing: &Listing) -> Draft {
     let mut draft = Draft::default();
@@ -33,7 +33,7 @@ pub fn draft(listing: &Listing) -> Draft {
     }
     note_the_rest(listing, &mut draft);
 
-    let (mut tools, mut room) = (Map::new(), MOST_REFERENCED_BYTES);
+    let (mut tools, mut room) = (Map::new(), MAX_REFERENCED_BYTES);
     for listed in &listing.tools {
         let given = listed["name"].as_str().unwrap_or_default();
         let name = usable_name(given);
@@ -116,5 +116,5 @@ pub fn text(value: &Value) -> Option<&str> {
 pub fn usable_name(given: &str) -> String {
     let name = given.replace(|letter: char| !letter.is_ascii_alphanumeric() && letter != '-', "_");
     let prefix = if name.starts_with(|first: char| first.is_ascii_alphabetic()) { "" } else { "x" };
-    prefix.chars().chain(name.chars()).take(LONGEST_NAME).collect()
+    prefix.chars().chain(name.chars()).take(MAX_NAME_LENGTH).collect()
 }

@@ -5,7 +5,7 @@ use specsmith_spec::names;
 use crate::failure::{Failure, Result};
 
 /// Clients join this name to a tool's, and cap the two together.
-const LONGEST: usize = 40;
+const MAX_LENGTH: usize = 40;
 
 /// Cargo's folders beside a binary, and the crates that come with Rust.
 const RESERVED: [&str; 9] =
@@ -22,8 +22,8 @@ pub fn check(name: &str) -> Result {
         || !identifier.split('_').all(is_word)
     {
         "use words of a-z and 0-9 joined by - or _, starting with a letter, such as my-notes".into()
-    } else if name.len() > LONGEST {
-        format!("use at most {LONGEST} characters, so that clients have room for a tool's name")
+    } else if name.len() > MAX_LENGTH {
+        format!("use at most {MAX_LENGTH} characters, so that clients have room for a tool's name")
     } else if names::member(&identifier) != identifier {
         format!("it is a Rust keyword; try {name}-server")
     } else if RESERVED.contains(&identifier.as_str()) {

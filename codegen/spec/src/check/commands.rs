@@ -11,7 +11,7 @@ use crate::{Field, Type, names};
 
 const RESERVED_COMMANDS: &[&str] = &["completions"];
 const RESERVED_FLAGS: &[&str] = &["help", "json"];
-const MOST_WORDS: usize = 4;
+const MAX_WORDS: usize = 4;
 
 /// The commands so far, and the groups that hold them, by their words.
 #[derive(Default)]
@@ -29,8 +29,8 @@ impl Commands {
         let command = keys.text("cli", report).unwrap_or(usual);
         let words: Vec<_> = command.split_whitespace().map(str::to_owned).collect();
         let fix = "give this tool other words with `cli`";
-        if words.len() > MOST_WORDS {
-            report.error(at, format_args!("a command has at most {MOST_WORDS} words"), fix);
+        if words.len() > MAX_WORDS {
+            report.error(at, format_args!("a command has at most {MAX_WORDS} words"), fix);
             return words;
         }
         for (index, word) in words.iter().enumerate() {

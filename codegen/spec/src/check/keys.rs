@@ -9,7 +9,7 @@ use specsmith_yaml::{Kind, Mapping, Node, Report, is_same_key};
 use crate::names::nearest;
 use crate::pasted;
 
-const LONGEST_NAME: usize = 64;
+const MAX_NAME_LENGTH: usize = 64;
 
 /// A mapping of a spec.
 #[derive(Clone, Copy)]
@@ -165,12 +165,12 @@ pub fn text<'a>(node: &'a Node, what: &str, report: &mut Report) -> Option<&'a s
 
 /// Whether `name` suits every client, a command line and Rust. Reports it if not.
 pub fn name(name: &str, at: usize, report: &mut Report) -> bool {
-    let valid = name.len() <= LONGEST_NAME
+    let valid = name.len() <= MAX_NAME_LENGTH
         && name.starts_with(|first: char| first.is_ascii_alphabetic())
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
     if !valid {
         let fix = format_args!(
-            "start with a letter, and use at most {LONGEST_NAME} ASCII letters, digits, `_` and `-`"
+            "start with a letter, and use at most {MAX_NAME_LENGTH} ASCII letters, digits, `_` and `-`"
         );
         report.error(at, format_args!("`{name}` cannot be a name"), fix);
     }

@@ -7,10 +7,10 @@ use specsmith_yaml::Report;
 
 use crate::{Choice, DeclaredType, Field, Type};
 
-pub const DEEPEST_TYPE: usize = 24;
+pub const MAX_TYPE_DEPTH: usize = 24;
 /// Schemas are inline, so a few types that each use the next twice make an enormous one.
-const LARGEST_TYPE: usize = 1 << 20;
-const LARGEST_TOTAL: usize = 16 << 20;
+const MAX_TYPE_BYTES: usize = 1 << 20;
+const MAX_TOTAL_BYTES: usize = 16 << 20;
 const SCHEMA_OVERHEAD: usize = 32;
 
 /// What a type amounts to once the types that it names are written out.
@@ -49,10 +49,10 @@ impl Extents {
     pub fn spend(&mut self, bytes: usize, at: usize, report: &mut Report) -> bool {
         let before = self.spent;
         self.spent = before.saturating_add(bytes);
-        if before <= LARGEST_TOTAL && self.spent > LARGEST_TOTAL {
+        if before <= MAX_TOTAL_BYTES && self.spent > MAX_TOTAL_BYTES {
             let message = format_args!(
                 "the schemas pass {} MiB here, with their types written out",
-                LARGEST_TOTAL >> 20
+                MAX_TOTAL_BYTES >> 20
             );
             report.error(
                 at,
@@ -60,7 +60,7 @@ impl Extents {
                 "share smaller types, or split the spec into several servers",
             );
         }
-        self.spent <= LARGEST_TOTAL
+        self.spent <= MAX_TOTAL_BYTES
     }
 
     pub fn of(&self, ty: &Type) -> Extent {
@@ -124,20 +124,20 @@ impl Sum for Extent {
 impl Extent {
     /// Whether it is within the limits. Reports it if not.
     pub fn fits(self, name: &str, at: usize, report: &mut Report) -> bool {
-        if self.depth > DEEPEST_TYPE {
+        if self.depth > MAX_TYPE_DEPTH {
             too_deep(name, at, report);
-        } else if self.bytes > LARGEST_TYPE {
+        } else if self.bytes > MAX_TYPE_BYTES {
             let message = format_args!(
                 "`{name}` is larger than {} MiB with its types written out",
-                LARGEST_TYPE >> 20
+                MAX_TYPE_BYTES >> 20
             );
             report.error(at, message, "use fewer types within types, or `type: any` for a part");
         }
-        self.depth <= DEEPEST_TYPE && self.bytes <= LARGEST_TYPE
+        self.depth <= MAX_TYPE_DEPTH && self.bytes <= MAX_TYPE_BYTES
     }
 }
 
 pub fn too_deep(name: &str, at: usize, report: &mut Report) {
-    let message = format_args!("`{name}` nests types more than {DEEPEST_TYPE} levels deep");
+    let message = format_args!("`{name}` nests types more than {MAX_TYPE_DEPTH} levels deep");
     report.error(at, message, "flatten it, or use `type: any` for the deep part");
 }

@@ -7,7 +7,7 @@ use serde_json::{Number, Value};
 use specsmith_yaml::{Node, Report};
 
 use super::keys::{self, Keys, suggestion};
-use super::limits::{self, DEEPEST_TYPE, Extents};
+use super::limits::{self, Extents, MAX_TYPE_DEPTH};
 use super::namespace::Namespace;
 use super::recursion;
 use super::values::{A_DURATION, FORMATS, Values, duration};
@@ -111,7 +111,7 @@ impl<'a> Types<'a> {
         extra: &[&str],
         report: &mut Report,
     ) -> (Type, Option<Keys<'a>>) {
-        if self.depth > 2 * DEEPEST_TYPE {
+        if self.depth > 2 * MAX_TYPE_DEPTH {
             limits::too_deep(self.open.first().unwrap_or(&path), node.at, report);
             return (Type::Any, None);
         }

@@ -15,7 +15,7 @@ use crate::{Bounds, Choice, Field, Tagged, Type};
 
 pub const A_DURATION: &str = "a duration with its unit, such as 500ms or 6months, up to 100years";
 /// The runtime's limit, in years of 365.25 days.
-const LONGEST_DURATION: Duration = Duration::from_hours(100 * 8766);
+const MAX_DURATION: Duration = Duration::from_hours(100 * 8766);
 
 /// Each `format` of a string, with how to write it.
 pub const FORMATS: [(&str, &str); 5] = [
@@ -247,7 +247,7 @@ fn comparable(value: Value) -> Value {
 pub fn duration(text: &str) -> Option<Duration> {
     let parse = |text: &str| humantime::parse_duration(text).ok();
     let is_certain = text != "0" && parse(text) == parse(&text.to_lowercase());
-    parse(text).filter(|length| is_certain && *length <= LONGEST_DURATION)
+    parse(text).filter(|length| is_certain && *length <= MAX_DURATION)
 }
 
 /// The limit that `size` breaks, in words.

@@ -8,11 +8,11 @@ use specsmith_yaml::{Node, Report};
 use super::keys::Keys;
 use crate::{Spec, Tool};
 
-const LONGEST_PROSE: usize = 2048;
+const MAX_PROSE: usize = 2048;
 /// Claude Code's limit. Cursor's, 60, is looser.
-const LONGEST_FULL_NAME: usize = 64 - "mcp____".len();
-const LARGEST_LISTED_SCHEMA: usize = 4000;
-const LONGEST_RESULT: u64 = 40_000;
+const MAX_FULL_NAME: usize = 64 - "mcp____".len();
+const MAX_LISTED_SCHEMA_BYTES: usize = 4000;
+const MAX_RESULT: u64 = 40_000;
 
 /// Warns of what real clients reject or cut.
 pub fn of_clients(spec: &Spec, root: &Node, report: &mut Report) {
@@ -31,18 +31,18 @@ pub fn of_clients(spec: &Spec, root: &Node, report: &mut Report) {
 
 fn prose(keys: Keys, key: &str, report: &mut Report) {
     let length = keys.get(key).and_then(Node::as_str).map_or(0, |text| text.trim().chars().count());
-    if length > LONGEST_PROSE {
+    if length > MAX_PROSE {
         let message =
-            format_args!("`{key}` has {length} characters, and Claude Code keeps {LONGEST_PROSE}");
+            format_args!("`{key}` has {length} characters, and Claude Code keeps {MAX_PROSE}");
         report.warn(keys.place(key), message, "shorten it");
     }
 }
 
 fn full_name(server: &str, Tool { name, .. }: &Tool, at: usize, report: &mut Report) {
     let length = server.len() + name.len();
-    if length > LONGEST_FULL_NAME {
+    if length > MAX_FULL_NAME {
         let message = format_args!(
-            "`{server}` and `{name}` have {length} characters together, and some clients take only {LONGEST_FULL_NAME}"
+            "`{server}` and `{name}` have {length} characters together, and some clients take only {MAX_FULL_NAME}"
         );
         report.warn(at, message, "shorten either name");
     }
@@ -52,9 +52,9 @@ fn input(tool: &Tool, at: usize, report: &mut Report) {
     let name = &tool.name;
     let schema = &tool.listing()["inputSchema"];
     let bytes = schema.to_string().len();
-    if bytes > LARGEST_LISTED_SCHEMA {
+    if bytes > MAX_LISTED_SCHEMA_BYTES {
         let message = format_args!(
-            "the schema of `{name}` has {bytes} bytes, and Codex drops its descriptions past about {LARGEST_LISTED_SCHEMA}"
+            "the schema of `{name}` has {bytes} bytes, and Codex drops its descriptions past about {MAX_LISTED_SCHEMA_BYTES}"
         );
         report.warn(at, message, "shorten the descriptions, or split the tool");
     }
@@ -62,9 +62,9 @@ fn input(tool: &Tool, at: usize, report: &mut Report) {
 
 fn result(tool: &Tool, at: usize, report: &mut Report) {
     let length = tool.output_schema().as_ref().map_or(0, allowed_length);
-    if length > LONGEST_RESULT {
+    if length > MAX_RESULT {
         let message = format_args!(
-            "the limits of `{}` allow a result of {length} characters or more; Gemini CLI keeps {LONGEST_RESULT}, and Claude Code 25000 tokens",
+            "the limits of `{}` allow a result of {length} characters or more; Gemini CLI keeps {MAX_RESULT}, and Claude Code 25000 tokens",
             tool.name
         );
         report.warn(at, message, "lower `maxLength` or `maxItems`, and return the rest in pages");

@@ -11,11 +11,11 @@ use super::reader::Reader;
 use super::role::{Override, Recipes};
 use super::{AgentType, Config, McpSettings, SubmitKey, Worktrees};
 
-const MOST_ROLES: usize = 64;
-const LONGEST_NAME: usize = 64;
+const MAX_ROLES: usize = 64;
+const MAX_NAME_LENGTH: usize = 64;
 /// They are passed as one argument, which Linux limits to 128 KiB.
 const MAX_INSTRUCTIONS_BYTES: usize = 16 << 10;
-const MOST_NOTED: usize = 30;
+const MAX_NOTED: usize = 30;
 const AGENT_TYPES: [(&str, AgentType); 5] = [
     ("claude-code", AgentType::ClaudeCode),
     ("codex", AgentType::Codex),
@@ -149,8 +149,8 @@ impl Reader<'_> {
             (_, Some(line)) => line.split(',').map(|name| (node.at, Some(name))).collect(),
             _ => vec![(node.at, None)],
         };
-        if given.len() > MOST_ROLES {
-            let message = format!("there are more than {MOST_ROLES} roles");
+        if given.len() > MAX_ROLES {
+            let message = format!("there are more than {MAX_ROLES} roles");
             self.report.error(node.at, message, "split them over several projects");
             return Vec::new();
         }
@@ -176,8 +176,8 @@ impl Reader<'_> {
 
     fn check_name(&mut self, at: usize, name: &str) {
         let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
-        if !(1..=LONGEST_NAME).contains(&name.len()) || !name.bytes().all(is_allowed) {
-            let fix = format!("use 1 to {LONGEST_NAME} of a-z, A-Z, 0-9, `_` and `-`");
+        if !(1..=MAX_NAME_LENGTH).contains(&name.len()) || !name.bytes().all(is_allowed) {
+            let fix = format!("use 1 to {MAX_NAME_LENGTH} of a-z, A-Z, 0-9, `_` and `-`");
             self.report.error(at, format!("`{name}` cannot be a role's name"), fix);
         }
     }
@@ -191,7 +191,7 @@ impl Reader<'_> {
             self.check_name(entry.at, key);
             let exact = roles.iter().find(|role| *role == key);
             let listed = exact.or_else(|| roles.iter().find(|role| plain(role) == plain(key)));
-            if listed.is_none() && self.notices.len() < MOST_NOTED {
+            if listed.is_none() && self.notices.len() < MAX_NOTED {
                 self.notices.push(format!(
                     "`{key}` has overrides but is not in `roles`; `initech add {key}` starts it."
                 ));
@@ -231,8 +231,8 @@ impl Reader<'_> {
     }
 
     fn notices(&mut self) -> Vec<String> {
-        if self.without_effect.len() > MOST_NOTED {
-            let more = self.without_effect.drain(MOST_NOTED..).count();
+        if self.without_effect.len() > MAX_NOTED {
+            let more = self.without_effect.drain(MAX_NOTED..).count();
             self.without_effect.push(format!("and {more} more"));
         }
         if !self.without_effect.is_empty() {

@@ -9,7 +9,7 @@ use specsmith_mcp::{Error, Result};
 use specsmith_yaml::Problems;
 
 pub const FILE_NAME: &str = "initech.yaml";
-const LARGEST_FILE: usize = 256 << 10;
+const MAX_FILE_BYTES: usize = 256 << 10;
 const WRITABLE_BY_ANYONE: u32 = 0o002;
 
 /// The nearest `initech.yaml` in `from` or a folder above it, if it can be trusted.
@@ -42,9 +42,9 @@ pub(super) fn read(path: &Path) -> Result<String, Problems> {
     // It may have been swapped since it was located.
     check_trust(path, &file.metadata().map_err(|error| unreadable(path, error))?)?;
     let mut bytes = Vec::new();
-    let read = file.take(LARGEST_FILE as u64 + 1).read_to_end(&mut bytes);
-    if read.map_err(|error| unreadable(path, error))? > LARGEST_FILE {
-        let message = format!("it is larger than {} KiB", LARGEST_FILE >> 10);
+    let read = file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes);
+    if read.map_err(|error| unreadable(path, error))? > MAX_FILE_BYTES {
+        let message = format!("it is larger than {} KiB", MAX_FILE_BYTES >> 10);
         return Err(refusal(path, message, "keep only initech's settings in it"));
     }
     let text = String::from_utf8(bytes).map_err(|error| {

@@ -9,11 +9,11 @@ use super::bindings::{self, Bindings};
 use super::keys::plain;
 use super::reader::Reader;
 
-const LONGEST_TOKEN: usize = 1024;
+const MAX_TOKEN_LENGTH: usize = 1024;
 
 /// Whether a client could send this in a header.
 pub fn is_usable_token(token: &str) -> bool {
-    token.len() <= LONGEST_TOKEN && token.bytes().all(|byte| matches!(byte, b' '..=b'~'))
+    token.len() <= MAX_TOKEN_LENGTH && token.bytes().all(|byte| matches!(byte, b' '..=b'~'))
 }
 
 impl Reader<'_> {
@@ -155,7 +155,7 @@ impl Reader<'_> {
             let fix = "remove this line and set INITECH_MCP_TOKEN";
             self.report.error(node.at, "variables are not expanded in `mcp_token`", fix);
         } else if !is_usable_token(token) {
-            let fix = format!("use up to {LONGEST_TOKEN} ASCII letters, digits and punctuation");
+            let fix = format!("use up to {MAX_TOKEN_LENGTH} ASCII letters, digits and punctuation");
             self.report.error(node.at, "no client could send this token in a header", fix);
         }
         Some(token.to_owned())

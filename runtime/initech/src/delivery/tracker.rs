@@ -17,13 +17,13 @@ const QUIET: Duration = Duration::from_millis(1500);
 /// Silence after which an agent that has drawn its screen is taken never to report.
 const REPORT_PATIENCE: Duration = Duration::from_secs(5);
 /// An agent that shows no dialog is ready by now, whatever else it shows.
-const LONGEST_START: Duration = Duration::from_secs(30);
+const MAX_START: Duration = Duration::from_secs(30);
 /// Output this soon after a person's key is its echo, not work.
 const ECHO: Duration = Duration::from_millis(250);
 /// How long an agent that reports may take to begin on a message.
-const LONGEST_UPTAKE: Duration = Duration::from_secs(10);
+const MAX_UPTAKE: Duration = Duration::from_secs(10);
 /// How long an idle agent may hide its composer behind output before a person is thought needed.
-const LONGEST_SPINNER: Duration = Duration::from_secs(30);
+const MAX_SPINNER: Duration = Duration::from_secs(30);
 /// How many rows from the bottom a working agent's hint may be.
 const STATUS_ROWS: usize = 8;
 
@@ -200,7 +200,7 @@ impl Tracker {
         let has_finished_work = condition == Condition::Idle && self.submission.is_none();
         // A spinner may take the composer's place, and a menu may be animated.
         let is_idle_for_long =
-            condition == Condition::Idle && !clock.is_within(LONGEST_SPINNER, self.unseen_since);
+            condition == Condition::Idle && !clock.is_within(MAX_SPINNER, self.unseen_since);
         let rests_in_a_view = hold == Some(Hold::View)
             && (is_idle_for_long || !clock.is_within(QUIET, state.last_output));
         let failure = (condition == Condition::Idle)
@@ -273,7 +273,7 @@ impl Tracker {
                 state.last_output.is_some_and(|last| clock.has_passed(last.max(since) + patience));
             let reads_keys = terminal.tty_mode().is_some_and(|mode| !mode.canonical);
             is_quiet && reads_keys && !screen.trim().is_empty()
-                || clock.has_passed(since + LONGEST_START)
+                || clock.has_passed(since + MAX_START)
         };
         self.starting_since.take_if(|_| is_ready).is_none()
     }
@@ -325,7 +325,7 @@ impl Tracker {
         let is_done = is_taken
             && sent.idle_since.is_some()
             && !(sent.was_working && clock.is_within(SETTLE, sent.idle_since))
-            && !(may_yet_begin && clock.is_within(LONGEST_UPTAKE, sent.read_at));
+            && !(may_yet_begin && clock.is_within(MAX_UPTAKE, sent.read_at));
         self.submission.take_if(|_| is_done);
         !is_taken
     }
@@ -341,8 +341,8 @@ fn reported(state: &State) -> Option<AgentState> {
 
 /// An agent's own words, made fit for a title or a reply.
 fn one_line(text: &str) -> String {
-    const LONGEST: usize = 200;
+    const MAX_LENGTH: usize = 200;
     let words = text.split(|c: char| c.is_whitespace() || c.is_control());
     let line = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
-    line.chars().take(LONGEST).collect()
+    line.chars().take(MAX_LENGTH).collect()
 }

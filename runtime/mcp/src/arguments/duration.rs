@@ -10,7 +10,7 @@ use super::schema_within;
 use crate::keywords::Keywords;
 
 /// Keeps every sum of a duration and a clock far from overflow.
-const LONGEST: &str = "100years";
+const MAX_DURATION: &str = "100years";
 
 pub(super) fn check_all(
     value: &Value,
@@ -21,8 +21,13 @@ pub(super) fn check_all(
 ) {
     let schema = narrowed(value, schema, root);
     if let Some(bounds) = schema.find("x-duration") {
-        if value.as_str().and_then(parse) > parse(LONGEST) && bounds.get("maximum").is_none() {
-            problems.add_mismatch(path, value, &json!({"x-duration": {"maximum": LONGEST}}), None);
+        if value.as_str().and_then(parse) > parse(MAX_DURATION) && bounds.get("maximum").is_none() {
+            problems.add_mismatch(
+                path,
+                value,
+                &json!({"x-duration": {"maximum": MAX_DURATION}}),
+                None,
+            );
         } else if !is_within(value, bounds) {
             problems.add_mismatch(path, value, schema, likely_spelling(value));
         }
@@ -51,7 +56,7 @@ pub(super) fn check_all(
 
 fn is_within(value: &Value, bounds: &Value) -> bool {
     let minimum = bounds["minimum"].as_str().and_then(parse);
-    let maximum = parse(bounds["maximum"].as_str().unwrap_or(LONGEST));
+    let maximum = parse(bounds["maximum"].as_str().unwrap_or(MAX_DURATION));
     let duration = value.as_str().and_then(parse);
     duration.is_some() && minimum <= duration && duration <= maximum
 }

@@ -8,8 +8,8 @@ use super::expectation::describe;
 use super::narrowing::{choice_of_kind, narrowed, schema_at};
 use super::{nearest, schema_within};
 
-const MOST_TOLD: usize = 20;
-const LONGEST_QUOTED: usize = 64;
+const MAX_TOLD: usize = 20;
+const MAX_QUOTED: usize = 64;
 
 /// One sentence for each bad parameter.
 #[derive(Default)]
@@ -82,12 +82,12 @@ impl Problems {
     }
 
     fn add(&mut self, path: &[String], predicate: impl FnOnce() -> String) {
-        let subject: String = path.join(".").chars().take(2 * LONGEST_QUOTED).collect();
+        let subject: String = path.join(".").chars().take(2 * MAX_QUOTED).collect();
         if self.told.iter().any(|(told, _)| *told == subject) {
             return;
         }
         match self.told.len() {
-            MOST_TOLD => self.has_more = true,
+            MAX_TOLD => self.has_more = true,
             _ => self.told.push((subject, predicate())),
         }
     }
@@ -102,7 +102,7 @@ impl Problems {
             })
             .collect();
         if self.has_more {
-            sentences.push(format!("These are the first {MOST_TOLD} problems."));
+            sentences.push(format!("These are the first {MAX_TOLD} problems."));
         }
         (!sentences.is_empty()).then(|| sentences.join(" "))
     }
@@ -120,7 +120,7 @@ fn unknown(name: &str, schema: &Value) -> String {
 
 fn summary(value: &Value) -> String {
     match value {
-        Value::String(text) if text.len() > LONGEST_QUOTED => {
+        Value::String(text) if text.len() > MAX_QUOTED => {
             format!("a string of {} characters", text.chars().count())
         }
         Value::Array(items) if items.len() == 1 => "an array of 1 item".to_owned(),

@@ -7,7 +7,7 @@ use super::{is_required, schema_within};
 use crate::keywords::Keywords;
 
 /// Past this, a float no longer tells which whole number was meant.
-const LARGEST_EXACT_FLOAT: f64 = (1u64 << 53) as f64;
+const MAX_EXACT_FLOAT: f64 = (1u64 << 53) as f64;
 
 /// JSON written in a string can nest without end, in a type that contains itself.
 const MAX_DEPTH: usize = 128;
@@ -127,7 +127,7 @@ fn whole(number: &Number) -> Option<Value> {
         return Some(number.clone().into());
     }
     let float = number.as_f64()?;
-    (float.fract() == 0.0 && float.abs() <= LARGEST_EXACT_FLOAT).then(|| (float as i64).into())
+    (float.fract() == 0.0 && float.abs() <= MAX_EXACT_FLOAT).then(|| (float as i64).into())
 }
 
 fn embedded(value: &Value) -> Option<Value> {

@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 
 use super::flags::{self, Parameter};
 use super::{JSON, escape, fail, table, write_out};
-use crate::protocol::LONGEST_MESSAGE;
+use crate::protocol::MAX_MESSAGE_LENGTH;
 use crate::shutdown::Shutdown;
 use crate::{
     Bytes, Caller, Context, Error, ErrorStyle, OutputKind, Reply, Result, Service, Spec, Tool, Via,
@@ -215,9 +215,9 @@ fn bytes_argument(text: String) -> Result<Value> {
         None => return Ok(text.into()),
     };
     let mut bytes = Vec::new();
-    source.take(LONGEST_MESSAGE as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
-    if bytes.len() > LONGEST_MESSAGE {
-        let words = format!("{text} is over {} MiB. Send less.", LONGEST_MESSAGE >> 20);
+    source.take(MAX_MESSAGE_LENGTH as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+    if bytes.len() > MAX_MESSAGE_LENGTH {
+        let words = format!("{text} is over {} MiB. Send less.", MAX_MESSAGE_LENGTH >> 20);
         return Err(Error::invalid_arguments(words));
     }
     Ok(Bytes(bytes).to_base64().into())
@@ -225,11 +225,11 @@ fn bytes_argument(text: String) -> Result<Value> {
 
 fn read_input() -> Result<String> {
     let text =
-        io::read_to_string(io::stdin().take(LONGEST_MESSAGE as u64 + 1)).map_err(|error| {
+        io::read_to_string(io::stdin().take(MAX_MESSAGE_LENGTH as u64 + 1)).map_err(|error| {
             Error::invalid_arguments(format!("Cannot read standard input: {error}."))
         })?;
-    if text.len() > LONGEST_MESSAGE {
-        let words = format!("Standard input is over {} MiB. Send less.", LONGEST_MESSAGE >> 20);
+    if text.len() > MAX_MESSAGE_LENGTH {
+        let words = format!("Standard input is over {} MiB. Send less.", MAX_MESSAGE_LENGTH >> 20);
         return Err(Error::invalid_arguments(words));
     }
     Ok(text)

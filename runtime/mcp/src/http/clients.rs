@@ -10,7 +10,7 @@ use super::Token;
 use crate::protocol::Connection;
 
 /// Past this, the one that was quiet longest is forgotten, and must initialize again.
-const MOST_REMEMBERED: usize = 4096;
+const MAX_REMEMBERED: usize = 4096;
 const LATELY: Duration = Duration::from_secs(300);
 
 #[derive(Default)]
@@ -60,7 +60,7 @@ impl Clients {
 }
 
 fn make_room<T>(clients: &mut HashMap<String, T>, seen: impl Fn(&T) -> Instant) {
-    if clients.len() >= MOST_REMEMBERED
+    if clients.len() >= MAX_REMEMBERED
         && let Some((quietest, _)) = clients.iter().min_by_key(|(_, client)| seen(client))
     {
         clients.remove(&quietest.clone());

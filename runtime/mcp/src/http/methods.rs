@@ -18,7 +18,7 @@ use tokio::time::timeout;
 use super::exchange::{CancelOnDrop, Exchange, UNREAD_EVENTS};
 use super::{Endpoint, header, headers};
 use crate::protocol::revision::{CLIENT_KEY, Era};
-use crate::protocol::{Connection, Fault, LONGEST_MESSAGE, Message, Request, needs_stream};
+use crate::protocol::{Connection, Fault, MAX_MESSAGE_LENGTH, Message, Request, needs_stream};
 
 const SESSION_HEADER: &str = "mcp-session-id";
 const BODY_TIME: Duration = Duration::from_secs(60);
@@ -99,10 +99,10 @@ pub async fn receive(State(endpoint): State<Endpoint>, parts: Parts, body: Body)
 
 async fn read_message(body: Body) -> Result<Message, (StatusCode, Fault)> {
     let too_long = || (StatusCode::PAYLOAD_TOO_LARGE, Fault::too_long());
-    if body.size_hint().lower() > LONGEST_MESSAGE as u64 {
+    if body.size_hint().lower() > MAX_MESSAGE_LENGTH as u64 {
         return Err(too_long());
     }
-    let bytes = timeout(BODY_TIME, to_bytes(body, LONGEST_MESSAGE)).await.map_err(|_| {
+    let bytes = timeout(BODY_TIME, to_bytes(body, MAX_MESSAGE_LENGTH)).await.map_err(|_| {
         let fault =
             Fault::new(Fault::INVALID_REQUEST, "The body took over a minute. Send it again.");
         (StatusCode::REQUEST_TIMEOUT, fault)

@@ -18,7 +18,7 @@ use crate::context::Delivery;
 use crate::{Context, Service, Via};
 
 /// A batch's replies wait for its last, so past this many bytes no more of its calls start.
-const LARGEST_BATCH_REPLY: usize = 32 << 20;
+const MAX_BATCH_REPLY_BYTES: usize = 32 << 20;
 
 /// Where messages for the client go.
 pub trait Outlet: Clone + Send + Sync + 'static {
@@ -250,6 +250,6 @@ impl<O: Outlet> Outlet for BatchPart<O> {
     }
 
     fn is_full(&self) -> bool {
-        self.bytes.load(Relaxed) > LARGEST_BATCH_REPLY
+        self.bytes.load(Relaxed) > MAX_BATCH_REPLY_BYTES
     }
 }

@@ -4,10 +4,10 @@ use std::fmt::Write;
 
 use serde_json::{Map, Value, json};
 
-use super::LONGEST_MESSAGE;
+use super::MAX_MESSAGE_LENGTH;
 use crate::keywords::Keywords;
 
-const LARGEST_BATCH: usize = 4096;
+const MAX_BATCH_MESSAGES: usize = 4096;
 
 /// One line or body from a client.
 pub enum Message {
@@ -43,8 +43,8 @@ impl Message {
                 Fault::PARSE,
                 format!("Not JSON: {error}. Send each message as one line of UTF-8."),
             )),
-            Ok(Value::Array(entries)) if !(1..=LARGEST_BATCH).contains(&entries.len()) => {
-                let words = format!("A batch must hold 1 to {LARGEST_BATCH} messages.");
+            Ok(Value::Array(entries)) if !(1..=MAX_BATCH_MESSAGES).contains(&entries.len()) => {
+                let words = format!("A batch must hold 1 to {MAX_BATCH_MESSAGES} messages.");
                 refuse(Fault::new(Fault::INVALID_REQUEST, words))
             }
             Ok(Value::Array(entries)) => {
@@ -137,7 +137,7 @@ impl Fault {
     }
 
     pub fn too_long() -> Self {
-        let limit = LONGEST_MESSAGE >> 20;
+        let limit = MAX_MESSAGE_LENGTH >> 20;
         let words = format!("The message is over {limit} MiB. Send it in smaller parts.");
         Self::new(Self::INVALID_REQUEST, words)
     }

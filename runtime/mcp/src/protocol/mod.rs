@@ -16,4 +16,4 @@ pub(crate) use queue::Queue;
 pub(crate) use session::needs_stream;
 
 /// The longest line or body that is read.
-pub(crate) const LONGEST_MESSAGE: usize = 16 << 20;
+pub(crate) const MAX_MESSAGE_LENGTH: usize = 16 << 20;

@@ -13,7 +13,7 @@ use crate::{CallOrder, MAX_STOP_TIME};
 const SLOTS: usize = 16_384;
 const SLOT_BYTES: usize = 16 << 10;
 /// On a paced queue. It bounds the replies that can still come once the client stops reading.
-const MOST_RUNNING: usize = 1024;
+const MAX_RUNNING: usize = 1024;
 
 pub struct Queue {
     slots: Arc<Semaphore>,
@@ -54,7 +54,7 @@ impl Queue {
         most_unread: usize,
         stop: CancellationToken,
     ) -> Arc<Self> {
-        let running = Arc::new(Semaphore::new(MOST_RUNNING));
+        let running = Arc::new(Semaphore::new(MAX_RUNNING));
         Self::with_pace(order, Some(Pace { running, unread, most_unread }), stop)
     }
 
@@ -136,7 +136,7 @@ mod tests {
         unread.send_replace(9);
         let first = first.now_or_never().unwrap();
 
-        let _others: Vec<_> = (1..MOST_RUNNING).map(|_| start().now_or_never().unwrap()).collect();
+        let _others: Vec<_> = (1..MAX_RUNNING).map(|_| start().now_or_never().unwrap()).collect();
         let mut last = start();
         assert!((&mut last).now_or_never().is_none());
         drop(first);

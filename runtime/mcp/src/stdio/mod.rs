@@ -15,12 +15,12 @@ use self::lines::{Line, read_line};
 pub(crate) use self::streams::Streams;
 use crate::Service;
 use crate::context::Delivery;
-use crate::protocol::{Connection, Fault, LONGEST_MESSAGE, Message, Outlet, Queue};
+use crate::protocol::{Connection, Fault, MAX_MESSAGE_LENGTH, Message, Outlet, Queue};
 use crate::shutdown::Shutdown;
 
 /// Reading and queued calls pause while this much output is unread, so a stalled client costs
 /// bounded memory.
-const LARGEST_BACKLOG: usize = 32 << 20;
+const MAX_BACKLOG_BYTES: usize = 32 << 20;
 /// Small lines share a read or a write. Joining a whole backlog would hold it twice.
 const BUFFER_BYTES: usize = 64 << 10;
 
@@ -51,7 +51,7 @@ async fn converse(streams: Streams, service: Arc<dyn Service>) -> io::Result<()>
     let shutdown = Shutdown::watch()?;
     let backlog = watch::Sender::new(0);
     let (order, unread) = (service.spec().calls, backlog.subscribe());
-    let queue = Queue::paced(order, unread, LARGEST_BACKLOG, shutdown.token());
+    let queue = Queue::paced(order, unread, MAX_BACKLOG_BYTES, shutdown.token());
     let connection = Connection::new(service, queue.clone());
     let (lines, unwritten) = mpsc::unbounded_channel();
     let outbox = Outbox { lines, backlog: backlog.clone() };
@@ -98,7 +98,7 @@ async fn read_messages(
 ) -> io::Result<()> {
     let mut input = BufReader::with_capacity(BUFFER_BYTES, input);
     let mut backlog = outbox.backlog.subscribe();
-    while let Some(line) = read_line(&mut input, LONGEST_MESSAGE).await? {
+    while let Some(line) = read_line(&mut input, MAX_MESSAGE_LENGTH).await? {
         match line {
             Line::Whole(bytes) if bytes.trim_ascii().is_empty() => {}
             Line::Whole(bytes) => connection.receive(Message::parse(&bytes), &outbox),
@@ -108,7 +108,7 @@ async fn read_messages(
         if queue.is_crowded() {
             tokio::task::yield_now().await;
         }
-        let _ = backlog.wait_for(|unread| *unread < LARGEST_BACKLOG).await;
+        let _ = backlog.wait_for(|unread| *unread < MAX_BACKLOG_BYTES).await;
     }
     Ok(())
 }
@@ -129,7 +129,7 @@ async fn write_lines(
         output.write_all(text.as_bytes()).await?;
         output.flush().await?;
         backlog.send_if_modified(|unread| {
-            let was_full = *unread >= LARGEST_BACKLOG;
+            let was_full = *unread >= MAX_BACKLOG_BYTES;
             *unread -= text.len();
             was_full
         });
@@ -159,7 +159,7 @@ impl Outlet for Outbox {
     }
 
     fn notify(&self, message: String) {
-        if *self.backlog.borrow() < LARGEST_BACKLOG {
+        if *self.backlog.borrow() < MAX_BACKLOG_BYTES {
             self.respond(message, None);
         }
     }

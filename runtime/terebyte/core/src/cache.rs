@@ -22,10 +22,10 @@ const MIGRATIONS: &[&str] = &[
 ];
 /// Long enough for dozens of processes to take turns.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
-const MOST_IDLE_CONNECTIONS: usize = 4;
+const MAX_IDLE_CONNECTIONS: usize = 4;
 const KEPT_STATEMENTS: usize = 32;
 const KEPT_PARTS: i64 = 1024;
-const LARGEST_KEPT_PART: usize = 64 << 10;
+const MAX_KEPT_PART_BYTES: usize = 64 << 10;
 
 /// Clones share their connections, and a reader never waits for a writer.
 #[derive(Clone)]
@@ -88,7 +88,7 @@ impl Cache {
 
     /// Keeps a small part in place of the oldest. The relay has it too, so nothing is synced.
     pub(crate) fn keep_part(&self, id: BlobId, bytes: &[u8]) -> Result<()> {
-        if bytes.len() > LARGEST_KEPT_PART {
+        if bytes.len() > MAX_KEPT_PART_BYTES {
             return Ok(());
         }
         self.write_unflushed(|sql| {
@@ -150,7 +150,7 @@ impl Pool {
             let _closing_undoes_it_too = sql.run("ROLLBACK", []);
         }
         let mut idle = self.idle.lock();
-        if idle.len() < MOST_IDLE_CONNECTIONS && connection.is_autocommit() {
+        if idle.len() < MAX_IDLE_CONNECTIONS && connection.is_autocommit() {
             // Only the next to be taken keeps its pages, or each would come to hold 2 MiB.
             let _kept_otherwise = idle.last().map(Connection::release_memory);
             idle.push(connection);

@@ -19,7 +19,7 @@ const CODE_LIFETIME: Duration = Duration::from_secs(10 * 60);
 const TURN: Duration = Duration::from_secs(30);
 /// The member's grant may have to wait for other writers.
 const GRANT_TIME: Duration = Duration::from_secs(150);
-const MOST_SLOTS_TRIED: usize = 16;
+const MAX_SLOTS_TRIED: usize = 16;
 
 /// The door that an agent was given.
 #[derive(Clone, Debug)]
@@ -90,7 +90,7 @@ fn invitation(replica: &Replica, door: DoorId) -> Result<Invitation> {
 }
 
 fn open_slot(relay: &Relay, identity: &Identity) -> Result<Code> {
-    for code in std::iter::repeat_with(Code::generate).take(MOST_SLOTS_TRIED) {
+    for code in std::iter::repeat_with(Code::generate).take(MAX_SLOTS_TRIED) {
         match relay.call(|relay| relay.open_slot(identity, code.slot())) {
             Err(Error::Relay(SlotTaken)) => {}
             opened => return opened.map(|()| code),

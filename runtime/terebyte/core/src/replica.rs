@@ -16,7 +16,7 @@ use std::sync::Arc;
 use terebyte_relay::now;
 use terebyte_rooms::{Hash, Identity, OperationId, Room, RoomId, create_room};
 
-pub(crate) use self::bundles::{LARGEST_SMALL_FILE, Staged};
+pub(crate) use self::bundles::{MAX_SMALL_FILE_BYTES, Staged};
 pub use self::follow::Following;
 use self::rows::{ReplicaId, Rows};
 pub use self::submit::Submitted;
@@ -24,7 +24,7 @@ use crate::access::length;
 use crate::{Access, Cache, Error, Head, Relay, Result};
 
 /// How many rooms of one relay's list are tried, since each costs a request.
-const MOST_LISTED: usize = 1000;
+const MAX_LISTED: usize = 1000;
 
 /// All of its state is in the cache, so any number of clones and processes may use it at once.
 #[derive(Clone)]
@@ -82,8 +82,8 @@ impl Replica {
         let mut found = Vec::new();
         let listed = relay.call(|relay| relay.list_rooms(identity))?;
         for room in listed.into_iter().filter(|room| tried.insert(*room)) {
-            if found.len() == MOST_LISTED {
-                found.push(Err(Error::TooManyRooms(MOST_LISTED)));
+            if found.len() == MAX_LISTED {
+                found.push(Err(Error::TooManyRooms(MAX_LISTED)));
                 break;
             }
             let access = Access::of_member(room, identity.public(), relay.address().clone());

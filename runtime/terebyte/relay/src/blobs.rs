@@ -6,14 +6,14 @@ use axum::body::Bytes;
 use object_store::local::LocalFileSystem;
 use object_store::path::Path;
 use object_store::{ObjectStore, ObjectStoreExt};
-use terebyte_rooms::{BlobId, Hash, LARGEST_PART, RoomId, Time};
+use terebyte_rooms::{BlobId, Hash, MAX_PART_BYTES, RoomId, Time};
 
 use crate::store::{NewBlob, Place, Store};
 use crate::{Error, Result};
 
-pub(crate) const LARGEST_INLINE: usize = 32 << 10;
+pub(crate) const MAX_INLINE_BYTES: usize = 32 << 10;
 /// What a blob counts for at least, since each has a row.
-const SMALLEST_CHARGE: usize = 256;
+const MIN_CHARGE: usize = 256;
 /// How long a blob waits for an entry to name it.
 pub(crate) const GRACE: Time = 24 * 60 * 60 * 1000;
 
@@ -36,7 +36,7 @@ impl Blobs {
         now: Time,
     ) -> Result<()> {
         if self.store.begin_blob(new_blob(room, id, &bytes, now), quota).await? {
-            let (path, is_full) = (path(room, id), bytes.len() == LARGEST_PART);
+            let (path, is_full) = (path(room, id), bytes.len() == MAX_PART_BYTES);
             self.objects.put(&path, bytes.into()).await.map_err(failure)?;
             if let Some(files) = self.files.clone().filter(|_| is_full) {
                 tokio::task::spawn_blocking(move || uncache(&files, &path));
@@ -62,7 +62,7 @@ impl Blobs {
         for &id in ids {
             match self.store.blob(room, id).await? {
                 Some(Place::Inline(bytes)) => blobs.push(bytes),
-                Some(Place::Object) => return Err(Error::TooLarge { limit: LARGEST_INLINE }),
+                Some(Place::Object) => return Err(Error::TooLarge { limit: MAX_INLINE_BYTES }),
                 None => return Err(Error::MissingBlob(id)),
             }
         }
@@ -115,8 +115,8 @@ pub(crate) fn small_blobs(room: RoomId, blobs: &[&[u8]], now: Time) -> Vec<NewBl
 }
 
 fn new_blob(room: RoomId, id: BlobId, bytes: &[u8], now: Time) -> NewBlob {
-    let inline = (bytes.len() <= LARGEST_INLINE).then(|| bytes.to_vec());
-    NewBlob { room, id, size: bytes.len().max(SMALLEST_CHARGE) as u64, inline, now }
+    let inline = (bytes.len() <= MAX_INLINE_BYTES).then(|| bytes.to_vec());
+    NewBlob { room, id, size: bytes.len().max(MIN_CHARGE) as u64, inline, now }
 }
 
 fn failure(error: object_store::Error) -> Error {

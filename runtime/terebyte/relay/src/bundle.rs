@@ -1,12 +1,12 @@
 //! Many small blobs in one request or reply, each after its length in four bytes.
 
-use crate::blobs::LARGEST_INLINE;
+use crate::blobs::MAX_INLINE_BYTES;
 
 /// The most blobs in a bundle.
-pub const MOST_BUNDLED: usize = 64;
+pub const MAX_BUNDLED_FILES: usize = 64;
 /// The most bytes in each of them.
-pub const LARGEST_BUNDLED: usize = LARGEST_INLINE;
-pub(crate) const LARGEST_BUNDLE: usize = MOST_BUNDLED * (4 + LARGEST_BUNDLED);
+pub const MAX_BUNDLED_BYTES: usize = MAX_INLINE_BYTES;
+pub(crate) const MAX_BUNDLE_BYTES: usize = MAX_BUNDLED_FILES * (4 + MAX_BUNDLED_BYTES);
 
 pub(crate) fn pack(blobs: &[impl AsRef<[u8]>]) -> Vec<u8> {
     let mut bundle = Vec::new();
@@ -24,7 +24,7 @@ pub(crate) fn unpack(mut bundle: &[u8]) -> Option<Vec<&[u8]>> {
     while !bundle.is_empty() {
         let (length, rest) = bundle.split_first_chunk()?;
         let (blob, rest) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;
-        if blobs.len() == MOST_BUNDLED || blob.len() > LARGEST_BUNDLED {
+        if blobs.len() == MAX_BUNDLED_FILES || blob.len() > MAX_BUNDLED_BYTES {
             return None;
         }
         blobs.push(blob);

@@ -14,12 +14,12 @@ use terebyte_rooms::{BlobId, Entry, Identity, KeyBundle, RoomId, decode, encode}
 use ureq::http::Method;
 
 use self::transport::{Call, Transport};
-use crate::bundle::{LARGEST_BUNDLE, pack, unpack};
-use crate::wire::{LARGEST_ENTRY, LARGEST_MESSAGE, LONGEST_TURN_WAIT, LONGEST_WAIT};
+use crate::bundle::{MAX_BUNDLE_BYTES, pack, unpack};
+use crate::wire::{MAX_ENTRY_BYTES, MAX_MESSAGE_BYTES, MAX_TURN_WAIT, MAX_WAIT};
 use crate::{Append, Error, Folder, Page, Result};
 
 /// How often an append is sent while the relay says that it is still in line.
-const MOST_TURN_WAITS: usize = 15;
+const MAX_TURN_WAITS: usize = 15;
 
 /// A blocking connection to a relay. Clones share its sockets, and calls may overlap.
 ///
@@ -44,7 +44,7 @@ impl Connection {
     /// Stores a room's first entry.
     pub fn create_room(&self, identity: &Identity, first: &Entry) -> Result<()> {
         let body = encode(first);
-        let call = Call::new(Method::POST, "/rooms").body(&body, LARGEST_ENTRY)?.with_token();
+        let call = Call::new(Method::POST, "/rooms").body(&body, MAX_ENTRY_BYTES)?.with_token();
         self.0.send(identity, &call).map(drop)
     }
 
@@ -54,7 +54,7 @@ impl Connection {
     }
 
     /// The entries from position `from`, as many as fit a page. If the log ends exactly there,
-    /// waits for another for `wait` or [`LONGEST_WAIT`], whichever is less.
+    /// waits for another for `wait` or [`MAX_WAIT`], whichever is less.
     ///
     /// A call that waits does not restart a local relay that was stopped.
     pub fn log(
@@ -64,7 +64,7 @@ impl Connection {
         from: u64,
         wait: Duration,
     ) -> Result<Page> {
-        let wait = wait.min(LONGEST_WAIT);
+        let wait = wait.min(MAX_WAIT);
         let path = format!("/rooms/{room}/log?from={from}&wait={}", wait.as_millis());
         self.ask(identity, &Call::new(Method::GET, &path).watching(wait))
     }
@@ -95,8 +95,8 @@ impl Connection {
     ) -> Result<Append> {
         let body = [encode(entry), pack(blobs)].concat();
         let call = Call::new(Method::POST, &format!("/rooms/{room}/log"));
-        let call = call.body(&body, LARGEST_ENTRY)?.held(LONGEST_TURN_WAIT);
-        let outcome = (0..MOST_TURN_WAITS)
+        let call = call.body(&body, MAX_ENTRY_BYTES)?.held(MAX_TURN_WAIT);
+        let outcome = (0..MAX_TURN_WAITS)
             .map(|_| self.ask(identity, &call))
             .find(|outcome| *outcome != Err(Error::InLine));
         outcome.unwrap_or(Ok(Append::Behind)).map_err(|error| match error {
@@ -125,10 +125,10 @@ impl Connection {
         self.0.send(identity, &call.transferring())
     }
 
-    /// Stores all or none of up to [`MOST_BUNDLED`](crate::MOST_BUNDLED) small blobs.
+    /// Stores all or none of up to [`MAX_BUNDLED_FILES`](crate::MAX_BUNDLED_FILES) small blobs.
     pub fn put_bundle(&self, identity: &Identity, room: RoomId, blobs: &[&[u8]]) -> Result<()> {
         let (call, body) = (Call::new(Method::PUT, &format!("/rooms/{room}/bundle")), pack(blobs));
-        self.0.upload(identity, call.body(&body, LARGEST_BUNDLE)?)
+        self.0.upload(identity, call.body(&body, MAX_BUNDLE_BYTES)?)
     }
 
     /// As many small blobs as were asked for, in that order.
@@ -140,7 +140,7 @@ impl Connection {
     ) -> Result<Vec<Vec<u8>>> {
         let (call, body) =
             (Call::new(Method::POST, &format!("/rooms/{room}/bundle")), encode(&ids));
-        let reply = self.0.send(identity, &call.body(&body, LARGEST_BUNDLE)?.transferring())?;
+        let reply = self.0.send(identity, &call.body(&body, MAX_BUNDLE_BYTES)?.transferring())?;
         match unpack(&reply).filter(|blobs| blobs.len() == ids.len()) {
             Some(blobs) => Ok(blobs.into_iter().map(<[u8]>::to_vec).collect()),
             None => Err(Error::BadReply("it does not hold the blobs that were asked for".into())),
@@ -156,10 +156,10 @@ impl Connection {
     /// the even ones, and the first member to answer has the odd ones.
     pub fn post(&self, identity: &Identity, slot: &str, step: u8, message: &[u8]) -> Result<()> {
         let call = Call::new(Method::PUT, &format!("/slots/{slot}/{step}"));
-        self.0.send(identity, &call.body(message, LARGEST_MESSAGE)?).map(drop)
+        self.0.send(identity, &call.body(message, MAX_MESSAGE_BYTES)?).map(drop)
     }
 
-    /// A step's message, or `None` if it has not come within `wait` or [`LONGEST_WAIT`].
+    /// A step's message, or `None` if it has not come within `wait` or [`MAX_WAIT`].
     pub fn fetch(
         &self,
         identity: &Identity,
@@ -167,7 +167,7 @@ impl Connection {
         step: u8,
         wait: Duration,
     ) -> Result<Option<Vec<u8>>> {
-        let wait = wait.min(LONGEST_WAIT);
+        let wait = wait.min(MAX_WAIT);
         let path = format!("/slots/{slot}/{step}?wait={}", wait.as_millis());
         self.ask(identity, &Call::new(Method::GET, &path).waiting(wait))
     }

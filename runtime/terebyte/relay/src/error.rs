@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use terebyte_rooms::{BlobId, Fault};
 
 /// The longest piece of a relay's own words that a client repeats.
-const LONGEST_REASON: usize = 300;
+const MAX_REASON: usize = 300;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -95,7 +95,7 @@ impl Error {
     pub(crate) fn tamed(mut self) -> Self {
         if let Self::Quota(text) | Self::Refused(text) | Self::Failed(text) = &mut self {
             let shown = |c: &char| c.is_alphanumeric() || c.is_ascii_graphic() || *c == ' ';
-            *text = text.chars().filter(shown).take(LONGEST_REASON).collect();
+            *text = text.chars().filter(shown).take(MAX_REASON).collect();
         }
         self
     }

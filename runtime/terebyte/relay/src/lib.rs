@@ -18,10 +18,10 @@ mod wire;
 
 pub use axum::http::HeaderName;
 pub use backup::Restored;
-pub use bundle::{LARGEST_BUNDLED, MOST_BUNDLED};
+pub use bundle::{MAX_BUNDLED_BYTES, MAX_BUNDLED_FILES};
 pub use client::Connection;
 pub use error::{Error, Result};
 pub use folder::{Folder, local_relay};
 pub use server::{Limits, Options, Relay};
 pub use store::SharedStore;
-pub use wire::{Append, LONGEST_WAIT, Page, now};
+pub use wire::{Append, MAX_WAIT, Page, now};

@@ -19,9 +19,7 @@ use terebyte_rooms::{
 };
 
 use crate::wire::now;
-use crate::{
-    Append, Connection, Error, Folder, LONGEST_WAIT, Limits, Options, Page, Relay, Result,
-};
+use crate::{Append, Connection, Error, Folder, Limits, MAX_WAIT, Options, Page, Relay, Result};
 
 const TOKEN: &str = "open-sesame";
 const READ: Permissions = Permissions { read: true, add: false, change: false, manage: false };

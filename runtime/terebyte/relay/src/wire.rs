@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Deserializer, Serialize};
-use terebyte_rooms::{Entry, Hash, LARGEST_BODY, LARGEST_HEADER, Time};
+use terebyte_rooms::{Entry, Hash, MAX_BODY_BYTES, MAX_HEADER_BYTES, Time};
 
 /// Begins every signed path.
 pub(crate) const VERSION: &str = "/v1";
@@ -17,17 +17,17 @@ pub(crate) const SLOW_BODY: &str = "its body was cut short or came too slowly";
 /// How many transfers may share the slowest line, as the lanes of one `put` do.
 pub(crate) const MAX_LANES: u32 = 16;
 
-pub(crate) const LARGEST_ENTRY: usize = LARGEST_HEADER + LARGEST_BODY + 16;
-pub(crate) const LARGEST_MESSAGE: usize = 8 << 10;
+pub(crate) const MAX_ENTRY_BYTES: usize = MAX_HEADER_BYTES + MAX_BODY_BYTES + 16;
+pub(crate) const MAX_MESSAGE_BYTES: usize = 8 << 10;
 /// A page ends with the entry that takes it past this size.
 pub(crate) const PAGE_BYTES: usize = 1 << 20;
-pub(crate) const LARGEST_REPLY: usize = 2 * PAGE_BYTES + LARGEST_ENTRY;
+pub(crate) const MAX_REPLY_BYTES: usize = 2 * PAGE_BYTES + MAX_ENTRY_BYTES;
 
 /// The longest that a relay holds a poll: less than proxies let a request idle.
-pub const LONGEST_WAIT: Duration = Duration::from_secs(25);
+pub const MAX_WAIT: Duration = Duration::from_secs(25);
 
 /// The longest that a relay holds an append back for the changes that came before it.
-pub(crate) const LONGEST_TURN_WAIT: Duration = Duration::from_secs(2);
+pub(crate) const MAX_TURN_WAIT: Duration = Duration::from_secs(2);
 
 /// A run of a room's log, and where the whole log ends.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -5,11 +5,11 @@ use serde::{Deserialize, Serialize};
 use crate::{BlobId, Content, RoomPath};
 
 /// The most characters in a note, a reason or a pinned rule.
-pub const LONGEST_TEXT: usize = 4000;
+pub const MAX_TEXT_LENGTH: usize = 4000;
 /// The most characters in the name of a room or an agent.
-pub const LONGEST_NAME: usize = 64;
+pub const MAX_NAME_LENGTH: usize = 64;
 /// The most files in one of the member's saves. An agent's has one.
-pub const MOST_FILES_IN_SAVE: usize = 1000;
+pub const MAX_FILES_IN_SAVE: usize = 1000;
 
 /// An act in a room. A request, a review and a rule are named by their entry's position.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -15,9 +15,9 @@ const TAG: usize = 16;
 const CHUNKS_IN_PART: usize = 64;
 const PART: usize = CHUNK * CHUNKS_IN_PART;
 /// The most bytes in one sealed part.
-pub const LARGEST_PART: usize = (CHUNK + TAG) * CHUNKS_IN_PART;
+pub const MAX_PART_BYTES: usize = (CHUNK + TAG) * CHUNKS_IN_PART;
 /// The most bytes in one file.
-pub const LARGEST_FILE: u64 = 64 << 30;
+pub const MAX_FILE_BYTES: u64 = 64 << 30;
 
 /// All that is needed to read one version of a file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,7 +34,7 @@ pub struct Content {
 pub struct Part {
     /// The hash of `bytes`.
     pub id: BlobId,
-    /// At most [`LARGEST_PART`] of them.
+    /// At most [`MAX_PART_BYTES`] of them.
     pub bytes: Vec<u8>,
 }
 
@@ -85,7 +85,7 @@ impl<R: Read> Sealer<R> {
         let read = self.source.by_ref().take(wanted as u64).read_to_end(&mut self.unsealed)?;
         self.content.size += read as u64;
         self.has_ended = read < wanted;
-        ensure(self.content.size <= LARGEST_FILE, io::ErrorKind::FileTooLarge.into())
+        ensure(self.content.size <= MAX_FILE_BYTES, io::ErrorKind::FileTooLarge.into())
     }
 
     /// Empty once the file is all sealed.
@@ -98,7 +98,7 @@ impl<R: Read> Sealer<R> {
             let rest = padded(self.content.size).saturating_sub((number * CHUNK) as u64);
             let length @ 1.. = rest.min(CHUNK as u64) as usize else { break };
             if bytes.is_empty() && !self.has_ended {
-                bytes.reserve_exact(LARGEST_PART);
+                bytes.reserve_exact(MAX_PART_BYTES);
             }
             self.unsealed.resize(length.max(self.unsealed.len()), 0);
             let is_last = self.content.is_last_chunk(number);
@@ -162,7 +162,7 @@ impl Content {
         let Some(length) = self.plain_length(index).filter(|_| self.is_well_formed()) else {
             return false;
         };
-        let (stream, mut bytes) = (self.stream(), Vec::with_capacity(LARGEST_PART));
+        let (stream, mut bytes) = (self.stream(), Vec::with_capacity(MAX_PART_BYTES));
         let mut chunks = plain.chunks(CHUNK);
         for (number, start) in (index * CHUNKS_IN_PART..).zip((0..length).step_by(CHUNK)) {
             let mut chunk = chunks.next().unwrap_or_default().to_vec();
@@ -175,7 +175,7 @@ impl Content {
     }
 
     pub(crate) fn is_well_formed(&self) -> bool {
-        self.size <= LARGEST_FILE
+        self.size <= MAX_FILE_BYTES
             && self.parts.len() as u64 == padded(self.size).div_ceil(PART as u64)
     }
 

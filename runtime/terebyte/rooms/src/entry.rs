@@ -13,9 +13,9 @@ use crate::{
 /// The version of the header's format.
 pub const FORMAT: u16 = 1;
 /// The most bytes in a signed header.
-pub const LARGEST_HEADER: usize = 1 << 20;
+pub const MAX_HEADER_BYTES: usize = 1 << 20;
 /// The most bytes in a sealed body.
-pub const LARGEST_BODY: usize = 2 << 20;
+pub const MAX_BODY_BYTES: usize = 2 << 20;
 
 /// An entry, as its bytes travel and are stored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -110,12 +110,12 @@ impl Entry {
 
     /// Checks that the body is the one that the header names.
     pub fn check_body(&self) -> Result<(), Fault> {
-        ensure(self.body.len() <= LARGEST_BODY, Fault::TooLarge)?;
+        ensure(self.body.len() <= MAX_BODY_BYTES, Fault::TooLarge)?;
         ensure(Hash::of(&self.body).0 == *self.parts()?.body_hash, Fault::BadBody)
     }
 
     pub(crate) fn parts(&self) -> Result<Parts<'_>, Fault> {
-        ensure(self.header.len() <= LARGEST_HEADER, Fault::TooLarge)?;
+        ensure(self.header.len() <= MAX_HEADER_BYTES, Fault::TooLarge)?;
         let (signed, signature) = self.header.split_last_chunk().ok_or(Fault::Malformed)?;
         let (fields, body_hash) = signed.split_last_chunk().ok_or(Fault::Malformed)?;
         Ok(Parts { fields, body_hash, signed, signature })

@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// The most doors that a room may have open or expired at once.
-pub const MOST_DOORS: usize = 256;
+pub const MAX_DOORS: usize = 256;
 
 /// What the headers say of a room. A client's ledger is its pin.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -153,7 +153,7 @@ impl Ledger {
         ensure(allowed.read || allowed.add, Fault::BadGrant("the door allows nothing"))?;
         ensure(self.door_of(&door.keys.signing).is_none(), Fault::BadGrant("that key has a door"))?;
         ensure(
-            self.doors.len() < MOST_DOORS,
+            self.doors.len() < MAX_DOORS,
             Fault::BadGrant("the room has 256 doors; revoke one"),
         )?;
         check_time(door.terms.until)?;

@@ -30,11 +30,11 @@ mod seal;
 mod signatures;
 mod tables;
 
-pub use action::{Action, Answer, LONGEST_NAME, LONGEST_TEXT, MOST_FILES_IN_SAVE, Save};
+pub use action::{Action, Answer, MAX_FILES_IN_SAVE, MAX_NAME_LENGTH, MAX_TEXT_LENGTH, Save};
 pub use compose::{Draft, create_room};
-pub use content::{Content, LARGEST_FILE, LARGEST_PART, Part, Sealer};
+pub use content::{Content, MAX_FILE_BYTES, MAX_PART_BYTES, Part, Sealer};
 pub use door::{Door, Permissions, Terms};
-pub use entry::{Class, Entry, FORMAT, Header, LARGEST_BODY, LARGEST_HEADER};
+pub use entry::{Class, Entry, FORMAT, Header, MAX_BODY_BYTES, MAX_HEADER_BYTES};
 pub use epoch::{Epoch, KeyBundle, Rotation, Wrap};
 pub use error::{Error, Fault, Need, Refusal, Result};
 pub use identity::{Identity, PublicKeys, Seed, WordsError};
@@ -42,7 +42,7 @@ pub use ids::{
     BlobId, DoorId, Hash, LATEST_TIME, MEMBER, OperationId, RoomId, Time, decode, decode_first,
     encode,
 };
-pub use ledger::{Ledger, MOST_DOORS};
+pub use ledger::{Ledger, MAX_DOORS};
 pub use path::{PathError, RoomPath};
 pub use records::{
     Agent, Claim, Event, EventKind, File, Folder, Request, Reservation, Review, Saved, Version,

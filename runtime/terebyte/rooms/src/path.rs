@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use unicode_general_category::{GeneralCategory, get_general_category};
 use unicode_normalization::UnicodeNormalization;
 
-const LONGEST_PATH: usize = 1024;
-const LONGEST_NAME: usize = 255;
-const MOST_LEVELS: usize = 64;
+const MAX_PATH_LENGTH: usize = 1024;
+const MAX_NAME_LENGTH: usize = 255;
+const MAX_LEVELS: usize = 64;
 
 /// A checked path, such as `Drafts/Brief.txt`, as it was spelled.
 ///
@@ -36,8 +36,8 @@ impl RoomPath {
     /// Reads a path as typed: `./a`, `/a` and `a\b` mean the obvious.
     pub fn parse(typed: &str) -> Result<Self, PathError> {
         let names = typed.split(['/', '\\']).filter(|name| !matches!(*name, "" | "."));
-        let names: Vec<_> = names.take(MOST_LEVELS + 1).collect();
-        if names.len() > MOST_LEVELS || names.iter().any(|name| name.len() > LONGEST_NAME) {
+        let names: Vec<_> = names.take(MAX_LEVELS + 1).collect();
+        if names.len() > MAX_LEVELS || names.iter().any(|name| name.len() > MAX_NAME_LENGTH) {
             return Err(PathError::TooLong);
         }
         let path = names.join("/");
@@ -45,7 +45,7 @@ impl RoomPath {
             Some(letter) => Err(PathError::Character(letter)),
             None if names.contains(&"..") => Err(PathError::Parent),
             None if path.is_empty() => Err(PathError::Empty),
-            None if path.len() > LONGEST_PATH => Err(PathError::TooLong),
+            None if path.len() > MAX_PATH_LENGTH => Err(PathError::TooLong),
             None => Ok(Self(path)),
         }
     }
@@ -85,7 +85,7 @@ impl RoomPath {
         let (stem, extension) = name.split_at(dot.unwrap_or(name.len()));
         let ending = format!(" ({number}){extension}");
         let folder = &self.0[..self.0.len() - name.len()];
-        let room = LONGEST_NAME.min(LONGEST_PATH - folder.len()).saturating_sub(ending.len());
+        let room = MAX_NAME_LENGTH.min(MAX_PATH_LENGTH - folder.len()).saturating_sub(ending.len());
         Self::parse(&format!("{folder}{}{ending}", &stem[..stem.floor_char_boundary(room)]))
     }
 }

@@ -20,7 +20,7 @@ fn main() {
     if has(output::FLOODED) {
         return runtime.block_on(output::take_floods());
     }
-    if has(resources::LARGEST_SCREEN) {
+    if has(resources::MAX_SCREEN) {
         return runtime.block_on(resources::fill_largest_screen());
     }
     if has(resources::MANY_TERMINALS) {

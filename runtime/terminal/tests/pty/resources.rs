@@ -4,11 +4,11 @@ use specsmith_terminal::{Launch, Size, Terminal};
 
 use crate::{bash, exit_code, script, shows};
 
-pub const LARGEST_SCREEN: &str = "--fill-largest-screen";
+pub const MAX_SCREEN: &str = "--fill-largest-screen";
 pub const MANY_TERMINALS: &str = "--open-many-terminals";
 
 pub async fn the_largest_screen_stays_under_the_memory_limit() {
-    run_under("-d 131072", LARGEST_SCREEN);
+    run_under("-d 131072", MAX_SCREEN);
 }
 
 pub async fn terminals_outnumber_a_soft_limit_on_files_and_programs_keep_it() {

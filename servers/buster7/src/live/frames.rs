@@ -12,7 +12,7 @@ use super::messages::ToViewer;
 use super::viewer::Outbox;
 
 /// Taking a frame locks the terminal, so not even the quickest viewer may do it all the time.
-const SHORTEST_INTERVAL: Duration = Duration::from_millis(8);
+const MIN_INTERVAL: Duration = Duration::from_millis(8);
 
 pub struct View {
     pub session: Arc<Session>,
@@ -66,7 +66,7 @@ impl View {
             changes.mark_unchanged();
             let frame = terminal.frame(self.scroll_back);
             room.send(ToViewer::Frame { session: self.label.clone(), frame });
-            tokio::join!(drawn.notified(), sleep(self.interval.max(SHORTEST_INTERVAL)));
+            tokio::join!(drawn.notified(), sleep(self.interval.max(MIN_INTERVAL)));
             changes.changed().await.ok()?;
         }
     }

@@ -19,7 +19,7 @@ use super::messages::{FromViewer, ToViewer};
 use super::{agent, news};
 
 /// A viewer that takes longer over one message is dropped.
-const LONGEST_STALL: Duration = Duration::from_secs(60);
+const MAX_STALL: Duration = Duration::from_secs(60);
 /// Proxies close a socket that stays quiet for a minute.
 const KEEP_ALIVE: Duration = Duration::from_secs(30);
 const PULSE_INTERVAL: Duration = Duration::from_secs(2);
@@ -154,7 +154,7 @@ async fn write(mut sink: SplitSink<WebSocket, Message>, mut outgoing: mpsc::Rece
             Err(_) => Some(Message::Ping(Vec::new().into())),
         };
         let Some(message) = message else { return };
-        match timeout(LONGEST_STALL, sink.send(message)).await {
+        match timeout(MAX_STALL, sink.send(message)).await {
             Ok(Ok(())) => {}
             // The viewer has left. Its last input may be unread, so the reader ends the talk.
             Ok(Err(_)) => while outgoing.recv().await.is_some() {},

@@ -11,7 +11,7 @@ use specsmith_mcp::{Error, Result};
 
 use crate::client::{Flags, FleetClient};
 
-const LONGEST_QUIT: Duration = Duration::from_secs(60);
+const MAX_QUIT: Duration = Duration::from_secs(60);
 const POLL: Duration = Duration::from_millis(10);
 
 pub fn run(mut invocation: Invocation, flags: &Flags) -> Result<ExitCode> {
@@ -58,7 +58,7 @@ fn describe(connection: &Value) -> String {
 fn wait_until_gone(home: &Home) -> Result<()> {
     let asked = Instant::now();
     while Instance::is_running(home)? {
-        if asked.elapsed() > LONGEST_QUIT {
+        if asked.elapsed() > MAX_QUIT {
             return Err(Error::new("initech was asked to quit but still runs. Look at its log."));
         }
         std::thread::sleep(POLL);

@@ -5,7 +5,7 @@ use specsmith_mcp::Tool;
 
 use super::grid::Shape;
 
-const MOST_IN_A_LINE: usize = 20;
+const MAX_IN_A_LINE: usize = 20;
 
 pub enum Topic {
     Mcp { is_revealed: bool },
@@ -106,12 +106,12 @@ pub fn completions(line: &str, agents: &[String], roles: &[String]) -> Vec<Strin
 }
 
 fn parse_shape(text: &str) -> Result<Shape, String> {
-    let number = |text: &str| text.parse().ok().filter(|it| (1..=MOST_IN_A_LINE).contains(it));
+    let number = |text: &str| text.parse().ok().filter(|it| (1..=MAX_IN_A_LINE).contains(it));
     text.split_once(['x', 'X', '×'])
         .and_then(|(cols, rows)| Some(Shape { cols: number(cols)?, rows: number(rows)? }))
         .ok_or_else(|| {
             format!(
-                "{text:?} is not a grid. Give columns and rows from 1 to {MOST_IN_A_LINE}, as in \
+                "{text:?} is not a grid. Give columns and rows from 1 to {MAX_IN_A_LINE}, as in \
                  `grid 3x2`."
             )
         })

@@ -3,7 +3,7 @@
 use ratatui::layout::Rect;
 
 /// The least that a coding agent is usable in, with its title and the rule beside it.
-const SMALLEST: (u16, u16) = (40, 11);
+const MIN_SIZE: (u16, u16) = (40, 11);
 /// The proportions that programs expect.
 const CLASSIC: (usize, usize) = (80, 24);
 
@@ -56,8 +56,8 @@ pub fn vertical_neighbour(slots: &[Slot], from: usize, down: bool) -> Option<usi
 
 /// The fewest pages, evenly filled, and on each the shape whose panes are roomiest.
 fn best_shape(count: usize, window: Rect) -> Shape {
-    let most_cols = usize::from(window.width / SMALLEST.0).max(1);
-    let most_rows = usize::from(window.height / SMALLEST.1).max(1);
+    let most_cols = usize::from(window.width / MIN_SIZE.0).max(1);
+    let most_rows = usize::from(window.height / MIN_SIZE.1).max(1);
     let per_page = count.div_ceil(count.div_ceil(most_cols * most_rows));
     let room = |shape: &Shape| {
         let width = usize::from(window.width) / shape.cols * CLASSIC.1;

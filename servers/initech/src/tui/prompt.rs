@@ -2,7 +2,7 @@
 
 use specsmith_terminal::{Key, KeyCode};
 
-const LONGEST_LINE: usize = 200;
+const MAX_LINE_LENGTH: usize = 200;
 
 #[derive(Default)]
 pub struct Prompt {
@@ -45,7 +45,7 @@ impl Prompt {
 
     pub fn insert(&mut self, text: &str) {
         self.cycle = None;
-        for c in text.chars().take(LONGEST_LINE.saturating_sub(self.text.chars().count())) {
+        for c in text.chars().take(MAX_LINE_LENGTH.saturating_sub(self.text.chars().count())) {
             let c = if c.is_control() { ' ' } else { c };
             self.text.insert(self.cursor, c);
             self.cursor += c.len_utf8();

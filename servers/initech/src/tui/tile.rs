@@ -16,7 +16,7 @@ use super::alert::{Alert, Watch};
 use super::notice::{Notice, Notify};
 
 /// How much input may wait for an agent that does not read it.
-const MOST_WAITING_INPUTS: usize = 65_536;
+const MAX_WAITING_INPUTS: usize = 65_536;
 
 pub struct Tile {
     pub agent: Arc<Agent>,
@@ -45,7 +45,7 @@ pub struct Tile {
 
 impl Tile {
     pub fn new(agent: Arc<Agent>, notify: Notify) -> Self {
-        let (inputs, queue) = mpsc::channel(MOST_WAITING_INPUTS);
+        let (inputs, queue) = mpsc::channel(MAX_WAITING_INPUTS);
         let in_flight = Arc::default();
         tokio::spawn(forward(queue, Arc::clone(&in_flight), Arc::clone(&agent), notify));
         Self {

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use specsmith_mcp::{Error, Result};
 use terebyte_core::member::{Member, Status};
-use terebyte_rooms::LARGEST_FILE;
+use terebyte_rooms::MAX_FILE_BYTES;
 
 use super::{App, Input, Reply, streams};
 use crate::shell_words::program_in_home;
@@ -74,7 +74,7 @@ pub fn describe(member: &Member) -> Result<Value> {
         "has_passphrase": has_passphrase(status),
         "fingerprint": member.fingerprint()?,
         "program": program_in_home()?,
-        "largest_file": LARGEST_FILE,
+        "largest_file": MAX_FILE_BYTES,
     }))
 }
 

@@ -7,7 +7,7 @@ use parking_lot::{Mutex, MutexGuard};
 use specsmith_mcp::http::Token;
 
 /// One more pushes the oldest off.
-const MOST_ITEMS: usize = 32;
+const MAX_ITEMS: usize = 32;
 
 pub struct Shelf<T> {
     lifetime: Duration,
@@ -27,7 +27,7 @@ impl<T> Shelf<T> {
 
     pub fn put(&self, value: T) -> String {
         let (mut items, name) = (self.fresh(), Token::generate());
-        if items.len() == MOST_ITEMS {
+        if items.len() == MAX_ITEMS {
             items.pop_front();
         }
         items.push_back(Item { name: name.clone(), since: Instant::now(), value });

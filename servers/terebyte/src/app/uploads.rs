@@ -16,8 +16,8 @@ use super::{App, Input, Reply, streams};
 
 /// After a day the relay drops what no save has named.
 pub const LIFETIME: Duration = Duration::from_secs(23 * 60 * 60);
-const MOST_FILES: usize = 100_000;
-const LARGEST_LIST: usize = 64 << 20;
+const MAX_FILES: usize = 100_000;
+const MAX_LIST_BYTES: usize = 64 << 20;
 
 #[derive(Deserialize)]
 struct Announcement {
@@ -30,7 +30,7 @@ struct Announcement {
 
 pub fn router() -> Router<Arc<App>> {
     Router::new()
-        .route("/uploads", post(begin).layer(DefaultBodyLimit::max(LARGEST_LIST)))
+        .route("/uploads", post(begin).layer(DefaultBodyLimit::max(MAX_LIST_BYTES)))
         .route("/uploads/{upload}", delete(cancel))
         .route("/uploads/{upload}/commit", post(commit))
         .route("/uploads/{upload}/{index}", put(send))
@@ -40,8 +40,8 @@ async fn begin(State(app): State<Arc<App>>, Input(list): Input<Announcement>) ->
     let begin = move |app: &App| {
         let upload = app.member.begin_upload(&list.room, &list.folder, &list.files)?;
         let wanted = upload.wanted();
-        if wanted.len() > MOST_FILES {
-            let why = format!("Nothing was saved: add at most {MOST_FILES} files at a time.");
+        if wanted.len() > MAX_FILES {
+            let why = format!("Nothing was saved: add at most {MAX_FILES} files at a time.");
             return Err(Error::invalid_arguments(why));
         }
         let left_out = upload.left_out().map(|(path, why)| json!({"path": path, "why": why}));

@@ -15,8 +15,8 @@ use terebyte_core::text;
 use super::downloads::Chosen;
 use super::{App, Input, Reply};
 
-const LONGEST_TEXT: u64 = 1 << 20;
-const LARGEST_PICTURE: u64 = 8 << 20;
+const MAX_TEXT_LENGTH: u64 = 1 << 20;
+const MAX_PICTURE_BYTES: u64 = 8 << 20;
 const TOO_LARGE: &str = "it is too large";
 
 pub fn router() -> Router<Arc<App>> {
@@ -33,7 +33,7 @@ fn show(file: &Download) -> Result<Value> {
         let why = format!("This file is not shown, because {cause}. Download it instead.");
         json!({"kind": "other", "size": size, "why": why})
     };
-    if size > LARGEST_PICTURE {
+    if size > MAX_PICTURE_BYTES {
         return Ok(other(TOO_LARGE));
     }
     file.write_to(&mut bytes)?;
@@ -42,7 +42,7 @@ fn show(file: &Download) -> Result<Value> {
         return Ok(json!({"kind": "image", "size": size, "url": url}));
     }
     Ok(match text::decode(&bytes) {
-        Ok(_) if size > LONGEST_TEXT => other(TOO_LARGE),
+        Ok(_) if size > MAX_TEXT_LENGTH => other(TOO_LARGE),
         Ok(decoded) => json!({"kind": "text", "size": size, "text": decoded.text}),
         Err(why) => other(&why.to_string()),
     })

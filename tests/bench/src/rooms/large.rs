@@ -15,7 +15,7 @@ use crate::setup::Setup;
 use crate::{Result, ensure};
 
 const SIZE: u64 = 512 << 20;
-const MOST_MEMORY: f64 = (64 << 20) as f64;
+const MAX_MEMORY: f64 = (64 << 20) as f64;
 
 pub fn put(setup: &Setup) -> Result<Vec<Row>> {
     let (computer, folder) = (Computer::member(setup)?, setup.scratch()?);
@@ -60,7 +60,7 @@ pub fn put(setup: &Setup) -> Result<Vec<Row>> {
     Ok(vec![
         Row::new("`put` of 512 MiB", Unit::Seconds, ours).at_most(2.0, theirs),
         Row::new("Its peak memory, with the relay's", Unit::Bytes, Series::new("terebyte", peaks))
-            .under(MOST_MEMORY),
+            .under(MAX_MEMORY),
     ])
 }
 

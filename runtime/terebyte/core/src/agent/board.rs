@@ -7,12 +7,12 @@ use super::api;
 use super::news::describe;
 use super::session::Visit;
 use super::view::{is_within, scope};
-use super::wording::{LONGEST_BODY, Names, because, fitting, moment, one_line};
+use super::wording::{MAX_BODY, Names, because, fitting, moment, one_line};
 use crate::now;
 
-const MOST_NOTES: usize = 50;
+const MAX_NOTES: usize = 50;
 /// How many of the board's latest events are searched for notes.
-const MOST_EVENTS: usize = 10_000;
+const MAX_EVENTS: usize = 10_000;
 /// Each section leaves this much for every later one.
 const RESERVED: usize = 2_000;
 
@@ -33,8 +33,8 @@ impl Visit<'_> {
         }
         let mut text = String::new();
         for (later, (title, items)) in (0..sections.len()).rev().zip(sections) {
-            let bytes = LONGEST_BODY.saturating_sub(text.len() + later * RESERVED);
-            let most = if title == NOTES { MOST_NOTES } else { items.len() };
+            let bytes = MAX_BODY.saturating_sub(text.len() + later * RESERVED);
+            let most = if title == NOTES { MAX_NOTES } else { items.len() };
             let mut lines = fitting(items.iter().take(most).map(|item| format!("- {item}")), bytes);
             if lines.len() < items.len() {
                 let more = items.len() - lines.len();
@@ -91,7 +91,7 @@ fn sections(room: &Room, names: &Names, within: Option<&RoomPath>) -> Result<Vec
             )
         });
 
-    let events = room.board(0, Page::backwards(0, MOST_EVENTS))?;
+    let events = room.board(0, Page::backwards(0, MAX_EVENTS))?;
     let notes = events.iter().filter(|event| match &event.kind {
         EventKind::Noted { path: Some(path), .. } => is_within(path, within),
         EventKind::Noted { path: None, .. } => within.is_none(),

@@ -9,7 +9,7 @@ use super::wording::{Names, moment};
 use crate::now;
 
 /// How many overlapping reservations a reply names.
-const MOST_OVERLAPS: usize = 10;
+const MAX_OVERLAPS: usize = 10;
 
 impl Visit<'_> {
     pub fn claim(&self, input: api::ClaimOpenInput) -> Result<String> {
@@ -52,7 +52,7 @@ impl Visit<'_> {
                     && other.from_line <= to_line
                     && from_line <= other.to_line
             });
-            let warnings = overlaps.take(MOST_OVERLAPS).map(|other| {
+            let warnings = overlaps.take(MAX_OVERLAPS).map(|other| {
                 let who = names.subject(other.holder);
                 format!(" {who} has reserved lines {} to {} too.", other.from_line, other.to_line)
             });

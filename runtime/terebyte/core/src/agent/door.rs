@@ -11,7 +11,7 @@ use specsmith_mcp::{Error, Result};
 use terebyte_relay::Error::{DoorClosed, DoorExpired};
 use terebyte_rooms::{Action, Content, Draft, Event, Identity, Part, Room, Terms};
 
-use super::reading::LARGEST_TEXT;
+use super::reading::MAX_TEXT_BYTES;
 use super::recent::Recent;
 use super::refusals::explain;
 use super::store::StoredDoor;
@@ -189,12 +189,12 @@ impl Door {
         if let Some(bytes) = self.recent.get(content) {
             return Ok(bytes);
         }
-        let bytes = self.replica.read_bytes(content, LARGEST_TEXT)?;
+        let bytes = self.replica.read_bytes(content, MAX_TEXT_BYTES)?;
         self.recent.keep(content, &bytes);
         Ok(bytes)
     }
 
-    /// For files of at most [`LARGEST_SMALL_FILE`](crate::replica::LARGEST_SMALL_FILE) bytes.
+    /// For files of at most [`MAX_SMALL_FILE_BYTES`](crate::replica::MAX_SMALL_FILE_BYTES) bytes.
     pub fn download_small(&self, contents: &[&Content]) -> Result<Vec<Vec<u8>>> {
         Ok(self.replica.download_small(contents)?)
     }

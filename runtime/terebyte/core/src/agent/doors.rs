@@ -8,7 +8,7 @@ use terebyte_rooms::Identity;
 
 use super::door::{Door, Standing};
 use super::store::{Stamp, Store, StoredDoor};
-use super::wording::{LONGEST_BODY, allowance, fitting, folded};
+use super::wording::{MAX_BODY, allowance, fitting, folded};
 use crate::plural::count;
 use crate::{Cache, Settings};
 
@@ -125,8 +125,7 @@ impl Doors {
             };
             Ok(format!("- “{}”: {state}", door.label))
         };
-        let mut lines =
-            fitting(self.all.iter().map(line).collect::<Result<Vec<_>>>()?, LONGEST_BODY);
+        let mut lines = fitting(self.all.iter().map(line).collect::<Result<Vec<_>>>()?, MAX_BODY);
         if lines.len() < self.all.len() {
             lines.push(format!("- and {} more.", self.all.len() - lines.len()));
         }
@@ -144,5 +143,5 @@ fn label(door: &StoredDoor, all: &[StoredDoor]) -> String {
 }
 
 fn quoted<'a>(doors: impl Iterator<Item = &'a Arc<Door>>) -> String {
-    fitting(doors.map(|door| format!("“{}”", door.label)), LONGEST_BODY).join(", ")
+    fitting(doors.map(|door| format!("“{}”", door.label)), MAX_BODY).join(", ")
 }

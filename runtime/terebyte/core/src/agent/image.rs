@@ -1,6 +1,6 @@
 //! The pictures that a model can be shown.
 
-pub const LARGEST_IMAGE: u64 = 3 << 20;
+pub const MAX_IMAGE_BYTES: u64 = 3 << 20;
 
 /// Goes by the bytes, since a provider refuses a picture whose type is not as stated.
 pub fn mime_type(bytes: &[u8]) -> Option<&'static str> {

@@ -10,9 +10,9 @@ use super::door::Door;
 use super::wording::{Names, because, moment, one_line};
 
 /// News stops past this many bytes, though one item always goes.
-const LONGEST_NEWS: usize = 4_500;
+const MAX_NEWS: usize = 4_500;
 /// How many of a room's events one call looks at.
-const MOST_EVENTS: usize = 2_000;
+const MAX_EVENTS: usize = 2_000;
 
 #[derive(Default)]
 pub struct News {
@@ -48,7 +48,7 @@ impl News {
         }
         let from = Cursor::load(door)?;
         let events =
-            door.view(|view| Ok(view.room.board(from, Page::forwards(0, MOST_EVENTS))?))?;
+            door.view(|view| Ok(view.room.board(from, Page::forwards(0, MAX_EVENTS))?))?;
         if events.is_empty() {
             door.told.fetch_max(length, Relaxed);
             return Ok(());
@@ -63,7 +63,7 @@ impl News {
             if let Some(item) = describe(event, &names).filter(|_| !names.is_own(event.author)) {
                 let line = format!("- {place}{item}");
                 self.bytes += line.len() + 1;
-                match self.lines.is_empty() || self.bytes <= LONGEST_NEWS {
+                match self.lines.is_empty() || self.bytes <= MAX_NEWS {
                     true => self.lines.push(line),
                     false => self.held_back += 1,
                 }
@@ -72,7 +72,7 @@ impl News {
                 next = event.position + 1;
             }
         }
-        self.is_counted_in_part |= events.len() == MOST_EVENTS;
+        self.is_counted_in_part |= events.len() == MAX_EVENTS;
         self.cursors.push(Cursor { door: door.clone(), next });
         Ok(())
     }

@@ -5,17 +5,17 @@ use terebyte_rooms::{Page, RoomPath, Version};
 
 use super::api;
 use super::excerpt::{END_OF_FILE, Excerpt, mark_end_of_file};
-use super::image::{self, LARGEST_IMAGE};
+use super::image::{self, MAX_IMAGE_BYTES};
 use super::piped::PipedRead;
 use super::session::{EndsInFileText, Visit};
 use super::view::{View, Visible, scope};
-use super::wording::{LONGEST_BODY, fitting, moment};
+use super::wording::{MAX_BODY, fitting, moment};
 use crate::plural::count;
 use crate::text;
 
 /// The largest file that a tool holds in memory.
-pub const LARGEST_TEXT: u64 = 16 << 20;
-const MOST_VERSIONS: usize = 200;
+pub const MAX_TEXT_BYTES: u64 = 16 << 20;
+const MAX_VERSIONS: usize = 200;
 
 impl Visit<'_> {
     pub fn list(&self, input: api::FilesListInput) -> Result<String> {
@@ -33,7 +33,7 @@ impl Visit<'_> {
             let waiting = if file.review.is_some() { ", waiting for the member" } else { "" };
             format!("{}  ({}{waiting})", file.path, count(file.content.size, "byte"))
         };
-        let mut lines = fitting(files.iter().map(line), LONGEST_BODY);
+        let mut lines = fitting(files.iter().map(line), MAX_BODY);
         let next = input.offset + lines.len() as u64;
         if next < total {
             lines.push(format!("\n{} more. Call files_list with offset {next}.", total - next));
@@ -53,7 +53,7 @@ impl Visit<'_> {
             let said = format!("“{}” ({}) {what}.", file.path, count(file.content.size, "byte"));
             if piped.is_some() { Err(Error::new(said)) } else { Ok(Reply::text(said)) }
         };
-        if file.content.size > LARGEST_TEXT {
+        if file.content.size > MAX_TEXT_BYTES {
             return described("is over 16 MiB, too large to read. Ask the member for a part of it");
         }
         let bytes = self.door.download(&file.content)?;
@@ -62,7 +62,7 @@ impl Visit<'_> {
             (_, Some(_)) if piped.is_some() => {
                 return described("is an image, which only the MCP tool files_read can show");
             }
-            (_, Some(kind)) if file.content.size <= LARGEST_IMAGE => {
+            (_, Some(kind)) if file.content.size <= MAX_IMAGE_BYTES => {
                 return Ok(described("is this image")?.with_image(kind, &bytes));
             }
             (_, Some(_)) => {
@@ -74,7 +74,7 @@ impl Visit<'_> {
             }
         };
         let from_line = input.from_line.unwrap_or(1);
-        let max_bytes = if piped.is_some() { usize::MAX } else { LONGEST_BODY };
+        let max_bytes = if piped.is_some() { usize::MAX } else { MAX_BODY };
         let mut excerpt =
             Excerpt::of(&text, from_line, input.lines, input.line_numbers, max_bytes)?;
         if is_latest {
@@ -105,14 +105,14 @@ impl Visit<'_> {
                 let size = count(file.content.size, "byte");
                 lines.push(format!("- yours, waiting for the member  ({size})"));
             }
-            let versions = view.room.versions(&path, Page::backwards(0, MOST_VERSIONS))?;
+            let versions = view.room.versions(&path, Page::backwards(0, MAX_VERSIONS))?;
             let line = |version: &Version| {
                 let size = version.content.as_ref().map(|content| count(content.size, "byte"));
                 let (who, when) = (names.object(version.author), moment(version.time));
                 let size = size.as_deref().unwrap_or("deleted");
                 format!("- version {} by {who} at {when}  ({size})", version.number)
             };
-            let shown = fitting(versions.iter().map(line), LONGEST_BODY);
+            let shown = fitting(versions.iter().map(line), MAX_BODY);
             let earlier = versions.first().map_or(0, |latest| latest.number) - shown.len() as u64;
             lines.extend(shown);
             if earlier > 0 {

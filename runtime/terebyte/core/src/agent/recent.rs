@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use parking_lot::Mutex;
 use terebyte_rooms::Content;
 
-const MOST_FILES: usize = 16;
-const LARGEST_FILE: usize = 32 << 10;
+const MAX_FILES: usize = 16;
+const MAX_FILE_BYTES: usize = 32 << 10;
 
 #[derive(Default)]
 pub struct Recent(Mutex<VecDeque<(Content, Vec<u8>)>>);
@@ -17,9 +17,9 @@ impl Recent {
     }
 
     pub fn keep(&self, content: &Content, bytes: &[u8]) {
-        if bytes.len() <= LARGEST_FILE {
+        if bytes.len() <= MAX_FILE_BYTES {
             let mut files = self.0.lock();
-            files.truncate(MOST_FILES - 1);
+            files.truncate(MAX_FILES - 1);
             files.push_front((content.clone(), bytes.to_vec()));
         }
     }

@@ -7,7 +7,7 @@ use terebyte_rooms::{Action, Content, Event, EventKind, Need, Page, RoomPath, Sa
 
 use super::api;
 use super::bases::{Base, BaseText};
-use super::reading::LARGEST_TEXT;
+use super::reading::MAX_TEXT_BYTES;
 use super::refusals::lacking;
 use super::replacement::{Mismatch, count_matches, replace};
 use super::session::Visit;
@@ -128,7 +128,7 @@ impl Visit<'_> {
                 file.path
             ))
         };
-        if file.content.size > LARGEST_TEXT {
+        if file.content.size > MAX_TEXT_BYTES {
             return Err(refuse("is over 16 MiB, too large to change here".to_owned()));
         }
         let bytes = self.door.download(&file.content)?;
@@ -211,7 +211,7 @@ fn check_growth(text: &str, input: &api::FilesEditInput) -> Result<()> {
     let old = input.old_text.replace("\r\n", "\n");
     let times = count_matches(text, &old);
     let growth = times.saturating_mul(input.new_text.len().saturating_sub(old.len()));
-    match text.len().saturating_add(growth) as u64 <= LARGEST_TEXT {
+    match text.len().saturating_add(growth) as u64 <= MAX_TEXT_BYTES {
         true => Ok(()),
         false => Err(Error::new("Not saved: the file would grow past 16 MiB. Replace less.")),
     }

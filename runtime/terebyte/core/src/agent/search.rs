@@ -5,30 +5,30 @@ use std::time::{Duration, Instant};
 
 use regex::{Regex, RegexBuilder};
 use specsmith_mcp::{Context, Error, Result};
-use terebyte_relay::MOST_BUNDLED;
+use terebyte_relay::MAX_BUNDLED_FILES;
 
 use super::api;
-use super::reading::LARGEST_TEXT;
+use super::reading::MAX_TEXT_BYTES;
 use super::session::Visit;
 use super::view::{Visible, scope};
-use super::wording::{LONGEST_BODY, fitting, one_line};
+use super::wording::{MAX_BODY, fitting, one_line};
 use crate::lookalikes;
 use crate::plural::count;
-use crate::replica::LARGEST_SMALL_FILE;
+use crate::replica::MAX_SMALL_FILE_BYTES;
 use crate::text::{self, composed};
 
 /// Bytes shown before a match, and from its start, in a long line.
 const BEFORE: usize = 120;
 const AFTER: usize = 240;
-const LONGEST_SEARCH: Duration = Duration::from_secs(3600);
-const MOST_FILES: usize = 10_000_000;
+const MAX_SEARCH: Duration = Duration::from_secs(3600);
+const MAX_FILES: usize = 10_000_000;
 
 impl Visit<'_> {
     pub fn search(&self, input: api::FilesSearchInput, context: &Context) -> Result<String> {
         let pattern = compile(&input)?;
         let (within, limit) = (scope(input.path.as_deref())?, input.limit as usize);
-        let (files, _) = self.door.view(|view| view.files(within.as_ref(), 0, MOST_FILES))?;
-        let deadline = Instant::now() + context.longest_wait(LONGEST_SEARCH);
+        let (files, _) = self.door.view(|view| view.files(within.as_ref(), 0, MAX_FILES))?;
+        let deadline = Instant::now() + context.longest_wait(MAX_SEARCH);
         let (mut matches, mut skipped, mut unreached) = (Vec::new(), 0, 0);
         let mut fetched = VecDeque::new();
         for (index, file) in files.iter().enumerate() {
@@ -43,10 +43,10 @@ impl Visit<'_> {
                 continue;
             }
             let bytes = match file.content.size {
-                size if size <= LARGEST_SMALL_FILE => {
+                size if size <= MAX_SMALL_FILE_BYTES => {
                     self.next_small(&files[index..], &mut fetched)?
                 }
-                ..=LARGEST_TEXT => Some(self.door.download(&file.content)?),
+                ..=MAX_TEXT_BYTES => Some(self.door.download(&file.content)?),
                 _ => None,
             };
             let Some(decoded) = bytes.and_then(|bytes| text::decode(&bytes).ok()) else {
@@ -65,7 +65,7 @@ impl Visit<'_> {
         }
 
         let found = matches.len();
-        let mut lines = fitting(matches.into_iter().take(limit), LONGEST_BODY);
+        let mut lines = fitting(matches.into_iter().take(limit), MAX_BODY);
         if found == 0 {
             lines.push(format!("No match in {}.", count(files.len() as u64, "file")));
         } else if found > lines.len() {
@@ -91,9 +91,10 @@ impl Visit<'_> {
     ) -> Result<Option<Vec<u8>>> {
         if fetched.is_empty() {
             let contents = files.iter().map(|file| &file.content);
-            let small = contents.filter(|content| content.size <= LARGEST_SMALL_FILE);
-            fetched
-                .extend(self.door.download_small(&small.take(MOST_BUNDLED).collect::<Vec<_>>())?);
+            let small = contents.filter(|content| content.size <= MAX_SMALL_FILE_BYTES);
+            fetched.extend(
+                self.door.download_small(&small.take(MAX_BUNDLED_FILES).collect::<Vec<_>>())?,
+            );
         }
         Ok(fetched.pop_front())
     }

@@ -9,7 +9,7 @@ use terebyte_rooms::{Content, DoorId, File, Page, Review, Room, RoomPath};
 use crate::lookalikes;
 
 /// How many of a folder's files are compared with a mistyped name.
-const MOST_COMPARED: usize = 1000;
+const MAX_COMPARED: usize = 1000;
 
 #[derive(Clone)]
 pub struct Visible {
@@ -86,8 +86,7 @@ impl View<'_> {
             let reason = format!("The member deleted “{path}”. Ask them to restore it.");
             return Ok(Error::new(reason));
         }
-        let beside =
-            self.room.files_in(path.parent().as_ref(), Page::forwards(0, MOST_COMPARED))?;
+        let beside = self.room.files_in(path.parent().as_ref(), Page::forwards(0, MAX_COMPARED))?;
         let meant = nearest(path.name(), beside.iter().map(|file| file.path.name()));
         let nearest = beside.iter().find(|file| Some(file.path.name()) == meant);
         let hint = match (lookalikes::path_hint(self.room, path)?, nearest) {

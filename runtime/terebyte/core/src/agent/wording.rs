@@ -7,8 +7,8 @@ use terebyte_rooms::{Agent, DoorId, MEMBER, PublicKeys, Room, Terms, Time};
 use unicode_normalization::UnicodeNormalization;
 
 /// Leaves room for a cut and for news in a reply of under 32,000 bytes.
-pub const LONGEST_BODY: usize = 24_000;
-const LONGEST_QUOTE: usize = 5_000;
+pub const MAX_BODY: usize = 24_000;
+const MAX_QUOTE: usize = 5_000;
 
 /// Who is behind each of a room's doors, as one agent sees them.
 pub struct Names {
@@ -59,7 +59,7 @@ fn bracketed(name: &str) -> String {
 pub fn one_line(text: &str) -> String {
     let mut line = String::new();
     for letter in text.chars() {
-        if line.len() >= LONGEST_QUOTE {
+        if line.len() >= MAX_QUOTE {
             return line + "… (cut)";
         }
         let moves_text = matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');

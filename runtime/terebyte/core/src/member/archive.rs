@@ -16,7 +16,7 @@ use specsmith_mcp::{Error, Result};
 use terebyte_rooms::{Seed, decode, encode};
 
 const FORMAT: u32 = 1;
-const LARGEST_RECORD: usize = 16 << 20;
+const MAX_RECORD_BYTES: usize = 16 << 20;
 const PIECE: u64 = 1 << 20;
 const TAG: usize = 16;
 const DRAFT_LETTERS: usize = 6;
@@ -71,7 +71,7 @@ impl<W: Write> Writer<W> {
 
     fn write(&mut self, record: &[u8]) -> io::Result<()> {
         let sealed = self.stream.encrypt(self.position, record.is_empty(), record).ok();
-        let sealed = sealed.filter(|sealed| sealed.len() <= LARGEST_RECORD);
+        let sealed = sealed.filter(|sealed| sealed.len() <= MAX_RECORD_BYTES);
         let (Some(sealed), Some(next)) = (sealed, self.position.checked_add(1)) else {
             return Err(io::ErrorKind::FileTooLarge.into());
         };
@@ -120,7 +120,7 @@ impl<R: Read> Reader<R> {
         let mut length = [0; 4];
         self.input.read_exact(&mut length).ok()?;
         let length = u32::from_be_bytes(length) as usize;
-        let mut sealed = (length <= LARGEST_RECORD).then(|| vec![0; length])?;
+        let mut sealed = (length <= MAX_RECORD_BYTES).then(|| vec![0; length])?;
         self.input.read_exact(&mut sealed).ok().map(|()| sealed)
     }
 }

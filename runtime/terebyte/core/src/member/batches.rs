@@ -1,7 +1,9 @@
 //! Cutting many files into saves that each fit one entry.
 
 use specsmith_mcp::Error;
-use terebyte_rooms::{LARGEST_BODY, LARGEST_HEADER, LARGEST_PART, MOST_FILES_IN_SAVE, RoomPath};
+use terebyte_rooms::{
+    MAX_BODY_BYTES, MAX_FILES_IN_SAVE, MAX_HEADER_BYTES, MAX_PART_BYTES, RoomPath,
+};
 
 /// A file's key, sizes and first part, with room to spare.
 const BYTES_FOR_FILE: u64 = 128;
@@ -10,13 +12,13 @@ const BYTES_FOR_PART: u64 = 40;
 
 /// `describe` gives a file's path and size.
 pub fn of<T>(files: &[T], describe: impl Fn(&T) -> (&RoomPath, u64)) -> Vec<&[T]> {
-    let budget = LARGEST_BODY.min(LARGEST_HEADER) as u64 * 3 / 4;
+    let budget = MAX_BODY_BYTES.min(MAX_HEADER_BYTES) as u64 * 3 / 4;
     let (mut batches, mut start, mut spent) = (Vec::new(), 0, 0);
     for (index, file) in files.iter().enumerate() {
         let (path, size) = describe(file);
-        let parts = size / LARGEST_PART as u64;
+        let parts = size / MAX_PART_BYTES as u64;
         let cost = BYTES_FOR_FILE + path.as_str().len() as u64 + parts * BYTES_FOR_PART;
-        if index > start && (index - start == MOST_FILES_IN_SAVE || spent + cost > budget) {
+        if index > start && (index - start == MAX_FILES_IN_SAVE || spent + cost > budget) {
             batches.push(&files[start..index]);
             (start, spent) = (index, 0);
         }

@@ -14,7 +14,7 @@ use super::{doors, when};
 use crate::plural::count;
 use crate::text;
 
-const LARGEST_COMPARED: u64 = 16 << 20;
+const MAX_COMPARED_BYTES: u64 = 16 << 20;
 /// How much of a diff a refusal shows.
 const LINES_SHOWN: usize = 60;
 
@@ -257,7 +257,7 @@ fn diff(open: &OpenRoom, old: &State, new: &State, paging: Paging) -> Result<api
         not_compared: Some(format!("The file cannot be compared, because {why}.")),
     };
     if is_too_large(old) || is_too_large(new) {
-        return Ok(not_compared(&format_args!("it is over {} MiB", LARGEST_COMPARED >> 20)));
+        return Ok(not_compared(&format_args!("it is over {} MiB", MAX_COMPARED_BYTES >> 20)));
     }
     let whole = match (text::decode(&bytes(open, old)?), text::decode(&bytes(open, new)?)) {
         (Ok(old), Ok(new)) => text::diff(&old.text, &new.text),
@@ -270,7 +270,7 @@ fn diff(open: &OpenRoom, old: &State, new: &State, paging: Paging) -> Result<api
 }
 
 fn is_too_large(state: &State) -> bool {
-    state.as_ref().is_some_and(|content| content.size > LARGEST_COMPARED)
+    state.as_ref().is_some_and(|content| content.size > MAX_COMPARED_BYTES)
 }
 
 fn bytes(open: &OpenRoom, state: &State) -> Result<Vec<u8>> {

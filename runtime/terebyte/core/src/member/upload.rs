@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use parking_lot::Mutex;
 use serde::Deserialize;
 use specsmith_mcp::{Error, Result};
-use terebyte_rooms::{Content, LARGEST_FILE, Room, RoomPath};
+use terebyte_rooms::{Content, MAX_FILE_BYTES, Room, RoomPath};
 
 use super::api::Done;
 use super::folder::{Filter, MAX_CACHED_FILES, Mapping, Places, Reason};
@@ -131,7 +131,7 @@ fn choose(
             return Ok(Err((reason, place)));
         }
         let path = match path {
-            Ok(_) if *size > LARGEST_FILE => {
+            Ok(_) if *size > MAX_FILE_BYTES => {
                 let why = format!(
                     "Nothing was saved, because {name} is too large: {}.",
                     Reason::TooLarge

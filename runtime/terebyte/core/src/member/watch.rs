@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use serde::Serialize;
 use specsmith_mcp::Result;
 use terebyte_relay::Error::Unreachable;
-use terebyte_relay::LONGEST_WAIT;
+use terebyte_relay::MAX_WAIT;
 use terebyte_rooms::{Identity, RoomId};
 
 use super::open_room::OpenRoom;
@@ -103,13 +103,13 @@ impl Watch {
 
 impl Watcher {
     fn run(self, mut position: u64) {
-        let mut wait = LONGEST_WAIT;
+        let mut wait = MAX_WAIT;
         loop {
             let page =
                 self.relay.call(|relay| relay.log(&self.identity, self.room, position, wait));
             let before = position;
             position = page.as_ref().map_or(position, |page| page.length);
-            wait = if page.is_ok() { LONGEST_WAIT } else { BRIEFEST_WAIT };
+            wait = if page.is_ok() { MAX_WAIT } else { BRIEFEST_WAIT };
             if !self.report(position, page.err()) {
                 return;
             }

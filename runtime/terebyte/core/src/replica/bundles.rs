@@ -2,14 +2,14 @@
 
 use std::io::Read;
 
-use terebyte_relay::LARGEST_BUNDLED;
+use terebyte_relay::MAX_BUNDLED_BYTES;
 use terebyte_rooms::{Content, Part, Sealer};
 
 use super::transfer::unreadable;
 use crate::{Replica, Result};
 
 /// A file up to this size fits a bundle once it is padded and sealed.
-pub const LARGEST_SMALL_FILE: u64 = LARGEST_BUNDLED as u64 * 7 / 8;
+pub const MAX_SMALL_FILE_BYTES: u64 = MAX_BUNDLED_BYTES as u64 * 7 / 8;
 
 /// A file that is ready to be saved.
 pub struct Staged {
@@ -21,7 +21,7 @@ pub struct Staged {
 impl Replica {
     /// Seals `bytes`, and uploads them unless they are few.
     pub(crate) fn stage(&self, bytes: &[u8]) -> Result<Staged> {
-        if bytes.len() as u64 > LARGEST_SMALL_FILE {
+        if bytes.len() as u64 > MAX_SMALL_FILE_BYTES {
             return Ok(Staged { content: self.upload(bytes)?, enclosed: None });
         }
         let mut sealer = Sealer::new(bytes);
@@ -40,7 +40,7 @@ impl Replica {
             let mut sealer = Sealer::new(source);
             let mut parts = sealer.by_ref().map(|part| part.map_err(unreadable)).peekable();
             let small = parts
-                .next_if(|part| matches!(part, Ok(part) if part.bytes.len() <= LARGEST_BUNDLED));
+                .next_if(|part| matches!(part, Ok(part) if part.bytes.len() <= MAX_BUNDLED_BYTES));
             bundled.extend(small.transpose()?);
             parts.try_for_each(|part| self.send(&part?))?;
             contents.push(sealer.content());

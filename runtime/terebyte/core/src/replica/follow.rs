@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use terebyte_relay::LONGEST_WAIT;
+use terebyte_relay::MAX_WAIT;
 
 use crate::{Error, Replica};
 
@@ -33,17 +33,17 @@ impl Replica {
     }
 
     fn follow_until(&self, stopped: &Receiver<Infallible>) {
-        let (mut wait, mut pause) = (LONGEST_WAIT, Duration::ZERO);
+        let (mut wait, mut pause) = (MAX_WAIT, Duration::ZERO);
         while stopped.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
             let began = Instant::now();
             let outcome = self.wait_for_change(wait);
             let rest = POLL_INTERVAL.saturating_sub(began.elapsed());
             (wait, pause) = match outcome {
                 Err(Error::Relay(terebyte_relay::Error::DoorClosed)) => return,
-                Ok(true) => (LONGEST_WAIT, GATHERING.mul_f64(0.5 + fastrand::f64())),
-                Ok(false) if wait == BRIEFEST_WAIT => (LONGEST_WAIT, Duration::ZERO),
+                Ok(true) => (MAX_WAIT, GATHERING.mul_f64(0.5 + fastrand::f64())),
+                Ok(false) if wait == BRIEFEST_WAIT => (MAX_WAIT, Duration::ZERO),
                 // If it came back early with nothing, something on the way does not hold calls.
-                Ok(false) => (LONGEST_WAIT, rest),
+                Ok(false) => (MAX_WAIT, rest),
                 Err(error) => {
                     tracing::debug!("Live updates fall back to polling: {error}");
                     (BRIEFEST_WAIT, rest)

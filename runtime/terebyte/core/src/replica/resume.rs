@@ -9,7 +9,7 @@ use std::io::{Cursor, Read};
 
 use terebyte_rooms::{BlobId, Content, Hash, MEMBER, Part, Sealer, Time, decode, encode};
 
-use super::LARGEST_SMALL_FILE;
+use super::MAX_SMALL_FILE_BYTES;
 use super::transfer::{Opened, unreadable};
 use crate::cache::Sql;
 use crate::{Error, RelayAddress, Replica, Result, now};
@@ -43,8 +43,8 @@ impl Replica {
 
     pub(super) fn upload_resumably(&self, source: &mut dyn Read, resumes: bool) -> Result<Content> {
         let mut head = Vec::new();
-        source.take(LARGEST_SMALL_FILE + 1).read_to_end(&mut head).map_err(unreadable)?;
-        if head.len() as u64 <= LARGEST_SMALL_FILE {
+        source.take(MAX_SMALL_FILE_BYTES + 1).read_to_end(&mut head).map_err(unreadable)?;
+        if head.len() as u64 <= MAX_SMALL_FILE_BYTES {
             return self.upload_at_once(&head[..]);
         }
         let epoch = self.read(|room| Ok::<_, Error>(room.ledger().epoch()))?;
@@ -96,7 +96,7 @@ impl Replica {
 
     /// Forgets the uploads of `contents`, once they are saved or the relay has lost them.
     pub(super) fn forget_uploads(&self, contents: &[&mut Content]) {
-        let large = contents.iter().filter(|content| content.size > LARGEST_SMALL_FILE);
+        let large = contents.iter().filter(|content| content.size > MAX_SMALL_FILE_BYTES);
         let first_parts: Vec<_> = large.filter_map(|content| content.parts.first()).collect();
         if first_parts.is_empty() || !self.resumes_uploads() {
             return;

@@ -14,13 +14,13 @@ use crate::access::length;
 use crate::{Error, Replica, Result, now};
 
 /// How long a change goes on racing other writers.
-const LONGEST_RACE: Duration = Duration::from_secs(120);
+const MAX_RACE: Duration = Duration::from_secs(120);
 /// A loser pauses for a random time of up to this much for each loss, and at most the second.
 const PAUSE_PER_LOSS: Duration = Duration::from_millis(5);
-const LONGEST_PAUSE: Duration = Duration::from_millis(100);
+const MAX_PAUSE: Duration = Duration::from_millis(100);
 /// An entry that got no clear answer is sent this often, while the sends take less than this long.
-const MOST_SENDS: u32 = 4;
-const LONGEST_DOUBT: Duration = Duration::from_secs(2);
+const MAX_SENDS: u32 = 4;
+const MAX_DOUBT: Duration = Duration::from_secs(2);
 /// A relay that was silent for this long is not asked what became of the entry: that would double
 /// the wait for the news that it is unreachable.
 const HUNG_AFTER: Duration = Duration::from_secs(6);
@@ -94,7 +94,7 @@ impl Replica {
                 let event = self.read(|room| Ok(room.event(position)?)).map_err(unrecorded)?;
                 return Ok(Submitted { position, event });
             }
-            if first_loss.get_or_insert_with(Instant::now).elapsed() > LONGEST_RACE {
+            if first_loss.get_or_insert_with(Instant::now).elapsed() > MAX_RACE {
                 return Err(Error::Busy.into());
             }
             // Others now wait for this change, and losing has synced, so it goes straight back. A
@@ -104,7 +104,7 @@ impl Replica {
                 sleep(pause.mul_f64(fastrand::f64()));
                 self.sync()?;
             }
-            pause = (pause + PAUSE_PER_LOSS).min(LONGEST_PAUSE);
+            pause = (pause + PAUSE_PER_LOSS).min(MAX_PAUSE);
         }
     }
 
@@ -140,7 +140,7 @@ impl Replica {
                 return if has_won { Ok(true) } else { synced.map(|()| false) };
             }
             synced.map_err(|cause| if is_in_doubt { unknown(cause) } else { cause })?;
-            if sends == MOST_SENDS || spent > LONGEST_DOUBT {
+            if sends == MAX_SENDS || spent > MAX_DOUBT {
                 return Err(unknown(failure));
             }
             is_in_doubt = true;

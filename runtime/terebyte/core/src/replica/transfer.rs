@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::thread;
 
-use terebyte_rooms::{BlobId, Content, LARGEST_PART, Part, Sealer};
+use terebyte_rooms::{BlobId, Content, MAX_PART_BYTES, Part, Sealer};
 
 use crate::{Error, Replica, Result};
 
@@ -86,7 +86,7 @@ impl Replica {
         send: impl Fn(&Part) -> Result<()> + Sync,
     ) -> Result<()> {
         let (mut parts, send) = (parts.peekable(), &send);
-        if !matches!(parts.peek(), Some(Ok(part)) if part.bytes.len() == LARGEST_PART) {
+        if !matches!(parts.peek(), Some(Ok(part)) if part.bytes.len() == MAX_PART_BYTES) {
             return parts.try_for_each(|part| send(&part?));
         }
         thread::scope(|scope| {

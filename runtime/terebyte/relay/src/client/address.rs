@@ -12,7 +12,7 @@ use ureq::http::{Request, Response, StatusCode, Uri};
 use ureq::{Agent, Body, Proxy, SendBody, Timeout};
 
 use super::watchdog::{Lane, Sockets, Watchdog};
-use crate::wire::{LARGEST_REPLY, transfer_time};
+use crate::wire::{MAX_REPLY_BYTES, transfer_time};
 use crate::{Error, Result};
 
 /// Less than a relay keeps an idle connection.
@@ -72,7 +72,7 @@ impl Address {
     }
 
     /// Sends a request that the relay may hold for `wait`, and allows it `patience` of silence. The
-    /// reply's body has at most one byte more than [`LARGEST_REPLY`].
+    /// reply's body has at most one byte more than [`MAX_REPLY_BYTES`].
     pub fn exchange(
         &self,
         request: Request<&[u8]>,
@@ -134,9 +134,9 @@ fn read(
     limit: Duration,
 ) -> Result<(StatusCode, Vec<u8>), Silence> {
     let (head, body) = reply.into_parts();
-    let expected = body.content_length().unwrap_or(0).min(LARGEST_REPLY as u64);
+    let expected = body.content_length().unwrap_or(0).min(MAX_REPLY_BYTES as u64);
     let mut bytes = Vec::with_capacity(expected as usize);
-    let mut body = body.into_reader().take(LARGEST_REPLY as u64 + 1);
+    let mut body = body.into_reader().take(MAX_REPLY_BYTES as u64 + 1);
     let (mut piece, mut spent) = ([0; 32 << 10], Duration::ZERO);
     loop {
         let started = Instant::now();

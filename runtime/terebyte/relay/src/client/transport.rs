@@ -8,18 +8,18 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use specsmith_daemon::Launcher;
-use terebyte_rooms::{BlobId, Hash, Identity, LARGEST_PART};
+use terebyte_rooms::{BlobId, Hash, Identity, MAX_PART_BYTES};
 use ureq::http::header::AUTHORIZATION;
 use ureq::http::{Method, Request, StatusCode};
 
 use super::address::{Address, Kind, Silence};
 use super::signer::Signer;
-use crate::wire::{INSTANCE, LARGEST_REPLY, SIGNATURE, SLOW_BODY, VERSION};
+use crate::wire::{INSTANCE, MAX_REPLY_BYTES, SIGNATURE, SLOW_BODY, VERSION};
 use crate::{Error, Folder, Result};
 
 /// How long all of a relay's addresses together may be silent.
 const PATIENCE: Duration = Duration::from_secs(8);
-const MOST_ADDRESSES: usize = 8;
+const MAX_ADDRESSES: usize = 8;
 /// How long a call is repeated while the relay asks it to slow down.
 const POLITENESS: Duration = Duration::from_secs(8);
 const TIME_TO_ANSWER: Duration = Duration::from_secs(1);
@@ -74,7 +74,7 @@ impl<'a> Call<'a> {
     }
 
     pub fn blob(self, id: BlobId, bytes: &'a [u8]) -> Result<Self> {
-        Self { digest: Some(id), ..self }.body(bytes, LARGEST_PART)
+        Self { digest: Some(id), ..self }.body(bytes, MAX_PART_BYTES)
     }
 
     /// For a piece of a file. Giving up would waste the pieces before it.
@@ -129,8 +129,8 @@ impl Transport {
         token: Option<String>,
     ) -> Result<Self> {
         let urls: Vec<_> = urls.into_iter().collect();
-        if !(1..=MOST_ADDRESSES).contains(&urls.len()) {
-            let words = format!("A relay has from 1 to {MOST_ADDRESSES} addresses");
+        if !(1..=MAX_ADDRESSES).contains(&urls.len()) {
+            let words = format!("A relay has from 1 to {MAX_ADDRESSES} addresses");
             return Err(Error::BadAddress(words));
         }
         let token = token.map(|token| token.trim().to_owned());
@@ -301,8 +301,8 @@ impl Target {
         let request = request.body(call.body).map_err(ureq::Error::from)?;
         let wait = call.wait + call.least_patience.saturating_sub(patience);
         let (status, body) = self.address.exchange(request, wait, patience)?;
-        if body.len() > LARGEST_REPLY {
-            return Ok(Err(Error::BadReply(format!("it is over {LARGEST_REPLY} bytes long"))));
+        if body.len() > MAX_REPLY_BYTES {
+            return Ok(Err(Error::BadReply(format!("it is over {MAX_REPLY_BYTES} bytes long"))));
         }
         if status == StatusCode::OK {
             return Ok(Ok(body));

@@ -4,10 +4,10 @@ use std::mem;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use terebyte_rooms::LARGEST_PART;
+use terebyte_rooms::MAX_PART_BYTES;
 
 /// As many as one client's upload has under way.
-const MOST_SPARE: usize = 2;
+const MAX_SPARE: usize = 2;
 
 #[derive(Clone, Default)]
 pub(super) struct Buffers(Arc<Mutex<Vec<Vec<u8>>>>);
@@ -20,7 +20,7 @@ pub(super) struct Buffer {
 
 impl Buffers {
     pub fn take(&self, size: usize) -> Buffer {
-        let spare = if size == LARGEST_PART { self.0.lock().pop() } else { None };
+        let spare = if size == MAX_PART_BYTES { self.0.lock().pop() } else { None };
         Buffer { bytes: spare.unwrap_or_else(|| Vec::with_capacity(size)), home: self.clone() }
     }
 }
@@ -34,7 +34,7 @@ impl AsRef<[u8]> for Buffer {
 impl Drop for Buffer {
     fn drop(&mut self) {
         let mut spare = self.home.0.lock();
-        if self.bytes.capacity() == LARGEST_PART && spare.len() < MOST_SPARE {
+        if self.bytes.capacity() == MAX_PART_BYTES && spare.len() < MAX_SPARE {
             self.bytes.clear();
             spare.push(mem::take(&mut self.bytes));
         }

@@ -13,7 +13,7 @@ use terebyte_rooms::{DoorId, RoomId};
 use tokio::sync::Notify;
 use tokio::time::{Instant, timeout_at};
 
-use crate::wire::LONGEST_TURN_WAIT;
+use crate::wire::MAX_TURN_WAIT;
 
 /// How long later changes wait for one that is being built again.
 const GRACE: Duration = Duration::from_secs(1);
@@ -22,8 +22,8 @@ const STALL: Duration = Duration::from_secs(6);
 /// How long a place is kept.
 const MEMORY: Duration = Duration::from_secs(15);
 /// A change that wastes this many turns goes to the back.
-const MOST_TURNS: u32 = 16;
-const LONGEST_LINE: usize = 256;
+const MAX_TURNS: u32 = 16;
+const MAX_LINE_LENGTH: usize = 256;
 
 /// A door and its operation id.
 pub(super) type Change = (DoorId, Vec<u8>);
@@ -58,7 +58,7 @@ impl Lines {
         line.retain(Place::is_remembered);
         if let Some(place) = line.iter_mut().find(|place| place.change == change) {
             (place.left, place.call) = (None, call.clone());
-        } else if line.len() < LONGEST_LINE {
+        } else if line.len() < MAX_LINE_LENGTH {
             line.push(Place {
                 change: change.clone(),
                 left: None,
@@ -88,9 +88,9 @@ impl Place {
 }
 
 impl Ticket {
-    /// Waits for its turn, or for [`LONGEST_TURN_WAIT`]. Says whether it had to wait.
+    /// Waits for its turn, or for [`MAX_TURN_WAIT`]. Says whether it had to wait.
     pub async fn wait(&mut self) -> bool {
-        let (deadline, mut has_waited) = (Instant::now() + LONGEST_TURN_WAIT, false);
+        let (deadline, mut has_waited) = (Instant::now() + MAX_TURN_WAIT, false);
         while let Some(until) = self.blocked_until(deadline) {
             if Instant::now() >= deadline {
                 return true;
@@ -138,7 +138,7 @@ impl Drop for Ticket {
         let Some(own) = own else { return };
         line[own].left = Some(Instant::now());
         line[own].turns += u32::from(self.had_turn);
-        if !self.is_kept || line[own].turns >= MOST_TURNS {
+        if !self.is_kept || line[own].turns >= MAX_TURNS {
             line.remove(own);
         }
         match line.iter().find(|place| place.left.is_none()) {
@@ -162,7 +162,7 @@ mod tests {
         let is_first = |ticket: &Ticket| ticket.blocked_until(far).is_none();
         let (mut loser, later) = (join(b"a", 1), join(b"a", 2));
         assert!(is_first(&join(b"b", 3)));
-        for _ in 0..MOST_TURNS {
+        for _ in 0..MAX_TURNS {
             assert!(is_first(&loser) && !is_first(&later));
             (loser.had_turn, loser.is_kept) = (true, true);
             drop(loser);

@@ -15,13 +15,13 @@ use super::throttle::{Caller, Pass};
 use super::transfers::unbundle;
 use crate::blobs::small_blobs;
 use crate::store::{NewBlob, NewEntry, NewRoom, Operation, Topic};
-use crate::wire::{LARGEST_ENTRY, PAGE_BYTES, now};
+use crate::wire::{MAX_ENTRY_BYTES, PAGE_BYTES, now};
 use crate::{Append, Error, Page, Result};
 
 /// How long doors stand back for a revocation that lost its race.
 const HOLD: Time = 5000;
 
-pub(super) async fn create(State(relay): Relay, request: Signed<LARGEST_ENTRY>) -> Result<()> {
+pub(super) async fn create(State(relay): Relay, request: Signed<MAX_ENTRY_BYTES>) -> Result<()> {
     relay.throttle.admit(request.origin())?;
     if !relay.accepts(request.token.as_deref()) {
         return Err(Error::TokenNeeded);
@@ -85,7 +85,7 @@ pub(super) async fn keys(
 pub(super) async fn append(
     State(relay): Relay,
     Path(room): Path<String>,
-    request: Signed<LARGEST_ENTRY>,
+    request: Signed<MAX_ENTRY_BYTES>,
 ) -> Result<Vec<u8>> {
     let room = room.parse()?;
     let mut visit = Visit::begin(&relay, room, request.signer).await?;

@@ -27,15 +27,15 @@ use super::throttle::Throttle;
 use super::{Limits, reply, rooms, slots, transfers};
 use crate::blobs::Blobs;
 use crate::store::Store;
-use crate::wire::{INSTANCE, LONGEST_WAIT};
+use crate::wire::{INSTANCE, MAX_WAIT};
 use crate::{Error, Result};
 
 /// The bytes of large requests that may be in memory at once.
 const BODY_MEMORY: usize = 48 << 20;
 /// Well under the connections that a relay takes, so that polls cannot shut others out.
-const MOST_POLLS: usize = 320;
+const MAX_POLLS: usize = 320;
 /// How long a relay that is stopping waits for its stores.
-const LONGEST_FINISH: Duration = Duration::from_secs(5);
+const MAX_FINISH: Duration = Duration::from_secs(5);
 
 const PROXY_HEADERS: &[&str] =
     &["forwarded", "via", "x-real-ip", "cf-connecting-ip", "true-client-ip"];
@@ -91,7 +91,7 @@ impl Shared {
             health: Health::default(),
             metrics: Metrics::default(),
             writes: Arc::default(),
-            polls: Semaphore::new(MOST_POLLS),
+            polls: Semaphore::new(MAX_POLLS),
             instance,
             stopping,
         }
@@ -139,7 +139,7 @@ impl Shared {
     }
 
     pub async fn finish_writes(&self) {
-        if timeout(LONGEST_FINISH, self.writes.write()).await.is_err() {
+        if timeout(MAX_FINISH, self.writes.write()).await.is_err() {
             reply::log(&Error::failed("it stopped before its store had finished a write"));
         }
     }
@@ -150,7 +150,7 @@ impl Shared {
     }
 
     pub fn polls_waiting(&self) -> usize {
-        MOST_POLLS - self.polls.available_permits()
+        MAX_POLLS - self.polls.available_permits()
     }
 
     /// Waits for a ring, and says whether to look again. It does not after `deadline`.
@@ -178,7 +178,7 @@ pub(super) struct Poll {
 
 impl Poll {
     pub fn deadline(&self) -> Instant {
-        Instant::now() + Duration::from_millis(self.wait).min(LONGEST_WAIT)
+        Instant::now() + Duration::from_millis(self.wait).min(MAX_WAIT)
     }
 }
 

@@ -8,11 +8,11 @@ use terebyte_rooms::{Time, decode, encode};
 use super::request::{Signed, Signer};
 use super::routes::{Poll, Relay, Shared};
 use crate::store::{NewSlot, Topic};
-use crate::wire::{LARGEST_MESSAGE, now};
+use crate::wire::{MAX_MESSAGE_BYTES, now};
 use crate::{Error, Result};
 
 const LIFETIME: Time = 10 * 60 * 1000;
-const MOST_STEPS: usize = 8;
+const MAX_STEPS: usize = 8;
 
 #[derive(Serialize, Deserialize)]
 struct Slot {
@@ -47,7 +47,7 @@ pub(super) async fn open(
 pub(super) async fn post(
     State(relay): Relay,
     Path((name, step)): Path<(String, usize)>,
-    request: Signed<LARGEST_MESSAGE>,
+    request: Signed<MAX_MESSAGE_BYTES>,
 ) -> Result<()> {
     relay.throttle.admit(request.origin())?;
     let signer = request.signer;
@@ -60,7 +60,7 @@ pub(super) async fn post(
             None if slot.is_open => {}
             _ => return Err(Error::SlotGone),
         }
-        if step != slot.messages.len() || step >= MOST_STEPS {
+        if step != slot.messages.len() || step >= MAX_STEPS {
             return Err(Error::refused("a pairing has up to eight steps, in order"));
         }
         if signer != slot.opener {

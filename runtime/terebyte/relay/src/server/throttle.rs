@@ -13,8 +13,8 @@ use crate::{Error, Result};
 /// How far ahead of its rate a caller may get.
 const BURST: Duration = Duration::from_secs(5);
 /// One caller's requests under way, counting polls and replies that it has yet to read.
-const MOST_AT_ONCE: usize = 32;
-const MOST_CALLERS: usize = 20_000;
+const MAX_AT_ONCE: usize = 32;
+const MAX_CALLERS: usize = 20_000;
 
 #[derive(PartialEq, Eq, Hash)]
 pub(super) enum Caller {
@@ -63,13 +63,13 @@ impl Throttle {
             by_caller.retain(|_, kept| kept.paid_up_at > now || kept.under_way() > 0);
             *swept = now;
         }
-        if by_caller.len() >= MOST_CALLERS && matches!(caller, Caller::Address(_)) {
+        if by_caller.len() >= MAX_CALLERS && matches!(caller, Caller::Address(_)) {
             return Err(Error::RateLimited);
         }
         let new = || Account { paid_up_at: now, passes: Arc::default() };
         let account = by_caller.entry(caller).or_insert_with(new);
         let paid_up_at = account.paid_up_at.max(now) + cost;
-        if paid_up_at > now + BURST || account.under_way() >= MOST_AT_ONCE {
+        if paid_up_at > now + BURST || account.under_way() >= MAX_AT_ONCE {
             return Err(Error::RateLimited);
         }
         account.paid_up_at = paid_up_at;
@@ -123,7 +123,7 @@ mod tests {
     fn unread_replies_count_against_their_caller() {
         let throttle = Throttle::new(Some(1000));
         let reply = |_| throttle.admit(from("a")).unwrap().reply("text");
-        let mut unread: Vec<_> = (0..MOST_AT_ONCE).map(reply).collect();
+        let mut unread: Vec<_> = (0..MAX_AT_ONCE).map(reply).collect();
         assert!(throttle.admit(from("a")).is_err());
         unread.pop();
         assert!(throttle.admit(from("a")).is_ok());

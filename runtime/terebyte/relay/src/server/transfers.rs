@@ -2,22 +2,22 @@
 
 use axum::body::Bytes;
 use axum::extract::{Path, State};
-use terebyte_rooms::{BlobId, LARGEST_PART, decode};
+use terebyte_rooms::{BlobId, MAX_PART_BYTES, decode};
 
 use super::request::Signed;
 use super::rooms::Visit;
 use super::routes::Relay;
-use crate::bundle::{LARGEST_BUNDLE, MOST_BUNDLED, pack, unpack};
+use crate::bundle::{MAX_BUNDLE_BYTES, MAX_BUNDLED_FILES, pack, unpack};
 use crate::wire::now;
 use crate::{Error, Result};
 
 /// A count, and that many names.
-const LONGEST_LIST: usize = 1 + MOST_BUNDLED * size_of::<BlobId>();
+const MAX_LIST: usize = 1 + MAX_BUNDLED_FILES * size_of::<BlobId>();
 
 pub(super) async fn put_blob(
     State(relay): Relay,
     Path((room, blob)): Path<(String, String)>,
-    request: Signed<LARGEST_PART>,
+    request: Signed<MAX_PART_BYTES>,
 ) -> Result<()> {
     let (room, blob) = (room.parse()?, blob.parse()?);
     let visit = Visit::begin(&relay, room, request.signer).await?;
@@ -50,7 +50,7 @@ pub(super) async fn get_blob(
 pub(super) async fn put_bundle(
     State(relay): Relay,
     Path(room): Path<String>,
-    request: Signed<LARGEST_BUNDLE>,
+    request: Signed<MAX_BUNDLE_BYTES>,
 ) -> Result<()> {
     let room = room.parse()?;
     let visit = Visit::begin(&relay, room, request.signer).await?;
@@ -71,7 +71,7 @@ pub(super) fn unbundle(bytes: &[u8]) -> Result<Vec<&[u8]>> {
 pub(super) async fn get_bundle(
     State(relay): Relay,
     Path(room): Path<String>,
-    request: Signed<LONGEST_LIST>,
+    request: Signed<MAX_LIST>,
 ) -> Result<Bytes> {
     let room = room.parse()?;
     let visit = Visit::begin(&relay, room, request.signer).await?;

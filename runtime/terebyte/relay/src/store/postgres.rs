@@ -24,7 +24,7 @@ use crate::{Error, Result};
 
 /// The format is the number of these that have been applied.
 const MIGRATIONS: &[&str] = &[include_str!("postgres/schema.sql")];
-const MOST_CONNECTIONS: usize = 16;
+const MAX_CONNECTIONS: usize = 16;
 /// For a whole call, so that a client hears of a dead database before it gives up on the relay.
 const PATIENCE: Duration = Duration::from_secs(5);
 /// The first half of the keys of our advisory locks: "tere".
@@ -45,7 +45,7 @@ impl Postgres {
         let address = Address::parse(url)?;
         let tls = address.tls.clone();
         let manager = Manager::new(address.config.clone(), tls.clone());
-        let pool = Pool::builder(manager).max_size(MOST_CONNECTIONS).build();
+        let pool = Pool::builder(manager).max_size(MAX_CONNECTIONS).build();
         let pool = pool.map_err(io::Error::other)?;
         let (bell, name) = (Arc::new(Bell::new()), format!("{:016x}", fastrand::u64(..)));
         let listener = tokio::spawn(listener::run(address, bell.clone(), name.clone()));

@@ -1,7 +1,7 @@
 use terebyte_rooms::Hash;
 
 use super::*;
-use crate::{LARGEST_BUNDLED, MOST_BUNDLED};
+use crate::{MAX_BUNDLED_BYTES, MAX_BUNDLED_FILES};
 
 impl Party {
     fn put_all(&self, blobs: &[Vec<u8>]) -> Result<()> {
@@ -24,7 +24,7 @@ fn the_fullest_bundle_goes_in_and_out_by_the_doors_that_may() {
     let site = Site::open();
     let mut member = Party::member(&site.connection);
     let (reader, adder) = (member.grant(READ, None), member.grant(ADD, None));
-    let fullest = blobs(MOST_BUNDLED, LARGEST_BUNDLED);
+    let fullest = blobs(MAX_BUNDLED_FILES, MAX_BUNDLED_BYTES);
     assert_says(reader.put_all(&fullest), "may not save");
     adder.put_all(&fullest).unwrap();
     assert!(reader.get_all(&fullest).unwrap() == fullest);
@@ -38,13 +38,13 @@ fn a_bundle_past_a_limit_stores_nothing() {
     let site = Site::guarded(Limits { room_bytes: 100_000, ..Limits::default() });
     let member = Party::member(&site.connection);
     for (bundle, words) in [
-        (blobs(MOST_BUNDLED + 1, 1), "past a limit"),
-        (blobs(1, LARGEST_BUNDLED + 1), "past a limit"),
-        (blobs(4, LARGEST_BUNDLED), "a room may hold"),
+        (blobs(MAX_BUNDLED_FILES + 1, 1), "past a limit"),
+        (blobs(1, MAX_BUNDLED_BYTES + 1), "past a limit"),
+        (blobs(4, MAX_BUNDLED_BYTES), "a room may hold"),
     ] {
         assert_says(member.put_all(&bundle), words);
         assert_eq!(member.get_all(&bundle[..1]), Err(Error::MissingBlob(Hash::of(&bundle[0]))));
     }
-    let too_many = member.get_all(&blobs(MOST_BUNDLED + 1, 1));
+    let too_many = member.get_all(&blobs(MAX_BUNDLED_FILES + 1, 1));
     assert!(matches!(too_many, Err(Error::TooLarge { .. })));
 }

@@ -1,6 +1,6 @@
 use std::thread;
 
-use terebyte_rooms::{Hash, LARGEST_PART, sign_request};
+use terebyte_rooms::{Hash, MAX_PART_BYTES, sign_request};
 
 use super::*;
 
@@ -11,13 +11,13 @@ fn a_save_reaches_a_waiting_reader() {
     let reader = member.grant(READ, None);
     assert!(reader.log(2, Duration::from_millis(20)).unwrap().entries.is_empty());
     thread::scope(|scope| {
-        let poll = scope.spawn(|| reader.log(2, LONGEST_WAIT).unwrap());
+        let poll = scope.spawn(|| reader.log(2, MAX_WAIT).unwrap());
         let part = member.save("largest.bin", 4_100_000);
         let page = poll.join().unwrap();
         assert_eq!((page.entries.len(), page.length, page.head), (1, 3, page.entries[0].hash()));
         assert!(reader.get(&part) == Ok(part.bytes));
     });
-    assert_eq!(reader.log(u64::MAX, LONGEST_WAIT).unwrap().length, 3);
+    assert_eq!(reader.log(u64::MAX, MAX_WAIT).unwrap().length, 3);
     assert_eq!(site.connection.list_rooms(&member.identity), Ok(vec![member.room]));
     assert_eq!(site.connection.list_rooms(&reader.identity), Ok(vec![]));
 }
@@ -108,8 +108,8 @@ fn a_bad_request_is_refused() {
     let reply = misnamed.header("terebyte-signature", sign(&a, b"b", now())).send("b");
     assert!(reply.unwrap().body_mut().read_to_string().unwrap().contains("must be its hash"));
 
-    let large = Part { id: Hash::default(), bytes: vec![0; LARGEST_PART + 1] };
-    assert_eq!(member.put(&large), Err(Error::TooLarge { limit: LARGEST_PART }));
+    let large = Part { id: Hash::default(), bytes: vec![0; MAX_PART_BYTES + 1] };
+    assert_eq!(member.put(&large), Err(Error::TooLarge { limit: MAX_PART_BYTES }));
     let with_body = http.put(site.relay.url() + "/v1/slots/AAA").header("terebyte-signature", "0");
     assert_eq!(with_body.send("b").unwrap().status(), 413);
 }
@@ -142,7 +142,7 @@ fn a_revoked_door_is_refused_and_its_poll_ends() {
     let part = agent.save("a.txt", 10);
     let late = agent.compose(&note());
     thread::scope(|scope| {
-        let poll = scope.spawn(|| agent.log(3, LONGEST_WAIT));
+        let poll = scope.spawn(|| agent.log(3, MAX_WAIT));
         member.act(&revoke(&agent));
         assert_eq!(poll.join().unwrap().err(), Some(Error::DoorClosed));
     });
@@ -156,7 +156,7 @@ fn a_poll_ends_when_its_door_expires_and_an_extension_reopens_it() {
     let site = Site::open();
     let mut member = Party::member(&site.connection);
     let agent = member.grant(ALL, Some(now() + 1500));
-    assert_eq!(agent.log(2, LONGEST_WAIT).err(), Some(Error::DoorExpired));
+    assert_eq!(agent.log(2, MAX_WAIT).err(), Some(Error::DoorExpired));
     assert_eq!(agent.put(&file("a", 1).0), Err(Error::DoorExpired));
     member.act(&Draft::Extend { door: agent.door, until: None });
     assert_eq!(agent.log(2, Duration::ZERO).unwrap().entries.len(), 1);

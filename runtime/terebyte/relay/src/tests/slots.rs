@@ -21,7 +21,7 @@ fn a_slot_carries_one_exchange_with_one_member() {
     relay.close_slot(&other, "K7Q").unwrap();
 
     thread::scope(|scope| {
-        let answer = scope.spawn(|| relay.fetch(&agent, "K7Q", 1, LONGEST_WAIT));
+        let answer = scope.spawn(|| relay.fetch(&agent, "K7Q", 1, MAX_WAIT));
         assert_eq!(fetch(&member, 0), Ok(Some(b"offer".into())));
         for _retry in 0..2 {
             relay.post(&member, "K7Q", 1, b"answer").unwrap();
@@ -34,7 +34,7 @@ fn a_slot_carries_one_exchange_with_one_member() {
     relay.post(&agent, "K7Q", 2, b"last").unwrap();
     relay.close_slot(&agent, "K7Q").unwrap();
     assert_eq!(fetch(&member, 2), Ok(Some(b"last".into())));
-    assert_eq!(relay.fetch(&member, "K7Q", 4, LONGEST_WAIT), Err(Error::SlotGone));
+    assert_eq!(relay.fetch(&member, "K7Q", 4, MAX_WAIT), Err(Error::SlotGone));
     assert_eq!(relay.open_slot(&agent, "K7Q"), Err(Error::SlotTaken));
 }
 

@@ -10,8 +10,8 @@ use crate::{
 
 /// How long a claim or a reservation lasts after it is made or its file is saved.
 pub const CLAIM_TIME: Time = 30 * 60 * 1000;
-const MOST_RESERVATIONS: usize = 100;
-const MOST_HELD_BY_A_DOOR: usize = 500;
+const MAX_RESERVATIONS: usize = 100;
+const MAX_HELD_BY_A_DOOR: usize = 500;
 
 impl Store<'_> {
     pub fn claim(&self, path: &RoomPath, time: Time) -> Result<Option<Claim>> {
@@ -150,7 +150,7 @@ impl Judge<'_, '_> {
     fn require_room_to_hold(&mut self) -> Result<()> {
         self.require_agent()?;
         let limit = "an agent may hold 500 claims and reservations; release some";
-        Ok(ensure(self.sweep()? < MOST_HELD_BY_A_DOOR, Refusal::Invalid(limit))?)
+        Ok(ensure(self.sweep()? < MAX_HELD_BY_A_DOOR, Refusal::Invalid(limit))?)
     }
 
     pub(super) fn claim(&mut self, path: &RoomPath, why: String) -> Result<EventKind> {
@@ -248,10 +248,7 @@ impl Judge<'_, '_> {
         all.retain(|each| {
             (each.holder, each.from_line, each.to_line) != (holder, from_line, to_line)
         });
-        ensure(
-            all.len() < MOST_RESERVATIONS,
-            Refusal::Invalid("a file may have 100 reservations"),
-        )?;
+        ensure(all.len() < MAX_RESERVATIONS, Refusal::Invalid("a file may have 100 reservations"))?;
         all.push(Reservation {
             path: path.clone(),
             holder,

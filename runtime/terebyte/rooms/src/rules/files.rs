@@ -4,7 +4,7 @@ use super::Judge;
 use crate::error::ensure;
 use crate::tables::{Store, Table};
 use crate::{
-    Content, DoorId, EventKind, File, Folder, MOST_FILES_IN_SAVE, Need, Refusal, Result, RoomPath,
+    Content, DoorId, EventKind, File, Folder, MAX_FILES_IN_SAVE, Need, Refusal, Result, RoomPath,
     Save, Saved, Version,
 };
 
@@ -43,7 +43,7 @@ impl Store<'_> {
 impl Judge<'_, '_> {
     pub(super) fn save(&mut self, files: &[Save], undoes: Option<u64>) -> Result<EventKind> {
         ensure(
-            (1..=MOST_FILES_IN_SAVE).contains(&files.len()),
+            (1..=MAX_FILES_IN_SAVE).contains(&files.len()),
             Refusal::Invalid("a save holds 1 to 1,000 files"),
         )?;
         let Some(terms) = self.terms else { return self.save_as_member(files, undoes) };

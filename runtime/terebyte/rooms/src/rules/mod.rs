@@ -11,8 +11,8 @@ use crate::error::ensure;
 use crate::path::is_forbidden;
 use crate::tables::{Store, Table};
 use crate::{
-    Action, Agent, Class, DoorId, EventKind, Header, LONGEST_NAME, LONGEST_TEXT, MEMBER, Need,
-    Refusal, Result, Terms,
+    Action, Agent, Class, DoorId, EventKind, Header, MAX_NAME_LENGTH, MAX_TEXT_LENGTH, MEMBER,
+    Need, Refusal, Result, Terms,
 };
 
 /// One entry being judged.
@@ -156,14 +156,14 @@ pub fn check_name(name: &str) -> Result<(), Refusal> {
     let is_plain = |letter: char| {
         !is_forbidden(letter) && !is_invisible(letter) && (letter == ' ' || !letter.is_whitespace())
     };
-    let is_fit = !name.is_empty() && name.trim() == name && name.chars().count() <= LONGEST_NAME;
+    let is_fit = !name.is_empty() && name.trim() == name && name.chars().count() <= MAX_NAME_LENGTH;
     let rule = "a name is 1 to 64 visible characters on one line, with no space at either end";
     ensure(is_fit && name.chars().all(is_plain), Refusal::Invalid(rule))
 }
 
 fn checked(text: &str) -> Result<String, Refusal> {
     ensure(
-        text.chars().count() <= LONGEST_TEXT,
+        text.chars().count() <= MAX_TEXT_LENGTH,
         Refusal::Invalid("a text may have 4,000 characters"),
     )?;
     Ok(text.to_owned())

@@ -8,7 +8,7 @@ use terebyte_core::member::MIN_PASSPHRASE_LENGTH;
 use super::say;
 
 const VARIABLE: &str = "TEREBYTE_PASSPHRASE";
-const LONGEST_INPUT: u64 = 64 * 1024;
+const MAX_INPUT: u64 = 64 * 1024;
 
 /// Never reads a pipe, which may hold the command's own input or never end.
 pub fn passphrase_if_offered() -> Result<Option<String>> {
@@ -76,7 +76,7 @@ pub fn recovery_words() -> Result<String> {
 
 fn piped() -> Result<String> {
     let mut bytes = Vec::new();
-    io::stdin().take(LONGEST_INPUT).read_to_end(&mut bytes)?;
+    io::stdin().take(MAX_INPUT).read_to_end(&mut bytes)?;
     let decoded = terebyte_core::text::decode(&bytes);
     Ok(decoded.map_err(|why| Error::new(format!("Cannot read standard input: {why}.")))?.text)
 }

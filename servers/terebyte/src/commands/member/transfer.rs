@@ -13,7 +13,7 @@ use terebyte_core::text;
 use super::say;
 
 /// The most that `get` shows on a terminal, where it must first see that the file is text.
-const MOST_SHOWN: u64 = 8 << 20;
+const MAX_SHOWN: u64 = 8 << 20;
 
 #[derive(Args)]
 pub struct Put {
@@ -129,7 +129,7 @@ fn show(member: &Member, wanted: Wanted) -> Result<()> {
         ))
     };
     let (download, mut bytes) = (member.download(wanted)?, Vec::new());
-    if download.size() > MOST_SHOWN {
+    if download.size() > MAX_SHOWN {
         return Err(cannot(&"it is too large"));
     }
     download.write_to(&mut bytes)?;

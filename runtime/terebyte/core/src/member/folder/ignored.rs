@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::{fmt, fs, io};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
-use terebyte_rooms::{LARGEST_FILE, PathError};
+use terebyte_rooms::{MAX_FILE_BYTES, PathError};
 
 use super::disk::TRASH;
 use super::draft::DRAFT_PREFIX;
@@ -258,7 +258,7 @@ impl fmt::Display for Reason {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Unreadable(why) => write!(out, "it or its ignore file cannot be read: {why}"),
-            Self::TooLarge => write!(out, "it is over {} GiB; split it", LARGEST_FILE >> 30),
+            Self::TooLarge => write!(out, "it is over {} GiB; split it", MAX_FILE_BYTES >> 30),
             Self::Name(fault) => write!(out, "its name {fault}; rename it"),
             Self::Twin(other) => write!(out, "a room cannot tell its name from {other}"),
             Self::Taken(refusal) => write!(out, "{refusal}; rename one"),

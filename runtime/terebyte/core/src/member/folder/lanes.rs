@@ -6,12 +6,12 @@ use std::{panic, thread};
 
 use parking_lot::Mutex;
 use specsmith_mcp::Result;
-use terebyte_relay::MOST_BUNDLED;
+use terebyte_relay::MAX_BUNDLED_FILES;
 use terebyte_rooms::Content;
 
 use super::pass::{Failure, Pass};
 use super::stamp::{Digest, Hashing};
-use crate::replica::LARGEST_SMALL_FILE;
+use crate::replica::MAX_SMALL_FILE_BYTES;
 
 const LANES: usize = 8;
 /// Larger files move one at a time, which bounds memory.
@@ -29,8 +29,8 @@ impl Pass<'_> {
         work: impl Fn(&[&T]) -> Result<()> + Sync,
     ) -> Result<()> {
         let (small, others): (Vec<_>, Vec<_>) =
-            items.iter().partition(|item| size_of(item) <= LARGEST_SMALL_FILE);
-        let loads: Vec<_> = small.chunks(MOST_BUNDLED).chain(others.chunks(1)).collect();
+            items.iter().partition(|item| size_of(item) <= MAX_SMALL_FILE_BYTES);
+        let loads: Vec<_> = small.chunks(MAX_BUNDLED_FILES).chain(others.chunks(1)).collect();
         let (next, large) = (AtomicUsize::new(0), Mutex::new(false));
         let carry = |load: &[&T]| {
             self.meter.check_not_stopped()?;

@@ -10,7 +10,7 @@ use std::{mem, panic, thread};
 use parking_lot::Mutex;
 use specsmith_mcp::{Error, Result};
 use terebyte_rooms::{
-    Action, Content, Draft, EventKind, MOST_FILES_IN_SAVE, Refusal, Room, RoomPath, Save, Saved,
+    Action, Content, Draft, EventKind, MAX_FILES_IN_SAVE, Refusal, Room, RoomPath, Save, Saved,
 };
 
 use super::agreed::{UNSAVED, Update};
@@ -289,7 +289,7 @@ fn order<'a>(
 fn in_groups<'a, 'p>(uploads: &'a [Planned<'p>]) -> Vec<&'a [Planned<'p>]> {
     let (mut groups, mut start, mut bytes) = (Vec::new(), 0, 0);
     for (index, planned) in uploads.iter().enumerate() {
-        if index - start == MOST_FILES_IN_SAVE || bytes >= MAX_GROUP_BYTES {
+        if index - start == MAX_FILES_IN_SAVE || bytes >= MAX_GROUP_BYTES {
             groups.push(&uploads[start..index]);
             (start, bytes) = (index, 0);
         }

@@ -7,7 +7,7 @@ use std::io::{self, ErrorKind::NotFound};
 use std::mem;
 use std::path::{Path, PathBuf};
 
-use terebyte_rooms::LARGEST_FILE;
+use terebyte_rooms::MAX_FILE_BYTES;
 
 use super::draft::DRAFT_PREFIX;
 use super::ignored::{Filter, Reason, Rules};
@@ -133,7 +133,7 @@ impl Walk<'_, '_> {
             true if self.filter.is_some() || self.scope.leads_into(&key) => Some(Reason::Link),
             true => None,
             false if !metadata.is_file() => Some(Reason::Special),
-            false => (metadata.len() > LARGEST_FILE).then_some(Reason::TooLarge),
+            false => (metadata.len() > MAX_FILE_BYTES).then_some(Reason::TooLarge),
         };
         if let Some(reason) = reason {
             return self.close(key, &relative.to_string_lossy(), reason);

@@ -16,7 +16,7 @@ use super::tls::{self, Check};
 /// Short enough to try the URL's next host within one call.
 const CONNECT_TIME: Duration = Duration::from_secs(2);
 /// Routers forget a quiet connection within minutes, and the driver would probe it after two hours.
-const LONGEST_QUIET: Duration = Duration::from_secs(60);
+const MAX_QUIET: Duration = Duration::from_secs(60);
 /// The parameters that the driver knows in part or not at all.
 const TLS_PARAMETERS: [&str; 4] = ["sslmode", "sslrootcert", "sslcert", "sslkey"];
 
@@ -132,7 +132,7 @@ fn tuned(mut config: Config) -> Config {
     if config.get_connect_timeout().is_none() {
         config.connect_timeout(CONNECT_TIME);
     }
-    config.keepalives_idle(config.get_keepalives_idle().min(LONGEST_QUIET));
+    config.keepalives_idle(config.get_keepalives_idle().min(MAX_QUIET));
     // A standby would refuse every save, and show clients a history that is behind.
     config.target_session_attrs(TargetSessionAttrs::ReadWrite);
     config
@@ -219,6 +219,6 @@ mod tests {
         let config = Wanted::parse(url, |_| None).unwrap().config;
         assert_eq!(config.get_target_session_attrs(), TargetSessionAttrs::ReadWrite);
         assert!(config.get_connect_timeout().is_some_and(|time| *time < super::super::PATIENCE));
-        assert_eq!(config.get_keepalives_idle(), LONGEST_QUIET);
+        assert_eq!(config.get_keepalives_idle(), MAX_QUIET);
     }
 }
