@@ -19,6 +19,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("cache.sql"),
     include_str!("member/folder/agreed.sql"),
     include_str!("replica/resume.sql"),
+    include_str!("replica/texts.sql"),
 ];
 /// Long enough for dozens of processes to take turns.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
