@@ -5,10 +5,10 @@ from load.products import Buster7, add_up, shell
 from load.sandbox import MIB, Sandbox
 from load.waiting import at_once
 
-from .rows import covers, says
+from .checks import check, says
 
 
-@covers("Sessions, exited ones included")
+@check
 def sessions(sandbox: Sandbox) -> str:
     """With a hundred clients connected too, which together pass the usual limit on open files."""
     b7 = Buster7(sandbox, threads=500)
@@ -25,13 +25,7 @@ def sessions(sandbox: Sandbox) -> str:
     return f"the daemon peaked at {usage.peak(b7.child, 256 * MIB)}"
 
 
-@covers(
-    "One line",
-    "An OSC string; a title",
-    "Combining marks on a cell",
-    "Answers to a program's queries, not yet written",
-    "A line in a search result",
-)
+@check
 def output(sandbox: Sandbox) -> None:
     b7 = Buster7(sandbox)
     client, viewer = b7.stdio(), b7.viewer()
@@ -56,7 +50,7 @@ def output(sandbox: Sandbox) -> None:
     add_up(client, "t", 1)
 
 
-@covers("A chat message, as JSON", "A file to read", "A regex, here and in terebyte")
+@check
 def texts(sandbox: Sandbox) -> None:
     client = Buster7(sandbox).stdio()
     says(client.refused("chat", text="漢" * 10_001), "invalid_arguments", "30000 bytes")
@@ -79,7 +73,7 @@ def repository(sandbox: Sandbox, checkout_filter: str) -> None:
     sandbox.run(*git, "config", "filter.own.smudge", checkout_filter)
 
 
-@covers("What git prints, other than a list of files or settings")
+@check
 def loud_git(sandbox: Sandbox) -> None:
     """The error quotes the end of what was read."""
     repository(sandbox, "seq -f %07g 999999 >&2; false")

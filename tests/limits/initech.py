@@ -6,10 +6,10 @@ from load.products import Initech, tell
 from load.sandbox import Sandbox
 from load.waiting import until
 
-from .rows import covers, says
+from .checks import check, says
 
 
-@covers("`initech.yaml`", "An agent's name")
+@check
 def config(sandbox: Sandbox) -> None:
     def refusal(**keys: object) -> str:
         safe = {"roles": ["a"], "claude_command": ["cat"], "mcp_bind": "127.0.0.1"}
@@ -22,7 +22,7 @@ def config(sandbox: Sandbox) -> None:
     says(refusal(role_overrides={"a": {"instructions": "i" * 16385}}), "16 KiB")
 
 
-@covers("The fleet, with added agents", "An agent's timers", "An agent's `undelivered` list")
+@check
 def fleet(sandbox: Sandbox) -> None:
     running = Initech(sandbox, {"eng1": Initech.LISTENER}, threads=100)
     client = running.http()

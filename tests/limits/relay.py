@@ -8,8 +8,8 @@ from load.products import ROOM, Relay, save
 from load.sandbox import KIB, PATIENCE, Sandbox
 from load.waiting import start, until
 
+from .checks import check, says
 from .proxy import Call, agent_behind
-from .rows import covers, says
 
 
 def polls_of_an_agent(relay: Relay) -> SimpleQueue[Call]:
@@ -23,7 +23,7 @@ def polls_of_an_agent(relay: Relay) -> SimpleQueue[Call]:
     return polls
 
 
-@covers("Polls at once")
+@check
 def many_polls(sandbox: Sandbox) -> None:
     """With no token, so that one door may hold them all. Each is a copy of the agent's own."""
     relay = Relay(sandbox, has_token=False)

@@ -12,7 +12,7 @@ from load.sandbox import MIB, Sandbox
 from load.viewer import UPGRADE
 from load.waiting import until
 
-from .rows import covers, says
+from .checks import check, says
 
 
 def mcp_clients(sandbox: Sandbox) -> list[Client]:
@@ -24,7 +24,7 @@ def answers(client: Client) -> None:
     assert client.ask(request("ping", {}))["result"] == {}
 
 
-@covers("One message", "A batch")
+@check
 def messages(sandbox: Sandbox) -> None:
     ping = request("ping", {})
     for client in mcp_clients(sandbox):
@@ -35,7 +35,7 @@ def messages(sandbox: Sandbox) -> None:
         answers(client)
 
 
-@covers("One message", "A plain call to a daemon; its reply", "A text from standard input, for `-`")
+@check
 def long_bodies(sandbox: Sandbox) -> None:
     b7 = Buster7(sandbox)
     client = b7.http()
@@ -60,9 +60,7 @@ def excesses(schema: Any) -> Iterator[tuple[Any, int]]:
         yield from (([item], limit) for item, limit in excesses(schema["items"]))
 
 
-@covers(
-    "A parameter's length, count or value", "A duration", "Problems told of one call's arguments"
-)
+@check
 def parameters(sandbox: Sandbox) -> str:
     b7, _, *others = mcp_clients(sandbox)
     counts = []
@@ -80,7 +78,7 @@ def parameters(sandbox: Sandbox) -> str:
     return f"{sum(counts)} limits of parameters"
 
 
-@covers("HTTP connections", "Connections")
+@check
 def connections(sandbox: Sandbox) -> None:
     def check(server: Server, asked: bytes, limit: int) -> None:
         with ExitStack() as stack:
@@ -100,7 +98,7 @@ def connections(sandbox: Sandbox) -> None:
     check(relay, relay.http().head("GET", "/health", 0), 512)
 
 
-@covers("Calls that wait, from all clients")
+@check
 def waiting_calls(sandbox: Sandbox) -> None:
     client = Buster7(sandbox, threads=600).http()
     asked = client.post(tool_call("chat", after=0, timeout="50s"))
@@ -112,7 +110,7 @@ def waiting_calls(sandbox: Sandbox) -> None:
         says(held[0].recv(1000), " 200 ")
 
 
-@covers("HTTP sessions")
+@check
 def http_sessions(sandbox: Sandbox) -> None:
     b7 = Buster7(sandbox)
     first, others = b7.http(), b7.http()
@@ -125,7 +123,7 @@ def http_sessions(sandbox: Sandbox) -> None:
     answers(first)
 
 
-@covers("WebSockets")
+@check
 def websockets(sandbox: Sandbox) -> None:
     b7 = Buster7(sandbox)
     viewers = [b7.viewer() for _ in range(64)]
@@ -141,7 +139,7 @@ def websockets(sandbox: Sandbox) -> None:
     until("a place to be free", lambda: b" 101 " in upgrade())
 
 
-@covers("Calls under way from one `b7 mcp`")
+@check
 def forwarded_calls(sandbox: Sandbox) -> None:
     b7 = Buster7(sandbox, threads=50)
     agent, person = b7.stdio(), b7.http()

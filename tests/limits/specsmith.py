@@ -6,7 +6,7 @@ from typing import Any
 
 from load.sandbox import MIB, PATIENCE, Sandbox
 
-from .rows import covers, says
+from .checks import check, says
 
 HEAD = "format: 1\nname: notes\nversion: 0.1.0\ndescription: Notes.\nerrors: text\ntools:\n"
 # Lists the tools in its first argument's file.
@@ -22,7 +22,7 @@ for line in sys.stdin:
 """
 
 
-@covers("A spec's file", "A name in a spec", "A tool's `cli`", "A project's name, for `new`")
+@check
 def specs_and_names(sandbox: Sandbox) -> None:
     def spec(name: str, words: int) -> str:
         tool = f"  {name}: {{description: Does., cli: {' '.join('abcde'[:words])}}}\n"
@@ -36,7 +36,7 @@ def specs_and_names(sandbox: Sandbox) -> None:
     says(sandbox.refused("specsmith", "new", "n" * 41), "at most 40")
 
 
-@covers("A server's tool list, for `import`", "An imported schema")
+@check
 def imports(sandbox: Sandbox) -> None:
     def imported(schema: Any, code: int) -> str:
         tool = {"name": "add", "description": "Adds.", "inputSchema": schema}
@@ -60,7 +60,7 @@ def imports(sandbox: Sandbox) -> None:
     says(imported(endless, 1)[-1000:], "is left out", "larger than 2 MiB")
 
 
-@covers("An example's reply, in the reference")
+@check
 def long_example(sandbox: Sandbox) -> None:
     reply = "".join(f"| line {number}\n" for number in range(1, 101))
     head = "---\nsource: notes.rs\n---\ntranscript 1 of notes\n\n> call add {}\n< ok\n"

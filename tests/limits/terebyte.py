@@ -11,23 +11,14 @@ from load.mcp import Http, encode
 from load.products import ROOM, Relay, read, save
 from load.sandbox import KIB, MIB, PATIENCE, Sandbox, read_line
 
-from .rows import covers, says
+from .checks import check, says
 
 
 def refused(relay: Relay, *words: str) -> str:
     return relay.sandbox.refused("terebyte", "member", *words)
 
 
-@covers(
-    "A file",
-    "A path",
-    "A note, reason or rule",
-    "A room's or agent's name",
-    "A passphrase",
-    "Addresses that a client is given for one store",
-    "A note, reason or rule, as quoted in a reply",
-    "A regex, here and in terebyte",
-)
+@check
 def names_and_texts(sandbox: Sandbox) -> None:
     relay = Relay(sandbox)
     agent = relay.agent("Ada")
@@ -50,7 +41,7 @@ def names_and_texts(sandbox: Sandbox) -> None:
     says(agent.call("rooms_list"), "3 files")
 
 
-@covers("An entry")
+@check
 def many_files(sandbox: Sandbox) -> None:
     relay = Relay(sandbox)
     for number in range(1001):
@@ -59,7 +50,7 @@ def many_files(sandbox: Sandbox) -> None:
     says(relay.agent("Ada").call("rooms_list").replace(",", ""), "1001 files")
 
 
-@covers("Doors not yet revoked, in one room")
+@check
 def doors(sandbox: Sandbox) -> None:
     relay = Relay(sandbox)
     for number in range(256):
@@ -69,7 +60,7 @@ def doors(sandbox: Sandbox) -> None:
     save(relay.agent("last"), "files_write", path="a.txt", text="In at last.")
 
 
-@covers("Reservations on one file", "Claims and reservations of one door")
+@check
 def claims(sandbox: Sandbox) -> str:
     relay = Relay(sandbox)
     relay.put("a.txt", "line\n" * 200)
@@ -86,7 +77,7 @@ def claims(sandbox: Sandbox) -> str:
     return f"the 500th claim took {(time.monotonic() - began) * 1000:.0f} ms"
 
 
-@covers("`files_history`", "Notes in `board_read`")
+@check
 def long_histories(sandbox: Sandbox) -> None:
     agent = Relay(sandbox).agent("Ada")
     for version in range(1, 202):
@@ -98,11 +89,7 @@ def long_histories(sandbox: Sandbox) -> None:
     says(agent.call("board_read"), "Note 50.", "Note 1.", "and 1 more")
 
 
-@covers(
-    "A text to read, edit or search",
-    "A text to compare or merge",
-    "A file that `get` prints on a terminal",
-)
+@check
 def large_texts(sandbox: Sandbox) -> None:
     relay, text = Relay(sandbox), ("x" * 63 + "\n") * (16 * MIB // 64 - 1)
     agent = relay.agent("Ada")
@@ -128,11 +115,7 @@ def large_texts(sandbox: Sandbox) -> None:
     says(os.read(window, 1 << 16), "too large", "Give a LOCAL")
 
 
-@covers(
-    "Files added at once in the app",
-    "An upload in the app; a download's link",
-    "A text or a picture that the app shows",
-)
+@check
 def the_app(sandbox: Sandbox) -> None:
     relay = Relay(sandbox)
     relay.put("long.txt", "x" * (MIB + 1))
@@ -154,7 +137,7 @@ def the_app(sandbox: Sandbox) -> None:
     assert page.fetch("PUT", f"/uploads/{uploads[1]}/0").status == 200
 
 
-@covers("A passphrase or the recovery words, on standard input")
+@check
 def long_secrets(sandbox: Sandbox) -> None:
     Relay(sandbox)
     sandbox.run("terebyte", "member", "lock", stdin=b"x" * 64 * KIB + b"unread")

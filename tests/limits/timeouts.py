@@ -14,28 +14,14 @@ from load.sandbox import MIB, PATIENCE, Sandbox, read_line
 from load.waiting import at_once, start, until
 
 from .buster7 import repository
+from .checks import check, says
 from .relay import idle_poll, lost_races, slow_search
-from .rows import covers, says
 
 # How much later than its limit an ending may come, on a busy machine.
 SLACK = 15
 
 
-@covers(
-    "Time to send HTTP headers",
-    "Time to send an HTTP body",
-    "A wait over MCP, in a handler that asks `context.longest_wait`",
-    "A viewer's time to receive one message",
-    "A request's body",
-    "Bodies over 128 KiB in memory",
-    "`b7 stop` or `terebyte stop`",
-    "A daemon's start on demand",
-    "`initech down`",
-    "A poll",
-    "A search",
-    "Racing other writers for one save",
-    "Making or removing a worktree",
-)
+@check
 def timeouts(sandbox: Sandbox) -> str:
     waits: list[tuple[int, Callable[[Sandbox], None]]] = [
         (30, headers),
@@ -151,7 +137,7 @@ def endless_checkout(sandbox: Sandbox) -> None:
     assert len(client.json("list_workspaces")["workspaces"]) == 1
 
 
-@covers("A question to git", "A page of workspaces")
+@check
 def slow_git(sandbox: Sandbox) -> None:
     """Two questions that are stopped outlast the page, which ends after the first project."""
     sandbox.write("bin/git", "#!/bin/sh\nexec sleep 99\n").chmod(0o755)
