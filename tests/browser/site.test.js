@@ -161,3 +161,63 @@ siteTest("--serve reloads the page, shows a mistake and recovers", async ({ t, p
   writeSpec("live", "The third wording.");
   await page.getByText("The third wording.").waitFor();
 });
+
+siteTest("an exact tool, command or parameter is the first result", async ({ page, search }) => {
+  for (const [from, words, expected] of [
+    ["index", "files_list path", "files_list"],
+    ["index", "to_line", "files_read"],
+    ["index", "send_input()", "send_input"],
+    ["index", "b7 send --no-enter", "send_input"],
+    ["buster7", "rows", /^(resize|new_session)$/],
+  ]) {
+    await page.goto(fileUrl(`our site/${from}.html`));
+    assert.match((await search(words))[0], typeof expected === "string" ? RegExp(`^${expected}$`) : expected, words);
+  }
+});
+
+siteTest("Enter waits for a slow index, and tries a failed one again", async ({ page }) => {
+  const requests = [];
+  await page.route("**/search-index.js", (route) => requests.push(route));
+  await page.goto(fileUrl("our site/index.html"));
+  await page.keyboard.type("/send_input\n");
+  await (await until(() => requests[0])).abort();
+  await page.getByText("did not load").waitFor();
+  await page.keyboard.type(" ");
+  assert.match(await page.getByRole("status").textContent(), /did not load/);
+  await page.keyboard.press("Enter");
+  await (await until(() => requests[1])).continue();
+  await page.waitForURL(/send_input.html$/);
+});
+
+siteTest("on a phone, an example wraps, copies as its command, and can be reached", async ({ page, press, search, shoot }) => {
+  await page.goto(fileUrl("our site/reference/terebyte-member/grant.html"));
+  await page.keyboard.press("Tab");
+  assert.equal(await page.locator(":focus").textContent(), "Skip to the content");
+  await page.getByText("On this page").first().click();
+  await shoot("contents");
+  await page.getByRole("link", { name: "Example", exact: true }).click();
+  await shoot("example");
+  const overflowing = (blocks) => blocks.filter((block) => block.scrollWidth > block.clientWidth).length;
+  assert.equal(await page.locator("pre").evaluateAll(overflowing), 0);
+  const broken = (flags) => flags.map((flag) => flag.getClientRects().length > 1);
+  assert.deepEqual(new Set(await page.locator(".flag").evaluateAll(broken)), new Set([false]));
+  await page.evaluate(() => (navigator.clipboard.writeText = async (text) => (window.copied = text)));
+  await page.locator(".code:has(.language-console) button").first().click();
+  assert.match(await page.evaluate(() => window.copied), /^terebyte member grant [^\n]*$/);
+
+  await page.goto(fileUrl("our site/site.html"));
+  await press("Pages");
+  await search("Manual pages");
+  await page.keyboard.press("Enter");
+  await page.getByRole("navigation", { name: "Pages" }).waitFor({ state: "hidden" });
+}, { viewport: { width: 375, height: 740 } });
+
+siteTest("the dark theme prints dark on white", async ({ page, press }) => {
+  await page.goto(fileUrl("our site/index.html"));
+  const ink = () => page.evaluate(() => getComputedStyle(document.body).color);
+  const light = await ink();
+  await press("light and dark");
+  assert.notEqual(await ink(), light);
+  await page.emulateMedia({ media: "print" });
+  assert.equal(await ink(), light);
+});

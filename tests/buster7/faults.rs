@@ -1,4 +1,4 @@
-//! Kills, cut connections and damaged files, as `spec/docs/faults.md` promises to bear them.
+//! Kills, cut connections and damaged files. `spec/docs/compatibility.md` says what must hold.
 
 #![cfg(target_os = "linux")]
 

@@ -18,6 +18,8 @@
 
   button.addEventListener("click", () => setOpen(button.ariaExpanded !== "true"));
   addEventListener("keydown", (event) => event.key === "Escape" && setOpen(false));
+  // A link or a search result may lead to this same page, which the open sheet would hide.
+  addEventListener("click", ({ target }) => target instanceof Element && target.closest("a") && setOpen(false));
   addEventListener("pagehide", () => setOpen(false));
   reveal();
 }

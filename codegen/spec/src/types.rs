@@ -183,6 +183,11 @@ impl Field {
         let prefix = if self.default == Some(Value::Bool(true)) { "no-" } else { "" };
         format!("{prefix}{}", self.long)
     }
+
+    /// Whether `flag`, without its dashes, sets, turns off or clears this parameter.
+    pub fn has_flag(&self, flag: &str) -> bool {
+        flag.strip_suffix(&self.long).is_some_and(|prefix| ["", "no-", "clear-"].contains(&prefix))
+    }
 }
 
 impl Enum {

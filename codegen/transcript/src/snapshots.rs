@@ -30,6 +30,10 @@ pub fn read_snapshots(folder: &Path) -> Result<Vec<Snapshot>, String> {
 fn read(file: &Path) -> Result<Option<Snapshot>, String> {
     let text = fs::read_to_string(file).map_err(|error| error.to_string())?;
     let text = text.replace("\r\n", "\n");
+    let has_line = |start| text.lines().any(|line| line.starts_with(start));
+    if has_line("transcript ") && (has_line("<<<<<<<") || has_line(">>>>>>>")) {
+        return Err("it has a merge conflict; resolve it, or record this snapshot again".into());
+    }
     let Some((_header, body)) = text.split_once("\n---\n") else { return Ok(None) };
     let name = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     Ok(Transcript::parse(body)?.map(|transcript| Snapshot { name, transcript }))

@@ -76,6 +76,9 @@ impl Transcript {
 }
 
 impl Exchange {
+    /// The `name` of a [`Kind::Run`] that printed a command's help. No tool can have this name.
+    pub const HELP: &str = "--help";
+
     /// Whether this exchange called or ran `tool`.
     pub fn uses(&self, tool: &str) -> bool {
         self.kind != Kind::Request && self.name == tool

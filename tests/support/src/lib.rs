@@ -15,6 +15,7 @@
 mod client;
 mod contract;
 mod coverage;
+mod help;
 mod home;
 mod http;
 mod inbox;

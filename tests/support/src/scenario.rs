@@ -170,6 +170,16 @@ impl Scenario {
         }
     }
 
+    /// Records the `--help` of each hand-written command, and of each tool's command that has
+    /// hand-written options, for `specsmith docs` to show. `command` makes the server's command,
+    /// and `skipped` names the subcommands that belong to another spec.
+    #[track_caller]
+    pub fn help(&mut self, command: impl Fn() -> Command, skipped: &[&str]) {
+        for (line, text) in crate::help::hand_written(&self.contract.0, &command, skipped) {
+            self.record(Kind::Run, Exchange::HELP, line, Status::Ok, text);
+        }
+    }
+
     /// The masked text that [`pin!`](crate::pin) compares.
     #[track_caller]
     pub fn transcript(&self) -> String {

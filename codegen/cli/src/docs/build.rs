@@ -6,6 +6,7 @@ use std::path::Path;
 use super::manifests::Manifests;
 use super::manual::Manual;
 use super::output::{self, Changes, Output};
+use super::pictures;
 use super::reference::Reference;
 use super::site::Site;
 use super::sources::Sources;
@@ -14,7 +15,7 @@ use crate::failure::{Failure, Result};
 pub struct Build {
     pub site: Site,
     changes: Changes,
-    /// What only a person can mend, a sentence for each.
+    /// A sentence about each problem that a person has to fix.
     faults: Vec<String>,
 }
 
@@ -33,6 +34,8 @@ impl Build {
             let mut files = site.files.clone();
             if sources.pages.as_deref().is_some_and(|pages| is_same_folder(pages, &sources.site)) {
                 manual.all_pages().for_each(|page| _ = files.remove(&page.path));
+            } else if !manual.images.is_empty() {
+                files.insert(pictures::LIST.into(), pictures::list(&manual.images));
             }
             outputs.push(Output::site(&sources.site, files));
         }
@@ -40,6 +43,7 @@ impl Build {
         let manifests = Manifests::of(sources)?;
         changes.write.extend(manifests.edits(&specs)?);
         let mut faults = site.broken_links.clone();
+        faults.extend(references.iter().flat_map(|one| one.stale_examples.clone()));
         faults.extend(manifests.skill_faults(&specs, &references)?);
         Ok(Self { site, changes, faults })
     }

@@ -58,7 +58,7 @@ fn finish(mut page: Markdown, spec: &Spec, handler: &Tool, example: Option<&Exch
     if !handler.errors.is_empty() {
         tool_page::errors(&mut page, spec, handler);
     }
-    usage::write(&mut page, spec, handler);
+    usage::write(&mut page, spec, handler, None);
     if let Some(exchange) = example {
         super::example::write_one(&mut page, exchange);
     }

@@ -6,6 +6,7 @@ use serde_json::Value;
 use specsmith_spec::{Spec, Tool};
 use specsmith_transcript::{Exchange, Kind, Snapshot, Status};
 
+use super::help::{self, Help};
 use super::markdown::{Markdown, text};
 
 const MAX_LINES: usize = 60;
@@ -15,12 +16,13 @@ pub struct Examples<'a> {
     by_tool: HashMap<&'a str, Vec<(&'a str, &'a Exchange)>>,
     /// The other requests that succeeded, each with its `params`.
     requests: Vec<(Value, &'a Exchange)>,
+    helps: Vec<Help<'a>>,
 }
 
 impl<'a> Examples<'a> {
     pub fn new(spec: &Spec, snapshots: &'a [Snapshot]) -> Self {
         let mut by_tool = HashMap::<_, Vec<_>>::new();
-        let mut requests = Vec::new();
+        let (mut requests, mut helps) = (Vec::new(), Vec::new());
         for Snapshot { name, transcript } in snapshots {
             let exchanges = transcript.exchanges.iter().filter(|_| transcript.server == spec.name);
             for exchange in exchanges {
@@ -29,11 +31,64 @@ impl<'a> Examples<'a> {
                         requests.extend(exchange.sent.parse().ok().zip(Some(exchange)));
                     }
                     (Kind::Request, _) => {}
+                    _ if exchange.name == Exchange::HELP => helps.push(Help::new(spec, exchange)),
                     _ => by_tool.entry(&*exchange.name).or_default().push((&**name, exchange)),
                 }
             }
         }
-        Self { by_tool, requests }
+        Self { by_tool, requests, helps }
+    }
+
+    /// The help of a tool's command, which is pinned if the command has hand-written options.
+    pub fn help(&self, tool: &Tool) -> Option<&Help<'a>> {
+        self.helps.iter().find(|help| help.words == tool.cli)
+    }
+
+    pub fn hand_written_commands(&self, spec: &Spec) -> impl Iterator<Item = &Help<'a>> {
+        self.helps.iter().filter(|help| spec.handlers().all(|tool| help.words != tool.cli))
+    }
+
+    /// A sentence for each parameter or flag that the tool's examples use and the tool now lacks.
+    pub fn stale(&self, spec: &Spec, tool: &Tool) -> Vec<String> {
+        let mut faults = Vec::new();
+        for exchange in [Status::Ok, Status::Refused].map(|status| self.best(tool, status)) {
+            let Some(exchange) = exchange else { continue };
+            // An example of a failure may be the refusal of that very name.
+            let is_refused = |name: &String| {
+                exchange.status == Status::Refused && exchange.reply.contains(name.as_str())
+            };
+            let unknown = self.unknown_names(spec, tool, exchange);
+            faults.extend(unknown.into_iter().filter(|name| !is_refused(name)).map(|name| {
+                format!(
+                    "the example of {}'s `{}` uses `{}`, which the spec lacks; correct the test \
+                     and record its snapshot again",
+                    spec.name,
+                    tool.name,
+                    name.escape_debug()
+                )
+            }));
+        }
+        faults.dedup();
+        faults
+    }
+
+    fn unknown_names(&self, spec: &Spec, tool: &Tool, exchange: &Exchange) -> Vec<String> {
+        if exchange.kind == Kind::Call {
+            let Ok(Value::Object(arguments)) = exchange.sent.parse() else { return Vec::new() };
+            let names = arguments.into_iter().map(|(name, _)| name);
+            return names
+                .filter(|name| tool.input.iter().all(|field| field.name != *name))
+                .collect();
+        }
+        let is_known = |flag: &str| {
+            ["json", "yes"].contains(&flag)
+                || tool.input.iter().chain(&spec.settings).any(|field| field.has_flag(flag))
+                || self.helps.iter().any(|help| help::flags(help.text).any(|known| known == flag))
+        };
+        // Flags within quotes, or after `--`, are a parameter's text.
+        let before_text = exchange.sent.split(" -- ").next().unwrap_or_default();
+        let flags = before_text.split('\'').step_by(2).flat_map(help::flags);
+        flags.filter(|flag| !is_known(flag)).map(|flag| format!("--{flag}")).collect()
     }
 
     /// The first success of `method` whose `params` fit.

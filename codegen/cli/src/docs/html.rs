@@ -37,8 +37,11 @@ pub struct Link {
 }
 
 pub fn render(page: &Page) -> Rendered {
-    let options =
-        Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
+    let options = Options::ENABLE_TABLES
+        | Options::ENABLE_STRIKETHROUGH
+        | Options::ENABLE_TASKLISTS
+        | Options::ENABLE_FOOTNOTES
+        | Options::ENABLE_GFM;
     let mut events: Vec<_> = Parser::new_ext(&page.markdown, options).collect();
     let headings = anchor_headings(&mut events);
     let preamble = prose(&events);
@@ -141,7 +144,7 @@ fn point_links_at_site(events: &mut [Event], page: &Page) -> Vec<Link> {
 fn address_on_site(written: &str) -> String {
     let (path, fragment) = written.split_at(written.find('#').unwrap_or(written.len()));
     if has_extension(Path::new(path), "md") {
-        page::url(path) + fragment
+        page::html_path(path).replace('?', "%3F") + fragment
     } else if path.ends_with('/') {
         format!("{path}index.html{fragment}")
     } else {
@@ -156,8 +159,8 @@ fn resolve(page: &Page, written: &str, address: &str) -> Option<Link> {
         Some((path, fragment)) => (decode(path), Some(decode(fragment))),
         None => (decode(address), None),
     };
-    let url = page.url();
-    let mut parts: Vec<_> = url.split('/').collect();
+    let own_path = page.html_path();
+    let mut parts: Vec<_> = own_path.split('/').collect();
     if !path.is_empty() {
         parts.pop();
         for part in path.split('/') {

@@ -1,15 +1,10 @@
 //! `llms.txt`: the site's contents for a model, linking to each page's Markdown.
 
-use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
-
 use super::manual::Manual;
 use super::markdown::{Markdown, text};
 use super::output::MARK;
-use super::page::Page;
+use super::page::{self, Page};
 use super::reference::Reference;
-
-const ENDS_A_LINK: &AsciiSet =
-    &CONTROLS.add(b' ').add(b'#').add(b'%').add(b'(').add(b')').add(b'<').add(b'?').add(b'\\');
 
 pub fn write(title: &str, manual: &Manual, references: &[Reference]) -> String {
     let mut file = Markdown::default();
@@ -35,5 +30,5 @@ pub fn write(title: &str, manual: &Manual, references: &[Reference]) -> String {
 }
 
 fn item(page: &Page) -> String {
-    format!("- [{}]({})", text(&page.title), utf8_percent_encode(&page.path, ENDS_A_LINK))
+    format!("- [{}]({})", text(&page.title), page::encode(&page.path))
 }

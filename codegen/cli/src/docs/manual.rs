@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::Path;
 
+use pulldown_cmark::{Event, Options, Parser, Tag};
+
 use super::html;
 use super::page::Page;
 use super::sources::{entries, file_name, has_extension};
@@ -22,7 +24,7 @@ impl Manual {
         let mut manual = Self::default();
         for file in entries(folder)?.iter().filter(|file| has_extension(file, "md")) {
             let page = read_page(file)?;
-            if page.url() != "index.html" {
+            if page.html_path() != "index.html" {
                 manual.pages.push(page);
             } else if manual.index.replace(page).is_some() {
                 let folder = folder.display();
@@ -34,8 +36,8 @@ impl Manual {
         if let Some(index) = &manual.index {
             let links = html::render(index).links;
             manual.pages.sort_by_cached_key(|page| {
-                let url = page.url();
-                links.iter().position(|link| link.file == url).unwrap_or(usize::MAX)
+                let path = page.html_path();
+                links.iter().position(|link| link.file == path).unwrap_or(usize::MAX)
             });
         }
         manual.read_images(&folder.join("images"), "images")?;
@@ -61,11 +63,20 @@ impl Manual {
 
 fn read_page(file: &Path) -> Result<Page> {
     let text = fs::read_to_string(file).map_err(Failure::io("read", file))?;
-    let markdown = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let markdown = without_front_matter(&text).to_owned();
     let mut page = Page { path: file_name(file), title: String::new(), markdown };
     page.title = match html::render(&page).headings.into_iter().find(|found| found.level == 1) {
         Some(heading) => heading.text,
         None => file.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
     };
     Ok(page)
+}
+
+fn without_front_matter(markdown: &str) -> &str {
+    let parser = Parser::new_ext(markdown, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS);
+    match parser.into_offset_iter().next() {
+        Some((Event::Start(Tag::MetadataBlock(_)), range)) => &markdown[range.end..],
+        _ => markdown,
+    }
 }

@@ -15,7 +15,7 @@ impl Markdown {
 
     /// Plain text, with its paragraphs and line breaks.
     pub fn prose(&mut self, prose: &str) {
-        let lines: Vec<_> = prose.lines().map(|line| text(line).replace('|', "\\|")).collect();
+        let lines: Vec<_> = prose.lines().map(text).map(escape_table_row).collect();
         let paragraphs = lines.split(String::is_empty).filter(|lines| !lines.is_empty());
         self.0.extend(paragraphs.map(|lines| lines.join("\\\n")));
     }
@@ -39,9 +39,20 @@ impl Markdown {
     }
 }
 
-/// Plain text on one line.
+/// Text on one line. Words in backticks become code, and nothing else is markup.
 pub fn text(plain: &str) -> String {
-    let plain: Vec<char> = plain.split_whitespace().collect::<Vec<_>>().join(" ").chars().collect();
+    let line = plain.split_whitespace().collect::<Vec<_>>().join(" ");
+    let parts: Vec<_> = line.split('`').collect();
+    let has_pairs = parts.len() % 2 == 1 && !line.contains("``");
+    if !has_pairs {
+        return escape(&line);
+    }
+    let part = |(at, part): (usize, &&str)| if at % 2 == 0 { escape(part) } else { code(part) };
+    parts.iter().enumerate().map(part).collect()
+}
+
+fn escape(plain: &str) -> String {
+    let plain: Vec<char> = plain.chars().collect();
     let digits = plain.iter().take_while(|c| c.is_ascii_digit()).count();
     let in_word =
         |at: Option<usize>| at.and_then(|at| plain.get(at)).is_some_and(|c| c.is_alphanumeric());
@@ -68,6 +79,11 @@ pub fn code(plain: &str) -> String {
     let fence = "`".repeat(longest_backticks(&plain) + 1);
     let pad = if plain.is_empty() || plain.contains('`') { " " } else { "" };
     format!("{fence}{pad}{plain}{pad}{fence}")
+}
+
+/// A line such as `|---|` would make a table of the line above it.
+fn escape_table_row(line: String) -> String {
+    if line.starts_with('|') { format!("\\{line}") } else { line }
 }
 
 fn printable(c: char) -> impl Iterator<Item = char> {

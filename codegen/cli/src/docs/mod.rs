@@ -3,6 +3,7 @@
 mod build;
 mod content_page;
 mod example;
+mod help;
 mod html;
 mod llms;
 mod manifests;
@@ -11,6 +12,7 @@ mod markdown;
 mod navigation;
 mod output;
 mod page;
+mod pictures;
 mod reference;
 mod search;
 mod serve;
@@ -50,7 +52,7 @@ pub struct Arguments {
     /// A list of the manifests and skills to keep in step with the specs
     #[arg(long, value_name = "FILE", requires = "specs")]
     manifests: Option<PathBuf>,
-    /// Write nothing, and fail if the reference, a manifest or a skill is stale or a link is broken
+    /// Write nothing, and fail if the reference, an example, a manifest or a skill is stale or a link is broken
     #[arg(long)]
     check: bool,
     /// Serve the site on 127.0.0.1, and rebuild it whenever a source changes

@@ -28,14 +28,16 @@ struct Entry<'a> {
 }
 
 /// A page, and where it stands in the navigation.
-pub struct Place<'a> {
+pub struct ListedPage<'a> {
     pub page: &'a Page,
     server: Option<&'a str>,
     /// Its position among the server's tools.
     tool: Option<usize>,
+    /// The exact names that it documents, for the search.
+    pub names: &'a [String],
 }
 
-impl Place<'_> {
+impl ListedPage<'_> {
     pub fn server_name(&self) -> Option<&str> {
         self.server
     }
@@ -56,7 +58,7 @@ impl<'a> Navigation<'a> {
             };
             let owners = servers.iter_mut().filter(|(server, _)| owns(&server.name));
             match owners.max_by_key(|(server, _)| server.name.len()) {
-                Some((server, own)) if page.url() == format!("{}.html", server.name) => {
+                Some((server, own)) if page.html_path() == format!("{}.html", server.name) => {
                     own.insert(0, page);
                 }
                 Some((_, own)) => own.push(page),
@@ -67,22 +69,30 @@ impl<'a> Navigation<'a> {
     }
 
     /// Every page, in reading order.
-    pub fn places(&self) -> Vec<Place<'a>> {
-        let mut places: Vec<_> =
-            self.general.iter().map(|page| Place { page, server: None, tool: None }).collect();
+    pub fn listed_pages(&self) -> Vec<ListedPage<'a>> {
+        let mut listed_pages: Vec<_> = self
+            .general
+            .iter()
+            .map(|page| ListedPage { page, server: None, tool: None, names: &[] })
+            .collect();
         for (reference, pages) in &self.servers {
-            let place = |page, tool| Place { page, server: Some(&reference.name), tool };
-            places.extend(pages.iter().map(|page| place(*page, None)));
-            places.push(place(&reference.overview, None));
-            places.extend(
-                reference.tools.iter().enumerate().map(|(at, tool)| place(&tool.page, Some(at))),
+            let server = Some(reference.name.as_str());
+            let listed = |page, tool, names| ListedPage { page, server, tool, names };
+            listed_pages.extend(pages.iter().map(|page| listed(*page, None, &[][..])));
+            listed_pages.push(listed(&reference.overview, None, &[]));
+            listed_pages.extend(
+                reference
+                    .tools
+                    .iter()
+                    .enumerate()
+                    .map(|(at, tool)| listed(&tool.page, Some(at), &tool.names)),
             );
         }
-        places
+        listed_pages
     }
 
     /// The sidebar of one page. Only its own server, or an only server, shows its tools.
-    pub fn sections(&self, place: &Place) -> Vec<Section<'a>> {
+    pub fn sections(&self, listed: &ListedPage) -> Vec<Section<'a>> {
         let entry = |page: &'a Page| Entry { title: &page.title, url: page.url(), group: None };
         let mut pages: Vec<_> = self.general.iter().copied().map(entry).collect();
         pages[0].title = "Overview";
@@ -93,10 +103,10 @@ impl<'a> Navigation<'a> {
                 page.title = "Guide";
             }
             pages.push(Entry { title: "Tool reference", ..entry(&reference.overview) });
-            let is_open = place.server == Some(&reference.name) || self.servers.len() == 1;
+            let is_open = listed.server == Some(&reference.name) || self.servers.len() == 1;
             let last_start = reference.tools.len().saturating_sub(MAX_TOOLS);
             let nearby = &reference.tools
-                [place.tool.unwrap_or(0).saturating_sub(MAX_TOOLS / 2).min(last_start)..];
+                [listed.tool.unwrap_or(0).saturating_sub(MAX_TOOLS / 2).min(last_start)..];
             let tools = nearby.iter().take(if is_open { MAX_TOOLS } else { 0 });
             let tools =
                 tools.map(|tool| Entry { group: tool.group.as_deref(), ..entry(&tool.page) });

@@ -1,15 +1,16 @@
 //! Brings folders into step with what was generated. Checking and writing share one comparison.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::page::Page;
+use super::pictures;
 use super::reference::Reference;
 use super::sources::{entries, has_extension};
 use crate::failure::{Failure, Result};
 
-/// Near the top of each generated file. No file that lacks it is replaced or deleted.
+/// Near the top of each generated file. No page that lacks it is replaced or deleted.
 pub const MARK: &str = "Written by `specsmith docs`, which overwrites any edit.";
 
 /// The files that a folder should hold.
@@ -18,6 +19,8 @@ pub struct Output {
     files: BTreeMap<String, Vec<u8>>,
     /// Of the pages that an earlier run may have left.
     extensions: &'static [&'static str],
+    /// The pictures that an earlier run copied.
+    copied: HashSet<PathBuf>,
 }
 
 #[derive(Default)]
@@ -29,11 +32,13 @@ pub struct Changes {
 impl Output {
     pub fn reference(folder: &Path, references: &[Reference]) -> Self {
         let files = references.iter().flat_map(Reference::pages).map(markdown_file);
-        Self { folder: folder.into(), files: files.collect(), extensions: &["md"] }
+        let copied = HashSet::new();
+        Self { folder: folder.into(), files: files.collect(), extensions: &["md"], copied }
     }
 
     pub fn site(folder: &Path, files: BTreeMap<String, Vec<u8>>) -> Self {
-        Self { folder: folder.into(), files, extensions: &["html", "md"] }
+        let copied = pictures::copied(folder);
+        Self { folder: folder.into(), files, extensions: &["html", "md"], copied }
     }
 
     fn existing_pages(&self) -> Result<Vec<PathBuf>> {
@@ -56,12 +61,14 @@ pub fn compare(outputs: Vec<Output>) -> Result<Changes> {
     let mut changes = Changes::default();
     for output in outputs {
         let mut unwanted: BTreeSet<_> = output.existing_pages()?.into_iter().collect();
+        unwanted.extend(output.copied.iter().cloned());
+        let is_ours = |file: &Path, found: &[u8]| is_marked(found) || output.copied.contains(file);
         for (path, wanted) in output.files {
             let file = output.folder.join(path);
             unwanted.remove(&file);
             match read(&file)? {
                 Some(found) if same_but_for_line_ends(&found, &wanted) => {}
-                Some(found) if is_marked(&wanted) && !is_marked(&found) => {
+                Some(found) if !is_ours(&file, &found) => {
                     return Err(Failure::new(format!(
                         "{} is in the way, and specsmith did not write it; move or delete it",
                         file.display()
@@ -71,7 +78,7 @@ pub fn compare(outputs: Vec<Output>) -> Result<Changes> {
             }
         }
         for file in unwanted {
-            if read(&file)?.is_some_and(|found| is_marked(&found)) {
+            if read(&file)?.is_some_and(|found| is_ours(&file, &found)) {
                 changes.delete.insert(file);
             }
         }

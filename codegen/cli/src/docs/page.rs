@@ -2,6 +2,20 @@
 
 use std::path::Path;
 
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+
+/// What would end a link, or start its query, fragment or scheme.
+const RESERVED: &AsciiSet = &CONTROLS
+    .add(b' ')
+    .add(b'#')
+    .add(b'%')
+    .add(b'(')
+    .add(b')')
+    .add(b':')
+    .add(b'<')
+    .add(b'?')
+    .add(b'\\');
+
 pub struct Page {
     /// From the top of the docs, such as `reference/notes/add_note.md`.
     pub path: String,
@@ -10,16 +24,26 @@ pub struct Page {
 }
 
 impl Page {
+    pub fn html_path(&self) -> String {
+        html_path(&self.path)
+    }
+
+    /// The link to its HTML, from the top of the site.
     pub fn url(&self) -> String {
-        url(&self.path)
+        encode(&self.html_path())
     }
 }
 
+/// A path as a link must spell it.
+pub fn encode(path: &str) -> String {
+    utf8_percent_encode(path, RESERVED).to_string()
+}
+
 /// Where the site has the page at `path`.
-pub fn url(path: &str) -> String {
+pub fn html_path(path: &str) -> String {
     let path = Path::new(path);
     let is_index = path.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("readme"));
-    let url =
+    let html =
         if is_index { path.with_file_name("index.html") } else { path.with_extension("html") };
-    url.to_string_lossy().into_owned()
+    html.to_string_lossy().into_owned()
 }

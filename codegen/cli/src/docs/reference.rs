@@ -5,24 +5,29 @@ use specsmith_spec::{CallOrder, ErrorStyle, Spec, Term, Tool};
 use specsmith_transcript::Snapshot;
 
 use super::example::Examples;
+use super::help::Help;
 use super::markdown::{Markdown, code, text};
-use super::page::Page;
+use super::page::{self, Page};
 use super::shape::{self, Side};
-use super::{content_page, tool_page};
+use super::{content_page, tool_page, usage};
 
 pub struct Reference {
     pub name: String,
     pub description: String,
     pub overview: Page,
     pub tool_count: usize,
-    /// Group by group, and then the resources and the prompts.
+    /// Group by group, and then the resources, the prompts and the hand-written commands.
     pub tools: Vec<ToolPage>,
+    /// A sentence about each example that no longer fits the spec.
+    pub stale_examples: Vec<String>,
 }
 
 pub struct ToolPage {
     pub group: Option<String>,
     /// One sentence, in Markdown.
     pub summary: String,
+    /// Its command, and then its parameters and flags.
+    pub names: Vec<String>,
     pub page: Page,
 }
 
@@ -45,11 +50,13 @@ impl Reference {
         let tool_page = |tool: &&Tool| ToolPage {
             group: tool.group.clone(),
             summary: first_sentence(tool),
+            names: usage::names(spec, tool, &examples),
             page: page(&file(tool), tool.name.clone(), tool_page::write(spec, tool, &examples)),
         };
         let content_page = |group: &str, name: &String, handler: &Tool, markdown| ToolPage {
             group: Some(group.to_owned()),
             summary: first_sentence(handler),
+            names: usage::names(spec, handler, &examples),
             page: page(&file(handler), name.clone(), markdown),
         };
         let resources = spec.resources.iter().map(|one| {
@@ -68,18 +75,28 @@ impl Reference {
                 content_page::prompt(spec, one, &examples),
             )
         });
+        let commands: Vec<_> = examples.hand_written_commands(spec).collect();
+        let command_pages = commands.iter().map(|help| ToolPage {
+            group: Some("Other commands".into()),
+            summary: text(help.summary()),
+            names: help.names(),
+            page: page(&help.file(), help.words.join(" "), help.page()),
+        });
+        let overview = overview(spec, &groups, &commands);
         Self {
             name: spec.name.clone(),
             description: spec.description.clone(),
             tool_count: spec.tools.len(),
-            overview: page("README.md", format!("{} tools", spec.name), overview(spec, &groups)),
+            overview: page("README.md", format!("{} tools", spec.name), overview),
             tools: groups
                 .values()
                 .flatten()
                 .map(tool_page)
                 .chain(resources)
                 .chain(prompts)
+                .chain(command_pages)
                 .collect(),
+            stale_examples: spec.tools.iter().flat_map(|tool| examples.stale(spec, tool)).collect(),
         }
     }
 
@@ -88,20 +105,28 @@ impl Reference {
     }
 }
 
-/// The front page of a site whose manual has none.
-pub fn index(references: &[Reference]) -> Page {
-    let title = match references {
-        [only] => only.name.clone(),
-        _ => "MCP servers".to_owned(),
+/// The front page: the manual's own if it has one, and then a link to each server's reference.
+pub fn index(manual: Option<&Page>, references: &[Reference]) -> Page {
+    let title = match (manual, references) {
+        (Some(page), _) => page.title.clone(),
+        (None, [only]) => only.name.clone(),
+        (None, _) => "MCP servers".to_owned(),
     };
     let row = |server: &Reference| {
         let link = format!("[{}]({})", text(&server.name), server.overview.path);
         [link, text(&server.description), server.tool_count.to_string()]
     };
     let mut page = Markdown::default();
-    page.heading(1, &text(&title));
+    match manual {
+        Some(manual) => {
+            page.block(&manual.markdown);
+            page.heading(2, "Tool reference");
+        }
+        None => page.heading(1, &text(&title)),
+    }
     page.table(["Server", "Description", "Tools"], &references.iter().map(row).collect::<Vec<_>>());
-    Page { path: "README.md".into(), title, markdown: page.finish() }
+    let path = manual.map_or("README.md", |page| &page.path).to_owned();
+    Page { path, title, markdown: page.finish() }
 }
 
 /// A tool's page must not take the place of the overview.
@@ -110,7 +135,7 @@ fn file(tool: &Tool) -> String {
     format!("{}{}.md", tool.name, if is_taken { ".tool" } else { "" })
 }
 
-fn overview(spec: &Spec, groups: &Groups) -> String {
+fn overview(spec: &Spec, groups: &Groups, commands: &[&Help]) -> String {
     let mut page = Markdown::default();
     page.heading(1, &format!("{} tools", text(&spec.name)));
     page.prose(&spec.description);
@@ -127,6 +152,7 @@ fn overview(spec: &Spec, groups: &Groups) -> String {
         page.table(["Tool", "Command", "What it does"], &rows);
     }
     content(&mut page, spec);
+    other_commands(&mut page, commands);
     settings(&mut page, spec);
     if let Some(instructions) = &spec.instructions {
         page.heading(2, "What a client is told");
@@ -162,6 +188,16 @@ fn content(page: &mut Markdown, spec: &Spec) {
     }
 }
 
+fn other_commands(page: &mut Markdown, commands: &[&Help]) {
+    if commands.is_empty() {
+        return;
+    }
+    page.heading(2, "Other commands");
+    let link = |help: &Help| format!("[{}]({})", code(help.command), page::encode(&help.file()));
+    let rows: Vec<_> = commands.iter().map(|help| [link(help), text(help.summary())]).collect();
+    page.table(["Command", "What it does"], &rows);
+}
+
 fn settings(page: &mut Markdown, spec: &Spec) {
     if spec.settings.is_empty() {
         return;
@@ -180,10 +216,10 @@ fn settings(page: &mut Markdown, spec: &Spec) {
 }
 
 fn first_sentence(tool: &Tool) -> String {
-    let description = text(&tool.description);
+    let description = tool.description.split_whitespace().collect::<Vec<_>>().join(" ");
     let mut stops = description.match_indices(". ").map(|(at, _)| &description[..=at]);
     let first = stops.find(|start| !start.ends_with("e.g.") && !start.ends_with("i.e."));
-    first.unwrap_or(&description).to_owned()
+    text(first.unwrap_or(&description))
 }
 
 fn summary(spec: &Spec, tool: &Tool) -> [String; 3] {

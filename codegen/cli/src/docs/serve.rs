@@ -10,25 +10,25 @@ use axum::Router;
 use axum::extract::State;
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, StatusCode, Uri, header};
-use axum::response::{IntoResponse, Response};
+use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
 use minijinja::{Environment, context};
 use percent_encoding::percent_decode_str;
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 
-use super::Arguments;
 use super::build::Build;
 use super::site::Site;
 use super::sources::Sources;
 use super::watch::Fingerprint;
+use super::{Arguments, page};
 use crate::failure::{Failure, Result};
 
-const PAUSE: Duration = Duration::from_millis(200);
+const POLL_INTERVAL: Duration = Duration::from_millis(200);
 const RELOAD: &str = include_str!("../../site/reload.js");
 const NOTICE: &str = include_str!("../../site/notice.html");
 
-struct Edition {
+struct Version {
     /// When it was built. A page that has another one reloads, also after a restart.
     stamp: u128,
     site: Result<Site>,
@@ -47,14 +47,14 @@ async fn serve(arguments: Arguments) -> Result {
     })?;
     let address = listener.local_addr().map_err(Failure::new)?;
     let mut seen = Fingerprint::take(&arguments);
-    let (publisher, latest) = watch::channel(Edition::build(&arguments));
+    let (publisher, latest) = watch::channel(Version::build(&arguments));
     thread::spawn(move || {
         loop {
-            thread::sleep(PAUSE);
+            thread::sleep(POLL_INTERVAL);
             let now = Fingerprint::take(&arguments);
             if now != seen {
                 seen = now;
-                publisher.send_replace(Edition::build(&arguments));
+                publisher.send_replace(Version::build(&arguments));
             }
         }
     });
@@ -64,7 +64,7 @@ async fn serve(arguments: Arguments) -> Result {
 }
 
 async fn answer(
-    State(latest): State<watch::Receiver<Edition>>,
+    State(latest): State<watch::Receiver<Version>>,
     headers: HeaderMap,
     uri: Uri,
 ) -> Response {
@@ -78,7 +78,13 @@ async fn answer(
     if path.ends_with('/') {
         path.push_str("index.html");
     }
-    let (status, kind, body) = latest.borrow().file(path.trim_start_matches('/'));
+    let (latest, path) = (latest.borrow(), path.trim_start_matches('/'));
+    if latest.site.as_ref().is_ok_and(|site| site.files.contains_key(&format!("{path}/index.html")))
+    {
+        // A folder's relative links work only with the last slash.
+        return Redirect::temporary(&format!("/{}/", page::encode(path))).into_response();
+    }
+    let (status, kind, body) = latest.file(path);
     let headers = [(header::CONTENT_TYPE, kind), (header::CACHE_CONTROL, "no-store")];
     (status, headers, body).into_response()
 }
@@ -86,7 +92,7 @@ async fn answer(
 const HTML: &str = "text/html; charset=utf-8";
 const TEXT: &str = "text/plain; charset=utf-8";
 
-impl Edition {
+impl Version {
     fn build(arguments: &Arguments) -> Self {
         let site = Sources::find(arguments).and_then(|found| Build::new(&found, true)?.write());
         let _ = match &site {

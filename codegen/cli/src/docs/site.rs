@@ -7,7 +7,7 @@ use minijinja::{Environment, context};
 
 use super::html::{self, Rendered};
 use super::manual::Manual;
-use super::navigation::{Navigation, Place};
+use super::navigation::{ListedPage, Navigation};
 use super::output::{MARK, markdown_file};
 use super::reference::{self, Reference};
 use super::{llms, search};
@@ -19,7 +19,7 @@ const STYLE: &str =
 const THEME: &str = include_str!("../../site/theme.js");
 /// Plain scripts, since a page at `file://` cannot load modules.
 const SCRIPT: &str = concat!(
-    include_str!("../../site/copy.js"),
+    include_str!("../../site/code.js"),
     include_str!("../../site/menu.js"),
     include_str!("../../site/search.js"),
 );
@@ -32,14 +32,13 @@ pub struct Site {
 
 impl Site {
     pub fn build(manual: &Manual, references: &[Reference]) -> Result<Self> {
-        let list_of_servers = reference::index(references);
-        let index = manual.index.as_ref().unwrap_or(&list_of_servers);
+        let index = &reference::index(manual.index.as_ref(), references);
         let navigation = Navigation::new(index, &manual.pages, references);
-        let places = navigation.places();
-        let bodies: Vec<_> = places.iter().map(|place| html::render(place.page)).collect();
+        let listed_pages = navigation.listed_pages();
+        let bodies: Vec<_> = listed_pages.iter().map(|listed| html::render(listed.page)).collect();
 
         let mut files: BTreeMap<_, _> = manual.images.iter().cloned().collect();
-        let search = search::index(&places, &bodies);
+        let search = search::index(&listed_pages, &bodies);
         for (name, text) in [
             ("style.css", STYLE),
             ("theme.js", THEME),
@@ -55,38 +54,41 @@ impl Site {
         let template =
             templates.template_from_named_str("page.html", TEMPLATE).map_err(Failure::new)?;
         let neighbour = |at: Option<usize>| {
-            let page = places.get(at?)?.page;
+            let page = listed_pages.get(at?)?.page;
             Some(context! { title => page.title.clone(), url => page.url() })
         };
-        for (at, (place, body)) in places.iter().zip(&bodies).enumerate() {
-            let url = place.page.url();
+        for (at, (listed, body)) in listed_pages.iter().zip(&bodies).enumerate() {
+            let url = listed.page.url();
             let html = template.render(context! {
                 mark => MARK,
                 site => index.title.clone(),
-                title => place.page.title.clone(),
+                title => listed.page.title.clone(),
                 url => url.clone(),
+                server => listed.server_name().unwrap_or_default(),
                 root => "../".repeat(url.matches('/').count()),
-                sections => Serde(navigation.sections(place)),
+                sections => Serde(navigation.sections(listed)),
                 headings => Serde(&body.headings),
                 body => body.html.clone(),
                 previous => neighbour(at.checked_sub(1)),
                 next => neighbour(Some(at + 1)),
             });
-            files.insert(url, html.map_err(Failure::new)?.into_bytes());
+            files.insert(listed.page.html_path(), html.map_err(Failure::new)?.into_bytes());
         }
-        let broken_links = broken_links(&places, &bodies, &files);
+        let broken_links = broken_links(&listed_pages, &bodies, &files);
         Ok(Self { files, broken_links })
     }
 }
 
 fn broken_links(
-    places: &[Place],
+    listed_pages: &[ListedPage],
     bodies: &[Rendered],
     files: &BTreeMap<String, Vec<u8>>,
 ) -> Vec<String> {
-    let pages = || places.iter().map(|place| place.page).zip(bodies);
+    let pages = || listed_pages.iter().map(|listed| listed.page).zip(bodies);
     let anchors: HashMap<_, HashSet<_>> = pages()
-        .map(|(page, body)| (page.url(), body.headings.iter().map(|found| &found.id).collect()))
+        .map(|(page, body)| {
+            (page.html_path(), body.headings.iter().map(|found| &found.id).collect())
+        })
         .collect();
     let mut broken = Vec::new();
     for (page, link) in pages().flat_map(|(page, body)| body.links.iter().map(move |to| (page, to)))

@@ -14,7 +14,7 @@ pub fn write(spec: &Spec, tool: &Tool, examples: &Examples) -> String {
     questions(&mut page, tool);
     output(&mut page, tool);
     errors(&mut page, spec, tool);
-    usage::write(&mut page, spec, tool);
+    usage::write(&mut page, spec, tool, examples.help(tool));
     examples.write(&mut page, tool);
     page.finish()
 }
@@ -107,7 +107,10 @@ pub fn output(page: &mut Markdown, tool: &Tool) {
 pub fn errors(page: &mut Markdown, spec: &Spec, tool: &Tool) {
     page.heading(2, "Errors");
     if spec.errors == ErrorStyle::Json || !tool.errors.is_empty() {
-        let listed = spec.error_codes.iter().filter(|error| tool.errors.contains(&error.name));
+        // A code that no tool lists can come from any of them.
+        let is_listed = |code: &String| spec.handlers().any(|other| other.errors.contains(code));
+        let applies = |code: &String| tool.errors.contains(code) || !is_listed(code);
+        let listed = spec.error_codes.iter().filter(|error| applies(&error.name));
         let rows: Vec<_> = listed.map(reference::term).chain([invalid_arguments()]).collect();
         page.table(["Code", "Meaning"], &rows);
     } else {

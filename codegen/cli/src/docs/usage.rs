@@ -3,9 +3,23 @@
 use serde_json::Value;
 use specsmith_spec::{Choice, Field, Spec, Tool, Type};
 
+use super::example::Examples;
+use super::help::Help;
 use super::markdown::{Markdown, code};
 
-pub fn write(page: &mut Markdown, spec: &Spec, tool: &Tool) {
+/// The tool's command, and then its parameters and flags.
+pub fn names(spec: &Spec, tool: &Tool, pinned: &Examples) -> Vec<String> {
+    let mut names = vec![format!("{} {}", spec.command, tool.cli.join(" "))];
+    for field in &tool.input {
+        names.extend([field.name.clone(), field.flag()]);
+        names.extend(is_two_way_switch(field).then(|| format!("no-{}", field.long)));
+    }
+    names.extend(pinned.help(tool).into_iter().flat_map(|help| help.names().into_iter().skip(1)));
+    names.dedup();
+    names
+}
+
+pub fn write(page: &mut Markdown, spec: &Spec, tool: &Tool, pinned: Option<&Help>) {
     page.heading(2, "Command line");
     let command = format!("{} {}", spec.command, tool.cli.join(" "));
     let (positionals, flags): (Vec<_>, Vec<_>) =
@@ -24,6 +38,15 @@ pub fn write(page: &mut Markdown, spec: &Spec, tool: &Tool) {
     if !examples.is_empty() {
         page.code_block("sh", &examples.join("\n"));
     }
+    if let Some(help) = pinned {
+        page.block("The command has options of its own, which its help lists:");
+        page.code_block("text", help.text);
+    }
+}
+
+/// A boolean with no default is set by either of two flags.
+fn is_two_way_switch(field: &Field) -> bool {
+    matches!(field.ty.resolved(), Type::Boolean) && field.default.is_none() && !field.positional
 }
 
 fn synopsis(field: &Field) -> String {
@@ -45,6 +68,9 @@ fn synopsis(field: &Field) -> String {
         Type::Boolean => format!("{short}--{}", field.flag()),
         _ => format!("{short}--{} {value}", field.flag()),
     };
+    if is_two_way_switch(field) {
+        form += &format!(" | --no-{}", field.long);
+    }
     if field.clearable {
         form += &format!(" | --clear-{}", field.long);
     }

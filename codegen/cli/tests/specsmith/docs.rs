@@ -112,3 +112,43 @@ fn settings_resources_prompts_and_questions_are_in_the_reference_and_the_manifes
     assert_eq!(manifest["registry"][3]["isSecret"], true);
     assert_eq!(manifest["gemini"][3]["envVar"], "TRACKER_HOOK_KEY");
 }
+
+#[test]
+fn a_snapshot_with_a_merge_conflict_is_an_error() {
+    let project = Project::new();
+    let whole = snapshot("notes", "> call index {}\n< ok\n| No notes yet.\n");
+    let at_the_top = format!("<<<<<<< HEAD\n{whole}");
+    for damaged in [at_the_top, whole.replace("transcript", "<<<<<<< HEAD\ntranscript")] {
+        project.write("tests/snapshots/index.snap", &damaged);
+        project.fails("docs", &["index.snap", "merge conflict"]);
+    }
+}
+
+#[test]
+fn an_example_with_a_name_that_the_spec_lacks_fails_the_check() {
+    let project = Project::new();
+    let check = |exchanges: &str| {
+        project.write("tests/snapshots/add_note.snap", &snapshot("notes", exchanges));
+        project.succeeds("docs");
+        project.run_in(".", "docs --check").stderr
+    };
+    let old_parameter = check("> call add_note {\"body\":\"a\"}\n< ok\n| {}\n");
+    assert_holds(&old_parameter, &["`add_note` uses `body`", "record its snapshot again"]);
+    assert_holds(&check("> run add_note notes add a --old=1\n< ok\n| {}\n"), &["`--old`"]);
+    assert_eq!(check("> run add_note notes add 'a --b' --json\n< ok\n| {}\n"), "");
+    assert_eq!(check("> call add_note {\"txet\":1}\n< refused\n| txet: unknown\n"), "");
+}
+
+#[test]
+fn a_pinned_help_documents_what_is_hand_written() {
+    let project = Project::new();
+    let helps = "> run --help notes export all --help\n< ok\n| Write a file. Any.\n|\n|   --to <A>\n\n\
+                 > run --help notes store tidy --help\n< ok\n|   --quietly\n";
+    project.write("tests/snapshots/help.snap", &snapshot("notes", helps));
+    assert_eq!(project.succeeds("docs").stderr, "");
+    let page = |name: &str| project.read(&format!("{REFERENCE}/{name}.md"));
+    let row = "| [`notes export all`](export-all.command.md) | Write a file. |";
+    assert_holds(&page("README"), &[row]);
+    assert_holds(&page("export-all.command"), &["# `notes export all`", "--to <A>"]);
+    assert_holds(&page("tidy"), &["--quietly"]);
+}

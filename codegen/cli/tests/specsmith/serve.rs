@@ -42,6 +42,7 @@ fn it_serves_only_the_site_and_only_under_a_local_name() {
     let (_server, url) = serve(&project);
     let port = url.strip_prefix("http://127.0.0.1:").unwrap().trim_end_matches('/');
     assert_eq!(get(&url, "reference/notes/").status, 200);
+    assert_eq!(get(&url, "reference/notes").header("location"), Some("/reference/notes/"));
     assert_eq!(get(&url, "..%2F..%2Fspec/notes.yaml").status, 404);
     assert_eq!(http_request("GET", &url, &[("Host", "docs.example")], "").status, 403);
     project.fails(&format!("docs --serve --port {port}"), &[port, "--port"]);

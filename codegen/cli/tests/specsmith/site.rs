@@ -12,7 +12,7 @@ fn a_new_page_joins_the_navigation_under_its_server() {
     project.write("spec/docs/notes.md", "# Using notes");
     project.succeeds("docs");
     let page = project.read("target/site/reference/notes/add_note.html");
-    let (_, sidebar) = page.split_once("<nav").unwrap();
+    let (_, sidebar) = page.split_once("<nav class=\"pages\"").unwrap();
     let titles = ["Zebras", "Apples", "notes", "Using notes", "Syncing", "Tool reference", "tidy"];
     let places = titles.map(|title| sidebar.find(&format!(">{title}<")).expect(title));
     assert!(places.is_sorted(), "{sidebar}");
@@ -48,11 +48,10 @@ fn a_broken_link_is_a_warning_and_fails_the_check() {
 #[test]
 fn the_prose_of_a_spec_stays_text() {
     let prose = "# <script>x</script> *a* _b_ `c` [d](e) ![f](g) &amp; \\| ~~h~~ | i";
-    let shown =
-        "# &lt;script&gt;x&lt;/script&gt; *a* _b_ `c` [d](e) ![f](g) &amp;amp; \\| ~~h~~ | i";
+    let shown = "# &lt;script&gt;x&lt;/script&gt; *a* _b_ <code>c</code> [d](e) ![f](g) &amp;amp; \\| ~~h~~ | i";
     let field = json!({"type": "string", "description": prose, "default": "`</code>|\\|"});
     let tool = json!({
-        "description": format!("{prose}\n1. one\n---\n\n    - two"),
+        "description": format!("{prose}\n1. one\n---\n\n    - two\n\na ` b | c\n|-|-|"),
         "title": prose,
         "group": prose,
         "input": {"a": field},
@@ -68,7 +67,7 @@ fn the_prose_of_a_spec_stays_text() {
         assert!(html.contains(shown) && !html.contains("<script>"), "{html}");
     }
     let cell = format!("<td>{shown} Default: <code>`&lt;/code&gt;|\\|</code>.</td>");
-    let lines = "1. one<br />\n---</p>\n<p>- two</p>";
+    let lines = "1. one<br />\n---</p>\n<p>- two</p>\n<p>a ` b | c<br />\n|-|-|</p>";
     assert_holds(&project.read("out/reference/odd/t.html"), &[&cell, lines]);
 }
 
@@ -112,4 +111,53 @@ fn the_site_may_share_a_folder_with_its_pages() {
     project.succeeds("docs spec/notes.yaml --out docs --pages ./docs");
     project.succeeds("docs spec/notes.yaml --out docs --pages ./docs --check");
     assert_eq!(project.read("docs/start.md"), "# Start");
+}
+
+#[test]
+fn only_the_pictures_that_were_copied_are_replaced_or_deleted() {
+    let project = Project::new();
+    project.write("spec/docs/images/old/a.png", "a");
+    project.write("spec/docs/images/b.png", "b");
+    project.write("target/site/images/b.png", "mine");
+    project.write("target/site/images/c.png", "mine");
+    project.fails("docs", &["images/b.png is in the way"]);
+    assert_eq!(project.read("target/site/images/b.png"), "mine");
+
+    let remove = |file| std::fs::remove_file(project.0.path().join(file)).unwrap();
+    remove("target/site/images/b.png");
+    project.succeeds("docs");
+    project.write("spec/docs/images/b.png", "newer");
+    remove("spec/docs/images/old/a.png");
+    project.succeeds("docs");
+    assert_eq!(project.read("target/site/images/b.png"), "newer");
+    assert!(!project.has("target/site/images/old"));
+
+    project.write("target/site/images/b.png", "edited in place");
+    remove("spec/docs/images/b.png");
+    project.succeeds("docs");
+    assert!(project.has("target/site/images/b.png") && project.has("target/site/images/c.png"));
+}
+
+#[test]
+fn a_page_whose_name_has_a_hash_or_a_question_mark_is_linked() {
+    let project = Project::new();
+    project.write("spec/docs/C# clients.md", "# C# clients\n[Questions](faq?.md#why)");
+    project.write("spec/docs/faq?.md", "# FAQ\n## Why\n[Clients](C%23%20clients.md)");
+    assert_eq!(project.succeeds("docs").stderr, "");
+    let links = [r#""C%23%20clients.html""#, r#""faq%3F.html""#];
+    assert_holds(&project.read("target/site/index.html"), &links);
+    assert_holds(&project.read("target/site/C# clients.html"), &[r#""faq%3F.html#why""#]);
+    assert_holds(&project.read("target/site/search-index.js"), &links);
+}
+
+#[test]
+fn front_matter_footnotes_and_alerts_render_as_on_github() {
+    let project = Project::new();
+    let page = "---\nlayout: wide\n---\n# Manual\n> [!NOTE]\n> Mind.[^a]\n\n[^a]: The gap.";
+    project.write("spec/docs/README.md", page);
+    project.succeeds("docs");
+    let html = project.read("target/site/index.html");
+    let reference = r#"<td><a href="reference/notes/index.html">"#;
+    assert_holds(&html, &["markdown-alert-note", "footnote-definition", reference]);
+    assert!(!html.contains("layout: wide") && !html.contains("[!NOTE]"), "{html}");
 }
