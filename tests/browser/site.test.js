@@ -24,7 +24,7 @@ function writeSpec(name, description, tools = { only: { description } }) {
 let browser;
 before(async () => {
   const specs = readdirSync(SPECS).filter((file) => file.endsWith(".yaml"));
-  docs(...specs.map((file) => join(SPECS, file)), "--pages", join(SPECS, "docs"), "--out", "our site");
+  docs(...specs.map((file) => join(SPECS, file)), "--pages", join(SPECS, "docs"), "--snapshots", join(SPECS, "../tests/terebyte/snapshots"), "--out", "our site");
   browser = await launch();
 });
 after(() => browser.close().then(() => rmSync(folder, { recursive: true })));
@@ -165,7 +165,7 @@ siteTest("--serve reloads the page, shows a mistake and recovers", async ({ t, p
 siteTest("an exact tool, command or parameter is the first result", async ({ page, search }) => {
   for (const [from, words, expected] of [
     ["index", "files_list path", "files_list"],
-    ["index", "to_line", "files_read"],
+    ["index", "to_line", "reserve"],
     ["index", "send_input()", "send_input"],
     ["index", "b7 send --no-enter", "send_input"],
     ["buster7", "rows", /^(resize|new_session)$/],
