@@ -189,9 +189,9 @@ fn reply(tool: &Tool, call: TokenStream) -> TokenStream {
         Output::Messages => quote!(specsmith_mcp::Reply::json(&#call?)),
         Output::Json(_) => {
             let schema = tool.output_schema().unwrap_or_default().to_string();
+            let schema = crate::table::schema(&schema, false);
             quote! {
-                static OUTPUT: specsmith_mcp::generated::OutputSchema =
-                    specsmith_mcp::generated::OutputSchema::new(#schema);
+                static OUTPUT: specsmith_mcp::generated::Schema = #schema;
                 OUTPUT.reply(tool, &#call?)
             }
         }

@@ -66,7 +66,9 @@ fn row(tool: &Tool, is_binary: bool) -> TokenStream {
         Output::Json(_) | Output::Messages => quote!(Json),
     };
     let positionals = tool.input.iter().filter(|field| field.positional).map(|field| &field.name);
-    let (listing, schema) = (tool.listing().to_string(), tool.input_schema().to_string());
+    let listing = tool.listing().to_string();
+    // The runtime checks a hook's reply against the listing, with this schema's patterns.
+    let schema = schema(&tool.input_schema().to_string(), has_patterns(&listing));
     quote! {
         specsmith_mcp::Tool {
             name: #name,
@@ -78,7 +80,18 @@ fn row(tool: &Tool, is_binary: bool) -> TokenStream {
             output: specsmith_mcp::OutputKind::#output,
             listing: #listing,
             schema: #schema,
-            checker: std::sync::OnceLock::new(),
         }
     }
+}
+
+/// A `Schema` of the runtime. It links the regex engine only if it has patterns or `needs_patterns`.
+pub fn schema(text: &str, needs_patterns: bool) -> TokenStream {
+    match needs_patterns || has_patterns(text) {
+        true => quote!(specsmith_mcp::generated::Schema::with_patterns(#text)),
+        false => quote!(specsmith_mcp::generated::Schema::new(#text)),
+    }
+}
+
+fn has_patterns(compact_json: &str) -> bool {
+    compact_json.contains(r#""pattern":""#)
 }

@@ -1,6 +1,6 @@
 //! What a handler sees of a call that comes through a daemon's socket.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use specsmith_daemon::{Client, Failure, Home, Instance, Server, Target};
@@ -19,8 +19,7 @@ static TOOLS: [Tool; 1] = [Tool {
     positionals: &[],
     output: OutputKind::Text,
     listing: "{}",
-    schema: "{}",
-    checker: OnceLock::new(),
+    schema: specsmith_mcp::generated::Schema::new("{}"),
 }];
 
 static SPEC: Spec = Spec {

@@ -4,10 +4,10 @@ pub use serde;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+pub use crate::arguments::Schema;
 pub use crate::asks::{Declared, Form, confirm};
-pub use crate::output::OutputSchema;
 pub use crate::resources::{
-    Prompt, Resource, UriPart, UriTemplate, as_content, page_reply, refused_page,
+    Prompt, Resource, UriPart, UriTemplate, as_content, uri_regex, page_reply, refused_page,
 };
 pub use crate::service::catch_panic;
 pub use crate::table::{Extras, NO_EXTRAS};

@@ -1,9 +1,12 @@
-//! Looks up a keyword in a schema, or a field in a message's envelope.
+//! Looks up a keyword in a schema, or a field in a message.
 //!
-//! These objects have few keys, and each call looks into them dozens of times. Comparing the keys
-//! is several times quicker than hashing the name, which is what indexing a `Value` does.
+//! Most of these objects have few keys, and each call looks into them dozens of times. Comparing a
+//! few keys is several times quicker than hashing the name, which is what indexing a `Value` does.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
+
+/// In a larger object, hashing is quicker.
+const MAX_COMPARED_KEYS: usize = 16;
 
 pub trait Keywords {
     /// Like `get`.
@@ -15,8 +18,19 @@ pub trait Keywords {
     }
 }
 
-impl Keywords for Value {
+impl Keywords for Map<String, Value> {
+    #[inline]
     fn find(&self, name: &str) -> Option<&Value> {
-        self.as_object()?.iter().find(|(key, _)| *key == name).map(|(_, value)| value)
+        if self.len() > MAX_COMPARED_KEYS {
+            return self.get(name);
+        }
+        self.iter().find(|(key, _)| *key == name).map(|(_, value)| value)
+    }
+}
+
+impl Keywords for Value {
+    #[inline]
+    fn find(&self, name: &str) -> Option<&Value> {
+        self.as_object()?.find(name)
     }
 }

@@ -1,11 +1,10 @@
 //! The tool table that a spec is compiled into.
 
 use std::fmt::Display;
-use std::sync::OnceLock;
 
 use serde_json::{Value, json};
 
-use crate::arguments::Checker;
+use crate::arguments::Schema;
 use crate::resources::{Prompt, Resource};
 use crate::{Context, Error, Reply, Result};
 
@@ -82,10 +81,7 @@ pub struct Tool {
     pub listing: &'static str,
     /// The JSON Schema that repair, validation and the CLI read.
     #[doc(hidden)]
-    pub schema: &'static str,
-    /// Filled on first use, which is why the table is a `static`.
-    #[doc(hidden)]
-    pub checker: OnceLock<Checker>,
+    pub schema: Schema,
 }
 
 /// How a failure is written.
@@ -171,21 +167,16 @@ impl Tool {
             positionals: &[],
             output: OutputKind::Json,
             listing: "{}",
-            schema,
-            checker: OnceLock::new(),
+            schema: Schema::with_patterns(schema),
         }
     }
 
     /// Like [`check`](Self::check), with an error that starts with `lead`.
     pub(crate) fn check_as(&self, lead: impl Display, arguments: Value) -> Result<Value> {
-        self.checker().check(lead, arguments)
+        self.schema.checker().check(lead, arguments)
     }
 
     pub(crate) fn schema_json(&self) -> &Value {
-        self.checker().schema()
-    }
-
-    fn checker(&self) -> &Checker {
-        self.checker.get_or_init(|| Checker::new(self.schema))
+        self.schema.json()
     }
 }

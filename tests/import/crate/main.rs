@@ -22,7 +22,7 @@ fn main() {
         let row = tools.iter().find(|(owner, tool, _)| *owner == server && tool.name == name);
         let answer = row.map(|(_, tool, fits)| {
             let reached = samples.into_iter().map(|sample| tool.check(sample).is_ok_and(fits));
-            json!({"schema": tool.schema, "listing": tool.listing, "reached": reached.collect::<Value>()})
+            json!({"schema": tool.schema.text, "listing": tool.listing, "reached": reached.collect::<Value>()})
         });
         println!("{}", json!(answer));
     }

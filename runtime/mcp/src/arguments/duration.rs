@@ -4,53 +4,21 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::narrowing::narrowed;
-use super::problems::Problems;
-use super::schema_within;
-use crate::keywords::Keywords;
+use super::problems::{Path, Problems};
 
 /// Keeps every sum of a duration and a clock far from overflow.
 const MAX_DURATION: &str = "100years";
 
-pub(super) fn check_all(
-    value: &Value,
-    schema: &Value,
-    root: &Value,
-    path: &mut Vec<String>,
-    problems: &mut Problems,
-) {
-    let schema = narrowed(value, schema, root);
-    if let Some(bounds) = schema.find("x-duration") {
-        if value.as_str().and_then(parse) > parse(MAX_DURATION) && bounds.get("maximum").is_none() {
-            problems.add_mismatch(
-                path,
-                value,
-                &json!({"x-duration": {"maximum": MAX_DURATION}}),
-                None,
-            );
-        } else if !is_within(value, bounds) {
-            problems.add_mismatch(path, value, schema, likely_spelling(value));
-        }
+/// `bounds` is the `x-duration` of `schema`.
+pub(super) fn check(value: &Value, schema: &Value, bounds: &Value, path: &Path, problems: &mut Problems) {
+    if is_within(value, bounds) {
         return;
     }
-    let mut descend = |key: &str, inner: &Value| {
-        let schema = schema_within(schema, key);
-        if ["x-duration", "properties", "items", "anyOf", "$ref"]
-            .iter()
-            .any(|key| schema.find(key).is_some())
-            || schema.at("additionalProperties").is_object()
-        {
-            path.push(key.to_owned());
-            check_all(inner, schema, root, path, problems);
-            path.pop();
-        }
-    };
-    match value {
-        Value::Object(fields) => fields.iter().for_each(|(name, field)| descend(name, field)),
-        Value::Array(items) => {
-            items.iter().enumerate().for_each(|(index, item)| descend(&index.to_string(), item));
-        }
-        _ => {}
+    if value.as_str().and_then(parse) > parse(MAX_DURATION) && bounds.get("maximum").is_none() {
+        let limited = json!({"x-duration": {"maximum": MAX_DURATION}});
+        problems.add_mismatch(path, value, &limited, None);
+    } else {
+        problems.add_mismatch(path, value, schema, likely_spelling(value));
     }
 }
 

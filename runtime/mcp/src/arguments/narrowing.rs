@@ -2,7 +2,6 @@
 
 use serde_json::Value;
 
-use super::schema_within;
 use crate::keywords::Keywords;
 
 /// The schema that a `$ref` names, or else `schema` itself.
@@ -27,37 +26,26 @@ pub(super) fn variant<'a>(object: &Value, schema: &'a Value) -> Option<&'a Value
     Some(&case["then"])
 }
 
-/// The place in `anyOf` of the choice that has the JSON kind of `value`.
-pub(super) fn choice_of_kind(value: &Value, schema: &Value) -> Option<usize> {
-    schema.find("anyOf")?.as_array()?.iter().position(|choice| match choice.at("type").as_str() {
+/// The schema that says what `value` must be and hold. For a union, that is the choice of the
+/// value's JSON kind, or the union itself if it has none.
+pub(super) fn narrowed<'a>(value: &Value, schema: &'a Value, root: &'a Value) -> &'a Value {
+    let schema = followed(schema, root);
+    let Some(choices) = schema.find("anyOf").and_then(Value::as_array) else {
+        return variant(value, schema).unwrap_or(schema);
+    };
+    // Null is written last and tried first, because a choice without a type takes any kind.
+    let mut choices = choices.iter().rev().map(|choice| narrowed(value, choice, root));
+    choices.find(|choice| takes_kind_of(value, choice)).unwrap_or(schema)
+}
+
+fn takes_kind_of(value: &Value, schema: &Value) -> bool {
+    match schema.at("type").as_str() {
         Some("integer" | "number") => value.is_number(),
         Some("string") => value.is_string(),
         Some("boolean") => value.is_boolean(),
         Some("array") => value.is_array(),
         Some("null") => value.is_null(),
-        None if choice.find("anyOf").is_some() => choice_of_kind(value, choice).is_some(),
-        _ => value.is_object(),
-    })
-}
-
-/// The schema that says what `value` must be and hold.
-pub(super) fn narrowed<'a>(value: &Value, schema: &'a Value, root: &'a Value) -> &'a Value {
-    let schema = followed(schema, root);
-    match choice_of_kind(value, schema) {
-        Some(index) => narrowed(value, &schema.at("anyOf")[index], root),
-        None => variant(value, schema).unwrap_or(schema),
+        Some(_) => value.is_object(),
+        None => schema.find("anyOf").is_none(),
     }
-}
-
-/// The schema, as it is written, of what `path` leads to within `arguments`.
-pub(super) fn schema_at<'a>(path: &[String], arguments: &Value, root: &'a Value) -> &'a Value {
-    let (mut value, mut schema) = (arguments, root);
-    for key in path {
-        schema = schema_within(narrowed(value, schema, root), key);
-        value = match key.parse::<usize>() {
-            Ok(index) if value.is_array() => &value[index],
-            _ => &value[key],
-        };
-    }
-    followed(schema, root)
 }

@@ -1,73 +1,67 @@
 //! Words for what is wrong with a call's arguments.
 
-use jsonschema::ValidationError;
-use jsonschema::error::ValidationErrorKind;
+use std::fmt::{self, Display};
+
 use serde_json::Value;
 
 use super::expectation::describe;
-use super::narrowing::{choice_of_kind, narrowed, schema_at};
-use super::{nearest, schema_within};
+use super::nearest;
 
-const MAX_TOLD: usize = 20;
+const MAX_PROBLEMS: usize = 20;
 const MAX_QUOTED: usize = 64;
+
+/// Where a value lies within the arguments. It is shown as `points.0.x`.
+pub(super) enum Path<'a> {
+    Root,
+    Field(&'a Path<'a>, &'a str),
+    Item(&'a Path<'a>, usize),
+}
+
+impl Display for Path<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Root => Ok(()),
+            Self::Field(Self::Root, name) => write!(out, "{name}"),
+            Self::Item(Self::Root, index) => write!(out, "{index}"),
+            Self::Field(parent, name) => write!(out, "{parent}.{name}"),
+            Self::Item(parent, index) => write!(out, "{parent}.{index}"),
+        }
+    }
+}
 
 /// One sentence for each bad parameter.
 #[derive(Default)]
 pub(super) struct Problems {
-    told: Vec<(String, String)>,
+    /// Each parameter's path, and the rest of its sentence.
+    found: Vec<(String, String)>,
     has_more: bool,
 }
 
 impl Problems {
-    pub fn add_violation(&mut self, error: &ValidationError<'_>, arguments: &Value, root: &Value) {
-        let pointer = error.instance_path().to_string();
-        let unescape = |key: &str| key.replace("~1", "/").replace("~0", "~");
-        let path: Vec<_> = pointer.split('/').skip(1).map(unescape).collect();
-        let schema = schema_at(&path, arguments, root);
-        let inside = |key: &str| [&path[..], &[key.to_owned()]].concat();
-        let value = error.instance();
-        let own = narrowed(value, schema, root);
-        match error.kind() {
-            // What is wrong lies inside the value, so that is what the caller needs to hear.
-            ValidationErrorKind::AnyOf { context }
-                if (value.is_object() || value.is_array())
-                    && choice_of_kind(value, schema).is_some() =>
-            {
-                let is_inside = |cause: &&ValidationError<'_>| {
-                    cause.instance_path().to_string() != pointer
-                        || !matches!(cause.kind(), ValidationErrorKind::Type { .. })
-                };
-                for cause in context.iter().flatten().filter(is_inside) {
-                    self.add_violation(cause, arguments, root);
-                }
-            }
-            ValidationErrorKind::Required { property } => {
-                let name = property.as_str().unwrap_or_default();
-                let wanted = schema_within(own, name);
-                self.add(&inside(name), || {
-                    format!("is required, and must be {}.", describe(wanted))
-                });
-            }
-            ValidationErrorKind::AdditionalProperties { unexpected } => {
-                for name in unexpected {
-                    self.add(&inside(name), || unknown(name, own));
-                }
-            }
-            // With no properties declared, an unknown one is reported on the whole object.
-            ValidationErrorKind::FalseSchema => self.add(&path, || "must be empty.".to_owned()),
-            _ => {
-                let choices = own["enum"].as_array().into_iter().flatten();
-                let meant = value
-                    .as_str()
-                    .and_then(|sent| nearest(sent, choices.filter_map(Value::as_str)));
-                self.add_mismatch(&path, value, schema, meant.map(str::to_owned));
-            }
-        }
+    /// Whether further problems would go unreported.
+    pub fn is_full(&self) -> bool {
+        self.has_more
+    }
+
+    /// `own` is the part of the schema `written` that applies to this value.
+    pub fn add_violation(&mut self, path: &Path, value: &Value, written: &Value, own: &Value) {
+        let choices = own["enum"].as_array().into_iter().flatten().filter_map(Value::as_str);
+        let meant = value.as_str().and_then(|sent| nearest(sent, choices));
+        self.add_mismatch(path, value, written, meant.map(str::to_owned));
+    }
+
+    pub fn add_missing(&mut self, path: &Path, schema: &Value) {
+        self.add(path, || format!("is required, and must be {}.", describe(schema)));
+    }
+
+    /// `object` is the schema that does not declare `name`.
+    pub fn add_unknown(&mut self, path: &Path, name: &str, object: &Value) {
+        self.add(path, || unknown(name, object));
     }
 
     pub fn add_mismatch(
         &mut self,
-        path: &[String],
+        path: &Path,
         value: &Value,
         schema: &Value,
         meant: Option<String>,
@@ -81,28 +75,28 @@ impl Problems {
         });
     }
 
-    fn add(&mut self, path: &[String], predicate: impl FnOnce() -> String) {
-        let subject: String = path.join(".").chars().take(2 * MAX_QUOTED).collect();
-        if self.told.iter().any(|(told, _)| *told == subject) {
+    fn add(&mut self, path: &Path, predicate: impl FnOnce() -> String) {
+        let subject: String = path.to_string().chars().take(2 * MAX_QUOTED).collect();
+        if self.found.iter().any(|(earlier, _)| *earlier == subject) {
             return;
         }
-        match self.told.len() {
-            MAX_TOLD => self.has_more = true,
-            _ => self.told.push((subject, predicate())),
+        match self.found.len() {
+            MAX_PROBLEMS => self.has_more = true,
+            _ => self.found.push((subject, predicate())),
         }
     }
 
     /// `whole` names the value itself.
     pub fn into_sentences(self, whole: &str) -> Option<String> {
         let mut sentences: Vec<_> = self
-            .told
+            .found
             .iter()
             .map(|(subject, predicate)| {
                 format!("`{}` {predicate}", if subject.is_empty() { whole } else { subject })
             })
             .collect();
         if self.has_more {
-            sentences.push(format!("These are the first {MAX_TOLD} problems."));
+            sentences.push(format!("These are the first {MAX_PROBLEMS} problems."));
         }
         (!sentences.is_empty()).then(|| sentences.join(" "))
     }

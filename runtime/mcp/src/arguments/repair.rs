@@ -1,8 +1,9 @@
-//! Mends the sloppy arguments whose meaning the schema makes certain, and fills in defaults.
+//! Repairs sloppy arguments where the schema leaves only one meaning, and fills in defaults.
 
 use serde_json::{Map, Number, Value};
 
 use super::narrowing::{followed, variant, without_null};
+use super::validation::is_whole;
 use super::{is_required, schema_within};
 use crate::keywords::Keywords;
 
@@ -22,8 +23,8 @@ fn repair_part(value: &mut Value, schema: &Value, root: &Value, depth: usize) {
     }
     let schema = without_null(schema);
     let mut schema = followed(choice_for(value, schema).unwrap_or(schema), root);
-    if let Some(mended) = converted(value, schema) {
-        *value = mended;
+    if let Some(repaired) = converted(value, schema) {
+        *value = repaired;
     }
     if let Some(tag) = schema.find("x-tag").and_then(Value::as_str) {
         if let Some(name) = value.get_mut(tag) {
@@ -47,7 +48,7 @@ fn repair_part(value: &mut Value, schema: &Value, root: &Value, depth: usize) {
     }
 }
 
-/// The choice of a union that the value is of, or else the first that it can be mended into.
+/// The choice of a union that the value is of, or else the first that it can be repaired into.
 fn choice_for<'a>(value: &Value, schema: &'a Value) -> Option<&'a Value> {
     let choices = schema.find("anyOf")?.as_array()?;
     let own = choices.iter().find(|choice| match choice.at("type").as_str() {
@@ -127,7 +128,7 @@ fn whole(number: &Number) -> Option<Value> {
         return Some(number.clone().into());
     }
     let float = number.as_f64()?;
-    (float.fract() == 0.0 && float.abs() <= MAX_EXACT_FLOAT).then(|| (float as i64).into())
+    (is_whole(float) && float.abs() <= MAX_EXACT_FLOAT).then(|| (float as i64).into())
 }
 
 fn embedded(value: &Value) -> Option<Value> {
@@ -140,23 +141,21 @@ fn repair_fields(fields: &mut Map<String, Value>, schema: &Value) {
         respell_names(fields, declared);
     }
     for (name, field) in declared.into_iter().flatten() {
-        let takes_null = !std::ptr::eq(without_null(field), field);
-        if fields.get(name).is_some_and(Value::is_null) && !is_required(schema, name) && !takes_null
-        {
+        let Some(value) = fields.find(name) else {
+            fields.extend(field.find("default").map(|default| (name.clone(), default.clone())));
+            continue;
+        };
+        let means_absent = match value {
+            Value::Null => std::ptr::eq(without_null(field), field),
+            Value::String(text) => text.trim().is_empty() && has_no_empty_value(field),
+            _ => false,
+        };
+        if means_absent && !is_required(schema, name) {
+            // The null of a nullable parameter also sets its default aside.
+            let keeps_default = !value.is_null() || *field.at("x-nullable") != true;
             fields.shift_remove(name);
-            if *field.at("x-nullable") == true {
-                continue;
-            }
-        }
-        let is_blank = |value: &Value| value.as_str().is_some_and(|text| text.trim().is_empty());
-        if fields.get(name).is_some_and(is_blank)
-            && has_no_empty_value(field)
-            && !is_required(schema, name)
-        {
-            fields.shift_remove(name);
-        }
-        if let Some(default) = field.find("default").filter(|_| !fields.contains_key(name)) {
-            fields.insert(name.clone(), default.clone());
+            let default = field.find("default").filter(|_| keeps_default);
+            fields.extend(default.map(|default| (name.clone(), default.clone())));
         }
     }
 }
@@ -164,7 +163,7 @@ fn repair_fields(fields: &mut Map<String, Value>, schema: &Value) {
 /// Takes `fromLine` as `from_line`, unless both were sent.
 fn respell_names(fields: &mut Map<String, Value>, declared: &Map<String, Value>) {
     let unknown: Vec<_> =
-        fields.keys().filter(|name| !declared.contains_key(*name)).cloned().collect();
+        fields.keys().filter(|name| declared.find(name).is_none()).cloned().collect();
     for sent in unknown {
         if let Some(meant) = only_alike(&sent, declared.keys().map(String::as_str))
             && !fields.contains_key(meant)

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use tokio::sync::Mutex;
 
 use super::Form;
-use crate::arguments::{Checker, is_required};
+use crate::arguments::is_required;
 use crate::cli::escape;
 use crate::{Result, Tool};
 
@@ -25,12 +25,12 @@ pub async fn ask(form: &'static Form, message: &str) -> Result<Value> {
 /// `None` if the input ends first.
 fn fill_in(form: &Tool, message: &str) -> io::Result<Option<Map<String, Value>>> {
     // What was typed before the question appeared is no answer to it.
+    #[cfg(unix)]
     rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush)?;
     writeln!(io::stderr(), "{message}")?;
     let (schema, mut content) = (form.schema_json(), Map::new());
     for (name, field) in schema["properties"].as_object().into_iter().flatten() {
-        let alone =
-            Checker::new(&json!({"type": "object", "properties": {name: field}}).to_string());
+        let alone = json!({"type": "object", "properties": {name: field}});
         loop {
             write!(io::stderr(), "{}: ", escape(&label(name, field)))?;
             let mut line = String::new();
@@ -42,7 +42,7 @@ fn fill_in(form: &Tool, message: &str) -> io::Result<Option<Map<String, Value>>>
                 ("", true) if field["type"] != "boolean" => continue,
                 (text, _) => typed(text, field),
             };
-            match alone.check("Try again", json!({name: value})) {
+            match form.schema.checker_of(&alone).check("Try again", json!({name: value})) {
                 Ok(_) => break drop(content.insert(name.clone(), value)),
                 Err(mistake) => writeln!(io::stderr(), "{}", escape(mistake.message()))?,
             }

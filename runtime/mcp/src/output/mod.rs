@@ -2,33 +2,19 @@
 
 mod finite;
 
-use std::sync::OnceLock;
-
 use serde::Serialize;
 use serde_json::{Deserializer, Value};
 
 pub(crate) use self::finite::require_finite;
-use crate::arguments::Checker;
+use crate::arguments::Schema;
 use crate::{Error, OutputKind, Reply, Result, Tool};
 
-/// The schema of one tool's JSON output. Generated code keeps each in a `static`.
-pub struct OutputSchema {
-    text: &'static str,
-    checker: OnceLock<Checker>,
-}
-
-impl OutputSchema {
-    pub const fn new(text: &'static str) -> Self {
-        Self { text, checker: OnceLock::new() }
-    }
-
+impl Schema {
     /// The reply that holds a handler's result, if the result fits.
     pub fn reply(&self, tool: &Tool, result: &impl Serialize) -> Result<Reply> {
         require_finite(result).map_err(|problem| broken(tool, &problem.to_string()))?;
         let value = serde_json::to_value(result)?;
-        if let Some(problems) =
-            self.checker.get_or_init(|| Checker::new(self.text)).check_result(&value)
-        {
+        if let Some(problems) = self.checker().check_result(&value) {
             return Err(broken(tool, &problems));
         }
         let mut reply = Reply::text(serde_json::to_string(&value)?);
@@ -56,6 +42,6 @@ pub(crate) fn structured_content(tool: &Tool, reply: &mut Reply) -> Option<Strin
     // A hook wrote or rewrote the result, or another process did, so it is checked again.
     let value: Value = Deserializer::from_str(&reply.text).into_iter().next()?.ok()?;
     let listing: Value = serde_json::from_str(tool.listing).ok()?;
-    let checker = Checker::new(&listing.get("outputSchema")?.to_string());
+    let checker = tool.schema.checker_of(listing.get("outputSchema")?);
     checker.check_result(&value).is_none().then(|| value.to_string())
 }

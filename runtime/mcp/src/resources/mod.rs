@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 pub(crate) use self::changes::{Listener, MAX_SUBSCRIPTIONS};
 pub use self::messages::{Message, Role};
 pub(crate) use self::uri::RESERVED;
-pub use self::uri::{UriPart, UriTemplate};
+pub use self::uri::{UriPart, UriTemplate, uri_regex};
 use crate::{Reply, Result, Tool};
 
 /// One entry of a spec's `resources`.

@@ -1,6 +1,6 @@
 //! From a URI to a resource's variables, and back.
 
-use std::sync::OnceLock;
+use std::sync::LazyLock;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use regex::Regex;
@@ -19,8 +19,12 @@ pub struct UriTemplate {
     /// The variables of its query.
     pub query: &'static [&'static str],
     /// Has a group for each variable among the parts, and then one for the query.
-    pub pattern: &'static str,
-    pub compiled: OnceLock<Regex>,
+    pub pattern: LazyLock<Regex>,
+}
+
+/// Only generated code calls this, so a server without resources does not link the compiler.
+pub fn uri_regex(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the generator writes patterns")
 }
 
 #[derive(Debug)]
@@ -33,8 +37,7 @@ pub enum UriPart {
 impl UriTemplate {
     /// The variables of `uri`, as texts, if it fits.
     pub(crate) fn variables(&self, uri: &str) -> Option<Value> {
-        let compile = || Regex::new(self.pattern).expect("the generator writes patterns");
-        let captures = self.compiled.get_or_init(compile).captures(uri)?;
+        let captures = self.pattern.captures(uri)?;
         let mut groups = captures.iter().skip(1).flatten().map(|group| group.as_str());
         let decoded = |text| Some(percent_decode_str(text).decode_utf8().ok()?.into_owned());
         let mut variables = Map::new();
