@@ -1,7 +1,10 @@
 //! A client's side of the wire.
 //!
-//! A call is sent once and never again. It goes out only after the daemon has answered a greeting,
-//! so a dead, stuck, foreign or outdated one is found while it is still certain that nothing ran.
+//! A call that may have run is never sent again. One that writes goes out only after the daemon
+//! has answered a greeting or a ping, so a dead, stuck, foreign or outdated daemon is found while it
+//! is still certain that nothing ran.
+
+mod channel;
 
 use std::fmt::{self, Display};
 use std::sync::OnceLock;
@@ -56,13 +59,15 @@ pub struct Client {
     target: Target,
     caller: OnceLock<Caller>,
     idle: Mutex<Vec<(Connection, Instant)>>,
+    channels: Mutex<Vec<channel::OpenChannel>>,
     turns: Semaphore,
 }
 
 impl Client {
     pub fn new(spec: &'static Spec, target: Target) -> Self {
         let turns = Semaphore::new(MAX_CALLS);
-        Self { spec, target, caller: OnceLock::new(), idle: Mutex::default(), turns }
+        let (caller, idle, channels) = Default::default();
+        Self { spec, target, caller, idle, channels, turns }
     }
 
     pub fn target(&self) -> &Target {
@@ -79,6 +84,22 @@ impl Client {
     /// Calls a tool and gives the daemon's reply unchanged. Dropping the future cancels the call.
     pub async fn call(&self, tool: &Tool, arguments: Value, via: Via) -> Result<Reply, Failure> {
         let _turn = self.turns.acquire().await;
+        // A command makes one call, which would not repay opening a channel.
+        if via == Via::Mcp
+            && matches!(self.target, Target::Local { .. })
+            && let Some(reply) = self.call_on_channel(tool, &arguments, via).await?
+        {
+            return Ok(reply);
+        }
+        Box::pin(self.call_over_http(tool, arguments, via)).await
+    }
+
+    async fn call_over_http(
+        &self,
+        tool: &Tool,
+        arguments: Value,
+        via: Via,
+    ) -> Result<Reply, Failure> {
         let is_local = matches!(self.target, Target::Local { .. });
         let caller = is_local.then(|| self.caller.get_or_init(Caller::current));
         let body = serde_json::to_vec(&CallBody { arguments, via: Some(via), caller });
@@ -86,9 +107,13 @@ impl Client {
         let request = self.request(Method::POST, &format!("{}{}", wire::CALL, tool.name), body)?;
 
         let mut connection = self.ready().await?;
+        let vanished = async {
+            sleep(HEARTBEAT).await;
+            self.vanished().await
+        };
         let (status, body) = tokio::select! {
             answer = connection.exchange(request) => answer.map_err(|error| self.lost(tool, error))?,
-            cause = self.vanished() => return Err(self.lost(tool, cause)),
+            cause = vanished => return Err(self.lost(tool, cause)),
         };
         if status.is_client_error() || status == StatusCode::SERVICE_UNAVAILABLE {
             return Err(self.refused(status, &body));
@@ -195,10 +220,10 @@ impl Client {
     /// Resolves if the daemon stops answering. A cut cable closes no connection.
     async fn vanished(&self) -> String {
         loop {
-            sleep(HEARTBEAT).await;
             if let Err(Failure::Unreachable { cause, .. }) = self.greet().await {
                 return cause;
             }
+            sleep(HEARTBEAT).await;
         }
     }
 

@@ -7,6 +7,8 @@ use std::sync::Arc;
 use http_body_util::{BodyExt, Full, Limited};
 use hyper::body::Bytes;
 use hyper::client::conn::http1::{self, SendRequest};
+use hyper::header::{CONNECTION, HeaderValue, UPGRADE};
+use hyper::upgrade::Upgraded;
 use hyper::{Request, StatusCode};
 use hyper_util::rt::TokioIo;
 use specsmith_http::tls;
@@ -18,7 +20,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::{Address, Home};
 
-const MAX_REPLY_BYTES: usize = 64 << 20;
+pub(crate) const MAX_REPLY_BYTES: usize = 64 << 20;
 
 /// Closes on drop, which cancels the call that it carries.
 pub(crate) struct Connection {
@@ -74,6 +76,18 @@ impl Connection {
         Ok((status, body.map_err(io::Error::other)?.to_bytes()))
     }
 
+    /// Switches to another protocol, if the daemon agrees.
+    pub async fn upgrade(
+        mut self,
+        mut request: Request<Full<Bytes>>,
+        protocol: &'static str,
+    ) -> Option<Upgraded> {
+        request.headers_mut().insert(CONNECTION, HeaderValue::from_static("upgrade"));
+        request.headers_mut().insert(UPGRADE, HeaderValue::from_static(protocol));
+        self.sender.ready().await.ok()?;
+        hyper::upgrade::on(self.sender.send_request(request).await.ok()?).await.ok()
+    }
+
     /// Whether another request can follow. A proxy may close after each.
     pub async fn is_open(&mut self) -> bool {
         self.sender.ready().await.is_ok()
@@ -82,6 +96,10 @@ impl Connection {
     async fn over(stream: impl Stream + 'static) -> io::Result<Self> {
         let handshake = http1::handshake(TokioIo::new(stream)).await;
         let (sender, driver) = handshake.map_err(io::Error::other)?;
-        Ok(Self { sender, _driver: AbortOnDropHandle::new(tokio::spawn(driver)), peer: None })
+        Ok(Self {
+            sender,
+            _driver: AbortOnDropHandle::new(tokio::spawn(driver.with_upgrades())),
+            peer: None,
+        })
     }
 }

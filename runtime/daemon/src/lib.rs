@@ -9,6 +9,8 @@
 
 mod address;
 #[cfg(feature = "calls")]
+mod channel;
+#[cfg(feature = "calls")]
 mod client;
 mod connection;
 mod failure;

@@ -1,5 +1,8 @@
 //! A daemon's side of the wire.
 
+mod channel;
+
+use std::future::ready;
 use std::io;
 use std::net::SocketAddr;
 use std::pin::pin;
@@ -7,7 +10,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use axum::body::Bytes;
-use axum::extract::{DefaultBodyLimit, Path, State};
+use axum::extract::{DefaultBodyLimit, Path, Request, State};
 use axum::http::{Extensions, HeaderMap, StatusCode};
 use axum::routing::{get, post};
 use axum::{Json, Router};
@@ -62,7 +65,11 @@ impl Server {
             server.stop();
             async { StatusCode::ACCEPTED }
         };
-        self.router(Door::Local).route(wire::STOP, post(stop))
+        let server = self.clone();
+        let calls = move |request: Request| ready(server.accept_channel(request));
+        self.router(Door::Local)
+            .route(wire::STOP, post(stop))
+            .route(crate::channel::PATH, get(calls))
     }
 
     /// The routes for TCP. They check no token, so wrap them in `require_token`. A guard that knows

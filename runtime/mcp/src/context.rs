@@ -129,6 +129,12 @@ impl Context {
         self
     }
 
+    /// Like [`with_caller`](Self::with_caller), for a caller who makes many calls.
+    pub fn with_shared_caller(mut self, caller: Arc<Caller>) -> Self {
+        self.caller = Some(caller);
+        self
+    }
+
     /// How the call came.
     pub fn via(&self) -> Via {
         self.via

@@ -7,7 +7,7 @@ use serde_json::Value;
 pub use crate::arguments::Schema;
 pub use crate::asks::{Declared, Form, confirm};
 pub use crate::resources::{
-    Prompt, Resource, UriPart, UriTemplate, as_content, uri_regex, page_reply, refused_page,
+    Prompt, Resource, UriPart, UriTemplate, as_content, page_reply, refused_page, uri_regex,
 };
 pub use crate::service::catch_panic;
 pub use crate::table::{Extras, NO_EXTRAS};

@@ -10,7 +10,13 @@ use super::problems::{Path, Problems};
 const MAX_DURATION: &str = "100years";
 
 /// `bounds` is the `x-duration` of `schema`.
-pub(super) fn check(value: &Value, schema: &Value, bounds: &Value, path: &Path, problems: &mut Problems) {
+pub(super) fn check(
+    value: &Value,
+    schema: &Value,
+    bounds: &Value,
+    path: &Path,
+    problems: &mut Problems,
+) {
     if is_within(value, bounds) {
         return;
     }

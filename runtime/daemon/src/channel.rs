@@ -1,0 +1,68 @@
+//! A quicker way than HTTP to make many calls on the local socket.
+//!
+//! A client upgrades a connection at [`PATH`], and then the two sides exchange lines of JSON. The
+//! client's first line is its `Caller`, so its environment is sent once and not with each call.
+//! After that it sends one line at a time, and waits for the answer:
+//!
+//! | The client sends | The daemon answers |
+//! |---|---|
+//! | A [`Call`] | A `Reply`, or [`NOT_RUN`] |
+//! | [`PING`] | [`PING`] |
+//!
+//! A daemon that stops sends [`NOT_RUN`] on each idle channel before it closes it. A client
+//! cancels its call by closing the channel. A change to any of this needs a new [`PROTOCOL`].
+
+use std::io;
+
+use hyper::upgrade::Upgraded;
+use hyper_util::rt::TokioIo;
+use serde::{Deserialize, Serialize};
+use specsmith_mcp::Via;
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+
+pub const PATH: &str = "/calls";
+/// The value of the `Upgrade` header.
+pub const PROTOCOL: &str = "specsmith-calls/1";
+pub const PING: &[u8] = b"\n";
+/// Says that no handler ran. The client then makes the call over HTTP, which tells it why.
+pub const NOT_RUN: &[u8] = b"null\n";
+
+/// A tool's name, its arguments, and how the call came.
+#[derive(Serialize, Deserialize)]
+pub struct Call<'a, Arguments>(pub &'a str, pub Arguments, pub Via);
+
+/// Either end of a channel.
+pub struct Channel(BufReader<TokioIo<Upgraded>>);
+
+pub fn line(message: &impl Serialize) -> io::Result<Vec<u8>> {
+    let mut line = serde_json::to_vec(message)?;
+    line.push(b'\n');
+    Ok(line)
+}
+
+impl Channel {
+    pub fn new(connection: Upgraded) -> Self {
+        Self(BufReader::new(TokioIo::new(connection)))
+    }
+
+    /// If this fails, the other side has not had the whole line, and does not act on it.
+    pub async fn send(&mut self, line: &[u8]) -> io::Result<()> {
+        self.0.write_all(line).await
+    }
+
+    /// The next line, with its newline.
+    pub async fn receive(&mut self, max_bytes: usize) -> io::Result<Vec<u8>> {
+        let mut line = Vec::new();
+        (&mut self.0).take(max_bytes as u64).read_until(b'\n', &mut line).await?;
+        match line.last() {
+            Some(b'\n') => Ok(line),
+            _ if line.len() == max_bytes => Err(io::Error::other("its answer is too long")),
+            _ => Err(io::Error::other("the connection closed")),
+        }
+    }
+
+    /// Resolves when the other side hangs up, or sends something out of turn.
+    pub async fn interrupted(&mut self) {
+        let _either = self.0.fill_buf().await;
+    }
+}
