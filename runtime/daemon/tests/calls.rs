@@ -3,24 +3,22 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::extract::Request;
+use axum::middleware::map_request;
 use specsmith_daemon::{Client, Failure, Home, Instance, Server, Target};
 use specsmith_mcp::{
-    Call, CallOrder, Context, Effect, ErrorStyle, OutputKind, Reply, Service, Spec, Tool, Value,
-    Via, http,
+    Call, CallOrder, Context, Effect, ErrorStyle, Reply, Service, Spec, Tool, Value, Via, http,
 };
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
-static TOOLS: [Tool; 1] = [Tool {
-    name: "wait",
-    description: "Waits until its caller gives up.",
-    effect: Effect::Write,
-    mcp: false,
-    cli: &["wait"],
-    positionals: &[],
-    output: OutputKind::Text,
-    listing: "{}",
-    schema: specsmith_mcp::generated::Schema::new("{}"),
-}];
+static TOOLS: [Tool; 3] =
+    [tool("wait", Effect::Write), tool("read", Effect::Read), tool("write", Effect::Write)];
+
+const fn tool(name: &'static str, effect: Effect) -> Tool {
+    let mut tool = Tool::unlisted(name, "{}");
+    tool.effect = effect;
+    tool
+}
 
 static SPEC: Spec = Spec {
     name: "waiter",
@@ -34,7 +32,7 @@ static SPEC: Spec = Spec {
     tools: &TOOLS,
 };
 
-/// Reports each step of its handler.
+/// Reports each step of its handler. `wait` waits until its caller gives up.
 struct Waiter(UnboundedSender<String>);
 
 impl Service for Waiter {
@@ -42,10 +40,13 @@ impl Service for Waiter {
         &SPEC
     }
 
-    fn call<'a>(&'a self, _: &'static Tool, _: Value, context: &'a Context) -> Call<'a> {
+    fn call<'a>(&'a self, tool: &'static Tool, _: Value, context: &'a Context) -> Call<'a> {
         Box::pin(async move {
             let cwd = context.caller().map(|caller| &caller.cwd);
             self.0.send(format!("{:?} from {cwd:?}", context.via())).unwrap();
+            if tool.name != "wait" {
+                return Reply::text(tool.name);
+            }
             context.cancelled().await;
             tokio::task::yield_now().await;
             self.0.send("finished".into()).unwrap();
@@ -56,6 +57,12 @@ impl Service for Waiter {
 
 #[tokio::test]
 async fn a_dropped_call_is_cancelled_and_its_handler_runs_to_the_end() {
+    // The first goes on a channel, and the second over HTTP.
+    drop_a_call(Via::Mcp).await;
+    drop_a_call(Via::Cli).await;
+}
+
+async fn drop_a_call(via: Via) {
     let folder = tempfile::tempdir().unwrap();
     let home = Home::new(folder.path()).unwrap();
     let instance = Instance::claim(&home).unwrap().unwrap();
@@ -66,10 +73,10 @@ async fn a_dropped_call_is_cancelled_and_its_handler_runs_to_the_end() {
 
     let client = Client::new(&SPEC, Target::Local { home, launcher: None });
     let began = tokio::select! {
-        outcome = client.call(&TOOLS[0], Value::Null, Via::Mcp) => panic!("{outcome:?}"),
+        outcome = client.call(&TOOLS[0], Value::Null, via) => panic!("{outcome:?}"),
         step = steps.recv() => step.unwrap(),
     };
-    assert_eq!(began, format!("Mcp from {:?}", std::env::current_dir().ok()));
+    assert_eq!(began, format!("{via:?} from {:?}", std::env::current_dir().ok()));
     let last = tokio::time::timeout(Duration::from_secs(90), steps.recv()).await.unwrap();
     assert_eq!(last.unwrap(), "finished");
 
@@ -78,7 +85,7 @@ async fn a_dropped_call_is_cancelled_and_its_handler_runs_to_the_end() {
         steps.recv().await;
         server.calls_finished().await;
     };
-    let (reply, ()) = tokio::join!(client.call(&TOOLS[0], Value::Null, Via::Mcp), stop);
+    let (reply, ()) = tokio::join!(client.call(&TOOLS[0], Value::Null, via), stop);
     assert!(reply.is_ok() && steps.try_recv().unwrap() == "finished");
 }
 
@@ -97,4 +104,33 @@ async fn a_command_that_mcp_does_not_offer_is_unknown_over_tcp() {
         }
         step = steps.recv() => panic!("the handler ran: {step:?}"),
     }
+}
+
+#[tokio::test]
+async fn many_calls_share_one_channel_and_each_runs_once_when_the_daemon_is_replaced() {
+    let folder = tempfile::tempdir().unwrap();
+    let home = Home::new(folder.path()).unwrap();
+    let client = Client::new(&SPEC, Target::Local { home: home.clone(), launcher: None });
+    // Each daemon after the first finds the client holding a channel to the one before.
+    for tool in [&TOOLS[1], &TOOLS[2], &TOOLS[1]] {
+        let instance = Instance::claim(&home).unwrap().unwrap();
+        let (report, steps) = unbounded_channel();
+        let server = Server::new(Arc::new(Waiter(report)), None);
+        let (note, requests) = unbounded_channel();
+        let router = server.local_router().layer(map_request(move |request: Request| {
+            note.send(request.uri().clone()).unwrap();
+            async { request }
+        }));
+        let serving =
+            tokio::spawn(http::serve(instance.listen().unwrap(), router, server.stopping()));
+        for _ in 0..100 {
+            assert_eq!(client.call(tool, Value::Null, Via::Mcp).await.unwrap().text, tool.name);
+        }
+        assert_eq!(steps.len(), 100);
+        assert!(requests.len() <= 4, "{} HTTP requests were made", requests.len());
+        server.stop();
+        serving.await.unwrap();
+    }
+    let outcome = client.call(&TOOLS[2], Value::Null, Via::Mcp).await;
+    assert!(matches!(outcome, Err(Failure::NotRunning)), "{outcome:?}");
 }

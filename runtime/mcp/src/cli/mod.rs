@@ -11,6 +11,7 @@ use std::process::ExitCode;
 
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use clap_complete::Shell;
+use tokio::runtime::{Builder, LocalOptions};
 
 pub use self::invocation::Invocation;
 pub(crate) use self::settings::{Settings, with_settings};
@@ -104,7 +105,8 @@ pub fn escape(text: &str) -> String {
 /// # std::io::Result::Ok(())
 /// ```
 pub fn block_on<T>(work: impl Future<Output = T>) -> io::Result<T> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    // Plain `build` would link the thread pool too, and with it the system's maths library.
+    let runtime = Builder::new_current_thread().enable_all().build_local(LocalOptions::default())?;
     let outcome = runtime.block_on(work);
     // Dropping it would wait for what nobody wants any more: a read, a name lookup or a long poll.
     runtime.shutdown_background();

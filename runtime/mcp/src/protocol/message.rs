@@ -2,9 +2,11 @@
 
 use std::fmt::Write;
 
+use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::MAX_MESSAGE_LENGTH;
+use super::envelope::Envelope;
 use crate::keywords::Keywords;
 
 const MAX_BATCH_MESSAGES: usize = 4096;
@@ -38,7 +40,13 @@ pub struct Fault {
 impl Message {
     pub fn parse(bytes: &[u8]) -> Self {
         let refuse = |fault| Self::Single(Err((Value::Null, fault)));
-        match serde_json::from_slice(bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes)) {
+        let json = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes);
+        // The usual message is one object, and is read without building a map of its members.
+        if let Ok(Ok(envelope)) = str::from_utf8(json).map(serde_json::from_str) {
+            return Self::Single(entry(Some(envelope), bytes.len()));
+        }
+        let entry = |value: Value, size| entry(Envelope::deserialize(value).ok(), size);
+        match serde_json::from_slice(json) {
             Err(error) => refuse(Fault::new(
                 Fault::PARSE,
                 format!("Not JSON: {error}. Send each message as one line of UTF-8."),
@@ -65,28 +73,18 @@ impl Message {
     }
 }
 
-fn entry(value: Value, size: usize) -> Entry {
+/// `envelope` is `None` for a value that is not an object.
+fn entry(envelope: Option<Envelope>, size: usize) -> Entry {
     let invalid = |id: Option<Value>, words| {
         Err((id.unwrap_or_default(), Fault::new(Fault::INVALID_REQUEST, words)))
     };
-    let Value::Object(fields) = value else {
+    let Some(Envelope { id, version, method, params, outcome }) = envelope else {
         return invalid(None, "A message must be a JSON object.");
     };
-    if !fields.contains_key("method")
-        && (fields.contains_key("result") || fields.contains_key("error"))
-    {
-        let method = Request::RESPONSE.to_owned();
-        return Ok(Some(Request { id: None, method, params: fields.into(), size }));
-    }
-    let (mut id, mut version, mut method, mut params) = (None, None, None, None);
-    for (name, value) in fields {
-        match name.as_str() {
-            "id" => id = Some(value),
-            "jsonrpc" => version = Some(value),
-            "method" => method = Some(value),
-            "params" => params = Some(value),
-            _ => {}
-        }
+    if method.is_none() && outcome.is_some() {
+        let members = outcome.into_iter().chain(id.map(|id| ("id", id)));
+        let (method, params) = (Request::RESPONSE.to_owned(), members.collect());
+        return Ok(Some(Request { id: None, method, params, size }));
     }
     if id.as_ref().is_some_and(|id| !id.is_string() && !id.is_number()) {
         return invalid(None, "`id` must be a string or a number.");

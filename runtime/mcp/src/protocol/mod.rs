@@ -1,6 +1,7 @@
 //! MCP's messages, whatever carries them.
 
 mod connection;
+mod envelope;
 mod job;
 mod lists;
 mod message;

@@ -1,6 +1,8 @@
 //! MCP over standard input and output, one message a line.
 
 mod lines;
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
 mod streams;
 
 use std::io;
@@ -21,8 +23,11 @@ use crate::shutdown::Shutdown;
 /// Reading and queued calls pause while this much output is unread, so a stalled client costs
 /// bounded memory.
 const MAX_BACKLOG_BYTES: usize = 32 << 20;
-/// Small lines share a read or a write. Joining a whole backlog would hold it twice.
-const BUFFER_BYTES: usize = 64 << 10;
+/// The allocator maps a buffer of this size afresh, so only the pages that are used cost anything.
+/// It would have to clear a smaller one.
+const READ_BYTES: usize = 256 << 10;
+/// Small replies share a write up to this size. Joining a whole backlog would hold it twice.
+const WRITE_BYTES: usize = 64 << 10;
 
 /// Serves one client until its input ends, or SIGTERM or Ctrl-C comes, and every call is answered.
 ///
@@ -42,11 +47,11 @@ pub async fn serve_stdio(service: Arc<dyn Service>) -> io::Result<()> {
 pub(crate) async fn serve(streams: Streams, service: Arc<dyn Service>) -> io::Result<()> {
     // tokio makes a system call each time that it wakes its main future, but not for a task.
     let mut task = JoinSet::new();
-    task.spawn(converse(streams, service));
+    task.spawn(serve_streams(streams, service));
     task.join_next().await.expect("the set holds a task")?
 }
 
-async fn converse(streams: Streams, service: Arc<dyn Service>) -> io::Result<()> {
+async fn serve_streams(streams: Streams, service: Arc<dyn Service>) -> io::Result<()> {
     let Streams { input, output, restore: _restore } = streams;
     let shutdown = Shutdown::watch()?;
     let backlog = watch::Sender::new(0);
@@ -56,8 +61,8 @@ async fn converse(streams: Streams, service: Arc<dyn Service>) -> io::Result<()>
     let (lines, unwritten) = mpsc::unbounded_channel();
     let outbox = Outbox { lines, backlog: backlog.clone() };
 
-    // A stopping server reads on, so that it can refuse new calls in words. This is a task, so
-    // that each message does not poll it.
+    // A stopping server keeps reading, so that it can answer new calls with an error. This wait is
+    // a task of its own, so that each message does not poll it.
     let stopped = tokio::spawn({
         let queue = queue.clone();
         async move {
@@ -76,7 +81,12 @@ async fn converse(streams: Streams, service: Arc<dyn Service>) -> io::Result<()>
         connection.end_input();
         read
     };
-    let outcome = tokio::try_join!(reading, write_lines(output, unwritten, &backlog));
+    // Writing is a task of its own too, so that each reply does not poll the reader.
+    let mut writer = JoinSet::new();
+    writer.spawn(write_lines(output, unwritten, backlog.clone()));
+    let writing = async { writer.join_next().await.expect("the set holds a task")? };
+    let outcome = tokio::try_join!(reading, writing);
+    writer.shutdown().await;
 
     // Calls remain only if a stream broke. None may wait for output that will never be read.
     backlog.send_replace(0);
@@ -96,7 +106,7 @@ async fn read_messages(
     queue: &Queue,
     outbox: Outbox,
 ) -> io::Result<()> {
-    let mut input = BufReader::with_capacity(BUFFER_BYTES, input);
+    let mut input = BufReader::with_capacity(READ_BYTES, input);
     let mut backlog = outbox.backlog.subscribe();
     while let Some(line) = read_line(&mut input, MAX_MESSAGE_LENGTH).await? {
         match line {
@@ -108,7 +118,9 @@ async fn read_messages(
         if queue.is_crowded() {
             tokio::task::yield_now().await;
         }
-        let _ = backlog.wait_for(|unread| *unread < MAX_BACKLOG_BYTES).await;
+        if *backlog.borrow() >= MAX_BACKLOG_BYTES {
+            let _ = backlog.wait_for(|unread| *unread < MAX_BACKLOG_BYTES).await;
+        }
     }
     Ok(())
 }
@@ -117,10 +129,10 @@ async fn read_messages(
 async fn write_lines(
     mut output: impl AsyncWrite + Unpin,
     mut unwritten: mpsc::UnboundedReceiver<(String, Delivery)>,
-    backlog: &watch::Sender<usize>,
+    backlog: watch::Sender<usize>,
 ) -> io::Result<()> {
     while let Some((mut text, mut deliveries)) = unwritten.recv().await {
-        while text.len() < BUFFER_BYTES
+        while text.len() < WRITE_BYTES
             && let Ok((more, delivery)) = unwritten.try_recv()
         {
             text += &more;
@@ -150,7 +162,7 @@ impl Outlet for Outbox {
             return;
         }
         let line = message + "\n";
-        // Those who wait, wait for it to shrink.
+        // Nobody is notified, because tasks wait only for the backlog to shrink.
         self.backlog.send_if_modified(|unread| {
             *unread += line.len();
             false

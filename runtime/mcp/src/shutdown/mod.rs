@@ -2,14 +2,19 @@
 //!
 //! A thread of its own watches for them, because a handler may be blocking the main one.
 
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
+
 use std::io::{self, Write};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicI32, AtomicUsize, Ordering::SeqCst};
 use std::time::Duration;
 
-use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
+
+use self::system::{Signals, die_by};
 
 /// How long a stopping server waits for the calls under way.
 ///
@@ -59,48 +64,32 @@ impl Drop for Shutdown {
 }
 
 fn start_watcher() -> io::Result<()> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let signals = {
-        let _inside = runtime.enter();
-        [signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?]
+    let signals = Signals::catch()?;
+    // The thread makes its own runtime, so the server's start does not wait for that.
+    let watcher = move || {
+        if let Err(error) = crate::cli::block_on(watch(signals)) {
+            crate::cli::fail(format_args!("Cannot watch for signals: {error}."));
+            std::process::exit(1);
+        }
     };
-    let thread = std::thread::Builder::new().name("signals".to_owned());
-    thread.spawn(move || runtime.block_on(watch(signals))).map(drop)
+    std::thread::Builder::new().name("signals".to_owned()).spawn(watcher).map(drop)
 }
 
-async fn watch(mut signals: [Signal; 2]) {
-    let first = next(&mut signals).await;
+async fn watch(mut signals: Signals) {
+    let first = signals.next().await;
     if GUARDS.load(SeqCst) == 0 {
         die_by(first);
     }
     SIGNAL.store(first, SeqCst);
     STOP.cancel();
     let seconds = MAX_STOP_TIME.as_secs();
-    if timeout(QUIET_TIME, next(&mut signals)).await.is_err() {
+    if timeout(QUIET_TIME, signals.next()).await.is_err() {
         let words = format!("Waiting up to {seconds} s for calls to end. Ctrl-C again quits now.");
         let _closed = writeln!(io::stderr(), "{words}");
-        if timeout(MAX_STOP_TIME - QUIET_TIME, next(&mut signals)).await.is_err() {
+        if timeout(MAX_STOP_TIME - QUIET_TIME, signals.next()).await.is_err() {
             let words = format!("A call did not end within {seconds} s, and was cut short.");
             let _closed = writeln!(io::stderr(), "error: {words}");
         }
     }
     die_by(first);
-}
-
-async fn next([terminate, interrupt]: &mut [Signal; 2]) -> i32 {
-    tokio::select! {
-        _ = terminate.recv() => libc::SIGTERM,
-        _ = interrupt.recv() => libc::SIGINT,
-    }
-}
-
-#[allow(unsafe_code, reason = "no safe call restores a signal's default action")]
-fn die_by(signal: i32) -> ! {
-    // SAFETY: The default action runs none of our code, and `raise` takes no pointer.
-    unsafe {
-        libc::signal(signal, libc::SIG_DFL);
-        libc::raise(signal);
-    }
-    // The first process of a container is not killed by its own signals.
-    std::process::exit(128 + signal)
 }
