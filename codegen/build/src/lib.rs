@@ -11,6 +11,7 @@
 mod enums;
 mod extras;
 mod handlers;
+mod linker;
 #[doc(hidden)]
 pub mod manifest;
 mod methods;
@@ -24,6 +25,7 @@ use std::error::Error;
 use std::path::Path;
 use std::{env, fs};
 
+pub use linker::{optimize_startup, optimize_startup_of};
 use manifest::Manifest;
 use quote::quote;
 use specsmith_spec::Spec;

@@ -38,6 +38,9 @@ pub struct Arguments {
     /// Start from this spec, with a handler for each tool that answers "not written yet"
     #[arg(long, value_name = "FILE")]
     spec: Option<PathBuf>,
+    /// Leave out `serve` and HTTP, so that the first build is much shorter
+    #[arg(long)]
+    stdio_only: bool,
     #[command(flatten)]
     source: source::Source,
 }
@@ -57,7 +60,9 @@ pub fn run(arguments: &Arguments) -> Result {
         ("words", words.to_owned()),
         ("sample", format!("{words:15}# {purpose}")),
     ];
-    blanks.extend(arguments.source.dependencies(&features.unwrap_or_default())?);
+    blanks.extend(
+        arguments.source.dependencies(&features.unwrap_or_default(), arguments.stdio_only)?,
+    );
     let mut files = FILES.to_vec();
     match &given {
         Some(given) => {

@@ -26,15 +26,24 @@ pub struct Source {
 
 impl Source {
     /// Each crate's name, and its value in `Cargo.toml`.
-    pub fn dependencies(&self, features: &[&str]) -> Result<Vec<(&'static str, String)>> {
+    pub fn dependencies(
+        &self,
+        features: &[&str],
+        is_stdio_only: bool,
+    ) -> Result<Vec<(&'static str, String)>> {
+        let mut runtime =
+            String::from(if is_stdio_only { ", default-features = false" } else { "" });
+        if !features.is_empty() {
+            runtime += &format!(", features = {features:?}");
+        }
         let dependency = |(name, folder)| {
-            let features = if name == "specsmith-mcp" { features } else { &[] };
-            Ok((name, self.dependency(folder, features)?))
+            let options = if name == "specsmith-mcp" { &runtime } else { "" };
+            Ok((name, self.dependency(folder, options)?))
         };
         CRATES.into_iter().map(dependency).collect()
     }
 
-    fn dependency(&self, folder: &str, features: &[&str]) -> Result<String> {
+    fn dependency(&self, folder: &str, options: &str) -> Result<String> {
         let (key, place) = match (&self.git, &self.path) {
             (Some(url), _) => ("git", checked_url(url)?),
             (_, Some(checkout)) => ("path", crate_path(checkout, folder)?),
@@ -45,10 +54,8 @@ impl Source {
                 ));
             }
         };
-        let features =
-            if features.is_empty() { String::new() } else { format!(", features = {features:?}") };
         // TOML reads a string that JSON wrote.
-        Ok(format!("{{ {key} = {}{features} }}", Value::from(place)))
+        Ok(format!("{{ {key} = {}{options} }}", Value::from(place)))
     }
 }
 
