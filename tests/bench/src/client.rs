@@ -1,4 +1,5 @@
-//! A blocking MCP client on a child's pipes, lean enough not to hide the server's time.
+//! A blocking MCP client on a child's pipes, kept small so that its own time does not hide the
+//! server's.
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
@@ -16,7 +17,7 @@ pub struct Client {
 }
 
 impl Client {
-    /// Starts a server and shakes hands with it.
+    /// Starts a server and initializes it.
     pub fn start(command: &mut Command) -> Result<Self> {
         let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
         let mut server = spawned

@@ -1,5 +1,7 @@
-//! How the generator's time grows with a spec. It runs as Cargo runs it: an unoptimised build
+//! What building a server costs. The generator is timed as Cargo runs it, in an unoptimised build
 //! script.
+
+mod first_build;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -10,7 +12,7 @@ use crate::series::{interleave, seconds};
 use crate::setup::Setup;
 use crate::{Job, Result, ensure};
 
-pub const JOBS: &[Job] = &[("generate", generate)];
+pub const JOBS: &[Job] = &[("generate", generate), ("first-build", first_build::first_build)];
 
 /// Cargo shows this many problems of a spec, and counts the rest.
 const MAX_SHOWN: usize = 20;
@@ -44,9 +46,9 @@ fn generate(setup: &Setup) -> Result<Vec<Row>> {
     .collect()
 }
 
-/// The echo server's, which reads `echo.yaml` in the folder where it runs.
+/// The echo server's build script, which reads `echo.yaml` in the folder where it runs.
 fn build_script(setup: &Setup) -> Result<PathBuf> {
-    let scripts = fs::read_dir(setup.program("build"))?.flatten().filter_map(|folder| {
+    let scripts = fs::read_dir(setup.build_scripts())?.flatten().filter_map(|folder| {
         folder.file_name().to_str()?.strip_prefix("specsmith-echo-")?;
         let script = folder.path().join("build-script-build");
         Some((script.metadata().ok()?.modified().ok()?, script))

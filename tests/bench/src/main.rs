@@ -13,6 +13,7 @@ mod setup;
 mod terminal;
 
 use std::process::ExitCode;
+use std::time::Instant;
 
 use setup::Setup;
 
@@ -48,9 +49,10 @@ fn main() -> ExitCode {
 
 fn run() -> Result<ExitCode> {
     let (flags, names): (Vec<_>, Vec<_>) = std::env::args().skip(1).partition(|w| w == "--quick");
-    let setup = Setup::new(!flags.is_empty())?;
+    let setup = Setup::new(!flags.is_empty(), names)?;
     let (mut groups, mut code) = (Vec::new(), ExitCode::SUCCESS);
-    for (group, (name, job)) in chosen_jobs(&names)? {
+    for (group, (name, job)) in chosen_jobs(&setup.names)? {
+        let start = Instant::now();
         match job(&setup) {
             Ok(rows) => {
                 rows.iter().for_each(|row| println!("{row}"));
@@ -61,8 +63,9 @@ fn run() -> Result<ExitCode> {
                 code = ExitCode::FAILURE;
             }
         }
+        println!("The job {name} took {:.0} s.\n", start.elapsed().as_secs_f64());
     }
-    let is_whole = names.is_empty() && !setup.quick && code == ExitCode::SUCCESS;
+    let is_whole = setup.names.is_empty() && !setup.quick && code == ExitCode::SUCCESS;
     page::write(&setup, &groups, is_whole)?;
     Ok(code)
 }

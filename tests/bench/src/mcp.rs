@@ -20,19 +20,26 @@ pub const JOBS: &[Job] =
 fn spawn(setup: &Setup) -> Result<Vec<Row>> {
     let servers = Servers::new(setup)?;
     let Servers { b7, terebyte, generated, bare, rmcp, typescript, fastmcp, .. } = &servers;
-    let contenders = [b7, terebyte, bare, rmcp, typescript, fastmcp];
-    let [b7, terebyte, floor, peers @ ..] = compare(setup, contenders, |server| {
+    let contenders = [b7, terebyte, generated, rmcp, bare, typescript, fastmcp];
+    let [b7, terebyte, echo, listing_rmcp, peers @ ..] = compare(setup, contenders, |server| {
         seconds_from_spawn(server, |client| list_tools(server, client))
     })?;
-    let [generated, bare, rmcp] = compare(setup, [generated, bare, rmcp], |server| {
+    let [generated, rmcp, bare] = compare(setup, [generated, rmcp, bare], |server| {
         seconds_from_spawn(server, |client| server.call(client, 0))
     })?;
-    let listed = |ours: Series| {
+    let listed = |ours: Series, peers: &[Series]| {
         Row::new(format!("Spawn to `tools/list`: {}", ours.name), Unit::Seconds, ours)
-            .at_most(3.0, floor.clone())
+            .at_most(0.8, listing_rmcp.clone())
+            .beside(peers.to_vec())
     };
-    let called = Row::new("Spawn to a first call: generated echo", Unit::Seconds, generated);
-    Ok(vec![listed(b7).beside(peers), listed(terebyte), called.against(bare).beside([rmcp])])
+    let called =
+        Row::new("Spawn to a first validated call: generated echo", Unit::Seconds, generated);
+    Ok(vec![
+        listed(echo, &peers),
+        listed(b7, &peers[..1]),
+        listed(terebyte, &peers[..1]),
+        called.at_most(0.8, rmcp).beside([bare]),
+    ])
 }
 
 /// The median of the starts that fit in a tenth of a second. A server's exit is not timed.
@@ -66,10 +73,14 @@ fn round_trip(setup: &Setup) -> Result<Vec<Row>> {
     })?;
     let echo = Row::new("Echo round trip, validated", Unit::Seconds, generated);
     let forwarded = Row::new("Round trip through `b7 mcp` to its daemon", Unit::Seconds, b7);
-    Ok(vec![echo.at_most(0.6, rmcp).beside([bare.clone()]).beside(others), forwarded.against(bare)])
+    Ok(vec![
+        echo.at_most(1.3, bare.clone()).beside([rmcp.clone()]).beside(others),
+        forwarded.at_most(0.8, rmcp).beside([bare]),
+    ])
 }
 
-/// Pins a thread, and so what it starts. Waking another core costs more than the work measured.
+/// Runs `work`, and every process that it starts, on one core. Waking another core would cost more
+/// than the work that is measured.
 fn on_one_core<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     let pinned = || {
         let status = std::fs::read_to_string("/proc/thread-self/status")?;
@@ -94,11 +105,12 @@ fn memory(setup: &Setup) -> Result<Vec<Row>> {
         (0..1000).try_for_each(|number| server.call(&mut client, number))?;
         process::resident(client.pid())
     })?;
-    let row = |ours: Series| {
+    let row = |ours: Series, peers: &[Series]| {
         Row::new(format!("Resident after 1,000 calls: {}", ours.name), Unit::Bytes, ours)
-            .against(rmcp.clone())
+            .at_most(0.9, rmcp.clone())
+            .beside(peers.to_vec())
     };
-    Ok(vec![row(b7).under(f64::from(10 << 20)).beside(others), row(generated)])
+    Ok(vec![row(generated, &others), row(b7, &others[..1])])
 }
 
 fn listing(setup: &Setup) -> Result<Vec<Row>> {

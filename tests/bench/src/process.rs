@@ -57,7 +57,7 @@ pub fn share_of_a_core(processes: &[u32], time: Duration) -> Result<f64> {
     Ok(Duration::from_nanos(run).div_duration_f64(time))
 }
 
-/// The scheduler's own count, since a clock tick is as large as the whole target.
+/// Reads the scheduler's count of nanoseconds. Clock ticks are too coarse to measure 1% of a core.
 fn nanoseconds_run(processes: &[u32]) -> Result<u64> {
     let mut total = 0;
     for pid in processes {

@@ -101,7 +101,7 @@ impl Unit {
     }
 }
 
-/// As many digits as a noisy machine can vouch for.
+/// Rounds to two or three digits, since further ones are noise.
 pub fn rounded(figure: f64) -> String {
     let decimals = match figure {
         100.0.. | 0.0 => 0,

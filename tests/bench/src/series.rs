@@ -11,7 +11,7 @@ pub struct Series {
     pub samples: Vec<f64>,
 }
 
-/// A name, and what measures it once.
+/// A name, and a function that takes one measurement.
 pub type Contender<'a> = (&'a str, &'a mut dyn FnMut() -> Result<f64>);
 
 /// Measures each contender once a round. Who goes first moves on by one each round.

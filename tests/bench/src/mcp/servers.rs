@@ -48,7 +48,7 @@ impl Servers {
             terebyte: ours("`terebyte mcp`", "rooms_list", "terebyte"),
             generated: ours("generated echo", ECHO, "generated-echo"),
             bare: server("bare loop", ECHO, setup.program("bare-echo"), None),
-            rmcp: server("rmcp", ECHO, setup.program("rmcp-echo"), None),
+            rmcp: server("rmcp", ECHO, setup.installed("rmcp/release/rmcp-echo"), None),
             typescript: server("TypeScript SDK", ECHO, "node".into(), Some(script)),
             fastmcp: server("FastMCP", ECHO, python, Some(python_script)),
             _home: home,
@@ -80,7 +80,7 @@ impl Server {
         Ok(())
     }
 
-    /// The user's own settings could name a real daemon or relay.
+    /// Leaves out the user's own settings, which could name a real daemon or relay.
     fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
         command.env("HOME", &self.home);
