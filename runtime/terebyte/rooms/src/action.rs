@@ -8,7 +8,7 @@ use crate::{BlobId, Content, RoomPath};
 pub const MAX_TEXT_LENGTH: usize = 4000;
 /// The most characters in the name of a room or an agent.
 pub const MAX_NAME_LENGTH: usize = 64;
-/// The most files in one of the member's saves. An agent's has one.
+/// The most files in one move, one erasure or one of the member's saves. An agent's save has one.
 pub const MAX_FILES_IN_SAVE: usize = 1000;
 
 /// An act in a room. A request, a review and a rule are named by their entry's position.
@@ -39,6 +39,30 @@ pub enum Action {
     Approve { review: u64, revision: u64, base: u64, content: Content },
     /// The member sends a review back.
     Reject { review: u64, revision: u64, note: String },
+    /// Gives files new paths, all or none. `undoes` is the entry that the member is reversing.
+    Move { files: Vec<Move>, undoes: Option<u64> },
+    /// The member gives the room a new name.
+    Rename { name: String, undoes: Option<u64> },
+    /// The member removes versions for good.
+    Erase { files: Vec<Erasure> },
+}
+
+/// One file's change of path.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Move {
+    /// The file.
+    pub from: RoomPath,
+    /// A path at which there is nothing, not even a deleted file.
+    pub to: RoomPath,
+}
+
+/// The versions of one file to erase.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Erasure {
+    /// The file, which may be deleted.
+    pub path: RoomPath,
+    /// The first version to keep. `None` purges the file, along with its pending reviews.
+    pub keep_from: Option<u64>,
 }
 
 /// One file's new version.
@@ -65,6 +89,14 @@ pub enum Answer {
 }
 
 impl Action {
+    /// The first version of the protocol that has this action. In an older room it is void.
+    pub fn protocol(&self) -> u16 {
+        match self {
+            Self::Move { .. } | Self::Rename { .. } | Self::Erase { .. } => 2,
+            _ => 1,
+        }
+    }
+
     /// The blobs that its entry's header must name, so that the relay keeps them.
     pub(crate) fn blobs(&self) -> Vec<BlobId> {
         match self {

@@ -7,8 +7,8 @@ use crate::label::Label;
 use crate::rules::{Judge, check_name};
 use crate::seal::{padded, seal_to};
 use crate::{
-    Action, Class, Door, DoorId, Entry, FORMAT, Fault, Hash, Header, Identity, MEMBER, Need,
-    OperationId, PublicKeys, Refusal, Result, Room, RoomId, Rotation, Terms, Time, Wrap,
+    Action, BlobId, Class, Door, DoorId, Entry, Fault, Hash, Header, Identity, MEMBER, Need,
+    OperationId, PROTOCOL, PublicKeys, Refusal, Result, Room, RoomId, Rotation, Terms, Time, Wrap,
 };
 
 /// What an author wants to do. All but `Act` are the member's.
@@ -23,15 +23,28 @@ pub enum Draft {
     Extend { door: DoorId, until: Option<Time> },
     /// Closes these doors and rotates the key. With none, it only rotates.
     Revoke { doors: Vec<DoorId> },
+    /// Raises an older room to [`PROTOCOL`].
+    Upgrade,
+    /// Has the relay delete these blobs. None may be among [`Room::blobs_in_use`].
+    Free { blobs: Vec<BlobId> },
 }
 
 /// A new room's id and first entry.
 pub fn create_room(member: &Identity, name: &str, time: Time) -> Result<(RoomId, Entry)> {
+    first_entry(member, name, time, PROTOCOL).map(|entry| (entry.hash(), entry))
+}
+
+pub(crate) fn first_entry(
+    member: &Identity,
+    name: &str,
+    time: Time,
+    version: u16,
+) -> Result<Entry> {
     check_name(name)?;
     let (secret, epoch) = EpochSecret::generate(None);
     let rotation = Rotation { epoch, wraps: vec![(MEMBER, wrap(&secret, &member.public())?)] };
     let fields = encode(&Header {
-        version: FORMAT,
+        version,
         room: Hash::default(),
         position: 0,
         previous: Hash::default(),
@@ -43,8 +56,7 @@ pub fn create_room(member: &Identity, name: &str, time: Time) -> Result<(RoomId,
         blobs: Vec::new(),
     });
     let body = secret.body_key().seal(&padded_body(&Action::Name(name.to_owned())), &fields);
-    let entry = Entry::sign(member, fields, body);
-    Ok((entry.hash(), entry))
+    Ok(Entry::sign(member, fields, body))
 }
 
 impl Room<'_> {
@@ -84,8 +96,16 @@ impl Room<'_> {
                 Class::Revoke { doors: doors.clone(), rotation: self.rotation(doors, time)? },
                 None,
             ),
+            Draft::Upgrade => {
+                ensure(self.ledger.rules < PROTOCOL, Refusal::AlreadyUpgraded)?;
+                (Class::Rules(PROTOCOL), None)
+            }
+            Draft::Free { .. } => (Class::Erase, None),
         };
-        let header = self.next_header(door, class, action.as_ref(), operation, time);
+        let mut header = self.next_header(door, class, action.as_ref(), operation, time);
+        if let Draft::Free { blobs } = draft {
+            header.blobs.clone_from(blobs);
+        }
         Judge { store: &mut self.store.fresh(), header: &header, terms }.judge(action.as_ref())?;
 
         let entry = self.sign(identity, &header, action.as_ref())?;
@@ -118,7 +138,7 @@ impl Room<'_> {
             (ledger.room, ledger.length, ledger.head, ledger.epoch());
         let blobs = action.map(Action::blobs).unwrap_or_default();
         Header {
-            version: FORMAT,
+            version: ledger.version_of(&class),
             room,
             position,
             previous,
@@ -161,7 +181,10 @@ impl Room<'_> {
     }
 
     fn class_of(&self, action: &Action, terms: Option<Terms>) -> Result<Class> {
-        let Some(Terms { permissions, .. }) = terms else { return Ok(Class::Member) };
+        let Some(Terms { permissions, .. }) = terms else {
+            let erases = matches!(action, Action::Erase { .. });
+            return Ok(if erases { Class::Erase } else { Class::Member });
+        };
         let need = match action {
             Action::Save { files, .. }
                 if files.len() == 1 && self.file(&files[0].path)?.is_none() =>

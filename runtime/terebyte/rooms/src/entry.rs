@@ -10,8 +10,8 @@ use crate::{
     Time, Wrap,
 };
 
-/// The version of the header's format.
-pub const FORMAT: u16 = 1;
+/// The newest version of the protocol that this code knows. New rooms have it.
+pub const PROTOCOL: u16 = 2;
 /// The most bytes in a signed header.
 pub const MAX_HEADER_BYTES: usize = 1 << 20;
 /// The most bytes in a sealed body.
@@ -29,7 +29,7 @@ pub struct Entry {
 /// What the relay and every door can read of an entry.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Header {
-    /// [`FORMAT`].
+    /// The room's version of the protocol, once this entry is in it.
     pub version: u16,
     /// All zeros in the first entry, whose hash is the id.
     pub room: RoomId,
@@ -47,7 +47,7 @@ pub struct Header {
     pub time: Time,
     /// The same in each retry.
     pub operation: OperationId,
-    /// The blobs that the relay must keep for it.
+    /// The blobs that the relay must keep for it or, in an erasure, delete.
     pub blobs: Vec<BlobId>,
 }
 
@@ -63,16 +63,18 @@ pub enum Class {
     Extend { door: DoorId, until: Option<Time>, wrap: Option<Wrap> },
     /// Closes these doors, which may be none, and starts an epoch.
     Revoke { doors: Vec<DoorId>, rotation: Rotation },
-    /// Raises the version of the rules by which the room is replayed.
+    /// Raises the room's version of the protocol.
     Rules(u16),
     /// Any other act of the member.
     Member,
     /// An agent's new file.
     Add,
-    /// An agent's save over a file, claim, request, answer or reservation.
+    /// An agent's save over a file, move, claim, request, answer or reservation.
     Change,
     /// An agent's note.
     Note,
+    /// The member erases versions, which the body names, or blobs, which the header names.
+    Erase,
 }
 
 /// A signed header's bytes, split but not yet trusted.
@@ -103,8 +105,8 @@ impl Entry {
         let fields = self.parts()?.fields;
         let (version, _) =
             postcard::take_from_bytes::<u16>(fields).map_err(|_| Fault::Malformed)?;
-        ensure(version <= FORMAT, Fault::UpgradeNeeded(version))?;
-        ensure(version == FORMAT, Fault::Malformed)?;
+        ensure(version <= PROTOCOL, Fault::UpgradeNeeded(version))?;
+        ensure(version > 0, Fault::Malformed)?;
         decode(fields)
     }
 

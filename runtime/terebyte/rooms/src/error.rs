@@ -47,6 +47,8 @@ pub enum Fault {
     NotAllowed,
     #[error("an entry uses the wrong key epoch")]
     WrongEpoch,
+    #[error("an entry does not have the room's version of the protocol")]
+    WrongVersion,
     #[error("a grant or a rotation is not valid: {0}")]
     BadGrant(&'static str),
     #[error("an entry's body is not the one that was signed")]
@@ -77,6 +79,16 @@ pub enum Refusal {
     Stale { path: RoomPath, latest: u64 },
     #[error("there is no file “{0}”")]
     NoSuchFile(RoomPath),
+    #[error("“{0}” already exists, and a move replaces nothing")]
+    Taken(RoomPath),
+    #[error("a deleted file called “{0}” still has its versions there")]
+    TakenByDeleted(RoomPath),
+    #[error("this door's saves wait for review, so it cannot move files")]
+    UnderReview,
+    #[error("the room is still at an older version of the protocol")]
+    OldRoom,
+    #[error("the room has the newest version of the protocol")]
+    AlreadyUpgraded,
     #[error("“{0}” is a folder")]
     IsFolder(RoomPath),
     #[error("“{0}” is a file, so nothing can be inside it")]

@@ -9,7 +9,7 @@ use crate::label::Label;
 use crate::signatures::verify;
 use crate::{
     Class, Door, DoorId, Entry, Epoch, Fault, Hash, Header, KeyBundle, LATEST_TIME, MEMBER, Need,
-    PublicKeys, RoomId, Rotation, Time, Wrap,
+    PROTOCOL, PublicKeys, RoomId, Rotation, Time, Wrap,
 };
 
 /// The most doors that a room may have open or expired at once.
@@ -30,7 +30,7 @@ pub struct Ledger {
     pub doors: BTreeMap<DoorId, Door>,
     /// Every epoch, oldest first. Never empty.
     pub epochs: Vec<Epoch>,
-    /// The version of the rules.
+    /// The room's version of the protocol.
     pub rules: u16,
     member_wrap: Wrap,
     /// The doors that had expired at a rotation. They stay shut, whatever time they claim.
@@ -60,7 +60,7 @@ impl Ledger {
             member,
             doors,
             epochs: vec![],
-            rules: 1,
+            rules: header.version,
             member_wrap: vec![],
             lapsed: BTreeSet::new(),
         };
@@ -86,9 +86,18 @@ impl Ledger {
             ensure(door.terms.permissions.meet(header.class.need()), Fault::NotAllowed)?;
         }
         ensure(header.epoch == self.epoch(), Fault::WrongEpoch)?;
+        ensure(header.version == self.version_of(&header.class), Fault::WrongVersion)?;
         self.apply(&header)?;
         (self.length, self.head) = (self.length + 1, entry.hash());
         Ok(header)
+    }
+
+    /// The version that the next header must have, if it is of this class.
+    pub(crate) fn version_of(&self, class: &Class) -> u16 {
+        match class {
+            Class::Rules(raised) => PROTOCOL.min(*raised),
+            _ => self.rules,
+        }
     }
 
     /// The current epoch's number.
@@ -117,7 +126,7 @@ impl Ledger {
             && self.doors.get(&door).is_some_and(|door| door.terms.is_live(time))
     }
 
-    /// Whether a door has expired since the last rotation. `Draft::Revoke` with no doors mends it.
+    /// Whether a door has expired since the last rotation. A `Draft::Revoke` with no doors rotates.
     pub fn needs_rotation(&self, now: Time) -> bool {
         self.doors.iter().any(|(id, door)| !door.terms.is_live(now) && !self.lapsed.contains(id))
     }
@@ -141,6 +150,7 @@ impl Ledger {
                 ensure(*version > self.rules, Fault::NotAllowed)?;
                 self.rules = *version;
             }
+            Class::Erase => ensure(header.version >= 2, Fault::WrongVersion)?,
             Class::Member | Class::Add | Class::Change | Class::Note => {}
         }
         Ok(())

@@ -11,6 +11,7 @@
 mod action;
 mod compose;
 mod content;
+mod destruction;
 mod door;
 mod entry;
 mod epoch;
@@ -30,11 +31,14 @@ mod seal;
 mod signatures;
 mod tables;
 
-pub use action::{Action, Answer, MAX_FILES_IN_SAVE, MAX_NAME_LENGTH, MAX_TEXT_LENGTH, Save};
+pub use action::{
+    Action, Answer, Erasure, MAX_FILES_IN_SAVE, MAX_NAME_LENGTH, MAX_TEXT_LENGTH, Move, Save,
+};
 pub use compose::{Draft, create_room};
 pub use content::{Content, MAX_FILE_BYTES, MAX_PART_BYTES, Part, Sealer};
+pub use destruction::Destruction;
 pub use door::{Door, Permissions, Terms};
-pub use entry::{Class, Entry, FORMAT, Header, MAX_BODY_BYTES, MAX_HEADER_BYTES};
+pub use entry::{Class, Entry, Header, MAX_BODY_BYTES, MAX_HEADER_BYTES, PROTOCOL};
 pub use epoch::{Epoch, KeyBundle, Rotation, Wrap};
 pub use error::{Error, Fault, Need, Refusal, Result};
 pub use identity::{Identity, PublicKeys, Seed, WordsError};
@@ -45,9 +49,10 @@ pub use ids::{
 pub use ledger::{Ledger, MAX_DOORS};
 pub use path::{PathError, RoomPath};
 pub use records::{
-    Agent, Claim, Event, EventKind, File, Folder, Request, Reservation, Review, Saved, Version,
+    Agent, Claim, Departure, Erased, Event, EventKind, File, Folder, Moved, Request, Reservation,
+    Review, Saved, Version,
 };
-pub use replay::{RULES, Reader, learn_keys, replay};
+pub use replay::{Reader, learn_keys, replay};
 pub use request::{CLOCK_TOLERANCE, sign_request, verify_request};
 pub use room::Room;
 pub use rules::{CLAIM_TIME, check_name};

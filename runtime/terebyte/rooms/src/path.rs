@@ -73,6 +73,21 @@ impl RoomPath {
         self.0.nfd().default_case_fold().nfd().collect()
     }
 
+    /// Whether this is `folder`, or is inside it at any depth.
+    pub fn is_within(&self, folder: &Self) -> bool {
+        let key = self.key();
+        key.strip_prefix(&folder.key()).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    }
+
+    /// What this path becomes if `from`, which it is within, moves to `to`.
+    pub fn rebased(&self, from: &Self, to: &Self) -> Result<Self, PathError> {
+        let depth = from.0.split('/').count();
+        Self::parse(&format!(
+            "{to}/{}",
+            self.0.splitn(depth + 1, '/').nth(depth).unwrap_or_default()
+        ))
+    }
+
     /// This path's last name, inside `folder` as that is spelled.
     pub(crate) fn respelled(&self, folder: &Self) -> Result<Self, PathError> {
         Self::parse(&format!("{folder}/{}", self.name()))

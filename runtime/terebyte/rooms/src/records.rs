@@ -16,7 +16,7 @@ pub struct File {
 /// One version of a file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Version {
-    /// Counts from 1 in each file.
+    /// Counts from 1 and only rises. It skips numbers that another file has had at the same path.
     pub number: u64,
     /// For an approved review, the agent.
     pub author: DoorId,
@@ -148,6 +148,41 @@ pub struct Saved {
     pub size: Option<u64>,
 }
 
+/// A file that an entry moved.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Moved {
+    /// Where it was.
+    pub from: RoomPath,
+    /// Where it went, as the room spells that.
+    pub to: RoomPath,
+    /// The version that the move added. It has the content of the one before it.
+    pub version: u64,
+}
+
+/// A file of which an entry erased versions.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Erased {
+    /// The file.
+    pub path: RoomPath,
+    /// How many versions and pending reviews were removed.
+    pub versions: u64,
+    /// Whether none is left.
+    pub is_purged: bool,
+}
+
+/// How a file left a path, taking its versions with it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Departure {
+    /// The entry that moved or purged it.
+    pub position: u64,
+    /// Who signed that entry.
+    pub author: DoorId,
+    /// One more than its last version there. The next file at that path counts on from this.
+    pub number: u64,
+    /// `None` if it was purged.
+    pub to: Option<RoomPath>,
+}
+
 /// The kinds of [`Event`]. Most mirror an [`Action`](crate::Action) or a [`Class`](crate::Class).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "each is named for what happened")]
@@ -227,6 +262,26 @@ pub enum EventKind {
     Void {
         reason: String,
     },
+    // Events are stored by the index of their variant, so new ones go last.
+    Upgraded {
+        protocol: u16,
+    },
+    Moved {
+        files: Vec<Moved>,
+        undoes: Option<u64>,
+    },
+    Renamed {
+        from: String,
+        to: String,
+        undoes: Option<u64>,
+    },
+    Erased {
+        files: Vec<Erased>,
+    },
+    /// The relay was told to delete this many blobs.
+    Freed {
+        blobs: u64,
+    },
 }
 
 impl Request {
@@ -249,6 +304,8 @@ impl EventKind {
                 | Saved { .. }
                 | Proposed { .. }
                 | Void { .. }
+                | Upgraded { .. }
+                | Freed { .. }
         )
     }
 }

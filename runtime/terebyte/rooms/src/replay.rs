@@ -7,11 +7,8 @@ use crate::rules::Judge;
 use crate::tables::{Store, Table};
 use crate::{
     Action, Class, Entry, Error, Event, EventKind, Fault, Header, Identity, KeyBundle, Ledger,
-    PublicKeys, Refusal, Result, RoomId, Tables, Terms,
+    PROTOCOL, PublicKeys, Refusal, Result, RoomId, RoomPath, Tables, Terms,
 };
-
-/// The newest version of the rules that this code knows.
-pub const RULES: u16 = 1;
 
 /// Who replays, and what it knew of the room beforehand.
 pub struct Reader<'a> {
@@ -25,35 +22,43 @@ pub struct Reader<'a> {
     pub reads_bodies: bool,
 }
 
-/// Applies the entries that follow those already in `tables`.
+/// Applies the entries that follow those already in `tables`, and gives the files of which
+/// they erased versions.
 ///
 /// Every reader reaches the same state from the same entries. After an error, roll `tables` back.
-/// [`learn_keys`] mends [`Fault::MissingKey`].
-pub fn replay(tables: &mut dyn Tables, reader: &Reader<'_>, entries: &[Entry]) -> Result<()> {
+/// After [`Fault::MissingKey`], call [`learn_keys`] and try again.
+pub fn replay(
+    tables: &mut dyn Tables,
+    reader: &Reader<'_>,
+    entries: &[Entry],
+) -> Result<Vec<RoomPath>> {
+    let mut erased = Vec::new();
     let mut pin: Option<Ledger> = Store::new(tables).get(Table::Ledger.key())?;
     for entry in entries {
         let (ledger, header) = match &mut pin {
             Some(ledger) => ledger.admit(entry).map(|header| (ledger, header))?,
             none => (none.insert(begin(entry, reader)?), entry.peek()?),
         };
-        ensure(ledger.rules <= RULES, Fault::UpgradeNeeded(ledger.rules))?;
+        ensure(ledger.rules <= PROTOCOL, Fault::UpgradeNeeded(ledger.rules))?;
         let operation = Table::Operation.at(header.door).bytes(header.operation.0);
         let is_repeat = Store::new(tables).get::<u64>(operation.clone())?.is_some();
         if reader.reads_bodies {
             entry.check_body()?;
             keep_new_secret(tables, reader.identity, ledger, &header)?;
-            apply(Store::new(tables), ledger, &header, entry, is_repeat)?
-                .into_changes()
-                .write_to(tables)?;
+            let (store, kind) = apply(Store::new(tables), ledger, &header, entry, is_repeat)?;
+            store.into_changes().write_to(tables)?;
+            if let EventKind::Erased { files } = kind {
+                erased.extend(files.into_iter().map(|file| file.path));
+            }
         }
         if !is_repeat {
             put(tables, |store| store.put(operation, &header.position))?;
         }
     }
-    match pin.filter(|_| !entries.is_empty()) {
-        Some(ledger) => put(tables, |store| store.put(Table::Ledger.key(), &ledger)),
-        None => Ok(()),
+    if let Some(ledger) = pin.filter(|_| !entries.is_empty()) {
+        put(tables, |store| store.put(Table::Ledger.key(), &ledger))?;
     }
+    Ok(erased)
 }
 
 /// Keeps the epoch secrets that `bundle` gives to `identity`. A false one is never used.
@@ -103,7 +108,7 @@ fn apply<'t>(
     header: &Header,
     entry: &Entry,
     is_repeat: bool,
-) -> Result<Store<'t>> {
+) -> Result<(Store<'t>, EventKind)> {
     let terms = ledger.doors.get(&header.door).map(|door| door.terms);
     let action = open_body(&store, ledger, header, terms, entry)?;
     let judged = match header.class {
@@ -128,8 +133,9 @@ fn apply<'t>(
     if kind.is_on_board() {
         store.put(Table::Board.at(position), &position);
     }
-    store.put(Table::Event.at(position), &Event { position, author, time: header.time, kind });
-    Ok(store)
+    let event = Event { position, author, time: header.time, kind };
+    store.put(Table::Event.at(position), &event);
+    Ok((store, event.kind))
 }
 
 /// `None` if the author sealed nothing, or nonsense.

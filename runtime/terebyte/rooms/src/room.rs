@@ -1,9 +1,11 @@
 //! Questions about a replayed room.
 
+use std::collections::HashSet;
+
 use crate::tables::{Key, Store, Table};
 use crate::{
-    Agent, Claim, DoorId, Event, File, Folder, Ledger, OperationId, Page, Reservation, Result,
-    Review, RoomPath, Tables, Time, Version,
+    Agent, BlobId, Claim, Departure, DoorId, Event, File, Folder, Ledger, OperationId, Page,
+    Reservation, Result, Review, RoomPath, Tables, Time, Version,
 };
 
 /// A room as one reader has replayed it. An add-only door's has only a ledger and operations.
@@ -107,12 +109,64 @@ impl<'a> Room<'a> {
 
     /// One version of a file.
     pub fn version(&self, path: &RoomPath, number: u64) -> Result<Option<Version>> {
-        self.store.get(Table::Version.of(path).bytes([0]).number(number))
+        self.store.get(Table::Version.all_of(path).number(number))
     }
 
     /// A file's versions.
     pub fn versions(&self, path: &RoomPath, page: Page) -> Result<Vec<Version>> {
-        self.store.scan(Table::Version.of(path).bytes([0]), page)
+        self.store.scan(Table::Version.all_of(path), page)
+    }
+
+    /// The version that precedes `number`. `None` if there was none, or if it has been erased.
+    pub fn version_before(&self, path: &RoomPath, number: u64) -> Result<Option<Version>> {
+        let all = Table::Version.all_of(path);
+        let earlier = self.store.scan_range(all.clone(), all.number(number), Page::backwards(0, 1));
+        Ok(earlier?.pop())
+    }
+
+    /// The number of a file's oldest version, if older ones have been erased.
+    pub fn oldest_kept(&self, path: &RoomPath) -> Result<Option<u64>> {
+        self.store.get(Table::OldestKept.of(path))
+    }
+
+    /// How a file last left `path`. Another may be there now.
+    pub fn last_departure(&self, path: &RoomPath) -> Result<Option<Departure>> {
+        self.store.last_departure(path)
+    }
+
+    /// Where the file is now that was at `path` just after the entry at `position`. `None` if it
+    /// has been purged.
+    pub fn follow(&self, path: &RoomPath, mut position: u64) -> Result<Option<RoomPath>> {
+        let mut path = path.clone();
+        loop {
+            let all = Table::Departure.all_of(&path);
+            let later = all.clone().number(position + 1);
+            match self.store.scan_from(later, all, Page::forwards(0, 1))?.pop() {
+                Some(Departure { to: Some(to), position: moved, .. }) => {
+                    (path, position) = (to, moved);
+                }
+                Some(Departure { to: None, .. }) => return Ok(None),
+                None => return Ok(Some(path)),
+            }
+        }
+    }
+
+    /// Where the file is now that last left `path`. `None` if none has, or if it has been purged.
+    pub fn moved_to(&self, path: &RoomPath) -> Result<Option<RoomPath>> {
+        let departure = self.last_departure(path)?;
+        departure.map_or(Ok(None), |departure| self.follow(path, departure.position - 1))
+    }
+
+    /// The blobs of every version and pending review. The relay need keep no other.
+    pub fn blobs_in_use(&self) -> Result<HashSet<BlobId>> {
+        let reviews = self.reviews(Page::ALL)?.into_iter();
+        let mut blobs: HashSet<_> = reviews.flat_map(|review| review.content.parts).collect();
+        for file in self.files(None, Page::ALL)?.iter().chain(&self.hidden_files(None, Page::ALL)?)
+        {
+            let versions = self.versions(&file.path, Page::ALL)?.into_iter();
+            blobs.extend(versions.filter_map(|each| each.content).flat_map(|each| each.parts));
+        }
+        Ok(blobs)
     }
 
     /// The claim on `path` at `time`.

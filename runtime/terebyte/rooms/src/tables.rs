@@ -88,6 +88,12 @@ pub(crate) enum Table {
     /// By parent and name.
     Folder = b'o',
     Version = b'v',
+    /// By path: the number of its oldest version, if older ones have been erased.
+    OldestKept = b'g',
+    /// By path and position.
+    Departure = b'd',
+    /// By path: the last of its departures.
+    LastDeparture = b'l',
     Claim = b'c',
     /// By id: the claimed path.
     Request = b'q',
@@ -121,6 +127,11 @@ impl Table {
 
     pub fn of(self, path: &RoomPath) -> Key {
         self.key().bytes(path.key())
+    }
+
+    /// The start of the keys of one file's numbered records.
+    pub fn all_of(self, path: &RoomPath) -> Key {
+        self.of(path).bytes([0])
     }
 
     /// The start of the keys of what is directly inside `folder`.
@@ -192,7 +203,15 @@ impl<'a> Store<'a> {
         page: Page,
     ) -> Result<Vec<T>> {
         // No text holds this byte, and no position reaches this number.
-        let end = prefix.number(u64::MAX);
+        self.scan_range(start, prefix.number(u64::MAX), page)
+    }
+
+    pub fn scan_range<T: DeserializeOwned>(
+        &self,
+        start: Key,
+        end: Key,
+        page: Page,
+    ) -> Result<Vec<T>> {
         self.tables.scan(&start.0, &end.0, page)?.iter().map(|bytes| stored(bytes)).collect()
     }
 

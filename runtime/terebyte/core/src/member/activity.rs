@@ -223,6 +223,23 @@ fn describe(kind: &EventKind, names: &Names) -> String {
         EventKind::Pinned { text } => because("pinned".to_owned(), text),
         EventKind::Unpinned { .. } => "unpinned a rule".to_owned(),
         EventKind::Void { reason } => because("broke a rule, to no effect".to_owned(), reason),
+        EventKind::Upgraded { protocol } => {
+            format!("upgraded the room to version {protocol} of the protocol")
+        }
+        EventKind::Moved { files, undoes } => {
+            let verb = if undoes.is_some() { "undid a move, and so moved" } else { "moved" };
+            format!("{verb} {}", crate::moves::describe(files))
+        }
+        EventKind::Renamed { from, to, .. } => format!("renamed the room from “{from}” to “{to}”"),
+        EventKind::Erased { files } => {
+            let versions = count(files.iter().map(|file| file.versions).sum::<u64>(), "version");
+            let verb = if files.iter().all(|file| file.is_purged) { "purged" } else { "pruned" };
+            match files.len() {
+                1 => format!("{verb} {versions}"),
+                many => format!("{verb} {versions} of {}", count(many, "file")),
+            }
+        }
+        EventKind::Freed { .. } => "freed the erased data on the relay".to_owned(),
     }
 }
 

@@ -4,7 +4,7 @@
 use terebyte_rooms::{Class, Door, Draft, Entry, MEMBER, OperationId, Room};
 
 use super::rows::Rows;
-use crate::{Error, Replica, Result};
+use crate::{Replica, Result};
 
 impl Replica {
     /// Puts on disk that `entry` is about to expose its epoch, if it carries the secret.
@@ -26,14 +26,6 @@ impl Replica {
         }
         let leaks = self.cache.read(|sql| Rows { sql, id: self.id }.leaks())?;
         Ok(leaks.iter().any(|(leaking, _)| *leaking != operation))
-    }
-
-    /// However this fails, the change that waits for it was not made.
-    pub(super) fn rotate(&self) -> Result<()> {
-        match self.submit(|_| Ok(Draft::Revoke { doors: Vec::new() })) {
-            Err(Error::Unknown(cause) | Error::SavedUnrecorded(cause)) => Err(*cause),
-            rotated => rotated.map(drop),
-        }
     }
 }
 

@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 use terebyte_relay::Append;
 use terebyte_relay::Error::{BadReply, Failed, MissingBlob, Unreachable};
 use terebyte_rooms::{
-    Action, BlobId, Content, Draft, Entry, Event, Fault, OperationId, Part, Room,
+    Action, BlobId, Content, Draft, Entry, Event, Fault, MEMBER, OperationId, PROTOCOL, Part,
+    Refusal, Room,
 };
 
 use crate::access::length;
@@ -65,16 +66,22 @@ impl Replica {
             let attempt = self.read(|room| {
                 let (mut draft, enclosed) = build(room)?;
                 if self.must_rotate_before(&draft, operation)? {
-                    return Ok(None);
+                    return Ok(Err(Draft::Revoke { doors: Vec::new() }));
+                }
+                if self.must_upgrade_before(&draft, room) {
+                    return Ok(Err(Draft::Upgrade));
                 }
                 self.reseal_exposed(&mut draft, room.ledger().epoch(), &mut exposure)?;
                 let entry =
                     room.compose(&self.identity, self.access.door, &draft, operation, now());
-                Ok::<_, E>(Some((room.ledger().length, draft, enclosed, entry)))
+                Ok::<_, E>(Ok((room.ledger().length, draft, enclosed, entry)))
             })?;
-            let Some((position, mut draft, enclosed, composed)) = attempt else {
-                self.rotate()?;
-                continue;
+            let (position, mut draft, enclosed, composed) = match attempt {
+                Ok(attempt) => attempt,
+                Err(prerequisite) => {
+                    self.submit_first(&prerequisite)?;
+                    continue;
+                }
             };
             let entry = match composed.map_err(Error::from) {
                 // A door that was extended after a rotation has had no need of the new key yet.
@@ -105,6 +112,23 @@ impl Replica {
                 self.sync()?;
             }
             pause = (pause + PAUSE_PER_LOSS).min(MAX_PAUSE);
+        }
+    }
+
+    /// The member's first change to an older room upgrades it. A revocation waits for nothing.
+    fn must_upgrade_before(&self, draft: &Draft, room: &Room) -> bool {
+        self.access.door == MEMBER
+            && room.ledger().rules < PROTOCOL
+            && !matches!(draft, Draft::Revoke { .. } | Draft::Upgrade)
+    }
+
+    /// Appends an entry that another change needs. However this fails, that change was not made.
+    fn submit_first(&self, draft: &Draft) -> Result<()> {
+        match self.submit(|_| Ok(draft.clone())) {
+            // Another process upgraded the room first.
+            Err(Error::Refused(Refusal::AlreadyUpgraded)) | Ok(_) => Ok(()),
+            Err(Error::Unknown(cause) | Error::SavedUnrecorded(cause)) => Err(*cause),
+            Err(error) => Err(error),
         }
     }
 

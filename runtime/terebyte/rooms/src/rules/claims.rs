@@ -4,8 +4,8 @@ use super::Judge;
 use crate::error::ensure;
 use crate::tables::{Store, Table};
 use crate::{
-    Agent, Answer, CLOCK_TOLERANCE, Claim, DoorId, EventKind, Page, Refusal, Request, Reservation,
-    Result, RoomPath, Time,
+    Agent, Answer, CLOCK_TOLERANCE, Claim, DoorId, EventKind, Moved, Page, Refusal, Request,
+    Reservation, Result, RoomPath, Time,
 };
 
 /// How long a claim or a reservation lasts after it is made or its file is saved.
@@ -121,6 +121,39 @@ impl Judge<'_, '_> {
             return Err(Refusal::Held(claim.into()).into());
         }
         self.store.put(Table::Claim.of(path), &claim);
+        Ok(())
+    }
+
+    /// Like [`pass_claim`](Self::pass_claim), but leave to save once is not leave to move.
+    pub(super) fn require_unheld(&mut self, path: &RoomPath) -> Result<()> {
+        match self.store.claim(path, self.header.time)? {
+            Some(claim) if claim.holder != self.header.door => {
+                Err(Refusal::Held(claim.into()).into())
+            }
+            _ => self.pass_claim(path),
+        }
+    }
+
+    /// Claims and reservations follow their files, and replace any on the new paths.
+    pub(super) fn move_claims(&mut self, moved: &[Moved]) -> Result<()> {
+        let (time, mut following) = (self.header.time, Vec::new());
+        for Moved { from, to, .. } in moved {
+            let (claim, marks) =
+                (self.store.claim(from, time)?, self.store.reservations(from, time)?);
+            following.push((to, claim, marks));
+            self.store.remove(Table::Claim.of(from));
+            self.set_reservations(from, Vec::new());
+        }
+        for (to, claim, mut reservations) in following {
+            if let Some(claim) = claim {
+                for request in &claim.requests {
+                    self.store.put(Table::Request.at(request.id), to);
+                }
+                self.store.put(Table::Claim.of(to), &Claim { path: to.clone(), ..claim });
+            }
+            reservations.iter_mut().for_each(|each| each.path = to.clone());
+            self.set_reservations(to, reservations);
+        }
         Ok(())
     }
 

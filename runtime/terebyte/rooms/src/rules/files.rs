@@ -4,7 +4,7 @@ use super::Judge;
 use crate::error::ensure;
 use crate::tables::{Store, Table};
 use crate::{
-    Content, DoorId, EventKind, File, Folder, MAX_FILES_IN_SAVE, Need, Refusal, Result, RoomPath,
+    Content, Departure, DoorId, EventKind, File, Folder, Need, Page, Refusal, Result, RoomPath,
     Save, Saved, Version,
 };
 
@@ -19,6 +19,15 @@ impl Store<'_> {
 
     pub fn file_or_hidden(&self, path: &RoomPath) -> Result<Option<File>> {
         self.file(path)?.map_or_else(|| self.get(Table::HiddenFile.of(path)), |file| Ok(Some(file)))
+    }
+
+    pub fn last_departure(&self, path: &RoomPath) -> Result<Option<Departure>> {
+        self.get(Table::LastDeparture.of(path))
+    }
+
+    /// The last version number of the files that have left `path`, or 0.
+    pub(super) fn last_number_used(&self, path: &RoomPath) -> Result<u64> {
+        Ok(self.last_departure(path)?.map_or(0, |departure| departure.number))
     }
 
     pub fn folder(&self, path: &RoomPath) -> Result<Option<Folder>> {
@@ -42,10 +51,6 @@ impl Store<'_> {
 
 impl Judge<'_, '_> {
     pub(super) fn save(&mut self, files: &[Save], undoes: Option<u64>) -> Result<EventKind> {
-        ensure(
-            (1..=MAX_FILES_IN_SAVE).contains(&files.len()),
-            Refusal::Invalid("a save holds 1 to 1,000 files"),
-        )?;
         let Some(terms) = self.terms else { return self.save_as_member(files, undoes) };
         let ([Save { path, base, content: Some(content) }], None) = (files, undoes) else {
             return Err(Refusal::NotAllowed(Need::Member).into());
@@ -78,9 +83,7 @@ impl Judge<'_, '_> {
         let save =
             |file: &Save| self.add_version(&file.path, file.base, file.content.as_ref(), author);
         let files = files.iter().map(save).collect::<Result<_>>()?;
-        if let Some(undone) = undoes {
-            self.store.put(Table::Undone.at(undone), &self.header.position);
-        }
+        self.note_undo(undoes)?;
         Ok(EventKind::Saved { files, undoes })
     }
 
@@ -94,7 +97,10 @@ impl Judge<'_, '_> {
         content.map(check_content).transpose()?;
         let latest = self.store.file_or_hidden(path)?.map(|file| file.latest);
         let exists = latest.as_ref().is_some_and(|latest| latest.content.is_some());
-        let latest = latest.map_or(0, |latest| latest.number);
+        let latest = match latest {
+            Some(latest) => latest.number,
+            None => self.store.last_number_used(path)?,
+        };
         let path = self.store.spelling(path)?;
         ensure(exists || content.is_some(), Refusal::NoSuchFile(path.clone()))?;
         ensure(
@@ -110,10 +116,33 @@ impl Judge<'_, '_> {
 
         let (time, position, number) = (self.header.time, self.header.position, latest + 1);
         let latest = Version { number, author, time, position, content: content.cloned() };
-        self.store.put(Table::Version.of(&path).bytes([0]).number(number), &latest);
+        self.store.put(Table::Version.all_of(&path).number(number), &latest);
         let table = if content.is_some() { Table::File } else { Table::HiddenFile };
         self.store.put(table.of(&path), &File { path: path.clone(), latest });
         Ok(Saved { path, version: number, size: content.map(|content| content.size) })
+    }
+
+    /// Takes a file and all its versions away from its path, and gives the versions.
+    pub(super) fn remove_file(
+        &mut self,
+        file: &File,
+        to: Option<RoomPath>,
+    ) -> Result<Vec<Version>> {
+        let File { path, latest } = file;
+        let versions: Vec<Version> = self.store.scan(Table::Version.all_of(path), Page::ALL)?;
+        for version in &versions {
+            self.store.remove(Table::Version.all_of(path).number(version.number));
+        }
+        if latest.content.is_some() {
+            self.set_listed(path, false)?;
+        }
+        self.store.remove(Table::HiddenFile.of(path));
+        self.store.remove(Table::OldestKept.of(path));
+        let (position, author) = (self.header.position, self.header.door);
+        let departure = Departure { position, author, number: latest.number + 1, to };
+        self.store.put(Table::Departure.all_of(path).number(position), &departure);
+        self.store.put(Table::LastDeparture.of(path), &departure);
+        Ok(versions)
     }
 
     /// A file cannot be where a folder is, or inside a file.
@@ -134,7 +163,7 @@ impl Judge<'_, '_> {
     }
 
     /// Counts a file into or out of the room and its folders.
-    fn set_listed(&mut self, path: &RoomPath, is_listed: bool) -> Result<()> {
+    pub(super) fn set_listed(&mut self, path: &RoomPath, is_listed: bool) -> Result<()> {
         let recount = |count: u64| if is_listed { count + 1 } else { count.saturating_sub(1) };
         for path in folders_above(path) {
             let key = Table::Folder.as_child(&path);

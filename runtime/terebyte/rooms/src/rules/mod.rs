@@ -2,7 +2,9 @@
 //! reader judges the entry by them again.
 
 mod claims;
+mod erasures;
 mod files;
+mod moves;
 mod reviews;
 
 pub use claims::CLAIM_TIME;
@@ -11,8 +13,8 @@ use crate::error::ensure;
 use crate::path::is_forbidden;
 use crate::tables::{Store, Table};
 use crate::{
-    Action, Agent, Class, DoorId, EventKind, Header, MAX_NAME_LENGTH, MAX_TEXT_LENGTH, MEMBER,
-    Need, Refusal, Result, Terms,
+    Action, Agent, Class, DoorId, EventKind, Header, MAX_FILES_IN_SAVE, MAX_NAME_LENGTH,
+    MAX_TEXT_LENGTH, MEMBER, Need, Refusal, Result, Terms,
 };
 
 /// One entry being judged.
@@ -62,11 +64,16 @@ impl Judge<'_, '_> {
                 })?;
                 Ok(EventKind::Revoked { doors: doors.clone() })
             }
+            Class::Rules(protocol) => Ok(EventKind::Upgraded { protocol: *protocol }),
+            Class::Erase if action.is_none() => {
+                Ok(EventKind::Freed { blobs: self.header.blobs.len() as u64 })
+            }
             _ => self.act(action.ok_or(Refusal::Invalid("its body cannot be read"))?),
         }
     }
 
     fn act(&mut self, action: &Action) -> Result<EventKind> {
+        ensure(action.protocol() <= self.header.version, Refusal::OldRoom)?;
         ensure(
             self.header.blobs == action.blobs(),
             Refusal::Invalid("its header does not name its blobs"),
@@ -76,7 +83,7 @@ impl Judge<'_, '_> {
         }
         match action {
             Action::Name(_) => Err(Refusal::Invalid("it names nothing").into()),
-            Action::Save { files, undoes } => self.save(files, *undoes),
+            Action::Save { files, undoes } => self.save(counted(files)?, *undoes),
             Action::Note { path, text } => {
                 Ok(EventKind::Noted { path: path.clone(), text: checked(text)? })
             }
@@ -104,7 +111,26 @@ impl Judge<'_, '_> {
             Action::Reject { review, revision, note } => {
                 self.reject(*review, *revision, checked(note)?)
             }
+            Action::Move { files, undoes } => self.move_files(counted(files)?, *undoes),
+            Action::Rename { name, undoes } => self.rename(name, *undoes),
+            Action::Erase { files } => self.erase(counted(files)?),
         }
+    }
+
+    fn rename(&mut self, name: &str, undoes: Option<u64>) -> Result<EventKind> {
+        check_name(name)?;
+        self.note_undo(undoes)?;
+        let from = self.store.get(Table::Name.key())?.unwrap_or_default();
+        self.store.put(Table::Name.key(), &name);
+        Ok(EventKind::Renamed { from, to: name.to_owned(), undoes })
+    }
+
+    fn note_undo(&mut self, undoes: Option<u64>) -> Result<(), Refusal> {
+        if let Some(undone) = undoes {
+            ensure(self.is_member(), Refusal::NotAllowed(Need::Member))?;
+            self.store.put(Table::Undone.at(undone), &self.header.position);
+        }
+        Ok(())
     }
 
     /// The header's class is what the relay checked, so the body must need exactly that.
@@ -131,12 +157,15 @@ impl Action {
         match self {
             Self::Note { .. } => Need::Read,
             Self::Save { .. }
+            | Self::Move { .. }
             | Self::Claim { .. }
             | Self::Release { .. }
             | Self::Request { .. }
             | Self::Answer { .. }
             | Self::Reserve { .. } => Need::Change,
             Self::Name(_)
+            | Self::Rename { .. }
+            | Self::Erase { .. }
             | Self::Pin { .. }
             | Self::Unpin { .. }
             | Self::Approve { .. }
@@ -159,6 +188,11 @@ pub fn check_name(name: &str) -> Result<(), Refusal> {
     let is_fit = !name.is_empty() && name.trim() == name && name.chars().count() <= MAX_NAME_LENGTH;
     let rule = "a name is 1 to 64 visible characters on one line, with no space at either end";
     ensure(is_fit && name.chars().all(is_plain), Refusal::Invalid(rule))
+}
+
+fn counted<T>(files: &[T]) -> Result<&[T], Refusal> {
+    let limit = Refusal::Invalid("one change holds 1 to 1,000 files");
+    ensure((1..=MAX_FILES_IN_SAVE).contains(&files.len()), limit).map(|()| files)
 }
 
 fn checked(text: &str) -> Result<String, Refusal> {

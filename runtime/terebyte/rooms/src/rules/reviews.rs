@@ -1,9 +1,11 @@
 //! Saves that wait for the member.
 
+use std::collections::HashMap;
+
 use super::Judge;
 use crate::error::ensure;
 use crate::tables::{Key, Store, Table};
-use crate::{Content, DoorId, EventKind, Refusal, Result, Review, RoomPath};
+use crate::{Content, DoorId, EventKind, Moved, Page, Refusal, Result, Review, RoomPath};
 
 impl Store<'_> {
     pub fn pending(&self, author: DoorId, path: &RoomPath) -> Result<Option<Review>> {
@@ -60,9 +62,32 @@ impl Judge<'_, '_> {
         let review: Review =
             self.store.get(Table::Review.at(id))?.ok_or(Refusal::NoSuchReview(id))?;
         ensure(review.revision == revision, Refusal::ReviewChanged(id))?;
-        self.store.remove(Table::Review.at(id));
-        self.store.remove(of_file(review.author, &review.path));
+        self.remove_review(&review);
         Ok(review)
+    }
+
+    pub(super) fn remove_review(&mut self, review: &Review) {
+        self.store.remove(Table::Review.at(review.id));
+        self.store.remove(of_file(review.author, &review.path));
+    }
+
+    /// Pending reviews follow their files.
+    pub(super) fn move_reviews(&mut self, moved: &[Moved]) -> Result<()> {
+        let targets: HashMap<_, _> = moved.iter().map(|file| (file.from.key(), &file.to)).collect();
+        let mut following = Vec::new();
+        for review in self.store.scan::<Review>(Table::Review.key(), Page::ALL)? {
+            if let Some(to) = targets.get(&review.path.key()).filter(|_| !review.is_blind) {
+                self.remove_review(&review);
+                following.push(Review { path: (*to).clone(), ..review });
+            }
+        }
+        for review in following {
+            let is_free = self.store.pending(review.author, &review.path)?.is_none();
+            ensure(is_free, Refusal::Invalid("a save to the new path is waiting for review"))?;
+            self.store.put(of_file(review.author, &review.path), &review.id);
+            self.store.put(Table::Review.at(review.id), &review);
+        }
+        Ok(())
     }
 }
 

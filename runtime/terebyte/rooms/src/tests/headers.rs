@@ -21,7 +21,7 @@ fn the_header_check_refuses_what_a_door_may_not_sign() {
     let (reader, other) = (world.grant("read"), world.grant("read"));
     let length = world.relay.length;
     type Alteration = fn(&mut Header);
-    let cases: [(Alteration, Fault); 8] = [
+    let cases: [(Alteration, Fault); 10] = [
         (|header| header.class = Class::Change, Fault::NotAllowed),
         (|header| header.class = Class::Rules(2), Fault::NotAllowed),
         (|header| header.door = MEMBER, Fault::BadSignature),
@@ -29,7 +29,9 @@ fn the_header_check_refuses_what_a_door_may_not_sign() {
         (|header| header.room = Hash::of(b"other"), Fault::WrongRoom),
         (|header| header.previous = Hash::of(b"fork"), Fault::BrokenChain),
         (|header| header.epoch = 1, Fault::WrongEpoch),
-        (|header| header.version = 2, Fault::BadSignature),
+        (|header| header.version = PROTOCOL + 1, Fault::BadSignature),
+        (|header| header.version = 1, Fault::WrongVersion),
+        (|header| header.class = Class::Erase, Fault::NotAllowed),
     ];
     for (alter, fault) in cases {
         let entry = world.forge(reader, Class::Note, Some(&note("Hi.")), alter);
@@ -109,20 +111,20 @@ fn a_secret_that_the_member_did_not_sign_for_is_never_used() {
 #[test]
 fn newer_rules_ask_for_an_upgrade() {
     let mut world = World::new();
-    let raise = world.forge(MEMBER, Class::Rules(2), None, |_| {});
-    assert!(matches!(world.feed(MEMBER, &[raise]), Err(Error::Fault(Fault::UpgradeNeeded(2)))));
+    let raise = world.forge(MEMBER, Class::Rules(3), None, |_| {});
+    assert!(matches!(world.feed(MEMBER, &[raise]), Err(Error::Fault(Fault::UpgradeNeeded(3)))));
 }
 
 #[test]
 fn only_the_members_signature_makes_a_newer_format_ask_for_an_upgrade() {
     let mut world = World::new();
-    let newer = world.forge(MEMBER, Class::Rules(2), None, |header| header.version = 2);
+    let newer = world.forge(MEMBER, Class::Rules(3), None, |header| header.version = 3);
     let mut raised = world.log[0].clone();
-    raised.header[0] = 2;
+    raised.header[0] = 3;
     let identity = Identity::new(&Seed::generate());
     let (room, member) = (world.relay.room, world.relay.member);
     let newcomer = Reader { identity: &identity, room, member, reads_bodies: true };
-    for (entry, fault) in [(newer, Fault::UpgradeNeeded(2)), (raised, Fault::BadSignature)] {
+    for (entry, fault) in [(newer, Fault::UpgradeNeeded(3)), (raised, Fault::BadSignature)] {
         assert_eq!(world.relay.admit(&entry), Err(fault.clone()));
         let as_first = replay(&mut std::collections::BTreeMap::new(), &newcomer, &[entry]);
         assert!(matches!(as_first, Err(Error::Fault(found)) if found == fault));

@@ -1,8 +1,10 @@
 //! A room in memory, with an honest relay and any number of readers.
 
 mod claims;
+mod erasures;
 mod formats;
 mod headers;
+mod moves;
 mod properties;
 mod random;
 mod saves;
@@ -31,8 +33,12 @@ struct Client {
 
 impl World {
     fn new() -> Self {
+        Self::at_version(PROTOCOL)
+    }
+
+    fn at_version(version: u16) -> Self {
         let identity = Identity::new(&Seed::generate());
-        let (_, first) = create_room(&identity, "Plans", START).unwrap();
+        let first = compose::first_entry(&identity, "Plans", START, version).unwrap();
         let clients = [(MEMBER, Client { identity, tables: Memory::new(), reads: true })].into();
         let mut world =
             Self { relay: Ledger::begin(&first).unwrap(), log: vec![first], clients, now: START };

@@ -10,8 +10,8 @@ use super::forger::Forger;
 use super::script::Script;
 use crate::seal::Secret;
 use crate::{
-    Action, Class, DoorId, Draft, Entry, EventKind, FORMAT, File, Header, Ledger, MEMBER,
-    OperationId, Page, Permissions, Reader, Room, Terms, Time, create_room, encode, replay,
+    Action, Class, DoorId, Draft, Entry, EventKind, File, Header, Ledger, MEMBER, OperationId,
+    PROTOCOL, Page, Permissions, Reader, Room, Terms, Time, create_room, encode, replay,
 };
 
 const START: Time = 1_800_000_000_000;
@@ -137,7 +137,7 @@ impl Log {
         let Ledger { room, length: position, head: previous, .. } = self.relay;
         let is_repeat = script.byte() == u8::MAX;
         Header {
-            version: FORMAT,
+            version: PROTOCOL,
             room,
             position,
             previous,

@@ -1,0 +1,66 @@
+//! Moving files, with their versions, claims and pending reviews.
+
+use super::Judge;
+use crate::error::ensure;
+use crate::tables::Table;
+use crate::{EventKind, File, Move, Moved, Refusal, Result, RoomPath, Version};
+
+/// A file that has left its old path and has yet to reach its new one.
+struct Lifted {
+    file: File,
+    versions: Vec<Version>,
+    oldest_kept: Option<u64>,
+}
+
+impl Judge<'_, '_> {
+    /// All the files leave before any arrives, so that they can swap names, and a folder can
+    /// change the case of its name.
+    pub(super) fn move_files(&mut self, files: &[Move], undoes: Option<u64>) -> Result<EventKind> {
+        ensure(self.terms.is_none_or(|terms| !terms.review), Refusal::UnderReview)?;
+        self.note_undo(undoes)?;
+        let lifted: Vec<_> = files.iter().map(|each| self.lift(each)).collect::<Result<_>>()?;
+        let moved = lifted.into_iter().zip(files).map(|(file, each)| self.place(file, &each.to));
+        let moved: Vec<_> = moved.collect::<Result<_>>()?;
+        self.move_claims(&moved)?;
+        self.move_reviews(&moved)?;
+        Ok(EventKind::Moved { files: moved, undoes })
+    }
+
+    fn lift(&mut self, Move { from, to }: &Move) -> Result<Lifted> {
+        let file = self.store.file(from)?.ok_or_else(|| Refusal::NoSuchFile(from.clone()))?;
+        if !self.is_member() {
+            self.require_unheld(from)?;
+            self.require_unheld(to)?;
+        }
+        let oldest_kept = self.store.get(Table::OldestKept.of(from))?;
+        let versions = self.remove_file(&file, Some(to.clone()))?;
+        Ok(Lifted { file, versions, oldest_kept })
+    }
+
+    fn place(&mut self, lifted: Lifted, to: &RoomPath) -> Result<Moved> {
+        let Lifted { file: File { path: from, latest }, versions, oldest_kept } = lifted;
+        match self.store.file_or_hidden(to)? {
+            Some(File { path, latest: Version { content: None, .. } }) => {
+                return Err(Refusal::TakenByDeleted(path).into());
+            }
+            Some(taken) => return Err(Refusal::Taken(taken.path).into()),
+            None => self.check_place(to)?,
+        }
+        let to = self.store.spelling(to)?;
+        ensure(to.as_str() != from.as_str(), Refusal::Taken(from.clone()))?;
+        self.set_listed(&to, true)?;
+
+        // A synced folder knows a file by its path and newest number, so that pair never repeats.
+        let number = latest.number.max(self.store.last_number_used(&to)?) + 1;
+        let (author, time, position) = (self.header.door, self.header.time, self.header.position);
+        let latest = Version { number, author, time, position, content: latest.content };
+        for version in versions.iter().chain([&latest]) {
+            self.store.put(Table::Version.all_of(&to).number(version.number), version);
+        }
+        if let Some(oldest_kept) = oldest_kept {
+            self.store.put(Table::OldestKept.of(&to), &oldest_kept);
+        }
+        self.store.put(Table::File.of(&to), &File { path: to.clone(), latest });
+        Ok(Moved { from, to, version: number })
+    }
+}
