@@ -16,6 +16,8 @@ error_codes:
   agent_not_found: No agent in the room has that name, fingerprint or door, or several have that name.
   not_found: The room has no such file, version, change, review or rule.
   overlap: Later changes overlap the one to undo.
+  superseded: A later change has overtaken the move or rename to undo, or the erasure that was confirmed.
+  unconfirmed: Erasing needs `--yes`, or a yes typed on a terminal.
   history_lost: The relay no longer holds all that this computer has seen of the room.
   relay_unreachable: The room's relay does not answer.
   pairing_failed: The code is malformed, wrong or expired.
@@ -27,6 +29,8 @@ types:
       name: {type: string, required: true, description: Its name.}
       id: {type: string, required: true, description: The start of its id. It works wherever the name does.}
       files: {type: integer, minimum: 0, description: How many files it holds.}
+      size: {type: integer, minimum: 0, description: "The bytes that it takes on its relay, with every version."}
+      quota: {type: integer, minimum: 0, description: "The most bytes that its relay lets it take, if there is a limit."}
       doors: {type: integer, minimum: 0, description: How many of its doors are open.}
       reviews: {type: integer, minimum: 0, description: How many reviews wait.}
       position: {type: integer, minimum: 0, description: The length of its log. It grows with every change.}
@@ -61,6 +65,14 @@ types:
     fields:
       message: {type: string, required: true, description: What happened.}
       change: {type: integer, minimum: 0, required: true, description: Its number in the room's activity.}
+  Erased:
+    description: What an erasure did, or in a dry run what it would do.
+    fields:
+      message: {type: string, required: true, description: "What happened, and what erasing cannot take back."}
+      files: {type: integer, minimum: 0, required: true, description: How many files it concerns.}
+      versions: {type: integer, minimum: 0, required: true, description: "How many versions and waiting saves it erases. `destroy` does not count them."}
+      freed: {type: integer, minimum: 0, description: The bytes that the relay gave back.}
+      position: {type: integer, minimum: 0, required: true, description: "The length of the room's log beforehand, for `as_of`."}
   Post:
     description: Something on the board.
     fields:
@@ -96,6 +108,9 @@ parameters:
   limit: {type: integer, minimum: 1, maximum: 1000, default: 100, description: The most to give.}
   offset: {type: integer, minimum: 0, maximum: 1000000000, default: 0, description: Where to start. Give the `next` of the page before.}
   lines: {type: integer, minimum: 1, maximum: 5000, default: 1000, description: The most lines of the diff to give.}
+  "yes": {type: boolean, default: false, description: Do not ask first.}
+  dry_run: {type: boolean, default: false, description: "Say what would be erased, and erase nothing."}
+  as_of: {type: integer, minimum: 0, description: "The `position` of a dry run. Nothing is erased if it has changed since."}
 
 tools:
   create:
@@ -121,6 +136,16 @@ tools:
     output:
       fields:
         rooms: {type: array, items: Room, required: true, description: In order of name.}
+
+  rename:
+    description: Give a room a new name. Its doors stay open, and its agents are told.
+    group: Rooms
+    effect: write
+    mcp: false
+    uses: [room]
+    input:
+      name: {type: string, required: true, positional: true, minLength: 1, description: Its new name.}
+    output: Done
 
   salvage:
     description: >-
@@ -194,6 +219,7 @@ tools:
               time: {type: string, required: true, description: When.}
               size: {type: integer, minimum: 0, description: Its bytes. Left out if it deleted the file.}
               deleted: {type: boolean, required: true, description: Whether it deleted the file.}
+              moved_from: {type: string, description: "The file's earlier path, if a move made this version."}
 
   compare:
     description: Show what one version of a file changed.
@@ -216,6 +242,23 @@ tools:
       path: {type: string, required: true, positional: true, description: The file or folder.}
     output: Done
 
+  move:
+    description: Move or rename a file or a folder. It keeps its history, stores nothing again and replaces nothing.
+    group: Files
+    effect: write
+    mcp: false
+    uses: [room]
+    input:
+      from: {type: string, required: true, positional: true, description: The file or folder.}
+      to: {type: string, required: true, positional: true, description: "Its new path. If that is a folder or ends in /, it goes inside."}
+    output:
+      fields:
+        message: {type: string, required: true, description: What happened.}
+        path: {type: string, required: true, description: Where it is now.}
+        changes: {type: array, items: {type: integer, minimum: 0}, required: true, description: "The changes, for `undo`. Each moves up to 1,000 files."}
+    examples:
+      - {room: Claude, from: Drafts, to: Final}
+
   restore:
     description: Bring back a deleted file or folder, or an earlier version of a file.
     group: Files
@@ -226,6 +269,40 @@ tools:
       path: {type: string, required: true, positional: true, description: The file or folder.}
       version: {type: integer, minimum: 1, description: "The version, from `history`. Default: the last before it was deleted."}
     output: Done
+
+  purge:
+    description: >-
+      Erase every version of a file, or of all the files in a folder, for good. The relay deletes
+      the bytes, and each reader clears its cache when it next syncs. It cannot take back what has
+      been read or copied.
+    group: Erasing
+    effect: destructive
+    mcp: false
+    uses: [room, "yes", dry_run, as_of]
+    input:
+      path: {type: string, required: true, positional: true, description: "The file or folder, which may have been deleted."}
+    output: Erased
+
+  prune:
+    description: Erase old versions for good, and free their space on the relay. Each file keeps its newest.
+    group: Erasing
+    effect: destructive
+    mcp: false
+    uses: [room, "yes", dry_run, as_of]
+    input:
+      path: {type: string, positional: true, description: "A file or folder. Default: the whole room."}
+      keep: {type: integer, minimum: 1, maximum: 1000000, default: 1, description: How many of each file's newest versions to keep.}
+      older_than: {type: duration, description: "Erase only versions saved at least this long ago, such as 30d."}
+      deleted: {type: boolean, default: false, description: Erase deleted files entirely. Otherwise they can still be restored.}
+    output: Erased
+
+  destroy:
+    description: Erase a room for good, with its files, history, board and doors. Folders on disk stay as they are.
+    group: Erasing
+    effect: destructive
+    mcp: false
+    uses: [room, "yes", dry_run, as_of]
+    output: Erased
 
   grant:
     description: Give an agent a door, by the code that `terebyte pair` shows. It replaces that agent's older door to the room.
@@ -362,7 +439,7 @@ tools:
               version: {type: integer, minimum: 0, description: "The version of that file that it saved."}
               review: {type: integer, minimum: 0, description: The review that it opened or decided.}
               undone_by: {type: integer, minimum: 0, description: The change that undid it.}
-              can_undo: {type: boolean, required: true, description: Whether it changed files and has not been undone.}
+              can_undo: {type: boolean, required: true, description: Whether it can be reversed and has not been.}
 
   undo:
     description: Reverse one change and keep the later ones. Where they overlap, it changes nothing and shows what restoring would lose.
@@ -372,7 +449,7 @@ tools:
     uses: [room]
     input:
       change: {type: integer, minimum: 0, required: true, positional: true, description: "Its number, from `activity`."}
-      force: {type: boolean, default: false, description: "Where later changes overlap, restore the file as it was before this one."}
+      force: {type: boolean, default: false, description: "Where later changes overlap, restore the file, path or name as it was before this one."}
     output: Done
 
   overlaps:

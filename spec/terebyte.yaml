@@ -17,7 +17,7 @@ calls: in_order
 permissions:
   read: List, read and search the room's files and their history, and use its board.
   add: Save files under new names.
-  change: Save new versions of files, and claim them. It includes read.
+  change: Save new versions of files, move them and claim them. It includes read.
   manage: Act on other agents' claims. No door can be given it.
 
 parameters:
@@ -108,6 +108,22 @@ tools:
       all: {type: boolean, default: false, description: Replace every occurrence.}
     examples:
       - {path: Notes/hello.md, old_text: Hello, new_text: Welcome}
+
+  files_move:
+    title: Move or rename a file
+    group: Files
+    description: >-
+      Move or rename a file, or a folder of up to 1,000 files, with its history. It never replaces
+      anything. It is refused while another agent holds a file, and if your saves need review.
+    effect: write
+    cli: files move
+    permission: change
+    uses: [room]
+    input:
+      from: {type: string, required: true, positional: true, maxLength: 4096, description: The file or folder.}
+      to: {type: string, required: true, positional: true, maxLength: 4096, description: "Its new path. If that is a folder or ends in /, it goes inside."}
+    examples:
+      - {from: Drafts/Brief.txt, to: Final/Brief.txt}
 
   files_search:
     title: Search files

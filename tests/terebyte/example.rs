@@ -84,7 +84,7 @@ fn the_same_on_the_wire() {
         r#"{"jsonrpc":"2.0","id":1,"result":{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"terebyte","version":"0.1.0"},"instructions":"You have doors into rooms ..."}}"#
     );
     let listing = answer(r#"{"jsonrpc":"2.0","id":2,"method":"tools/list"}"#);
-    assert_eq!(listing.matches(r#""inputSchema""#).count(), 16);
+    assert_eq!(listing.matches(r#""inputSchema""#).count(), 17);
     let rooms = answer(
         r#"{"jsonrpc":"2.0","id":3,"method":"tools/call","params":{"name":"rooms_list","arguments":{}}}"#,
     );

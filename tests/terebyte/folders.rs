@@ -3,6 +3,7 @@
 mod copying;
 mod leaving_out;
 mod model;
+mod renaming;
 mod syncing;
 mod watching;
 

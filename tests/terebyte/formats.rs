@@ -102,6 +102,34 @@ fn a_cache_that_an_older_program_has_open_is_left_to_it() {
     assert_whole(&computer, sample);
 }
 
+#[test]
+fn a_room_takes_moves_and_erasures_after_the_members_first_change_upgrades_it() {
+    for sample in samples::of("terebyte") {
+        let computer = restored(&sample);
+        let writer = |words: &[&str]| run(computer.command(words).args(["--agent", "Writer"]));
+        let text = computer.get("Plans", "plan.md");
+        if sample.parent().unwrap().ends_with("0.1.0") {
+            let said = refused(writer(&["files", "move", "plan.md", "a.md"]));
+            assert!(said.contains("older version of the protocol"), "{said}");
+            let upgrade = run(&mut computer.member_command(&["note", "Plans", "Hello."]));
+            assert!(upgrade.stderr.contains("must upgrade terebyte"), "{upgrade:?}");
+        }
+        computer.member(&["move", "Plans", "plan.md", "Old/plan.md"]);
+        succeeded(writer(&["files", "move", "Old", "Final"]));
+        computer.member(&["prune", "Plans", "--yes"]);
+        assert_eq!(computer.get("Plans", "Final/plan.md"), text);
+        assert!(computer.member_json(&["purge", "Plans", "Final", "--yes"])["versions"] == 1);
+        computer.member(&["rename", "Plans", "Done"]);
+        assert!(succeeded(writer(&["rooms", "list"])).contains("“Done”"));
+
+        computer.member(&["backup", "backup"]);
+        let (other, backup) = (Computer::new(), computer.home.path().join("backup"));
+        succeeded(recover(&other, &sample, Some(&backup)));
+        assert_eq!(other.member(&["activity", "Done"]), computer.member(&["activity", "Done"]));
+        other.member(&["get", "Done", "/", "all"]);
+    }
+}
+
 /// With no cache, every entry is replayed by today's rules.
 #[test]
 fn a_backup_is_whole() {

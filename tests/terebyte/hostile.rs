@@ -5,6 +5,7 @@
 mod agents;
 mod content;
 mod entries;
+mod erasures;
 mod history;
 mod keys;
 mod leaks;

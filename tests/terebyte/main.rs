@@ -3,6 +3,7 @@
 mod app;
 mod calls;
 mod doors;
+mod erasing;
 mod example;
 mod faults;
 mod fixture;
@@ -17,6 +18,7 @@ mod member_files;
 mod member_keys;
 mod member_relays;
 mod member_wire;
+mod moving;
 mod news;
 mod reading;
 mod relays;

@@ -28,8 +28,9 @@ fn the_whole_journey_needs_no_settings() {
         first.agent("Claude", "Docs", FULL),
         first.agent("Codex", "Docs", REVIEWED),
     );
-    let original = first.get("Docs", page);
-    let (title, row) = ("# Architecture", "`codegen/yaml`");
+    let (title, row) = ("# Architecture", "| A row |");
+    let original = format!("{title}\n\nThe parts:\n\n{row}\n");
+    first.put("Docs", page, &original);
 
     edit(&codex, page, row, "| Codex was here |");
     edit(&claude, page, title, "# Claude was here");
@@ -53,8 +54,8 @@ fn the_whole_journey_needs_no_settings() {
     recover.send_line(words.as_str().unwrap());
     succeeded(recover.finish());
     second.member(&["get", "Docs", "docs", "restored"]);
-    let restored = tree(&second.home.path().join("restored"));
-    assert_eq!(restored[Path::new("architecture.md")], by_codex.as_bytes());
+    let mut restored = tree(&second.home.path().join("restored"));
+    assert_eq!(restored.remove(Path::new("architecture.md")).unwrap(), by_codex.as_bytes());
     assert!(restored.keys().eq(tree(&docs).keys()));
     assert_eq!(second.member_json(&["doors", "Docs"])["doors"][0]["name"], "Codex");
     second.put("Docs", "after.txt", "still writable");

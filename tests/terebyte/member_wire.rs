@@ -63,6 +63,7 @@ fn rooms() {
     stage.both("create Notes", "create notes");
     stage.computer.put("Notes", "plan.txt", "one\n");
     stage.both("salvage Notes Copy", "salvage Nowhere Other");
+    stage.scenario.mask_field("size");
     stage.run("rooms").ok();
     pin!("member_rooms", stage.scenario);
 }
@@ -77,6 +78,21 @@ fn files() {
     stage.both("restore Notes Drafts", "restore Notes Drafts");
     stage.both("history Notes Drafts/plan.txt", "history Notes ../plan.txt");
     pin!("member_files", stage.scenario);
+}
+
+#[test]
+fn moving_and_erasing() {
+    let mut stage = Stage::new();
+    stage.scenario.mask_field("freed").mask(r"freed \d+ bytes", "freed [some] bytes");
+    stage.computer.put("Notes", "Drafts/plan.txt", "one\n".repeat(1000));
+    stage.both("move Notes Drafts Final", "move Notes Drafts Final");
+    stage.both("rename Notes Plans", "rename Plans ' '");
+    stage.both("prune Plans --dry-run", "prune Plans");
+    stage.both("prune Plans --yes", "prune Plans Nowhere --yes");
+    stage.both("purge Plans Final --yes", "purge Plans Nowhere --yes");
+    stage.both("activity Plans", "undo Plans 7");
+    stage.both("destroy Plans --yes", "destroy Plans --yes");
+    pin!("member_erasing", stage.scenario);
 }
 
 #[test]

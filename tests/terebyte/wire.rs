@@ -94,6 +94,23 @@ fn saving_files() {
 }
 
 #[test]
+fn moving_files() {
+    let (member, ada, bob) = two_agents();
+    member.put(ROOM, "todo.md", "- lamps\n");
+    let reviewed = member.agent("Cy", ROOM, crate::fixture::REVIEWED);
+    let mut scenario = Scenario::new(SPEC);
+    let paths = |from, to| json!({"from": from, "to": to});
+    scenario.call(&ada, "files_move", paths("plan.md", "todo.md")).refused();
+    scenario.call(&reviewed, "files_move", paths("plan.md", "Final/")).refused();
+    scenario.call(&ada, "files_move", paths("plan.md", "Final/")).ok();
+    scenario.call(&bob, "files_move", paths("plan.md", "old.md")).refused();
+    scenario.call(&bob, "files_history", json!({"path": "Final/plan.md"})).ok();
+    ok(&bob, "claim_open", json!({"path": "Final/plan.md"}));
+    scenario.call(&ada, "files_move", paths("Final", "Done")).refused();
+    pin!("moving_files", scenario);
+}
+
+#[test]
 fn the_board() {
     let (member, ada, bob) = two_agents();
     member.member(&["pin", ROOM, "Write dates as 2026-10-22."]);

@@ -39,6 +39,10 @@ async function undo(room, { change, path, folder }) {
   /** @param {boolean} force */
   const run = (force) => tell("undo", { room, change, force }).then(() => toast(done));
   await run(false).catch(async (error) => {
+    if (error instanceof Refusal && error.code === "superseded") {
+      openDialog({ title: "A later change has overtaken this one", action: "Undo anyway", danger: true, submit: () => run(true) }, h("p", { class: "said" }, error.message));
+      return;
+    }
     if (!(error instanceof Refusal) || error.code !== "overlap") throw error;
     const { files, next, changes, deletes } = await ask("overlaps", { room, change, limit: OVERLAPS_SHOWN });
     openDialog({ title: "Later changes overlap this one", action: "Undo anyway", danger: true, submit: () => run(true) },

@@ -8,7 +8,7 @@ const HISTORY_LOST = "This room's relay lacks changes that this computer has see
 
 /** What to say instead of a text that begins so. @type {[RegExp, string][]} */
 const WHOLE = [
-  [/^Bad arguments to (create|salvage)/, "Type a name for the room."],
+  [/^Bad arguments to (create|rename|salvage)/, "Type a name for the room."],
   [/^Bad arguments/, "Something that you typed is missing or too long. Check it, and try again."],
   [/^That is not the passphrase/, "That is not the passphrase. Check Caps Lock, and try again."],
   [/^Your keys are locked/, "Terebyte is locked. Unlock it, and try again."],
@@ -27,6 +27,9 @@ const PHRASES = [
   [/The relay(?: is behind:|'s history of this room differs).*?makes such a copy\./g, HISTORY_LOST],
   [/Run terebyte pair for a new one/g, "Ask the agent for a new one"],
   [/Pair again for a new code/g, "Ask the agent for a new code"],
+  [/Run the same command again to finish/g, "Try again to finish"],
+  [/or purge the deleted file/g, "or erase the deleted file for good"],
+  [/until you purge/g, "until you erase"],
   [/this home's local relay/g, "this computer"],
   [/Recover again with a backup, or with --relay URL/g, "Try again with a backup file, or with your relay's address"],
   [/and set TEREBYTE_RELAY_TOKEN/g, "and start the app with the token in the variable TEREBYTE_RELAY_TOKEN"],

@@ -2,12 +2,14 @@
 
 import { button, field, input } from "/shared/controls.js";
 import { fill, h, redraw } from "/shared/dom.js";
-import { openDialog } from "/shared/overlays.js";
+import { menuButton, openDialog } from "/shared/overlays.js";
+import { sizeOf } from "/shared/reading.js";
 import { backupNotice } from "./account/backup.js";
 import { activityView } from "./activity.js";
 import { agentsView } from "./agents/cards.js";
 import { connectAgent } from "./agents/connect.js";
 import { boardView } from "./board.js";
+import { confirmDestroy, confirmPrune } from "./erasing.js";
 import { fileView } from "./files/file.js";
 import { folderView } from "./files/folder.js";
 import { action } from "./panel.js";
@@ -44,12 +46,31 @@ function salvage({ id, name }) {
     field("The new room's name", newName));
 }
 
+/** @param {Room} room */
+function rename({ id, name }) {
+  const newName = input({ required: true, autofocus: true, value: name });
+  const submit = () => newName.value.trim() !== name && tell("rename", { room: id, name: newName.value.trim() });
+  openDialog({ title: "Rename this room", action: "Rename", submit }, field("Name", newName, "Its agents keep their doors, and are told the new name."));
+  newName.select();
+}
+
+/** @param {string} id */
+const roomMenu = (id) => menuButton("Room actions", () => {
+  const room = roomById(id);
+  return room ? [
+    { label: "Rename room", icon: "pencil", run: () => rename(room) },
+    { label: "Erase old versions", icon: "clock", run: () => confirmPrune(id) },
+    { label: "Destroy room", icon: "trash", run: () => confirmDestroy(room) },
+  ] : [];
+});
+
 /**
  * @param {string} id
  * @returns {View}
  */
 export function roomView(id) {
   const title = h("h1", { class: "grow clip" });
+  const size = h("span", { class: "room-size muted small", title: "What the room takes on its relay, with every version" });
   const tabs = h("nav", { class: "tabs", "aria-label": "Parts of the room" });
   const problem = h("div", { class: "notice warn offline row wrap", role: "alert" });
   const backup = h("div", { class: "notice plain offline row wrap", role: "status" });
@@ -63,6 +84,7 @@ export function roomView(id) {
     if (!room) return;
     const chosen = TABS.find(({ tab }) => tab === here().tab) ?? TABS[0];
     title.textContent = room.name;
+    size.textContent = room.size === undefined ? "" : `${sizeOf(room.size)}${room.quota ? ` of ${sizeOf(room.quota)}` : ""}`;
     redraw(tabs, [room.files, room.doors, room.reviews, chosen.label], () => TABS.map(({ tab, label, tally }) =>
       h("a", { href: linkTo({ tab }), "data-key": label, "aria-current": String(tab === chosen.tab) }, label,
         tally && !!room[tally] && h("span", { class: tally === "reviews" ? "count accent" : "muted small" }, room[tally].toLocaleString()))));
@@ -82,6 +104,6 @@ export function roomView(id) {
     if (heldFocus) body.focus();
     shown.view.refresh();
   }
-  const element = h("div", { class: "view room" }, h("header", { class: "bar row" }, title, connect), tabs, problem, body, backup);
+  const element = h("div", { class: "view room" }, h("header", { class: "bar row" }, title, size, connect, roomMenu(id)), tabs, problem, body, backup);
   return { element, update, refresh: () => shown?.view.refresh() };
 }

@@ -1,10 +1,11 @@
 // The replies of the server and of terebyte-member.yaml, as far as the pages read them.
 
 /** @typedef {{state: "first_run" | "locked" | "words" | "open", has_passphrase: boolean, fingerprint: string | null, program: string}} Keys */
-/** @typedef {{id: string, name: string, relay: string, files?: number, doors?: number, reviews?: number, position?: number, problem?: string, can_salvage?: boolean, backed_up?: string, needs_backup?: boolean}} Room */
+/** @typedef {{id: string, name: string, relay: string, files?: number, size?: number, quota?: number, doors?: number, reviews?: number, position?: number, problem?: string, can_salvage?: boolean, backed_up?: string, needs_backup?: boolean}} Room */
 /** @typedef {{door: number, name: string, fingerprint: string, allow: string[], review: boolean, until?: string, state: "open" | "expired" | "closed"}} Door */
 /** @typedef {{path: string, kind: "file" | "folder", size?: number, version?: number, files?: number, by?: string, time?: string}} Entry */
-/** @typedef {{version: number, by: string, time: string, size?: number, deleted: boolean}} Version */
+/** @typedef {{version: number, by: string, time: string, size?: number, deleted: boolean, moved_from?: string}} Version */
+/** @typedef {{message: string, versions: number, freed?: number, position: number}} Erased */
 /** @typedef {{change: number, time: string, by: string, door: number, what: string, path?: string, folder?: string, until?: string, version?: number, review?: number, undone_by?: number, can_undo: boolean}} Change */
 /** @typedef {{id?: number, by: string, text: string, path?: string, lines?: string, urgency?: number, time?: string, until?: string}} Post */
 /** @typedef {{id: number, path: string, by: string, time: string, size: number, revision: number, door_state?: Door["state"]}} Review */

@@ -10,7 +10,7 @@ use crate::calls::{ROOM, write};
 use crate::fixture::{Computer, FULL, Relay, edit, succeeded};
 
 impl Desk {
-    fn watch(&self) -> Process {
+    pub(super) fn watch(&self) -> Process {
         let watch =
             Process::spawn(&mut self.member.member_command(&["sync", ROOM, "Work", "--watch"]));
         while !watch.read_line().starts_with("Watching") {}
@@ -18,7 +18,7 @@ impl Desk {
     }
 
     #[track_caller]
-    fn wait_for_room(&self, path: &str, text: Option<&str>) {
+    pub(super) fn wait_for_room(&self, path: &str, text: Option<&str>) {
         let mut get = self.member.member_command(&["get", ROOM, &format!("Work/{path}")]);
         wait_until(path, || {
             let got = run(&mut get);
@@ -27,7 +27,7 @@ impl Desk {
     }
 
     #[track_caller]
-    fn wait_for_disk(&self, path: &str, text: Option<&str>) {
+    pub(super) fn wait_for_disk(&self, path: &str, text: Option<&str>) {
         wait_until(path, || self.read(path).as_deref() == text);
     }
 }

@@ -73,10 +73,12 @@ fn the_keys_of_an_earlier_door_do_not_pass_for_the_new_ones() {
 #[test]
 fn an_older_format_is_refused() {
     let (world, agent) = room_and_newcomer();
-    world.proxy.alter_pages(|page| {
-        page.entries[0] = altered(&page.entries[0], |header| header.version -= 1);
-    });
-    agent.stops("the bytes are malformed");
+    for (version, words) in [(0, "the bytes are malformed"), (1, "a signature does not match")] {
+        world.proxy.alter_pages(move |page| {
+            page.entries[0] = altered(&page.entries[0], |header| header.version = version);
+        });
+        agent.stops(words);
+    }
 }
 
 #[test]

@@ -94,7 +94,7 @@ impl World {
 
     pub fn replay(&self, memory: &mut Memory, identity: &Identity, log: &[Entry]) -> Result<()> {
         let Access { room, member, .. } = *self.member.replica.access();
-        Ok(replay(memory, &Reader { identity, room, member, reads_bodies: true }, log)?)
+        Ok(replay(memory, &Reader { identity, room, member, reads_bodies: true }, log).map(drop)?)
     }
 
     /// Serves `entries` as the log's new tail, with a length and a head to match.

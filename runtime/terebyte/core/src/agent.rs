@@ -7,6 +7,7 @@ mod door;
 mod doors;
 mod excerpt;
 pub mod image;
+mod moving;
 mod news;
 mod pair;
 mod piped;

@@ -23,6 +23,7 @@ const MIGRATIONS: &[&str] = &[
 ];
 /// Long enough for dozens of processes to take turns.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
+const SCRUB_TIMEOUT: Duration = Duration::from_secs(2);
 const MAX_IDLE_CONNECTIONS: usize = 4;
 const KEPT_STATEMENTS: usize = 32;
 const KEPT_PARTS: i64 = 1024;
@@ -96,6 +97,15 @@ impl Cache {
             sql.run("REPLACE INTO parts (id, bytes) VALUES (?, ?)", (id.0, bytes))?;
             sql.run("DELETE FROM parts WHERE number <= last_insert_rowid() - ?", [KEPT_PARTS])
         })
+    }
+
+    /// Empties the write-ahead log, which still holds what has just been deleted. If another
+    /// process keeps reading, the log is emptied when it is next reused or closed.
+    pub(crate) fn scrub(&self) -> Result<()> {
+        let (_turn, connection) = (self.0.writer.lock(), self.0.take()?);
+        let checkpoint = || connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()));
+        let scrubbed = connection.busy_timeout(SCRUB_TIMEOUT).and_then(|()| checkpoint());
+        scrubbed.map_err(|error| self.0.failure(error))
     }
 
     /// Runs `work` on one snapshot. It may call the cache again.
@@ -194,6 +204,8 @@ fn connect(path: &Path, key: Option<&Key>) -> Result<Connection> {
     let planned = connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true);
     planned
         .and_then(|_| connection.busy_timeout(BUSY_TIMEOUT))
+        // Deleted rows are overwritten, since they may be erased files.
+        .and_then(|()| connection.pragma_update(None, "secure_delete", true))
         .map_err(|error| specsmith_sqlite::Error::new(path, error))?;
     Ok(connection)
 }

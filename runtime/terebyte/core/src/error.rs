@@ -45,6 +45,13 @@ pub enum Error {
          so many, recover from a backup; if not, tell its operator."
     )]
     TooManyRooms(usize),
+    #[error("The member has destroyed this room. Its files cannot be read any more.")]
+    Destroyed,
+    #[error(
+        "The relay is still deleting, or was stopped while it deleted. It finishes by itself within \
+         twenty minutes."
+    )]
+    StillSweeping,
     #[error("This computer has not fetched the room yet. Try again when its relay answers.")]
     NotFetched,
     #[error(

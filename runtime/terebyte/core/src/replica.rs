@@ -1,6 +1,7 @@
 //! One door's verified copy of one room.
 
 mod bundles;
+mod erasing;
 mod follow;
 mod leaks;
 mod restored;

@@ -33,7 +33,7 @@ impl Folder {
     }
 
     /// Adds the rooms of a folder that [`Folder::back_up`] made, whether or not the relay runs. A
-    /// room that is here already stays as it is.
+    /// room that is here already stays as it is, and one that was destroyed here stays destroyed.
     pub fn restore(&self, from: &Path) -> io::Result<Restored> {
         if !from.join(DATABASE).is_file() {
             let from = from.display();
@@ -52,13 +52,16 @@ fn copy_store<T>(
     Home::new(to)?.create()?;
     let draft = tempfile::tempdir_in(to)?;
     let database = std::path::absolute(draft.path().join(DATABASE))?;
-    for (room, blob) in snapshot::copy(&from.join(DATABASE), &database)? {
+    let destroyed = snapshot::destroyed(&to.join(DATABASE))?;
+    let objects = snapshot::copy(&from.join(DATABASE), &database)?;
+    for (room, blob) in objects.into_iter().filter(|(room, _)| !destroyed.contains(room)) {
         let name = Path::new(OBJECTS).join(blobs::path(room, blob).as_ref());
         let source = from.join(&name);
         let bytes = fs::read(&source).ok().filter(|bytes| Hash::of(bytes) == blob);
         let bytes = bytes.ok_or_else(|| {
             let source = source.display();
-            io::Error::other(format!("{source} is missing or damaged. Take it from another copy."))
+            io::Error::other(format!("{source} is missing or damaged. If it was being erased, try again. If not, take it \
+                 from another copy."))
         })?;
         let folder = Home::new(to.join(OBJECTS).join(room.to_string()))?;
         folder.write_secret(&blob.to_string(), &bytes)?;

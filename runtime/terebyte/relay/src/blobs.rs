@@ -78,23 +78,6 @@ impl Blobs {
             },
         }
     }
-
-    /// Deletes the blobs that have gone unnamed for a day.
-    pub async fn collect(&self, now: Time) -> Result<()> {
-        loop {
-            let condemned = self.store.condemn_blobs(now - GRACE, now).await?;
-            if condemned.is_empty() {
-                return Ok(());
-            }
-            for (room, id) in condemned {
-                match self.objects.delete(&path(room, id)).await {
-                    Ok(()) | Err(object_store::Error::NotFound { .. }) => {}
-                    Err(error) => return Err(failure(error)),
-                }
-                self.store.forget_blob(room, id).await?;
-            }
-        }
-    }
 }
 
 /// Lets the next part reuse a flushed one's pages, so that a large file does not fill the memory.
@@ -119,7 +102,7 @@ fn new_blob(room: RoomId, id: BlobId, bytes: &[u8], now: Time) -> NewBlob {
     NewBlob { room, id, size: bytes.len().max(MIN_CHARGE) as u64, inline, now }
 }
 
-fn failure(error: object_store::Error) -> Error {
+pub(crate) fn failure(error: object_store::Error) -> Error {
     Error::failed(cause(&error))
 }
 

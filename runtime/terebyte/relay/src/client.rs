@@ -10,13 +10,13 @@ use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use specsmith_daemon::Launcher;
-use terebyte_rooms::{BlobId, Entry, Identity, KeyBundle, RoomId, decode, encode};
+use terebyte_rooms::{BlobId, Destruction, Entry, Identity, KeyBundle, RoomId, decode, encode};
 use ureq::http::Method;
 
 use self::transport::{Call, Transport};
 use crate::bundle::{MAX_BUNDLE_BYTES, pack, unpack};
 use crate::wire::{MAX_ENTRY_BYTES, MAX_MESSAGE_BYTES, MAX_TURN_WAIT, MAX_WAIT};
-use crate::{Append, Error, Folder, Page, Result};
+use crate::{Append, Error, Folder, Page, Result, Sweep, Usage};
 
 /// How often an append is sent while the relay says that it is still in line.
 const MAX_TURN_WAITS: usize = 15;
@@ -145,6 +145,42 @@ impl Connection {
             Some(blobs) => Ok(blobs.into_iter().map(<[u8]>::to_vec).collect()),
             None => Err(Error::BadReply("it does not hold the blobs that were asked for".into())),
         }
+    }
+
+    /// What the rooms of the member `identity` take.
+    pub fn usage(&self, identity: &Identity) -> Result<Usage> {
+        self.ask(identity, &Call::new(Method::GET, "/usage"))
+    }
+
+    /// A page of the blobs that entries have named and not freed, in order. The last page is empty.
+    pub fn named_blobs(
+        &self,
+        identity: &Identity,
+        room: RoomId,
+        after: Option<BlobId>,
+    ) -> Result<Vec<BlobId>> {
+        let query = after.map(|blob| format!("?after={blob}")).unwrap_or_default();
+        self.ask(identity, &Call::new(Method::GET, &format!("/rooms/{room}/blobs{query}")))
+    }
+
+    /// Has the relay delete some of what has been freed or destroyed.
+    pub fn sweep(&self, identity: &Identity, room: RoomId) -> Result<Sweep> {
+        let call = Call::new(Method::POST, &format!("/rooms/{room}/sweep"));
+        self.ask(identity, &call.waiting(MAX_WAIT))
+    }
+
+    /// Ends a room for good. [`sweep`](Self::sweep) then deletes what it held.
+    pub fn destroy(&self, identity: &Identity, room: RoomId) -> Result<()> {
+        let (call, order) = (
+            Call::new(Method::DELETE, &format!("/rooms/{room}")),
+            Destruction::sign(identity, room),
+        );
+        self.0.send(identity, &call.body(&order.0, MAX_MESSAGE_BYTES)?).map(drop)
+    }
+
+    /// The order by which a room was destroyed, if the relay says that it was.
+    pub fn destruction(&self, identity: &Identity, room: RoomId) -> Result<Option<Destruction>> {
+        self.ask(identity, &Call::new(Method::GET, &format!("/rooms/{room}/destruction")))
     }
 
     /// Opens a pairing mailbox for ten minutes. On [`Error::SlotTaken`], make another code.

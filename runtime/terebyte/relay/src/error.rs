@@ -22,6 +22,12 @@ pub enum Error {
     #[error("{0}. Give one like https://relay.example.org.")]
     #[serde(skip)]
     BadAddress(String),
+    #[error(
+        "The relay runs an older terebyte, which cannot do this. Nothing was changed. Ask its \
+         operator to upgrade it."
+    )]
+    #[serde(skip)]
+    Outdated,
     /// Also for a room in which the caller never had a door.
     #[error(
         "The relay has no such room for these keys. Check the relay's address; if it lost its \
@@ -93,6 +99,12 @@ impl Error {
 
     /// Cuts what a relay wrote to one short line, since agents and terminals will read it.
     pub(crate) fn tamed(mut self) -> Self {
+        // These are the words in which a relay refuses a newer entry or route.
+        let is_too_new =
+            |why: &str| why.ends_with("; upgrade terebyte") || why.ends_with("has no such route");
+        if matches!(&self, Self::Refused(why) if is_too_new(why)) {
+            return Self::Outdated;
+        }
         if let Self::Quota(text) | Self::Refused(text) | Self::Failed(text) = &mut self {
             let shown = |c: &char| c.is_alphanumeric() || c.is_ascii_graphic() || *c == ' ';
             *text = text.chars().filter(shown).take(MAX_REASON).collect();

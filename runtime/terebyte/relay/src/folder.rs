@@ -8,6 +8,7 @@ use std::{fs, io, thread};
 use object_store::local::LocalFileSystem;
 use serde::{Deserialize, Serialize};
 use specsmith_daemon::{Home, Instance, Launcher, Record};
+use terebyte_rooms::PROTOCOL;
 
 use crate::Connection;
 use crate::blobs::Blobs;
@@ -38,6 +39,9 @@ pub struct Folder(pub(crate) Home);
 pub(crate) struct Whereabouts {
     pub url: String,
     pub instance: String,
+    /// 0 if it is from before relays said.
+    #[serde(default)]
+    pub protocol: u16,
     pub token: Option<String>,
 }
 
@@ -65,7 +69,18 @@ impl Folder {
         block_on(specsmith_daemon::stop(&self.0))
     }
 
+    /// Replaces a relay that an older terebyte left running. One with a token serves other
+    /// computers, so that is left to its operator.
     pub(crate) fn find(&self, launcher: &Launcher) -> io::Result<Whereabouts> {
+        match self.find_or_start(launcher)? {
+            Whereabouts { protocol: ..PROTOCOL, token: None, .. } => {
+                self.stop().and_then(|_| self.find_or_start(launcher))
+            }
+            found => Ok(found),
+        }
+    }
+
+    fn find_or_start(&self, launcher: &Launcher) -> io::Result<Whereabouts> {
         block_on(launcher.ensure_running(&self.0))?;
         let gone = || io::Error::other("its address.json is gone; run terebyte stop");
         Whereabouts::load(&self.0)?.ok_or_else(gone)

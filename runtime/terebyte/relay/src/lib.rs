@@ -12,6 +12,7 @@ mod error;
 mod folder;
 mod server;
 mod store;
+mod sweeping;
 #[cfg(test)]
 mod tests;
 mod wire;
@@ -24,4 +25,4 @@ pub use error::{Error, Result};
 pub use folder::{Folder, local_relay};
 pub use server::{Limits, Options, Relay};
 pub use store::SharedStore;
-pub use wire::{Append, MAX_WAIT, Page, now};
+pub use wire::{Append, MAX_WAIT, Page, Sweep, Usage, now};

@@ -1,6 +1,7 @@
 //! Running a relay.
 
 mod buffers;
+mod erasing;
 mod health;
 mod line;
 mod listener;
@@ -25,6 +26,7 @@ use axum::routing::post;
 use futures_util::future::OptionFuture;
 use specsmith_daemon::{Instance, Record};
 use specsmith_http::{Token, serve};
+use terebyte_rooms::PROTOCOL;
 use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
 use tokio::signal::unix::{SignalKind, signal};
@@ -136,6 +138,7 @@ impl Relay {
         let whereabouts = Whereabouts {
             url: url_from_here(address),
             instance: format!("{:016x}", fastrand::u64(..)),
+            protocol: PROTOCOL,
             token: token.as_ref().map(|token| token.expose().to_owned()),
         };
         let stopping = CancellationToken::new();

@@ -5,6 +5,7 @@ mod bell;
 #[cfg(feature = "s3")]
 mod bucket;
 mod database;
+mod erasing;
 #[cfg(feature = "postgres")]
 mod postgres;
 mod shared;
@@ -18,12 +19,13 @@ use async_trait::async_trait;
 use terebyte_rooms::{BlobId, DoorId, Entry, RoomId, Time};
 
 pub(crate) use self::bell::{Bell, Topic};
+pub(crate) use self::erasing::{Condemned, Erasing};
 pub use self::shared::SharedStore;
 pub(crate) use self::sqlite::{Sqlite, snapshot};
 use crate::{Append, Result};
 
 #[async_trait]
-pub(crate) trait Store: Send + Sync {
+pub(crate) trait Store: Erasing + Send + Sync {
     /// Does nothing if the room exists. Fails with `Quota` if its member has `most_rooms`.
     async fn create_room(&self, room: NewRoom, most_rooms: u64) -> Result<()>;
     /// Oldest first.
@@ -48,11 +50,6 @@ pub(crate) trait Store: Send + Sync {
     async fn keep_blobs(&self, room: RoomId, blobs: Vec<NewBlob>, quota: u64) -> Result<()>;
     async fn finish_blob(&self, room: RoomId, blob: BlobId) -> Result<()>;
     async fn blob(&self, room: RoomId, blob: BlobId) -> Result<Option<Place>>;
-    /// Takes some blobs that no entry names and nobody has touched since `before`. From now on
-    /// none can be named or put, and no other collector gets them until they are old again.
-    async fn condemn_blobs(&self, before: Time, now: Time) -> Result<Vec<(RoomId, BlobId)>>;
-    /// Forgets a condemned blob, and gives its room the space back.
-    async fn forget_blob(&self, room: RoomId, blob: BlobId) -> Result<()>;
 
     /// Takes a slot that is free, closed or expired, or fails with `SlotTaken`. Fails with
     /// `TooManySlots` if its address has `most` open.
@@ -90,6 +87,8 @@ pub(crate) struct NewEntry {
     /// Those of `blobs` that came with it.
     pub enclosed: Vec<NewBlob>,
     pub blobs: Vec<BlobId>,
+    /// The blobs that it condemns.
+    pub frees: Vec<BlobId>,
     /// The keys of the doors that it closes.
     pub closes: Vec<[u8; 32]>,
     /// The ledger with this entry in it.

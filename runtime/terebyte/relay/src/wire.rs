@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Deserializer, Serialize};
-use terebyte_rooms::{Entry, Hash, MAX_BODY_BYTES, MAX_HEADER_BYTES, Time};
+use terebyte_rooms::{Entry, Hash, MAX_BODY_BYTES, MAX_HEADER_BYTES, RoomId, Time};
 
 /// Begins every signed path.
 pub(crate) const VERSION: &str = "/v1";
@@ -45,6 +45,26 @@ pub enum Append {
     Appended { position: u64 },
     /// It does not follow the head. Sync, build it again and retry.
     Behind,
+}
+
+/// How far the relay has come with deleting what a room no longer holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Sweep {
+    /// Nothing is left to delete.
+    Done,
+    /// Some of it has been deleted. Ask again.
+    Advanced,
+    /// Another sweep has taken what is left.
+    Waiting,
+}
+
+/// What a member's rooms take on a relay.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Usage {
+    /// The bytes of each room's log and blobs.
+    pub rooms: Vec<(RoomId, u64)>,
+    /// The most bytes that one room may take, if there is a limit.
+    pub quota: Option<u64>,
 }
 
 /// Stops at a header with no room for a signature. Empty entries take two bytes each, so a reply

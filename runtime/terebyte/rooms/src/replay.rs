@@ -7,7 +7,7 @@ use crate::rules::Judge;
 use crate::tables::{Store, Table};
 use crate::{
     Action, Class, Entry, Error, Event, EventKind, Fault, Header, Identity, KeyBundle, Ledger,
-    PROTOCOL, PublicKeys, Refusal, Result, RoomId, RoomPath, Tables, Terms,
+    PROTOCOL, PublicKeys, Refusal, Result, RoomId, Tables, Terms,
 };
 
 /// Who replays, and what it knew of the room beforehand.
@@ -22,17 +22,13 @@ pub struct Reader<'a> {
     pub reads_bodies: bool,
 }
 
-/// Applies the entries that follow those already in `tables`, and gives the files of which
-/// they erased versions.
+/// Applies the entries that follow those already in `tables`, and says whether any of them
+/// erased versions.
 ///
 /// Every reader reaches the same state from the same entries. After an error, roll `tables` back.
 /// After [`Fault::MissingKey`], call [`learn_keys`] and try again.
-pub fn replay(
-    tables: &mut dyn Tables,
-    reader: &Reader<'_>,
-    entries: &[Entry],
-) -> Result<Vec<RoomPath>> {
-    let mut erased = Vec::new();
+pub fn replay(tables: &mut dyn Tables, reader: &Reader<'_>, entries: &[Entry]) -> Result<bool> {
+    let mut has_erased = false;
     let mut pin: Option<Ledger> = Store::new(tables).get(Table::Ledger.key())?;
     for entry in entries {
         let (ledger, header) = match &mut pin {
@@ -47,9 +43,7 @@ pub fn replay(
             keep_new_secret(tables, reader.identity, ledger, &header)?;
             let (store, kind) = apply(Store::new(tables), ledger, &header, entry, is_repeat)?;
             store.into_changes().write_to(tables)?;
-            if let EventKind::Erased { files } = kind {
-                erased.extend(files.into_iter().map(|file| file.path));
-            }
+            has_erased |= matches!(kind, EventKind::Erased { .. });
         }
         if !is_repeat {
             put(tables, |store| store.put(operation, &header.position))?;
@@ -58,7 +52,7 @@ pub fn replay(
     if let Some(ledger) = pin.filter(|_| !entries.is_empty()) {
         put(tables, |store| store.put(Table::Ledger.key(), &ledger))?;
     }
-    Ok(erased)
+    Ok(has_erased)
 }
 
 /// Keeps the epoch secrets that `bundle` gives to `identity`. A false one is never used.

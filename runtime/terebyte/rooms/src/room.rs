@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use crate::tables::{Key, Store, Table};
 use crate::{
-    Agent, BlobId, Claim, Departure, DoorId, Event, File, Folder, Ledger, OperationId, Page,
-    Reservation, Result, Review, RoomPath, Tables, Time, Version,
+    Agent, BlobId, Claim, Content, Departure, DoorId, Event, File, Folder, Ledger, OperationId,
+    Page, Reservation, Result, Review, RoomPath, Tables, Time, Version,
 };
 
 /// A room as one reader has replayed it. An add-only door's has only a ledger and operations.
@@ -134,6 +134,19 @@ impl<'a> Room<'a> {
         self.store.last_departure(path)
     }
 
+    /// How the file left `path` that had the version `number` there, if it has left.
+    pub fn departure_of(&self, path: &RoomPath, number: u64) -> Result<Option<Departure>> {
+        let all: Vec<Departure> = self.store.scan(Table::Departure.all_of(path), Page::ALL)?;
+        Ok(all.into_iter().find(|departure| departure.number > number))
+    }
+
+    /// The last departure from each path at or below `path`.
+    pub fn departures(&self, path: &RoomPath) -> Result<Vec<Departure>> {
+        let mut all = self.store.scan(below(Table::LastDeparture, Some(path)), Page::ALL)?;
+        all.extend(self.last_departure(path)?);
+        Ok(all)
+    }
+
     /// Where the file is now that was at `path` just after the entry at `position`. `None` if it
     /// has been purged.
     pub fn follow(&self, path: &RoomPath, mut position: u64) -> Result<Option<RoomPath>> {
@@ -159,14 +172,20 @@ impl<'a> Room<'a> {
 
     /// The blobs of every version and pending review. The relay need keep no other.
     pub fn blobs_in_use(&self) -> Result<HashSet<BlobId>> {
-        let reviews = self.reviews(Page::ALL)?.into_iter();
-        let mut blobs: HashSet<_> = reviews.flat_map(|review| review.content.parts).collect();
+        let mut blobs = HashSet::new();
+        self.visit_contents(|_, content| blobs.extend(&content.parts))?;
+        Ok(blobs)
+    }
+
+    /// Calls `visit` for every version, of deleted files too, and for every pending review.
+    pub fn visit_contents(&self, mut visit: impl FnMut(&RoomPath, &Content)) -> Result<()> {
+        self.reviews(Page::ALL)?.iter().for_each(|review| visit(&review.path, &review.content));
         for file in self.files(None, Page::ALL)?.iter().chain(&self.hidden_files(None, Page::ALL)?)
         {
             let versions = self.versions(&file.path, Page::ALL)?.into_iter();
-            blobs.extend(versions.filter_map(|each| each.content).flat_map(|each| each.parts));
+            versions.filter_map(|each| each.content).for_each(|each| visit(&file.path, &each));
         }
-        Ok(blobs)
+        Ok(())
     }
 
     /// The claim on `path` at `time`.

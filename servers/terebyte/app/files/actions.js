@@ -1,8 +1,9 @@
 // What the folder's view and the file's view both offer.
 
+import { field, input } from "/shared/controls.js";
 import { h } from "/shared/dom.js";
 import { openDialog, toast } from "/shared/overlays.js";
-import { linkTo } from "../routes.js";
+import { go, here, linkTo } from "../routes.js";
 import { download, tell } from "../server.js";
 import { nameOf } from "../words.js";
 
@@ -12,6 +13,24 @@ import { nameOf } from "../words.js";
  * @param {number} [version]
  */
 export const downloadFile = (room, path, version) => download("/downloads", { room, path, version });
+
+/**
+ * @param {string} room
+ * @param {string} from
+ */
+export function renameOrMove(room, from) {
+  const to = input({ required: true, autofocus: true, value: from });
+  async function submit() {
+    if (to.value.trim() === from) return;
+    const { message, path } = await tell("move", { room, from, to: to.value.trim() });
+    if (here().file === from) go({ file: path });
+    toast(message);
+  }
+  openDialog({ title: `Rename or move “${nameOf(from)}”`, action: "Move", submit },
+    field("New path", to, "Put / after each folder. If you name a folder that exists, it goes inside. Its history goes with it."));
+  const [start, dot] = [from.length - nameOf(from).length, from.lastIndexOf(".")];
+  to.setSelectionRange(start, dot > start ? dot : from.length);
+}
 
 /**
  * @param {string} room

@@ -2,13 +2,15 @@
 
 import { emptyState } from "/shared/controls.js";
 import { h } from "/shared/dom.js";
+import { menuButton } from "/shared/overlays.js";
 import { moreButton, numberedLines, sizeOf } from "/shared/reading.js";
 import { loadDiff } from "../diff.js";
+import { confirmPrune, confirmPurge } from "../erasing.js";
 import { action, keeper, pagedPanel, panel } from "../panel.js";
 import { go, linkTo } from "../routes.js";
 import { ask, post } from "../server.js";
 import { folderOf, nameOf, when } from "../words.js";
-import { confirmDelete, crumbs, downloadFile, restore } from "./actions.js";
+import { confirmDelete, crumbs, downloadFile, renameOrMove, restore } from "./actions.js";
 
 /** @import { Place } from "../routes.js" */
 /** @import { Version, View } from "../types.js" */
@@ -56,10 +58,23 @@ export function fileView(room, place) {
   /** @type {(offset: number, limit: number) => Promise<{versions: Version[], next?: number}>} */
   const history = (offset, limit) => ask("history", { room, path, offset, limit });
 
+  /**
+   * Numbers can skip after a move, so the version is at most `behind` places from the newest.
+   * @param {number} behind
+   */
+  async function earlier(behind) {
+    for (let [end, limit] = [behind + 1, 1]; end > 0; [end, limit] = [end - limit, 1000]) {
+      const { versions } = await history(Math.max(0, end - limit), limit);
+      const found = versions.find(({ version }) => String(version) === place.version);
+      if (found) return found;
+    }
+    return undefined;
+  }
+
   async function find() {
     const [newest] = (await history(0, 1)).versions;
     const behind = newest.version - Number(place.version ?? newest.version);
-    const [shown = newest] = behind > 0 ? (await history(behind, 1)).versions : [];
+    const shown = (behind > 0 && (await earlier(behind))) || newest;
     // The old text stays until the new is ready, or the page would lose its place.
     await body(shown).loaded;
     return { shown, isNewest: shown.version === newest.version };
@@ -91,18 +106,24 @@ export function fileView(room, place) {
         !isNewest && !deleted && action("Restore this version", "", bringBack, { icon: "undo" }),
         isNewest && deleted && action("Restore", "", () => restore(room, path), { icon: "undo" }),
         !deleted && action("Download", "", () => downloadFile(room, path, version), { icon: "download" }),
-        isNewest && !deleted && action("Delete", "", () => confirmDelete(room, path), { icon: "trash" })),
+        isNewest && !deleted && action("Delete", "", () => confirmDelete(room, path), { icon: "trash" }),
+        menuButton("More actions", () => [
+          isNewest && !deleted && { label: "Rename or move", icon: "pencil", run: () => renameOrMove(room, path) },
+          { label: "Erase old versions", icon: "clock", run: () => confirmPrune(room, path) },
+          { label: "Erase for good", icon: "close", run: () => confirmPurge(room, path) },
+        ])),
       body(shown).element,
     ];
   });
 
   const versions = pagedPanel("versions", ["Newer", "Older"], async (offset) => ({ ...(await history(offset, 20)), offset }), ({ versions, offset }) =>
-    versions.map(({ version, by, time, size }, index) => {
+    versions.map(({ version, by, time, size, moved_from }, index) => {
       const isNewest = offset + index === 0;
       const current = place.version ? place.version === String(version) : isNewest;
       const href = linkTo({ file: path, show, version: isNewest ? undefined : String(version) });
       return h("a", { class: "item", href, "data-key": `version ${version}`, "aria-current": String(current) },
-        h("span", { class: "grow" }, h("p", {}, `Version ${version}`), h("p", { class: "clip muted small" }, h("bdi", {}, by), ` · ${when(time)}`)),
+        h("span", { class: "grow" }, h("p", {}, `Version ${version}`), h("p", { class: "clip muted small" }, h("bdi", {}, by), ` · ${when(time)}`),
+          !!moved_from && h("p", { class: "clip muted small", title: moved_from }, "Moved from ", h("bdi", {}, moved_from))),
         h("span", { class: "muted small" }, size === undefined ? "Deleted" : sizeOf(size)));
     }));
 

@@ -1,16 +1,17 @@
 // One folder of a room, a page at a time, with search and the deleted files.
 
-import { button, emptyState, input } from "/shared/controls.js";
+import { button, emptyState, iconButton, input } from "/shared/controls.js";
 import { h } from "/shared/dom.js";
 import { icon } from "/shared/icons.js";
 import { menuButton } from "/shared/overlays.js";
 import { sizeOf } from "/shared/reading.js";
+import { confirmPrune, confirmPurge } from "../erasing.js";
 import { action, pagedPanel } from "../panel.js";
 import { go, here, linkTo } from "../routes.js";
 import { ask, roomById } from "../server.js";
 import { moveAmongFiles } from "../shortcuts.js";
 import { count, nameOf, timeTag } from "../words.js";
-import { confirmDelete, crumbs, downloadFile, restore } from "./actions.js";
+import { confirmDelete, crumbs, downloadFile, renameOrMove, restore } from "./actions.js";
 import { pick } from "./drop.js";
 import { keptFolders } from "./in-step.js";
 
@@ -28,10 +29,15 @@ const PAUSE_MS = 200;
  */
 function entryRow(room, { path, kind, size, files = 0, by, time }, { deleted, wholePath }) {
   const isFile = kind === "file";
-  const controls = deleted ? action("Restore", path, () => restore(room, path), { icon: "undo" }) : menuButton(`Actions for ${path}`, () => [
+  const controls = deleted ? h("span", { class: "row" },
+    action("Restore", path, () => restore(room, path), { icon: "undo" }),
+    isFile && iconButton("close", `Erase ${path} for good`, () => confirmPurge(room, path))) : menuButton(`Actions for ${path}`, () => [
     isFile && { label: "Download", icon: "download", run: () => downloadFile(room, path) },
     isFile && { label: "Versions", icon: "clock", run: () => go({ file: path, show: "changes" }) },
+    { label: "Rename or move", icon: "pencil", run: () => renameOrMove(room, path) },
     { label: "Delete", icon: "trash", run: () => confirmDelete(room, path) },
+    { label: "Erase old versions", icon: "clock", run: () => confirmPrune(room, path) },
+    { label: "Erase for good", icon: "close", run: () => confirmPurge(room, path) },
   ]);
   return h("li", { class: `entry ${kind}` },
     h("a", { class: "name row", href: linkTo({ [kind]: path, show: deleted && !isFile ? "deleted" : undefined }), title: path, "data-key": path }, icon(kind), h("span", { class: "clip" }, wholePath ? path : nameOf(path))),

@@ -1,5 +1,6 @@
 //! `terebyte member`: the generated commands, and those that stream or prompt.
 
+mod erasing;
 mod keys;
 mod prompt;
 mod sync;
@@ -86,6 +87,7 @@ fn opened<T>(member: &Member, command: impl FnOnce() -> Result<T>) -> Result<T> 
 /// A reply that has a `message` shows as just that, unless `--json` was given.
 fn run_tool(member: &Member, mut invocation: Invocation) -> Result<ExitCode> {
     let context = Context::new(Via::Cli);
+    erasing::ask_first(member, &mut invocation, &context)?;
     let reply = block_on(call(member, invocation.tool, invocation.arguments.take(), &context))?;
     let fields: Value = serde_json::from_str(&reply.text).unwrap_or_default();
     match fields["message"].as_str().filter(|_| !invocation.is_exact()) {

@@ -48,6 +48,23 @@ impl Bases {
         self.store(door, path, Known { base: Some(base), pages: None })
     }
 
+    /// Forgets a file's base, and gives it.
+    pub fn take(&mut self, door: &Door, path: &RoomPath) -> Result<Option<Base>> {
+        let base = self.get(door, path)?;
+        if base.is_some() {
+            self.store(door, path, Known::default())?;
+        }
+        Ok(base)
+    }
+
+    /// Lets a base follow its file.
+    pub fn carry(&mut self, door: &Door, from: &RoomPath, to: &RoomPath) -> Result<()> {
+        match self.take(door, from)? {
+            Some(base) => self.set(door, to, base),
+            None => self.take(door, to).map(drop),
+        }
+    }
+
     /// Notes that `lines` of a file were read, which makes it the base if no line is left unread.
     pub fn saw(
         &mut self,

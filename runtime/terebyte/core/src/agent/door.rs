@@ -33,6 +33,8 @@ pub struct Door {
     /// Whether the last check found nothing new.
     is_quiet: AtomicBool,
     recent: Recent,
+    /// The room's name at the last check, if that is not the stored one.
+    new_name: Mutex<Option<String>>,
     standing: Mutex<Standing>,
     following: OnceLock<Following>,
 }
@@ -42,7 +44,7 @@ pub struct Door {
 pub enum Standing {
     Unchecked,
     Open(Terms),
-    /// Revoked or expired.
+    /// Revoked or expired, or its room is destroyed.
     Shut(Error),
     /// The relay gave no answer that can be trusted.
     InDoubt(Error),
@@ -69,7 +71,7 @@ impl Door {
         relay: Relay,
     ) -> Self {
         let replica = Replica::open(&cache, relay, identity.clone(), stored.access.clone());
-        let (told, is_quiet, recent, following) = Default::default();
+        let (told, is_quiet, recent, new_name, following) = Default::default();
         let standing = Mutex::new(Standing::Unchecked);
         Self {
             stored,
@@ -80,6 +82,7 @@ impl Door {
             replica,
             is_quiet,
             recent,
+            new_name,
             standing,
             following,
         }
@@ -105,21 +108,33 @@ impl Door {
         };
         self.is_quiet.store(matches!(synced, Ok(false)), Relaxed);
         let terms = synced.and_then(|_| {
-            self.replica.read(|room| match room.ledger().doors.get(&id) {
-                Some(door) if room.ledger().is_open(id, now()) => Ok(door.terms),
-                Some(_) => Err(DoorExpired.into()),
-                None => Err(DoorClosed.into()),
+            self.replica.read(|room| {
+                *self.new_name.lock() = room.name()?.filter(|name| *name != self.stored.room_name);
+                match room.ledger().doors.get(&id) {
+                    Some(door) if room.ledger().is_open(id, now()) => Ok(door.terms),
+                    Some(_) => Err(DoorExpired.into()),
+                    None => Err(DoorClosed.into()),
+                }
             })
         });
         *self.standing.lock() = match terms {
             Ok(terms) => Standing::Open(terms),
-            Err(why @ crate::Error::Relay(DoorClosed | DoorExpired)) => Standing::Shut(why.into()),
+            Err(
+                why @ (crate::Error::Relay(DoorClosed | DoorExpired) | crate::Error::Destroyed),
+            ) => Standing::Shut(why.into()),
             Err(why) => Standing::InDoubt(why.into()),
         };
     }
 
-    pub fn moved_access(&self) -> Option<crate::Access> {
-        self.replica.moved_access()
+    /// The door as it should now be stored, if its relay has moved or its room has been renamed.
+    pub fn changed(&self) -> Option<StoredDoor> {
+        let renamed = self.new_name.lock().clone();
+        let moved = self.replica.moved_access();
+        (renamed.is_some() || moved.is_some()).then(|| StoredDoor {
+            room_name: renamed.unwrap_or_else(|| self.stored.room_name.clone()),
+            access: moved.unwrap_or_else(|| self.stored.access.clone()),
+            first_door: self.stored.first_door,
+        })
     }
 
     pub fn standing(&self) -> Standing {

@@ -51,8 +51,14 @@ impl Doors {
             due.for_each(|door| drop(scope.spawn(move || door.check())));
             first.inspect(|door| door.check());
         });
-        for access in self.all.iter().filter_map(|door| door.moved_access()) {
-            Store::move_door(&self.settings.home, &access)?;
+        let mut is_renamed = false;
+        for (door, changed) in self.all.iter().filter_map(|door| Some((door, door.changed()?))) {
+            Store::update_door(&self.settings.home, &changed)?;
+            is_renamed |= changed.room_name != door.stored.room_name;
+        }
+        if is_renamed {
+            self.reload()?;
+            self.all.iter().for_each(|door| door.check());
         }
         if self.follows {
             self.all.iter().for_each(|door| door.follow());

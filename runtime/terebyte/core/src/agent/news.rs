@@ -8,6 +8,8 @@ use terebyte_rooms::{Answer, Event, EventKind, Page};
 
 use super::door::Door;
 use super::wording::{Names, because, moment, one_line};
+use crate::moves;
+use crate::plural::count;
 
 /// News stops past this many bytes, though one item always goes.
 const MAX_NEWS: usize = 4_500;
@@ -168,6 +170,20 @@ pub fn describe(event: &Event, names: &Names) -> Option<String> {
             "{who} rejected your changes to {path} (files_read shows what stands){}",
             because(note)
         ),
+        EventKind::Moved { files, .. } => format!("{who} moved {}.", moves::describe(files)),
+        EventKind::Renamed { from, to, .. } => {
+            format!("{who} renamed the room “{from}” to “{to}”; give that as room from now on.")
+        }
+        EventKind::Erased { files } => {
+            let mut purged = files.iter().filter(|file| file.is_purged);
+            let (first, others) = (&purged.next()?.path, purged.count());
+            let more = if others > 0 {
+                format!(" and {}", count(others, "other file"))
+            } else {
+                String::new()
+            };
+            format!("{who} purged {first}{more}. Do not use or save again what you read there.")
+        }
         _ => return None,
     })
 }

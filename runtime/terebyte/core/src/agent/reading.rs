@@ -110,14 +110,18 @@ impl Visit<'_> {
                 let size = version.content.as_ref().map(|content| count(content.size, "byte"));
                 let (who, when) = (names.object(version.author), moment(version.time));
                 let size = size.as_deref().unwrap_or("deleted");
-                format!("- version {} by {who} at {when}  ({size})", version.number)
+                let origin = crate::moves::origin(view.room, &path, version)?;
+                let origin = origin.map(|from| format!(", moved from {from}")).unwrap_or_default();
+                Ok(format!("- version {} by {who} at {when}  ({size}{origin})", version.number))
             };
-            let shown = fitting(versions.iter().map(line), MAX_BODY);
-            let earlier = versions.first().map_or(0, |latest| latest.number) - shown.len() as u64;
+            let shown = fitting(versions.iter().map(line).collect::<Result<Vec<_>>>()?, MAX_BODY);
+            let unlisted = view.room.versions(&path, Page::backwards(shown.len(), 1))?;
+            let oldest = view.room.versions(&path, Page::forwards(0, 1))?;
             lines.extend(shown);
-            if earlier > 0 {
+            if let ([oldest], [unlisted]) = (&oldest[..], &unlisted[..]) {
                 lines.push(format!(
-                    "Versions 1 to {earlier} are not listed; files_read opens them."
+                    "Versions {} to {} are not listed; files_read opens them.",
+                    oldest.number, unlisted.number
                 ));
             }
             Ok(lines.join("\n"))

@@ -47,6 +47,16 @@ pub fn explain(refusal: &Refusal, names: &Names) -> Error {
         Refusal::InsideFile(path) => {
             format!("“{path}” is a file, so nothing can be inside it. Choose another path.")
         }
+        Refusal::Taken(_) | Refusal::TakenByDeleted(_) => {
+            format!("Nothing was moved: {refusal}. Choose another path.")
+        }
+        Refusal::UnderReview => {
+            format!("Nothing was moved: {refusal}. Ask the member with board_post.")
+        }
+        Refusal::OldRoom => format!(
+            "Nothing was changed: {refusal}. Ask the member to upgrade terebyte; their next change \
+             to the room then upgrades it."
+        ),
         Refusal::NotHeld(path) => format!(
             "No other agent holds “{path}”, so there is nobody to ask. Save it, or hold it with \
              claim_open."

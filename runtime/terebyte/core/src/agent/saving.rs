@@ -18,7 +18,7 @@ use crate::replica::Staged;
 use crate::text::{self, Decoded, Encoding};
 
 /// How far back to look for the version that an approved review became.
-const RECENT_VERSIONS: usize = 100;
+pub const RECENT_VERSIONS: usize = 100;
 
 /// A save that went through.
 struct Landed {
@@ -30,6 +30,7 @@ impl Visit<'_> {
     pub fn write(&mut self, input: api::FilesWriteInput) -> Result<String> {
         let path = RoomPath::parse(&input.path)?;
         check_is_text(&input.text)?;
+        self.check_not_departed(&path)?;
         let sent = input.text.strip_prefix('\u{feff}').unwrap_or(&input.text);
         // The text that the agent believes it saved, if a merge made another of it.
         let mut unmerged = None;
@@ -140,6 +141,11 @@ impl Visit<'_> {
         let Some(Base { text, review }) = self.bases.get(self.door, &file.path)? else {
             return Ok(None);
         };
+        if let BaseText::Stored(content) = &text
+            && !self.is_usable_base(view, file, content)?
+        {
+            return Ok(None);
+        }
         let Some(review) = review.filter(|review| file.review != Some(*review)) else {
             return Ok(Some(text));
         };

@@ -97,8 +97,9 @@ impl Store {
         Ok(outcome)
     }
 
-    /// Gives a door its relay's new address.
-    pub fn move_door(home: &Home, moved: &Access) -> Result<()> {
+    /// Gives a door its relay's new address, or its room's new name.
+    pub fn update_door(home: &Home, changed: &StoredDoor) -> Result<()> {
+        let moved = &changed.access;
         let is_it =
             |door: &StoredDoor| (door.access.room, door.access.door) == (moved.room, moved.door);
         let agents = Self::load(home)?.agents;
@@ -107,7 +108,7 @@ impl Store {
         };
         Self::update(home, &owner.name, |agent| {
             let door = agent.doors.iter_mut().find(|door| is_it(door));
-            door.into_iter().for_each(|door| door.access.relay = moved.relay.clone());
+            door.into_iter().for_each(|door| door.clone_from(changed));
             Ok(())
         })
     }

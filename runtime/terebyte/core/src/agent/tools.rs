@@ -42,6 +42,10 @@ impl api::Tools for Agent {
         self.visit(context, move |visit| visit.edit(input)).await
     }
 
+    async fn files_move(&self, input: api::FilesMoveInput, context: &Context) -> Result<String> {
+        self.visit(context, move |visit| visit.move_path(input)).await
+    }
+
     async fn files_history(
         &self,
         input: api::FilesHistoryInput,

@@ -6,7 +6,7 @@ use specsmith_mcp::{Error, Result};
 use specsmith_spelling::nearest;
 use terebyte_rooms::{Content, DoorId, File, Page, Review, Room, RoomPath};
 
-use crate::lookalikes;
+use crate::{lookalikes, moves};
 
 /// How many of a folder's files are compared with a mistyped name.
 const MAX_COMPARED: usize = 1000;
@@ -58,7 +58,10 @@ impl View<'_> {
             total += u64::from(self.room.file(&review.path)?.is_none());
         }
         if let (Some(path), 0) = (path, total) {
-            let hint = lookalikes::path_hint(self.room, path)?;
+            let hint = match moves::fate(self.room, path)? {
+                Some(fate) => format!(" {fate}"),
+                None => lookalikes::path_hint(self.room, path)?,
+            };
             let reason =
                 format!("There is no folder “{path}”.{hint} files_list alone shows every file.");
             return Err(Error::new(reason));
@@ -76,7 +79,7 @@ impl View<'_> {
         Ok((sorted.into_values().skip(skip - skipped).take(most).collect(), total))
     }
 
-    fn absence(&self, path: &RoomPath) -> Result<Error> {
+    pub fn absence(&self, path: &RoomPath) -> Result<Error> {
         if self.room.folder(path)?.is_some() {
             return Ok(Error::new(format!(
                 "“{path}” is a folder. files_list shows what is in it."
@@ -85,6 +88,9 @@ impl View<'_> {
         if self.room.file_or_hidden(path)?.is_some() {
             let reason = format!("The member deleted “{path}”. Ask them to restore it.");
             return Ok(Error::new(reason));
+        }
+        if let Some(fate) = moves::fate(self.room, path)? {
+            return Ok(Error::new(format!("{fate} files_list shows the files.")));
         }
         let beside = self.room.files_in(path.parent().as_ref(), Page::forwards(0, MAX_COMPARED))?;
         let meant = nearest(path.name(), beside.iter().map(|file| file.path.name()));
@@ -118,5 +124,5 @@ pub fn scope(typed: Option<&str>) -> Result<Option<RoomPath>> {
 }
 
 pub fn is_within(path: &RoomPath, scope: Option<&RoomPath>) -> bool {
-    scope.is_none_or(|scope| format!("{}/", path.key()).starts_with(&format!("{}/", scope.key())))
+    scope.is_none_or(|scope| path.is_within(scope))
 }

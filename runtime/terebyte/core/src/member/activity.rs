@@ -21,8 +21,10 @@ pub fn list(room: &Room, by: Option<&str>, paging: Paging) -> Result<api::Activi
     };
     let next = paging.cut(&mut events);
     let change = |Event { position, author, time, kind }: &Event| {
-        let changed_files = matches!(kind, EventKind::Saved { .. } | EventKind::Approved { .. });
-        let undone_by = if changed_files { room.undone_by(*position)? } else { None };
+        use EventKind::{Approved, Moved, Renamed, Saved};
+        let is_reversible =
+            matches!(kind, Saved { .. } | Approved { .. } | Moved { .. } | Renamed { .. });
+        let undone_by = if is_reversible { room.undone_by(*position)? } else { None };
         Ok(api::ActivityOutputChangesItem {
             change: *position,
             time: when::show(*time),
@@ -35,7 +37,7 @@ pub fn list(room: &Room, by: Option<&str>, paging: Paging) -> Result<api::Activi
             version: version_of(kind),
             review: review_of(kind),
             undone_by,
-            can_undo: changed_files && undone_by.is_none(),
+            can_undo: is_reversible && undone_by.is_none(),
         })
     };
     let changes = events.iter().map(change).collect::<Result<_>>()?;
@@ -133,6 +135,7 @@ fn path_of(kind: &EventKind) -> Option<&RoomPath> {
     match kind {
         Saved { files, .. } if files.len() == 1 => Some(&files[0].path),
         Approved { saved, .. } => Some(&saved.path),
+        Erased { files } if files.len() == 1 => Some(&files[0].path),
         Noted { path, .. } => path.as_ref(),
         Proposed { path, .. }
         | Rejected { path, .. }
@@ -146,8 +149,12 @@ fn path_of(kind: &EventKind) -> Option<&RoomPath> {
 }
 
 fn folder_of(kind: &EventKind) -> Option<RoomPath> {
-    let EventKind::Saved { files, .. } = kind else { return None };
-    common_folder(files.iter().map(|file| &file.path)).filter(|_| files.len() > 1)
+    let paths: Vec<_> = match kind {
+        EventKind::Saved { files, .. } => files.iter().map(|file| &file.path).collect(),
+        EventKind::Erased { files } => files.iter().map(|file| &file.path).collect(),
+        _ => return None,
+    };
+    common_folder(paths.iter().copied()).filter(|_| paths.len() > 1)
 }
 
 fn until_of(kind: &EventKind) -> Option<Time> {
@@ -224,7 +231,7 @@ fn describe(kind: &EventKind, names: &Names) -> String {
         EventKind::Unpinned { .. } => "unpinned a rule".to_owned(),
         EventKind::Void { reason } => because("broke a rule, to no effect".to_owned(), reason),
         EventKind::Upgraded { protocol } => {
-            format!("upgraded the room to version {protocol} of the protocol")
+            format!("upgraded the room to protocol {protocol}, which older terebytes cannot open")
         }
         EventKind::Moved { files, undoes } => {
             let verb = if undoes.is_some() { "undid a move, and so moved" } else { "moved" };

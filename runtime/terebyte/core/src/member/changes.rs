@@ -6,7 +6,7 @@ use terebyte_rooms::{
 };
 
 use super::api::{self, ApproveOutputOutcome as Outcome, ErrorCode};
-use super::files::{self, held_at};
+use super::files::{self, held_at, held_before};
 use super::names::Names;
 use super::open_room::OpenRoom;
 use super::paging::Paging;
@@ -47,7 +47,7 @@ pub fn compare(open: &OpenRoom, input: &api::CompareInput) -> Result<api::Diff> 
     let path = RoomPath::parse(&input.path)?;
     let (old, new) = open.read(|room| {
         let version = files::version(room, &path, input.version)?;
-        Ok((held_at(room, &path, version.number - 1)?, version.content))
+        Ok((held_before(room, &path, version.number)?, version.content))
     })?;
     diff(open, &old, &new, Paging::new(input.offset, input.lines))
 }
@@ -78,12 +78,24 @@ fn saved_by(room: &Room, change: u64) -> Result<Vec<Saved>> {
         (_, Some(undoing)) => {
             format!("Change {change} has been undone. To bring it back, undo change {undoing}.")
         }
-        (Some(EventKind::Saved { files, .. }), _) => return Ok(files),
-        (Some(EventKind::Approved { saved, .. }), _) => return Ok(vec![saved]),
+        (Some(EventKind::Saved { files, .. }), _) => return still_kept(room, change, files),
+        (Some(EventKind::Approved { saved, .. }), _) => {
+            return still_kept(room, change, vec![saved]);
+        }
+        (Some(EventKind::Erased { .. }), _) => {
+            format!("Change {change} erased versions for good, so it cannot be undone.")
+        }
         (Some(_), _) => format!("Change {change} changed no file, so there is nothing to undo."),
         (None, _) => format!("There is no change {change}. `terebyte member activity` lists them."),
     };
     Err(ErrorCode::NotFound.error(why))
+}
+
+/// The files of a change at the paths that they have now, without those that have been purged.
+fn still_kept(room: &Room, change: u64, files: Vec<Saved>) -> Result<Vec<Saved>> {
+    let follow =
+        |saved: Saved| Ok(room.follow(&saved.path, change)?.map(|path| Saved { path, ..saved }));
+    files.into_iter().map(follow).filter_map(Result::transpose).collect()
 }
 
 /// `None` if the file is already as the undo would leave it.
@@ -134,7 +146,7 @@ pub fn overlaps(open: &OpenRoom, change: u64, paging: Paging) -> Result<api::Ove
 }
 
 fn undoing(open: &OpenRoom, room: &Room, Saved { path, version, .. }: &Saved) -> Result<Undoing> {
-    let (before, after) = (held_at(room, path, version - 1)?, held_at(room, path, *version)?);
+    let (before, after) = (held_before(room, path, *version)?, held_at(room, path, *version)?);
     let latest = files::version(room, path, None)?;
     let merged = merge(open, &after, &latest.content, &before)?;
     Ok(Undoing { before, latest, merged })

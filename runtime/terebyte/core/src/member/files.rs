@@ -8,8 +8,8 @@ use super::names::Names;
 use super::open_room::OpenRoom;
 use super::paging::Paging;
 use super::{batches, when};
-use crate::lookalikes;
 use crate::plural::count;
+use crate::{lookalikes, moves};
 
 /// A path as typed, where `None` is the top of the room.
 pub fn place(typed: &str) -> Result<Option<RoomPath>> {
@@ -23,15 +23,18 @@ pub fn history(room: &Room, path: &RoomPath, paging: Paging) -> Result<api::Hist
     room.file_or_hidden(path)?.ok_or_else(|| absent(room, path))?;
     let (names, mut versions) = (Names::of(room)?, room.versions(path, paging.backwards())?);
     let next = paging.cut(&mut versions);
-    let versions = versions.into_iter().map(|version| api::HistoryOutputVersionsItem {
-        version: version.number,
-        change: version.position,
-        by: names.label(version.author),
-        time: when::show(version.time),
-        deleted: version.content.is_none(),
-        size: version.content.map(|content| content.size),
+    let versions = versions.into_iter().map(|version| {
+        Ok(api::HistoryOutputVersionsItem {
+            moved_from: moves::origin(room, path, &version)?.map(String::from),
+            version: version.number,
+            change: version.position,
+            by: names.label(version.author),
+            time: when::show(version.time),
+            deleted: version.content.is_none(),
+            size: version.content.map(|content| content.size),
+        })
     });
-    Ok(api::HistoryOutput { offline: None, next, versions: versions.collect() })
+    Ok(api::HistoryOutput { offline: None, next, versions: versions.collect::<Result<_>>()? })
 }
 
 pub fn delete(open: &OpenRoom, path: &RoomPath) -> Result<api::Done> {
@@ -88,6 +91,9 @@ fn save_all(open: &OpenRoom, path: &RoomPath, saves: Vec<Save>) -> Result<Option
 pub fn version(room: &Room, path: &RoomPath, number: Option<u64>) -> Result<Version> {
     let latest = room.file_or_hidden(path)?.ok_or_else(|| absent(room, path))?.latest;
     let Some(number) = number else { return Ok(latest) };
+    if room.oldest_kept(path)?.is_some_and(|oldest| number < oldest) {
+        return Err(ErrorCode::NotFound.error(format!("Version {number} of “{path}” was erased.")));
+    }
     room.version(path, number)?.ok_or_else(|| {
         let why = format!("“{path}” has no version {number}. Its newest is {}.", latest.number);
         ErrorCode::NotFound.error(why)
@@ -108,13 +114,26 @@ pub fn held_at(room: &Room, path: &RoomPath, number: u64) -> Result<Option<Conte
     Ok(room.version(path, number)?.and_then(|version| version.content))
 }
 
+/// What a file held before version `number`. Fails if that has been erased, which must not be taken
+/// to mean that the file did not exist.
+pub fn held_before(room: &Room, path: &RoomPath, number: u64) -> Result<Option<Content>> {
+    if room.oldest_kept(path)?.is_some_and(|oldest| number <= oldest) {
+        let why = format!("What “{path}” held before version {number} was erased.");
+        return Err(ErrorCode::NotFound.error(why));
+    }
+    Ok(room.version_before(path, number)?.and_then(|version| version.content))
+}
+
 /// The base of a save that replaces whatever is there.
 pub fn newest(room: &Room, path: &RoomPath) -> Result<u64> {
     Ok(room.file(path)?.map_or(0, |file| file.latest.number))
 }
 
-/// Like [`missing`], and it names a file whose path only looks the same.
+/// Like [`missing`], and it says where the file went, or names one whose path looks the same.
 pub fn absent(room: &Room, path: &RoomPath) -> Error {
+    if let Ok(Some(fate)) = moves::fate(room, path) {
+        return ErrorCode::NotFound.error(fate);
+    }
     let hint = lookalikes::path_hint(room, path).unwrap_or_default();
     ErrorCode::NotFound.error(format!("{}{hint}", missing(path)))
 }

@@ -13,6 +13,7 @@ mod inbox;
 mod keeper;
 mod lanes;
 mod mapping;
+mod moves;
 mod partial;
 mod pass;
 mod places;

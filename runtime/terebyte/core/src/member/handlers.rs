@@ -3,9 +3,10 @@
 use specsmith_mcp::{Context, Result};
 use terebyte_rooms::{Room, RoomPath};
 
+use super::erasing::{self, Consent, Pruning};
 use super::open_room::OpenRoom;
 use super::paging::Paging;
-use super::{Member, activity, api, changes, doors, files, listing, posts, rooms, salvage};
+use super::{Member, activity, api, changes, doors, files, listing, moving, posts, rooms, salvage};
 
 #[specsmith_mcp::tools("terebyte-member")]
 impl api::Tools for Member {
@@ -15,6 +16,10 @@ impl api::Tools for Member {
 
     async fn rooms(&self, _: api::RoomsInput, _: &Context) -> Result<api::RoomsOutput> {
         self.blocking(rooms::list).await
+    }
+
+    async fn rename(&self, input: api::RenameInput, _: &Context) -> Result<api::Done> {
+        self.blocking(move |member| moving::rename(member, &input.room, &input.name)).await
     }
 
     async fn salvage(&self, input: api::SalvageInput, _: &Context) -> Result<api::SalvageOutput> {
@@ -46,6 +51,39 @@ impl api::Tools for Member {
     async fn delete(&self, input: api::DeleteInput, _: &Context) -> Result<api::Done> {
         self.in_room(input.room.clone(), move |open| {
             files::delete(open, &RoomPath::parse(&input.path)?)
+        })
+        .await
+    }
+
+    async fn r#move(&self, input: api::MoveInput, _: &Context) -> Result<api::MoveOutput> {
+        self.in_room(input.room.clone(), move |open| {
+            moving::move_path(open, &RoomPath::parse(&input.from)?, &input.to)
+        })
+        .await
+    }
+
+    async fn purge(&self, input: api::PurgeInput, _: &Context) -> Result<api::Erased> {
+        let api::PurgeInput { room, path, yes, dry_run, as_of } = input;
+        self.in_room(room, move |open| {
+            erasing::purge(open, &RoomPath::parse(&path)?, Consent { yes, dry_run, as_of })
+        })
+        .await
+    }
+
+    async fn prune(&self, input: api::PruneInput, _: &Context) -> Result<api::Erased> {
+        let api::PruneInput { room, path, keep, older_than, deleted, yes, dry_run, as_of } = input;
+        self.in_room(room, move |open| {
+            let (path, pruning) =
+                (files::place(&path.unwrap_or_default())?, Pruning { keep, older_than, deleted });
+            erasing::prune(open, path.as_ref(), pruning, Consent { yes, dry_run, as_of })
+        })
+        .await
+    }
+
+    async fn destroy(&self, input: api::DestroyInput, _: &Context) -> Result<api::Erased> {
+        let api::DestroyInput { room, yes, dry_run, as_of } = input;
+        self.blocking(move |member| {
+            erasing::destroy(member, &room, Consent { yes, dry_run, as_of })
         })
         .await
     }
@@ -132,8 +170,13 @@ impl api::Tools for Member {
     }
 
     async fn undo(&self, input: api::UndoInput, _: &Context) -> Result<api::Done> {
-        self.in_room(input.room.clone(), move |open| changes::undo(open, input.change, input.force))
-            .await
+        let api::UndoInput { room, change, force } = input;
+        self.blocking(move |member| {
+            let open = rooms::open(member, &room)?;
+            let undone = moving::undo(member, &open, change, force)?;
+            undone.map_or_else(|| changes::undo(&open, change, force), Ok)
+        })
+        .await
     }
 
     async fn reviews(&self, input: api::ReviewsInput, _: &Context) -> Result<api::ReviewsOutput> {

@@ -9,7 +9,7 @@ use parking_lot::MutexGuard;
 use serde::{Deserialize, Serialize};
 use specsmith_daemon::{Home, Record};
 use specsmith_mcp::{Error, Result};
-use terebyte_rooms::{Identity, Seed, decode, encode};
+use terebyte_rooms::{Identity, RoomId, Seed, decode, encode};
 
 use super::Member;
 use super::api::ErrorCode;
@@ -72,6 +72,13 @@ impl Keys {
                 keys.rooms.retain(|known| known.room != access.room);
                 keys.rooms.push(access);
             }
+            Ok(())
+        })
+    }
+
+    pub fn forget(home: &Home, room: RoomId) -> Result<()> {
+        Self::update(home, |keys| {
+            keys.rooms.retain(|known| known.room != room);
             Ok(())
         })
     }

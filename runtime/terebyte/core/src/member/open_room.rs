@@ -31,6 +31,9 @@ impl OpenRoom {
         if error.is_unreachable() {
             return ErrorCode::RelayUnreachable.error(error.to_string());
         }
+        if matches!(error, crate::Error::Destroyed) {
+            return ErrorCode::RoomNotFound.error("This room has been destroyed.");
+        }
         if !error.is_lost_history() {
             return error.into();
         }

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use specsmith_mcp::Result;
+use terebyte_relay::Usage;
 use terebyte_rooms::{Page, Room, check_name};
 
 use super::api::{self, ErrorCode};
@@ -32,7 +33,7 @@ pub fn create(member: &Member, name: &str) -> Result<api::CreateOutput> {
             lines.concat()
         );
     }
-    Ok(api::CreateOutput { message, room: describe(&open, None, None), recovery_words })
+    Ok(api::CreateOutput { message, room: describe(&open, None, None, None), recovery_words })
 }
 
 pub fn list(member: &Member) -> Result<api::RoomsOutput> {
@@ -50,8 +51,14 @@ pub fn list(member: &Member) -> Result<api::RoomsOutput> {
     }
     find_new(member, |relay| !silent.contains_key(relay))?;
     let backup = Backup::last(&*member.session()?)?;
+    let mut usages = HashMap::new();
     let describe = |open: &OpenRoom| {
-        describe(open, problems.remove(&open.replica.access().room), backup.as_ref())
+        let Access { room, relay, .. } = open.replica.access();
+        let usage = match silent.contains_key(relay) {
+            true => None,
+            false => usages.entry(relay.clone()).or_insert_with(|| usage(open)).as_ref(),
+        };
+        describe(open, problems.remove(room), backup.as_ref(), usage)
     };
     let mut rooms: Vec<_> = all(member)?.iter().map(describe).collect();
     rooms.sort_by_cached_key(|room| room.name.to_lowercase());
@@ -76,9 +83,34 @@ pub fn open_or_last_seen(member: &Member, typed: &str) -> Result<(OpenRoom, Opti
 }
 
 fn refresh(member: &Member, open: &OpenRoom) -> Result<()> {
-    open.refresh()?;
+    if let Err(why) = open.refresh() {
+        if why.code() == ErrorCode::RoomNotFound.as_str() {
+            let _the_relay_finishes_by_itself = open.replica.sweep();
+            forget(member, open)?;
+        }
+        return Err(why);
+    }
     let moved = open.replica.moved_access();
     moved.map_or(Ok(()), |access| Keys::remember(&member.settings.home, vec![access]))
+}
+
+/// Removes a room from this computer. Folders that were kept in step with it stay as they are.
+pub fn forget(member: &Member, open: &OpenRoom) -> Result<()> {
+    let kept = member.kept_folders()?;
+    let mut of_room = kept.iter().filter(|folder| folder.room == id_of(open));
+    of_room.try_for_each(|folder| member.remove_kept_folder(folder))?;
+    open.replica.forget_room()?;
+    Keys::forget(&member.settings.home, open.replica.access().room)
+}
+
+/// What the member's rooms take on this room's relay. `None` if the relay does not say.
+pub fn usage(OpenRoom { replica, .. }: &OpenRoom) -> Option<Usage> {
+    replica.relay.call(|relay| relay.usage(&replica.identity)).ok()
+}
+
+pub fn size_in(usage: &Usage, open: &OpenRoom) -> Option<u64> {
+    let id = open.replica.access().room;
+    usage.rooms.iter().find(|(room, _)| *room == id).map(|(_, bytes)| *bytes)
 }
 
 fn is_unreachable(error: &specsmith_mcp::Error) -> bool {
@@ -105,11 +137,19 @@ fn find_new(member: &Member, should_ask: impl Fn(&RelayAddress) -> bool) -> Resu
     Keys::remember(&settings.home, found).map(|()| true)
 }
 
-pub fn make(member: &Member, name: &str) -> Result<OpenRoom> {
-    if all(member)?.iter().any(|open| name_of(open).is_ok_and(|taken| same(&taken, name))) {
+/// Fails if any room but `except` has this name.
+pub fn check_name_is_free(member: &Member, name: &str, except: Option<&OpenRoom>) -> Result<()> {
+    let mut others = all(member)?;
+    others.retain(|open| except.is_none_or(|except| id_of(except) != id_of(open)));
+    if others.iter().any(|open| name_of(open).is_ok_and(|taken| same(&taken, name))) {
         let why = format!("You already have a room called “{name}”. Choose another name.");
         return Err(ErrorCode::NameInUse.error(why));
     }
+    Ok(())
+}
+
+pub fn make(member: &Member, name: &str) -> Result<OpenRoom> {
+    check_name_is_free(member, name, None)?;
     let (session, settings) = (member.session()?, &member.settings);
     let relay = settings.relay_at(&settings.address());
     let replica = Replica::create(&session.cache, relay, session.identity.clone(), name)?;
@@ -140,7 +180,9 @@ pub fn find(member: &Member, typed: &str) -> Result<OpenRoom> {
     }
     let why = match (named.len(), failure) {
         (1, _) => return Ok(named.remove(0)),
-        (0, None) if find_new(member, |_| true)? => return find(member, typed),
+        (0, None) if find_new(member, |_| true)? || find_renamed(member, typed)? => {
+            return find(member, typed);
+        }
         (0, None) => format!("You have no room “{typed}”. `terebyte member rooms` lists them."),
         (0, Some(error)) => format!("No room that could be fetched is called “{typed}”. {error}"),
         _ => {
@@ -149,6 +191,20 @@ pub fn find(member: &Member, typed: &str) -> Result<OpenRoom> {
         }
     };
     Err(ErrorCode::RoomNotFound.error(why))
+}
+
+/// Says whether a room has been given this name on another computer.
+fn find_renamed(member: &Member, typed: &str) -> Result<bool> {
+    let mut silent = HashSet::new();
+    for open in all(member)? {
+        let relay = &open.replica.access().relay;
+        if !silent.contains(relay) && open.replica.sync().is_err_and(|why| why.is_unreachable()) {
+            silent.insert(relay.clone());
+        } else if name_of(&open).is_ok_and(|name| same(&name, typed)) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Names are sealed, so a room that this computer has not seen is fetched first.
@@ -171,6 +227,7 @@ fn describe(
     open: &OpenRoom,
     problem: Option<specsmith_mcp::Error>,
     backup: Option<&Backup>,
+    usage: Option<&Usage>,
 ) -> api::Room {
     let is_lost = problem.as_ref().is_some_and(|why| why.code() == ErrorCode::HistoryLost.as_str());
     let (id, is_local) = (id_of(open), open.replica.access().relay == RelayAddress::Local);
@@ -178,6 +235,8 @@ fn describe(
         name: id.clone(),
         id: id.clone(),
         files: None,
+        size: usage.and_then(|usage| size_in(usage, open)),
+        quota: usage.and_then(|usage| usage.quota),
         doors: None,
         reviews: None,
         position: None,

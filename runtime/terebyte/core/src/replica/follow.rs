@@ -39,7 +39,7 @@ impl Replica {
             let outcome = self.wait_for_change(wait);
             let rest = POLL_INTERVAL.saturating_sub(began.elapsed());
             (wait, pause) = match outcome {
-                Err(Error::Relay(terebyte_relay::Error::DoorClosed)) => return,
+                Err(Error::Relay(terebyte_relay::Error::DoorClosed) | Error::Destroyed) => return,
                 Ok(true) => (MAX_WAIT, GATHERING.mul_f64(0.5 + fastrand::f64())),
                 Ok(false) if wait == BRIEFEST_WAIT => (MAX_WAIT, Duration::ZERO),
                 // If it came back early with nothing, something on the way does not hold calls.

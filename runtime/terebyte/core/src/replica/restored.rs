@@ -2,13 +2,13 @@
 
 use terebyte_rooms::{DoorId, Draft, Room, Time};
 
-use super::rows::Rows;
+use super::rows::{ReplicaId, Rows};
 use crate::{Error, Replica, Result};
 
 impl Replica {
     /// The room as its relay has it now. It is replayed apart, so this replica keeps its pin.
     pub(crate) fn as_offered(&self) -> Result<Self> {
-        let offered = Self { id: self.id.map(|byte| !byte), ..self.clone() };
+        let offered = Self { id: Self::offered_id(self.id), ..self.clone() };
         match offered.sync() {
             Err(why) if why.is_lost_history() => {
                 self.cache.write(|sql| Rows { sql, id: offered.id }.clear())?;
@@ -17,6 +17,10 @@ impl Replica {
             synced => synced?,
         }
         Ok(offered)
+    }
+
+    pub(super) fn offered_id(id: ReplicaId) -> ReplicaId {
+        id.map(|byte| !byte)
     }
 
     /// Revokes, in the relay's history, each door that the lost entries revoked or shortened.

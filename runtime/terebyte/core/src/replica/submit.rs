@@ -1,6 +1,7 @@
 //! Appending an entry exactly once, among other writers and over a line that may drop.
 
 use std::collections::HashMap;
+use std::io::{self, Write};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
@@ -80,6 +81,9 @@ impl Replica {
                 Ok(attempt) => attempt,
                 Err(prerequisite) => {
                     self.submit_first(&prerequisite)?;
+                    if prerequisite == Draft::Upgrade {
+                        self.warn_of_upgrade()?;
+                    }
                     continue;
                 }
             };
@@ -120,6 +124,17 @@ impl Replica {
         self.access.door == MEMBER
             && room.ledger().rules < PROTOCOL
             && !matches!(draft, Draft::Revoke { .. } | Draft::Upgrade)
+    }
+
+    fn warn_of_upgrade(&self) -> Result<()> {
+        if self.read(|room| Ok::<_, Error>(!room.ledger().doors.is_empty()))? {
+            let _nobody_may_be_listening = writeln!(
+                io::stderr(),
+                "This room now uses version {PROTOCOL} of the protocol. Its agents keep their \
+                 doors, but any with an older release must upgrade terebyte."
+            );
+        }
+        Ok(())
     }
 
     /// Appends an entry that another change needs. However this fails, that change was not made.

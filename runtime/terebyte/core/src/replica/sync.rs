@@ -40,6 +40,7 @@ impl Replica {
     /// Moves to the relay that the settings name, if the room is gone from its own and that one
     /// continues its history. A room's id is the hash of its first entry, so no other room can.
     fn try_named_relay(&self, failure: Error) -> Result<bool> {
+        self.check_destroyed(&failure)?;
         let is_gone =
             matches!(failure, Error::Relay(Unreachable { .. } | NoSuchRoom | BadReply(_)));
         let Some(relay) = self.relay.named().filter(|_| is_gone) else { return Err(failure) };
@@ -130,7 +131,7 @@ impl Replica {
         let heads = (from..).zip(entries);
         let heads: Vec<_> =
             heads.map(|(position, entry)| Head { position, hash: entry.hash() }).collect();
-        self.cache.write(|sql| {
+        let has_erased = self.cache.write(|sql| {
             let mut rows = Rows { sql, id: self.id };
             // Another thread or process may have replayed some of them since they were fetched.
             let pinned = length(rows.pin()?);
@@ -143,13 +144,18 @@ impl Replica {
             if let Some(keys) = keys {
                 learn_keys(&mut rows, identity, keys)?;
             }
-            replay(&mut rows, &reader, &entries[known..])?;
+            let has_erased = replay(&mut rows, &reader, &entries[known..])?;
+            if has_erased {
+                self.forget_contents(sql)?;
+            }
             rows.settle_leaks()?;
             heads[known..].iter().try_for_each(|head| match access.seen {
                 Some(seen) if seen.position == head.position && seen != *head => Err(Error::Forked),
                 _ => rows.record(*head),
-            })
-        })
+            })?;
+            Ok(has_erased)
+        })?;
+        if has_erased { self.cache.scrub() } else { Ok(()) }
     }
 
     /// Short of the head that pairing vouched for, the cache may be the side that is wrong.

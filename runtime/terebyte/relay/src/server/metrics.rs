@@ -50,6 +50,11 @@ pub(super) fn route(method: &Method, path: &str) -> Route {
         ("PUT", ["v1", "rooms", _, "blobs", _]) => "put_blob",
         ("PUT", ["v1", "rooms", _, "bundle"]) => "put_bundle",
         ("POST", ["v1", "rooms", _, "bundle"]) => "get_bundle",
+        ("GET", ["v1", "usage"]) => "usage",
+        ("DELETE", ["v1", "rooms", _]) => "destroy_room",
+        ("GET", ["v1", "rooms", _, "destruction"]) => "destruction",
+        ("GET", ["v1", "rooms", _, "blobs"]) => "list_blobs",
+        ("POST", ["v1", "rooms", _, "sweep"]) => "sweep",
         (_, ["v1", "slots", ..]) => "pairing",
         _ => "other",
     }

@@ -29,7 +29,7 @@ pub(super) fn refusal(error: &Error) -> Response {
         RateLimited | TooManySlots => StatusCode::TOO_MANY_REQUESTS,
         Stopping => StatusCode::SERVICE_UNAVAILABLE,
         Quota(_) => StatusCode::INSUFFICIENT_STORAGE,
-        Failed(_) | Unreachable { .. } | BadReply(_) | BadAddress(_) => {
+        Failed(_) | Unreachable { .. } | BadReply(_) | BadAddress(_) | Outdated => {
             StatusCode::INTERNAL_SERVER_ERROR
         }
     };

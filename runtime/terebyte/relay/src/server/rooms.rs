@@ -3,7 +3,7 @@
 use axum::body::Bytes;
 use axum::extract::{Path, Query, State};
 use terebyte_rooms::{
-    CLOCK_TOLERANCE, DoorId, Entry, Header, Ledger, MEMBER, RoomId, Terms, Time, decode,
+    CLOCK_TOLERANCE, Class, DoorId, Entry, Header, Ledger, MEMBER, RoomId, Terms, Time, decode,
     decode_first, encode,
 };
 use tokio::time::{Duration, Instant};
@@ -98,12 +98,17 @@ pub(super) async fn append(
     if (header.room, header.door) != (room, visit.door) {
         return Err(Error::refused("the entry is another room's or another door's"));
     }
+    if header.class == Class::Erase && !enclosed.is_empty() {
+        return Err(Error::refused("a blob came with an erasure"));
+    }
     if enclosed.iter().any(|blob| !header.blobs.contains(&blob.id)) {
         return Err(Error::refused("a blob came with an entry that does not name it"));
     }
     let revokes = visit.door == MEMBER && header.class.is_revocation();
     let _pass = if revokes { Pass::default() } else { visit.pass(&relay)? };
-    let quota = if revokes { u64::MAX } else { relay.limits.room_bytes };
+    // A full room must still be able to make space.
+    let erases = visit.door == MEMBER && header.class == Class::Erase;
+    let quota = if revokes || erases { u64::MAX } else { relay.limits.room_bytes };
 
     let change = (header.door, header.operation.0.to_vec());
     let mut ticket = (!revokes).then(|| relay.lines.join(room, change));
@@ -147,7 +152,8 @@ async fn try_append(
     }
     check_entry(&entry, &header)?;
     let mut closes: Vec<_> = ledger.doors.values().map(|door| door.keys.signing).collect();
-    let Header { position, door, blobs, .. } = ledger.admit(&entry)?;
+    let Header { position, door, class, blobs, .. } = ledger.admit(&entry)?;
+    let (blobs, frees) = if class == Class::Erase { (vec![], blobs) } else { (blobs, vec![]) };
     closes.retain(|key| ledger.door_of(key).is_none());
     let (ledger, heeds_hold_at) = (encode(&ledger), (door != MEMBER).then(now));
     let entry = NewEntry {
@@ -157,6 +163,7 @@ async fn try_append(
         entry,
         enclosed,
         blobs,
+        frees,
         closes,
         ledger,
         quota,
@@ -200,6 +207,12 @@ impl Visit {
             true => Ok(()),
             false => Err(Error::refused("this door may not save files")),
         }
+    }
+
+    pub fn must_be_member(&self) -> Result<()> {
+        (self.door == MEMBER)
+            .then_some(())
+            .ok_or_else(|| Error::refused("only the member may erase"))
     }
 
     pub fn must_read(&self) -> Result<()> {

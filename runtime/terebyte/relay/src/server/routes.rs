@@ -11,7 +11,7 @@ use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
-use axum::routing::{get, put};
+use axum::routing::{delete, get, post, put};
 use serde::Deserialize;
 use specsmith_http::Token;
 use tokio::sync::futures::Notified;
@@ -24,7 +24,7 @@ use super::health::{self, Health};
 use super::line::Lines;
 use super::metrics::{self, Metrics};
 use super::throttle::Throttle;
-use super::{Limits, reply, rooms, slots, transfers};
+use super::{Limits, erasing, reply, rooms, slots, transfers};
 use crate::blobs::Blobs;
 use crate::store::Store;
 use crate::wire::{INSTANCE, MAX_WAIT};
@@ -102,6 +102,11 @@ impl Shared {
             .route("/health", get(health::report))
             .route("/metrics", get(metrics::report))
             .route("/v1/rooms", get(rooms::list).post(rooms::create))
+            .route("/v1/usage", get(erasing::usage))
+            .route("/v1/rooms/{room}", delete(erasing::destroy))
+            .route("/v1/rooms/{room}/destruction", get(erasing::destruction))
+            .route("/v1/rooms/{room}/blobs", get(erasing::named_blobs))
+            .route("/v1/rooms/{room}/sweep", post(erasing::sweep))
             .route("/v1/rooms/{room}/log", get(rooms::log).post(rooms::append))
             .route("/v1/rooms/{room}/keys", get(rooms::keys))
             .route(

@@ -33,6 +33,11 @@ pub(super) trait Database: Send + Sync {
         self.write(subject, Durable::Later, move |session| session.query(sql, values)).await
     }
 
+    /// Gives the space of deleted rows back to the disk, unless the database does so by itself.
+    async fn shrink(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// Rings the bells of the other relays, if it can.
     async fn notify(&self, topic: Topic);
     fn own_bell(&self) -> &Bell;

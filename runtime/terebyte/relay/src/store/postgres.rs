@@ -23,7 +23,8 @@ use super::{Bell, Topic};
 use crate::{Error, Result};
 
 /// The format is the number of these that have been applied.
-const MIGRATIONS: &[&str] = &[include_str!("postgres/schema.sql")];
+const MIGRATIONS: &[&str] =
+    &[include_str!("postgres/schema.sql"), include_str!("postgres/destroyed.sql")];
 const MAX_CONNECTIONS: usize = 16;
 /// For a whole call, so that a client hears of a dead database before it gives up on the relay.
 const PATIENCE: Duration = Duration::from_secs(5);

@@ -17,11 +17,16 @@ use super::database::{Database, Durable, Row, Session, Subject, Value};
 use super::{Bell, Topic};
 use crate::{Error, Result};
 
-const MIGRATIONS: &[&str] = &[include_str!("sqlite/schema.sql")];
+const MIGRATIONS: &[&str] =
+    &[include_str!("sqlite/schema.sql"), include_str!("sqlite/destroyed.sql")];
 const KEPT_STATEMENTS: usize = 48;
 /// Blobs are indexed by hash, so a large import touches pages all over the index. Up to 32 MiB of
 /// them stay in memory, and a checkpoint after 16 MiB copies each once for many changes.
-const WRITER_TUNING: &str = "PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 4096";
+/// Deleted rows are overwritten, since they may be erased files.
+const WRITER_TUNING: &str =
+    "PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 4096; PRAGMA secure_delete = ON";
+/// The value of `PRAGMA auto_vacuum` that lets a file give its free pages back.
+const INCREMENTAL: i64 = 2;
 
 pub(crate) struct Sqlite {
     writer: Arc<Mutex<File>>,
@@ -37,7 +42,10 @@ impl Sqlite {
             connection.execute_batch(tuning).map_err(io::Error::other)?;
             io::Result::Ok(Arc::new(Mutex::new(File { path: path.to_owned(), connection })))
         };
-        Ok(Self { writer: open(WRITER_TUNING)?, reader: open("")?, bell: Bell::new() })
+        let writer = open(WRITER_TUNING)?;
+        // On a full disk this fails, and the file then reuses its free pages but never shrinks.
+        let _tried_again_next_time = writer.try_lock().map(|file| file.allow_shrinking());
+        Ok(Self { writer, reader: open("")?, bell: Bell::new() })
     }
 }
 
@@ -78,6 +86,14 @@ impl Database for Sqlite {
         .await
     }
 
+    async fn shrink(&self) -> Result<()> {
+        using(&self.writer, |file| {
+            file.run("PRAGMA incremental_vacuum")?;
+            file.run("PRAGMA wal_checkpoint(TRUNCATE)")
+        })
+        .await
+    }
+
     async fn notify(&self, _: Topic) {}
 
     fn own_bell(&self) -> &Bell {
@@ -99,6 +115,14 @@ struct File {
 }
 
 impl File {
+    /// Rewrites the file once, which is the only way to change this setting.
+    fn allow_shrinking(&self) -> rusqlite::Result<()> {
+        match self.connection.pragma_query_value(None, "auto_vacuum", |row| row.get(0))? {
+            INCREMENTAL => Ok(()),
+            _ => self.connection.execute_batch("PRAGMA auto_vacuum = INCREMENTAL; VACUUM"),
+        }
+    }
+
     fn run(&self, sql: &str) -> Result<()> {
         self.rows(sql, Vec::new()).map(drop)
     }

@@ -97,26 +97,6 @@ impl<D: Database> Store for D {
         Ok(only(rows, Row::bytes_if_any)?.map(|inline| inline.map_or(Place::Object, Place::Inline)))
     }
 
-    async fn condemn_blobs(&self, before: Time, now: Time) -> Result<Vec<(RoomId, BlobId)>> {
-        // PostgreSQL checks only the outer condition again for a row that has just been named.
-        let update = "UPDATE blobs SET state = 'condemned', touched = $1
-                      WHERE state != 'named' AND touched < $2 AND (room, id) IN (
-                          SELECT room, id FROM blobs WHERE state != 'named' AND touched < $2
-                          LIMIT 500
-                      ) RETURNING room, id";
-        let condemned = self.write(Subject::of("collection"), Durable::Now, move |session| {
-            session.query(update, values![now, before])
-        });
-        condemned.await?.iter_mut().map(|row| Ok((row.parsed()?, row.parsed()?))).collect()
-    }
-
-    async fn forget_blob(&self, room: RoomId, blob: BlobId) -> Result<()> {
-        self.write(subject(room), Durable::Later, move |session| {
-            transactions::forget_blob(session, room, blob).boxed()
-        })
-        .await
-    }
-
     async fn open_slot(&self, slot: NewSlot, most: u64) -> Result<()> {
         self.write(Subject::of(&slot.address), Durable::Later, move |session| {
             transactions::open_slot(session, slot, most).boxed()
@@ -162,6 +142,6 @@ impl<D: Database> Store for D {
     }
 }
 
-fn subject(room: RoomId) -> Subject {
+pub(super) fn subject(room: RoomId) -> Subject {
     Subject::of(room.to_string())
 }

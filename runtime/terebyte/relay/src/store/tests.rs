@@ -11,7 +11,7 @@ use terebyte_rooms::Hash;
 
 use super::*;
 use crate::blobs::{Blobs, GRACE};
-use crate::{Error, Folder};
+use crate::{Error, Folder, Sweep};
 
 const NO_LIMIT: u64 = u64::MAX;
 
@@ -28,6 +28,8 @@ macro_rules! suite {
             a_hold_lasts_until_its_time_or_the_members_entry,
             blobs_come_back_whole_in_their_own_room,
             only_blobs_unnamed_for_a_day_are_collected,
+            a_freed_blob_is_gone_at_once_and_gives_its_space_back_when_swept,
+            a_destroyed_room_is_collected_and_cannot_be_made_again,
             slots_are_few_and_expire,
             an_announcement_rings_the_bell
         );
@@ -84,6 +86,7 @@ fn new_entry(position: u64, name: &str) -> NewEntry {
         entry: entry(name),
         enclosed: vec![],
         blobs: vec![],
+        frees: vec![],
         closes: vec![[1; 32]],
         ledger: name.into(),
         quota: NO_LIMIT,
@@ -203,6 +206,51 @@ async fn only_blobs_unnamed_for_a_day_are_collected(blobs: &Blobs) {
     assert_eq!(kept, [true, true, false, false]);
     assert_eq!(blobs.objects.list(None).count().await, 2);
     another().await.unwrap();
+}
+
+async fn a_freed_blob_is_gone_at_once_and_gives_its_space_back_when_swept(blobs: &Blobs) {
+    let (store, mut ids) = (&blobs.store, Vec::new());
+    for (fill, size) in [(1, 500_000), (2, 500), (3, 500_000), (4, 500_000)] {
+        ids.push(put(blobs, vec![fill; size], NO_LIMIT, 0).await.unwrap());
+    }
+    store.append(NewEntry { blobs: ids[..3].to_vec(), ..new_entry(1, "a") }).await.unwrap();
+    let frees = vec![ids[0], ids[1], ids[3]];
+    store.append(NewEntry { frees, ..new_entry(2, "b") }).await.unwrap();
+    assert_eq!(store.named_blobs(room(), None).await, Ok(vec![ids[2]]));
+    assert_eq!(store.named_blobs(room(), Some(ids[2])).await, Ok(vec![]));
+
+    let missing = Error::MissingBlob(ids[0]);
+    assert_eq!(blobs.get(room(), ids[0]).await, Err(missing.clone()));
+    assert_eq!(put(blobs, vec![1; 500_000], NO_LIMIT, 0).await, Err(missing.clone()));
+    let naming = NewEntry { blobs: vec![ids[0]], ..new_entry(3, "c") };
+    assert_eq!(store.append(naming).await, Err(missing));
+
+    let taken = store.take_condemned(room(), crate::now()).await.unwrap();
+    assert_eq!(blobs.sweep(room()).await, Ok(Sweep::Waiting));
+    store.settle(room(), vec![], taken.iter().map(|blob| blob.id).collect()).await.unwrap();
+    let another = || put(blobs, vec![5; 400_000], 1_500_000, 0);
+    assert!(matches!(another().await, Err(Error::Quota(_))));
+    assert_eq!(blobs.sweep(room()).await, Ok(Sweep::Advanced));
+    assert_eq!(blobs.sweep(room()).await, Ok(Sweep::Done));
+    assert_eq!(blobs.objects.list(None).count().await, 2, "one is named, and one is not yet");
+    another().await.unwrap();
+}
+
+async fn a_destroyed_room_is_collected_and_cannot_be_made_again(blobs: &Blobs) {
+    let (store, order) = (&blobs.store, terebyte_rooms::Destruction(vec![1]));
+    let named = put(blobs, vec![1; 500_000], NO_LIMIT, GRACE).await.unwrap();
+    put(blobs, vec![2; 500_000], NO_LIMIT, GRACE).await.unwrap();
+    store.append(NewEntry { blobs: vec![named], ..new_entry(1, "a") }).await.unwrap();
+    store.destroy(room(), "me".into(), order.clone()).await.unwrap();
+    assert_eq!(store.ledger(room()).await, Ok(None));
+    assert_eq!(put(blobs, vec![3; 500_000], NO_LIMIT, 0).await, Err(Error::NoSuchRoom));
+
+    blobs.collect(GRACE).await.unwrap();
+    assert_eq!(blobs.objects.list(None).count().await, 0);
+    assert_eq!(store.entries(room(), 0, 9, 1 << 20).await, Ok(vec![]));
+    assert_eq!(store.rooms_to_sweep().await, Ok(vec![]));
+    assert_eq!(store.destruction(room()).await, Ok(Some(("me".into(), order))));
+    assert!(matches!(store.create_room(new_room("room", "me"), 9).await, Err(Error::Refused(_))));
 }
 
 async fn slots_are_few_and_expire(Blobs { store, .. }: &Blobs) {

@@ -1,8 +1,9 @@
 //! The changes that take several statements. An error undoes all of them.
 
-use terebyte_rooms::{BlobId, Entry, RoomId};
+use terebyte_rooms::{Entry, RoomId};
 
 use super::database::{Row, Session, only, values};
+use super::erasing::{DESTRUCTION_OF, condemn};
 use super::{NewBlob, NewEntry, NewRoom, NewSlot, Operation};
 use crate::{Append, Error, Result};
 
@@ -17,6 +18,9 @@ pub(super) async fn create_room(sql: &mut dyn Session, room: NewRoom, most: u64)
     let row = values![id.to_string(), member.clone(), now, size(&first), ledger];
     if sql.query(insert, row).await?.is_empty() {
         return Ok(());
+    }
+    if !sql.query(DESTRUCTION_OF, values![id.to_string()]).await?.is_empty() {
+        return Err(Error::refused("that room has been destroyed"));
     }
     let count = "SELECT count(*) FROM rooms WHERE member = $1";
     if only(sql.query(count, values![member]).await?, Row::number)?.unwrap_or(0) as u64 > most {
@@ -34,6 +38,7 @@ pub(super) async fn append(sql: &mut dyn Session, new: NewEntry) -> Result<Appen
         entry,
         enclosed,
         mut blobs,
+        frees,
         closes,
         ledger,
         quota,
@@ -72,6 +77,7 @@ pub(super) async fn append(sql: &mut dyn Session, new: NewEntry) -> Result<Appen
             return Err(Error::MissingBlob(blob));
         }
     }
+    condemn(sql, room, frees).await?;
     for key in closes {
         let close = "INSERT INTO closed_doors VALUES ($1, $2) ON CONFLICT DO NOTHING";
         sql.query(close, values![room.to_string(), key.to_vec()]).await?;
@@ -126,13 +132,6 @@ async fn insert_blob(sql: &mut dyn Session, blob: NewBlob, state: &str) -> Resul
                   ON CONFLICT DO NOTHING RETURNING size";
     let row = values![room.to_string(), id.to_string(), size as i64, state.to_owned(), now, inline];
     Ok(!sql.query(insert, row).await?.is_empty())
-}
-
-pub(super) async fn forget_blob(sql: &mut dyn Session, room: RoomId, blob: BlobId) -> Result<()> {
-    let delete = "DELETE FROM blobs WHERE room = $1 AND id = $2 AND state = 'condemned'
-                  RETURNING size";
-    let deleted = sql.query(delete, values![room.to_string(), blob.to_string()]).await?;
-    charge(sql, room, -only(deleted, Row::number)?.unwrap_or(0), u64::MAX).await
 }
 
 pub(super) async fn open_slot(sql: &mut dyn Session, slot: NewSlot, most: u64) -> Result<()> {

@@ -13,7 +13,7 @@ use rustix::fs::{AtFlags, Mode, OFlags, RenameFlags};
 use rustix::fs::{fsync, mkdirat, openat, renameat, renameat_with, unlinkat};
 use rustix::io::Errno;
 
-use super::draft::{Draft, draft_name, rename_to_free};
+use super::draft::{Draft, draft_name, move_to_free, rename_to_free};
 use super::pass::Failure;
 use super::stamp::{CLOCK_TICK, Digest, Hashing, Stamp};
 use super::walk::Found;
@@ -21,6 +21,7 @@ use super::walk::Found;
 /// The folder that keeps each replaced text that the room does not have.
 pub const TRASH: &str = ".terebyte-trash";
 pub const OWNER_ONLY: u32 = 0o600;
+pub const RUN_BITS: u32 = 0o111;
 /// After how many bytes a long read looks whether its file has changed.
 const CHECK_INTERVAL: usize = 256 << 10;
 const NO_LINK: OFlags = OFlags::NOFOLLOW.union(OFlags::CLOEXEC);
@@ -162,6 +163,29 @@ impl Disk {
         if self.flushes_each {
             fsync(&folder)?;
         }
+        self.remove_empty_folders(old)
+    }
+
+    /// Moves a file that has not changed to a free name. Says whether it took the run bits off.
+    pub fn rename(&mut self, old: &Found, to: &Path, may_run: bool) -> Result<bool, Failure> {
+        self.prepare_to_discard(old, None)?;
+        let file = self.open_file(&old.relative).map_err(changed_if_gone)?;
+        let (source, name) = self.folder_of(&old.relative, false)?;
+        let (target, new_name) = self.folder_of(to, true)?;
+        let mode = file.metadata()?.permissions().mode();
+        let loses_run_bits = !may_run && mode & RUN_BITS != 0;
+        if loses_run_bits {
+            file.set_permissions(Permissions::from_mode(mode & !RUN_BITS))?;
+        }
+        move_to_free((&source, name), (&target, new_name))?;
+        if self.flushes_each {
+            fsync(&target)?;
+            fsync(&source)?;
+        }
+        self.remove_empty_folders(old).map(|()| loses_run_bits)
+    }
+
+    fn remove_empty_folders(&mut self, old: &Found) -> Result<(), Failure> {
         for inner in old.relative.ancestors().skip(1).filter(|inner| inner.parent().is_some()) {
             let (outer, name) = self.folder_of(inner, false)?;
             if unlinkat(&outer, name, AtFlags::REMOVEDIR).is_err() {

@@ -109,12 +109,20 @@ pub fn draft_name() -> OsString {
 }
 
 pub fn rename_to_free(folder: &File, from: &OsStr, to: &OsStr) -> Result<(), Errno> {
-    match renameat_with(folder, from, folder, to, RenameFlags::NOREPLACE) {
+    move_to_free((folder, from), (folder, to))
+}
+
+/// Like [`rename_to_free`], between two folders.
+pub fn move_to_free(
+    (old, from): (&File, &OsStr),
+    (folder, to): (&File, &OsStr),
+) -> Result<(), Errno> {
+    match renameat_with(old, from, folder, to, RenameFlags::NOREPLACE) {
         // Some drives lack the flag.
         Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => {
             match rustix::fs::statat(folder, to, AtFlags::SYMLINK_NOFOLLOW) {
                 Ok(_) => Err(Errno::EXIST),
-                Err(_) => renameat(folder, from, folder, to),
+                Err(_) => renameat(old, from, folder, to),
             }
         }
         renamed => renamed,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use specsmith_mcp::Result;
 
-use super::disk::{Disk, OWNER_ONLY, Seen, TRASH};
+use super::disk::{Disk, OWNER_ONLY, RUN_BITS, Seen, TRASH};
 use super::draft::Draft;
 use super::lanes::Source;
 use super::pass::{Direction, Failure, Pass};
@@ -17,10 +17,9 @@ use super::stamp::Digest;
 use super::survey::{Pair, Stored};
 
 /// Up to this many files are flushed one by one.
-const MAX_FLUSHED_ALONE: usize = 32;
+pub const MAX_FLUSHED_ALONE: usize = 32;
 /// What has been written is remembered after this many files, so that a kill wastes little.
 const FILES_PER_CHECKPOINT: usize = 25_000;
-const RUN_BITS: u32 = 0o111;
 const READ_WRITE_BITS: u32 = 0o666;
 
 impl Pass<'_> {

@@ -196,7 +196,7 @@ impl<F: FnMut(News)> Worker<F> {
         scope
     }
 
-    /// Adds the files that have been saved or deleted in the room since the last look.
+    /// Adds the files that have been saved, moved, deleted or purged in the room since the last look.
     fn add_room_news(&mut self, scope: &mut Scope) -> Result<()> {
         let place = self.job.mapping.place.as_ref().map(|place| place.key() + "/");
         let is_inside =
@@ -205,12 +205,20 @@ impl<F: FnMut(News)> Worker<F> {
             let length = room.ledger().length;
             let first = if scope.is_everything() { length } else { self.position };
             for position in first..length {
-                let saved = match room.event(position)?.map(|event| event.kind) {
-                    Some(EventKind::Saved { files, .. }) => files,
-                    Some(EventKind::Approved { saved, .. }) => vec![saved],
+                let paths: Vec<_> = match room.event(position)?.map(|event| event.kind) {
+                    Some(EventKind::Saved { files, .. }) => {
+                        files.into_iter().map(|file| file.path).collect()
+                    }
+                    Some(EventKind::Approved { saved, .. }) => vec![saved.path],
+                    Some(EventKind::Moved { files, .. }) => {
+                        files.into_iter().flat_map(|file| [file.from, file.to]).collect()
+                    }
+                    Some(EventKind::Erased { files }) => {
+                        files.into_iter().map(|file| file.path).collect()
+                    }
                     _ => continue,
                 };
-                scope.extend(saved.into_iter().map(|saved| saved.path).filter(is_inside));
+                scope.extend(paths.into_iter().filter(is_inside));
             }
             Ok(length)
         })?;

@@ -141,7 +141,7 @@ impl Job {
             report.unchanged = report.unchanged.saturating_sub(fetched);
         }
         for attempt in 1..=MAX_ATTEMPTS {
-            pass().take(&steps)?;
+            pass().take(steps)?;
             scope = outcome.lock().take_unfinished(self.direction, attempt == MAX_ATTEMPTS);
             if scope.is_empty() {
                 break;
@@ -211,7 +211,8 @@ impl Pass<'_> {
         self.check_not_emptied(&steps).map(|()| steps)
     }
 
-    fn take(&self, steps: &[(Pair, Step)]) -> Result<()> {
+    fn take(&self, steps: Vec<(Pair, Step)>) -> Result<()> {
+        let steps = &self.carry_moves(steps)?;
         if !matches!(self.job.direction, Direction::Get { .. }) {
             self.send(steps)?;
         }

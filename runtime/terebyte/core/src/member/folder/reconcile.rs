@@ -115,7 +115,10 @@ impl Pass<'_> {
                 version.and_then(|version| version.content).as_ref().map(read).transpose()?
             }
         };
-        let Some(base) = base else { return Ok(None) };
+        // After a move, that number may belong to another file's history.
+        let Some(base) = base.filter(|base| Digest::of(base) == agreed.digest) else {
+            return Ok(None);
+        };
         let ((on_disk, seen), in_room) = (self.disk()?.read_bytes(found)?, read(&stored.content)?);
         let merged = text::merge_files(&base, &on_disk, &in_room).ok();
         Ok(merged.map(|merged| Merge { merged, on_disk, seen, in_room: Digest::of(&in_room) }))

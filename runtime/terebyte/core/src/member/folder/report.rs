@@ -16,10 +16,13 @@ pub enum Kind {
     Sent,
     Fetched,
     Merged,
+    MovedInRoom,
+    MovedOnDisk,
     DeletedInRoom,
     DeletedOnDisk,
     LeftOut,
     Withheld,
+    Stranded,
     NewerInRoom,
     NewerOnDisk,
     Superseded,
@@ -88,7 +91,7 @@ impl Report {
     /// Drops what an earlier run has already said of files that stay as they are.
     pub(super) fn drop_repeats(&mut self, told: &mut HashSet<(Kind, String)>) {
         self.lists.retain(|kind, files| {
-            if matches!(kind, Kind::LeftOut | Kind::Withheld) {
+            if matches!(kind, Kind::LeftOut | Kind::Withheld | Kind::Stranded) {
                 files.retain(|(path, _)| told.insert((*kind, path.clone())));
             }
             !files.is_empty()
@@ -185,6 +188,13 @@ impl Kind {
             (Self::Fetched, true) => "To fetch from the room",
             (Self::Merged, false) => "Changed on both sides, and merged",
             (Self::Merged, true) => "Changed on both sides, to merge",
+            (Self::MovedInRoom, false) => "Moved in the room, as here",
+            (Self::MovedInRoom, true) => "To move in the room",
+            (Self::MovedOnDisk, false) => "Moved here, as in the room",
+            (Self::MovedOnDisk, true) => "To move here",
+            (Self::Stranded, _) => {
+                "No longer in the room under this name, so kept here and not sent"
+            }
             (Self::DeletedInRoom, false) => "Deleted in the room, which can restore them",
             (Self::DeletedInRoom, true) => "To delete in the room",
             (Self::DeletedOnDisk, false) => "Deleted here, as in the room, which can restore them",

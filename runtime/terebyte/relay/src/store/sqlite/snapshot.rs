@@ -13,7 +13,7 @@ use super::MIGRATIONS;
 use crate::Restored;
 
 /// Writes the rooms of `from`, as of one moment, to the new file `to`. Gives the objects that
-/// they name, which no relay ever deletes.
+/// they name.
 pub(crate) fn copy(from: &Path, to: &Path) -> io::Result<Vec<(RoomId, BlobId)>> {
     let file = File::options().write(true).create_new(true).mode(0o600).open(to)?;
     let target = to.to_str().ok_or_else(|| io::Error::other("its path is not UTF-8"))?;
@@ -32,6 +32,8 @@ fn prune(copy: &Connection) -> rusqlite::Result<()> {
     copy.execute_batch(
         "PRAGMA secure_delete = ON;
              DELETE FROM slots;
+             DELETE FROM entries WHERE room IN (SELECT id FROM destroyed_rooms);
+             DELETE FROM blobs WHERE room IN (SELECT id FROM destroyed_rooms);
              UPDATE rooms SET bytes = bytes - (
                  SELECT coalesce(sum(size), 0) FROM blobs WHERE room = rooms.id AND state != 'named'
              );
@@ -41,14 +43,20 @@ fn prune(copy: &Connection) -> rusqlite::Result<()> {
     copy.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")
 }
 
-/// Adds to the store `into` each room of `copy` that it lacks, in one transaction.
+/// Adds to the store `into` each room of `copy` that it lacks and has not destroyed, in one
+/// transaction.
 pub(crate) fn merge(copy: &Path, into: &Path) -> io::Result<Restored> {
     let copy = copy.to_str().ok_or_else(|| io::Error::other("its path is not UTF-8"))?;
     using(into, |store| {
         store.execute("ATTACH ? AS copy", [copy])?;
         store.execute_batch("BEGIN IMMEDIATE")?;
+        let destroyed = "DELETE FROM copy.rooms WHERE id IN (SELECT id FROM main.destroyed_rooms)";
+        store.execute(destroyed, [])?;
         let add = |table: &str, room: &str| {
-            let missing = format!("copy.{table} WHERE {room} NOT IN (SELECT id FROM main.rooms)");
+            let missing = format!(
+                "copy.{table} WHERE {room} IN (SELECT id FROM copy.rooms)
+                 AND {room} NOT IN (SELECT id FROM main.rooms)"
+            );
             store.execute(&format!("INSERT INTO main.{table} SELECT * FROM {missing}"), [])
         };
         for table in ["entries", "closed_doors", "blobs"] {
@@ -58,6 +66,19 @@ pub(crate) fn merge(copy: &Path, into: &Path) -> io::Result<Restored> {
         let all: u32 = store.query_row("SELECT count(*) FROM copy.rooms", [], |row| row.get(0))?;
         store.execute_batch("COMMIT")?;
         Ok(Restored { added, kept: all as usize - added })
+    })
+}
+
+/// The rooms that the store at `path` has destroyed.
+pub(crate) fn destroyed(path: &Path) -> io::Result<Vec<RoomId>> {
+    if !path.exists() {
+        return Ok(Vec::new());
+    }
+    using(path, |store| {
+        store
+            .prepare("SELECT id FROM destroyed_rooms")?
+            .query_map([], |row| hash(row, 0))?
+            .collect()
     })
 }
 

@@ -1,0 +1,71 @@
+//! `files_move`, and what moves and erasures mean for a save.
+
+use specsmith_mcp::{Error, Result};
+use terebyte_rooms::{Action, Content, EventKind, Page, RoomPath};
+
+use super::api;
+use super::saving::RECENT_VERSIONS;
+use super::session::Visit;
+use super::view::{View, Visible};
+use crate::moves;
+
+impl Visit<'_> {
+    pub fn move_path(&mut self, input: api::FilesMoveInput) -> Result<String> {
+        let from = RoomPath::parse(&input.from)?;
+        let event = self.door.submit(|view| {
+            let files = moves::plan(view.room, &from, &input.to)?;
+            match moves::batches(&files).len() {
+                0 if self.terms.review && view.file(&from)?.is_some() => Err(Error::new(format!(
+                    "Nothing was moved: “{from}” is still waiting for the member's review."
+                ))),
+                0 => Err(view.absence(&from)?),
+                1 => Ok((Action::Move { files, undoes: None }, None)),
+                _ => Err(Error::new(format!(
+                    "Nothing was moved: “{from}” holds {} files, and one move takes at most 1,000. \
+                     Move the folders inside it one by one, or ask the member.",
+                    files.len()
+                ))),
+            }
+        })?;
+        let Some(EventKind::Moved { files, .. }) = event.map(|event| event.kind) else {
+            return Err(Error::new(
+                "The room did not take the move. files_list shows what stands.",
+            ));
+        };
+        for file in &files {
+            // The move stands all the same, and without a base the next save asks for a read.
+            if let Err(error) = self.bases.carry(self.door, &file.from, &file.to) {
+                tracing::warn!("Cannot keep the base of a moved file: {error}");
+            }
+        }
+        Ok(format!("Moved {}. Its history is kept; the member can undo.", moves::describe(&files)))
+    }
+
+    /// False if `base` has been erased, or may be of another file that once had this path.
+    pub fn is_usable_base(&self, view: &View, file: &Visible, base: &Content) -> Result<bool> {
+        if *base == file.content {
+            return Ok(true);
+        }
+        let recent = view.room.versions(&file.path, Page::backwards(0, RECENT_VERSIONS))?;
+        Ok(recent.iter().any(|version| version.content.as_ref() == Some(base))
+            || view.room.last_departure(&file.path)?.is_none() && self.door.download(base).is_ok())
+    }
+
+    /// Refuses, once, to make a new file at a path that this agent knows as another file's. It
+    /// would split a moved file in two, or bring back what the member purged.
+    pub fn check_not_departed(&mut self, path: &RoomPath) -> Result<()> {
+        let fate = self.door.view(|view| {
+            let has_left = view.room.last_departure(path)?.is_some()
+                && view.file(path)?.is_none()
+                && view.room.file_or_hidden(path)?.is_none();
+            if has_left { moves::fate(view.room, path) } else { Ok(None) }
+        })?;
+        match fate {
+            Some(fate) if self.bases.take(self.door, path)?.is_some() => Err(Error::new(format!(
+                "Not saved: {fate} That was after you read it. If you mean to make a new file \
+                 there, save again."
+            ))),
+            _ => Ok(()),
+        }
+    }
+}

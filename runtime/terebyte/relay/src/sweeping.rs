@@ -1,0 +1,72 @@
+//! Deleting what erasures and destroyed rooms leave, and blobs that no entry has named.
+
+use std::time::{Duration, Instant};
+
+use futures_util::future::join_all;
+use object_store::ObjectStoreExt;
+use terebyte_rooms::{RoomId, Time};
+
+use crate::blobs::{Blobs, GRACE, failure, path};
+use crate::store::Condemned;
+use crate::wire::now;
+use crate::{Result, Sweep};
+
+const PARALLEL_DELETIONS: usize = 16;
+/// One sweep starts no deletion after this long, so that its caller hears back in time.
+const MAX_SWEEP: Duration = Duration::from_secs(2);
+
+impl Blobs {
+    /// Deletes the blobs that have gone unnamed for a day, and finishes sweeps that were cut off.
+    pub async fn collect(&self, now: Time) -> Result<()> {
+        while self.store.condemn_unnamed(now - GRACE).await? {}
+        for room in self.store.rooms_to_sweep().await? {
+            while self.sweep(room).await? == Sweep::Advanced {}
+        }
+        Ok(())
+    }
+
+    /// Deletes some of what is waiting in one room.
+    pub async fn sweep(&self, room: RoomId) -> Result<Sweep> {
+        let cleared = self.store.clear_destroyed(room).await?;
+        let taken = self.store.take_condemned(room, now()).await?;
+        if cleared == 0 && taken.is_empty() {
+            if self.store.has_condemned(room).await? {
+                return Ok(Sweep::Waiting);
+            }
+            self.remove_folder_if_destroyed(room).await?;
+            return Ok(Sweep::Done);
+        }
+        let (began, mut done, mut outcome) = (Instant::now(), 0, Ok(Sweep::Advanced));
+        for group in taken.chunks(PARALLEL_DELETIONS) {
+            let deletions = join_all(group.iter().map(|blob| self.delete(room, blob))).await;
+            outcome = deletions.into_iter().collect::<Result<()>>().and(outcome);
+            done += if outcome.is_ok() { group.len() } else { 0 };
+            if outcome.is_err() || began.elapsed() > MAX_SWEEP {
+                break;
+            }
+        }
+        let ids = |blobs: &[Condemned]| blobs.iter().map(|blob| blob.id).collect();
+        self.store.settle(room, ids(&taken[..done]), ids(&taken[done..])).await.and(outcome)
+    }
+
+    async fn delete(&self, room: RoomId, blob: &Condemned) -> Result<()> {
+        if !blob.has_object {
+            return Ok(());
+        }
+        match self.objects.delete(&path(room, blob.id)).await {
+            Ok(()) | Err(object_store::Error::NotFound { .. }) => Ok(()),
+            Err(error) => Err(failure(error)),
+        }
+    }
+
+    /// This also takes any object whose upload was under way when the room ended.
+    async fn remove_folder_if_destroyed(&self, room: RoomId) -> Result<()> {
+        if let Some(files) = &self.files
+            && self.store.destruction(room).await?.is_some()
+        {
+            let folder = files.path_to_filesystem(&room.to_string().into()).map_err(failure)?;
+            let _there_may_be_none = std::fs::remove_dir_all(folder);
+        }
+        Ok(())
+    }
+}
