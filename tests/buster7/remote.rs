@@ -168,3 +168,21 @@ async fn https_proxy(daemon: String) -> (String, String) {
     });
     (url, identity.cert.pem())
 }
+
+#[test]
+fn a_read_only_daemon_has_no_other_way_in_over_tcp() {
+    let (host, guest) = (B7::new(), B7::new());
+    let (_daemon, address) = host.serve(&["--token", TOKEN, "--read-only"]);
+    host.mcp().call("new_session", json!({"name": "own"})).ok();
+    let local = Client::stdio(host.command().args(["mcp", "--read-only"]));
+    for client in [Client::http(&format!("http://{address}/mcp"), TOKEN), local] {
+        assert!(client.call("list_sessions", json!({})).ok().text().contains("own"));
+        assert!(client.request("tools/call", json!({"name": "new_session"}))["error"].is_object());
+    }
+    connect(&guest, &address, TOKEN).call("new_session", json!({})).refused();
+    let bearer = format!("Bearer {TOKEN}");
+    for path in ["", "live", "connection"] {
+        let url = format!("http://{address}/{path}");
+        assert_eq!(http_request("GET", &url, &[("Authorization", &bearer)], "").status, 403);
+    }
+}

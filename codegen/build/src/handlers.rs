@@ -26,6 +26,18 @@ pub fn emit(spec: &Spec) -> TokenStream {
             ) -> impl Future<Output = specsmith_mcp::Result<()>> + Send;
         }
     });
+    let authenticate = all.iter().all(|method| method.name != names::AUTHENTICATE).then(|| {
+        quote! {
+            /// Says who sent an HTTP request. A user is let in, an error refuses the request, and
+            /// `None` leaves the decision to the server's token or OAuth issuer.
+            fn authenticate(
+                &self,
+                _context: &specsmith_mcp::Context,
+            ) -> impl Future<Output = specsmith_mcp::Result<Option<specsmith_mcp::User>>> + Send {
+                async { Ok(None) }
+            }
+        }
+    });
     quote! {
         #doc
         #[allow(dead_code, clippy::new_ret_no_self, clippy::wrong_self_convention)]
@@ -33,6 +45,8 @@ pub fn emit(spec: &Spec) -> TokenStream {
             #(#methods)*
 
             #check_permission
+
+            #authenticate
 
             /// Runs before validation. A reply or an error answers the call; `None` lets it go on.
             fn before_call(

@@ -69,11 +69,15 @@ fn row(tool: &Tool, is_binary: bool) -> TokenStream {
     let listing = tool.listing().to_string();
     // The runtime checks a hook's reply against the listing, with this schema's patterns.
     let schema = schema(&tool.input_schema().to_string(), has_patterns(&listing));
+    let [group, permission] = [&tool.group, &tool.permission]
+        .map(|name| name.as_ref().map_or(quote!(None), |name| quote!(Some(#name))));
     quote! {
         specsmith_mcp::Tool {
             name: #name,
             description: #description,
             effect: specsmith_mcp::Effect::#effect,
+            group: #group,
+            permission: #permission,
             mcp: #mcp,
             cli: &[#(#cli),*],
             positionals: &[#(#positionals),*],

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use specsmith_build::manifest::{Manifest, Method};
-use specsmith_spec::names::{HOOKS, nearest};
+use specsmith_spec::names::{AUTHENTICATE, HOOKS, nearest};
 use syn::ext::IdentExt;
 use syn::{Error, ImplItem, ImplItemFn, ItemImpl, Path};
 
@@ -31,11 +31,13 @@ pub fn tools(
         return quote!(#error #handlers #service);
     };
     let name: String = name.to_string().replace([' ', '"'], "");
-    let mistakes = match read_manifest(&name) {
-        Some(manifest) => reconcile(&mut handlers, &manifest, &module),
+    let manifest = read_manifest(&name);
+    let mistakes = match &manifest {
+        Some(manifest) => reconcile(&mut handlers, manifest, &module),
         None => unknown_spec(&name).into_compile_error(),
     };
-    let service = service(&handlers, &module);
+    let is_hook = |manifest: Manifest| manifest.methods.iter().all(|one| one.name != AUTHENTICATE);
+    let service = service(&handlers, &module, manifest.is_some_and(is_hook));
     quote!(#mistakes #handlers #service)
 }
 
@@ -102,7 +104,7 @@ fn plain(name: &str) -> &str {
 }
 
 fn optional_hooks<'a>() -> impl Iterator<Item = &'a str> {
-    HOOKS.into_iter().filter(|&hook| hook != "check_permission")
+    HOOKS.into_iter().filter(|&hook| hook != "check_permission").chain([AUTHENTICATE])
 }
 
 fn stand_in(method: &Method, module: &str) -> Option<TokenStream> {
@@ -138,19 +140,33 @@ fn stray_handler(function: &ImplItemFn, missing: &mut Vec<&Method>, manifest: &M
     Error::new(function.sig.ident.span(), format!("`{name}` is not a tool of {source}\n{fix}"))
 }
 
-fn service(handlers: &ItemImpl, module: &TokenStream) -> TokenStream {
+fn service(handlers: &ItemImpl, module: &TokenStream, can_authenticate: bool) -> TokenStream {
     let spec = quote!(&#module::SPEC);
     let instructions = quote!(#module::Tools::instructions(self));
     let call = quote!(::std::boxed::Box::pin(#module::dispatch(self, _tool, _arguments, _context)));
-    service_impl(handlers, [spec, instructions, call])
+    let authenticate = can_authenticate.then(|| {
+        quote! {
+            fn authenticate<'call>(
+                &'call self,
+                context: &'call ::specsmith_mcp::Context,
+            ) -> ::specsmith_mcp::Authentication<'call> {
+                ::std::boxed::Box::pin(#module::Tools::authenticate(self, context))
+            }
+        }
+    });
+    service_impl(handlers, [spec, instructions, call], authenticate)
 }
 
 /// Beside a compile error, so it never runs.
 fn placeholder_service(handlers: &ItemImpl) -> TokenStream {
-    service_impl(handlers, [(); 3].map(|()| quote!(unreachable!())))
+    service_impl(handlers, [(); 3].map(|()| quote!(unreachable!())), None)
 }
 
-fn service_impl(handlers: &ItemImpl, [spec, instructions, call]: [TokenStream; 3]) -> TokenStream {
+fn service_impl(
+    handlers: &ItemImpl,
+    [spec, instructions, call]: [TokenStream; 3],
+    authenticate: Option<TokenStream>,
+) -> TokenStream {
     let ItemImpl { generics, self_ty, .. } = handlers;
     let bounds = generics.where_clause.to_token_stream();
     quote! {
@@ -162,6 +178,8 @@ fn service_impl(handlers: &ItemImpl, [spec, instructions, call]: [TokenStream; 3
             fn instructions(&self) -> ::std::option::Option<::std::string::String> {
                 #instructions
             }
+
+            #authenticate
 
             fn call<'call>(
                 &'call self,

@@ -8,6 +8,9 @@ pub use specsmith_spelling::nearest;
 /// The methods of the generated trait that are not tools.
 pub const HOOKS: [&str; 4] = ["before_call", "after_call", "instructions", "check_permission"];
 
+/// This hook's name is not reserved. A spec with a tool of that name just lacks the hook.
+pub const AUTHENTICATE: &str = "authenticate";
+
 const KEYWORDS: &str = "abstract as async await become box break const continue do dyn else enum \
     extern false final fn for gen if impl in let loop macro match mod move mut override priv pub \
     ref return static struct trait true try type typeof unsafe unsized use virtual where while \

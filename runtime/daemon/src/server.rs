@@ -16,7 +16,7 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 use specsmith_http::Peer;
 use specsmith_mcp::http::Endpoint;
-use specsmith_mcp::{Caller, Context, MAX_STOP_TIME, Reply, Service, Via};
+use specsmith_mcp::{Caller, Context, MAX_STOP_TIME, Reply, Service, Subset, Via};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -27,6 +27,8 @@ use crate::wire::{self, CallBody, Greeting};
 #[derive(Clone)]
 pub struct Server {
     service: Arc<dyn Service>,
+    /// What clients over TCP get, which may be a subset of `service`.
+    remote_service: Arc<dyn Service>,
     address: Option<SocketAddr>,
     endpoint: Endpoint,
     calls: TaskTracker,
@@ -48,7 +50,16 @@ impl Server {
     pub fn new(service: Arc<dyn Service>, address: Option<SocketAddr>) -> Self {
         let endpoint = Endpoint::new(service.clone()).trust_callers();
         let (calls, ending, stopping) = Default::default();
-        Self { service, address, endpoint, calls, ending, stopping }
+        let remote_service = service.clone();
+        Self { service, remote_service, address, endpoint, calls, ending, stopping }
+    }
+
+    /// Offers only `subset` over TCP, both at the MCP endpoint and on the routes for calls. The
+    /// owner's socket keeps every tool.
+    pub fn restricted(self, subset: &Subset) -> specsmith_mcp::Result<Self> {
+        let remote_service = subset.apply(self.service.clone())?;
+        let endpoint = Endpoint::new(remote_service.clone()).trust_callers();
+        Ok(Self { remote_service, endpoint, ..self })
     }
 
     /// The service's MCP endpoint. Whoever has a daemon's token can act as its owner, so callers
@@ -140,7 +151,8 @@ async fn call(
         return Err((StatusCode::CONFLICT, identity));
     }
     // A command that MCP does not offer is for the owner alone.
-    let tool = spec.tool(&name).filter(|tool| tool.mcp || door == Door::Local);
+    let is_offered = |tool: &specsmith_mcp::Tool| server.remote_service.offers(tool) && tool.mcp;
+    let tool = spec.tool(&name).filter(|tool| door == Door::Local || is_offered(tool));
     let tool = tool.ok_or((StatusCode::NOT_FOUND, format!("{identity} has no tool {name:?}.")))?;
     let body = parse(&body)?;
     if server.stopping.is_cancelled() {

@@ -2,10 +2,14 @@
 
 #[cfg(feature = "server")]
 mod bearer;
+#[cfg(feature = "oauth")]
+pub mod oauth;
 #[cfg(feature = "server")]
 mod origin;
 #[cfg(feature = "server")]
 mod peer;
+#[cfg(feature = "server")]
+mod rate;
 #[cfg(feature = "server")]
 mod server;
 #[cfg(feature = "tls")]
@@ -15,10 +19,11 @@ mod token;
 pub use token::Token;
 #[cfg(feature = "server")]
 pub use {
-    bearer::{require_bearer, require_token},
-    origin::{is_foreign_origin, same_local_origin, same_origin},
+    bearer::{bearer_token, require_bearer, require_token},
+    origin::{is_foreign_origin, is_named_origin, refuse_origin, same_origin},
     peer::Peer,
-    server::{serve, serve_and_drain, serve_up_to},
+    rate::RateLimiter,
+    server::{serve, serve_and_drain, serve_replica, serve_up_to},
 };
 
 /// The value of a header, if it is text.

@@ -1,4 +1,4 @@
-//! Keeps other sites' pages out.
+//! Refuses requests that a browser sends from another site's page.
 
 use std::net::IpAddr;
 
@@ -21,34 +21,29 @@ pub fn is_foreign_origin(headers: &HeaderMap) -> bool {
 pub fn same_origin(router: Router) -> Router {
     router.layer(from_fn(|request: Request, next: Next| async move {
         if is_foreign_origin(request.headers()) {
-            refuse(&request)
+            refuse_origin(&Peer::of(request.headers(), request.extensions()))
         } else {
             next.run(request).await
         }
     }))
 }
 
-/// Middleware that does what [`same_origin`] does, and also refuses a page at a DNS name, because
-/// the name's owner could have pointed it at this address.
-pub async fn same_local_origin(request: Request, next: Next) -> Response {
-    let is_named = |origin: Authority| {
+/// Whether a browser sent this request from a page at a DNS name other than `localhost`. The
+/// name's owner could have pointed it at this server's address, which is DNS rebinding.
+pub fn is_named_origin(headers: &HeaderMap) -> bool {
+    origin(headers).is_some_and(|origin| {
         let host = origin.host().trim_matches(['[', ']']);
         host != "localhost" && host.parse::<IpAddr>().is_err()
-    };
-    let headers = request.headers();
-    if is_foreign_origin(headers) || origin(headers).is_some_and(is_named) {
-        return refuse(&request);
-    }
-    next.run(request).await
+    })
 }
 
 fn origin(headers: &HeaderMap) -> Option<Authority> {
     header(headers, "origin")?.split_once("://")?.1.parse().ok()
 }
 
-fn refuse(request: &Request) -> Response {
-    Peer::of(request.headers(), request.extensions())
-        .log_refusal(Some(StatusCode::FORBIDDEN), None);
+/// Logs the refusal, and gives the 403.
+pub fn refuse_origin(peer: &Peer) -> Response {
+    peer.log_refusal(Some(StatusCode::FORBIDDEN), None);
     let words = "A page from another origin may not call this server.\n";
     (StatusCode::FORBIDDEN, words).into_response()
 }

@@ -1,6 +1,7 @@
-//! The log's lines about a request. They hold nothing of its body, its query or its token.
+//! Logs requests, without their bodies, queries or tokens.
 
 use std::net::SocketAddr;
+use std::sync::Arc;
 use std::time::Instant;
 
 use axum::extract::ConnectInfo;
@@ -12,6 +13,8 @@ use crate::header;
 #[derive(Clone, Debug)]
 pub struct Peer {
     pub address: Option<SocketAddr>,
+    /// The authenticated user's name, once it is known.
+    pub user: Option<Arc<str>>,
     /// The W3C trace context that came with the request, if it is well formed.
     pub traceparent: Option<String>,
 }
@@ -19,7 +22,8 @@ pub struct Peer {
 impl Peer {
     pub fn of(headers: &HeaderMap, extensions: &Extensions) -> Self {
         let address = extensions.get::<ConnectInfo<SocketAddr>>().map(|address| address.0);
-        Self { address, traceparent: None }.with_traceparent(header(headers, "traceparent"))
+        Self { address, user: None, traceparent: None }
+            .with_traceparent(header(headers, "traceparent"))
     }
 
     /// Takes `offered` in place of the present `traceparent`, if it is well formed.
@@ -38,6 +42,7 @@ impl Peer {
             tool = %tool,
             outcome = %outcome,
             ms = started.elapsed().as_micros() as f64 / 1000.0,
+            user = self.user.as_deref(),
             peer = self.address.map(tracing::field::display),
             traceparent = self.traceparent.as_ref().map(tracing::field::display),
             "call"
@@ -46,9 +51,21 @@ impl Peer {
 
     /// Logs a request that was refused, with its HTTP status or its JSON-RPC error code.
     pub fn log_refusal(&self, status: Option<StatusCode>, code: Option<i32>) {
+        self.log_refusal_with_reason(status, code, None);
+    }
+
+    /// Like [`log_refusal`](Self::log_refusal). The reason must quote nothing of the request.
+    pub fn log_refusal_with_reason(
+        &self,
+        status: Option<StatusCode>,
+        code: Option<i32>,
+        reason: Option<&str>,
+    ) {
         tracing::info!(
             status = status.map(|status| status.as_u16()),
             code,
+            reason,
+            user = self.user.as_deref(),
             peer = self.address.map(tracing::field::display),
             traceparent = self.traceparent.as_ref().map(tracing::field::display),
             "refused"

@@ -1,6 +1,7 @@
-//! The accept loop, with bounds on connections and on the time to send headers.
+//! The accept loop, with limits on connections and on the time to send headers.
 
 use std::any::Any;
+use std::future::ready;
 use std::net::SocketAddr;
 use std::pin::pin;
 use std::sync::Arc;
@@ -11,19 +12,28 @@ use axum::extract::ConnectInfo;
 use axum::serve::Listener;
 use hyper::Request;
 use hyper::body::Incoming;
+use hyper::header::{CONNECTION, HeaderValue};
 use hyper::server::conn::http1;
 use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use tokio::net::TcpStream;
-use tokio::sync::Semaphore;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::task::coop::unconstrained;
+use tokio::task::{JoinSet, yield_now};
+use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
-/// More wait in the system's backlog.
+/// Further connections wait in the system's backlog until one closes.
 const MAX_CONNECTIONS: u32 = 512;
-/// Also how long an idle connection is kept.
-const HEADER_TIME: Duration = Duration::from_secs(30);
-const TIME_TO_FINISH: Duration = Duration::from_secs(2);
+/// A connection that sends no request's headers within this time is closed, even an idle one.
+const MAX_HEADER_TIME: Duration = Duration::from_secs(30);
+/// How long the last replies have to reach their clients at a stop.
+const MAX_FLUSH_TIME: Duration = Duration::from_secs(2);
+/// How long a stopping replica keeps an idle connection, on which a request may be on its way.
+const REPLICA_IDLE_TIME: Duration = Duration::from_millis(500);
+/// How long a stopping replica lets requests run undisturbed.
+const REPLICA_GRACE_TIME: Duration = Duration::from_secs(5);
 
 /// Serves `router` on a TCP or Unix listener until `stop`, then lets replies under way finish.
 ///
@@ -63,55 +73,122 @@ pub async fn serve_up_to<L: Listener<Addr: 'static>, T>(
     stop: impl Future<Output = ()>,
     drain: impl Future<Output = T>,
 ) -> T {
-    let closing = CancellationToken::new();
-    let _close_connections = closing.clone().drop_guard();
-    let places = Arc::new(Semaphore::new(max_connections as usize));
-    let stopping = CancellationToken::new();
-    let accepting = async {
-        while let Ok(place) = places.clone().acquire_owned().await {
-            let (stream, peer) = listener.accept().await;
-            let peer = (&peer as &dyn Any).downcast_ref::<SocketAddr>().copied();
-            if let Some(tcp) = (&stream as &dyn Any).downcast_ref::<TcpStream>() {
-                let _closed = tcp.set_nodelay(true);
-            }
-            let conversation = converse::<L>(stream, peer, router.clone(), stopping.clone());
-            let conversation = closing.clone().run_until_cancelled_owned(conversation);
-            tokio::spawn(async move {
-                conversation.await;
-                drop(place);
-            });
-        }
-    };
-    tokio::select! {
-        () = accepting => {}
-        () = stop => {}
-    }
+    let mut connections = Connections::new(max_connections, router);
+    connections.accept_until(&mut listener, stop).await;
     drop(listener);
-    stopping.cancel();
-    let drained = drain.await;
-    let _late = tokio::time::timeout(TIME_TO_FINISH, places.acquire_many(max_connections)).await;
-    drained
+    connections.finish(drain).await
 }
 
-async fn converse<L: Listener>(
-    stream: L::Io,
-    peer: Option<SocketAddr>,
+/// Like [`serve_and_drain`], for one of several servers behind a load balancer. The balancer can
+/// safely retry only a connection that was refused, so every request that has reached this server
+/// is answered, and has five seconds before `drain` begins.
+pub async fn serve_replica<L: Listener<Addr: 'static>, T>(
+    mut listener: L,
     router: Router,
-    stopping: CancellationToken,
-) {
-    let routes = TowerToHyperService::new(router);
-    let service = service_fn(move |mut request: Request<Incoming>| {
-        if let Some(peer) = peer {
-            request.extensions_mut().insert(ConnectInfo(peer));
+    stop: impl Future<Output = ()>,
+    drain: impl Future<Output = T>,
+) -> T {
+    let mut connections = Connections::new(MAX_CONNECTIONS, router);
+    connections.accept_until(&mut listener, stop).await;
+    // Closing a listener resets the connections in its backlog, so take those first. The yield
+    // lets tokio learn of them.
+    yield_now().await;
+    unconstrained(connections.accept_until(&mut listener, ready(()))).await;
+    drop(listener);
+
+    connections.no_keep_alive.cancel();
+    connections.wait_until_closed(REPLICA_IDLE_TIME).await;
+    connections.close_when_idle.cancel();
+    connections.wait_until_closed(REPLICA_GRACE_TIME - REPLICA_IDLE_TIME).await;
+    connections.finish(drain).await
+}
+
+/// Dropping this closes them all.
+struct Connections {
+    router: Router,
+    permits: Arc<Semaphore>,
+    tasks: JoinSet<()>,
+    /// Once cancelled, each reply tells the client that its connection will close.
+    no_keep_alive: CancellationToken,
+    close_when_idle: CancellationToken,
+}
+
+impl Connections {
+    fn new(max_connections: u32, router: Router) -> Self {
+        let permits = Arc::new(Semaphore::new(max_connections as usize));
+        let (tasks, no_keep_alive, close_when_idle) = Default::default();
+        // Without this, axum would turn each handler into a route again for every request.
+        let router = router.with_state(());
+        Self { router, permits, tasks, no_keep_alive, close_when_idle }
+    }
+
+    async fn accept_until<L: Listener<Addr: 'static>>(
+        &mut self,
+        listener: &mut L,
+        stop: impl Future<Output = ()>,
+    ) {
+        let accepting = async {
+            while let Ok(permit) = self.permits.clone().acquire_owned().await {
+                let (stream, peer) = listener.accept().await;
+                while self.tasks.try_join_next().is_some() {}
+                self.spawn::<L>(stream, (&peer as &dyn Any).downcast_ref().copied(), permit);
+            }
+        };
+        // Connections that are already waiting are accepted, even if `stop` is ready too.
+        tokio::select! {
+            biased;
+            () = accepting => {}
+            () = unconstrained(stop) => {}
         }
-        routes.call(request)
-    });
-    let mut builder = http1::Builder::new();
-    builder.timer(TokioTimer::new()).header_read_timeout(HEADER_TIME);
-    let mut connection =
-        pin!(builder.serve_connection(TokioIo::new(stream), service).with_upgrades());
-    if stopping.run_until_cancelled(connection.as_mut()).await.is_none() {
-        connection.as_mut().graceful_shutdown();
-        let _closed = connection.await;
+    }
+
+    fn spawn<L: Listener>(
+        &mut self,
+        stream: L::Io,
+        peer: Option<SocketAddr>,
+        permit: OwnedSemaphorePermit,
+    ) {
+        if let Some(tcp) = (&stream as &dyn Any).downcast_ref::<TcpStream>() {
+            let _closed = tcp.set_nodelay(true);
+        }
+        let routes = TowerToHyperService::new(self.router.clone());
+        let no_keep_alive = self.no_keep_alive.clone();
+        let service = service_fn(move |mut request: Request<Incoming>| {
+            if let Some(peer) = peer {
+                request.extensions_mut().insert(ConnectInfo(peer));
+            }
+            let (response, is_last) = (routes.call(request), no_keep_alive.is_cancelled());
+            async move {
+                let mut response = response.await;
+                if let (Ok(response), true) = (&mut response, is_last) {
+                    let close = HeaderValue::from_static("close");
+                    response.headers_mut().entry(CONNECTION).or_insert(close);
+                }
+                response
+            }
+        });
+        let close_when_idle = self.close_when_idle.clone();
+        self.tasks.spawn(async move {
+            let mut builder = http1::Builder::new();
+            builder.timer(TokioTimer::new()).header_read_timeout(MAX_HEADER_TIME);
+            let mut connection =
+                pin!(builder.serve_connection(TokioIo::new(stream), service).with_upgrades());
+            if close_when_idle.run_until_cancelled(connection.as_mut()).await.is_none() {
+                connection.as_mut().graceful_shutdown();
+                let _closed = connection.await;
+            }
+            drop(permit);
+        });
+    }
+
+    async fn wait_until_closed(&mut self, limit: Duration) {
+        let _late = timeout(limit, async { while self.tasks.join_next().await.is_some() {} }).await;
+    }
+
+    async fn finish<T>(mut self, drain: impl Future<Output = T>) -> T {
+        self.close_when_idle.cancel();
+        let drained = drain.await;
+        self.wait_until_closed(MAX_FLUSH_TIME).await;
+        drained
     }
 }

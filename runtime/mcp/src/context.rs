@@ -11,6 +11,8 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
+use crate::User;
+
 /// Clients give up on a call at about a minute.
 const MAX_MCP_WAIT: Duration = Duration::from_secs(50);
 
@@ -35,6 +37,9 @@ pub(crate) type ProgressSink = Arc<dyn Fn(f64, Option<f64>, &str) + Send + Sync>
 pub struct Context {
     via: Via,
     caller: Option<Arc<Caller>>,
+    pub(crate) user: Option<User>,
+    #[cfg(feature = "http")]
+    pub(crate) headers: Option<Arc<axum::http::HeaderMap>>,
     pub(crate) is_remote: bool,
     pub(crate) traceparent: Option<Arc<str>>,
     cancellation: CancellationToken,
@@ -97,7 +102,18 @@ impl Context {
 
     pub(crate) fn with_cancellation(via: Via, cancellation: CancellationToken) -> Self {
         let (caller, traceparent, progress, shared) = Default::default();
-        Self { via, caller, is_remote: false, traceparent, cancellation, progress, shared }
+        Self {
+            via,
+            caller,
+            user: None,
+            #[cfg(feature = "http")]
+            headers: None,
+            is_remote: false,
+            traceparent,
+            cancellation,
+            progress,
+            shared,
+        }
     }
 
     /// Marks the caller as one who must not see an [unexpected error's](crate::Error) text. Use
@@ -121,6 +137,36 @@ impl Context {
     /// The W3C `traceparent` of a call over HTTP, to pass on to the services that you call.
     pub fn traceparent(&self) -> Option<&str> {
         self.traceparent.as_deref()
+    }
+
+    /// Who is calling, if OAuth or the `authenticate` hook has said so. It is `None` over stdio, for
+    /// a command, and for a client with the server's fixed token.
+    pub fn user(&self) -> Option<&User> {
+        self.user.as_ref()
+    }
+
+    /// Sets what [`user`](Self::user) gives, as for a test. See [`User`] for an example.
+    pub fn with_user(self, user: Option<User>) -> Self {
+        Self { user, ..self }
+    }
+
+    /// A header of the HTTP request, by its name in any case. If it was sent twice, this is the
+    /// last value, which is the one that a proxy adds.
+    ///
+    /// Only the `authenticate` hook can read `Authorization`, so that no handler can pass the
+    /// caller's token on to another service.
+    ///
+    /// ```
+    /// let context = specsmith_mcp::Context::new(specsmith_mcp::Via::Cli);
+    /// assert_eq!(context.header("Accept-Language"), None);
+    /// ```
+    #[cfg_attr(not(feature = "http"), allow(unused_variables))]
+    pub fn header(&self, name: &str) -> Option<&str> {
+        #[cfg(feature = "http")]
+        if let Some(headers) = &self.headers {
+            return str::from_utf8(headers.get_all(name).iter().next_back()?.as_bytes()).ok();
+        }
+        None
     }
 
     /// Sets what [`caller`](Self::caller) gives.

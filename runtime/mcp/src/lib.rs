@@ -37,7 +37,9 @@ mod secret;
 mod service;
 mod shutdown;
 mod stdio;
+mod subset;
 mod table;
+mod user;
 
 pub use app::{App, Mode, Start, main};
 pub use asks::Question;
@@ -52,13 +54,15 @@ pub use reply::{Image, Reply};
 pub use resources::{Completion, Cursor, Message, Page, Role};
 pub use secret::Secret;
 pub use serde_json::Value;
-pub use service::{Call, Service, call};
+pub use service::{Authentication, Call, Service, call};
 pub use shutdown::MAX_STOP_TIME;
 pub use specsmith_macros::tools;
 pub use stdio::serve_stdio;
+pub use subset::Subset;
 #[doc(hidden)]
 pub use table::{CallOrder, ErrorStyle, OutputKind};
 pub use table::{Effect, Spec, Tool};
+pub use user::User;
 
 /// Includes the Rust that `build.rs` generated from the spec of this name. See the
 /// [crate's page](crate) for an example.

@@ -6,14 +6,18 @@ use std::pin::Pin;
 use futures_util::FutureExt;
 use serde_json::Value;
 
-use crate::{Context, Error, Reply, Result, Spec, Tool, secret};
+use crate::{Context, Error, Reply, Result, Spec, Tool, User, secret};
 
 /// A call under way.
 pub type Call<'a> = Pin<Box<dyn Future<Output = Reply> + Send + 'a>>;
 
+/// A run of the `authenticate` hook. See [`User`] for an example.
+pub type Authentication<'a> = Pin<Box<dyn Future<Output = Result<Option<User>>> + Send + 'a>>;
+
 /// Something that answers a spec's tools. `#[tools]` implements it.
 ///
-/// Implement it yourself to wrap a service, or to pass calls on to another process.
+/// Implement it yourself to wrap a service, or to pass calls on to another process. A wrapper
+/// must also pass on each other method that the inner service has.
 ///
 /// ```
 /// # use runtime_fixture::journal::Journal;
@@ -42,6 +46,17 @@ pub trait Service: Send + Sync + 'static {
     /// What a client is told on connecting.
     fn instructions(&self) -> Option<String> {
         self.spec().instructions.map(str::to_owned)
+    }
+
+    /// Whether MCP clients can see and use this tool, or the resource or prompt that it handles.
+    fn offers(&self, _tool: &Tool) -> bool {
+        true
+    }
+
+    /// Says who sent an HTTP request, before its body is read. A user is let in, an error refuses
+    /// the request, and `None` leaves the decision to the server's token or OAuth issuer.
+    fn authenticate<'a>(&'a self, _context: &'a Context) -> Authentication<'a> {
+        Box::pin(async { Ok(None) })
     }
 
     /// Answers one call. `arguments` are as the caller sent them.

@@ -67,6 +67,10 @@ pub struct Tool {
     pub name: &'static str,
     pub description: &'static str,
     pub effect: Effect,
+    /// The spec's `group`, by which `--group` chooses tools.
+    pub group: Option<&'static str>,
+    /// The spec's `permission`, which is also the scope that a [`User`](crate::User) needs.
+    pub permission: Option<&'static str>,
     /// False for a command that MCP treats as unknown.
     pub mcp: bool,
     /// The command's words.
@@ -162,6 +166,8 @@ impl Tool {
             name,
             description: "",
             effect: Effect::Read,
+            group: None,
+            permission: None,
             mcp: false,
             cli: &[],
             positionals: &[],

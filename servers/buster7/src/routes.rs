@@ -41,6 +41,16 @@ impl Routes<'_> {
         confine(owners.merge(signed_in).merge(live).merge(public))
     }
 
+    /// For `--read-only` and `--group`. The board and `b7 attach` are left out, since they can
+    /// read and type into any terminal without a tool.
+    pub fn tools_only(&self, token: Token) -> Router {
+        let endpoint = self.server.endpoint();
+        let tools = require_token(endpoint.router().merge(self.server.remote_router()), token);
+        let words = "This daemon was started with --read-only or --group, so it serves only tools.";
+        let refuse = async move || (axum::http::StatusCode::FORBIDDEN, words);
+        confine(tools.merge(endpoint.health()).fallback(refuse))
+    }
+
     /// Only the owner can open the local socket.
     pub fn local(&self) -> Router {
         let live = live::router(Arc::clone(self.daemon), self.server.clone(), Admission::Owner);

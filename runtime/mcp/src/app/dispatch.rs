@@ -6,9 +6,9 @@ use std::process::ExitCode;
 
 use clap::{ArgMatches, Args, Command};
 
-use super::{App, Mode, Start};
+use super::{App, Mode, Start, flag_names};
 use crate::cli::{self, Invocation, Settings};
-use crate::{Error, Result, log_to_stderr, stdio};
+use crate::{Error, Result, Subset, log_to_stderr, stdio};
 
 impl<F: Args + 'static> App<F> {
     /// Parses the program's arguments and runs the command. A failure exits 1, and bad usage 2.
@@ -36,7 +36,8 @@ impl<F: Args + 'static> App<F> {
         }
         let root = F::augment_args(self.add_commands(root, is_wanted));
         // clap's derives overwrite these with the doc comments of the author's types.
-        (self.customize)(root.about(self.spec.description).long_about(None))
+        let root = (self.customize)(root.about(self.spec.description).long_about(None));
+        flag_names::avoid_clashes(root)
     }
 
     fn add_commands(&self, mut command: Command, is_wanted: &dyn Fn(&str) -> bool) -> Command {
@@ -47,7 +48,7 @@ impl<F: Args + 'static> App<F> {
         }
         if let Some(word) = self.server_word(Mode::Stdio) {
             let about = "Serve MCP on standard input and output";
-            command = command.subcommand(Command::new(word).about(about));
+            command = command.subcommand(Command::new(word).about(about).args(Subset::flags()));
         }
         #[cfg(feature = "http")]
         if let Some(word) = self.server_word(Mode::Http) {
@@ -94,7 +95,8 @@ impl<F: Args + 'static> App<F> {
                 #[cfg(feature = "http")]
                 (None, Mode::Http) => super::serve::run(service.await?, options).await?,
                 (None, Mode::Stdio) => {
-                    stdio::serve(stdio::Streams::take()?, service.await?).await?
+                    let (streams, subset) = (stdio::Streams::take()?, Subset::read(options));
+                    stdio::serve(streams, subset.apply(service.await?)?).await?
                 }
                 (None, _) => return Err(no_command()),
             }

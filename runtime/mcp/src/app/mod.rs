@@ -1,6 +1,7 @@
 //! A server's whole `main`.
 
 mod dispatch;
+mod flag_names;
 #[cfg(feature = "http")]
 mod serve;
 mod start;
@@ -11,6 +12,7 @@ use std::sync::Arc;
 use clap::{ArgMatches, Args, Command, Subcommand};
 use futures_util::future::LocalBoxFuture;
 
+pub(crate) use self::flag_names::optional_flag;
 pub use self::start::{Mode, Start};
 use crate::cli::Invocation;
 use crate::{Result, Service, Spec};

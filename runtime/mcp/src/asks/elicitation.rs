@@ -24,10 +24,10 @@ struct Waiting {
     is_closed: bool,
 }
 
-/// One call's way to its client.
+/// What a call needs to send questions to its client.
 pub struct Eliciting {
     pub elicitations: Arc<Elicitations>,
-    /// Gone once the call is answered, even if a handler has kept its context.
+    /// It is weak, so that a handler that has kept its context cannot ask after its call has ended.
     pub send: Weak<dyn Fn(String) + Send + Sync>,
     pub is_2025_06: bool,
 }

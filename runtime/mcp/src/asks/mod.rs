@@ -16,7 +16,7 @@ use serde_json::{Map, Value, json};
 
 pub(crate) use self::elicitation::{Elicitations, Eliciting};
 pub(crate) use self::rounds::Rounds;
-pub(crate) use self::signature::share_key;
+pub(crate) use self::signature::{has_configured_key, share_key};
 use crate::{Context, Error, Result, Tool, Via, cli, secret};
 
 /// How long the person has to answer a client's form.
@@ -37,7 +37,7 @@ pub struct Form {
     pub shown_in_2025_06: Option<&'static str>,
 }
 
-/// How one call reaches its person. A call without one cannot ask.
+/// The channel on which a call asks its questions. A call without one cannot ask.
 pub(crate) enum Asker {
     Terminal,
     Eliciting(Eliciting),
@@ -71,7 +71,7 @@ impl Context {
             let words = format!("The handler asked for `{name}`, which is not among its `asks`.");
             return Err(Error::with_code("internal", words));
         }
-        crate::generated::decode(put(self, T::form(), message.as_ref()).await?)
+        crate::generated::decode(ask_form(self, T::form(), message.as_ref()).await?)
     }
 
     /// Lets [`ask`](Self::ask) use this process's terminal, if it has one. A tool's command does
@@ -106,11 +106,11 @@ pub async fn confirm(context: &Context, text: &str, arguments: &Value) -> Result
             None => format!("{{{piece}"),
         };
     }
-    let answer = put(context, &FORM, &message).await?;
+    let answer = ask_form(context, &FORM, &message).await?;
     if answer["confirm"] == true { Ok(()) } else { Err(declined()) }
 }
 
-async fn put(context: &Context, form: &'static Form, message: &str) -> Result<Value> {
+async fn ask_form(context: &Context, form: &'static Form, message: &str) -> Result<Value> {
     let message = secret::masked(message);
     let Some(asker) = context.get::<Asker>() else {
         return Err(cannot_ask(context, &message));

@@ -15,9 +15,9 @@ use crate::{Effect, Error, Result, Tool};
 
 /// One round of a call.
 pub struct Rounds {
-    /// The call that the state belongs to, so that it counts for no other.
+    /// The user and the call that the state belongs to. It is signed with the state.
     call: String,
-    /// Answers that came without a state, and so answer no wording in particular.
+    /// Answers that came without a state, so nothing shows which question the person saw.
     unprompted: Value,
     round: Mutex<Round>,
 }
@@ -45,14 +45,20 @@ struct Asked {
 }
 
 impl Rounds {
-    /// `None` if the request has a state that this server did not give for this call.
-    pub fn resume(server: &str, tool: &Tool, arguments: &Value, params: &Value) -> Option<Self> {
+    /// `None` if the request has a state that this server did not give to this user for this call.
+    pub fn resume(
+        server: &str,
+        user: Option<&str>,
+        tool: &Tool,
+        arguments: &Value,
+        params: &Value,
+    ) -> Option<Self> {
         let mut arguments = if arguments.is_null() { json!({}) } else { arguments.clone() };
         arguments.sort_all_objects();
-        let call = json!([server, tool.name, arguments]).to_string();
+        let call = json!([server, user, tool.name, arguments]).to_string();
         let responses = &params["inputResponses"];
         let Some(token) = params.get("requestState").filter(|token| !token.is_null()) else {
-            // Before anything changes, the person must have seen the question's wording.
+            // A handler that changes something accepts only answers to questions that it has asked.
             let unprompted =
                 if tool.effect == Effect::Read { responses.clone() } else { Value::Null };
             return Some(Self { call, unprompted, round: Mutex::default() });
@@ -96,7 +102,7 @@ impl Rounds {
         })
     }
 
-    /// The result that asks the client for what is open, if anything is.
+    /// The result that asks the client the unanswered questions, if there are any.
     pub fn input_required(&self) -> Option<Value> {
         let Round { asked, open, .. } = std::mem::take(&mut *self.round.lock());
         if open.is_empty() {
@@ -128,14 +134,15 @@ mod tests {
     #[test]
     fn an_expired_state_is_asked_again() {
         let answered_with_time_left = |seconds: i64| {
-            let call = Rounds::resume("s", &FORM.fields, &Value::Null, &json!({})).unwrap().call;
+            let call =
+                Rounds::resume("s", None, &FORM.fields, &Value::Null, &json!({})).unwrap().call;
             let state =
                 json!({"expires": now() as i64 + seconds, "asked": {"name": {"message": "Who?"}}});
             let payload = URL_SAFE_NO_PAD.encode(state.to_string());
             let token = format!("{payload}.{}", signature::sign(&format!("{payload}.{call}")));
             let params =
                 json!({"requestState": token, "inputResponses": {"name": {"action": "accept"}}});
-            Rounds::resume("s", &FORM.fields, &Value::Null, &params)
+            Rounds::resume("s", None, &FORM.fields, &Value::Null, &params)
                 .unwrap()
                 .response(&FORM, "Who?")
                 .is_ok()

@@ -5,6 +5,15 @@ pub use self::keyed::*;
 #[cfg(not(feature = "asks"))]
 pub use self::unused::*;
 
+/// Whether the operator has given the key, so that all replicas can have the same one.
+pub fn has_configured_key() -> bool {
+    configured_secret().is_some()
+}
+
+fn configured_secret() -> Option<String> {
+    std::env::var("SPECSMITH_STATE_KEY").ok().filter(|secret| !secret.is_empty())
+}
+
 #[cfg(feature = "asks")]
 mod keyed {
     use std::sync::OnceLock;
@@ -38,10 +47,7 @@ mod keyed {
     }
 
     fn configured_key() -> Option<[u8; 32]> {
-        std::env::var("SPECSMITH_STATE_KEY")
-            .ok()
-            .filter(|key| !key.is_empty())
-            .map(|key| derive(&key))
+        super::configured_secret().map(|secret| derive(&secret))
     }
 
     fn derive(secret: &str) -> [u8; 32] {

@@ -10,7 +10,7 @@ use crate::arguments::is_required;
 use crate::cli::escape;
 use crate::{Result, Tool};
 
-/// Gives what a client's form would.
+/// Gives the answer in the shape that a client's form would send.
 pub async fn ask(form: &'static Form, message: &str) -> Result<Value> {
     static ONE_AT_A_TIME: Mutex<()> = Mutex::const_new(());
     let _turn = ONE_AT_A_TIME.lock().await;
@@ -73,7 +73,7 @@ fn label(name: &str, field: &Value) -> String {
     label
 }
 
-/// Repair converts the rest, as it does a flag's text.
+/// Other types stay text here, and argument repair converts them.
 fn typed(text: &str, field: &Value) -> Value {
     match (field["type"].as_str(), text.to_lowercase().as_str()) {
         (Some("boolean"), "y" | "yes") => true.into(),

@@ -1,21 +1,22 @@
-//! A service's endpoint: its options, its routes and its end.
+//! A service's HTTP endpoint: its options, its routes and how it stops.
 
 use std::sync::Arc;
 
 use axum::Router;
 use axum::http::StatusCode;
-use axum::middleware::from_fn;
-use axum::routing::{MethodRouter, get, post};
+use axum::routing::{MethodRouter, any, get};
 use axum::serve::Listener;
 use parking_lot::Mutex;
-use specsmith_http::{same_local_origin, serve_and_drain};
+use specsmith_http::{RateLimiter, serve_and_drain, serve_replica};
 
+use super::admission::Credentials;
 use super::clients::Clients;
-use super::methods::{end_session, listen, receive};
+use super::{Rate, Token, methods};
 use crate::protocol::Queue;
 use crate::{Error, MAX_STOP_TIME, Result, Service};
 
-/// A service's MCP endpoint. Put [`require_token`](super::require_token) in front of it.
+/// A service's MCP endpoint. It lets everyone in, unless it has a [`token`](Self::token) or an
+/// OAuth issuer, or stands behind [`require_token`](super::require_token).
 /// See the [module](super) for an example.
 #[derive(Clone)]
 pub struct Endpoint {
@@ -24,13 +25,48 @@ pub struct Endpoint {
     pub(super) clients: Arc<Mutex<Clients>>,
     pub(super) is_stateless: bool,
     pub(super) trusts_callers: bool,
+    pub(super) credentials: Credentials,
+    pub(super) rate_limit: Option<Arc<(Rate, RateLimiter)>>,
 }
 
 impl Endpoint {
     /// Its clones share their sessions and their queue of calls.
     pub fn new(service: Arc<dyn Service>) -> Self {
         let (queue, clients) = (Queue::new(service.spec().calls), Arc::default());
-        Self { service, queue, clients, is_stateless: false, trusts_callers: false }
+        Self {
+            service,
+            queue,
+            clients,
+            is_stateless: false,
+            trusts_callers: false,
+            credentials: Credentials::Unchecked,
+            rate_limit: None,
+        }
+    }
+
+    /// Lets in only the clients that send this token, and the users that the service's
+    /// `authenticate` hook names.
+    ///
+    /// ```
+    /// # let service = std::sync::Arc::new(runtime_fixture::journal::Journal::default());
+    /// use specsmith_mcp::http::{Endpoint, Token};
+    ///
+    /// let router = Endpoint::new(service).token(Token::generate()).router();
+    /// ```
+    pub fn token(self, token: Token) -> Self {
+        Self { credentials: Credentials::Token(token), ..self }
+    }
+
+    /// Like [`token`](Self::token), for the access tokens of an issuer. Also mount
+    /// [`OAuth::metadata`](super::OAuth::metadata), which has an example.
+    #[cfg(feature = "oauth")]
+    pub fn oauth(self, oauth: super::OAuth) -> Self {
+        Self { credentials: Credentials::OAuth(oauth), ..self }
+    }
+
+    /// Limits each user's requests. See [`Rate`] for an example.
+    pub fn rate_limit(self, rate: Rate) -> Self {
+        Self { rate_limit: Some(Arc::new((rate, rate.limiter()))), ..self }
     }
 
     /// Keeps no sessions, so that any replica can answer any request. A client then cancels a
@@ -58,8 +94,7 @@ impl Endpoint {
 
     /// The endpoint as a tower service, to mount at any path.
     pub fn service<S: Clone + Send + Sync + 'static>(&self) -> MethodRouter<S> {
-        let methods = post(receive).get(listen).delete(end_session);
-        methods.layer(from_fn(same_local_origin)).with_state(self.clone())
+        any(methods::handle).with_state(Arc::new(self.clone()))
     }
 
     /// A router that has [`service`](Self::service) at `/mcp`.
@@ -78,20 +113,26 @@ impl Endpoint {
         Router::new().route("/health", get(answer))
     }
 
-    /// How many clients hold a stream or were heard from in the last five minutes.
+    /// How many clients hold a stream or were heard from in the last five minutes. A stateless
+    /// endpoint does not count them.
     pub fn clients(&self) -> usize {
         self.clients.lock().count()
     }
 
     /// Serves `router`, which holds this endpoint, until `stop`. It then closes the listener and
-    /// [shuts down](Self::shut_down), and the calls under way still get their replies.
+    /// [shuts down](Self::shut_down), and the calls under way still get their replies. A
+    /// stateless endpoint first gives them five seconds to end uncancelled, so that restarting a
+    /// replica fails no call.
     pub async fn serve(
         &self,
         listener: impl Listener<Addr: 'static>,
         router: Router,
         stop: impl Future<Output = ()>,
     ) -> Result<()> {
-        serve_and_drain(listener, router, stop, self.shut_down()).await
+        match self.is_stateless {
+            true => serve_replica(listener, router, stop, self.shut_down()).await,
+            false => serve_and_drain(listener, router, stop, self.shut_down()).await,
+        }
     }
 
     /// Refuses new calls, cancels those under way and waits for their handlers. It fails if one

@@ -1,17 +1,19 @@
-//! One POST, as the protocol sees it.
+//! Carries the protocol's messages back to the client of one POST.
 
 use std::sync::Arc;
 use std::time::Instant;
 
+use axum::http::HeaderMap;
 use serde_json::Value;
 use specsmith_http::Peer;
 use tokio::sync::mpsc;
 
-use crate::Context;
 use crate::context::Delivery;
 use crate::protocol::{Connection, Ending, Outlet, Request};
+use crate::{Context, User};
 
-pub const UNREAD_EVENTS: usize = 256;
+/// Notifications are dropped once a slow client has left half this many unread.
+pub const MAX_UNREAD_EVENTS: usize = 256;
 
 /// A client without a session cancels by hanging up.
 pub struct CancelOnDrop(pub Arc<Connection>);
@@ -22,13 +24,14 @@ impl Drop for CancelOnDrop {
     }
 }
 
-/// The way back to one POST.
 #[derive(Clone)]
 pub struct Exchange {
     pub sender: mpsc::Sender<(String, Option<i32>, Delivery)>,
     pub is_streamed: bool,
     pub is_remote: bool,
     pub peer: Peer,
+    pub user: Option<User>,
+    pub headers: Arc<HeaderMap>,
     pub started: Instant,
 }
 
@@ -37,12 +40,18 @@ impl Outlet for Exchange {
         let _gone = self.sender.try_send((message, code, delivery));
     }
 
+    fn user(&self) -> Option<&User> {
+        self.user.as_ref()
+    }
+
     fn introduce(&self, context: &mut Context, request: &Request) {
         // Each call of a batch can have a trace of its own, in its `_meta`.
         let peer =
             self.peer.clone().with_traceparent(request.meta("traceparent").and_then(Value::as_str));
         context.traceparent = peer.traceparent.map(Arc::from);
         context.is_remote = self.is_remote;
+        context.user = self.user.clone();
+        context.headers = Some(self.headers.clone());
     }
 
     fn log(&self, ending: Ending<'_>) {
@@ -61,7 +70,7 @@ impl Outlet for Exchange {
 
     fn notify(&self, message: String) {
         // Half the room stays free, so the response always fits.
-        if self.is_streamed && self.sender.capacity() > UNREAD_EVENTS / 2 {
+        if self.is_streamed && self.sender.capacity() > MAX_UNREAD_EVENTS / 2 {
             self.respond(message, None);
         }
     }

@@ -18,14 +18,21 @@
 //! # }
 //! ```
 
+mod admission;
 mod clients;
 mod endpoint;
 mod exchange;
 mod headers;
 mod methods;
+#[cfg(feature = "oauth")]
+mod oauth;
+mod rate;
 
 pub use axum;
 pub use endpoint::Endpoint;
+#[cfg(feature = "oauth")]
+pub use oauth::OAuth;
+pub use rate::Rate;
 use specsmith_http::header;
 #[doc(inline)]
 pub use specsmith_http::{Token, require_token, serve};

@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::mpsc;
 
+use super::access::Access;
 use super::job::Job;
 use super::message::{Entry, quoted, response};
 use super::progress::Reporting;
@@ -15,7 +16,7 @@ use super::revision::Era;
 use super::session::{self, Session};
 use super::{Fault, Message, Queue, Request, lists, results};
 use crate::context::Delivery;
-use crate::{Context, Service, Via};
+use crate::{Context, Service, User, Via};
 
 /// A batch's replies wait for its last, so past this many bytes no more of its calls start.
 const MAX_BATCH_REPLY_BYTES: usize = 32 << 20;
@@ -37,6 +38,10 @@ pub trait Outlet: Clone + Send + Sync + 'static {
     /// Whether the client gets the messages that come before a response.
     fn is_streamed(&self) -> bool {
         true
+    }
+    /// Who sent the request, if the transport knows.
+    fn user(&self) -> Option<&User> {
+        None
     }
     /// Adds what the transport knows of the caller to a call's context.
     fn introduce(&self, _context: &mut Context, _request: &Request) {}
@@ -127,17 +132,18 @@ impl Connection {
         let era = Era::of(&request)?;
         let service = &*self.service;
         let (spec, extras) = (service.spec(), service.spec().extras);
-        if let Some(job) = Job::of(spec, &mut request, era)? {
+        let access = Access { service, user: outlet.user() };
+        if let Some(job) = Job::of(access, &mut request, era)? {
             return self.start_job(id.clone(), job, &request, era, outlet).map(|()| None);
         }
         let (has_resources, cursor) = (!extras.resources.is_empty(), &request.params["cursor"]);
         Ok(Some(match (request.method.as_str(), era) {
-            ("tools/list", _) => results::list_tools(spec, era),
+            ("tools/list", _) => results::list_tools(access, era),
             ("prompts/list", _) if !extras.prompts.is_empty() => {
-                results::cacheable(&lists::prompts(spec, cursor)?, spec, era)
+                results::cacheable(&lists::prompts(access, cursor)?, spec, era)
             }
             ("resources/templates/list", _) if has_resources => {
-                results::cacheable(&lists::templates(spec, cursor)?, spec, era)
+                results::cacheable(&lists::templates(access, cursor)?, spec, era)
             }
             ("subscriptions/listen", Era::Stateless) if has_resources => {
                 return self.start_listening(id.clone(), request, outlet).map(|()| None);
@@ -239,6 +245,10 @@ impl<O: Outlet> Outlet for BatchPart<O> {
 
     fn is_streamed(&self) -> bool {
         self.outlet.is_streamed()
+    }
+
+    fn user(&self) -> Option<&User> {
+        self.outlet.user()
     }
 
     fn introduce(&self, context: &mut Context, request: &Request) {

@@ -1,13 +1,15 @@
-//! The requests that run a handler, or must stay in order with those, and so join the queue.
+//! The requests that join the queue: those that run a handler, and those that must keep their
+//! order among them.
 
 use serde_json::{Map, Value, json};
 
+use super::access::Access;
 use super::message::quoted;
 use super::revision::Era;
 use super::{Connection, Fault, Request, lists, results};
 use crate::arguments::{is_required, nearest, without_null};
 use crate::resources::{MAX_SUBSCRIPTIONS, Message, Prompt, Resource, Role};
-use crate::{Context, OutputKind, Service, Spec, Tool};
+use crate::{Context, OutputKind, Service, Tool};
 
 const MAX_COMPLETIONS: usize = 100;
 const MAX_URI_BYTES: usize = 8 << 10;
@@ -34,36 +36,33 @@ pub type Answer = Result<(String, &'static str), Fault>;
 
 impl Job {
     /// `None` for a method that is answered at once, or that this spec does not offer.
-    pub fn of(spec: &'static Spec, request: &mut Request, era: Era) -> Result<Option<Self>, Fault> {
-        let (extras, params) = (spec.extras, &mut request.params);
+    pub fn of(access: Access, request: &mut Request, era: Era) -> Result<Option<Self>, Fault> {
+        let (extras, params) = (access.spec().extras, &mut request.params);
         let mut take = |key: &str| params.get_mut(key).map(Value::take).unwrap_or_default();
         let has_resources = !extras.resources.is_empty();
         let (kind, arguments) = match request.method.as_str() {
             "tools/call" => {
-                let offered = spec.tools.iter().filter(|tool| tool.mcp);
-                (
-                    Kind::Call(named("tool", &take("name"), offered, |tool| tool.name)?),
-                    take("arguments"),
-                )
+                let tools = access.spec().tools.iter().filter(|tool| tool.mcp);
+                let tool = named(access, "tool", &take("name"), tools, |tool| (tool.name, tool))?;
+                (Kind::Call(tool), take("arguments"))
             }
             "resources/list" if has_resources => (Kind::ListResources, take("cursor")),
             "resources/read" if has_resources => {
-                let (resource, uri, variables) = find(spec, &take("uri"), era)?;
+                let (resource, uri, variables) = find(access, &take("uri"), era)?;
                 (Kind::Read(resource, uri), variables)
             }
             "resources/subscribe" if has_resources && era == Era::Handshake => {
-                let (resource, uri, variables) = find(spec, &take("uri"), era)?;
+                let (resource, uri, variables) = find(access, &take("uri"), era)?;
                 (Kind::Subscribe(resource, uri), variables)
             }
             "resources/unsubscribe" if has_resources && era == Era::Handshake => {
                 (Kind::Unsubscribe, take("uri"))
             }
             "prompts/get" if !extras.prompts.is_empty() => {
-                let prompt =
-                    named("prompt", &take("name"), extras.prompts.iter(), |prompt| prompt.name)?;
+                let prompt = find_prompt(access, &take("name"))?;
                 (Kind::Get(prompt), without_blanks(take("arguments"), prompt.get))
             }
-            "completion/complete" if extras.has_content() => completion(spec, params)?,
+            "completion/complete" if extras.has_content() => completion(access, params)?,
             _ => return Ok(None),
         };
         Ok(Some(Self { kind, arguments }))
@@ -182,24 +181,27 @@ pub fn parsed(text: &str) -> Result<Value, Fault> {
 
 /// The resource that a URI names, with the URI and its variables. An exact one comes first.
 pub fn find(
-    spec: &'static Spec,
+    access: Access,
     uri: &Value,
     era: Era,
 ) -> Result<(&'static Resource, String, Value), Fault> {
     let uri = uri.as_str().filter(|uri| uri.len() <= MAX_URI_BYTES);
     let uri = uri.ok_or_else(|| invalid("`params.uri` must be a URI of at most 8 KiB."))?;
-    let resources = spec.extras.resources.iter();
+    let resources = access.spec().extras.resources.iter();
     let exact = resources.clone().filter(|resource| !resource.is_template());
     let found = exact
         .chain(resources)
         .find_map(|resource| Some((resource, uri.to_owned(), resource.uri.variables(uri)?)));
-    found.ok_or_else(|| {
+    // A hidden resource is matched too, so that a wider template cannot answer for its URI.
+    let found = found.filter(|(resource, ..)| access.service.offers(resource.read));
+    let found = found.ok_or_else(|| {
         let words = format!(
             "Unknown resource {}. resources/templates/list shows the forms of URI.",
             quoted(uri)
         );
         about_uri(invalid(words), uri, era)
-    })
+    })?;
+    access.check_scope(found.0.read).map(|()| found)
 }
 
 /// Checks a URI's variables and its permission, and gives the URI as the server writes it.
@@ -216,7 +218,7 @@ pub fn too_many_subscriptions() -> Fault {
     invalid(format!("A client may subscribe to {MAX_SUBSCRIPTIONS} resources. Drop some first."))
 }
 
-/// The revisions with a handshake have a code of their own for a resource that cannot be had.
+/// Adds the URI to an error. The revisions with a handshake also have a special code for it.
 fn about_uri(mut fault: Fault, uri: &str, era: Era) -> Fault {
     if fault.code == Fault::INVALID_PARAMS && era == Era::Handshake {
         fault.code = Fault::UNKNOWN_RESOURCE;
@@ -228,20 +230,30 @@ pub fn invalid(words: impl Into<String>) -> Fault {
     Fault::new(Fault::INVALID_PARAMS, words)
 }
 
+fn find_prompt(access: Access, name: &Value) -> Result<&'static Prompt, Fault> {
+    let prompts = access.spec().extras.prompts.iter();
+    named(access, "prompt", name, prompts, |prompt| (prompt.name, prompt.get))
+}
+
+/// Finds a tool or a prompt that the caller may use. `describe` gives one's name and handler.
 fn named<T>(
+    access: Access,
     noun: &str,
     name: &Value,
-    offered: impl Iterator<Item = &'static T> + Clone,
-    name_of: fn(&T) -> &'static str,
+    all: impl Iterator<Item = &'static T> + Clone,
+    describe: fn(&'static T) -> (&'static str, &'static Tool),
 ) -> Result<&'static T, Fault> {
     let name =
         name.as_str().ok_or_else(|| invalid(format!("`params.name` must name a {noun}.")))?;
-    offered.clone().find(|one| name_of(one) == name).ok_or_else(|| {
-        invalid(match nearest(name, offered.map(name_of)) {
+    let found = all.clone().find(|one| describe(one).0 == name);
+    let found = found.filter(|one| access.service.offers(describe(one).1)).ok_or_else(|| {
+        let listed = all.map(describe).filter(|(_, handler)| access.allows(handler));
+        invalid(match nearest(name, listed.map(|(name, _)| name)) {
             Some(meant) => format!("Unknown {noun} {}. Did you mean {meant}?", quoted(name)),
             None => format!("Unknown {noun} {}. {noun}s/list names them all.", quoted(name)),
         })
-    })
+    })?;
+    access.check_scope(describe(found).1).map(|()| found)
 }
 
 /// A client's form sends an optional argument that was left blank as an empty text.
@@ -252,20 +264,21 @@ fn without_blanks(mut arguments: Value, prompt: &Tool) -> Value {
     arguments
 }
 
-fn completion(spec: &'static Spec, params: &Value) -> Result<(Kind, Value), Fault> {
-    let (extras, target) = (spec.extras, &params["ref"]);
+fn completion(access: Access, params: &Value) -> Result<(Kind, Value), Fault> {
+    let (extras, target) = (access.spec().extras, &params["ref"]);
     let (handler, completers) = match target["type"].as_str() {
         Some("ref/prompt") => {
-            let prompt =
-                named("prompt", &target["name"], extras.prompts.iter(), |prompt| prompt.name)?;
+            let prompt = find_prompt(access, &target["name"])?;
             (prompt.get, prompt.completers)
         }
         _ => {
             let resource =
                 extras.resources.iter().find(|resource| target["uri"] == resource.uri.text);
+            let resource = resource.filter(|resource| access.service.offers(resource.read));
             let resource = resource.ok_or_else(|| {
                 invalid("`params.ref` must name a prompt, or a resource's template.")
             })?;
+            access.check_scope(resource.read)?;
             (resource.read, resource.completers)
         }
     };

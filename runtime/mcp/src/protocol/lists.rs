@@ -3,18 +3,21 @@
 use serde_json::{Value, json};
 
 use super::Fault;
+use super::access::Access;
 use super::job::{content, invalid, parsed};
-use crate::{Context, Service, Spec};
+use crate::{Context, Service};
 
 /// A page ends once it has this many entries. A handler's own page is never split.
 const PAGE_SIZE: usize = 100;
 
-pub fn prompts(spec: &Spec, cursor: &Value) -> Result<Value, Fault> {
-    page("prompts", spec.extras.prompts.iter().map(|prompt| prompt.listing).collect(), cursor)
+pub fn prompts(access: Access, cursor: &Value) -> Result<Value, Fault> {
+    let prompts = access.spec().extras.prompts.iter().filter(|prompt| access.allows(prompt.get));
+    page("prompts", prompts.map(|prompt| prompt.listing).collect(), cursor)
 }
 
-pub fn templates(spec: &Spec, cursor: &Value) -> Result<Value, Fault> {
-    let templates = spec.extras.resources.iter().filter(|resource| resource.is_template());
+pub fn templates(access: Access, cursor: &Value) -> Result<Value, Fault> {
+    let all = access.spec().extras.resources.iter();
+    let templates = all.filter(|resource| resource.is_template() && access.allows(resource.read));
     page("resourceTemplates", templates.map(|resource| resource.listing).collect(), cursor)
 }
 
@@ -34,7 +37,8 @@ pub async fn resources(
     cursor: &Value,
     context: &Context,
 ) -> Result<Value, Fault> {
-    let all = service.spec().extras.resources.iter();
+    let access = Access { service, user: context.user() };
+    let all = service.spec().extras.resources.iter().filter(|one| access.allows(one.read));
     let fixed = all.clone().filter(|resource| !resource.is_template());
     let sources: Vec<_> = fixed.chain(all.filter(|resource| resource.lister.is_some())).collect();
     let (start, mut after) = position(cursor, sources.len())?;

@@ -127,6 +127,8 @@ impl Fault {
     pub const UNSUPPORTED_VERSION: i32 = -32022;
     /// Our own, so it is outside the range that JSON-RPC and MCP reserve.
     pub const BUSY: i32 = 429;
+    /// Our own too. The caller lacks the scope that is named in `data.scope`.
+    pub const FORBIDDEN: i32 = 403;
     /// Our own too.
     pub const STOPPING: i32 = 503;
 

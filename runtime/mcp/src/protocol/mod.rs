@@ -1,5 +1,6 @@
 //! MCP's messages, whatever carries them.
 
+mod access;
 mod connection;
 mod envelope;
 mod job;

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::access::Access;
 use super::revision::{self, Era};
 use crate::output::structured_content;
 use crate::{OutputKind, Reply, Service, Spec, Tool};
@@ -56,8 +57,9 @@ fn with_instructions(mut result: Value, service: &dyn Service) -> String {
     result.to_string()
 }
 
-pub fn list_tools(spec: &Spec, era: Era) -> String {
-    let offered = spec.tools.iter().filter(|tool| tool.mcp);
+pub fn list_tools(access: Access, era: Era) -> String {
+    let spec = access.spec();
+    let offered = spec.tools.iter().filter(|tool| tool.mcp && access.allows(tool));
     let tools = offered.map(|tool| tool.listing).collect::<Vec<_>>().join(",");
     close_cacheable(format!(r#"{{"tools":[{tools}]"#), spec, era)
 }

@@ -1,4 +1,4 @@
-//! What a server says unasked: questions for the person, and changes to resources.
+//! Messages that the server starts: questions for the person, and changes to resources.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
@@ -6,21 +6,22 @@ use std::sync::{Arc, OnceLock};
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
+use super::access::Access;
 use super::job::{self, Job};
 use super::message::response;
 use super::revision::{self, CAPABILITIES_KEY, Era};
 use super::{Connection, Ending, Fault, Outlet, Request, results};
 use crate::asks::{Asker, Elicitations, Eliciting, Rounds, shows_forms};
 use crate::resources::{Listener, MAX_SUBSCRIPTIONS};
-use crate::{Context, Spec, Via};
+use crate::{Context, Spec, User, Via};
 
 /// The `subscriptions/listen` requests that one connection may hold open.
 const MAX_LISTENS: usize = 64;
 
-/// What a connection remembers for these.
+/// The state that a connection keeps for questions and subscriptions.
 #[derive(Default)]
 pub struct Session {
-    greeting: OnceLock<Greeting>,
+    handshake: OnceLock<Handshake>,
     listener: OnceLock<Arc<Listener>>,
     pub elicitations: Arc<Elicitations>,
     listens: AtomicUsize,
@@ -28,13 +29,13 @@ pub struct Session {
 }
 
 /// What `initialize` said of the client.
-struct Greeting {
+struct Handshake {
     shows_forms: bool,
     revision: &'static str,
 }
 
 /// While this lives, a call can send requests to its client.
-pub type Line = Arc<dyn Fn(String) + Send + Sync>;
+pub type RequestSender = Arc<dyn Fn(String) + Send + Sync>;
 
 /// Whether the answer to a request may follow other messages, so that HTTP must stream it.
 pub fn needs_stream(spec: &Spec, request: &Request, era: Era) -> bool {
@@ -51,19 +52,19 @@ pub fn needs_stream(spec: &Spec, request: &Request, era: Era) -> bool {
 
 impl Connection {
     pub(super) fn greet(&self, params: &Value) {
-        self.session.greeting.get_or_init(|| Greeting {
+        self.session.handshake.get_or_init(|| Handshake {
             shows_forms: shows_forms(&params["capabilities"]),
             revision: revision::agreed(&params["protocolVersion"]),
         });
         self.listener().inspect(|listener| listener.watch_lists());
     }
 
-    /// Says where the changes go that a client with a handshake subscribes to.
+    /// Sets where the notifications of `resources/subscribe` are sent.
     pub fn send_changes_with(&self, send: impl Fn(String) + Send + 'static) {
         self.listener().inspect(|listener| listener.send_with(Some(Box::new(send))));
     }
 
-    /// Ends all that would wait for the client without end.
+    /// Ends every wait for the client, once it can send nothing more.
     pub fn end_input(&self) {
         self.session.input_ended.cancel();
         self.session.elicitations.close();
@@ -77,7 +78,7 @@ impl Connection {
     }
 
     pub(super) fn session_listener(&self) -> Result<&Arc<Listener>, Fault> {
-        self.session.greeting.get().and(self.listener()).ok_or_else(|| {
+        self.session.handshake.get().and(self.listener()).ok_or_else(|| {
             job::invalid(
                 "A subscription needs a session, and this request has none. Initialize one, or \
                  use subscriptions/listen of 2026-07-28.",
@@ -85,7 +86,7 @@ impl Connection {
         })
     }
 
-    /// Gives a call its way to the person, if its handler asks and its client can.
+    /// Lets a call ask questions, if its handler declares some and its client can show them.
     pub(super) fn let_ask(
         &self,
         job: &Job,
@@ -93,14 +94,15 @@ impl Connection {
         era: Era,
         context: &Context,
         outlet: &impl Outlet,
-    ) -> Result<Option<Line>, Fault> {
+    ) -> Result<Option<RequestSender>, Fault> {
         let spec = self.service.spec();
         let Some(handler) = job.handler().filter(|one| spec.extras.asking.contains(&one.name))
         else {
             return Ok(None);
         };
         if era == Era::Stateless {
-            let rounds = Rounds::resume(spec.name, handler, &job.arguments, &request.params);
+            let user = context.user().map(User::subject);
+            let rounds = Rounds::resume(spec.name, user, handler, &job.arguments, &request.params);
             let rounds = rounds.ok_or_else(|| {
                 job::invalid("`requestState` is not one that this server gave for this call. Call again without it.")
             })?;
@@ -109,16 +111,16 @@ impl Connection {
             }
             return Ok(None);
         }
-        let greeting = self.session.greeting.get().filter(|greeting| greeting.shows_forms);
-        let Some(greeting) = greeting.filter(|_| outlet.is_streamed()) else { return Ok(None) };
+        let handshake = self.session.handshake.get().filter(|handshake| handshake.shows_forms);
+        let Some(handshake) = handshake.filter(|_| outlet.is_streamed()) else { return Ok(None) };
         let outlet = outlet.clone();
-        let line: Line = Arc::new(move |message| outlet.request(message));
+        let sender: RequestSender = Arc::new(move |message| outlet.request(message));
         context.insert(Asker::Eliciting(Eliciting {
             elicitations: self.session.elicitations.clone(),
-            send: Arc::downgrade(&line),
-            is_2025_06: greeting.revision <= "2025-06-18",
+            send: Arc::downgrade(&sender),
+            is_2025_06: handshake.revision <= "2025-06-18",
         }));
-        Ok(Some(line))
+        Ok(Some(sender))
     }
 
     /// Answers `subscriptions/listen`, whose response comes only when the subscription ends.
@@ -142,8 +144,9 @@ impl Connection {
                 "A client may listen {MAX_LISTENS} times at once. Cancel one first."
             )));
         }
+        let access = Access { service: &*self.service, user: outlet.user() };
         let wanted: Vec<_> =
-            uris.iter().filter_map(|uri| job::find(spec, uri, Era::Stateless).ok()).collect();
+            uris.iter().filter_map(|uri| job::find(access, uri, Era::Stateless).ok()).collect();
         let wants_lists = filter["resourcesListChanged"] == true && spec.extras.has_listers();
         let mut place = self.queue.join(request.size)?;
         let mut context = Context::with_cancellation(Via::Mcp, self.queue.stop.child_token());

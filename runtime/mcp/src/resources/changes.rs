@@ -15,7 +15,7 @@ pub const MAX_SUBSCRIPTIONS: usize = 256;
 
 static LISTENERS: Mutex<Vec<Weak<Listener>>> = Mutex::new(Vec::new());
 
-/// One client's interest in changes. It ends when this is dropped.
+/// One client's subscriptions. They end when this is dropped.
 pub struct Listener {
     spec: &'static Spec,
     state: Mutex<State>,
@@ -27,7 +27,7 @@ struct State {
     /// The `_meta` of each notification.
     meta: Option<Value>,
     wants_lists: bool,
-    /// Each URI as [`Resource::uri_of`] writes it, with the ways in which the client did.
+    /// Each URI as [`Resource::uri_of`] writes it, with the spellings that the client used for it.
     watched: BTreeMap<String, BTreeSet<String>>,
 }
 
@@ -49,7 +49,7 @@ impl Listener {
         self.state.lock().send = send;
     }
 
-    /// Sends `first`, and then every change, with none lost or sent between the two.
+    /// Sends `first`, and then every change, so that no change is lost or comes before `first`.
     pub fn start(&self, first: String, send: Box<dyn Fn(String) + Send>) {
         let mut state = self.state.lock();
         send(first);

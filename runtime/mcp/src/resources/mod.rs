@@ -42,7 +42,7 @@ pub struct Prompt {
     pub completers: &'static [(&'static str, Tool)],
 }
 
-/// Where a list of resources goes on. See [`Page`] for an example.
+/// The position at which a list of resources continues. See [`Page`] for an example.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[non_exhaustive]
 pub struct Cursor {
@@ -106,8 +106,8 @@ pub fn page_reply<T>(page: Page<T>, uri: fn(&T) -> String) -> Result<Reply> {
     Reply::json(&json!({"entries": entries.collect::<Value>(), "next": page.next})).map(as_content)
 }
 
-/// The page for a caller who lacks a resource's permission, since the list holds other resources
-/// too. An unexpected error stays one.
+/// An empty page, for a caller who lacks this resource's permission but may see others in the
+/// same list. An unexpected error is passed on.
 pub fn refused_page(refusal: crate::Error) -> Result<Reply> {
     match refusal.is_fault() {
         true => Err(refusal),

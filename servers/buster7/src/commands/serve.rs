@@ -11,7 +11,7 @@ use clap::Args;
 use specsmith_daemon::{Home, Instance, Server, started_on_demand};
 use specsmith_http::serve_up_to;
 use specsmith_mcp::http::Token;
-use specsmith_mcp::{Error, Result, log_to_stderr};
+use specsmith_mcp::{Error, Result, Subset, log_to_stderr};
 use specsmith_pages::Access;
 use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
@@ -31,6 +31,8 @@ pub struct Options {
     #[arg(long, value_name = "ADDR")]
     #[arg(help = format!("Listen on host:port [env: B7_LISTEN] [default: {DEFAULT_ADDRESS}]"))]
     listen: Option<String>,
+    #[command(flatten)]
+    subset: Subset,
 }
 
 pub fn run(flags: &Flags, options: Options) -> Result<()> {
@@ -65,17 +67,19 @@ async fn serve(
     let settings = Settings { home: home.path().to_owned(), address: address.to_string() };
     let daemon = Arc::new(Daemon::open(settings)?);
 
-    let server = Server::new(daemon.clone(), Some(address));
+    let server = Server::new(daemon.clone(), Some(address)).restricted(&options.subset)?;
     server.stop_on_signals()?;
     let access = Access::stored(token.clone(), home)?;
     let routes = Routes { daemon: &daemon, server: &server, access };
-    let over_tcp = routes.over_tcp(token, home, address);
+    let has_board = options.subset.is_everything();
+    let over_tcp =
+        if has_board { routes.over_tcp(token, home, address) } else { routes.tools_only(token) };
     let remote =
         tokio::spawn(serve_up_to(MAX_CONNECTIONS, tcp, over_tcp, server.stopping(), async {}));
     let (socket, routes) = (instance.listen()?, routes.local());
     let local =
         tokio::spawn(serve_up_to(MAX_CONNECTIONS, socket, routes, server.stopping(), async {}));
-    announce(address, &token_source);
+    announce(address, &token_source, has_board);
 
     tokio::select! {
         () = server.stopping() => {}
@@ -103,12 +107,13 @@ async fn listen(chosen: Option<String>) -> Result<TcpListener> {
     })
 }
 
-fn announce(address: SocketAddr, token_source: &str) {
+fn announce(address: SocketAddr, token_source: &str, has_board: bool) {
     let (name, version) = (SPEC.name, SPEC.version);
+    let board = if has_board { "run `b7 open`" } else { "off, as only some tools are served" };
     let _ = writeln!(
         io::stdout(),
         "{name} {version} listens on {address}\nMCP:   http://{address}/mcp\nToken: {token_source}\n\
-         Board: run `b7 open`"
+         Board: {board}"
     );
     if !address.ip().is_loopback() {
         tracing::warn!("anyone with the token gets a shell here, and it travels unencrypted");

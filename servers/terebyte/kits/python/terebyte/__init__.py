@@ -1,1 +1,0 @@
-"""Carries the terebyte program, which `python -m terebyte` starts."""
