@@ -40,9 +40,9 @@ extension_connects() {
 
 # The kit's own build would compile the program again. tests/kits/run checks that one.
 install_kit() {
-  cp -R "$REPOSITORY/servers/terebyte/kits/npm" kit &&
-    install -D "$program" kit/bin/terebyte &&
-    npm install --offline --install-links --prefix . ./kit
+  specsmith package "$REPOSITORY/spec/terebyte.yaml" --binary "$program" --only npm --out kit \
+    --npm-files "$REPOSITORY/servers/terebyte/kits/npm" &&
+    npm install --offline --prefix . ./kit/*.tgz
 }
 
 kit=node_modules/terebyte

@@ -6,6 +6,7 @@ mod docs;
 mod failure;
 mod import;
 mod new;
+mod package;
 mod schema;
 
 use std::process::ExitCode;
@@ -22,6 +23,7 @@ enum Command {
     Docs(docs::Arguments),
     Import(import::Arguments),
     New(new::Arguments),
+    Package(package::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -32,6 +34,7 @@ fn main() -> ExitCode {
         Command::Import(arguments) => import::run(&arguments),
         Command::Docs(arguments) => docs::run(&arguments),
         Command::New(arguments) => new::run(&arguments),
+        Command::Package(arguments) => package::run(&arguments),
     };
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }

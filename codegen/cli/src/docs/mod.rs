@@ -27,6 +27,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use self::build::Build;
+pub use self::manifests::settings::for_registry as setting_for_registry;
 use self::sources::Sources;
 use crate::failure::Result;
 

@@ -10,6 +10,7 @@ mod import;
 mod import_http;
 mod manifests;
 mod new;
+mod package;
 mod project;
 mod serve;
 mod site;

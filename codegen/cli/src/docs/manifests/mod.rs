@@ -1,6 +1,6 @@
 //! Files outside the docs that repeat a spec's facts: package manifests, and skills.
 
-mod settings;
+pub mod settings;
 mod skill;
 mod values;
 

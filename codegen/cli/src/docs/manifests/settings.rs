@@ -25,7 +25,7 @@ fn passed_on(setting: &Field) -> (&str, String) {
     (variable(setting), format!("${{{}{fallback}}}", variable(setting)))
 }
 
-fn for_registry(setting: &Field) -> Value {
+pub fn for_registry(setting: &Field) -> Value {
     let mut entry = json!({
         "name": variable(setting),
         "description": setting.description,
