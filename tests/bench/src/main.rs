@@ -3,6 +3,7 @@
 mod chart;
 mod client;
 mod generator;
+mod hosting;
 mod mcp;
 mod page;
 mod process;
@@ -25,6 +26,7 @@ pub type Job = (&'static str, fn(&Setup) -> Result<Vec<row::Row>>);
 const GROUPS: &[(&str, &[Job])] = &[
     // In the order of the page.
     ("mcp", mcp::JOBS),
+    ("hosting", hosting::JOBS),
     ("terminal", terminal::JOBS),
     ("rooms", rooms::JOBS),
     ("generator", generator::JOBS),
