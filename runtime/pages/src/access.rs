@@ -24,7 +24,7 @@ use crate::tokens::Tokens;
 
 const MAX_SIGN_IN_BYTES: usize = 1024;
 
-/// The owner's token, the codes that are out, and the pages that are signed in.
+/// The owner's token, the unused sign-in codes, and the pages that are signed in.
 #[derive(Clone)]
 pub struct Access {
     owner: Token,
@@ -34,17 +34,18 @@ pub struct Access {
     changes: watch::Sender<()>,
 }
 
-/// The right to sign one page in.
+/// A one-use code with which a page can sign in.
 #[derive(Serialize, Deserialize)]
 pub struct Invitation {
     code: String,
 }
 
 impl Invitation {
-    /// Where the owner asks for one, by `POST`.
+    /// The route to which the owner sends a `POST` to get one.
     pub const PATH: &str = "/invitations";
 
-    /// The link for a page at `url`. A browser sends no fragment, so no proxy logs the code.
+    /// The link for a page at `url`. The code is in the fragment, which a browser never sends,
+    /// so no proxy logs it.
     pub fn link(&self, url: &str) -> String {
         let code: String = self.code.chars().filter(char::is_ascii_alphanumeric).collect();
         format!("{url}#code={code}")
@@ -66,7 +67,7 @@ impl Access {
         Invitation { code: self.codes.lock().issue(SystemTime::now()).expose().to_owned() }
     }
 
-    /// Hands out [`Invitation`]s to anyone, so serve it only to the owner.
+    /// The route that issues [`Invitation`]s. It checks no token, so serve it only to the owner.
     pub fn invitation_router(&self) -> Router {
         let invite = |State(access): State<Self>| async move { Json(access.invite()) };
         Router::new().route(Invitation::PATH, post(invite)).with_state(self.clone())
@@ -76,21 +77,21 @@ impl Access {
     /// revokes the token that it is sent with.
     pub fn sign_in_router(&self) -> Router {
         let access = self.clone();
-        let leaving = Router::new().route("/sign-out", post(sign_out)).with_state(self.clone());
-        let leaving = require_bearer(leaving, move |secret, notes| {
-            notes.insert(Token::new(secret.to_owned()));
+        let signing_out = Router::new().route("/sign-out", post(sign_out)).with_state(self.clone());
+        let signing_out = require_bearer(signing_out, move |secret, extensions| {
+            extensions.insert(Token::new(secret.to_owned()));
             access.pages.lock().contains(secret)
         });
         let route = post(sign_in).layer(DefaultBodyLimit::max(MAX_SIGN_IN_BYTES));
-        leaving.merge(Router::new().route("/sign-in", route).with_state(self.clone()))
+        signing_out.merge(Router::new().route("/sign-in", route).with_state(self.clone()))
     }
 
     /// Requires the owner's token or a page's. A page's request is marked with `Via::Page`.
     pub fn guard(&self, router: Router) -> Router {
         let access = self.clone();
-        require_bearer(router, move |secret, notes| {
+        require_bearer(router, move |secret, extensions| {
             if access.pages.lock().contains(secret) {
-                notes.insert(Via::Page);
+                extensions.insert(Via::Page);
                 return true;
             }
             access.owner.matches(secret)

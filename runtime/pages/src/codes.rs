@@ -7,9 +7,10 @@ use specsmith_http::Token;
 
 /// How long a sign-in link works.
 pub const CODE_LIFETIME: Duration = Duration::from_secs(5 * 60);
+/// Issuing one more code invalidates the oldest.
 const MAX_CODES: usize = 32;
 
-/// Timed by the wall clock, which goes on while a laptop sleeps.
+/// Codes expire by the wall clock, because the monotonic clock stops while a laptop sleeps.
 #[derive(Default)]
 pub(crate) struct Codes(VecDeque<(Token, SystemTime)>);
 
@@ -24,8 +25,8 @@ impl Codes {
     }
 
     pub fn redeem(&mut self, offered: &str, now: SystemTime) -> bool {
-        let place = self.0.iter().position(|(code, _)| code.matches(offered));
-        place.and_then(|place| self.0.remove(place)).is_some_and(|(_, expiry)| now < expiry)
+        let index = self.0.iter().position(|(code, _)| code.matches(offered));
+        index.and_then(|index| self.0.remove(index)).is_some_and(|(_, expiry)| now < expiry)
     }
 }
 

@@ -1,4 +1,4 @@
-//! What a browser may do with our replies.
+//! The security headers that limit what a browser may do with a reply.
 
 use axum::Router;
 use axum::body::Body;

@@ -1,4 +1,4 @@
-//! How a page's own routes say no.
+//! The error reply of a page's own routes.
 
 use axum::Json;
 use axum::http::StatusCode;

@@ -1,4 +1,4 @@
-//! Admitting a WebSocket. A browser can set no header on one, so the token is its first message.
+//! Authenticates WebSockets. A browser cannot set a header on one, so the first message has the token.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,12 +16,12 @@ use crate::Access;
 
 /// A larger message closes the socket.
 pub const MAX_MESSAGE_BYTES: usize = 1 << 20;
-const TIME_TO_SIGN_IN: Duration = Duration::from_secs(10);
-const TIME_TO_CLOSE: Duration = Duration::from_secs(2);
-/// Counts those that have yet to send a token.
+const MAX_SIGN_IN_TIME: Duration = Duration::from_secs(10);
+const MAX_CLOSE_TIME: Duration = Duration::from_secs(2);
+/// Further sockets get 503. Those that have not sent a token yet count too.
 const MAX_SOCKETS: usize = 64;
 
-/// A page signs in again after the first, and only reconnects after the second.
+/// Close codes. After 4401 a page must sign in again, and after 4408 it only reconnects.
 const WRONG_TOKEN: (u16, &str) = (4401, "The token is missing or wrong.");
 const TOO_LATE: (u16, &str) = (4408, "No token came in time.");
 
@@ -39,27 +39,27 @@ struct FirstMessage {
 }
 
 impl Admission {
-    /// A route that gives each admitted socket to `converse`, until its token is revoked.
+    /// A route that gives each admitted socket to `handle`, until its token is revoked.
     pub fn route<F: Future<Output = ()> + Send + 'static>(
         self,
-        converse: impl Fn(WebSocket) -> F + Clone + Send + Sync + 'static,
+        handle: impl Fn(WebSocket) -> F + Clone + Send + Sync + 'static,
     ) -> MethodRouter {
-        let places = Arc::new(Semaphore::new(MAX_SOCKETS));
+        let permits = Arc::new(Semaphore::new(MAX_SOCKETS));
         get(move |headers: HeaderMap, upgrade: WebSocketUpgrade| async move {
             if is_foreign_origin(&headers) {
                 return StatusCode::FORBIDDEN.into_response();
             }
-            let Ok(place) = places.try_acquire_owned() else {
+            let Ok(permit) = permits.try_acquire_owned() else {
                 let why = format!("{MAX_SOCKETS} viewers are connected. Close one.\n");
                 return (StatusCode::SERVICE_UNAVAILABLE, why).into_response();
             };
             let upgrade =
                 upgrade.max_message_size(MAX_MESSAGE_BYTES).max_frame_size(MAX_MESSAGE_BYTES);
             upgrade.on_upgrade(move |mut socket| async move {
-                match timeout(TIME_TO_SIGN_IN, first_text(&mut socket)).await {
+                match timeout(MAX_SIGN_IN_TIME, first_text(&mut socket)).await {
                     Ok(Some(first)) => match self.admitted(&first) {
                         Some(token) => tokio::select! {
-                            () = converse(socket) => {}
+                            () = handle(socket) => {}
                             () = self.revoked(&token) => {}
                         },
                         None => close(socket, WRONG_TOKEN).await,
@@ -67,7 +67,7 @@ impl Admission {
                     Ok(None) => {}
                     Err(_) => close(socket, TOO_LATE).await,
                 }
-                drop(place);
+                drop(permit);
             })
         })
     }
@@ -93,11 +93,12 @@ async fn first_text(socket: &mut WebSocket) -> Option<String> {
     Some(socket.recv().await?.ok()?.to_text().unwrap_or_default().to_owned())
 }
 
-/// Reads on until the peer hangs up: closing with unread bytes would reset, and lose the code.
+/// Keeps reading until the peer hangs up. Closing with unread bytes would reset the connection, and
+/// the peer would not see the close code.
 async fn close(mut socket: WebSocket, (code, reason): (u16, &str)) {
-    let farewell = async {
+    let handshake = async {
         let _ = socket.send(Message::Close(Some(CloseFrame { code, reason: reason.into() }))).await;
         while let Some(Ok(_)) = socket.recv().await {}
     };
-    let _ = timeout(TIME_TO_CLOSE, farewell).await;
+    let _ = timeout(MAX_CLOSE_TIME, handshake).await;
 }

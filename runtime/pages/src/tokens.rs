@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 use specsmith_daemon::{Home, Record};
 use specsmith_http::Token;
 
-/// One more signs the oldest out.
+/// When one more page signs in, the oldest is signed out.
 const MAX_PAGES: usize = 64;
 
 pub(crate) struct Tokens {
-    /// The owner's token, so that changing it signs every page out.
+    /// The hashes are keyed with the owner's token, so changing that token signs every page out.
     key: Key,
     known: Known,
     home: Option<Home>,
@@ -43,20 +43,20 @@ impl Tokens {
         let mut hashes = self.known.hashes.clone();
         hashes.push(self.hash(token.expose()));
         hashes.drain(..hashes.len().saturating_sub(MAX_PAGES));
-        self.keep(hashes).map(|()| token)
+        self.store(hashes).map(|()| token)
     }
 
     pub fn revoke(&mut self, token: &str) -> io::Result<()> {
         let revoked = self.hash(token);
-        self.keep(self.known.hashes.iter().filter(|hash| **hash != revoked).cloned().collect())
+        self.store(self.known.hashes.iter().filter(|hash| **hash != revoked).cloned().collect())
     }
 
-    /// The hash is keyed, so the time that comparing takes tells a guesser nothing.
+    /// The hash is keyed, so the comparison need not take constant time.
     pub fn contains(&self, offered: &str) -> bool {
         self.known.hashes.contains(&self.hash(offered))
     }
 
-    fn keep(&mut self, hashes: Vec<String>) -> io::Result<()> {
+    fn store(&mut self, hashes: Vec<String>) -> io::Result<()> {
         let known = Known { hashes };
         if let Some(home) = &self.home {
             known.save(home)?;
