@@ -18,6 +18,11 @@ pub struct Draft {
 }
 
 impl Draft {
+    /// A line that is known to exist, though its keys were not followed.
+    pub fn unseen() -> Self {
+        Self { has_unseen_text: true, ..Self::default() }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.before_cursor.is_empty()
             && self.after_cursor.is_empty()

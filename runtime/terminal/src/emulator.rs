@@ -1,12 +1,14 @@
 //! Turns a program's output into a screen and a state. No I/O.
 
 mod bounds;
+mod checkpoint;
 
 use std::time::Instant;
 
 use alacritty_terminal::term::TermMode;
 use alacritty_terminal::vte::ansi::Processor;
 
+pub use self::checkpoint::{Checkpoint, unfinished_tail};
 use crate::events::Events;
 use crate::marks::Marks;
 use crate::osc::{Piece, Watcher};
@@ -20,7 +22,7 @@ pub struct Emulator {
     watcher: Watcher,
     parser: Processor,
     marks: Marks,
-    last_output: Option<Instant>,
+    pub last_output: Option<Instant>,
     output_bytes: u64,
     /// What `output_bytes` was when combining marks were last counted.
     marks_counted_at: u64,

@@ -29,6 +29,12 @@ impl Events {
         self.0.lock()
     }
 
+    /// Drops answers and copies, after output that another process has already acted on.
+    pub fn forget_requests(&self) {
+        let mut outbox = self.outbox();
+        (outbox.replies, outbox.copied) = (Vec::new(), None);
+    }
+
     pub fn reply(&self, text: &str) {
         let replies = &mut self.outbox().replies;
         if replies.len() < MAX_REPLY_BYTES {

@@ -168,18 +168,23 @@ fn extend(runs: &mut Vec<Run>, style: Style, wide: bool) -> &mut String {
 
 /// Up to a screenful of history from `wanted` rows back, and how far back that really is.
 fn history_rows(history: &History, size: Size, wanted: usize) -> (Vec<(Vec<Run>, bool)>, usize) {
-    let newest_first = history.newest_first().flat_map(|(chunk, offset, line)| {
-        let rows = wrap(line, size.cols.into()).into_iter().rev();
-        rows.map(move |range| (chunk, offset + range.start, range.end < line.len(), &line[range]))
-    });
-    let mut window = std::collections::VecDeque::new();
-    let mut reached = 0;
-    for row in newest_first.take(wanted) {
-        window.push_front(row);
-        window.truncate(size.rows.into());
-        reached += 1;
+    let (mut window, mut reached) = (std::collections::VecDeque::new(), 0);
+    let mut chunks = history.newest_chunks();
+    while reached < wanted
+        && let Some(chunk) = chunks.next()
+    {
+        let rows = chunk.newest_first().flat_map(|(offset, line)| {
+            let rows = wrap(line, size.cols.into()).into_iter().rev();
+            rows.map(move |row| (offset + row.start..offset + row.end, row.end < line.len()))
+        });
+        for (range, wraps) in rows.take(wanted - reached) {
+            window.push_front((chunk.clone(), range, wraps));
+            window.truncate(size.rows.into());
+            reached += 1;
+        }
     }
-    let rows = window.into_iter().map(|(chunk, offset, wraps, text)| {
+    let rows = window.into_iter().map(|(chunk, range, wraps)| {
+        let (offset, text) = (range.start, &chunk.text[range]);
         let (mut runs, mut used) = (Vec::<Run>::new(), 0);
         for (at, c) in text.char_indices() {
             let (style, width) = (chunk.style_at(offset + at), width(c, used, size.cols.into()));

@@ -20,6 +20,7 @@ const MAX_GATHERED: usize = 256;
 const MAX_CHARS_AT_ONCE: usize = 4 << 20;
 const MAX_COMBINING_MARKS: usize = 8;
 const MAX_TITLE_CHARS: usize = 256;
+const MAX_SAVED_TITLES: usize = 16;
 const ALTERNATE_SCREEN: PrivateMode =
     PrivateMode::Named(NamedPrivateMode::SwapScreenAndSetRestoreCursor);
 /// `tput init` sends it. The emulator would erase the screen, where xterm ignores it.
@@ -131,6 +132,7 @@ impl Handler for Screen {
         self.leave_alternate();
         self.retire_rows();
         self.term.reset_state();
+        (self.charset, self.titles) = Default::default();
     }
 
     fn set_private_mode(&mut self, mode: PrivateMode) {
@@ -154,6 +156,25 @@ impl Handler for Screen {
 
     fn set_title(&mut self, title: Option<String>) {
         self.term.set_title(title.map(|title| title.chars().take(MAX_TITLE_CHARS).collect()));
+    }
+
+    fn push_title(&mut self) {
+        if self.titles.len() == MAX_SAVED_TITLES {
+            self.titles.remove(0);
+        }
+        self.titles.push(self.events.outbox().title.clone());
+    }
+
+    fn pop_title(&mut self) {
+        if let Some(title) = self.titles.pop() {
+            self.term.set_title(title);
+        }
+    }
+
+    fn set_active_charset(&mut self, index: CharsetIndex) {
+        self.flush();
+        self.charset = index;
+        self.term.set_active_charset(index);
     }
 
     fn set_hyperlink(&mut self, link: Option<Hyperlink>) {
@@ -200,13 +221,10 @@ impl Handler for Screen {
         move_forward(count: usize);
         move_forward_tabs(count: u16);
         newline();
-        pop_title();
-        push_title();
         report_mode(mode: Mode);
         report_private_mode(mode: PrivateMode);
         save_cursor_position();
         scroll_down(count: usize);
-        set_active_charset(index: CharsetIndex);
         set_cursor_shape(shape: CursorShape);
         set_cursor_style(style: Option<CursorStyle>);
         set_horizontal_tabstop();
@@ -230,6 +248,7 @@ impl Screen {
     fn write_gathered(&mut self) {
         self.keep_below_fence();
         let mut gathered = mem::take(&mut self.gathered);
+        self.last_char = gathered.last().map(|&byte| byte.into());
         let mut rest = &gathered[..self.allow(gathered.len())];
         while let Some(&first) = rest.first() {
             let written = self.write_run(rest);
@@ -269,7 +288,7 @@ impl Screen {
         written
     }
 
-    /// How many of `count` more characters may be written at this go.
+    /// How many of `count` more characters may be written in this call of the parser.
     fn allow(&mut self, count: usize) -> usize {
         let allowed = count.min(MAX_CHARS_AT_ONCE - self.written_at_once);
         self.written_at_once += allowed;
@@ -279,6 +298,7 @@ impl Screen {
     fn write_other(&mut self, c: char) {
         self.flush();
         self.keep_below_fence();
+        self.last_char = Some(c);
         if self.allow(1) == 1
             && (c.width() != Some(0) || self.combining_marks() < MAX_COMBINING_MARKS)
         {

@@ -1,10 +1,15 @@
 //! Lines that have left the screen, stored as text in chunks that readers share.
 
+mod sealed;
+
 use std::collections::VecDeque;
 use std::sync::Arc;
 
 use alacritty_terminal::term::cell::Cell;
+use serde::{Deserialize, Serialize};
 
+pub use self::sealed::Sealed;
+use crate::store::Arena;
 use crate::{Style, row};
 
 const MAX_LINES: u64 = 250_000;
@@ -14,6 +19,8 @@ const MAX_STYLES: usize = 64 << 10;
 /// A longer line is broken, so that its start can be dropped.
 const MAX_LINE_BYTES: usize = 1 << 20;
 const CHUNK_BYTES: usize = 32 << 10;
+/// Readers wait while chunks are compressed, so only this many are done at a time.
+const COMPRESS_AT_ONCE: usize = 16;
 
 #[derive(Clone, Default)]
 pub struct Chunk {
@@ -30,6 +37,15 @@ impl Chunk {
         self.styles[..begun].last().map_or_else(Style::default, |&(_, style)| style)
     }
 
+    /// Each line with its offset, newest first, an open one included.
+    pub fn newest_first(&self) -> impl Iterator<Item = (usize, &str)> {
+        let mut offset = self.text.len();
+        self.text.split_inclusive('\n').rev().map(move |line| {
+            offset -= line.len();
+            (offset, line.trim_end_matches('\n'))
+        })
+    }
+
     fn set_style(&mut self, style: Style) {
         let current = self.styles.last().map_or_else(Style::default, |&(_, style)| style);
         if style != current && self.styles.len() < MAX_STYLES {
@@ -39,9 +55,17 @@ impl Chunk {
 }
 
 pub struct History {
-    sealed: VecDeque<Arc<Chunk>>,
+    sealed: VecDeque<Sealed>,
     newest: Chunk,
     /// Where the open line begins in the newest chunk.
+    open_at: usize,
+    next_line: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Saved {
+    /// The last of these is the newest chunk.
+    chunks: Vec<sealed::Saved>,
     open_at: usize,
     next_line: u64,
 }
@@ -84,7 +108,7 @@ impl History {
         self.next_line += 1;
         if self.newest.text.len() >= CHUNK_BYTES {
             // A copy is of the exact size. Shrinking in place leaves holes that no chunk fits.
-            self.sealed.push_back(Arc::new(self.newest.clone()));
+            self.sealed.push_back(Sealed::new(self.newest.clone()));
             self.newest.first_line = self.next_line;
             self.newest.styles = Vec::new();
             self.newest.text.clear();
@@ -97,13 +121,13 @@ impl History {
     fn evict(&mut self) {
         let (mut bytes, mut styles, mut kept) = (0, 0, 0);
         for chunk in self.sealed.iter_mut().rev() {
-            bytes += chunk.text.len();
+            bytes += chunk.text_bytes;
             if bytes > MAX_TEXT_BYTES {
                 break;
             }
-            styles += chunk.styles.len();
-            if styles > MAX_STYLES && !chunk.styles.is_empty() {
-                Arc::make_mut(chunk).styles = Vec::new();
+            styles += chunk.style_count;
+            if styles > MAX_STYLES && chunk.style_count > 0 {
+                chunk.drop_styles();
             }
             kept += 1;
             if self.next_line - chunk.first_line >= MAX_LINES {
@@ -114,7 +138,7 @@ impl History {
     }
 
     /// The chunks that hold the ended lines from `line` on.
-    pub fn chunks_from(&self, line: u64) -> Vec<Arc<Chunk>> {
+    pub fn chunks_from(&self, line: u64) -> Vec<Sealed> {
         let mut chunks = Vec::new();
         if line < self.newest.first_line {
             let begun = self.sealed.partition_point(|chunk| chunk.first_line <= line);
@@ -123,20 +147,41 @@ impl History {
         if line < self.next_line {
             let text = self.newest.text[..self.open_at].to_owned();
             let first_line = self.newest.first_line;
-            chunks.push(Arc::new(Chunk { first_line, text, styles: Vec::new() }));
+            chunks.push(Sealed::new(Chunk { first_line, text, styles: Vec::new() }));
         }
         chunks
     }
 
-    /// Each line with its chunk and its offset there, newest first, the open one included.
-    pub fn newest_first(&self) -> impl Iterator<Item = (&Chunk, usize, &str)> {
-        let chunks = self.sealed.iter().map(Arc::as_ref).chain([&self.newest]);
-        chunks.rev().flat_map(|chunk| {
-            let mut offset = chunk.text.len();
-            chunk.text.split_inclusive('\n').rev().map(move |line| {
-                offset -= line.len();
-                (chunk, offset, line.trim_end_matches('\n'))
-            })
-        })
+    /// Each chunk, newest first. Only those that are reached are read.
+    pub fn newest_chunks(&self) -> impl Iterator<Item = Arc<Chunk>> {
+        let newest = std::iter::once_with(|| Arc::new(self.newest.clone()));
+        newest.chain(self.sealed.iter().rev().map(Sealed::open))
+    }
+
+    /// Compresses a few chunks, and says whether others remain.
+    pub fn compress_some(&mut self, arena: &Arc<Arena>) -> bool {
+        let mut plain = self.sealed.iter_mut().filter(|chunk| !chunk.is_compressed());
+        plain.by_ref().take(COMPRESS_AT_ONCE).all(|chunk| chunk.store(arena, true).is_some())
+            && plain.next().is_some()
+    }
+
+    /// Also gives the chunks that the result names. `None` if the arena is full.
+    pub fn save(&mut self, arena: &Arc<Arena>) -> Option<(Saved, Vec<Sealed>)> {
+        let mut newest = Sealed::new(self.newest.clone());
+        let chunks = self.sealed.iter_mut().chain([&mut newest]).map(|chunk| chunk.save(arena));
+        let chunks = chunks.collect::<Option<_>>()?;
+        let saved = Saved { chunks, open_at: self.open_at, next_line: self.next_line };
+        Some((saved, self.sealed.iter().cloned().chain([newest]).collect()))
+    }
+
+    /// Also gives the chunks that `saved` names.
+    pub fn restore(saved: Saved, arena: &Arc<Arena>) -> Option<(Self, Vec<Sealed>)> {
+        let Saved { chunks, open_at, next_line } = saved;
+        let chunks = chunks.into_iter().map(|chunk| Sealed::restore(chunk, arena));
+        let chunks: Vec<_> = chunks.collect::<Option<_>>()?;
+        let (newest, sealed) = chunks.split_last()?;
+        let newest = Arc::unwrap_or_clone(newest.open());
+        newest.text.get(open_at..)?;
+        Some((Self { sealed: sealed.to_vec().into(), newest, open_at, next_line }, chunks))
     }
 }

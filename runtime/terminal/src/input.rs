@@ -8,7 +8,7 @@ use tokio::io::Interest;
 use tokio::net::unix::pipe;
 use tokio::sync::MutexGuard;
 
-use crate::pump::Shared;
+use crate::shared::Shared;
 use crate::{Error, Key, Modes, Mouse, process};
 
 /// How long one write may wait for the program to read.

@@ -67,7 +67,7 @@ impl Launch {
 }
 
 /// The colours that a program is told when it asks, as red, green and blue.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Theme {
     pub foreground: [u8; 3],
     pub background: [u8; 3],

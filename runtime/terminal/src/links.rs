@@ -7,6 +7,8 @@ use std::num::NonZeroU32;
 use alacritty_terminal::term::cell::Cell;
 use alacritty_terminal::vte::ansi::Hyperlink;
 
+use serde::{Deserialize, Serialize};
+
 const MAX_LINKS: usize = 1024;
 const MAX_TARGET_BYTES: usize = 2048;
 
@@ -14,7 +16,7 @@ const MAX_TARGET_BYTES: usize = 2048;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LinkId(NonZeroU32);
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Links {
     /// Newest first.
     targets: VecDeque<String>,
@@ -35,7 +37,7 @@ impl Links {
             self.targets.push_front(uri);
         }
         let number = self.newest - age.unwrap_or(0) as u32;
-        Some(Hyperlink { id: Some(String::new()), uri: number.to_string() })
+        LinkId::from_number(number).map(LinkId::hyperlink)
     }
 
     pub fn target(&self, LinkId(number): LinkId) -> Option<&str> {
@@ -44,6 +46,20 @@ impl Links {
 }
 
 impl LinkId {
+    /// 0 stands for no link.
+    pub(crate) fn number(link: Option<Self>) -> u32 {
+        link.map_or(0, |link| link.0.get())
+    }
+
+    pub(crate) fn from_number(number: u32) -> Option<Self> {
+        NonZeroU32::new(number).map(Self)
+    }
+
+    /// The form in which a cell holds it.
+    pub(crate) fn hyperlink(self) -> Hyperlink {
+        Hyperlink { id: Some(String::new()), uri: self.0.to_string() }
+    }
+
     #[inline]
     pub(crate) fn of(cell: &Cell) -> Option<Self> {
         cell.extra.as_ref()?;

@@ -1,9 +1,12 @@
-//! What programs say of themselves: shells through OSC 133, coding agents through OSC 7501.
+//! The status that programs report: shells through OSC 133, coding agents through OSC 7501.
+
+use serde::{Deserialize, Serialize};
 
 use crate::reports::Reports;
 use crate::{AgentReport, Command, Ending, Position, ShellPhase};
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Marks {
     nonce: Option<String>,
     reports: Reports,

@@ -1,9 +1,11 @@
 //! A program's request for a desktop notification.
 
+use serde::{Deserialize, Serialize};
+
 const MAX_CHARACTERS: usize = 256;
 
 /// The latest notification, from OSC 9 or OSC 777.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Notice {
     /// Counts from 1, so that a repeated text can be told from an old one.
     pub number: u64,

@@ -18,12 +18,12 @@ pub enum Piece<'a> {
 
 #[derive(Default)]
 pub struct Watcher {
-    place: Place,
+    state: State,
     body: Vec<u8>,
 }
 
 #[derive(Clone, Copy, Default)]
-enum Place {
+enum State {
     #[default]
     Outside,
     AfterEscape,
@@ -36,8 +36,8 @@ impl Watcher {
         let has_bracket = bytes.contains(&b']');
         while at < bytes.len() {
             let rest = &bytes[at..];
-            match self.place {
-                Place::Outside => {
+            match self.state {
+                State::Outside => {
                     // Without a bracket no string begins here, and only the last ESC can matter.
                     let escape = if has_bracket {
                         rest.iter().position(|&byte| byte == ESC)
@@ -48,17 +48,17 @@ impl Watcher {
                     };
                     let Some(escape) = escape else { break };
                     at += escape + 1;
-                    self.place = Place::AfterEscape;
+                    self.state = State::AfterEscape;
                 }
-                Place::AfterEscape => {
+                State::AfterEscape => {
                     at += 1;
-                    self.place = match rest[0] {
-                        b']' => Place::Inside,
-                        CAN | SUB | 0x20..=0x7e => Place::Outside,
-                        _ => Place::AfterEscape,
+                    self.state = match rest[0] {
+                        b']' => State::Inside,
+                        CAN | SUB | 0x20..=0x7e => State::Outside,
+                        _ => State::AfterEscape,
                     };
                 }
-                Place::Inside => {
+                State::Inside => {
                     let end = rest.iter().position(|&byte| matches!(byte, BEL | CAN | SUB | ESC));
                     let length = end.unwrap_or(rest.len());
                     let kept = length.min(MAX_BODY.saturating_sub(self.body.len()));
@@ -80,7 +80,7 @@ impl Watcher {
                     }
                     self.body.clear();
                     self.body.shrink_to(MAX_BODY);
-                    self.place = if rest[end] == ESC { Place::AfterEscape } else { Place::Outside };
+                    self.state = if rest[end] == ESC { State::AfterEscape } else { State::Outside };
                 }
             }
         }

@@ -98,6 +98,16 @@ impl Person {
         self.activity().draft = Draft::default();
     }
 
+    /// Whether their keys may have left a line unsent. Put it in the terminal's note.
+    pub fn has_draft(&self) -> bool {
+        !self.activity().draft.is_empty()
+    }
+
+    /// For an adopted terminal whose note says that a line was unsent.
+    pub fn assume_draft(&self) {
+        self.activity().draft = Draft::unseen();
+    }
+
     /// Whether other input may be sent now. No key comes between this and the end of `_turn`.
     pub fn give_way(&self, terminal: &Terminal, _turn: &Input) -> Result<(), Hold> {
         self.hold(terminal).map_or(Ok(()), Err)?;

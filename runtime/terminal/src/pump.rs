@@ -1,190 +1,141 @@
-//! The thread that moves a terminal's output into its emulator. It sleeps until there is some.
+//! Moves a terminal's output into its emulator, and sleeps until there is some. The owner runs a
+//! pump on a thread for each terminal. While there is no owner, the keeper runs one.
 
-use std::os::fd::OwnedFd;
-use std::os::unix::fs::MetadataExt;
+use std::io::ErrorKind;
+use std::os::fd::{AsFd, BorrowedFd};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use parking_lot::{Mutex, MutexGuard};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::fs::{Mode, OFlags};
-use rustix::io::{Errno, FdFlags};
-use rustix::pty::{self, OpenptFlags};
-use rustix::termios::{self, InputModes, OptionalActions};
-use tokio::sync::watch;
+use rustix::io::Errno;
 
-use crate::emulator::Emulator;
+use crate::Exit;
 use crate::events::Events;
-use crate::keeper::Keeper;
-use crate::{Error, Exit, Launch, Size};
+use crate::shared::Shared;
+use crate::store::READ_BYTES;
 
-const READ_BYTES: usize = 16 << 10;
-/// A few bytes can ask for much work, so readers get their turn by the clock, between slices.
+/// How much is read before answers are written and waiters are told.
+const BATCH_BYTES: usize = 16 << 10;
+/// A few bytes can take long to emulate, so the lock is offered to readers between slices.
 pub const SLICE_BYTES: usize = 256;
 const MAX_TURN: Duration = Duration::from_micros(500);
-/// Reads this large are a flood, which wakes those who wait only once in `FLOOD_NEWS`.
+/// Reads this large are a flood, which wakes those who wait only once in `FLOOD_INTERVAL`.
 const FLOOD_BYTES: usize = 512;
-const FLOOD_NEWS: Duration = Duration::from_millis(4);
+const FLOOD_INTERVAL: Duration = Duration::from_millis(4);
+/// After this long without output, memory that a flood took is given back, in steps.
+const SETTLE_DELAY: Duration = Duration::from_millis(500);
+const SETTLE_INTERVAL: Duration = Duration::from_millis(5);
 /// More than a PTY can hold: what comes after is from a descendant, not the program that ended.
 const LAST_OUTPUT_BYTES: usize = 1 << 20;
 
-/// What a terminal's handle and its thread both use.
-pub struct Shared {
-    pub master: OwnedFd,
-    /// The device number of the program's end.
-    pub device: u64,
-    pub keeper: Keeper,
-    pub changes: watch::Sender<()>,
-    pub sender: tokio::sync::Mutex<usize>,
-    emulator: Mutex<Emulator>,
-    /// Held while waiting for the emulator, so that a flood cannot take it twice in a row.
-    turnstile: Mutex<()>,
-    /// Output may have been read and not yet parsed.
-    is_reading: AtomicBool,
-    finished: AtomicBool,
-}
-
-impl Shared {
-    pub fn start(launch: &Launch) -> Result<Arc<Self>, Error> {
-        let size = launch.size.clamped();
-        let (master, slave) = open_pty(size)?;
-        let emulator = Emulator::new(size, launch.mark_nonce.clone());
-        let events = emulator.events.clone();
-        events.outbox().theme = launch.theme;
-        let shared = Arc::new(Self {
-            master,
-            device: std::fs::File::from(slave.try_clone()?).metadata()?.rdev(),
-            keeper: Keeper::start(launch, slave)?,
-            changes: watch::Sender::new(()),
-            sender: tokio::sync::Mutex::new(0),
-            emulator: Mutex::new(emulator),
-            turnstile: Mutex::new(()),
-            is_reading: AtomicBool::new(false),
-            finished: AtomicBool::new(false),
-        });
-        let pump = Pump { shared: shared.clone(), events, hold: None, news_due: None, open: true };
-        std::thread::Builder::new().name("terminal".into()).spawn(move || pump.run())?;
-        Ok(shared)
-    }
-
-    pub fn emulator(&self) -> MutexGuard<'_, Emulator> {
-        let _turn = self.turnstile.lock();
-        self.emulator.lock()
-    }
-
-    /// Only the program's end can tell. Polling it also flushes what the kernel has in transit.
-    pub fn has_unread_input(&self) -> Result<bool, Errno> {
-        is_readable(&open_slave(&self.master)?)
-    }
-
-    /// In this order, because output leaves the PTY only while `is_reading` is set.
-    pub fn is_up_to_date(&self) -> bool {
-        is_readable(&self.master) != Ok(true) && !self.is_reading.load(Ordering::SeqCst)
-    }
-
-    /// The keeper is gone, and the process tree with it.
-    pub fn is_finished(&self) -> bool {
-        self.finished.load(Ordering::Acquire)
-    }
-}
-
-fn open_pty(size: Size) -> Result<(OwnedFd, OwnedFd), Errno> {
-    let master = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | crate::process::PTY_FLAGS)?;
-    rustix::io::fcntl_setfd(&master, FdFlags::CLOEXEC)?;
-    pty::grantpt(&master)?;
-    pty::unlockpt(&master)?;
-    let slave = open_slave(&master)?;
-    let mut modes = termios::tcgetattr(&slave)?;
-    modes.input_modes |= InputModes::IUTF8;
-    termios::tcsetattr(&slave, OptionalActions::Now, &modes)?;
-    termios::tcsetwinsize(&slave, size.winsize())?;
-    rustix::io::ioctl_fionbio(&master, true)?;
-    Ok((master, slave))
-}
-
-fn is_readable(end: &OwnedFd) -> Result<bool, Errno> {
-    let mut fds = [PollFd::new(end, PollFlags::IN)];
-    poll(&mut fds, Some(&Timespec::default()))?;
-    Ok(fds[0].revents() == PollFlags::IN)
-}
-
-fn open_slave(master: &OwnedFd) -> Result<OwnedFd, Errno> {
-    let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
-    rustix::fs::open(pty::ptsname(master, Vec::new())?, flags, Mode::empty())
-}
-
-struct Pump {
-    shared: Arc<Shared>,
+pub struct Pump {
+    pub shared: Arc<Shared>,
     events: Events,
     /// The deadline of a synchronized update.
     hold: Option<Instant>,
-    /// When to tell of output that has been kept quiet.
-    news_due: Option<Instant>,
-    /// Some process still has the PTY's other end.
+    /// When to tell waiters of output that they have not been told of.
+    notify_at: Option<Instant>,
+    settle_at: Option<Instant>,
+    /// Some process still has the PTY's other end, and the terminal has not been handed over.
     open: bool,
 }
 
 impl Pump {
-    fn run(mut self) {
-        let mut buffer = vec![0; READ_BYTES];
-        loop {
-            if self.wait() {
-                let Some(exit) = self.shared.keeper.read_exit() else { break };
-                self.end(exit, &mut buffer);
-            }
-            self.read(&mut buffer);
-            if self.hold.take_if(|deadline| *deadline <= Instant::now()).is_some() {
-                self.shared.emulator().end_hold();
-                self.shared.changes.send_replace(());
-            }
-            if self.news_due.take_if(|due| *due <= Instant::now()).is_some() {
-                self.shared.changes.send_replace(());
-            }
-            self.write_replies();
-        }
-        let exited = self.shared.emulator().exit;
-        self.end(exited.unwrap_or_else(|| self.shared.keeper.kill_orphan()), &mut buffer);
+    pub fn new(shared: Arc<Shared>) -> Self {
+        let emulator = shared.emulator();
+        let (events, hold) = (emulator.events.clone(), emulator.hold_deadline());
+        drop(emulator);
+        Self { shared, events, hold, notify_at: None, settle_at: None, open: true }
     }
 
-    /// Sleeps until there is something to do, and says whether the keeper has news.
-    fn wait(&self) -> bool {
+    /// Sleeps until there is work, one of `others` is readable, or `deadline` passes. Says which of
+    /// `others` are readable.
+    pub fn wait<const N: usize>(
+        &self,
+        others: [BorrowedFd; N],
+        deadline: Option<Instant>,
+    ) -> [bool; N] {
         let mut interest = PollFlags::IN;
         interest.set(PollFlags::OUT, !self.events.outbox().replies.is_empty());
-        let mut fds = [
-            PollFd::new(&self.shared.keeper.socket, PollFlags::IN),
-            PollFd::new(&self.shared.master, interest),
-        ];
-        let deadline = self.hold.into_iter().chain(self.news_due).min();
-        let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
-        let timeout = left.and_then(|left| Timespec::try_from(left).ok());
-        poll(&mut fds[..1 + usize::from(self.open)], timeout.as_ref()).is_ok()
-            && !fds[0].revents().is_empty()
+        let pty = self.open.then(|| PollFd::new(&self.shared.master, interest));
+        let deadlines = [deadline, self.hold, self.notify_at, self.settle_at];
+        wait_for(others, pty, deadlines.into_iter().flatten().min())
     }
 
-    /// Feeds the emulator what is waiting, up to a bufferful, and says how much that was.
-    fn read(&mut self, buffer: &mut [u8]) -> usize {
-        let mut filled = 0;
-        self.shared.is_reading.store(true, Ordering::SeqCst);
-        while self.open && filled < buffer.len() {
-            match rustix::io::read(&self.shared.master, &mut buffer[filled..]) {
-                Ok(count @ 1..) => {
-                    // At once, so that the program writes more meanwhile: a PTY holds little.
-                    self.feed(&buffer[filled..filled + count]);
-                    filled += count;
-                }
-                Err(Errno::INTR) => {}
-                Err(Errno::AGAIN) => break,
-                Ok(0) | Err(_) => self.open = false,
-            }
-        }
-        self.shared.is_reading.store(false, Ordering::SeqCst);
-        if filled >= FLOOD_BYTES {
-            self.news_due.get_or_insert_with(|| Instant::now() + FLOOD_NEWS);
-        } else if filled > 0 {
-            self.news_due = None;
+    /// Does all that is due, without blocking.
+    pub fn work(&mut self) {
+        self.read();
+        let now = Instant::now();
+        if self.hold.take_if(|deadline| *deadline <= now).is_some() {
+            self.shared.emulator().end_hold();
             self.shared.changes.send_replace(());
         }
+        if self.notify_at.take_if(|due| *due <= now).is_some() {
+            self.shared.changes.send_replace(());
+        }
+        self.write_replies();
+        if self.settle_at.take_if(|due| *due <= now).is_some()
+            && let Some(journal) = &mut *self.shared.journal.lock()
+        {
+            journal.settle(&mut self.shared.emulator());
+            self.settle_at = journal.needs_settling().then(|| now + SETTLE_INTERVAL);
+        }
+    }
+
+    /// Shows the program's last output, and only then its exit.
+    pub fn end(&mut self, exit: Exit) {
+        for _ in 0..LAST_OUTPUT_BYTES / BATCH_BYTES {
+            if self.read() == 0 {
+                break;
+            }
+        }
+        let mut emulator = self.shared.emulator();
+        emulator.end_hold();
+        emulator.exit = Some(exit);
+        drop(emulator);
+        self.shared.changes.send_replace(());
+    }
+
+    /// Feeds the emulator what is waiting, up to a batch, and says how much that was.
+    fn read(&mut self) -> usize {
+        let shared = self.shared.clone();
+        let mut guard = shared.journal.lock();
+        let Some(journal) = &mut *guard else {
+            self.open = false;
+            return 0;
+        };
+        let (mut buffer, mut filled) = ([0; READ_BYTES], 0);
+        shared.is_reading.store(true, Ordering::SeqCst);
+        while self.open && filled < BATCH_BYTES {
+            if journal.is_checkpoint_due(self.hold.is_some()) {
+                journal.checkpoint(&mut shared.emulator());
+            }
+            match journal.read(shared.master.as_fd(), &mut buffer) {
+                Ok([]) => self.open = false,
+                Ok(bytes) => {
+                    // At once, so that the program writes more meanwhile: a PTY holds little.
+                    self.feed(bytes);
+                    filled += bytes.len();
+                }
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) if error.kind() == ErrorKind::WouldBlock => break,
+                Err(_) => self.open = false,
+            }
+        }
+        shared.is_reading.store(false, Ordering::SeqCst);
+        if filled >= FLOOD_BYTES {
+            self.notify_at.get_or_insert_with(|| Instant::now() + FLOOD_INTERVAL);
+        } else if filled > 0 {
+            self.notify_at = None;
+            shared.changes.send_replace(());
+        }
+        if filled > 0 {
+            journal.note_output_time();
+            self.settle_at = journal.needs_settling().then(|| Instant::now() + SETTLE_DELAY);
+        }
+        // Otherwise a flood would take the lock again before a waiting resize woke.
+        parking_lot::MutexGuard::unlock_fair(guard);
         filled
     }
 
@@ -204,7 +155,11 @@ impl Pump {
     }
 
     fn write_replies(&self) {
+        let journal = self.shared.journal.lock();
         let replies = &mut self.events.outbox().replies;
+        let Some(journal) = &*journal else { return replies.clear() };
+        // Noted first: an answer that is sent twice would be read as typed input.
+        journal.note_answered();
         if !replies.is_empty() {
             match rustix::io::write(&self.shared.master, replies) {
                 Ok(count) => drop(replies.drain(..count)),
@@ -213,28 +168,18 @@ impl Pump {
             }
         }
     }
-
-    /// Shows the program's last output, and only then its exit.
-    fn end(&mut self, exit: Exit, buffer: &mut [u8]) {
-        for _ in 0..LAST_OUTPUT_BYTES / READ_BYTES {
-            if self.read(buffer) == 0 {
-                break;
-            }
-        }
-        let mut emulator = self.shared.emulator();
-        emulator.end_hold();
-        emulator.exit = Some(exit);
-        drop(emulator);
-        self.shared.changes.send_replace(());
-    }
 }
 
-/// However the thread ends, the tree ends too and nobody is left waiting.
-impl Drop for Pump {
-    fn drop(&mut self) {
-        self.shared.keeper.reap();
-        self.shared.emulator().exit.get_or_insert(Exit::KILLED);
-        self.shared.finished.store(true, Ordering::Release);
-        self.shared.changes.send_replace(());
-    }
+/// Sleeps until one of `fds` is readable, `extra` is ready or `deadline` passes.
+pub fn wait_for<const N: usize>(
+    fds: [BorrowedFd; N],
+    extra: Option<PollFd>,
+    deadline: Option<Instant>,
+) -> [bool; N] {
+    let mut all: Vec<_> =
+        fds.iter().map(|fd| PollFd::new(fd, PollFlags::IN)).chain(extra).collect();
+    let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+    let timeout = left.and_then(|left| Timespec::try_from(left).ok());
+    let is_ok = poll(&mut all, timeout.as_ref()).is_ok();
+    std::array::from_fn(|index| is_ok && !all[index].revents().is_empty())
 }

@@ -1,8 +1,10 @@
-//! What a coding agent says of itself through OSC 7501. A report with an `id` is about one of its
+//! The status that a coding agent reports through OSC 7501. A report with an `id` is about one of its
 //! tasks, such as a background command, and leaves its own state as it was.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD_NO_PAD;
+
+use serde::{Deserialize, Serialize};
 
 use crate::{AgentReport, AgentState};
 
@@ -11,7 +13,7 @@ const MAX_TASKS: usize = 64;
 /// running".
 const BACKGROUND_ONLY: &str = "still running";
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Reports {
     count: u64,
     /// The id and title of each task that is under way.

@@ -1,5 +1,6 @@
 //! The emulator's grid, and the history that takes each row as it scrolls off.
 
+mod checkpoint;
 mod commands;
 mod tabs;
 
@@ -9,7 +10,9 @@ use alacritty_terminal::grid::{Dimensions, Grid};
 use alacritty_terminal::index::Line;
 use alacritty_terminal::term::cell::Cell;
 use alacritty_terminal::term::{Config, Term, TermMode};
+use alacritty_terminal::vte::ansi::CharsetIndex;
 
+pub use self::checkpoint::Saved;
 use crate::events::Events;
 use crate::history::History;
 use crate::links::Links;
@@ -20,6 +23,7 @@ const GRID_HISTORY: usize = 250_000;
 
 pub struct Screen {
     pub term: Term<Events>,
+    pub events: Events,
     pub history: History,
     pub links: Links,
     /// The line of the last shell mark. Clearing never numbers new text below it.
@@ -32,6 +36,12 @@ pub struct Screen {
     pub gathered: Vec<u8>,
     /// Characters written since the parser was last called.
     pub written_at_once: usize,
+    /// The last character written, which `CSI b` repeats.
+    pub last_char: Option<char>,
+    /// A copy of the emulator's active character set, which it does not show.
+    pub charset: CharsetIndex,
+    /// The titles that programs have saved, to bring back later.
+    pub titles: Vec<Option<String>>,
     /// The main screen's lines and cursor, while the alternate screen hides them.
     covered: Option<(Vec<String>, Position)>,
 }
@@ -39,9 +49,10 @@ pub struct Screen {
 impl Screen {
     pub fn new(size: Size, events: Events) -> Self {
         let config = Config { scrolling_history: GRID_HISTORY, ..Config::default() };
-        let term = Term::new(config, &size, events);
+        let term = Term::new(config, &size, events.clone());
         let mut screen = Self {
             term,
+            events,
             history: History::new(),
             links: Links::default(),
             marked_line: 1,
@@ -49,8 +60,12 @@ impl Screen {
             has_jumped: false,
             gathered: Vec::new(),
             written_at_once: 0,
+            last_char: None,
+            charset: CharsetIndex::G0,
+            titles: Vec::new(),
             covered: None,
         };
+        screen.free_alternate_grid();
         screen.compact();
         screen
     }
@@ -153,12 +168,17 @@ impl Screen {
     pub fn enter_alternate(&mut self) {
         if !self.is_alternate() {
             self.covered = Some((self.live_lines(), self.cursor()));
+            let mut grid = Grid::<Cell>::new(self.term.screen_lines(), self.term.columns(), 0);
+            grid.cursor = self.term.grid().cursor.clone();
+            grid.reset_region(..);
             self.term.swap_alt();
+            *self.term.grid_mut() = grid;
         }
     }
 
     pub fn leave_alternate(&mut self) {
         if self.is_alternate() {
+            *self.term.grid_mut() = placeholder_grid();
             self.term.swap_alt();
             self.covered = None;
             self.compact();
@@ -181,15 +201,32 @@ impl Screen {
         }
         self.term.resize(size);
         if self.is_alternate() {
-            return self.term.grid_mut().truncate();
+            self.term.grid_mut().truncate();
+            mark_rows_used(self.term.grid_mut());
+            // The program restores the saved cursor as it leaves, so that must follow the reflow.
+            return self.look_under_alternate(|_| ());
         }
         self.refill_from_above();
         self.compact();
+        self.free_alternate_grid();
+    }
 
-        // The hidden alternate grid has allocated spare rows too.
+    /// Shows `look` the hidden main grid, and saves that grid's cursor again. Returning to the
+    /// alternate screen clears it, so its grid is set aside meanwhile.
+    fn look_under_alternate<T>(&mut self, look: impl FnOnce(&Grid<Cell>) -> T) -> T {
+        let alternate = mem::replace(self.term.grid_mut(), placeholder_grid());
+        self.term.swap_alt();
+        let seen = look(self.term.grid());
+        self.term.swap_alt();
+        *self.term.grid_mut() = alternate;
+        seen
+    }
+
+    /// Call on the main screen. Most terminals never show the other, and a resize allocates it.
+    fn free_alternate_grid(&mut self) {
         let saved_cursor = self.term.grid().saved_cursor.clone();
         self.term.swap_alt();
-        self.term.grid_mut().truncate();
+        *self.term.grid_mut() = placeholder_grid();
         self.term.swap_alt();
         self.term.grid_mut().saved_cursor = saved_cursor;
     }
@@ -214,8 +251,22 @@ impl Screen {
         for line in (0..rows).map(Line::from) {
             mem::swap(&mut grid[line], &mut old[line]);
         }
+        mark_rows_used(&mut grid);
         grid.cursor = old.cursor.clone();
         grid.saved_cursor = old.saved_cursor.clone();
         *old = grid;
     }
+}
+
+/// The emulator clears only the cells of a row that it counts as used. After widening a row that
+/// had a background colour, that count is too low, and the colour would never be cleared.
+fn mark_rows_used(grid: &mut Grid<Cell>) {
+    for line in (0..grid.screen_lines()).map(Line::from) {
+        let _counted_as_used = &mut grid[line][..];
+    }
+}
+
+/// Stands in for the alternate screen's grid while that is hidden.
+fn placeholder_grid() -> Grid<Cell> {
+    Grid::new(1, 2, 0)
 }

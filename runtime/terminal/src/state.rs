@@ -39,7 +39,7 @@ pub struct State {
 }
 
 /// A place in the text, which keeps its meaning through scrolling, resizing and `clear`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Position {
     /// The logical line, from 1. Rows that wrap are one line.
     pub line: u64,
@@ -70,7 +70,7 @@ impl Exit {
 }
 
 /// Where a shell is, by its OSC 133 marks.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ShellPhase {
     /// No mark has been seen.
     #[default]
@@ -88,7 +88,7 @@ pub enum ShellPhase {
 }
 
 /// One line that a shell was given: a command, a syntax error or nothing at all.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Command {
     /// Counts from 1.
     pub number: u64,
@@ -96,6 +96,7 @@ pub struct Command {
     pub ticket: Option<u64>,
     /// Where its output begins. This moves once, when a command that was taken starts.
     pub start: Position,
+    #[serde(with = "ending")]
     pub(crate) ending: Arc<OnceLock<Ending>>,
 }
 
@@ -106,8 +107,25 @@ impl Command {
     }
 }
 
+/// A shared ending is saved as the value that it has so far.
+mod ending {
+    use serde::{Deserializer, Serializer};
+
+    use super::*;
+
+    pub fn serialize<S: Serializer>(cell: &OnceLock<Ending>, to: S) -> Result<S::Ok, S::Error> {
+        cell.get().serialize(to)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(
+        from: D,
+    ) -> Result<Arc<OnceLock<Ending>>, D::Error> {
+        Ok(Arc::new(Option::<Ending>::deserialize(from)?.map(OnceLock::from).unwrap_or_default()))
+    }
+}
+
 /// What came of a [`Command`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Ending {
     /// Its output lies between these two.
     pub start: Position,
@@ -119,8 +137,8 @@ pub struct Ending {
     pub incomplete: bool,
 }
 
-/// What a coding agent says of itself through OSC 7501.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// The status that a coding agent reports through OSC 7501.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct AgentReport {
     /// Counts reports from 1, so that a repeated state can be told from an old one.
     pub number: u64,
@@ -135,7 +153,7 @@ pub struct AgentReport {
     pub background: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum AgentState {
     Idle,
     Working,
@@ -144,7 +162,7 @@ pub enum AgentState {
 }
 
 /// The leader of the process group that reads the terminal.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Foreground {
     pub pid: u32,
     pub name: String,
@@ -152,7 +170,7 @@ pub struct Foreground {
     pub image: u64,
 }
 
-/// What the programs in the foreground are doing about the keyboard, least attentive first.
+/// Whether the foreground programs are reading the terminal, from least to most certain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reading {
     /// They all wait for something else.
@@ -170,7 +188,7 @@ pub enum Reading {
 }
 
 /// How the kernel treats input.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TtyMode {
     /// Input is held until a line ends, and a long line is cut.
     pub canonical: bool,

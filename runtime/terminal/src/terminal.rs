@@ -1,5 +1,6 @@
 //! The handle on one running terminal.
 
+mod ownership;
 mod viewer;
 
 use std::ops::{ControlFlow, RangeInclusive};
@@ -9,23 +10,20 @@ use std::sync::Arc;
 use rustix::termios::{self, InputModes, LocalModes, OutputModes};
 use tokio::sync::watch;
 
-use crate::pump::Shared;
+use self::ownership::Ownership;
+use crate::shared::Shared;
 use crate::{
-    Error, Foreground, Frame, Input, Launch, Line, Position, Reading, Size, State, TtyMode,
-    process, text,
+    Error, Foreground, Frame, Input, Line, Position, Reading, Size, State, TtyMode, process, text,
 };
 
-/// A program on a PTY, with its screen and scrollback. Dropping it ends the process tree.
+/// A program on a PTY, with its screen and scrollback. Dropping it ends the process tree,
+/// unless [`Keepers`](crate::Keepers) started it.
 pub struct Terminal {
     shared: Arc<Shared>,
+    ownership: Arc<Ownership>,
 }
 
 impl Terminal {
-    /// Starts the program. Blocks for the few milliseconds that takes.
-    pub fn spawn(launch: Launch) -> Result<Self, Error> {
-        Ok(Self { shared: Shared::start(&launch)? })
-    }
-
     /// Fires on output, a resize and the program's exit. Subscribe before reading what you wait on.
     pub fn changes(&self) -> watch::Receiver<()> {
         self.shared.changes.subscribe()
@@ -124,29 +122,18 @@ impl Terminal {
     }
 
     pub fn resize(&self, size: Size) -> Result<(), Error> {
-        let size = size.clamped();
-        let mut emulator = self.shared.emulator();
-        termios::tcsetwinsize(&self.shared.master, size.winsize())?;
-        emulator.screen.resize(size);
-        drop(emulator);
+        self.shared.resize(size.clamped())?;
         self.shared.changes.send_replace(());
         Ok(())
     }
 
-    /// Ends the whole process tree, and returns once it is gone. The text stays readable.
-    pub async fn stop(&self) {
-        let mut changes = self.changes();
-        self.shared.keeper.dismiss();
-        while !self.shared.is_finished() && changes.changed().await.is_ok() {}
-    }
-
     pub fn pid(&self) -> u32 {
-        self.shared.keeper.child_pid
+        self.ownership.keeper.greeting.child_pid
     }
 
     pub fn foreground(&self) -> Option<Foreground> {
         let group = termios::tcgetpgrp(&self.shared.master).ok()?;
-        process::foreground(group.as_raw_pid().unsigned_abs(), self.shared.keeper.own_pid)
+        process::foreground(group.as_raw_pid().unsigned_abs(), self.keeper_pid())
     }
 
     /// The program's working folder now.
@@ -167,8 +154,8 @@ impl Terminal {
     /// Asks the system what the foreground is waiting for, which takes a few reads for each thread.
     pub fn reading(&self) -> Reading {
         let Ok(group) = termios::tcgetpgrp(&self.shared.master) else { return Reading::No };
-        let (group, keeper) = (group.as_raw_pid().unsigned_abs(), self.shared.keeper.own_pid);
-        process::reading(group, keeper, self.shared.device)
+        let (group, keeper) = (group.as_raw_pid().unsigned_abs(), self.keeper_pid());
+        process::reading(group, keeper, self.ownership.keeper.greeting.device)
     }
 
     /// Whether all that the program has written so far shows in `state` and in the text.
@@ -188,8 +175,8 @@ impl Terminal {
 
     /// The TCP ports on which the program and its descendants listen.
     pub fn ports(&self) -> std::collections::BTreeSet<u16> {
-        let is_alive = !self.shared.is_finished();
-        let tree = is_alive.then(|| process::descendants(self.shared.keeper.own_pid));
+        let is_alive = !self.is_finished();
+        let tree = is_alive.then(|| process::descendants(self.keeper_pid()));
         let pids: Vec<_> = tree.iter().flatten().map(|process| process.pid).collect();
         // A shell alone at its prompt serves nothing, and most sessions are that.
         let is_idle_shell = pids.len() == 1 && self.state().shell == crate::ShellPhase::Ready;
@@ -200,21 +187,16 @@ impl Terminal {
         }
     }
 
+    fn keeper_pid(&self) -> u32 {
+        self.ownership.keeper.greeting.keeper_pid
+    }
+
     /// Bytes resident in the program and all its descendants.
     pub fn tree_memory(&self) -> u64 {
-        if self.shared.is_finished() {
+        if self.is_finished() {
             return 0;
         }
-        process::descendants(self.shared.keeper.own_pid)
-            .iter()
-            .map(|process| process.resident)
-            .sum()
-    }
-}
-
-impl Drop for Terminal {
-    fn drop(&mut self) {
-        self.shared.keeper.dismiss();
+        process::descendants(self.keeper_pid()).iter().map(|process| process.resident).sum()
     }
 }
 

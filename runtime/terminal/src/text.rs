@@ -1,11 +1,10 @@
 //! The views for agents: the screen and the numbered lines, as plain text.
 
 use std::ops::{ControlFlow, RangeInclusive};
-use std::sync::Arc;
 
 use unicode_width::UnicodeWidthChar;
 
-use crate::history::Chunk;
+use crate::history::Sealed;
 use crate::screen::Screen;
 use crate::{Color, Frame, Position, Run, Style, row};
 
@@ -19,7 +18,7 @@ pub struct Line {
 /// The lines from some number on, as they stood at one moment.
 pub struct Excerpt {
     from: u64,
-    chunks: Vec<Arc<Chunk>>,
+    chunks: Vec<Sealed>,
     first_live: u64,
     live: Vec<String>,
 }
@@ -30,17 +29,18 @@ pub fn excerpt(screen: &Screen, from: u64) -> Excerpt {
 }
 
 impl Excerpt {
-    fn lines(&self) -> impl Iterator<Item = (u64, &str)> {
-        let stored = self.chunks.iter().flat_map(|chunk| {
-            let lines = chunk.text.split_terminator('\n').map(|line| line.trim_end_matches(' '));
-            (chunk.first_line..).zip(lines)
-        });
-        let live = (self.first_live..).zip(self.live.iter().map(String::as_str));
-        stored.chain(live).skip_while(|&(number, _)| number < self.from)
-    }
-
     pub fn scan(&self, mut visit: impl FnMut(u64, &str) -> ControlFlow<()>) {
-        let _ = self.lines().try_for_each(|(number, text)| visit(number, text));
+        let mut visit = |(number, text): (u64, &str)| {
+            if number < self.from { ControlFlow::Continue(()) } else { visit(number, text) }
+        };
+        let stored = self.chunks.iter().map(Sealed::open).try_for_each(|chunk| {
+            let lines = chunk.text.split_terminator('\n').map(|line| line.trim_end_matches(' '));
+            (chunk.first_line..).zip(lines).try_for_each(&mut visit)
+        });
+        if stored.is_continue() {
+            let _ =
+                (self.first_live..).zip(self.live.iter().map(String::as_str)).try_for_each(visit);
+        }
     }
 
     pub fn scan_between(
@@ -73,18 +73,30 @@ pub fn line_range(screen: &Screen) -> RangeInclusive<u64> {
 
 pub fn last_lines(screen: &Screen, count: usize, bytes: usize) -> (Vec<Line>, usize) {
     let (history, live) = (&screen.history, screen.live_lines());
-    let stored = history.newest_first().skip(usize::from(!history.open_line().is_empty()));
-    let texts = (live.iter().rev().map(String::as_str))
-        .chain(stored.map(|(_, _, text)| text.trim_end_matches(' ')));
-    let numbers = (1..history.next_line() + live.len() as u64).rev();
-    let (mut lines, mut copied, mut passed) = (Vec::new(), 0, 0);
-    for (number, text) in numbers.zip(texts).skip_while(|(_, text)| text.is_empty()).take(count) {
-        if copied > bytes.saturating_add(1) {
+    let mut number = history.next_line() + live.len() as u64;
+    let (mut lines, mut taken, mut copied, mut passed) = (Vec::new(), 0, 0, 0);
+    let mut take = |text: &str| {
+        number -= 1;
+        if taken == count {
+            return ControlFlow::Break(());
+        } else if taken == 0 && text.is_empty() {
+            return ControlFlow::Continue(());
+        } else if copied > bytes.saturating_add(1) {
             passed += text.len() + 1;
         } else {
             copied += text.len() + 1;
             lines.push(Line { number, text: text.to_owned() });
         }
+        taken += 1;
+        ControlFlow::Continue(())
+    };
+    if live.iter().rev().map(String::as_str).try_for_each(&mut take).is_continue() {
+        // The open line is the start of the first live one.
+        let mut open_lines = usize::from(!history.open_line().is_empty());
+        let _ = history.newest_chunks().try_for_each(|chunk| {
+            let mut stored = chunk.newest_first().skip(std::mem::take(&mut open_lines));
+            stored.try_for_each(|(_, text)| take(text.trim_end_matches(' ')))
+        });
     }
     lines.reverse();
     (lines, passed)

@@ -1,5 +1,7 @@
 use std::ops::ControlFlow;
 
+use alacritty_terminal::term::{Config, Term};
+
 use super::Emulator;
 use crate::{AgentState, Color, Frame, Mouse, MouseAction, MouseButton, ShellPhase, Size, text};
 
@@ -241,6 +243,7 @@ fn the_short_path_for_ascii_draws_what_the_emulator_would() {
         let mut rng = fastrand::Rng::with_seed(seed);
         let output: String = (0..40).map(|_| parts[rng.usize(..parts.len())]).collect();
         let (mut ours, mut stock) = (showing(7, 60, ""), showing(7, 60, ""));
+        stock.screen.term = Term::new(Config::default(), &ours.screen.size(), stock.events.clone());
         ours.feed(output.as_bytes());
         stock.parser.advance(&mut stock.screen.term, output.as_bytes());
         assert_eq!(Frame::of(&ours, 0), Frame::of(&stock, 0), "seed {seed}");

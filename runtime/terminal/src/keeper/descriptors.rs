@@ -1,9 +1,16 @@
-//! The limit on open files. A terminal holds two, and the usual soft limits of 1,024 and 256 would
-//! run out before a daemon's own. Programs get the old limit back, since `select` depends on it.
+//! Passing open files between a keeper and its owner, and the limit on how many may be open.
+//!
+//! A terminal holds two, and the usual soft limits of 1,024 and 256 would run out before a daemon's
+//! own. Programs get the old limit back, since `select` depends on it.
 
+use std::io::{self, ErrorKind, Write};
+use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
+use std::os::unix::net::UnixStream;
 use std::sync::OnceLock;
 
+use rustix::io::{FdFlags, fcntl_setfd};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use sendfd::{RecvWithFd, SendWithFd};
 
 /// Enough for the most terminals and connections together, and under what macOS allows.
 const WANTED: u64 = 8192;
@@ -18,7 +25,39 @@ pub fn raise_limit() -> Option<u64> {
     })
 }
 
+/// Call before this process becomes another program, which would take the raised limit for its own.
+pub fn restore_limit() {
+    set_limit(raise_limit());
+}
+
 /// If the system refuses, the limit stays, and an error names it should it be reached.
 pub fn set_limit(current: Option<u64>) {
     let _ = setrlimit(Resource::Nofile, Rlimit { current, ..getrlimit(Resource::Nofile) });
+}
+
+/// Sends one byte that carries `fds`.
+pub fn send(mut socket: &UnixStream, fds: &[BorrowedFd]) -> io::Result<()> {
+    if fds.is_empty() {
+        return socket.write_all(b" ");
+    }
+    let numbers: Vec<_> = fds.iter().map(AsRawFd::as_raw_fd).collect();
+    socket.send_with_fd(b" ", &numbers).map(drop)
+}
+
+#[expect(unsafe_code, reason = "received descriptors are only numbers")]
+pub fn receive(socket: &UnixStream) -> io::Result<Vec<OwnedFd>> {
+    let mut numbers = [-1; 4];
+    let count = loop {
+        match socket.recv_with_fd(&mut [0], &mut numbers) {
+            Ok((0, _)) => return Err(ErrorKind::UnexpectedEof.into()),
+            Ok((_, count)) => break count,
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    };
+    // SAFETY: the kernel has just opened each of these for us, and nothing else knows of them.
+    let own = |&number| unsafe { OwnedFd::from_raw_fd(number) };
+    let fds: Vec<_> = numbers[..count].iter().map(own).collect();
+    fds.iter().try_for_each(|fd| fcntl_setfd(fd, FdFlags::CLOEXEC))?;
+    Ok(fds)
 }

@@ -1,130 +1,247 @@
-//! The keeper's own side. Its stdin is the owner's socket, and its stdout is the PTY.
+//! The keeper's own side. Its stdin is the first owner's socket, and its stdout is the PTY.
 
-use std::io::{self, BufReader};
-use std::os::fd::AsFd;
-use std::os::unix::net::UnixStream;
-use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
-use std::sync::{Arc, mpsc};
-use std::thread;
+use std::io::{self, BufReader, ErrorKind, Read};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use rustix::io::Errno;
-use rustix::process::{Pid, Signal, WaitOptions, kill_process};
+use super::tree::Tree;
+use super::{ADOPT, END, Greeting, Order, PROTOCOL, check_protocol, descriptors, receive, send};
+use crate::pump::{Pump, wait_for};
+use crate::shared::Shared;
+use crate::store::{Journal, Memory};
 
-use super::{Order, descriptors, receive, send};
-use crate::{Exit, process};
+/// How long a caller has to say what it wants.
+const REQUEST_DEADLINE: Duration = Duration::from_secs(5);
+/// A killed owner's connection can close a moment after its successor has started.
+const OWNER_EXIT_DEADLINE: Duration = Duration::from_secs(2);
+/// How often a keeper without an owner checks that its socket has not been deleted.
+const SOCKET_CHECK_INTERVAL: Duration = Duration::from_secs(2);
 
-/// How long programs have to end by themselves.
-const GRACE: Duration = Duration::from_millis(500);
-/// When to give up on a process that cannot be killed, such as another user's.
-const GIVE_UP: Duration = Duration::from_secs(3);
+struct Role {
+    tree: Tree,
+    device: u64,
+    /// `None` for a terminal that ends with its owner.
+    custody: Option<Custody>,
+    /// Whoever sent [`END`]. They wait for their connection to close.
+    ender: Option<UnixStream>,
+}
+
+struct Custody {
+    master: OwnedFd,
+    memory: OwnedFd,
+    listener: UnixListener,
+    socket: PathBuf,
+}
+
+/// Who has the terminal.
+enum Next {
+    Owner(UnixStream),
+    Keeper,
+    Nobody,
+}
 
 pub fn keep() -> io::Result<()> {
-    let socket = Arc::new(UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?));
-    let order: Order = receive(BufReader::new(&*socket))?;
-    let started = start(&order);
-    let answer = started.as_ref().map_err(|error| match error.kind() {
-        io::ErrorKind::NotFound => "it was not found; check the name and PATH".to_owned(),
-        _ => error.to_string(),
-    });
-    // An owner that has gone shows as the end of input, below.
-    let _ = send(&socket, &answer);
-    let child = started?;
-
-    let (reported, was_reported) = mpsc::channel();
-    let reports = socket.clone();
-    thread::spawn(move || {
-        reap(child, |exit| {
-            let _ = send(&reports, &exit);
-            let _ = reported.send(());
-        });
-        if process::ADOPTS_ORPHANS {
-            std::process::exit(0);
-        }
-    });
-    let _ = io::copy(&mut &*socket, &mut io::sink());
-    end_tree();
-    let _ = was_reported.recv_timeout(GRACE);
+    let owner = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    let fds = descriptors::receive(&owner)?;
+    let order: serde_json::Value = receive(BufReader::new(&owner))?;
+    let mut role = match Role::start(order, fds) {
+        Ok(role) => role,
+        Err(reason) => return refuse(&owner, &reason),
+    };
+    // An owner that has gone shows as the end of its input, below.
+    let _ = role.greet(&owner, &[]);
+    let mut next = Next::Owner(owner);
+    loop {
+        next = match next {
+            Next::Owner(owner) => role.serve(owner),
+            Next::Keeper => role.stand_in(),
+            Next::Nobody => break,
+        };
+    }
+    role.finish();
     Ok(())
 }
 
-#[expect(unsafe_code, reason = "signals and the controlling terminal have no safe interface")]
-fn start(order: &Order) -> io::Result<u32> {
-    rustix::process::setsid()?;
-    process::become_keeper()?;
-    descriptors::set_limit(order.open_files);
-    // SAFETY: neither disposition runs code. A signal meant for the owner must not end us before
-    // the tree, and an inherited SIG_IGN for SIGCHLD would hide exit codes.
-    unsafe {
-        for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGTERM] {
-            libc::signal(signal, libc::SIG_IGN);
-        }
-        libc::signal(libc::SIGCHLD, libc::SIG_DFL);
+impl Role {
+    fn start(order: serde_json::Value, fds: Vec<OwnedFd>) -> Result<Self, String> {
+        check_protocol(&order, "the daemon")?;
+        let order: Order = serde_json::from_value(order).map_err(|error| error.to_string())?;
+        let custody = match (&order.socket, <[OwnedFd; 3]>::try_from(fds)) {
+            (None, _) => None,
+            (Some(socket), Ok([master, memory, listener])) => {
+                Some(Custody { master, memory, listener: listener.into(), socket: socket.into() })
+            }
+            (Some(_), Err(_)) => return Err("too many files are open".into()),
+        };
+        let pty = rustix::fs::fstat(io::stdout()).map_err(|error| error.to_string())?;
+        let tree = Tree::start(&order).map_err(|error| match error.kind() {
+            ErrorKind::NotFound => "it was not found; check the name and PATH".to_owned(),
+            _ => error.to_string(),
+        })?;
+        #[allow(clippy::unnecessary_cast, reason = "its type differs between systems")]
+        Ok(Self { tree, device: pty.st_rdev as u64, custody, ender: None })
     }
 
-    let pty = || io::stdout().as_fd().try_clone_to_owned().map(Stdio::from);
-    let mut command = Command::new(&order.program);
-    command.args(&order.args).env_clear().envs(&order.env).stdin(pty()?).stderr(pty()?);
-    // SAFETY: between fork and exec this makes only async-signal-safe system calls.
-    unsafe {
-        command.pre_exec(|| {
-            // An ignored signal is inherited, and would make C-c do nothing.
-            for signal in 1..32 {
-                libc::signal(signal, libc::SIG_DFL);
+    /// Waits while `owner` reads the PTY, and tells it when the program ends.
+    fn serve(&mut self, owner: UnixStream) -> Next {
+        let mut has_told_exit = self.tree.exit.is_some();
+        loop {
+            let (signals, connection) = (self.tree.signals(), owner.as_fd());
+            let [has_signal, has_message, has_caller] = match &self.custody {
+                Some(it) => wait_for([signals, connection, it.listener.as_fd()], None, None),
+                None => {
+                    let [has_signal, has_message] = wait_for([signals, connection], None, None);
+                    [has_signal, has_message, false]
+                }
+            };
+            if has_signal {
+                self.tree.reap();
             }
-            rustix::process::setsid()?;
-            Ok(rustix::process::ioctl_tiocsctty(rustix::stdio::stdin())?)
-        });
+            let mut is_ending = self.tree.got_sigterm();
+            if has_message {
+                match read_request(&owner) {
+                    None if self.custody.is_some() => return Next::Keeper,
+                    _ => is_ending = true,
+                }
+            } else if has_caller && let Some((caller, request)) = self.accept() {
+                let limit = Instant::now() + OWNER_EXIT_DEADLINE;
+                if request == END {
+                    (self.ender, is_ending) = (Some(caller), true);
+                } else if !is_readable_by(owner.as_fd(), limit) {
+                    let _ = refuse(&caller, "another process has it");
+                } else if read_request(&owner).is_some() {
+                    is_ending = true;
+                } else {
+                    return self.hand_to(caller);
+                }
+            }
+            is_ending |= self.custody.is_none() && self.tree.is_empty;
+            if is_ending {
+                self.finish();
+            }
+            if let Some(exit) = self.tree.exit.filter(|_| !has_told_exit) {
+                has_told_exit = true;
+                let _ = send(&owner, &exit);
+            }
+            if is_ending {
+                return Next::Nobody;
+            }
+        }
     }
-    let child = command.spawn()?.id();
-    // Keep no folder busy.
-    let _ = std::env::set_current_dir("/");
-    Ok(child)
+
+    /// Reads the PTY until a new owner comes. A terminal that stays quiet needs no emulator.
+    fn stand_in(&mut self) -> Next {
+        let mut pump: Option<Pump> = None;
+        let mut has_output = self.custody.as_ref().is_some_and(Custody::has_unanswered_output);
+        let mut check_at = Instant::now();
+        loop {
+            let Some(custody) = &self.custody else { return Next::Nobody };
+            // If the saved state cannot be read, the program waits for an owner that can read it.
+            let is_stuck = has_output && pump.is_none() && {
+                pump = custody.recover().ok().map(Pump::new);
+                pump.is_none()
+            };
+            if Instant::now() >= check_at {
+                if matches!(custody.socket.try_exists(), Ok(false)) {
+                    return Next::Nobody;
+                }
+                check_at = Instant::now() + SOCKET_CHECK_INTERVAL;
+            }
+            let (signals, listener) = (self.tree.signals(), custody.listener.as_fd());
+            let [has_signal, has_caller] = match &mut pump {
+                Some(pump) => {
+                    pump.work();
+                    pump.wait([signals, listener], Some(check_at))
+                }
+                None if is_stuck => wait_for([signals, listener], None, Some(check_at)),
+                None => {
+                    let fds = [signals, listener, custody.master.as_fd()];
+                    let [has_signal, has_caller, is_readable] = wait_for(fds, None, Some(check_at));
+                    has_output = is_readable;
+                    [has_signal, has_caller]
+                }
+            };
+            if has_signal {
+                self.tree.reap();
+            }
+            if self.tree.got_sigterm() {
+                return Next::Nobody;
+            }
+            if has_caller && let Some((caller, request)) = self.accept() {
+                if request == END {
+                    self.ender = Some(caller);
+                    return Next::Nobody;
+                }
+                drop(pump);
+                return self.hand_to(caller);
+            }
+        }
+    }
+
+    fn accept(&self) -> Option<(UnixStream, u8)> {
+        let (caller, _) = self.custody.as_ref()?.listener.accept().ok()?;
+        let has_request = is_readable_by(caller.as_fd(), Instant::now() + REQUEST_DEADLINE);
+        let request = has_request.then(|| read_request(&caller))??;
+        [ADOPT, END].contains(&request).then_some((caller, request))
+    }
+
+    fn hand_to(&self, caller: UnixStream) -> Next {
+        let Some(Custody { master, memory, .. }) = &self.custody else { return Next::Nobody };
+        match self.greet(&caller, &[master.as_fd(), memory.as_fd()]) {
+            Ok(()) => Next::Owner(caller),
+            Err(_) => Next::Keeper,
+        }
+    }
+
+    fn greet(&self, owner: &UnixStream, fds: &[BorrowedFd]) -> io::Result<()> {
+        let greeting = Greeting {
+            protocol: PROTOCOL,
+            keeper_pid: std::process::id(),
+            child_pid: self.tree.child,
+            device: self.device,
+            exit: self.tree.exit,
+        };
+        descriptors::send(owner, fds)?;
+        send(owner, &Ok::<_, String>(greeting))
+    }
+
+    fn finish(&mut self) {
+        self.tree.end();
+        if let Some(custody) = self.custody.take() {
+            let _ = std::fs::remove_file(custody.socket);
+        }
+    }
 }
 
-/// Collects every process that ends, until none is left.
-fn reap(child: u32, report: impl Fn(Exit)) {
-    loop {
-        match rustix::process::wait(WaitOptions::empty()) {
-            Ok(Some((pid, status))) if pid.as_raw_pid().unsigned_abs() == child => {
-                report(match status.terminating_signal() {
-                    Some(signal) => Exit::from_signal(signal),
-                    None => Exit { code: status.exit_status().unwrap_or(1), signal: None },
-                });
-            }
-            Ok(_) | Err(Errno::INTR) => {}
-            Err(_) => return,
-        }
+impl Custody {
+    fn has_unanswered_output(&self) -> bool {
+        Memory::map(Some(self.memory.as_fd())).is_ok_and(|it| Journal::has_unanswered_output(&it))
+    }
+
+    fn recover(&self) -> io::Result<std::sync::Arc<Shared>> {
+        Shared::recover(self.master.try_clone()?, Memory::map(Some(self.memory.as_fd()))?)
     }
 }
 
-fn end_tree() {
-    let tree = || -> Vec<Pid> {
-        let processes = process::descendants(std::process::id());
-        processes.iter().filter_map(|process| Pid::from_raw(process.pid.cast_signed())).collect()
-    };
-    let signal_all = |pids: &[Pid], signal| {
-        for &pid in pids {
-            let _ = kill_process(pid, signal);
-        }
-    };
-    let began = Instant::now();
-    let mut left = tree();
-    for signal in [Signal::HUP, Signal::TERM, Signal::CONT] {
-        signal_all(&left, signal);
-    }
-    // A walk can miss a process that is changing parents, so one empty walk proves nothing.
-    let mut empty_walks = 0;
-    while empty_walks < 2 && began.elapsed() < GIVE_UP {
-        thread::sleep(Duration::from_millis(10));
-        left.retain(|&pid| {
-            !process::ADOPTS_ORPHANS && rustix::process::test_kill_process(pid).is_ok()
-        });
-        left.extend(tree());
-        empty_walks = if left.is_empty() { empty_walks + 1 } else { 0 };
-        if began.elapsed() >= GRACE {
-            signal_all(&left, Signal::KILL);
+fn refuse(caller: &UnixStream, reason: &str) -> io::Result<()> {
+    descriptors::send(caller, &[])?;
+    send(caller, &Err::<Greeting, _>(reason))
+}
+
+/// `None` if the connection has closed.
+fn read_request(mut socket: &UnixStream) -> Option<u8> {
+    let mut request = [0];
+    socket.read_exact(&mut request).ok().map(|()| request[0])
+}
+
+/// A signal ends one wait early, so this waits again.
+fn is_readable_by(fd: BorrowedFd, deadline: Instant) -> bool {
+    while Instant::now() < deadline {
+        if wait_for([fd], None, Some(deadline)) == [true] {
+            return true;
         }
     }
+    false
 }

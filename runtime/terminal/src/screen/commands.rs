@@ -15,6 +15,7 @@ impl Screen {
     pub fn reclaim(&mut self) {
         use NamedPrivateMode::*;
         self.leave_alternate();
+        self.set_active_charset(CharsetIndex::G0);
         let term = &mut self.term;
         let mouse = [ReportMouseClicks, ReportCellMouseMotion, ReportAllMouseMotion, SgrMouse];
         for mode in [Origin, ReportFocusInOut].into_iter().chain(mouse) {
@@ -25,7 +26,6 @@ impl Screen {
         term.unset_mode(NamedMode::Insert.into());
         term.unset_mode(NamedMode::LineFeedNewLine.into());
         term.terminal_attribute(Attr::Reset);
-        term.set_active_charset(CharsetIndex::G0);
         let mut cursor = term.grid().cursor.clone();
         cursor.charsets = Default::default();
         term.set_scrolling_region(1, None);

@@ -27,12 +27,18 @@ impl Terminal {
             return start as isize
                 + (offset as isize - scrolled_off as isize).div_euclid(cols as isize);
         }
-        let count = history.next_line() - line + u64::from(!history.open_line().is_empty());
         let (mut back, mut passed) = (0, 0);
-        for (_, _, text) in history.newest_first().take(count as usize) {
-            let rows = frame::wrap(text, cols);
-            back += rows.len();
-            passed = rows.iter().filter(|range| range.end <= offset).count().min(rows.len() - 1);
+        for chunk in history.newest_chunks() {
+            let earlier = line.saturating_sub(chunk.first_line) as usize;
+            let count = chunk.newest_first().count().saturating_sub(earlier);
+            for (_, text) in chunk.newest_first().take(count) {
+                let rows = frame::wrap(text, cols);
+                back += rows.len();
+                passed = rows.iter().filter(|row| row.end <= offset).count().min(rows.len() - 1);
+            }
+            if chunk.first_line <= line {
+                break;
+            }
         }
         passed as isize - back as isize
     }

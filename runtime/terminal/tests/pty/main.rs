@@ -1,5 +1,6 @@
 //! Real programs on real PTYs.
 
+mod adoption;
 mod input;
 mod output;
 mod resources;
@@ -26,6 +27,9 @@ fn main() {
     if has(resources::MANY_TERMINALS) {
         return runtime.block_on(resources::open_many_terminals());
     }
+    if has(adoption::ADOPTER) {
+        return runtime.block_on(adoption::adopt_and_wait());
+    }
     if has(tree::OWNER) {
         return runtime.block_on(tree::own_a_terminal());
     }
@@ -44,6 +48,10 @@ fn main() {
         )*};
     }
     run! {
+        adoption::a_program_without_an_owner_is_read_answered_and_seen_to_exit,
+        adoption::owners_killed_in_a_flood_lose_and_double_no_line,
+        adoption::a_terminal_that_has_an_owner_is_not_taken_but_can_be_ended,
+        adoption::a_terminal_without_an_owner_ends_when_asked_or_deleted,
         input::a_shell_reports_each_command_and_is_interrupted,
         input::keys_and_pastes_follow_the_programs_modes,
         input::a_line_that_would_be_cut_is_refused,

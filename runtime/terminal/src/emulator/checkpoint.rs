@@ -1,0 +1,150 @@
+//! Saves an emulator, so that another process can go on from the same state.
+//!
+//! A checkpoint is JSON, because a keeper and its owner may be of different releases. A field may
+//! be added with a default. Any other change needs a new `keeper::PROTOCOL`.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use alacritty_terminal::vte::ansi::{Handler, Processor};
+use alacritty_terminal::vte::{Params, Parser, Perform};
+use serde::{Deserialize, Serialize};
+
+use super::Emulator;
+use crate::events::{Events, Outbox};
+use crate::history::Sealed;
+use crate::marks::Marks;
+use crate::osc::{MAX_BODY, Watcher};
+use crate::screen::{self, Screen};
+use crate::store::Arena;
+use crate::{Notice, Theme};
+
+const ESC: u8 = 0x1b;
+/// How much output is searched at a time for its last escape sequence.
+const SEARCH_BYTES: usize = 16 << 10;
+
+#[derive(Serialize, Deserialize)]
+pub struct Checkpoint {
+    screen: screen::Saved,
+    marks: Marks,
+    title: Option<String>,
+    bells: u64,
+    notice: Option<Notice>,
+    theme: Theme,
+    output_bytes: u64,
+}
+
+impl Emulator {
+    /// Also gives the chunks of scrollback that the result names. `None` if the arena is full.
+    pub fn checkpoint(&mut self, arena: &Arc<Arena>) -> Option<(Checkpoint, Vec<Sealed>)> {
+        // The parser does not show what it holds back.
+        while self.hold_deadline().is_some() {
+            self.end_hold();
+        }
+        let (screen, chunks) = self.screen.save(arena)?;
+        let outbox = self.events.outbox();
+        let checkpoint = Checkpoint {
+            screen,
+            marks: self.marks.clone(),
+            title: outbox.title.clone(),
+            bells: outbox.bells,
+            notice: outbox.notice.clone(),
+            theme: outbox.theme,
+            output_bytes: self.output_bytes,
+        };
+        Some((checkpoint, chunks))
+    }
+
+    /// `unfinished` is what [`unfinished_tail`] gave when the checkpoint was taken.
+    pub fn restore(
+        checkpoint: Checkpoint,
+        unfinished: &[u8],
+        arena: &Arc<Arena>,
+    ) -> Option<(Self, Vec<Sealed>)> {
+        struct Ignore;
+        impl Handler for Ignore {}
+
+        let Checkpoint { screen, marks, title, bells, notice, theme, output_bytes } = checkpoint;
+        let events = Events::default();
+        let (screen, chunks) = Screen::restore(screen, events.clone(), arena)?;
+        *events.outbox() = Outbox { title, bells, notice, theme, ..Outbox::default() };
+        // These bytes have had their effect on the screen. They only put the parsers back in their
+        // state, including the character that `CSI b` repeats.
+        let (mut watcher, mut parser) = (Watcher::default(), Processor::new());
+        parser.advance(&mut Ignore, String::from_iter(screen.last_char).as_bytes());
+        parser.advance(&mut Ignore, unfinished);
+        watcher.split(unfinished, |_| {});
+        let emulator = Self {
+            screen,
+            events,
+            exit: None,
+            watcher,
+            parser,
+            marks,
+            last_output: None,
+            output_bytes,
+            marks_counted_at: output_bytes,
+        };
+        Some((emulator, chunks))
+    }
+}
+
+/// The escape sequence or character that is incomplete at the end of some output. `earlier` is the
+/// same for the output before it, and `read` gives any range of its `length` bytes.
+pub fn unfinished_tail(
+    earlier: &[u8],
+    length: usize,
+    read: impl Fn(Range<usize>) -> Vec<u8>,
+) -> Vec<u8> {
+    // An ESC resets the parser from any state, so nothing before the last one matters.
+    let last_escape = (0..length).step_by(SEARCH_BYTES).rev().find_map(|start| {
+        let piece = read(start..length.min(start + SEARCH_BYTES));
+        memchr::memrchr(ESC, &piece).map(|at| start + at)
+    });
+    let mut tail = match last_escape {
+        Some(start) => read(start..length),
+        None if earlier.is_empty() => read(length.saturating_sub(3)..length),
+        None => [earlier, &read(0..length)].concat(),
+    };
+    let mut probe = SequenceEnd(false);
+    if tail.first() == Some(&ESC) {
+        let _ = Parser::new().advance_until_terminated(&mut probe, &tail);
+        if !probe.0 {
+            // The rest of a string that is too long to keep is then ignored.
+            if tail.len() > MAX_BODY {
+                tail = [&tail[..2], b"x"].concat();
+            }
+            return tail;
+        }
+    }
+    let end = &tail[tail.len().saturating_sub(3)..];
+    let is_cut = |bytes: &&[u8]| {
+        str::from_utf8(bytes).is_err_and(|it| it.valid_up_to() == 0 && it.error_len().is_none())
+    };
+    (0..end.len()).map(|start| &end[start..]).find(is_cut).unwrap_or_default().to_vec()
+}
+
+/// Notes that the first escape sequence is over.
+struct SequenceEnd(bool);
+
+impl Perform for SequenceEnd {
+    fn print(&mut self, _: char) {
+        self.0 = true;
+    }
+
+    fn osc_dispatch(&mut self, _: &[&[u8]], _: bool) {
+        self.0 = true;
+    }
+
+    fn csi_dispatch(&mut self, _: &Params, _: &[u8], _: bool, _: char) {
+        self.0 = true;
+    }
+
+    fn esc_dispatch(&mut self, _: &[u8], _: bool, _: u8) {
+        self.0 = true;
+    }
+
+    fn terminated(&self) -> bool {
+        self.0
+    }
+}
