@@ -102,6 +102,7 @@ types:
       total_lines: {type: integer, minimum: 0, required: true, description: How many lines the whole diff has.}
       next: {type: integer, minimum: 0, description: The `offset` of the next page.}
       not_compared: {type: string, description: "Why there is no diff, as for a picture."}
+      note: {type: string, description: "What the diff leaves out, as of a document."}
 
 parameters:
   room: {type: string, required: true, positional: true, minLength: 1, description: The room's name or id.}
@@ -111,6 +112,7 @@ parameters:
   "yes": {type: boolean, default: false, description: Do not ask first.}
   dry_run: {type: boolean, default: false, description: "Say what would be erased, and erase nothing."}
   as_of: {type: integer, minimum: 0, description: "The `position` of a dry run. Nothing is erased if it has changed since."}
+  encoding: {type: string, minLength: 1, maxLength: 40, description: "For text that is not UTF-8, such as windows-1252 or shift_jis."}
 
 tools:
   create:
@@ -195,6 +197,39 @@ tools:
               by: {type: string, description: Who made that version.}
               time: {type: string, description: When.}
 
+  search:
+    description: Search the paths and the text of a room's files, documents included, ignoring case.
+    group: Files
+    effect: read
+    mcp: false
+    uses: [room, limit, encoding]
+    input:
+      pattern: {type: string, required: true, positional: true, minLength: 1, maxLength: 1000, description: What to look for within a line.}
+      path: {type: string, positional: true, description: "A folder or file to search. Default: the whole room."}
+      regex: {type: boolean, default: false, description: "Take the pattern as a regular expression. Begin it with (?-i) to match case."}
+    output:
+      fields:
+        has_more: {type: boolean, required: true, description: "Whether it stopped at `limit`, with more to find."}
+        skipped_files: {type: integer, minimum: 0, required: true, description: "How many files were not searched, or not all through."}
+        matches:
+          type: array
+          required: true
+          description: In order of path and line.
+          items:
+            fields:
+              path: {type: string, required: true, description: The file.}
+              line: {type: integer, minimum: 0, description: The line's number. Left out if it is the path that matches.}
+              section: {type: string, description: "A document's page, sheet or slide."}
+              text: {type: string, description: "The line, cut around the match if it is long."}
+        skipped:
+          type: array
+          required: true
+          description: "The first 1,000 skipped files, with pictures last."
+          items:
+            fields:
+              path: {type: string, required: true, description: The file.}
+              why: {type: string, required: true, description: The reason.}
+
   history:
     description: List a file's versions, newest first.
     group: Files
@@ -222,11 +257,11 @@ tools:
               moved_from: {type: string, description: "The file's earlier path, if a move made this version."}
 
   compare:
-    description: Show what one version of a file changed.
+    description: Show what one version of a file changed. A document is compared by its text.
     group: Files
     effect: read
     mcp: false
-    uses: [room, offset, lines]
+    uses: [room, offset, lines, encoding]
     input:
       path: {type: string, required: true, positional: true, description: The file.}
       version: {type: integer, minimum: 1, positional: true, description: "The version. Default: the newest."}
@@ -491,7 +526,7 @@ tools:
     group: Reviews
     effect: read
     mcp: false
-    uses: [room, offset, lines]
+    uses: [room, offset, lines, encoding]
     input:
       id: {type: integer, minimum: 0, required: true, positional: true, description: "The review's id, from `reviews`."}
     output: Diff

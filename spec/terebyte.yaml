@@ -23,6 +23,7 @@ permissions:
 parameters:
   room: {type: string, maxLength: 300, description: "The room's name, from rooms_list. Needed only if you have more than one door."}
   path: {type: string, required: true, positional: true, maxLength: 4096, description: "The file's path in the room, such as Drafts/Brief.txt."}
+  encoding: {type: string, minLength: 1, maxLength: 40, description: "For text that is not UTF-8, such as windows-1252 or shift_jis. It is never guessed."}
 
 tools:
   rooms_list:
@@ -55,14 +56,15 @@ tools:
     title: Read a file
     group: Files
     description: >-
-      Read a file's text, exactly as it is. A reply stays under 32 KB; when it is cut, its last line
-      names the line to go on from. An image of up to 3 MiB comes as an image, and any other binary
-      file is described. A closing line that begins "--- end of" is not part of the file. What you
-      read is processed by your AI provider.
+      Read a text file exactly as it is, or the text inside a PDF, Word, Excel, PowerPoint,
+      OpenDocument or .eml file, with its pages, sheets and slides marked. A zip is listed, and a
+      picture comes as an image. A reply stays under 32 KB; when it is cut, it names the line to go
+      on from. Nothing from a closing "--- end of" line onwards is part of the file. What you read is
+      processed by your AI provider.
     effect: read
     cli: files read
     permission: read
-    uses: [room, path]
+    uses: [room, path, encoding]
     input:
       from_line: {type: integer, minimum: 1, description: "The first line to read. Default: 1."}
       lines: {type: integer, minimum: 1, description: "How many lines. Default: as many as fit."}
@@ -80,12 +82,13 @@ tools:
       Save a whole text file. A new path needs "add". Saving over a file needs "change", and you must
       have read all of it first: what others changed since then is merged in, and the save is refused
       if they changed the same lines. For a small change, files_edit is better. Earlier versions are
-      kept. A save is refused while another agent holds the file.
+      kept. A save is refused while another agent holds the file. It cannot make a document or a
+      picture: for those, run `terebyte files put` in a shell.
     effect: write
     cli: files write
     # Whether it needs `add` or `change` depends on the file, so its handler checks.
     permission: none
-    uses: [room, path]
+    uses: [room, path, encoding]
     input:
       text: {type: string, required: true, positional: true, description: The file's whole text.}
     examples:
@@ -97,11 +100,12 @@ tools:
     description: >-
       Replace one piece of a file's text with another, literally, in its latest version. The file
       keeps its line ends and encoding. It is refused unless old_text occurs exactly once, or all is
-      true, and while another agent holds the file. Earlier versions are kept.
+      true, and while another agent holds the file. Earlier versions are kept. It cannot change a
+      document: for that, run `terebyte files get` and `put` in a shell.
     effect: write
     cli: files edit
     permission: change
-    uses: [room, path]
+    uses: [room, path, encoding]
     input:
       old_text: {type: string, required: true, positional: true, minLength: 1, description: "The exact text to replace, without line numbers."}
       new_text: {type: string, required: true, positional: true, description: What to put in its place.}
@@ -129,13 +133,13 @@ tools:
     title: Search files
     group: Files
     description: >-
-      Search the paths and the text of a room's files, ignoring case, and list each match as
-      path:line: text. The search runs on this computer. It says how many files it skipped because
-      they are binary or too large.
+      Search the paths and the text of a room's files, documents included, ignoring case, and list
+      each match as path:line: text. The search runs on this computer. It names the files that it
+      skipped, and says why.
     effect: read
     cli: files search
     permission: read
-    uses: [room]
+    uses: [room, encoding]
     input:
       pattern: {type: string, required: true, positional: true, minLength: 1, maxLength: 1000, description: What to look for within a line.}
       path: {type: string, positional: true, maxLength: 4096, description: "A folder or file to search. Default: the whole room."}
@@ -143,6 +147,40 @@ tools:
       limit: {type: integer, minimum: 1, maximum: 500, default: 50, description: The most matches to list.}
     examples:
       - {pattern: budget}
+
+  files_get:
+    title: Copy a file out
+    group: Files
+    description: >-
+      Copy any file from a room to this computer, byte for byte, readable only by you. This is a
+      command and not an MCP tool, because it writes to your disk.
+    effect: write
+    mcp: false
+    cli: files get
+    permission: read
+    uses: [room, path]
+    input:
+      local: {type: string, required: true, positional: true, minLength: 1, maxLength: 4096, description: "The file to write, or a folder to write it in."}
+      version: {type: integer, minimum: 1, description: "A version from files_history. Default: the latest."}
+      force: {type: boolean, default: false, description: Replace the local file if it exists.}
+
+  files_put:
+    title: Copy a file in
+    group: Files
+    description: >-
+      Save any file from this computer in a room. A new path needs "add". Saving over a file needs
+      "change", and its latest version must be one that you fetched with `files get` or put yourself.
+      Claims and review apply as for files_write. This is a command and not an MCP tool, because it
+      reads your disk.
+    effect: write
+    mcp: false
+    cli: files put
+    # Whether it needs `add` or `change` depends on the file, so its handler checks.
+    permission: none
+    uses: [room]
+    input:
+      local: {type: string, required: true, positional: true, minLength: 1, maxLength: 4096, description: The file on this computer.}
+      path: {type: string, positional: true, maxLength: 4096, description: "Its path in the room, or a folder that ends in /. Default: its own name."}
 
   files_history:
     title: List a file's versions

@@ -151,6 +151,34 @@ appTest("a file is replaced, compared, undone over a later change, deleted and r
   await shot("phone");
 });
 
+appTest("a search finds text inside documents and other encodings, and opens its line", async (ui) => {
+  const { page, sees, entry, shot } = ui;
+  const lines = Array.from({ length: 200 }, (_, number) => `Clause ${number}.\\par `).join("");
+  await openRoom(ui, {
+    "Terms.rtf": `{\\rtf1 ${lines}The café stays open. ${MARKUP}\\par}`.replace("é", "\\'e9"),
+    "Menu.csv": Buffer.from("café;3\n", "latin1"),
+    "Cut.docx": "PK\x03\x04",
+  });
+  await entry("Drafts").waitFor();
+  await page.getByLabel("Find a file").fill("café");
+  await sees("No file found");
+  await shot("search-names");
+  await page.keyboard.press("Enter");
+  await page.getByText("2 files could not be searched in full").click();
+  await page.getByText("it is damaged").waitFor();
+  await shot("search");
+  await page.getByLabel("Read text as").selectOption("windows-1252");
+  await page.getByRole("article", { name: "Drafts/Menu.csv" }).getByText("café;3").waitFor();
+
+  await page.getByRole("link", { name: "stays open" }).click();
+  assert.equal(await page.locator(".found-line").textContent(), `The café stays open. ${MARKUP}`);
+  await shot("document");
+  await page.goBack();
+  await page.getByRole("link", { name: "café;3" }).click();
+  assert.equal(await page.locator(".found-line").textContent(), "café;3");
+  await shot("encoding");
+});
+
 appTest("a picture is shown, and a save is sent back with a reason", async (ui) => {
   const { home, page, press, sees, tab, entry, shot } = ui;
   await openRoom(ui, { "Brief.txt": BRIEF, "Board.png": readFileSync(new URL("../../spec/docs/images/board.png", import.meta.url)) });

@@ -8,7 +8,7 @@ from contextlib import closing
 from typing import Any
 
 from load.mcp import Http, encode
-from load.products import ROOM, Relay, read, save
+from load.products import ROOM, Relay, save
 from load.sandbox import KIB, MIB, PATIENCE, Sandbox, read_line
 
 from .checks import check, says
@@ -101,25 +101,24 @@ def large_texts(sandbox: Sandbox) -> None:
     says(growth, "16 MiB")
     for ending in ("a", "b"):
         relay.put("over.txt", text + ending * 65)
-    says(read(agent, "over.txt"), "16 MiB")
+    says(agent.refused("files_read", path="over.txt"), "16 MiB")
     says(agent.refused("files_edit", path="over.txt", old_text="b", new_text="c"), "16 MiB")
     says(agent.call("files_search", pattern="LAST"), "fits.txt", "Skipped 1 file", "16 MiB")
     says(relay.member("compare", ROOM, "over.txt"), "over 16 MiB")
 
-    relay.put("shown.txt", "x" * (8 * MIB + 1))
+    relay.put("shown.txt", "x" * (16 * MIB + 1))
     window, terminal = os.openpty()
     sandbox.callback(os.close, window)
     words = ["terebyte", "member", "get", ROOM, "shown.txt"]
     assert sandbox.spawn(*words, stdout=terminal, stderr=terminal).wait(PATIENCE) == 1
     os.close(terminal)
-    says(os.read(window, 1 << 16), "too large", "Give a LOCAL")
+    says(os.read(window, 1 << 16), "over 16 MiB", "a LOCAL")
 
 
 @check
 def the_app(sandbox: Sandbox) -> None:
     relay = Relay(sandbox)
     relay.put("long.txt", "x" * (MIB + 1))
-    relay.put("large.gif", b"GIF89a" + bytes(8 * MIB))
     link = read_line(sandbox.spawn("terebyte", "app", "--no-browser"))
     [(port, code)] = re.findall(r"127\.0\.0\.1:(\d+)/#code=(.+)", link)
     page = sandbox.enter_context(closing(Http(int(port), "")))
@@ -128,8 +127,7 @@ def the_app(sandbox: Sandbox) -> None:
         return json.loads(page.fetch("POST", path, encode(body)).text)
 
     page.headers["Authorization"] = f"Bearer {post('/sign-in', code=code)['token']}"
-    for path in ("long.txt", "large.gif"):
-        says(post("/view", room=ROOM, path=path), "too large", "Download it")
+    says(post("/view", room=ROOM, path="long.txt")["gaps"], "only its first 1 MiB")
     files = [{"path": f"{number}.txt", "size": 0} for number in range(100_001)]
     says(post("/uploads", room=ROOM, files=files), "at most 100000 files")
     uploads = [post("/uploads", room=ROOM, files=files[:1])["upload"] for _ in range(33)]

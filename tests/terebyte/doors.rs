@@ -17,7 +17,7 @@ fn with_no_doors_every_tool_says_so_until_one_is_paired() {
     let pair = format!("{TEREBYTE} pair --name");
     let points = ["rooms_list", "board_read", "board_post", "AI provider", &pair];
     assert_says(&agent.handshake().to_string(), &points);
-    for tool in terebyte_core::agent::api::SPEC.tools {
+    for tool in terebyte_core::agent::api::SPEC.tools.iter().filter(|tool| tool.mcp) {
         assert_eq!(refusal(&agent, tool.name, json!({"nonsense": 1})), NO_DOORS);
     }
     assert!(!computer.state().exists());
@@ -63,7 +63,7 @@ fn pairing_shows_both_fingerprints_and_how_to_register() {
 fn with_several_agents_one_must_be_chosen() {
     let (member, _ada, _bob) = two_agents();
     let unchosen = Client::stdio(member.command(&["mcp"]));
-    for tool in terebyte_core::agent::api::SPEC.tools {
+    for tool in terebyte_core::agent::api::SPEC.tools.iter().filter(|tool| tool.mcp) {
         assert_says(&refusal(&unchosen, tool.name, json!({})), &["Ada", "Bob", "TEREBYTE_AGENT"]);
     }
     let unknown = refusal(&member.client("Cy"), "rooms_list", json!({}));

@@ -73,6 +73,7 @@ fn files() {
     let mut stage = Stage::new();
     stage.computer.put("Notes", "Drafts/plan.txt", "one\n2\nthree\n");
     stage.both("files Notes Drafts", "files Notes Nowhere");
+    stage.both("search Notes three", "search Notes three Nowhere");
     stage.both("compare Notes Drafts/plan.txt", "compare Notes Drafts/plan.txt 9");
     stage.both("delete Notes Drafts", "delete Notes Drafts");
     stage.both("restore Notes Drafts", "restore Notes Drafts");

@@ -1,4 +1,4 @@
-//! Reading, listing and searching files that are long, wide or not text.
+//! Reading, listing and searching files that are long, wide or in UTF-16.
 
 use specsmith_testing::{Client, json};
 
@@ -92,32 +92,4 @@ fn saves_keep_a_bom_and_utf_16() {
         write(&ada, "a.txt", "Tschüs\r\n");
         assert_eq!(stored(), encode("Tschüs\r\n"));
     }
-}
-
-#[test]
-fn another_encoding_is_described_and_never_edited() {
-    let (member, ada) = one_agent(FULL);
-    member.put(ROOM, "latin.txt", b"caf\xE9\n");
-    assert_says(&read(&ada, "latin.txt"), &["5 bytes", "not valid UTF-8"]);
-    let change = json!({"path": "latin.txt", "old_text": "caf", "new_text": "tea"});
-    assert_says(&refusal(&ada, "files_edit", change), &["not valid UTF-8"]);
-    let over = json!({"path": "latin.txt", "text": "tea"});
-    assert_says(&refusal(&ada, "files_write", over), &["not valid UTF-8"]);
-}
-
-#[test]
-fn an_image_comes_as_an_image_up_to_3_mib() {
-    let (member, ada) = one_agent(FULL);
-    let mut png = b"\x89PNG\r\n\x1A\n".to_vec();
-    png.resize(3 << 20, 0);
-    member.put(ROOM, "photo.jpg", &png);
-    let image = &ada.call("files_read", json!({"path": "photo.jpg"})).ok().result["content"][1];
-    assert_eq!(image["mimeType"], "image/png");
-    assert_eq!(image["data"].as_str().unwrap().len(), 4 << 20);
-
-    png.push(0);
-    member.put(ROOM, "photo.jpg", &png);
-    let reply = ada.call("files_read", json!({"path": "photo.jpg"})).ok();
-    assert_eq!(reply.result["content"].as_array().unwrap().len(), 1);
-    assert_says(reply.text(), &["3 MiB"]);
 }

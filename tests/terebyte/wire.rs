@@ -3,6 +3,7 @@
 use specsmith_testing::{Client, Scenario, assert_every_tool_pinned, json, pin};
 
 use crate::calls::{ROOM, news, ok, one_agent, request, two_agents, write};
+use crate::documents::samples::{Page, pdf};
 use crate::fixture::{Computer, FULL, TEREBYTE, edit};
 
 const SPEC: &str = "../../spec/terebyte.yaml";
@@ -39,10 +40,31 @@ fn rooms_list() {
 }
 
 #[test]
+fn copying_files() {
+    let (member, _ada) = one_agent(FULL);
+    member.put(ROOM, "terms.pdf", pdf(&[Page::Text("Terms")]));
+    let mut scenario = Scenario::new(SPEC);
+    let mut files = |verb: &str, from, to| {
+        scenario.run(&format!("files_{verb}"), member.command(&["files", verb, from, to]))
+    };
+    files("get", "terms.pdf", "copy.pdf").ok();
+    files("get", "terms.pdf", "copy.pdf").refused();
+    files("put", "copy.pdf", "terms.pdf").ok();
+    member.put(ROOM, "terms.pdf", pdf(&[Page::Text("New terms")]));
+    files("put", "copy.pdf", "terms.pdf").refused();
+    pin!("copying_files", scenario);
+}
+
+#[test]
 fn reading_files() {
     let (member, ada) = one_agent(FULL);
     member.put(ROOM, "Drafts/budget.csv", "item,cost\nShelves,1200\nLamps,300\n");
-    member.put(ROOM, "Drafts/scan.pdf", b"%PDF-1.7\n\xE2\xE3\xCF\xD3");
+    member.put(ROOM, "Drafts/scan.pdf", pdf(&[Page::Scan]));
+    member.put(
+        ROOM,
+        "Drafts/terms.pdf",
+        pdf(&[Page::Text("Terms"), Page::Text("Keep to the budget.")]),
+    );
     edit(&ada, "plan.md", "two", "two: check the budget");
     let mut scenario = Scenario::new(SPEC);
     let mut call = |tool, arguments| scenario.call(&ada, tool, arguments);
@@ -56,7 +78,8 @@ fn reading_files() {
     )
     .ok();
     call("files_read", json!({"path": "plan.md", "version": 1})).ok();
-    call("files_read", json!({"path": "Drafts/scan.pdf"})).ok();
+    call("files_read", json!({"path": "Drafts/scan.pdf"})).refused();
+    call("files_read", json!({"path": "Drafts/terms.pdf"})).ok();
     call("files_read", json!({"path": "plans.md"})).refused();
     call("files_read", json!({"path": "Drafts"})).refused();
     call("files_read", json!({"path": "plan.md", "from_line": 9})).refused();

@@ -15,8 +15,10 @@ function diffLine(line) {
 }
 
 /** @param {Diff} page */
-export const diffPage = ({ diff, not_compared }) =>
-  diff ? diff.replace(/\n$/, "").split("\n").map(diffLine) : [h("p", { class: "muted" }, not_compared ?? "No text was changed.")];
+export const diffPage = ({ diff, not_compared, note, next }) => [
+  ...(diff ? diff.replace(/\n$/, "").split("\n").map(diffLine) : [h("p", { class: "muted" }, not_compared ?? "No text was changed.")]),
+  ...(note && !next ? [h("p", { class: "muted" }, note)] : []),
+];
 
 /** @param {(offset: number) => Promise<Diff>} load */
 export async function loadDiff(load) {

@@ -12,6 +12,7 @@ import { boardView } from "./board.js";
 import { confirmDestroy, confirmPrune } from "./erasing.js";
 import { fileView } from "./files/file.js";
 import { folderView } from "./files/folder.js";
+import { searchView } from "./files/search.js";
 import { action } from "./panel.js";
 import { reviewsView } from "./reviews.js";
 import { plain } from "./refusals.js";
@@ -23,7 +24,7 @@ import { count } from "./words.js";
 
 /** @type {{tab?: string, label: string, create: (room: string) => View, tally?: "files" | "doors" | "reviews"}[]} */
 const TABS = [
-  { label: "Files", tally: "files", create: (room) => (here().file ? fileView(room, here()) : folderView(room, here())) },
+  { label: "Files", tally: "files", create: (room) => (here().file ? fileView : here().inside ? searchView : folderView)(room, here()) },
   { tab: "agents", label: "Agents", tally: "doors", create: agentsView },
   { tab: "reviews", label: "Reviews", tally: "reviews", create: reviewsView },
   { tab: "board", label: "Board", create: boardView },

@@ -8,6 +8,9 @@
  * @property {string} [file]
  * @property {string} [version]
  * @property {string} [find] What is typed in a folder's search.
+ * @property {string} [inside] The text that is searched for inside a folder's files.
+ * @property {string} [line] The line of a file to show first.
+ * @property {string} [encoding] That of text which is not UTF-8.
  * @property {string} [show] `deleted` for a folder, `changes` for a file.
  */
 

@@ -9,7 +9,9 @@
 /** @typedef {{change: number, time: string, by: string, door: number, what: string, path?: string, folder?: string, until?: string, version?: number, review?: number, undone_by?: number, can_undo: boolean}} Change */
 /** @typedef {{id?: number, by: string, text: string, path?: string, lines?: string, urgency?: number, time?: string, until?: string}} Post */
 /** @typedef {{id: number, path: string, by: string, time: string, size: number, revision: number, door_state?: Door["state"]}} Review */
-/** @typedef {{diff: string, total_lines: number, next?: number, not_compared?: string}} Diff */
+/** @typedef {{diff: string, total_lines: number, next?: number, not_compared?: string, note?: string}} Diff */
+/** @typedef {{path: string, line?: number, section?: string, text?: string}} Match */
+/** @typedef {{matches: Match[], has_more: boolean, skipped: {path: string, why: string}[], skipped_files: number}} Found */
 
 /**
  * @typedef {object} View

@@ -14,6 +14,9 @@ use crate::commands::{Command, agent, member};
 use crate::flags::Flags;
 
 fn main() -> ExitCode {
+    if let Some(code) = terebyte_documents::run_if_worker() {
+        return code;
+    }
     App::<Flags>::with_flags(&SPEC)
         .start(async |start| agent::start(&start))
         .tool_commands(agent::run_tool)

@@ -17,13 +17,18 @@ pub struct Client {
 }
 
 impl Client {
-    /// Starts a server and initializes it.
-    pub fn start(command: &mut Command) -> Result<Self> {
+    /// Starts a program that reads and writes lines.
+    pub fn spawn(command: &mut Command) -> Result<Self> {
         let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
         let mut server = spawned
             .map_err(|error| format!("Cannot start {:?}: {error}", command.get_program()))?;
         let output = BufReader::with_capacity(64 << 10, server.stdout.take().ok_or("No stdout")?);
-        let mut client = Self { server, output, line: String::new(), id: 0 };
+        Ok(Self { server, output, line: String::new(), id: 0 })
+    }
+
+    /// Starts a server and initializes it.
+    pub fn start(command: &mut Command) -> Result<Self> {
+        let mut client = Self::spawn(command)?;
         let hello = json!({
             "protocolVersion": "2025-06-18",
             "capabilities": {},

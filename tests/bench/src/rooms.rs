@@ -2,6 +2,7 @@
 
 mod computer;
 mod crowd;
+mod documents;
 mod folders;
 mod growth;
 mod large;
@@ -11,6 +12,8 @@ use crate::Job;
 
 pub const JOBS: &[Job] = &[
     ("small-files", small::read_and_write),
+    ("documents", documents::first_read),
+    ("search", documents::second_search),
     ("large-file", large::put),
     ("sync", folders::sync),
     ("watch", folders::watch),

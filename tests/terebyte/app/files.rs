@@ -1,9 +1,13 @@
 //! Files in and out, viewing, searching and live updates.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use specsmith_testing::json;
 
 use super::page::{Page, ROOM, assert_names, reason, text};
 use crate::fixture::{Computer, edit, succeeded};
+
+/// One pixel.
+const GIF: &str = "R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7";
 
 #[test]
 fn a_folder_goes_in_as_one_change_and_each_file_comes_back_whole() {
@@ -41,10 +45,17 @@ fn nothing_shows_until_every_file_has_arrived_whole() {
 fn markup_is_viewed_as_text_and_a_picture_by_its_bytes() {
     let computer = Computer::with_room(ROOM);
     let page = Page::open(&computer);
-    page.upload(&[("a.svg", b"<svg onload=x>"), ("b.txt", b"GIF89a"), ("c.png", b"\xff\0\0")]);
+    page.upload(&[
+        ("a.svg", b"<svg onload=x>"),
+        ("b.txt", &BASE64_STANDARD.decode(GIF).unwrap()),
+        ("c.png", b"\xff\0\0"),
+    ]);
     let view = |path| page.post("/view", json!({"room": ROOM, "path": path}));
-    assert_eq!(view("a.svg"), json!({"kind": "text", "size": 14, "text": "<svg onload=x>"}));
-    assert_eq!(view("b.txt")["url"], "data:image/gif;base64,R0lGODlh");
+    assert_eq!(
+        view("a.svg"),
+        json!({"kind": "text", "size": 14, "text": "<svg onload=x>", "gaps": []})
+    );
+    assert_eq!(view("b.txt")["url"], format!("data:image/gif;base64,{GIF}"));
     assert_eq!(view("c.png")["kind"], "other");
 }
 

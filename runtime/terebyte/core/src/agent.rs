@@ -3,10 +3,10 @@
 mod bases;
 mod board;
 mod claims;
+mod copying;
 mod door;
 mod doors;
 mod excerpt;
-pub mod image;
 mod moving;
 mod news;
 mod pair;

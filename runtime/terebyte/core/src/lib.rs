@@ -13,7 +13,9 @@ pub mod member;
 mod moves;
 pub mod pairing;
 mod plural;
+pub mod reading;
 mod replica;
+mod search;
 mod settings;
 pub mod text;
 

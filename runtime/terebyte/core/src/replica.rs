@@ -9,6 +9,7 @@ mod resume;
 mod rows;
 mod submit;
 mod sync;
+mod texts;
 mod transfer;
 
 use std::collections::HashSet;

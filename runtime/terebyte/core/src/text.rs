@@ -1,38 +1,16 @@
-//! A file's bytes as text and back without loss, and three-way merges of it.
+//! A file's text: its encoding, its line ends, and three-way merges of it.
+
+mod encoding;
 
 use std::borrow::Cow;
 use std::collections::{HashMap, VecDeque};
 
+use terebyte_documents::Kind;
 use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 
-const UTF8_BOM: &[u8] = b"\xEF\xBB\xBF";
-
-/// A file's text without its BOM, and how to turn it into the same bytes again.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Decoded {
-    pub text: String,
-    pub encoding: Encoding,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Encoding {
-    #[default]
-    Utf8,
-    Utf8WithBom,
-    Utf16LittleEndian,
-    Utf16BigEndian,
-}
-
-/// Why a file is not text. It displays as a clause, to follow "because" or a colon.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum NotText {
-    #[error("it holds zero bytes, as binary files and UTF-16 without a BOM do")]
-    ZeroBytes,
-    #[error("byte {offset} is not valid UTF-8, so it is binary or in another encoding")]
-    BrokenUtf8 { offset: usize },
-    #[error("it begins with a UTF-16 BOM but is not valid UTF-16")]
-    BrokenUtf16,
-}
+pub use self::encoding::{
+    Charset, Decoded, Encoding, NotText, Unencodable, charset, decode, decode_as,
+};
 
 /// Both sides changed the same lines.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -45,41 +23,6 @@ pub struct Overlap {
 pub enum Unmergeable {
     Overlap(Overlap),
     NotText(NotText),
-}
-
-/// Reads UTF-8, or UTF-16 with a BOM.
-pub fn decode(bytes: &[u8]) -> Result<Decoded, NotText> {
-    let (text, encoding) = match bytes {
-        [0xFF, 0xFE, rest @ ..] => (utf16(rest, u16::from_le_bytes)?, Encoding::Utf16LittleEndian),
-        [0xFE, 0xFF, rest @ ..] => (utf16(rest, u16::from_be_bytes)?, Encoding::Utf16BigEndian),
-        _ => {
-            let text = str::from_utf8(bytes)
-                .map_err(|error| NotText::BrokenUtf8 { offset: error.valid_up_to() })?;
-            match text.strip_prefix('\u{feff}') {
-                Some(rest) => (rest.to_owned(), Encoding::Utf8WithBom),
-                None => (text.to_owned(), Encoding::Utf8),
-            }
-        }
-    };
-    if text.contains('\0') { Err(NotText::ZeroBytes) } else { Ok(Decoded { text, encoding }) }
-}
-
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, NotText> {
-    let (pairs, []) = bytes.as_chunks() else { return Err(NotText::BrokenUtf16) };
-    let text: Result<_, _> = char::decode_utf16(pairs.iter().copied().map(unit)).collect();
-    text.map_err(|_| NotText::BrokenUtf16)
-}
-
-impl Encoding {
-    pub fn encode(self, text: &str) -> Vec<u8> {
-        let units = || "\u{feff}".encode_utf16().chain(text.encode_utf16());
-        match self {
-            Self::Utf8 => text.into(),
-            Self::Utf8WithBom => [UTF8_BOM, text.as_bytes()].concat(),
-            Self::Utf16LittleEndian => units().flat_map(u16::to_le_bytes).collect(),
-            Self::Utf16BigEndian => units().flat_map(u16::to_be_bytes).collect(),
-        }
-    }
 }
 
 /// The text with its accents composed (NFC), as keyboards type them. macOS often stores them apart.
@@ -157,10 +100,15 @@ pub fn merge_files(base: &[u8], ours: &[u8], theirs: &[u8]) -> Result<Vec<u8>, U
     if ours == base || theirs == base || ours == theirs {
         return Ok(changed([base, ours, theirs]).to_vec());
     }
-    let read = |bytes| decode(bytes).map_err(Unmergeable::NotText);
+    // A PDF or an RTF file can be valid UTF-8, but merging its lines would corrupt it.
+    let read = |bytes| match Kind::by_content(bytes) {
+        Some(_) => Err(Unmergeable::NotText(NotText::Document)),
+        None => decode(bytes).map_err(Unmergeable::NotText),
+    };
     let (base, ours, theirs) = (read(base)?, read(ours)?, read(theirs)?);
     let merged = merge(&base.text, &ours.text, &theirs.text).map_err(Unmergeable::Overlap)?;
-    Ok(changed([base.encoding, ours.encoding, theirs.encoding]).encode(&merged))
+    let encoding = changed([base.encoding, ours.encoding, theirs.encoding]);
+    Ok(encoding.encode(&merged).expect("UTF-8 and UTF-16 hold every character"))
 }
 
 /// The value of the side that changed it.
@@ -176,29 +124,6 @@ pub fn diff(old: &str, new: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn each_encoding_comes_back_as_the_same_bytes() {
-        let files: [&[u8]; 4] = [
-            b"\xC3\xBC\r\n",
-            b"\xEF\xBB\xBF\xC3\xBC\r\n",
-            b"\xFF\xFE\xFC\0\r\0\n\0",
-            b"\xFE\xFF\0\xFC\0\r\0\n",
-        ];
-        for bytes in files {
-            let Decoded { text, encoding } = decode(bytes).unwrap();
-            assert_eq!(text, "ü\r\n");
-            assert_eq!(encoding.encode(&text), bytes);
-        }
-    }
-
-    #[test]
-    fn what_is_not_text_is_told_by_its_cause() {
-        assert_eq!(decode(b"caf\xE9"), Err(NotText::BrokenUtf8 { offset: 3 }));
-        assert_eq!(decode(b"a\0b\0"), Err(NotText::ZeroBytes));
-        assert_eq!(decode(b"\xFF\xFEa"), Err(NotText::BrokenUtf16));
-        assert_eq!(decode(b"\xFF\xFE\0\xD8"), Err(NotText::BrokenUtf16));
-    }
 
     #[test]
     fn separate_changes_merge_and_overlapping_ones_do_not() {
@@ -218,12 +143,15 @@ mod tests {
 
     #[test]
     fn files_keep_their_encoding_and_binary_ones_merge_only_if_one_side_is_unchanged() {
-        let wide = |text| Encoding::Utf16LittleEndian.encode(text);
+        let wide = |text| Encoding::new(Some(encoding_rs::UTF_16LE)).encode(text).unwrap();
         let merged = merge_files(&wide("a\nb\nc\n"), &wide("A\nb\nc\n"), &wide("a\nb\nC\n"));
         assert_eq!(merged, Ok(wide("A\nb\nC\n")));
         assert_eq!(merge_files(b"\0a", b"\0a", b"\0b"), Ok(b"\0b".to_vec()));
         let refused = merge_files(b"\0a", b"\0b", b"\0c");
         assert_eq!(refused, Err(Unmergeable::NotText(NotText::ZeroBytes)));
+        let pdf = |lines| format!("%PDF-1.4\n1 0 obj\n{lines}").into_bytes();
+        let refused = merge_files(&pdf("a\nb\nc\n"), &pdf("A\nb\nc\n"), &pdf("a\nb\nC\n"));
+        assert_eq!(refused, Err(Unmergeable::NotText(NotText::Document)));
     }
 
     #[test]

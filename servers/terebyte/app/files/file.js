@@ -11,6 +11,7 @@ import { go, linkTo } from "../routes.js";
 import { ask, post } from "../server.js";
 import { folderOf, nameOf, when } from "../words.js";
 import { confirmDelete, crumbs, downloadFile, renameOrMove, restore } from "./actions.js";
+import { encodingMenu } from "./encodings.js";
 
 /** @import { Place } from "../routes.js" */
 /** @import { Version, View } from "../types.js" */
@@ -36,16 +37,36 @@ function textOf(text, unfolded) {
 
 /**
  * @param {string} room
- * @param {string} path
+ * @param {Place} place
  * @param {Version} version
  * @param {{lines: number}} unfolded
  */
-async function contents(room, path, { version, deleted }, unfolded) {
+async function contents(room, place, { version, deleted }, unfolded) {
   if (deleted) return emptyState("trash", "This file was deleted", ["Its earlier versions are kept. Choose one to read it or bring it back."]);
-  const { kind, text, url, why } = await post("/view", { room, path, version });
+  const { file: path = "", encoding } = place;
+  /** @type {{kind: string, text: string, url: string, why: string, gaps?: string[], may_be_encoded?: boolean}} */
+  const { kind, text, url, why, gaps = [], may_be_encoded } = await post("/view", { room, path, version, encoding });
   if (kind === "image") return h("img", { class: "picture", src: url, alt: nameOf(path) });
-  if (kind === "text") return text ? textOf(text, unfolded) : emptyState("file", "This file is empty", []);
-  return emptyState("file", "Download this file to open it", [h("span", { title: why }, "Only plain text and pictures of a modest size are shown here.")], action("Download", "other", () => downloadFile(room, path, version), { icon: "download" }));
+  if (kind === "other") {
+    const download = action("Download", "other", () => downloadFile(room, path, version), { icon: "download" });
+    return emptyState("file", "Download this file to open it", [why], download, ...(may_be_encoded ? [encodingMenu(place)] : []));
+  }
+  const notes = [...(kind === "document" ? ["This is the document's text, without its formatting or pictures."] : []), ...gaps.map((gap) => `Note that ${gap}.`)];
+  return h("div", {},
+    notes.length > 0 && h("p", { class: "notice plain" }, notes.join(" ")),
+    !!encoding && kind === "text" && encodingMenu(place),
+    text ? textOf(text, unfolded) : emptyState("file", kind === "text" ? "This file is empty" : "This document has no text", []));
+}
+
+/**
+ * Scrolls to the line that a search found.
+ * @param {HTMLElement} element
+ * @param {number} line
+ */
+function showLine(element, line) {
+  const found = element.querySelector(`.line[data-number="${line}"]`);
+  found?.classList.add("found-line");
+  found?.scrollIntoView({ block: "center" });
 }
 
 /**
@@ -54,7 +75,8 @@ async function contents(room, path, { version, deleted }, unfolded) {
  * @returns {View}
  */
 export function fileView(room, place) {
-  const { file: path = "", show } = place;
+  const { file: path = "", show, encoding } = place;
+  let wantedLine = Number(place.line) || 0;
   /** @type {(offset: number, limit: number) => Promise<{versions: Version[], next?: number}>} */
   const history = (offset, limit) => ask("history", { room, path, offset, limit });
 
@@ -80,10 +102,10 @@ export function fileView(room, place) {
     return { shown, isNewest: shown.version === newest.version };
   }
 
-  const unfolded = { lines: 0 };
+  const unfolded = { lines: wantedLine + 50 };
   const bodies = keeper((/** @type {Version} */ { version }) => String(version), (shown) => {
     const { version } = shown;
-    const load = () => (show === "changes" ? loadDiff((offset) => ask("compare", { room, path, version, offset })) : contents(room, path, shown, unfolded));
+    const load = () => (show === "changes" ? loadDiff((offset) => ask("compare", { room, path, version, offset, encoding })) : contents(room, place, shown, unfolded));
     const { element, refresh } = panel("contents", load, (drawn) => [drawn]);
     return { element, loaded: refresh() };
   });
@@ -120,7 +142,7 @@ export function fileView(room, place) {
     versions.map(({ version, by, time, size, moved_from }, index) => {
       const isNewest = offset + index === 0;
       const current = place.version ? place.version === String(version) : isNewest;
-      const href = linkTo({ file: path, show, version: isNewest ? undefined : String(version) });
+      const href = linkTo({ file: path, show, encoding, version: isNewest ? undefined : String(version) });
       return h("a", { class: "item", href, "data-key": `version ${version}`, "aria-current": String(current) },
         h("span", { class: "grow" }, h("p", {}, `Version ${version}`), h("p", { class: "clip muted small" }, h("bdi", {}, by), ` · ${when(time)}`),
           !!moved_from && h("p", { class: "clip muted small", title: moved_from }, "Moved from ", h("bdi", {}, moved_from))),
@@ -130,5 +152,10 @@ export function fileView(room, place) {
   const element = h("div", { class: "page wide" },
     h("div", { class: "toolbar row" }, crumbs(folderOf(path), nameOf(path))),
     h("div", { class: "split" }, reader.element, h("aside", { class: "card" }, h("header", {}, h("h2", {}, "Versions")), versions.element)));
-  return { element, refresh: () => Promise.all([reader.refresh(), versions.refresh()]) };
+  async function refresh() {
+    await Promise.all([reader.refresh(), versions.refresh()]);
+    if (wantedLine) showLine(element, wantedLine);
+    wantedLine = 0;
+  }
+  return { element, refresh };
 }

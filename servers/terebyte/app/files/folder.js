@@ -52,7 +52,7 @@ function entryRow(room, { path, kind, size, files = 0, by, time }, { deleted, wh
  */
 export function folderView(room, { folder = "", show, find }) {
   const deleted = show === "deleted";
-  const search = input({ type: "search", placeholder: "Find by name", "aria-label": "Find a file", maxlength: 1024, value: find });
+  const search = input({ type: "search", placeholder: "Search", "aria-label": "Find a file", maxlength: 1024, value: find });
 
   async function load(offset = 0) {
     const matching = search.value.trim() || undefined;
@@ -68,7 +68,7 @@ export function folderView(room, { folder = "", show, find }) {
 
   /** @param {string | undefined} matching */
   function nothing(matching) {
-    if (matching) return emptyState("file", "No file found", [`No name here contains “${matching}”. Try fewer letters.`]);
+    if (matching) return emptyState("file", "No file found", [`No name here contains “${matching}”. Try fewer letters, or search inside the files.`]);
     if (deleted) return emptyState("trash", "Nothing is deleted", ["Files that you delete wait here, and can be restored."]);
     return h("div", { class: "dropzone" }, emptyState("upload", "Drop files or a folder here", ["They are encrypted on this computer. An agent sees them only once you connect it to this room."],
       button("Choose files", () => pick(room, "files")), button("Choose a folder", () => pick(room, "folder"))));
@@ -81,18 +81,26 @@ export function folderView(room, { folder = "", show, find }) {
       h("ul", { "aria-label": "Files" }, ...entries.map((entry) => entryRow(room, entry, { deleted, wholePath: deleted || !!matching })))),
     unconnected && h("p", { class: "notice accent" }, "No agent can open this room now. To let one work with these files, choose “Connect an agent”."),
   ]);
+  // Searching inside downloads every file once, so it waits to be asked.
+  const searchInside = () => search.value.trim() && go({ folder, inside: search.value.trim() });
+  const inside = h("div", { class: "row" }, button("Search inside files", searchInside), h("span", { class: "muted small" }, "Or press Enter. It looks in PDFs, Office files and emails too."));
+  const offerInside = () => (inside.hidden = deleted || !search.value.trim());
+  offerInside();
   let pause = 0;
   search.addEventListener("input", () => {
     history.replaceState(null, "", linkTo({ folder, show, find: search.value }));
+    offerInside();
     clearTimeout(pause);
     pause = setTimeout(list.restart, PAUSE_MS);
   });
   function update() {
     if (search.value === (here().find ?? "")) return;
     search.value = here().find ?? "";
+    offerInside();
     list.restart();
   }
   search.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && !event.isComposing && !deleted) searchInside();
     if (event.key !== "ArrowDown") return;
     event.preventDefault();
     moveAmongFiles(1);
@@ -104,5 +112,5 @@ export function folderView(room, { folder = "", show, find }) {
     button("Add files", () => pick(room, "files"), { icon: "upload" }),
   ];
   const toolbar = h("div", { class: "toolbar row wrap" }, crumbs(folder, deleted ? "Deleted files" : undefined), search, ...buttons);
-  return { element: h("div", { class: `page wide ${deleted ? "bin" : ""}` }, toolbar, !deleted && keptFolders(room, folder), list.element), refresh: list.refresh, update };
+  return { element: h("div", { class: `page wide ${deleted ? "bin" : ""}` }, toolbar, inside, !deleted && keptFolders(room, folder), list.element), refresh: list.refresh, update };
 }

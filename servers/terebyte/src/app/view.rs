@@ -1,4 +1,4 @@
-//! A file to look at: its text, or a picture of a kind that can hold no script.
+//! A file to look at: its text, a document's text, or a picture of a kind that can hold no script.
 
 use std::sync::Arc;
 
@@ -6,44 +6,57 @@ use axum::extract::State;
 use axum::routing::post;
 use axum::{Json, Router};
 use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::Deserialize;
 use serde_json::{Value, json};
 use specsmith_mcp::Result;
-use terebyte_core::agent::image;
 use terebyte_core::member::Download;
-use terebyte_core::text;
+use terebyte_core::reading::{self, Picture, Reading};
 
 use super::downloads::Chosen;
 use super::{App, Input, Reply};
 
-const MAX_TEXT_LENGTH: u64 = 1 << 20;
-const MAX_PICTURE_BYTES: u64 = 8 << 20;
-const TOO_LARGE: &str = "it is too large";
+/// A longer text is cut, since the page would become slow.
+const MAX_SHOWN_BYTES: usize = 1 << 20;
+
+#[derive(Deserialize)]
+struct Request {
+    #[serde(flatten)]
+    file: Chosen,
+    encoding: Option<String>,
+}
 
 pub fn router() -> Router<Arc<App>> {
     Router::new().route("/view", post(view))
 }
 
-async fn view(State(app): State<Arc<App>>, Input(file): Input<Chosen>) -> Reply {
-    app.blocking(move |app| show(&file.open(app)?)).await.map(Json)
+async fn view(State(app): State<Arc<App>>, Input(request): Input<Request>) -> Reply {
+    let Request { file, encoding } = request;
+    app.blocking(move |app| show(&file.open(app)?, encoding.as_deref())).await.map(Json)
 }
 
-fn show(file: &Download) -> Result<Value> {
-    let (size, mut bytes) = (file.size(), Vec::new());
-    let other = |cause: &str| {
-        let why = format!("This file is not shown, because {cause}. Download it instead.");
-        json!({"kind": "other", "size": size, "why": why})
+fn show(file: &Download, encoding: Option<&str>) -> Result<Value> {
+    let size = file.size();
+    let other = |cause: String, may_be_encoded: bool| {
+        let why = format!("This file is not shown, because {cause}.");
+        json!({"kind": "other", "size": size, "why": why, "may_be_encoded": may_be_encoded})
     };
-    if size > MAX_PICTURE_BYTES {
-        return Ok(other(TOO_LARGE));
-    }
-    file.write_to(&mut bytes)?;
-    if let Some(kind) = image::mime_type(&bytes) {
-        let url = format!("data:{kind};base64,{}", BASE64_STANDARD.encode(&bytes));
-        return Ok(json!({"kind": "image", "size": size, "url": url}));
-    }
-    Ok(match text::decode(&bytes) {
-        Ok(_) if size > MAX_TEXT_LENGTH => other(TOO_LARGE),
-        Ok(decoded) => json!({"kind": "text", "size": size, "text": decoded.text}),
-        Err(why) => other(&why.to_string()),
+    let text = |kind: &str, text: &str, mut gaps: Vec<String>| {
+        let shown = &text[..text.floor_char_boundary(MAX_SHOWN_BYTES)];
+        if shown.len() < text.len() {
+            gaps.push(format!("only its first {} MiB is shown", MAX_SHOWN_BYTES >> 20));
+        }
+        json!({"kind": kind, "size": size, "text": shown, "gaps": gaps})
+    };
+    Ok(match file.read(encoding)? {
+        Reading::Text(plain) => text("text", &plain, Vec::new()),
+        Reading::Document(document) => text("document", &document.text, document.gaps),
+        Reading::Picture(bytes) => match reading::scale(&bytes) {
+            Ok(Picture { mime_type, bytes, .. }) => {
+                let url = format!("data:{mime_type};base64,{}", BASE64_STANDARD.encode(bytes));
+                json!({"kind": "image", "size": size, "url": url})
+            }
+            Err(why) => other(why.to_string(), false),
+        },
+        Reading::Unreadable(why) => other(why.to_string(), why.may_be_encoded()),
     })
 }

@@ -1,6 +1,7 @@
 //! The service behind `terebyte mcp` and the agent's generated commands.
 
 use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use shlex::try_quote;
@@ -25,7 +26,7 @@ pub fn run_tool(mut invocation: Invocation, Start { flags, .. }: Start<Flags>) -
     let context = Context::new(Via::Cli);
     if invocation.tool.name == "files_read" && !invocation.is_exact() && !io::stdout().is_terminal()
     {
-        context.insert(PipedRead::default());
+        context.insert(PipedRead::new(output_file_name()));
     }
     let reply =
         cli::block_on(call(&agent, invocation.tool, invocation.arguments.take(), &context))?;
@@ -41,6 +42,15 @@ pub fn run_tool(mut invocation: Invocation, Start { flags, .. }: Start<Flags>) -
         context.mark_delivered();
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// The name of the file that standard output goes to, if the system can tell.
+fn output_file_name() -> Option<String> {
+    #[cfg(target_os = "macos")]
+    let path = PathBuf::from(rustix::fs::getpath(io::stdout()).ok()?.to_str().ok()?);
+    #[cfg(not(target_os = "macos"))]
+    let path = PathBuf::from("/proc/self/fd/1").read_link().ok()?;
+    Some(path.file_name()?.to_str()?.to_owned())
 }
 
 /// Gives this very server a door, from a shell that has none of its settings.

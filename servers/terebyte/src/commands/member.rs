@@ -3,6 +3,7 @@
 mod erasing;
 mod keys;
 mod prompt;
+mod read;
 mod sync;
 mod transfer;
 
@@ -24,6 +25,8 @@ enum Command {
     Put(transfer::Put),
     /// Copy a file or a folder out of a room, or print a file
     Get(transfer::Get),
+    /// Print a file's text, or the text inside a document
+    Read(read::Options),
     /// Keep a folder in step with a room, both ways
     Sync(sync::Options),
     /// Write your rooms, still sealed, to one file
@@ -64,6 +67,7 @@ fn run(flags: &Flags, command: Command) -> Result<ExitCode> {
     match command {
         Command::Put(options) => opened(&member, || transfer::put(&member, &options)),
         Command::Get(options) => opened(&member, || transfer::get(&member, &options)),
+        Command::Read(options) => opened(&member, || read::run(&member, &options)),
         Command::Sync(options) => opened(&member, || sync::run(&member, &options)),
         Command::Backup { file, force } => opened(&member, || keys::backup(&member, &file, force)),
         Command::Words => opened(&member, || say(&member.recovery_words()?)),

@@ -1,5 +1,6 @@
 //! One door: the room behind it, and whether it is still open.
 
+use std::io::{Read, Write};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -7,18 +8,20 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use specsmith_mcp::{Error, Result};
+use specsmith_mcp::{Context, Error, Result};
 use terebyte_relay::Error::{DoorClosed, DoorExpired};
 use terebyte_rooms::{Action, Content, Draft, Event, Identity, Part, Room, Terms};
 
-use super::reading::MAX_TEXT_BYTES;
 use super::recent::Recent;
 use super::refusals::explain;
 use super::store::StoredDoor;
 use super::view::View;
 use super::wording::Names;
 use crate::access::length;
+use crate::reading::{MAX_TEXT_BYTES, Reading, Source};
 use crate::replica::Staged;
+use crate::search::{Found, Query};
+use crate::text::Charset;
 use crate::{Cache, Following, Relay, Replica, now};
 
 pub struct Door {
@@ -117,6 +120,11 @@ impl Door {
                 }
             })
         });
+        if matches!(terms, Err(crate::Error::Relay(DoorClosed | DoorExpired)))
+            && let Err(error) = self.replica.forget_texts()
+        {
+            tracing::warn!("Cannot delete the cached text of a closed room: {error}");
+        }
         *self.standing.lock() = match terms {
             Ok(terms) => Standing::Open(terms),
             Err(
@@ -200,18 +208,38 @@ impl Door {
         Ok(staged)
     }
 
+    pub fn upload(&self, source: impl Read) -> Result<Content> {
+        Ok(self.replica.upload(source)?)
+    }
+
     pub fn download(&self, content: &Content) -> Result<Vec<u8>> {
+        Ok(self.fetch(content, MAX_TEXT_BYTES)?)
+    }
+
+    pub fn download_to(&self, content: &Content, destination: impl Write) -> Result<()> {
+        Ok(self.replica.download(content, destination)?)
+    }
+
+    pub fn reading(&self, source: Source, charset: Option<Charset>) -> Result<Reading> {
+        Ok(self.replica.reading_with(source, charset, |limit| self.fetch(source.content, limit))?)
+    }
+
+    pub fn search<'a>(
+        &self,
+        query: &Query,
+        files: &[Source<'a>],
+        context: &Context,
+    ) -> Result<Found<'a>> {
+        query.run(&self.replica, files, context)
+    }
+
+    fn fetch(&self, content: &Content, limit: u64) -> crate::Result<Vec<u8>> {
         if let Some(bytes) = self.recent.get(content) {
             return Ok(bytes);
         }
-        let bytes = self.replica.read_bytes(content, MAX_TEXT_BYTES)?;
+        let bytes = self.replica.read_bytes(content, limit)?;
         self.recent.keep(content, &bytes);
         Ok(bytes)
-    }
-
-    /// For files of at most [`MAX_SMALL_FILE_BYTES`](crate::replica::MAX_SMALL_FILE_BYTES) bytes.
-    pub fn download_small(&self, contents: &[&Content]) -> Result<Vec<Vec<u8>>> {
-        Ok(self.replica.download_small(contents)?)
     }
 
     /// What this agent, in any process, last gave to [`remember`](Self::remember).

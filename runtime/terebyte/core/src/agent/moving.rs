@@ -54,18 +54,26 @@ impl Visit<'_> {
     /// Refuses, once, to make a new file at a path that this agent knows as another file's. It
     /// would split a moved file in two, or bring back what the member purged.
     pub fn check_not_departed(&mut self, path: &RoomPath) -> Result<()> {
-        let fate = self.door.view(|view| {
+        match self.departure(path)? {
+            Some(fate) if self.bases.take(self.door, path)?.is_some() => Err(departed(&fate)),
+            _ => Ok(()),
+        }
+    }
+
+    /// What became of the file at `path`, if it was moved or purged and nothing has its place.
+    pub fn departure(&self, path: &RoomPath) -> Result<Option<String>> {
+        self.door.view(|view| {
             let has_left = view.room.last_departure(path)?.is_some()
                 && view.file(path)?.is_none()
                 && view.room.file_or_hidden(path)?.is_none();
             if has_left { moves::fate(view.room, path) } else { Ok(None) }
-        })?;
-        match fate {
-            Some(fate) if self.bases.take(self.door, path)?.is_some() => Err(Error::new(format!(
-                "Not saved: {fate} That was after you read it. If you mean to make a new file \
-                 there, save again."
-            ))),
-            _ => Ok(()),
-        }
+        })
     }
+}
+
+pub fn departed(fate: &str) -> Error {
+    Error::new(format!(
+        "Not saved: {fate} That was after you read it. If you mean to make a new file there, save \
+         again."
+    ))
 }

@@ -4,20 +4,27 @@ use std::sync::{Arc, OnceLock};
 
 use specsmith_mcp::Context;
 
-/// In a call's context, this takes the file's text. The reply then holds only the board's news.
-#[derive(Default)]
-pub struct PipedRead(OnceLock<String>);
+/// In a call's context, this takes the file's text. The reply then holds only what goes to stderr.
+pub struct PipedRead {
+    text: OnceLock<String>,
+    /// The name of the file that standard output is redirected to, where that is known.
+    pub(super) destination: Option<String>,
+}
 
 impl PipedRead {
+    pub fn new(destination: Option<String>) -> Self {
+        Self { text: OnceLock::new(), destination }
+    }
+
     pub fn of(context: &Context) -> Option<Arc<Self>> {
         context.get()
     }
 
     pub fn text(&self) -> &str {
-        self.0.get().map_or("", String::as_str)
+        self.text.get().map_or("", String::as_str)
     }
 
     pub(super) fn fill(&self, text: String) {
-        self.0.get_or_init(|| text);
+        self.text.get_or_init(|| text);
     }
 }

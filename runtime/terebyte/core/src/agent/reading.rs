@@ -1,21 +1,22 @@
 //! `files_list`, `files_read` and `files_history`.
 
+use std::fmt::Display;
+
 use specsmith_mcp::{Error, Reply, Result};
 use terebyte_rooms::{Page, RoomPath, Version};
 
 use super::api;
 use super::excerpt::{END_OF_FILE, Excerpt, mark_end_of_file};
-use super::image::{self, MAX_IMAGE_BYTES};
 use super::piped::PipedRead;
 use super::session::{EndsInFileText, Visit};
 use super::view::{View, Visible, scope};
 use super::wording::{MAX_BODY, fitting, moment};
 use crate::plural::count;
-use crate::text;
+use crate::reading::{self, Extracted, Failure, Kind, Picture, Reading, Unreadable};
+use crate::text::{self, NotText};
 
-/// The largest file that a tool holds in memory.
-pub const MAX_TEXT_BYTES: u64 = 16 << 20;
 const MAX_VERSIONS: usize = 200;
+const COPY_IT: &str = "`terebyte files get` copies the file to this computer.";
 
 impl Visit<'_> {
     pub fn list(&self, input: api::FilesListInput) -> Result<String> {
@@ -43,56 +44,42 @@ impl Visit<'_> {
 
     pub fn read(&mut self, input: api::FilesReadInput) -> Result<Reply> {
         let path = RoomPath::parse(&input.path)?;
-        let (file, is_latest) = self.door.view(|view| match input.version {
-            None => Ok((view.existing(&path)?, true)),
-            Some(number) => version_of(view, &path, number),
-        })?;
+        let charset = text::charset(input.encoding.as_deref())?;
+        let (file, is_latest) = self.door.view(|view| version_of(view, &path, input.version))?;
         let piped = PipedRead::of(self.context);
-        // In a pipe, a description would pass for the file.
-        let described = |what: &str| {
-            let said = format!("“{}” ({}) {what}.", file.path, count(file.content.size, "byte"));
-            if piped.is_some() { Err(Error::new(said)) } else { Ok(Reply::text(said)) }
-        };
-        if file.content.size > MAX_TEXT_BYTES {
-            return described("is over 16 MiB, too large to read. Ask the member for a part of it");
-        }
-        let bytes = self.door.download(&file.content)?;
-        let text = match (text::decode(&bytes), image::mime_type(&bytes)) {
-            (Ok(decoded), _) => decoded.text,
-            (_, Some(_)) if piped.is_some() => {
-                return described("is an image, which only the MCP tool files_read can show");
+        let (text, notice) = match self.door.reading(file.source(), charset)? {
+            Reading::Text(text) => (text, None),
+            Reading::Document(document) => {
+                piped.as_deref().map_or(Ok(()), |piped| check_pipe(&file, &document, piped))?;
+                let notice = document_notice(&document);
+                (document.text, Some(notice))
             }
-            (_, Some(kind)) if file.content.size <= MAX_IMAGE_BYTES => {
-                return Ok(described("is this image")?.with_image(kind, &bytes));
+            Reading::Picture(_) if piped.is_some() => {
+                let why = "it is a picture, which only the MCP tool files_read can show";
+                return Err(cannot_read(&file, why, COPY_IT));
             }
-            (_, Some(_)) => {
-                return described("is an image of over 3 MiB. Ask the member for a smaller copy");
-            }
-            (Err(cause), None) => {
-                let why = format!("is not text: {cause}. Ask the member for a copy in UTF-8");
-                return described(&why);
-            }
+            Reading::Picture(bytes) => return show_picture(&file, &bytes),
+            Reading::Unreadable(why) => return Err(cannot_read(&file, &why, next_step(&why))),
         };
         let from_line = input.from_line.unwrap_or(1);
         let max_bytes = if piped.is_some() { usize::MAX } else { MAX_BODY };
         let mut excerpt =
             Excerpt::of(&text, from_line, input.lines, input.line_numbers, max_bytes)?;
-        if is_latest {
+        if is_latest && notice.is_none() {
             self.bases.saw(self.door, &file, excerpt.shown, excerpt.total)?;
         }
         if let Some(piped) = piped {
             piped.fill(excerpt.text);
-            return Ok(Reply::text(""));
+            return Ok(Reply::text(notice.unwrap_or_default()));
         }
-        match excerpt.cut {
-            Some(cut) => {
-                mark_end_of_file(&mut excerpt.text);
-                excerpt.text += &format!("\n{cut}");
-            }
-            // Or else the file's own last lines could pass for news.
-            None if excerpt.text.contains(END_OF_FILE) => mark_end_of_file(&mut excerpt.text),
-            None => self.context.insert(EndsInFileText),
+        let closing: Vec<_> = excerpt.cut.into_iter().chain(notice).collect();
+        // A file that holds the marker gets another, or its own last lines could pass for news.
+        if !closing.is_empty() || excerpt.text.contains(END_OF_FILE) {
+            mark_end_of_file(&mut excerpt.text);
+        } else {
+            self.context.insert(EndsInFileText);
         }
+        excerpt.text.extend(closing.iter().flat_map(|line| ["\n", line]));
         Ok(Reply::text(excerpt.text))
     }
 
@@ -129,9 +116,62 @@ impl Visit<'_> {
     }
 }
 
-/// One version, and whether it is what this agent would otherwise see.
-fn version_of(view: &View, path: &RoomPath, number: u64) -> Result<(Visible, bool)> {
+fn document_notice(document: &Extracted) -> String {
+    if document.is_listing {
+        return format!("This lists the files in a zip archive. {COPY_IT}");
+    }
+    let gaps: String = document.gaps.iter().map(|gap| format!(" Note that {gap}.")).collect();
+    format!(
+        "This is text extracted from a document, not the file itself.{gaps} To change the file, \
+         use `terebyte files get` and `terebyte files put`."
+    )
+}
+
+/// In a pipe, nothing must arrive that could pass for the file without being its content.
+fn check_pipe(file: &Visible, document: &Extracted, piped: &PipedRead) -> Result<()> {
+    if document.is_listing {
+        return Err(cannot_read(file, "it is a zip archive, which has no text", COPY_IT));
+    }
+    match piped.destination.as_deref().filter(|name| Kind::by_name(name).is_some()) {
+        Some(name) => Err(Error::new(format!(
+            "Nothing was written: {name} would hold the extracted text, not the document. {COPY_IT}"
+        ))),
+        None => Ok(()),
+    }
+}
+
+fn show_picture(file: &Visible, bytes: &[u8]) -> Result<Reply> {
+    let Picture { mime_type, bytes, size, original_size: (width, height) } =
+        reading::scale(bytes).map_err(|why| cannot_read(file, why, COPY_IT))?;
+    let mut said = format!("“{}” ({}) is this image", file.path, count(file.content.size, "byte"));
+    if size != (width, height) {
+        said += &format!(", scaled down from {width}×{height} to {}×{} pixels", size.0, size.1);
+    }
+    Ok(Reply::text(said + ".").with_image(&mime_type, &bytes))
+}
+
+fn cannot_read(file: &Visible, why: impl Display, next_step: &str) -> Error {
+    let size = count(file.content.size, "byte");
+    Error::new(format!("Cannot read “{}” ({size}), because {why}. {next_step}", file.path))
+}
+
+fn next_step(why: &Unreadable) -> &'static str {
+    match why {
+        Unreadable::NotText(NotText::OtherBom(_)) => "Leave encoding out.",
+        Unreadable::NotText(_) => {
+            "If it is text, give its encoding, such as windows-1252, shift_jis or utf-16le. \
+             `terebyte files get` copies any file to this computer."
+        }
+        Unreadable::Failed(Failure::Encrypted) => "Ask the member for a copy without one.",
+        Unreadable::Failed(Failure::Interrupted(_)) => "Try again.",
+        Unreadable::Failed(_) | Unreadable::TooLarge(_) => COPY_IT,
+    }
+}
+
+/// One version, or else the latest, and whether it is what this agent would otherwise see.
+pub fn version_of(view: &View, path: &RoomPath, number: Option<u64>) -> Result<(Visible, bool)> {
     let latest = view.existing(path)?;
+    let Some(number) = number else { return Ok((latest, true)) };
     let Some(content) = view.room.version(path, number)?.and_then(|version| version.content) else {
         return Err(Error::new(format!(
             "“{}” has no version {number} to read. files_history lists its versions.",

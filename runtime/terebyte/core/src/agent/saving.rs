@@ -7,49 +7,55 @@ use terebyte_rooms::{Action, Content, Event, EventKind, Need, Page, RoomPath, Sa
 
 use super::api;
 use super::bases::{Base, BaseText};
-use super::reading::MAX_TEXT_BYTES;
 use super::refusals::lacking;
 use super::replacement::{Mismatch, count_matches, replace};
 use super::session::Visit;
 use super::view::{View, Visible};
 use crate::lookalikes;
 use crate::plural::count;
+use crate::reading::{Kind, MAX_TEXT_BYTES};
 use crate::replica::Staged;
-use crate::text::{self, Decoded, Encoding};
+use crate::text::{self, Charset, Decoded, Encoding};
 
 /// How far back to look for the version that an approved review became.
 pub const RECENT_VERSIONS: usize = 100;
+const GET_AND_PUT: &str = "`terebyte files get` and `terebyte files put` copy any file out and in";
 
 /// A save that went through.
-struct Landed {
-    event: Option<Event>,
-    content: Content,
+pub struct Landed {
+    pub event: Option<Event>,
+    pub content: Content,
 }
 
 impl Visit<'_> {
     pub fn write(&mut self, input: api::FilesWriteInput) -> Result<String> {
         let path = RoomPath::parse(&input.path)?;
-        check_is_text(&input.text)?;
+        check_is_text(&path, &input.text)?;
+        let charset = text::charset(input.encoding.as_deref())?;
         self.check_not_departed(&path)?;
         let sent = input.text.strip_prefix('\u{feff}').unwrap_or(&input.text);
+        let encode_sent = |encoding: Encoding, text: &str| match sent.len() < input.text.len() {
+            true => encode(encoding.with_utf8_bom(), text),
+            false => encode(encoding, text),
+        };
         // The text that the agent believes it saved, if a merge made another of it.
         let mut unmerged = None;
         let landed = self.save(&path, |view| {
             let file = view.file(&path)?.filter(|_| self.terms.permissions.read);
             unmerged = None;
-            let Some(file) = file else { return Ok((0, input.text.clone().into_bytes())) };
-            let latest = self.open_for_change(view, &file)?;
+            let Some(file) = file else {
+                return Ok((0, encode_sent(Encoding::new(charset), sent)?));
+            };
+            let latest = self.open_for_change(view, &file, charset)?;
             let base = self.base(view, &file)?.ok_or_else(|| unread(&file.path))?;
-            let base = self.text_of(base, &file, &latest)?;
+            let base = self.text_of(base, &file, &latest)?.ok_or_else(|| unread(&file.path))?;
             let mut text = text::with_line_ends_of(&base, sent);
             if base != latest.text {
                 let merged =
                     text::merge(&base, &text, &latest.text).map_err(|_| overlap(&file.path))?;
                 unmerged = Some(mem::replace(&mut text, merged));
             }
-            let has_new_bom = latest.encoding == Encoding::Utf8 && sent.len() < input.text.len();
-            let encoding = if has_new_bom { Encoding::Utf8WithBom } else { latest.encoding };
-            Ok((file.version, encoding.encode(&text)))
+            Ok((file.version, encode_sent(latest.encoding, &text)?))
         })?;
         let mut reply = self.confirm(&path, &landed);
         if unmerged.is_some() {
@@ -62,26 +68,27 @@ impl Visit<'_> {
 
     pub fn edit(&mut self, input: api::FilesEditInput) -> Result<String> {
         let path = RoomPath::parse(&input.path)?;
-        check_is_text(&input.new_text)?;
+        check_is_text(&path, &input.new_text)?;
+        let charset = text::charset(input.encoding.as_deref())?;
         let apply = |text: &str| replace(text, &input.old_text, &input.new_text, input.all);
         // `None` leaves the base as it is, and `Some(None)` makes it the new version.
         let (mut edited_base, mut replaced) = (None, 0);
         let landed = self.save(&path, |view| {
             let file = view.existing(&path)?;
-            let latest = self.open_for_change(view, &file)?;
+            let latest = self.open_for_change(view, &file, charset)?;
             if input.all {
                 check_growth(&latest.text, &input)?;
             }
             let (text, times) = apply(&latest.text)
                 .map_err(|why| mismatch(&file.path, &latest.text, &input, why))?;
             let base = self.base(view, &file)?.map(|base| self.text_of(base, &file, &latest));
-            edited_base = base.transpose()?.and_then(|base| match base == latest.text {
+            edited_base = base.transpose()?.flatten().and_then(|base| match base == latest.text {
                 true => Some(None),
                 false if input.all && check_growth(&base, &input).is_err() => None,
                 false => apply(&base).ok().map(|(text, _)| Some(text)),
             });
             replaced = times as u64;
-            Ok((file.version, latest.encoding.encode(&text)))
+            Ok((file.version, encode(latest.encoding, &text)?))
         })?;
         let mut reply = self.confirm(&path, &landed);
         if input.all {
@@ -94,7 +101,7 @@ impl Visit<'_> {
     }
 
     /// `prepare` gives the version to follow, and the new bytes.
-    fn save(
+    pub fn save(
         &self,
         path: &RoomPath,
         mut prepare: impl FnMut(&View) -> Result<(u64, Vec<u8>)>,
@@ -121,19 +128,42 @@ impl Visit<'_> {
     }
 
     /// The file's text, unless this agent could not save over it anyway.
-    fn open_for_change(&self, view: &View, file: &Visible) -> Result<Decoded> {
+    fn open_for_change(
+        &self,
+        view: &View,
+        file: &Visible,
+        charset: Option<Charset>,
+    ) -> Result<Decoded> {
         self.door.rehearse(view.room, saving(&file.path, file.version, &file.content))?;
-        let refuse = |why: String| {
-            Error::new(format!(
-                "Not saved: “{}” {why}. Save your text under another path.",
-                file.path
-            ))
-        };
+        let refuse = |why: &str| Error::new(format!("Not saved: “{}” {why}.", file.path));
         if file.content.size > MAX_TEXT_BYTES {
-            return Err(refuse("is over 16 MiB, too large to change here".to_owned()));
+            return Err(refuse(&format!(
+                "is over 16 MiB, too large to change here. {GET_AND_PUT}"
+            )));
         }
         let bytes = self.door.download(&file.content)?;
-        text::decode(&bytes).map_err(|cause| refuse(format!("is not text, because {cause}")))
+        if let Some(kind) = Kind::by_content(&bytes) {
+            return Err(not_for_text(&file.path, kind));
+        }
+        let decoded = text::decode_as(&bytes, charset).map_err(|cause| {
+            refuse(&format!(
+                "is not text, because {cause}. If it is text, give its encoding, such as \
+                 windows-1252. {GET_AND_PUT}"
+            ))
+        })?;
+        let Some(name) = charset.map(|charset| charset.name()) else { return Ok(decoded) };
+        if !bytes.is_ascii() && text::decode(&bytes).is_ok_and(|own| own != decoded) {
+            return Err(refuse(&format!(
+                "is UTF-8, and a save in {name} would mix two encodings. Leave encoding out"
+            )));
+        }
+        match decoded.encoding.encode(&decoded.text).is_ok_and(|again| again == bytes) {
+            true => Ok(decoded),
+            false => Err(refuse(&format!(
+                "does not convert back to the same bytes in {name}, so a save would change other \
+                 parts of it. Check the encoding. {GET_AND_PUT}"
+            ))),
+        }
     }
 
     /// A base that the member sent back is none: merging with it would quietly drop its changes.
@@ -155,12 +185,21 @@ impl Visit<'_> {
         Ok(approved.then_some(text))
     }
 
-    fn text_of(&self, base: BaseText, file: &Visible, latest: &Decoded) -> Result<String> {
-        Ok(match base {
+    /// `None` if the base can no longer be read as text.
+    fn text_of(&self, base: BaseText, file: &Visible, latest: &Decoded) -> Result<Option<String>> {
+        Ok(Some(match base {
             BaseText::Sent(text) => text,
             BaseText::Stored(content) if content == file.content => latest.text.clone(),
-            BaseText::Stored(content) => text::decode(&self.door.download(&content)?)?.text,
-        })
+            BaseText::Stored(content) => {
+                // Someone may have converted the file since, in either direction.
+                let bytes = self.door.download(&content)?;
+                let in_latest = |_| text::decode_as(&bytes, Some(latest.encoding.charset));
+                match text::decode(&bytes).or_else(in_latest) {
+                    Ok(decoded) => decoded.text,
+                    Err(_) => return Ok(None),
+                }
+            }
+        }))
     }
 
     /// `unmerged` is the text that the agent believes in, if that is not what was saved.
@@ -179,7 +218,7 @@ impl Visit<'_> {
         }
     }
 
-    fn confirm(&self, typed: &RoomPath, landed: &Landed) -> String {
+    pub fn confirm(&self, typed: &RoomPath, landed: &Landed) -> String {
         let path = match landed.event.as_ref().map(|event| &event.kind) {
             Some(EventKind::Saved { files, .. }) => files.first().map_or(typed, |file| &file.path),
             Some(EventKind::Proposed { path, .. }) => path,
@@ -201,12 +240,31 @@ impl Visit<'_> {
     }
 }
 
-fn saving(path: &RoomPath, base: u64, content: &Content) -> Action {
+pub fn saving(path: &RoomPath, base: u64, content: &Content) -> Action {
     let file = Save { path: path.clone(), base, content: Some(content.clone()) };
     Action::Save { files: vec![file], undoes: None }
 }
 
-fn check_is_text(text: &str) -> Result<()> {
+fn encode(encoding: Encoding, text: &str) -> Result<Vec<u8>> {
+    // Older encodings have only composed accents.
+    let composed = |_| encoding.encode(&text::composed(text));
+    encoding.encode(text).or_else(composed).map_err(|why| {
+        Error::new(format!("Not saved: {why}. Use another character, or save a new file in UTF-8."))
+    })
+}
+
+fn not_for_text(path: &RoomPath, kind: Kind) -> Error {
+    Error::new(format!(
+        "Not saved: “{path}” names {}, which cannot be written as text. Save your text under a \
+         name such as .md or .csv, or make the file with a program for its format. {GET_AND_PUT}.",
+        kind.noun()
+    ))
+}
+
+fn check_is_text(path: &RoomPath, text: &str) -> Result<()> {
+    if let Some(kind) = Kind::by_name(path.name()) {
+        return Err(not_for_text(path, kind));
+    }
     let reason =
         "Not saved: a zero character would make the file unreadable as text. Leave it out.";
     if text.contains('\0') { Err(Error::invalid_arguments(reason)) } else { Ok(()) }

@@ -1,119 +1,83 @@
-//! `files_search`, which decrypts each file here, since the relay cannot.
+//! `files_search`: the wording of its matches, and of the files that it skipped.
 
-use std::collections::VecDeque;
-use std::time::{Duration, Instant};
-
-use regex::{Regex, RegexBuilder};
-use specsmith_mcp::{Context, Error, Result};
-use terebyte_relay::MAX_BUNDLED_FILES;
+use specsmith_mcp::{Context, Result};
+use terebyte_rooms::RoomPath;
 
 use super::api;
-use super::reading::MAX_TEXT_BYTES;
 use super::session::Visit;
 use super::view::{Visible, scope};
 use super::wording::{MAX_BODY, fitting, one_line};
-use crate::lookalikes;
 use crate::plural::count;
-use crate::replica::MAX_SMALL_FILE_BYTES;
-use crate::text::{self, composed};
+use crate::reading::Unreadable;
+use crate::search::{Found, Line, Match, Query, Skip};
+use crate::text::NotText;
 
-/// Bytes shown before a match, and from its start, in a long line.
-const BEFORE: usize = 120;
-const AFTER: usize = 240;
-const MAX_SEARCH: Duration = Duration::from_secs(3600);
 const MAX_FILES: usize = 10_000_000;
+/// The part of a reply that may go to naming skipped files.
+const MAX_SKIPPED_BYTES: usize = 6_000;
+/// A room may have thousands of photos, and nobody expects them to be searched.
+const MAX_NAMED_PICTURES: usize = 20;
 
 impl Visit<'_> {
     pub fn search(&self, input: api::FilesSearchInput, context: &Context) -> Result<String> {
-        let pattern = compile(&input)?;
-        let (within, limit) = (scope(input.path.as_deref())?, input.limit as usize);
+        let query =
+            Query::new(&input.pattern, input.regex, input.encoding.as_deref(), input.limit)?;
+        let within = scope(input.path.as_deref())?;
         let (files, _) = self.door.view(|view| view.files(within.as_ref(), 0, MAX_FILES))?;
-        let deadline = Instant::now() + context.longest_wait(MAX_SEARCH);
-        let (mut matches, mut skipped, mut unreached) = (Vec::new(), 0, 0);
-        let mut fetched = VecDeque::new();
-        for (index, file) in files.iter().enumerate() {
-            if matches.len() > limit || context.is_cancelled() {
-                break;
-            }
-            if pattern.is_match(&composed(file.path.as_str())) {
-                matches.push(format!("{}  (its path matches)", file.path));
-            }
-            if Instant::now() > deadline {
-                unreached += 1;
-                continue;
-            }
-            let bytes = match file.content.size {
-                size if size <= MAX_SMALL_FILE_BYTES => {
-                    self.next_small(&files[index..], &mut fetched)?
-                }
-                ..=MAX_TEXT_BYTES => Some(self.door.download(&file.content)?),
-                _ => None,
-            };
-            let Some(decoded) = bytes.and_then(|bytes| text::decode(&bytes).ok()) else {
-                skipped += 1;
-                continue;
-            };
-            let text = composed(&decoded.text);
-            let found = (1u64..).zip(text.lines()).filter_map(|(number, line)| {
-                Some(format!(
-                    "{}:{number}: {}",
-                    file.path,
-                    around(line, pattern.find(line)?.start())
-                ))
-            });
-            matches.extend(found.take(limit + 1));
-        }
+        let sources: Vec<_> = files.iter().map(Visible::source).collect();
+        let Found { matches, has_more, skipped } = self.door.search(&query, &sources, context)?;
 
-        let found = matches.len();
-        let mut lines = fitting(matches.into_iter().take(limit), MAX_BODY);
-        if found == 0 {
-            lines.push(format!("No match in {}.", count(files.len() as u64, "file")));
-        } else if found > lines.len() {
+        let skipped_lines = skipped_lines(&skipped);
+        let room_left = MAX_BODY - skipped_lines.iter().map(String::len).sum::<usize>();
+        let mut lines = fitting(matches.iter().map(match_line), room_left);
+        if matches.is_empty() {
+            let is_whole_file = |(_, why): &&(_, Skip)| !matches!(why, Skip::Gaps(_));
+            let searched = files.len() - skipped.iter().filter(is_whole_file).count();
+            lines.push(format!("No match in {}.", count(searched as u64, "file")));
+        } else if has_more || matches.len() > lines.len() {
             lines
                 .push("There are more matches. Narrow pattern or path, or raise limit.".to_owned());
         }
-        if skipped > 0 {
-            lines.push(format!("Skipped {}: not text, or over 16 MiB.", count(skipped, "file")));
-        }
-        if unreached > 0 {
-            let files = count(unreached, "file");
-            lines
-                .push(format!("Time ran out before the text of {files}. Narrow path to a folder."));
-        }
+        lines.extend(skipped_lines);
         Ok(lines.join("\n"))
     }
+}
 
-    /// The first of `files`, which is small. The small ones after it come along, into `fetched`.
-    fn next_small(
-        &self,
-        files: &[Visible],
-        fetched: &mut VecDeque<Vec<u8>>,
-    ) -> Result<Option<Vec<u8>>> {
-        if fetched.is_empty() {
-            let contents = files.iter().map(|file| &file.content);
-            let small = contents.filter(|content| content.size <= MAX_SMALL_FILE_BYTES);
-            fetched.extend(
-                self.door.download_small(&small.take(MAX_BUNDLED_FILES).collect::<Vec<_>>())?,
-            );
-        }
-        Ok(fetched.pop_front())
+fn match_line(Match { path, line }: &Match) -> String {
+    let Some(Line { number, section, text }) = line else {
+        return format!("{path}  (its path matches)");
+    };
+    let section = section.as_ref().map(|name| format!("[{}] ", one_line(name))).unwrap_or_default();
+    let cells: Vec<_> = text.split('\t').map(one_line).collect();
+    format!("{path}:{number}: {section}{}", cells.join("\t"))
+}
+
+fn skipped_lines(skipped: &[(&RoomPath, Skip)]) -> Vec<String> {
+    if skipped.is_empty() {
+        return Vec::new();
     }
-}
-
-fn compile(input: &api::FilesSearchInput) -> Result<Regex> {
-    let typed = composed(&input.pattern);
-    let source = if input.regex { typed.into_owned() } else { lookalikes::pattern(&typed) };
-    RegexBuilder::new(&source).case_insensitive(true).build().map_err(|error| {
-        Error::invalid_arguments(format!(
-            "{error}\nMend pattern, or leave regex out to take it literally."
-        ))
-    })
-}
-
-fn around(line: &str, at: usize) -> String {
-    let start = line.floor_char_boundary(at.saturating_sub(BEFORE));
-    let end = line.floor_char_boundary(at + AFTER);
-    let ellipsis = |is_cut| if is_cut { "…" } else { "" };
-    let shown: Vec<_> = line[start..end].split('\t').map(one_line).collect();
-    format!("{}{}{}", ellipsis(start > 0), shown.join("\t"), ellipsis(end < line.len()))
+    let is_picture = |(_, why): &&(_, Skip)| *why == Skip::Picture;
+    let pictures = skipped.iter().filter(is_picture).take(MAX_NAMED_PICTURES);
+    let listed = skipped.iter().filter(|each| !is_picture(each)).chain(pictures);
+    let line = |(path, why): &(&RoomPath, Skip)| match why {
+        Skip::Gaps(gaps) => format!("- {path}, in part: {gaps}"),
+        why => format!("- {path}: {}", one_line(&why.to_string())),
+    };
+    let mut lines = fitting(listed.map(line), MAX_SKIPPED_BYTES);
+    let unnamed = skipped.len() - lines.len();
+    lines.insert(0, format!("Skipped {}:", count(skipped.len() as u64, "file")));
+    if unnamed > 0 {
+        let others = skipped.iter().filter(|each| !is_picture(each)).count();
+        let what = if others < lines.len() { ", all pictures" } else { "" };
+        lines.push(format!("- and {unnamed} more{what}. Narrow path to have them named."));
+    }
+    let is_any = |wanted: fn(&Skip) -> bool| skipped.iter().any(|(_, why)| wanted(why));
+    if is_any(|why| matches!(why, Skip::Unreadable(Unreadable::NotText(NotText::Invalid(_))))) {
+        lines.push("To search text that is not UTF-8, give encoding, such as windows-1252.".into());
+    }
+    if is_any(|why| *why == Skip::OutOfTime) {
+        lines
+            .push("Search again: the files read so far are cached, so it will get further.".into());
+    }
+    lines
 }

@@ -46,6 +46,15 @@ impl api::Tools for Agent {
         self.visit(context, move |visit| visit.move_path(input)).await
     }
 
+    async fn files_get(&self, input: api::FilesGetInput, context: &Context) -> Result<String> {
+        self.visit(context, move |visit| visit.get(input)).await
+    }
+
+    async fn files_put(&self, input: api::FilesPutInput, context: &Context) -> Result<String> {
+        self.choose_door(input.room.as_deref(), context)?;
+        self.visit(context, move |visit| visit.put(input)).await
+    }
+
     async fn files_history(
         &self,
         input: api::FilesHistoryInput,

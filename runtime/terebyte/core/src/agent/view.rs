@@ -6,6 +6,7 @@ use specsmith_mcp::{Error, Result};
 use specsmith_spelling::nearest;
 use terebyte_rooms::{Content, DoorId, File, Page, Review, Room, RoomPath};
 
+use crate::reading::Source;
 use crate::{lookalikes, moves};
 
 /// How many of a folder's files are compared with a mistyped name.
@@ -104,6 +105,10 @@ impl View<'_> {
 }
 
 impl Visible {
+    pub fn source(&self) -> Source<'_> {
+        Source { path: &self.path, content: &self.content }
+    }
+
     fn saved(file: File) -> Option<Self> {
         let (content, version) = (file.latest.content?, file.latest.number);
         Some(Self { path: file.path, content, version, review: None })

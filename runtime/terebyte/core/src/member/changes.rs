@@ -6,15 +6,16 @@ use terebyte_rooms::{
 };
 
 use super::api::{self, ApproveOutputOutcome as Outcome, ErrorCode};
+use super::comparing::diff;
 use super::files::{self, held_at, held_before};
 use super::names::Names;
 use super::open_room::OpenRoom;
 use super::paging::Paging;
 use super::{doors, when};
 use crate::plural::count;
+use crate::reading::MAX_TEXT_BYTES;
 use crate::text;
 
-const MAX_COMPARED_BYTES: u64 = 16 << 20;
 /// How much of a diff a refusal shows.
 const LINES_SHOWN: usize = 60;
 
@@ -49,7 +50,8 @@ pub fn compare(open: &OpenRoom, input: &api::CompareInput) -> Result<api::Diff> 
         let version = files::version(room, &path, input.version)?;
         Ok((held_before(room, &path, version.number)?, version.content))
     })?;
-    diff(open, &old, &new, Paging::new(input.offset, input.lines))
+    let charset = text::charset(input.encoding.as_deref())?;
+    diff(open, &path, [&old, &new], charset, Paging::new(input.offset, input.lines))
 }
 
 pub fn undo(open: &OpenRoom, change: u64, force: bool) -> Result<api::Done> {
@@ -105,7 +107,7 @@ fn reverse(open: &OpenRoom, room: &Room, saved: &Saved, force: bool) -> Result<O
         Some(merged) => merged.store(open)?,
         None if force => before,
         None => {
-            let lost = loss(open, &latest, &before)?;
+            let lost = loss(open, path, &latest, &before)?;
             let more = lost.next.map(|shown| format!("… and {} more\n", lost.total_lines - shown));
             return Err(ErrorCode::Overlap.error(format!(
                 "Nothing was undone, because later changes to “{path}” overlap this one. Restoring \
@@ -113,7 +115,7 @@ fn reverse(open: &OpenRoom, room: &Room, saved: &Saved, force: bool) -> Result<O
                  Every version is kept. `terebyte member overlaps` shows every such file.",
                 lost.diff,
                 more.unwrap_or_default(),
-                lost.not_compared.unwrap_or_default(),
+                lost.not_compared.or(lost.note).unwrap_or_default(),
             )));
         }
     };
@@ -140,7 +142,8 @@ pub fn overlaps(open: &OpenRoom, change: u64, paging: Paging) -> Result<api::Ove
     let mut page = overlapping.split_off(paging.offset.min(overlapping.len()));
     let next = paging.cut(&mut page);
     let files = page.into_iter().map(|(path, latest, before)| {
-        Ok(api::OverlapsOutputFilesItem { path: path.into(), lost: loss(open, &latest, &before)? })
+        let lost = loss(open, &path, &latest, &before)?;
+        Ok(api::OverlapsOutputFilesItem { path: path.into(), lost })
     });
     Ok(api::OverlapsOutput { next, changes, deletes, files: files.collect::<Result<_>>()? })
 }
@@ -152,8 +155,8 @@ fn undoing(open: &OpenRoom, room: &Room, Saved { path, version, .. }: &Saved) ->
     Ok(Undoing { before, latest, merged })
 }
 
-fn loss(open: &OpenRoom, latest: &Version, before: &State) -> Result<api::Diff> {
-    diff(open, &latest.content, before, Paging::new(0, LINES_SHOWN as u64))
+fn loss(open: &OpenRoom, path: &RoomPath, latest: &Version, before: &State) -> Result<api::Diff> {
+    diff(open, path, [&latest.content, before], None, Paging::new(0, LINES_SHOWN as u64))
 }
 
 pub fn reviews(room: &Room, paging: Paging) -> Result<api::ReviewsOutput> {
@@ -172,12 +175,13 @@ pub fn reviews(room: &Room, paging: Paging) -> Result<api::ReviewsOutput> {
     Ok(api::ReviewsOutput { offline: None, next, reviews: reviews.collect() })
 }
 
-pub fn review(open: &OpenRoom, id: u64, paging: Paging) -> Result<api::Diff> {
-    let (base, proposed) = open.read(|room| {
-        let review = waiting(room, id)?;
-        Ok((held_at(room, &review.path, review.base)?, Some(review.content)))
+pub fn review(open: &OpenRoom, input: &api::ReviewInput) -> Result<api::Diff> {
+    let (base, Review { path, content, .. }) = open.read(|room| {
+        let review = waiting(room, input.id)?;
+        Ok((held_at(room, &review.path, review.base)?, review))
     })?;
-    diff(open, &base, &proposed, paging)
+    let charset = text::charset(input.encoding.as_deref())?;
+    diff(open, &path, [&base, &Some(content)], charset, Paging::new(input.offset, input.lines))
 }
 
 pub fn approve(open: &OpenRoom, id: u64, read: Option<u64>) -> Result<api::ApproveOutput> {
@@ -261,28 +265,8 @@ fn merge(open: &OpenRoom, base: &State, ours: &State, theirs: &State) -> Result<
     }
 }
 
-fn diff(open: &OpenRoom, old: &State, new: &State, paging: Paging) -> Result<api::Diff> {
-    let not_compared = |why: &dyn std::fmt::Display| api::Diff {
-        diff: String::new(),
-        total_lines: 0,
-        next: None,
-        not_compared: Some(format!("The file cannot be compared, because {why}.")),
-    };
-    if is_too_large(old) || is_too_large(new) {
-        return Ok(not_compared(&format_args!("it is over {} MiB", MAX_COMPARED_BYTES >> 20)));
-    }
-    let whole = match (text::decode(&bytes(open, old)?), text::decode(&bytes(open, new)?)) {
-        (Ok(old), Ok(new)) => text::diff(&old.text, &new.text),
-        (Err(why), _) | (_, Err(why)) => return Ok(not_compared(&why)),
-    };
-    let lines = whole.split_inclusive('\n');
-    let mut page: Vec<_> = lines.clone().skip(paging.offset).take(paging.limit + 1).collect();
-    let (next, total_lines) = (paging.cut(&mut page), lines.count() as u64);
-    Ok(api::Diff { diff: page.concat(), total_lines, next, not_compared: None })
-}
-
 fn is_too_large(state: &State) -> bool {
-    state.as_ref().is_some_and(|content| content.size > MAX_COMPARED_BYTES)
+    state.as_ref().is_some_and(|content| content.size > MAX_TEXT_BYTES)
 }
 
 fn bytes(open: &OpenRoom, state: &State) -> Result<Vec<u8>> {

@@ -9,6 +9,8 @@ use terebyte_rooms::{Content, Room, RoomPath};
 use super::folder::{Direction, Job, Mapping, Report, absolute};
 use super::open_room::OpenRoom;
 use super::{Member, Progress, files, rooms};
+use crate::reading::{Reading, Source};
+use crate::text;
 
 /// A file or folder, as the member named it.
 #[derive(Clone, Copy)]
@@ -21,6 +23,7 @@ pub struct Wanted<'a> {
 /// One version of a file, not yet fetched.
 pub struct Download {
     open: OpenRoom,
+    path: RoomPath,
     content: Content,
 }
 
@@ -33,7 +36,7 @@ impl Member {
     pub fn download(&self, wanted: Wanted) -> Result<Download> {
         let open = rooms::open(self, wanted.room)?;
         match open.read(|room| find(room, wanted))? {
-            Found::File(_, content) => Ok(Download { open, content }),
+            Found::File(path, content) => Ok(Download { open, path, content }),
             Found::Folder(_) => Err(Error::new(format!(
                 "“{}” is a folder. Name a place on this computer to write it to.",
                 wanted.path
@@ -68,6 +71,12 @@ impl Member {
 impl Download {
     pub fn size(&self) -> u64 {
         self.content.size
+    }
+
+    /// What there is to show of the file. `encoding` is that of a text which is not UTF-8.
+    pub fn read(&self, encoding: Option<&str>) -> Result<Reading> {
+        let source = Source { path: &self.path, content: &self.content };
+        Ok(self.open.replica.reading(source, text::charset(encoding)?)?)
     }
 
     /// Writes only bytes that have passed their check.

@@ -6,7 +6,9 @@ use terebyte_rooms::{Room, RoomPath};
 use super::erasing::{self, Consent, Pruning};
 use super::open_room::OpenRoom;
 use super::paging::Paging;
-use super::{Member, activity, api, changes, doors, files, listing, moving, posts, rooms, salvage};
+use super::{
+    Member, activity, api, changes, doors, files, listing, moving, posts, rooms, salvage, search,
+};
 
 #[specsmith_mcp::tools("terebyte-member")]
 impl api::Tools for Member {
@@ -33,6 +35,15 @@ impl api::Tools for Member {
             Ok(api::FilesOutput { offline, ..listed })
         })
         .await
+    }
+
+    async fn search(
+        &self,
+        input: api::SearchInput,
+        context: &Context,
+    ) -> Result<api::SearchOutput> {
+        let context = context.clone();
+        self.in_room(input.room.clone(), move |open| search::search(open, &input, &context)).await
     }
 
     async fn history(&self, input: api::HistoryInput, _: &Context) -> Result<api::HistoryOutput> {
@@ -188,10 +199,7 @@ impl api::Tools for Member {
     }
 
     async fn review(&self, input: api::ReviewInput, _: &Context) -> Result<api::Diff> {
-        self.in_room(input.room.clone(), move |open| {
-            changes::review(open, input.id, Paging::new(input.offset, input.lines))
-        })
-        .await
+        self.in_room(input.room.clone(), move |open| changes::review(open, &input)).await
     }
 
     async fn approve(&self, input: api::ApproveInput, _: &Context) -> Result<api::ApproveOutput> {

@@ -8,6 +8,7 @@ use terebyte_relay::Sweep;
 use terebyte_rooms::{BlobId, Draft, MEMBER, Room};
 
 use super::rows::{Rows, id_of};
+use super::texts;
 use crate::cache::Sql;
 use crate::{Access, Error, Replica, Result};
 
@@ -131,7 +132,7 @@ impl Replica {
         let room = self.access.room;
         // Parts are not marked by room.
         sql.run("DELETE FROM parts", [])?;
-        sql.run("DELETE FROM texts WHERE room = ?", [room.0])?;
+        texts::forget(sql, room)?;
         // The base of a merge is kept as text where no version has it.
         let bases = r#"DELETE FROM named WHERE instr(name, ?) AND instr(json, '"Sent"')"#;
         sql.run(bases, [format!("/base/{room}/")])?;

@@ -6,14 +6,10 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use specsmith_mcp::{Error, Result, cli};
+use specsmith_mcp::{Error, Result};
 use terebyte_core::member::{Member, Offered, Progress, Report, Wanted};
-use terebyte_core::text;
 
-use super::say;
-
-/// The most that `get` shows on a terminal, where it must first see that the file is text.
-const MAX_SHOWN: u64 = 8 << 20;
+use super::{read, say};
 
 #[derive(Args)]
 pub struct Put {
@@ -112,29 +108,13 @@ pub fn get(member: &Member, Get { room, path, local, version, force }: &Get) -> 
             let report = member.get(wanted, local, *force, &progress_bar()?)?;
             conclude(&report)
         }
-        _ if io::stdout().is_terminal() => show(member, wanted),
+        _ if io::stdout().is_terminal() => read::print(member, wanted, None),
         _ => {
             let mut output = io::stdout().lock();
             member.download(wanted)?.write_to(&mut output)?;
             Ok(output.flush()?)
         }
     }
-}
-
-fn show(member: &Member, wanted: Wanted) -> Result<()> {
-    let cannot = |why: &dyn std::fmt::Display| {
-        Error::new(format!(
-            "“{}” is not shown, because {why}. Give a LOCAL to save it.",
-            wanted.path
-        ))
-    };
-    let (download, mut bytes) = (member.download(wanted)?, Vec::new());
-    if download.size() > MAX_SHOWN {
-        return Err(cannot(&"it is too large"));
-    }
-    download.write_to(&mut bytes)?;
-    let text = text::decode(&bytes).map_err(|why| cannot(&why))?.text;
-    Ok(io::stdout().write_all(cli::escape(&text).as_bytes())?)
 }
 
 /// Draws on stderr if that is a terminal, and is wiped when dropped.

@@ -1,0 +1,165 @@
+//! `terebyte files get` and `put`, which copy any file between a room and the agent's disk.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use specsmith_mcp::{Error, Result};
+use tempfile::NamedTempFile;
+use terebyte_rooms::{Content, Hash, MAX_FILE_BYTES, Need, RoomPath, encode};
+
+use super::api;
+use super::moving::departed;
+use super::reading::version_of;
+use super::refusals::lacking;
+use super::saving::{Landed, saving};
+use super::session::Visit;
+use super::view::View;
+use crate::plural::count;
+use crate::reading::{Kind, MAX_TEXT_BYTES};
+use crate::text;
+
+impl Visit<'_> {
+    pub fn get(&self, input: api::FilesGetInput) -> Result<String> {
+        let path = RoomPath::parse(&input.path)?;
+        let (file, is_latest) = self.door.view(|view| version_of(view, &path, input.version))?;
+        let mut local = PathBuf::from(&input.local);
+        if local.is_dir() || input.local.ends_with('/') {
+            local.push(file.path.name());
+        }
+        let shown = local.display();
+        let cannot = |why: io::Error| Error::new(format!("Cannot write {shown}: {why}."));
+        match local.symlink_metadata() {
+            Ok(found) if !found.is_file() => {
+                return Err(Error::new(format!(
+                    "{shown} is not a plain file. Name another place."
+                )));
+            }
+            Ok(_) if !input.force => {
+                let why = format!("{shown} already exists. Name a new place, or add --force.");
+                return Err(Error::new(why));
+            }
+            _ => {}
+        }
+
+        // The file gets its name only once all of it has passed its check.
+        let folder = std::path::absolute(&local).map_err(cannot)?.with_file_name("");
+        std::fs::create_dir_all(&folder).map_err(cannot)?;
+        let mut draft =
+            NamedTempFile::with_prefix_in(".terebyte-draft-", folder).map_err(cannot)?;
+        self.door.download_to(&file.content, &mut draft)?;
+        draft.as_file().sync_all().map_err(cannot)?;
+        let placed =
+            if input.force { draft.persist(&local) } else { draft.persist_noclobber(&local) };
+        placed.map_err(|failure| cannot(failure.error))?;
+        if is_latest {
+            self.note_fetched(&path, &file.content)?;
+        }
+        Ok(format!("Copied “{}” ({}) to {shown}.", file.path, count(file.content.size, "byte")))
+    }
+
+    pub fn put(&self, input: api::FilesPutInput) -> Result<String> {
+        let local = Path::new(&input.local);
+        let path = destination(local, input.path.as_deref())?;
+        let cannot =
+            |why: io::Error| Error::new(format!("Cannot read {}: {why}.", local.display()));
+        let about = local.metadata().map_err(cannot)?;
+        if !about.is_file() {
+            let local = local.display();
+            return Err(Error::new(format!("{local} is not a file. Put one file at a time.")));
+        }
+        if about.len() > MAX_FILE_BYTES {
+            return Err(Error::new(format!(
+                "Not saved: the file is over {} GiB.",
+                MAX_FILE_BYTES >> 30
+            )));
+        }
+        let mut source = File::open(local).map_err(cannot)?;
+        let mut start = Vec::new();
+        source.by_ref().take(MAX_TEXT_BYTES + 1).read_to_end(&mut start).map_err(cannot)?;
+        check_is_not_disguised(&path, &start)?;
+        // A copy from before a move or a purge would quietly bring the file back.
+        if self.fetched(&path)?.is_some()
+            && let Some(fate) = self.departure(&path)?
+        {
+            self.door.remember(&self.record_name(&path), &None::<Hash>)?;
+            return Err(departed(&fate));
+        }
+
+        let landed = if start.len() as u64 <= MAX_TEXT_BYTES {
+            self.save(&path, |view| Ok((self.replaceable(view, &path)?, start.clone())))?
+        } else {
+            // A refusal should come before a long upload.
+            self.door.view(|view| self.replaceable(view, &path))?;
+            let content = self.door.upload((&start[..]).chain(source))?;
+            let event = self.door.submit(|view| {
+                Ok((saving(&path, self.replaceable(view, &path)?, &content), None))
+            })?;
+            Landed { event, content }
+        };
+        // The save stands all the same, and the next one only needs a `get` first.
+        if let Err(error) = self.note_fetched(&path, &landed.content) {
+            tracing::warn!("Cannot note the version that was saved: {error}");
+        }
+        Ok(self.confirm(&path, &landed))
+    }
+
+    /// The version that a `put` would follow, which is 0 for a new file.
+    fn replaceable(&self, view: &View, path: &RoomPath) -> Result<u64> {
+        let Some(file) = view.file(path)?.filter(|_| self.terms.permissions.read) else {
+            return if self.terms.permissions.add { Ok(0) } else { Err(lacking(Need::Add)) };
+        };
+        self.door.rehearse(view.room, saving(&file.path, file.version, &file.content))?;
+        let why = match self.fetched(path)? {
+            Some(fetched) if fetched == fingerprint(&file.content) => return Ok(file.version),
+            Some(_) => "has changed since you fetched it",
+            None => "exists, and you have not fetched it",
+        };
+        Err(Error::new(format!(
+            "Not saved: “{}” {why}, so saving could lose someone's work. Fetch it with `terebyte \
+             files get`, make your change to that copy, and put that.",
+            file.path
+        )))
+    }
+
+    /// The fingerprint of the version that this agent last copied out or in.
+    fn fetched(&self, path: &RoomPath) -> Result<Option<Hash>> {
+        Ok(self.door.recall(&self.record_name(path))?.flatten())
+    }
+
+    fn note_fetched(&self, path: &RoomPath, content: &Content) -> Result<()> {
+        self.door.remember(&self.record_name(path), &fingerprint(content))
+    }
+
+    /// The path is hashed, so that the record does not outlive a purge as a readable name.
+    fn record_name(&self, path: &RoomPath) -> String {
+        format!("fetched/{}/{}", self.door.stored.access.room, Hash::of(path.key().as_bytes()))
+    }
+}
+
+fn fingerprint(content: &Content) -> Hash {
+    Hash::of(&encode(content))
+}
+
+/// `typed`, with the local file's own name if it is absent or ends in a slash.
+fn destination(local: &Path, typed: Option<&str>) -> Result<RoomPath> {
+    let name = local.file_name().unwrap_or_default().to_string_lossy();
+    Ok(match typed.unwrap_or("/") {
+        folder if folder.ends_with('/') => RoomPath::parse(&format!("{folder}{name}"))?,
+        path => RoomPath::parse(path)?,
+    })
+}
+
+/// Refuses plain text under the name of a document or a picture, which no program would open.
+fn check_is_not_disguised(path: &RoomPath, start: &[u8]) -> Result<()> {
+    match Kind::by_name(path.name()) {
+        Some(kind) if Kind::of(path.name(), start).is_none() && text::decode(start).is_ok() => {
+            Err(Error::new(format!(
+                "Not saved: “{path}” is the name of {}, but the file is plain text. Convert it \
+                 with a program that writes that format, or give it a name such as .md.",
+                kind.noun()
+            )))
+        }
+        _ => Ok(()),
+    }
+}

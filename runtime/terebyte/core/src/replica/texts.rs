@@ -1,0 +1,82 @@
+//! The cache of what file versions read as, so that none is fetched or extracted twice.
+//!
+//! It shares the index's database, so it is owner-only for an agent and encrypted for the member.
+
+use specsmith_sqlite::rusqlite::OptionalExtension;
+use terebyte_rooms::{Hash, RoomId, decode, encode};
+
+use crate::cache::Sql;
+use crate::reading::Reading;
+use crate::{Replica, Result};
+
+/// For all rooms together. Past it, the oldest texts are dropped.
+const MAX_CACHED_BYTES: i64 = 1 << 30;
+
+/// Changes whenever texts are forgotten, so that a reading begun before then is not stored after.
+#[derive(Clone, PartialEq)]
+pub struct Generation(Option<String>);
+
+impl Replica {
+    /// What is stored under each of `ids`.
+    pub(crate) fn cached_readings(
+        &self,
+        ids: &[Hash],
+    ) -> Result<(Vec<Option<Reading>>, Generation)> {
+        let room = self.access.room.0;
+        self.cache.read(|sql| {
+            let found =
+                sql.with("SELECT reading FROM texts WHERE room = ? AND id = ?", |query| {
+                    let find = |id: &Hash| {
+                        let row = query.query_row((room, id.0), |row| {
+                            Ok(row.get_ref(0)?.as_blob().ok().and_then(|bytes| decode(bytes).ok()))
+                        });
+                        Ok(row.optional()?.flatten())
+                    };
+                    ids.iter().map(find).collect()
+                })?;
+            Ok((found, generation(sql)?))
+        })
+    }
+
+    /// A failure is only logged, because a full disk is no reason to refuse a read.
+    pub(crate) fn cache_readings(&self, readings: &[(Hash, &Reading)], begun_in: &Generation) {
+        let store = |sql: Sql| {
+            if generation(sql)? != *begun_in {
+                return Ok(());
+            }
+            let newest = sql.one::<i64>("SELECT coalesce(max(number), 0) FROM texts", [])?;
+            let mut number = newest.unwrap_or(0);
+            for (id, reading) in readings {
+                let bytes = encode(reading);
+                number += bytes.len() as i64;
+                let values = (number, self.access.room.0, id.0, bytes);
+                sql.run("REPLACE INTO texts VALUES (?, ?, ?, ?)", values)?;
+            }
+            sql.run("DELETE FROM texts WHERE number <= ?", [number - MAX_CACHED_BYTES])
+        };
+        if !readings.is_empty()
+            && let Err(error) = self.cache.write_unflushed(store)
+        {
+            tracing::warn!("{error}");
+        }
+    }
+
+    /// Deletes this room's cached texts, if it has any.
+    pub(crate) fn forget_texts(&self) -> Result<()> {
+        let room = self.access.room;
+        let query = "SELECT 1 FROM texts WHERE room = ?";
+        match self.cache.read(|sql| sql.one::<i64>(query, [room.0]))? {
+            Some(_) => self.cache.write(|sql| forget(sql, room)).and_then(|()| self.cache.scrub()),
+            None => Ok(()),
+        }
+    }
+}
+
+pub(super) fn forget(sql: Sql, room: RoomId) -> Result<()> {
+    sql.run("DELETE FROM texts WHERE room = ?", [room.0])?;
+    sql.run("REPLACE INTO named VALUES ('texts/generation', CAST(random() AS TEXT))", [])
+}
+
+fn generation(sql: Sql) -> Result<Generation> {
+    sql.one("SELECT json FROM named WHERE name = 'texts/generation'", []).map(Generation)
+}
