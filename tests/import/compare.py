@@ -1,4 +1,15 @@
-"""Compares compiled input schemas with the originals. spec/docs/import.md gives the method."""
+"""Compares compiled input schemas with the originals.
+
+Each tool gets 100 seeded samples that fit its original schema, and then odd values, bounds and enum
+values at each place. A tool is exact if its name and input have no note, and on every sample:
+
+- `jsonschema` gives the same verdict for the original and for the schema that our server checks.
+  Null for a plain optional parameter is removed first, and an original that lists keys and is
+  silent on others is read as refusing them.
+- What the original accepts passes the compiled server's checks and becomes its Rust type.
+
+Outputs are imported but not compared. The run also fails if a tool differs and has no note.
+"""
 
 import json
 import re

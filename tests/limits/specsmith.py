@@ -32,7 +32,7 @@ def specs_and_names(sandbox: Sandbox) -> None:
     says(sandbox.refused("specsmith", "check", spec("n" * 65, 4)), "at most 64")
     says(sandbox.refused("specsmith", "check", spec("add", 5)), "at most 4 words")
     sandbox.sparse("huge.yaml", 1024 * MIB)
-    says(sandbox.refused("specsmith", "check", "huge.yaml"), "larger than 2 MiB")
+    says(sandbox.refused("specsmith", "check", "huge.yaml"), "larger than 8 MiB")
     says(sandbox.refused("specsmith", "new", "n" * 41), "at most 40")
 
 

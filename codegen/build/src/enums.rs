@@ -4,9 +4,9 @@ use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 use specsmith_spec::{Enum, Term, names};
 
-use crate::syntax::{derives, doc, ident};
+use crate::syntax::{Serde, derives, doc, ident};
 
-pub fn declared(choices: &Enum, about: &str) -> TokenStream {
+pub fn declared(choices: &Enum, about: &str, serde: Serde) -> TokenStream {
     let variants = choices.choices.iter().map(|choice| Variant {
         name: choice.rust_name.clone(),
         value: choice.text(),
@@ -14,7 +14,7 @@ pub fn declared(choices: &Enum, about: &str) -> TokenStream {
     });
     match choices.values().map(|value| value.as_i64()).collect::<Option<Vec<_>>>() {
         Some(numbers) => of_integers(&choices.rust_name, about, variants.collect(), &numbers),
-        None => of_texts(&choices.rust_name, about, variants.collect()),
+        None => of_texts(&choices.rust_name, about, variants.collect(), serde),
     }
 }
 
@@ -24,7 +24,7 @@ pub fn terms(name: &str, about: &str, terms: &[Term]) -> TokenStream {
         value: term.name.clone(),
         about: term.description.clone(),
     });
-    of_texts(name, about, variants.collect())
+    of_texts(name, about, variants.collect(), Serde::Both)
 }
 
 struct Variant {
@@ -33,14 +33,15 @@ struct Variant {
     about: String,
 }
 
-fn of_texts(name: &str, about: &str, variants: Vec<Variant>) -> TokenStream {
+fn of_texts(name: &str, about: &str, variants: Vec<Variant>, serde: Serde) -> TokenStream {
     let renames = variants.iter().map(|Variant { value, .. }| quote!(#[serde(rename = #value)]));
-    enumeration(name, about, quote!(), &variants, renames.collect())
+    enumeration(name, about, serde, quote!(), &variants, renames.collect())
 }
 
 fn of_integers(name: &str, about: &str, variants: Vec<Variant>, numbers: &[i64]) -> TokenStream {
-    let serde = quote!(#[serde(into = "i64", try_from = "i64")]);
-    let common = enumeration(name, about, serde, &variants, vec![quote!(); variants.len()]);
+    let as_number = quote!(#[serde(into = "i64", try_from = "i64")]);
+    let common =
+        enumeration(name, about, Serde::Both, as_number, &variants, vec![quote!(); variants.len()]);
     let name = ident(name);
     let variants: Vec<_> = variants.iter().map(|variant| ident(&variant.name)).collect();
     let numbers: Vec<_> = numbers.iter().copied().map(Literal::i64_unsuffixed).collect();
@@ -72,6 +73,7 @@ fn of_integers(name: &str, about: &str, variants: Vec<Variant>, numbers: &[i64])
 fn enumeration(
     name: &str,
     about: &str,
+    serde: Serde,
     attributes: TokenStream,
     variants: &[Variant],
     renames: Vec<TokenStream>,
@@ -80,7 +82,7 @@ fn enumeration(
     let docs = variants.iter().map(|variant| doc(&variant.about));
     let variants: Vec<_> = variants.iter().map(|variant| ident(&variant.name)).collect();
     let (doc, name) = (doc(about), ident(name));
-    let derives = derives(Some(quote!(Copy, Eq, PartialOrd, Ord, Hash,)));
+    let derives = derives(serde, Some(quote!(Copy, Eq, PartialOrd, Ord, Hash,)));
     quote! {
         #doc
         #derives

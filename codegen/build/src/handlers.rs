@@ -7,12 +7,15 @@ use specsmith_spec::{Output, Resource, Spec, Tool, names};
 use crate::extras::{question_key, watch_name};
 use crate::methods::{self, Method, Role};
 use crate::syntax::{doc, ident};
+use crate::upstreams;
 
 pub fn emit(spec: &Spec) -> TokenStream {
     let doc = doc(&format!("The handlers of {}: {}", spec.name, spec.description));
     let all = methods::of(spec);
     let methods = all.iter().map(method);
     let arms = all.iter().map(arm).chain(spec.resources.iter().map(watch_arm));
+    let arms = arms.chain(upstreams::arms(spec, guards));
+    let upstreams = upstreams::accessor(spec);
     let check_permission = (!spec.permissions.is_empty()).then(|| {
         quote! {
             /// Runs after validation and before the handler of a tool that needs a permission.
@@ -47,6 +50,8 @@ pub fn emit(spec: &Spec) -> TokenStream {
             #check_permission
 
             #authenticate
+
+            #upstreams
 
             /// Runs before validation. A reply or an error answers the call; `None` lets it go on.
             fn before_call(

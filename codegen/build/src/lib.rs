@@ -20,6 +20,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod types;
+mod upstreams;
 
 use std::error::Error;
 use std::path::Path;
@@ -77,7 +78,13 @@ pub fn features(spec: &Spec) -> Vec<&'static str> {
 }
 
 fn rust(spec: &Spec) -> syn::Result<String> {
-    let parts = [types::emit(spec), handlers::emit(spec), table::emit(spec), extras::emit(spec)];
+    let parts = [
+        types::emit(spec),
+        handlers::emit(spec),
+        table::emit(spec),
+        extras::emit(spec),
+        upstreams::emit(spec),
+    ];
     let code = prettyplease::unparse(&syn::parse2(quote!(#(#parts)*))?);
     Ok(format!(
         "// Generated from the spec of {}. Edit the spec, not this file.\n\n{code}",

@@ -40,6 +40,10 @@ impl Manifest {
             let guarded = spec.handlers().find(|tool| tool.permission.is_some());
             methods.push(Method::check_permission(guarded.map_or(1, |tool| tool.line)));
         }
+        if !spec.upstreams.is_empty() {
+            let served = spec.tools.iter().find(|tool| tool.http.is_some());
+            methods.push(Method::upstreams(served.map_or(1, |tool| tool.line)));
+        }
         Self { source: source.to_owned(), methods }
     }
 
@@ -86,13 +90,31 @@ impl Method {
         }
     }
 
+    fn upstreams(line: usize) -> Self {
+        Self {
+            name: "upstreams".to_owned(),
+            purpose: "the client of `upstreams`".to_owned(),
+            line,
+            parameters: Vec::new(),
+            output: format!("&{MODULE}Upstreams"),
+        }
+    }
+
+    /// Whether it only gives something that the server holds, and so is not async.
+    pub fn is_accessor(&self) -> bool {
+        self.parameters.is_empty()
+    }
+
     /// The signature, for an impl that reaches the generated code through `module`.
     pub fn signature(&self, module: &str) -> String {
         let Self { name, output, .. } = self;
         let parameters = self.parameters.join(",\n    ");
-        format!(
-            "async fn {name}(\n    &self,\n    {parameters},\n) -> specsmith_mcp::Result<{output}>"
-        )
-        .replace(MODULE, &format!("{module}::"))
+        let signature = match self.is_accessor() {
+            true => format!("fn {name}(&self) -> {output}"),
+            false => format!(
+                "async fn {name}(\n    &self,\n    {parameters},\n) -> specsmith_mcp::Result<{output}>"
+            ),
+        };
+        signature.replace(MODULE, &format!("{module}::"))
     }
 }

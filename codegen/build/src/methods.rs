@@ -28,7 +28,7 @@ pub enum Role {
 pub fn of(spec: &Spec) -> Vec<Method<'_>> {
     let mut methods = Vec::new();
     let mut add = |name, role, owner, purpose| methods.push(Method { name, role, owner, purpose });
-    for tool in &spec.tools {
+    for tool in spec.tools.iter().filter(|tool| tool.http.is_none()) {
         add(names::member(&tool.name), Role::Tool, tool, format!("the tool `{}`", tool.name));
     }
     let resources = spec.resources.iter().map(|resource| {

@@ -83,11 +83,22 @@ pub fn output_type(output: &Output, module: &TokenStream) -> TokenStream {
     }
 }
 
-pub fn derives(more: Option<TokenStream>) -> TokenStream {
+/// Which of serde's traits a type gets.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Serde {
+    #[default]
+    Both,
+    /// For what is only sent to an upstream. `Deserialize` is the slowest derive to compile.
+    SerializeOnly,
+}
+
+pub fn derives(serde: Serde, more: Option<TokenStream>) -> TokenStream {
+    let deserialize = (serde == Serde::Both)
+        .then(|| quote!(#[derive(specsmith_mcp::generated::serde::Deserialize)]));
     quote! {
         #[derive(Clone, Debug, PartialEq, #more)]
         #[derive(specsmith_mcp::generated::serde::Serialize)]
-        #[derive(specsmith_mcp::generated::serde::Deserialize)]
+        #deserialize
         #[serde(crate = "specsmith_mcp::generated::serde")]
         #[allow(dead_code, clippy::upper_case_acronyms)]
     }

@@ -7,7 +7,7 @@ use quote::quote;
 use specsmith_spec::{Field, Output, Spec, Tagged, Type, Union, names};
 
 use crate::enums::{self, terms};
-use crate::syntax::{derives, doc, ident, member_type, rust_type};
+use crate::syntax::{Serde, derives, doc, ident, member_type, rust_type};
 
 pub fn has_dates(spec: &Spec) -> bool {
     items(spec).has_dates
@@ -29,9 +29,14 @@ fn items(spec: &Spec) -> Items<'_> {
     if !spec.settings.is_empty() {
         items.structure("Settings", "What the server starts with.", &spec.settings);
     }
-    for tool in spec.handlers() {
+    // A shared parameter's types get `Deserialize` if any handler takes them.
+    let (forwarded, handled): (Vec<_>, Vec<_>) =
+        spec.handlers().partition(|tool| tool.http.is_some());
+    for tool in handled.into_iter().chain(forwarded) {
+        items.serde = if tool.http.is_some() { Serde::SerializeOnly } else { Serde::Both };
         let about = format!("The parameters of {}.", tool.name);
         items.structure(&names::input_type(&tool.name), &about, &tool.input);
+        items.serde = Serde::Both;
         if let Output::Json(ty) = &tool.output {
             items.inline(ty, &format!("The result of {}.", tool.name));
         }
@@ -69,6 +74,7 @@ struct Items<'a> {
     /// A shared parameter's types are met once for each tool that uses it.
     emitted: HashSet<&'a str>,
     has_dates: bool,
+    serde: Serde,
 }
 
 impl<'a> Items<'a> {
@@ -80,7 +86,7 @@ impl<'a> Items<'a> {
                 self.inline(inner, about);
             }
             Type::Enum(choices) if self.emitted.insert(&choices.rust_name) => {
-                self.tokens.extend(enums::declared(choices, about));
+                self.tokens.extend(enums::declared(choices, about, self.serde));
             }
             Type::Tagged(tagged) if self.emitted.insert(&tagged.rust_name) => {
                 self.tagged(tagged, about);
@@ -94,7 +100,7 @@ impl<'a> Items<'a> {
     }
 
     fn union(&mut self, union: &'a Union, about: &str) {
-        let (doc, name, derives) = (doc(about), ident(&union.rust_name), derives(None));
+        let (doc, name, derives) = (doc(about), ident(&union.rust_name), derives(self.serde, None));
         let variants = union.choices.iter().map(|choice| {
             let kind = ident(&names::camel(choice.json_kind().unwrap_or_default()));
             let ty = member_type(choice);
@@ -122,7 +128,7 @@ impl<'a> Items<'a> {
             let wire_name = &variant.name;
             quote!(#doc #[serde(rename = #wire_name)] #name #body)
         });
-        let (doc, name, derives) = (doc(about), ident(rust_name), derives(None));
+        let (doc, name, derives) = (doc(about), ident(rust_name), derives(self.serde, None));
         self.tokens.extend(quote! {
             #doc
             #derives
@@ -137,7 +143,7 @@ impl<'a> Items<'a> {
 
     fn structure(&mut self, name: &str, about: &str, fields: &'a [Field]) {
         let (doc, name) = (doc(about), ident(name));
-        let derives = derives(fields.iter().all(is_option).then(|| quote!(Default,)));
+        let derives = derives(self.serde, fields.iter().all(is_option).then(|| quote!(Default,)));
         let members = fields.iter().map(|field| member(field, quote!(pub)));
         self.tokens.extend(quote!(#doc #derives pub struct #name { #(#members,)* }));
         for field in fields {

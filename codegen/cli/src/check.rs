@@ -26,7 +26,11 @@ pub fn run(Arguments { files, strict }: &Arguments) -> Result {
             let _ = writeln!(io::stderr(), "{warning}\n");
         }
         let mut counts = vec![count(spec.tools.len(), "tool")];
-        let others = [(spec.resources.len(), "resource"), (spec.prompts.len(), "prompt")];
+        let others = [
+            (spec.resources.len(), "resource"),
+            (spec.prompts.len(), "prompt"),
+            (spec.upstreams.len(), "upstream"),
+        ];
         counts.extend(
             others.iter().filter(|(many, _)| *many > 0).map(|(many, noun)| count(*many, noun)),
         );

@@ -1,4 +1,4 @@
-//! The messages that list a server, in either era, whatever carries them.
+//! The requests that list a server's tools, with or without a handshake, over any transport.
 
 use std::collections::{HashSet, VecDeque};
 
@@ -10,7 +10,7 @@ const NEWEST_HANDSHAKE: &str = "2025-11-25";
 const STATELESS: &str = "2026-07-28";
 const MAX_QUOTED: usize = 400;
 
-/// What a server says of itself, as it said it.
+/// A server's description of itself, unchanged.
 pub struct Listing {
     /// Its `serverInfo`.
     pub server: Value,
@@ -21,7 +21,7 @@ pub struct Listing {
     pub resources: Vec<Value>,
     pub templates: Vec<Value>,
     pub prompts: Vec<Value>,
-    /// Why a list that the server said it has is missing here.
+    /// The errors for lists that the server announced and then refused to give.
     pub refusals: Vec<Error>,
 }
 
@@ -80,7 +80,7 @@ struct Conversation<'a> {
     transport: &'a mut dyn Transport,
     revision: Option<String>,
     last_id: u64,
-    /// What is left of a batch, which revision 2025-03-26 lets a server send.
+    /// The unread messages of a batch, which a server may send in revision 2025-03-26.
     batch: VecDeque<Value>,
 }
 

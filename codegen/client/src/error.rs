@@ -6,7 +6,8 @@ use std::fmt;
 #[derive(Debug)]
 pub struct Error {
     words: String,
-    /// The server is there and said no, so it may speak the other era.
+    /// The server answered with a refusal, so it may need the other kind of start: with a
+    /// handshake or without.
     pub(crate) is_refusal: bool,
     pub(crate) is_unknown_method: bool,
 }
@@ -31,7 +32,7 @@ impl Error {
         Self::new(format!("the server sent more than {limit} MiB. Have it offer fewer tools."))
     }
 
-    /// Adds what the other era said, if that is news.
+    /// Adds the error from the other kind of start, if it differs from this one.
     pub(crate) fn and(mut self, stateless: Self) -> Self {
         if stateless.words != self.words {
             self.words += &format!("\nIn the stateless revision, {stateless}");

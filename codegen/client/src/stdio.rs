@@ -1,4 +1,4 @@
-//! A server that is our child, with a message on each line.
+//! A server that runs as a child process, and exchanges one message on each line.
 
 use std::io::{BufRead, BufReader, PipeReader, Read, Write, pipe};
 use std::os::unix::process::CommandExt;
@@ -13,7 +13,7 @@ use serde_json::Value;
 use crate::conversation::Transport;
 use crate::{Error, MAX_MESSAGE_LENGTH};
 
-/// How long a server has to leave, after its input ends and again after SIGTERM.
+/// How long a server has to exit, after its input ends and again after SIGTERM.
 const GRACE: Duration = Duration::from_secs(1);
 const LOG_KEPT: usize = 2000;
 const MAX_UNREAD: usize = 64;
@@ -66,7 +66,7 @@ impl Server {
 
 impl Transport for Server {
     fn send(&mut self, message: &Value, _revision: Option<&str>) -> Result<(), Error> {
-        // `receive` tells of a server that has gone or does not read.
+        // If the server has exited or does not read, `receive` reports that.
         let _unread = self.input.try_send(format!("{message}\n"));
         Ok(())
     }

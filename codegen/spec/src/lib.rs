@@ -13,6 +13,7 @@ mod schema;
 #[cfg(test)]
 mod tests;
 mod types;
+mod upstreams;
 mod uri;
 
 use std::fs::File;
@@ -25,9 +26,11 @@ pub use resources::*;
 use specsmith_yaml::Report;
 pub use specsmith_yaml::{Problem, Problems};
 pub use types::*;
+pub use upstreams::*;
 pub use uri::*;
 
-const MAX_FILE_BYTES: usize = 2 << 20;
+/// The largest spec. That of a REST API with a thousand operations has about 2 MiB.
+const MAX_FILE_BYTES: usize = 8 << 20;
 
 /// How a spec is read.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -86,7 +89,7 @@ impl Reading {
         check_size(file, text.len())?;
         let text = pasted::unwrapped(text);
         checked(file, &text, self)
-            .map_err(|problems| blame_spaces(file, &text, self, &problems).unwrap_or(problems))
+            .map_err(|problems| explain_by_spaces(file, &text, self, &problems).unwrap_or(problems))
     }
 }
 
@@ -98,14 +101,19 @@ fn checked(file: &str, text: &str, reading: Reading) -> Result<Spec, Problems> {
         return Err(report.into_problems());
     };
     let mut undescribed = Report::new(file, text);
-    check::comments::warn_of_cuts(&root, text, &mut report);
+    check::comments::warn_of_cut_texts(&root, text, &mut report);
     check::warnings::of_clients(&spec, &root, &mut report);
     check::warnings::of_descriptions(&spec, &root, &mut undescribed);
     Ok(Spec { warnings: report.into_warnings(), undescribed: undescribed.into_warnings(), ..spec })
 }
 
-/// The places of the no-break spaces, if plain ones would mend any of `problems`.
-fn blame_spaces(file: &str, text: &str, reading: Reading, problems: &Problems) -> Option<Problems> {
+/// Reports the no-break spaces instead of `problems`, if plain spaces would fix any of those.
+fn explain_by_spaces(
+    file: &str,
+    text: &str,
+    reading: Reading,
+    problems: &Problems,
+) -> Option<Problems> {
     let lines =
         |problems: &Problems| -> Vec<_> { problems.iter().map(|each| each.place).collect() };
     let left = checked(file, &pasted::with_plain_spaces(text)?, reading).err();

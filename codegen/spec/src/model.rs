@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::{DeclaredType, Deprecation, Field, Problem, Prompt, Resource, Type};
+use crate::{
+    DeclaredType, Deprecation, Field, Operation, Problem, Prompt, Resource, Type, Upstream,
+};
 
 /// A server. Only [`crate::load`] and [`crate::parse`] make one, so it has no mistakes.
 #[derive(Clone, Debug)]
@@ -23,6 +25,7 @@ pub struct Spec {
     pub types: Vec<Arc<DeclaredType>>,
     /// What the server is given when it starts. Each has an `env`.
     pub settings: Vec<Field>,
+    pub upstreams: Vec<Upstream>,
     pub tools: Vec<Tool>,
     pub resources: Vec<Resource>,
     pub prompts: Vec<Prompt>,
@@ -84,6 +87,8 @@ pub struct Tool {
     pub output: Output,
     /// Whether the output is sent as `structuredContent` too.
     pub structured: bool,
+    /// The request that answers it, if it has no handler.
+    pub http: Option<Operation>,
     /// Valid arguments; each is an object.
     pub examples: Vec<Value>,
     /// The line of the spec that names it, from 1.

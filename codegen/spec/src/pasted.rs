@@ -1,4 +1,4 @@
-//! What a spec picks up on its way from a web page, a chat or another system.
+//! Cleans up a spec that was pasted from a web page or a chat, or saved on another system.
 
 use specsmith_yaml::Report;
 

@@ -12,7 +12,8 @@ use crate::{
 
 #[derive(Clone, Copy, PartialEq)]
 enum Reader {
-    /// A model that writes arguments. It pays for every byte, and its client may refuse `anyOf`.
+    /// A model that writes arguments. Every byte uses its context, and its client may refuse
+    /// `anyOf`.
     Caller,
     /// A client that checks a structured result, so every real value must fit.
     Receiver,
@@ -104,7 +105,8 @@ impl Writer {
         self.with_definitions(schema)
     }
 
-    /// An optional nullable parameter keeps its one type, and repair takes its `null` away.
+    /// An optional nullable parameter is written with its plain type, since repair removes its
+    /// `null`.
     fn parameters(mut self, fields: &[Field]) -> Value {
         let is_plain = |field: &Field| field.nullable && !field.required;
         let plain = fields

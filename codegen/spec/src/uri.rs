@@ -27,7 +27,7 @@ pub enum UriPart {
 }
 
 impl UriTemplate {
-    /// The template, or why `text` is none.
+    /// The template, or the reason why `text` is not one.
     pub fn parse(text: &str) -> Result<Self, &'static str> {
         static SCHEME: LazyLock<Regex> =
             LazyLock::new(|| Regex::new("^[a-zA-Z][a-zA-Z0-9+.-]*:").expect("a fixed pattern"));

@@ -1,4 +1,4 @@
-//! The program that hears of each new issue.
+//! Runs the user's program for each new issue.
 
 use std::time::Duration;
 

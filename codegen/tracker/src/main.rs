@@ -1,4 +1,4 @@
-//! An issue tracker on SQLite. The tutorial walks through it.
+//! An issue tracker on SQLite, which shows how to use each feature of a spec.
 
 mod handlers;
 mod hook;

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+/// How many errors, and how many warnings, are shown for one file. The rest are counted.
 const MAX_SHOWN: usize = 20;
 /// Characters of a long source line that are shown on each side of the problem.
 const EXCERPT_REACH: usize = 80;
@@ -39,7 +40,7 @@ impl Problems {
         self.total
     }
 
-    /// A problem that no line is to blame for.
+    /// A problem with the file as a whole, which has no line.
     pub fn of_file(file: &str, message: String, fix: &str) -> Self {
         let problem = Problem {
             file: file.to_owned(),

@@ -1,8 +1,8 @@
 //! YAML as a tree whose nodes know their place.
 //!
-//! serde_yaml has no spans, but it lends most strings straight from the text, and a lent
-//! string's address is its place. Any other node takes the place of its key. So one pass locates
-//! every problem, however many there are.
+//! serde_yaml has no spans, but most of its strings are borrowed from the text, so a string's
+//! address gives its offset. Any other node takes the offset of its key. One pass can therefore
+//! locate every problem.
 
 use std::cell::Cell;
 use std::fmt;
@@ -13,9 +13,12 @@ use serde_json::{Number, Value};
 
 use crate::problem::Report;
 
+/// How deeply mappings and lists may nest.
 const MAX_DEPTH: usize = 64;
+/// How many `[` and `{` may be open at once. Those within texts count too.
 const MAX_OPEN_BRACKETS: usize = 1000;
-/// serde_yaml's own limit counts the uses of aliases, not their size.
+/// How much a document may grow when its aliases are expanded. serde_yaml's own limit counts the
+/// uses of aliases, not their size.
 const MAX_EXPANSION_BYTES: usize = 8 << 20;
 const NODE_SIZE: usize = 8;
 
@@ -66,7 +69,7 @@ impl Node {
     }
 }
 
-/// How a message speaks of what it found.
+/// Describes the node in an error message.
 impl fmt::Display for Node {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.kind {
@@ -95,7 +98,8 @@ fn read(text: &str, shape: Option<&Node>, report: &mut Report) -> Option<Node> {
         report.error(at, message, "close them, or nest less deeply");
         return None;
     }
-    let reading = Reading { text, room: Cell::new(MAX_EXPANSION_BYTES), repeats: Cell::default() };
+    let budget = Cell::new(text.len() + MAX_EXPANSION_BYTES);
+    let reading = Reading { text, budget, repeats: Cell::default() };
     let seed = Seed { reading: &reading, at: 0, depth: 0, shape };
     let root = seed.deserialize(serde_yaml::Deserializer::from_str(text));
     for Repeat { key, first, again } in reading.repeats.take() {
@@ -139,7 +143,7 @@ const TOO_LARGE: &str = "the YAML grows past 8 MiB when its aliases are expanded
 
 struct Reading<'a> {
     text: &'a str,
-    room: Cell<usize>,
+    budget: Cell<usize>,
     repeats: Cell<Vec<Repeat>>,
 }
 
@@ -161,8 +165,8 @@ struct Seed<'a> {
 
 impl Seed<'_> {
     fn node<E: de::Error>(self, kind: Kind, bytes: usize) -> Result<Node, E> {
-        let room = self.reading.room.get().checked_sub(NODE_SIZE + bytes);
-        self.reading.room.set(room.ok_or_else(|| E::custom(TOO_LARGE))?);
+        let budget = self.reading.budget.get().checked_sub(NODE_SIZE + bytes);
+        self.reading.budget.set(budget.ok_or_else(|| E::custom(TOO_LARGE))?);
         Ok(Node { at: self.at, kind })
     }
 
@@ -240,6 +244,10 @@ impl<'de> Visitor<'de> for Seed<'_> {
     }
 
     fn visit_u128<E: de::Error>(self, value: u128) -> Result<Node, E> {
+        self.visit_f64(value as f64)
+    }
+
+    fn visit_i128<E: de::Error>(self, value: i128) -> Result<Node, E> {
         self.visit_f64(value as f64)
     }
 

@@ -9,6 +9,7 @@ pub use crate::asks::{Declared, Form, confirm};
 pub use crate::resources::{
     Prompt, Resource, UriPart, UriTemplate, as_content, page_reply, refused_page, uri_regex,
 };
+pub use crate::secret::masked;
 pub use crate::service::catch_panic;
 pub use crate::table::{Extras, NO_EXTRAS};
 use crate::{Error, Result};

@@ -86,7 +86,7 @@ pub(crate) fn remember(value: &str) {
 }
 
 /// `text` with each secret replaced.
-pub(crate) fn masked(text: &str) -> Cow<'_, str> {
+pub fn masked(text: &str) -> Cow<'_, str> {
     SPELLINGS.read().iter().fold(Cow::Borrowed(text), |text, secret| match text.contains(secret) {
         true => text.replace(secret, MASK).into(),
         false => text,

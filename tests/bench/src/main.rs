@@ -12,6 +12,7 @@ mod row;
 mod series;
 mod setup;
 mod terminal;
+mod upstream;
 
 use std::process::ExitCode;
 use std::time::Instant;
@@ -27,6 +28,7 @@ const GROUPS: &[(&str, &[Job])] = &[
     // In the order of the page.
     ("mcp", mcp::JOBS),
     ("hosting", hosting::JOBS),
+    ("upstream", upstream::JOBS),
     ("terminal", terminal::JOBS),
     ("rooms", rooms::JOBS),
     ("generator", generator::JOBS),

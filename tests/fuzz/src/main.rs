@@ -43,6 +43,8 @@ mod osc;
 mod seal;
 #[path = "../../../codegen/build/src/syntax.rs"]
 mod syntax;
+#[path = "../../../codegen/build/src/upstreams.rs"]
+mod upstreams;
 
 use std::env;
 use std::sync::LazyLock;

@@ -12,17 +12,18 @@ use fastrand::Rng;
 
 use crate::codegen::{self, EVERYTHING};
 
-const FILES: [&str; 4] = [
+const FILES: [&str; 5] = [
     EVERYTHING,
     include_str!("../../../codegen/fixture/awkward-names.yaml"),
+    include_str!("../../../codegen/fixture/shop.yaml"),
     include_str!("../../../codegen/cli/tests/specsmith/notes.yaml"),
     include_str!("../../fixture/journal.yaml"),
 ];
 
 pub fn check(input: &[u8]) {
     let Some(spec) = codegen::specs::check(input) else { return };
-    for tokens in [types::emit(&spec), handlers::emit(&spec), table::emit(&spec)] {
-        syn::parse2::<syn::File>(tokens).expect("the generated Rust parses");
+    for emit in [types::emit, handlers::emit, table::emit, crate::upstreams::emit] {
+        syn::parse2::<syn::File>(emit(&spec)).expect("the generated Rust parses");
     }
 }
 

@@ -62,24 +62,24 @@ pub fn shown(value: &Value) -> String {
     }
 }
 
-/// What became of something that has a name.
-pub enum Fate<T> {
+/// Whether a named item is in the old spec, the new one or both.
+pub enum Paired<T> {
     Removed,
     Added(T),
     Kept(T, T),
 }
 
 /// Pairs items by name: the old ones in their order, then those that were added.
-pub fn fates<Name: Eq + Hash, T: Copy, Items: IntoIterator<Item = (Name, T)>>(
+pub fn pair_by_name<Name: Eq + Hash, T: Copy, Items: IntoIterator<Item = (Name, T)>>(
     old: Items,
     new: Items,
-) -> impl Iterator<Item = (Name, Fate<T>)> {
+) -> impl Iterator<Item = (Name, Paired<T>)> {
     let mut sides: IndexMap<Name, (Option<T>, Option<T>)> = IndexMap::new();
     old.into_iter().for_each(|(name, item)| sides.entry(name).or_default().0 = Some(item));
     new.into_iter().for_each(|(name, item)| sides.entry(name).or_default().1 = Some(item));
     sides.into_iter().map(|(name, sides)| match sides {
-        (_, None) => (name, Fate::Removed),
-        (None, Some(new)) => (name, Fate::Added(new)),
-        (Some(old), Some(new)) => (name, Fate::Kept(old, new)),
+        (_, None) => (name, Paired::Removed),
+        (None, Some(new)) => (name, Paired::Added(new)),
+        (Some(old), Some(new)) => (name, Paired::Kept(old, new)),
     })
 }

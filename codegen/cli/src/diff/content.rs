@@ -3,21 +3,21 @@
 use serde_json::{Value, json};
 use specsmith_spec::{Resource, Spec, UriPart};
 
-use super::changes::{Changes, Fate, fates};
+use super::changes::{Changes, Paired, pair_by_name};
 use super::server;
 
 pub fn compare(old: &Spec, new: &Spec, changes: &mut Changes) {
     let [before, after] = [old, new].map(|spec| spec.resources.iter().map(|one| (&one.name, one)));
-    for (name, fate) in fates(before, after) {
+    for (name, paired) in pair_by_name(before, after) {
         let place = format!("resource {name}");
-        let Some((before, after)) = kept(&place, fate, changes) else { continue };
+        let Some((before, after)) = kept(&place, paired, changes) else { continue };
         resource(&place, before, after, changes);
         server::handler(&place, [&before.handler, &after.handler], old.errors, changes);
     }
     let [before, after] = [old, new].map(|spec| spec.prompts.iter().map(|one| (&one.name, one)));
-    for (name, fate) in fates(before, after) {
+    for (name, paired) in pair_by_name(before, after) {
         let place = format!("prompt {name}");
-        let Some((before, after)) = kept(&place, fate, changes) else { continue };
+        let Some((before, after)) = kept(&place, paired, changes) else { continue };
         changes.setting(
             false,
             &place,
@@ -29,12 +29,12 @@ pub fn compare(old: &Spec, new: &Spec, changes: &mut Changes) {
     }
 }
 
-/// Notes an addition or a removal, and gives both sides of anything else.
-fn kept<T>(place: &str, fate: Fate<T>, changes: &mut Changes) -> Option<(T, T)> {
-    match fate {
-        Fate::Removed => changes.add(true, place, "removed"),
-        Fate::Added(_) => changes.add(false, place, "added"),
-        Fate::Kept(old, new) => return Some((old, new)),
+/// Records an addition or a removal. For an entry that both specs have, returns both versions.
+fn kept<T>(place: &str, paired: Paired<T>, changes: &mut Changes) -> Option<(T, T)> {
+    match paired {
+        Paired::Removed => changes.add(true, place, "removed"),
+        Paired::Added(_) => changes.add(false, place, "added"),
+        Paired::Kept(old, new) => return Some((old, new)),
     }
     None
 }

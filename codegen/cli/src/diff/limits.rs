@@ -5,7 +5,7 @@ use std::cmp::Ordering::{self, Greater, Less};
 use serde_json::Value;
 
 use super::changes::Changes;
-use super::schema::Flow;
+use super::schema::Direction;
 
 /// Each bound, with the way that it moves when it is tightened.
 const BOUNDS: &[(&str, Ordering)] = &[
@@ -17,10 +17,10 @@ const BOUNDS: &[(&str, Ordering)] = &[
     ("maxItems", Less),
 ];
 
-/// Limits of which no two can be ranked, so that replacing one may break either side.
+/// Limits that cannot be compared for tightness, so replacing one breaks inputs and outputs alike.
 const RULES: &[&str] = &["pattern", "format", "uniqueItems"];
 
-pub fn compare(flow: Flow, place: &str, old: &Value, new: &Value, changes: &mut Changes) {
+pub fn compare(direction: Direction, place: &str, old: &Value, new: &Value, changes: &mut Changes) {
     for &(key, tighter) in BOUNDS {
         let (before, after) = (bound(old, key), bound(new, key));
         if is_met_by_enum(key, old, new) {
@@ -32,12 +32,12 @@ pub fn compare(flow: Flow, place: &str, old: &Value, new: &Value, changes: &mut 
             None if before.is_null() && after.is_null() => continue,
             None => before.is_null(),
         };
-        changes.setting(flow.breaks(tightened), place, key, before, after);
+        changes.setting(direction.breaks(tightened), place, key, before, after);
     }
     for key in RULES {
         let (before, after) = (&old[key], &new[key]);
         let replaced = !before.is_null() && !after.is_null();
-        changes.setting(replaced || flow.breaks(before.is_null()), place, key, before, after);
+        changes.setting(replaced || direction.breaks(before.is_null()), place, key, before, after);
     }
 }
 
@@ -55,7 +55,7 @@ fn is_met_by_enum(key: &str, old: &Value, new: &Value) -> bool {
     })
 }
 
-/// Null for a bound that only says what the type does: a count of 0 or more, or 64 bits.
+/// Null if the type already implies the bound, as for a count of 0 or more, or a 64-bit range.
 fn bound<'a>(schema: &'a Value, key: &str) -> &'a Value {
     let bound = &schema.get("x-duration").unwrap_or(schema)[key];
     let is_implied = match key {

@@ -6,26 +6,26 @@ use std::{ptr, slice};
 
 use serde_json::{Value, json};
 
-use super::changes::{Changes, Fate, fates, shown};
+use super::changes::{Changes, Paired, pair_by_name, shown};
 use super::limits;
 
 /// A caller breaks when an input accepts less, or an output promises less.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Flow {
+pub enum Direction {
     Input,
     Output,
 }
 
-impl Flow {
-    /// Whether it breaks callers that fewer values fit now, or else more.
+impl Direction {
+    /// Whether a change breaks callers, given whether it lets fewer values fit or more.
     pub fn breaks(self, fewer_fit: bool) -> bool {
         fewer_fit == (self == Self::Input)
     }
 }
 
-pub fn compare(flow: Flow, place: &str, old: &Value, new: &Value, changes: &mut Changes) {
+pub fn compare(direction: Direction, place: &str, old: &Value, new: &Value, changes: &mut Changes) {
     let (waiting, seen) = (VecDeque::new(), HashSet::new());
-    let mut comparison = Comparison { flow, roots: [old, new], waiting, seen, changes };
+    let mut comparison = Comparison { direction, roots: [old, new], waiting, seen, changes };
     comparison.value(place, old, new);
     while let Some((place, old, new)) = comparison.waiting.pop_front() {
         comparison.single(&place, old, new);
@@ -33,8 +33,8 @@ pub fn compare(flow: Flow, place: &str, old: &Value, new: &Value, changes: &mut 
 }
 
 struct Comparison<'a> {
-    flow: Flow,
-    /// The old root schema and the new one, which hold the types that contain themselves.
+    direction: Direction,
+    /// The old and the new root schema. Their `$defs` hold the recursive types.
     roots: [&'a Value; 2],
     /// The pairs that a `$ref` has led to, and that are still to be compared.
     waiting: VecDeque<(String, &'a Value, &'a Value)>,
@@ -43,12 +43,12 @@ struct Comparison<'a> {
 }
 
 impl<'a> Comparison<'a> {
-    /// A value that is not a field's.
+    /// Compares a value that is not a field, such as an item of a list.
     fn value(&mut self, place: &str, old: &'a Value, new: &'a Value) {
         let [was_nullable, is_nullable] = [old, new].map(takes_null);
         if was_nullable != is_nullable && kind(old) != "any" && kind(new) != "any" {
             let what = if is_nullable { "now nullable" } else { "no longer nullable" };
-            self.changes.add(self.flow.breaks(was_nullable), place, what);
+            self.changes.add(self.direction.breaks(was_nullable), place, what);
         }
         self.apart_from_null(place, old, new);
     }
@@ -73,22 +73,22 @@ impl<'a> Comparison<'a> {
             })
         });
         let earlier = old.clone();
-        for (json_kind, fate) in fates(old, new) {
-            match fate {
-                Fate::Removed => {
+        for (json_kind, paired) in pair_by_name(old, new) {
+            match paired {
+                Paired::Removed => {
                     let gone = earlier.clone().find(|(other, _)| *other == json_kind);
                     let gone = gone.map_or(json_kind, |(_, choice)| kind(choice));
                     self.changes.add(
-                        self.flow.breaks(true),
+                        self.direction.breaks(true),
                         place,
                         format_args!("no longer {gone:?}"),
                     );
                 }
-                Fate::Added(choice) => {
+                Paired::Added(choice) => {
                     let what = format_args!("may now be {:?}", kind(choice));
-                    self.changes.add(self.flow.breaks(false), place, what);
+                    self.changes.add(self.direction.breaks(false), place, what);
                 }
-                Fate::Kept(old, new) => self.single(place, old, new),
+                Paired::Kept(old, new) => self.single(place, old, new),
             }
         }
     }
@@ -101,14 +101,15 @@ impl<'a> Comparison<'a> {
             }
             return;
         }
-        let (flow, before, after) = (self.flow, kind(old), kind(new));
+        let (direction, before, after) = (self.direction, kind(old), kind(new));
         if before != after {
             let breaks = match (includes(after, before), includes(before, after)) {
-                (true, _) => flow.breaks(false),
-                (_, true) => flow.breaks(true),
+                (true, _) => direction.breaks(false),
+                (_, true) => direction.breaks(true),
                 _ => true,
             };
-            // A duration's bounds are not a string's, but any limit on the string may refuse one.
+            // A duration's bounds do not apply to a string, but any limit on the string may refuse
+            // a duration.
             let text = if before == "duration" { new } else { old };
             let is_limited = ["enum", "pattern", "format", "minLength", "maxLength"]
                 .iter()
@@ -127,7 +128,7 @@ impl<'a> Comparison<'a> {
         if before == "tagged union" {
             return self.variants(place, old, new);
         }
-        limits::compare(flow, place, old, new, self.changes);
+        limits::compare(direction, place, old, new, self.changes);
         self.choices(place, &old["enum"], &new["enum"]);
         self.fields(place, old, new);
         for (key, step) in [("items", "[]"), ("additionalProperties", ".*")] {
@@ -146,11 +147,11 @@ impl<'a> Comparison<'a> {
             let cases = union["allOf"].as_array().into_iter().flatten();
             cases.map(|case| (&case["if"]["properties"][tag]["const"], &case["then"]))
         });
-        for (name, fate) in fates(old, new) {
-            let (breaks, verb) = match fate {
-                Fate::Removed => (true, "removed"),
-                Fate::Added(_) => (self.flow == Flow::Output, "added"),
-                Fate::Kept(old, new) => {
+        for (name, paired) in pair_by_name(old, new) {
+            let (breaks, verb) = match paired {
+                Paired::Removed => (true, "removed"),
+                Paired::Added(_) => (self.direction == Direction::Output, "added"),
+                Paired::Kept(old, new) => {
                     let name = name.as_str().unwrap_or_default();
                     self.fields(&format!("{place}({name})"), old, new);
                     continue;
@@ -163,21 +164,27 @@ impl<'a> Comparison<'a> {
     /// A caller may wait for a value of an output, and may not know a new one.
     fn choices(&mut self, place: &str, old: &Value, new: &Value) {
         let (Some(before), Some(after)) = (old.as_array(), new.as_array()) else {
-            return self.changes.setting(self.flow.breaks(old.is_null()), place, "enum", old, new);
+            return self.changes.setting(
+                self.direction.breaks(old.is_null()),
+                place,
+                "enum",
+                old,
+                new,
+            );
         };
         let [before, after] = [before, after].map(|values| values.iter().map(|value| (value, ())));
-        for (value, fate) in fates(before, after) {
-            let (breaks, verb) = match fate {
-                Fate::Removed => (true, "removed"),
-                Fate::Added(()) => (self.flow == Flow::Output, "added"),
-                Fate::Kept(..) => continue,
+        for (value, paired) in pair_by_name(before, after) {
+            let (breaks, verb) = match paired {
+                Paired::Removed => (true, "removed"),
+                Paired::Added(()) => (self.direction == Direction::Output, "added"),
+                Paired::Kept(..) => continue,
             };
             self.changes.add(breaks, place, format_args!("enum value {} {verb}", shown(value)));
         }
     }
 
     fn fields(&mut self, place: &str, old: &'a Value, new: &'a Value) {
-        let flow = self.flow;
+        let direction = self.direction;
         let [old, new] = [old, new].map(|object| {
             let required = object["required"].as_array().into_iter().flatten();
             let required: HashSet<_> = required.filter_map(Value::as_str).collect();
@@ -185,19 +192,19 @@ impl<'a> Comparison<'a> {
                 // A nullable field of an output is written even when it has no value.
                 let is_always_written =
                     !field["default"].is_null() || (takes_null(field) && !is_clearable(field));
-                let is_present = flow == Flow::Output && is_always_written;
+                let is_present = direction == Direction::Output && is_always_written;
                 (name, (field, is_present || required.contains(name.as_str())))
             })
         });
-        for (name, fate) in fates(old, new) {
+        for (name, paired) in pair_by_name(old, new) {
             let place = &format!("{place}.{name}");
-            match fate {
-                Fate::Removed => self.changes.add(true, place, "removed"),
-                Fate::Added((_, true)) if flow == Flow::Input => {
+            match paired {
+                Paired::Removed => self.changes.add(true, place, "removed"),
+                Paired::Added((_, true)) if direction == Direction::Input => {
                     self.changes.add(true, place, "added, and required");
                 }
-                Fate::Added(_) => self.changes.add(false, place, "added"),
-                Fate::Kept(old, new) => self.field(place, old, new),
+                Paired::Added(_) => self.changes.add(false, place, "added"),
+                Paired::Kept(old, new) => self.field(place, old, new),
             }
         }
     }
@@ -207,13 +214,13 @@ impl<'a> Comparison<'a> {
         let ((old, was_required), (new, is_required)) = (old, new);
         if was_required != is_required {
             let what = if is_required { "now required" } else { "now optional" };
-            self.changes.add(self.flow.breaks(is_required), place, what);
+            self.changes.add(self.direction.breaks(is_required), place, what);
         }
         if !same_default(old, new) {
-            let relied_on = self.flow == Flow::Input && !was_required;
+            let relied_on = self.direction == Direction::Input && !was_required;
             self.changes.setting(relied_on, place, "default", &old["default"], &new["default"]);
         }
-        if self.flow == Flow::Output {
+        if self.direction == Direction::Output {
             return self.value(place, old, new);
         }
         let (before, after) = (Null::of(old, was_required), Null::of(new, is_required));

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 use specsmith_spec::{CallOrder, Effect, ErrorStyle, Field, Output, Spec, Term, Tool};
 
-use super::changes::{Changes, Fate, fates};
-use super::schema::{self, Flow};
+use super::changes::{Changes, Paired, pair_by_name};
+use super::schema::{self, Direction};
 
 const SERVER: &str = "server";
 
@@ -32,14 +32,15 @@ pub fn compare(old: &Spec, new: &Spec, changes: &mut Changes) {
     terms("permission", false, [&old.permissions, &new.permissions], changes);
 
     settings(old, new, changes);
+    upstreams(old, new, changes);
 
     let tools = [old, new].map(|spec| spec.tools.iter().map(|tool| (&tool.name, tool)));
     let [before, after] = tools;
-    for (name, fate) in fates(before, after) {
-        match fate {
-            Fate::Removed => changes.add(true, name, "tool removed"),
-            Fate::Added(_) => changes.add(false, name, "tool added"),
-            Fate::Kept(before, after) => handler(name, [before, after], old.errors, changes),
+    for (name, paired) in pair_by_name(before, after) {
+        match paired {
+            Paired::Removed => changes.add(true, name, "tool removed"),
+            Paired::Added(_) => changes.add(false, name, "tool added"),
+            Paired::Kept(before, after) => handler(name, [before, after], old.errors, changes),
         }
     }
 }
@@ -47,6 +48,7 @@ pub fn compare(old: &Spec, new: &Spec, changes: &mut Changes) {
 /// What tools, resources and prompts have in common. `errors` is the old spec's style.
 pub fn handler(name: &str, [old, new]: [&Tool; 2], errors: ErrorStyle, changes: &mut Changes) {
     tool(name, old, new, changes);
+    request(name, old, new, changes);
     questions(name, old, new, changes);
     failures(name, old, new, errors == ErrorStyle::Json, changes);
     positions(name, old, new, changes);
@@ -56,8 +58,37 @@ pub fn handler(name: &str, [old, new]: [&Tool; 2], errors: ErrorStyle, changes: 
 /// Whoever starts the server is a caller too.
 fn settings(old: &Spec, new: &Spec, changes: &mut Changes) {
     let place = "settings";
-    schema::compare(Flow::Input, place, &old.settings_schema(), &new.settings_schema(), changes);
+    schema::compare(
+        Direction::Input,
+        place,
+        &old.settings_schema(),
+        &new.settings_schema(),
+        changes,
+    );
     flags(place, [&old.settings, &new.settings], changes);
+}
+
+/// Callers see an upstream only through its settings and its tools, which are compared too.
+fn upstreams(old: &Spec, new: &Spec, changes: &mut Changes) {
+    let [before, after] = [old, new].map(|spec| spec.upstreams.iter().map(|one| (&one.name, one)));
+    for (name, paired) in pair_by_name(before, after) {
+        let upstream = format!("upstream `{name}`");
+        match paired {
+            Paired::Removed => changes.add(false, SERVER, format_args!("{upstream} removed")),
+            Paired::Added(_) => changes.add(false, SERVER, format_args!("{upstream} added")),
+            Paired::Kept(old, new) => changes.prose(SERVER, &upstream, old, new),
+        }
+    }
+}
+
+/// Like a change to a handler's code, a change to a request is listed as safe.
+fn request(name: &str, old: &Tool, new: &Tool, changes: &mut Changes) {
+    let [before, after] = [old, new]
+        .map(|tool| json!(tool.http.as_ref().map(|http| format!("{} {}", http.method, http.path))));
+    match before == after {
+        true => changes.prose(name, "http", &old.http, &new.http),
+        false => changes.setting(false, name, "http", &before, &after),
+    }
 }
 
 /// A new question shuts out the clients that cannot ask, and a lost one leaves the person out.
@@ -92,12 +123,14 @@ fn built_in_commands(old: &Spec, new: &Spec, changes: &mut Changes) {
 
 fn terms(noun: &str, removal_breaks: bool, lists: [&[Term]; 2], changes: &mut Changes) {
     let [old, new] = lists.map(|list| list.iter().map(|term| (&term.name, &term.description)));
-    for (name, fate) in fates(old, new) {
+    for (name, paired) in pair_by_name(old, new) {
         let term = format!("{noun} `{name}`");
-        match fate {
-            Fate::Removed => changes.add(removal_breaks, SERVER, format_args!("{term} removed")),
-            Fate::Added(_) => changes.add(false, SERVER, format_args!("{term} added")),
-            Fate::Kept(old, new) => changes.prose(SERVER, &format!("meaning of {term}"), old, new),
+        match paired {
+            Paired::Removed => changes.add(removal_breaks, SERVER, format_args!("{term} removed")),
+            Paired::Added(_) => changes.add(false, SERVER, format_args!("{term} added")),
+            Paired::Kept(old, new) => {
+                changes.prose(SERVER, &format!("meaning of {term}"), old, new)
+            }
         }
     }
 }
@@ -121,14 +154,14 @@ fn tool(name: &str, old: &Tool, new: &Tool, changes: &mut Changes) {
     changes.prose(name, "description", &old.description, &new.description);
     changes.prose(name, "examples", &old.examples, &new.examples);
     let place = format!("{name} input");
-    schema::compare(Flow::Input, &place, &old.input_schema(), &new.input_schema(), changes);
+    schema::compare(Direction::Input, &place, &old.input_schema(), &new.input_schema(), changes);
     flags(&place, [&old.input, &new.input], changes);
 }
 
 fn flags(place: &str, sides: [&[Field]; 2], changes: &mut Changes) {
     let [old, new] = sides.map(|fields| fields.iter().map(|field| (&field.name, field)));
-    for (name, fate) in fates(old, new) {
-        let Fate::Kept(old, new) = fate else { continue };
+    for (name, paired) in pair_by_name(old, new) {
+        let Paired::Kept(old, new) = paired else { continue };
         let mut setting = |breaks, key, read: fn(&Field) -> Value| {
             changes.setting(breaks, &format!("{place}.{name}"), key, &read(old), &read(new));
         };
@@ -150,11 +183,11 @@ fn risk(tool: &Tool) -> (u8, &'static str) {
 
 fn failures(name: &str, old: &Tool, new: &Tool, codes_are_sent: bool, changes: &mut Changes) {
     let [before, after] = [old, new].map(|tool| tool.errors.iter().map(|code| (code, ())));
-    for (code, fate) in fates(before, after) {
-        let (breaks, verb) = match fate {
-            Fate::Removed => (codes_are_sent, "removed"),
-            Fate::Added(()) => (false, "added"),
-            Fate::Kept(..) => continue,
+    for (code, paired) in pair_by_name(before, after) {
+        let (breaks, verb) = match paired {
+            Paired::Removed => (codes_are_sent, "removed"),
+            Paired::Added(()) => (false, "added"),
+            Paired::Kept(..) => continue,
         };
         changes.add(breaks, name, format_args!("error code `{code}` {verb}"));
     }
@@ -189,6 +222,6 @@ fn output(name: &str, old: &Tool, new: &Tool, changes: &mut Changes) {
     let is_prompt = before == "messages" || after == "messages";
     changes.setting(!is_prompt, name, "output", &before, &after);
     if let (Some(before), Some(after)) = (old.output_schema(), new.output_schema()) {
-        schema::compare(Flow::Output, &format!("{name} output"), &before, &after, changes);
+        schema::compare(Direction::Output, &format!("{name} output"), &before, &after, changes);
     }
 }

@@ -65,6 +65,10 @@ fn facts(tool: &Tool) -> String {
         Effect::Write => "**Writes:** it changes state, and destroys nothing.".to_owned(),
         Effect::Destructive => "**Destructive:** what it does can be irreversible.".to_owned(),
     }];
+    facts.extend(tool.http.iter().map(|http| {
+        let request = code(&format!("{} {}", http.method, http.path));
+        format!("It sends {request} to the upstream {}.", code(&http.upstream))
+    }));
     facts.extend(permission(tool));
     if !tool.mcp {
         facts.push("It is a command only: MCP does not offer it.".into());
@@ -85,7 +89,11 @@ pub fn parameters(page: &mut Markdown, tool: &Tool) {
 
 pub fn output(page: &mut Markdown, tool: &Tool) {
     page.heading(2, "Output");
+    if tool.http.is_some() {
+        page.block("The upstream's reply, whole and unchecked. An empty one gives its status.");
+    }
     let ty = match &tool.output {
+        Output::Json(Type::Any) if tool.http.is_some() => return,
         Output::Text => return page.block("Plain text."),
         Output::Content => return page.block("Text, which may come with images."),
         Output::Messages => return page.block("Messages."),
@@ -115,6 +123,12 @@ pub fn errors(page: &mut Markdown, spec: &Spec, tool: &Tool) {
         page.table(["Code", "Meaning"], &rows);
     } else {
         page.block("Bad arguments are refused, with what each one must be.");
+    }
+    if tool.http.is_some() {
+        page.block(
+            "The upstream's refusal is passed on in its own words, with the code `upstream_refused`, \
+             or `upstream_not_found` for a 404. Any other fault on the way is `upstream_failed`.",
+        );
     }
     page.block("See also [how any call fails](README.md#errors).");
 }

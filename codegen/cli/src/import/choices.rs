@@ -1,4 +1,4 @@
-//! Several translated schemas, of which a value must fit one, as one schema of a spec.
+//! Merges the translated choices of a union into one schema of a spec.
 
 use serde_json::{Map, Value};
 

@@ -9,7 +9,7 @@ use specsmith_spec::{UriTemplate, names};
 use super::draft::{Draft, within};
 use super::tools::{described, text, usable_name};
 
-/// Each becomes a handler, and a server that lists more has data that a template should cover.
+/// Each fixed resource becomes a handler. A server that lists more than this needs a template.
 const MAX_FIXED_RESOURCES: usize = 100;
 
 pub fn add(listing: &Listing, draft: &mut Draft) {

@@ -1,4 +1,4 @@
-//! A spec in the making, and the notes on what it lacks.
+//! A draft of a spec, and the notes on what it could not express.
 
 use std::collections::{HashMap, HashSet};
 use std::fmt;
@@ -20,7 +20,7 @@ pub struct Draft {
     pub type_users: HashMap<String, Vec<String>>,
 }
 
-/// One thing that the server said and the spec does not.
+/// One thing that the source has and the spec could not express.
 pub struct Note {
     pub path: Path,
     words: String,
@@ -59,8 +59,8 @@ impl Draft {
 }
 
 impl Note {
-    /// The note as seen from `depth` keys down its path.
-    pub fn seen_from(&self, depth: usize) -> String {
+    /// The note's text, after the part of its path that follows the first `depth` keys.
+    pub fn relative_to(&self, depth: usize) -> String {
         match self.path.get(depth..).unwrap_or_default() {
             [] => shortened(&self.words),
             rest => format!("{}: {}", shortened(&rest.join(".")), shortened(&self.words)),
@@ -70,8 +70,9 @@ impl Note {
 
 impl fmt::Display for Note {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter
-            .write_str(&self.seen_from(usize::from(self.path.len() > 1 && self.path[0] == "tools")))
+        formatter.write_str(
+            &self.relative_to(usize::from(self.path.len() > 1 && self.path[0] == "tools")),
+        )
     }
 }
 
@@ -79,7 +80,7 @@ pub fn within(path: &[String], key: &str) -> Path {
     [path, &[key.to_owned()]].concat()
 }
 
-/// Whether a terminal or a YAML reader would take the character for more than text.
+/// Whether a terminal or a YAML reader would treat the character as a control character.
 pub fn is_special(character: char) -> bool {
     character.is_control()
         || matches!(character, '\u{2028}'..='\u{202e}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')

@@ -1,4 +1,4 @@
-//! The keywords of one schema, without regard to those around or within it.
+//! Helpers for the top-level keywords of one schema.
 
 use std::collections::HashSet;
 
@@ -32,7 +32,7 @@ pub fn shortest(schema: Keywords) -> Value {
     schema.get("type").filter(|_| schema.len() == 1).cloned().unwrap_or_else(|| schema.into())
 }
 
-/// Whether it only names or files a schema.
+/// Whether the keyword is only metadata, and so says nothing about which values fit.
 pub fn is_label(key: &str) -> bool {
     ["title", "$schema", "$id", "$comment", "$defs", "definitions", "discriminator"].contains(&key)
         || key.starts_with("x-")
@@ -130,7 +130,9 @@ pub fn take_values(keywords: &mut Keywords) -> Option<Value> {
     })
 }
 
-/// A string's own type where it has no other limit, or else its `format` if a spec has that one.
+/// Turns a `format` into a type such as `date` if the string has no other limit. Otherwise it
+/// stays a
+/// `format`, if a spec has that one.
 pub fn take_format(keywords: &mut Keywords, schema: &mut Keywords) {
     let is_bare = schema.len() == 1;
     let found = ["format", "contentEncoding"].into_iter().find_map(|keyword| {

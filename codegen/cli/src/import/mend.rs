@@ -1,5 +1,5 @@
-//! Gives up the least of a draft that lets it pass. The loader alone knows the format's rules:
-//! the line of each problem tells what to give up, and its message tells why.
+//! Removes from a draft only what the loader refuses. The loader alone knows the format's rules, so
+//! the line of each problem says what to remove, and its message becomes the note.
 
 use std::collections::HashSet;
 
@@ -10,15 +10,27 @@ use super::yaml;
 use crate::failure::{Failure, Result};
 
 const FILE: &str = "the imported spec";
-/// A field that takes any value still has these.
+/// The keys that a field keeps when its type is loosened to `any`.
 const OF_FIELDS: &[&str] =
     &["required", "default", "nullable", "clearable", "deprecated", "description"];
 
 /// The text of the spec, which the loader has accepted.
 pub fn until_valid(draft: &mut Draft) -> Result<String> {
+    let text = yaml::readable(draft);
+    if specsmith_spec::parse(FILE, &text).is_ok() {
+        return Ok(text);
+    }
+    until_accepted(draft)?;
+    let text = yaml::readable(draft);
+    specsmith_spec::parse(FILE, &text).map_err(|problems| refusal(&problems))?;
+    Ok(text)
+}
+
+/// Mends the draft until the loader accepts it.
+pub fn until_accepted(draft: &mut Draft) -> Result {
     loop {
         let (text, paths) = yaml::key_per_line(draft);
-        let Err(problems) = specsmith_spec::parse(FILE, &text) else { break };
+        let Err(problems) = specsmith_spec::parse(FILE, &text) else { return Ok(()) };
         let mut mended = HashSet::new();
         for problem in problems.iter() {
             let path = problem.place.and_then(|(line, _)| paths.get(line - 1));
@@ -26,16 +38,13 @@ pub fn until_valid(draft: &mut Draft) -> Result<String> {
             if let Some(path) = path.filter(|path| path.len() > 1)
                 && mended.insert(&path[..path.len().min(4)])
             {
-                give_up(draft, path, &without_line(&problem.message));
+                remove_or_loosen(draft, path, &without_line(&problem.message));
             }
         }
         if mended.is_empty() {
             return Err(refusal(&problems));
         }
     }
-    let text = yaml::readable(draft);
-    specsmith_spec::parse(FILE, &text).map_err(|problems| refusal(&problems))?;
-    Ok(text)
 }
 
 /// The loader's line numbers are those of a text that is never shown.
@@ -45,15 +54,22 @@ fn without_line(message: &str) -> String {
 }
 
 fn refusal(problems: &specsmith_spec::Problems) -> Failure {
-    Failure::new(format!("the server's tools do not fit in a spec.\n{problems}"))
+    Failure::new(format!("the tools do not fit in a spec.\n{problems}"))
 }
 
-/// Always leaves less of the draft than there was, so that mending ends.
-fn give_up(draft: &mut Draft, path: &[String], reason: &str) {
+/// Every call makes the draft smaller or looser, so the loop that calls it always ends.
+fn remove_or_loosen(draft: &mut Draft, path: &[String], reason: &str) {
     let Some((key, owner)) = path.split_last() else { return };
-    // A resource is nothing without its URI.
+    // A resource cannot exist without its URI, so the whole resource is removed.
     if owner.len() == 2 && owner[0] == "resources" && key == "uri" {
-        return give_up(draft, owner, reason);
+        return remove_or_loosen(draft, owner, reason);
+    }
+    // Without a part of its request, a tool would send another one than it claims to.
+    if let [section, tool, part, ..] = path
+        && section == "tools"
+        && part == "http"
+    {
+        return remove_or_loosen(draft, &[section.clone(), tool.clone()], reason);
     }
     let is_name = ends_in_name(path);
     let is_schema = match is_name {
@@ -91,7 +107,7 @@ fn give_up(draft: &mut Draft, path: &[String], reason: &str) {
     draft.note(place, format!("`{key}: {removed}` is left out: {reason}"));
 }
 
-/// False if it took any value already.
+/// Makes the schema take any value. Returns false if it already did.
 fn loosen(schema: &mut Value) -> bool {
     if *schema == "any" || schema["type"] == "any" {
         return false;

@@ -11,6 +11,7 @@ use super::draft::{Draft, within};
 use super::keywords::{self, Keywords};
 use super::tools::text;
 
+/// A schema that nests deeper than this takes any value from there on.
 const MAX_DEPTH: usize = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,7 +25,7 @@ pub struct Reader<'a> {
     side: Side,
     draft: &'a mut Draft,
     /// How many more bytes references may stand for.
-    room: &'a mut usize,
+    budget: &'a mut usize,
     /// The references being written out.
     open: Vec<String>,
     depth: usize,
@@ -32,7 +33,7 @@ pub struct Reader<'a> {
     tool: &'a str,
 }
 
-/// A schema, apart from what only a field can say.
+/// A translated schema. The keys that only a field can have are kept apart from it.
 #[derive(Default)]
 struct Translation {
     schema: Keywords,
@@ -48,9 +49,9 @@ impl<'a> Reader<'a> {
         root: &'a Value,
         side: Side,
         draft: &'a mut Draft,
-        room: &'a mut usize,
+        budget: &'a mut usize,
     ) -> Self {
-        Self { root, side, draft, room, open: Vec::new(), depth: 0, tool }
+        Self { root, side, draft, budget, open: Vec::new(), depth: 0, tool }
     }
 
     pub fn parameters(&mut self, path: &[String]) -> Map<String, Value> {
@@ -61,7 +62,7 @@ impl<'a> Reader<'a> {
         parameters
     }
 
-    /// A schema that is not a field's.
+    /// Translates a schema that is not a field, such as the items of a list.
     pub fn element(&mut self, original: &Value, path: &[String]) -> Value {
         let Translation { mut schema, takes_null, description, .. } =
             self.translate(original, path);
@@ -230,7 +231,7 @@ impl<'a> Reader<'a> {
         let name = match self.draft.type_names.get(&identity) {
             Some(name) => name.clone(),
             None => {
-                *self.room = self.room.checked_sub(identity.len())?;
+                *self.budget = self.budget.checked_sub(identity.len())?;
                 let last = reference.rsplit_once('/').map_or("Node", |(_, last)| last);
                 let base: String = names::camel(last).chars().take(60).collect();
                 let mut free =
@@ -300,10 +301,10 @@ impl<'a> Reader<'a> {
         let target = self.target(reference)?;
         let is_open = reference == "#" || self.open.iter().any(|open| open == reference);
         // The parameters of a tool are written out, even if they are such a schema.
-        if is_open || *self.room == 0 || (self.depth > 0 && self.is_recursive(reference)) {
+        if is_open || *self.budget == 0 || (self.depth > 0 && self.is_recursive(reference)) {
             return None;
         }
-        *self.room = self.room.saturating_sub(target.to_string().len());
+        *self.budget = self.budget.saturating_sub(target.to_string().len());
         self.open.push(reference.to_owned());
         Some(target.clone())
     }

@@ -33,7 +33,7 @@ pub fn draft(listing: &Listing) -> Draft {
     }
     note_the_rest(listing, &mut draft);
 
-    let (mut tools, mut room) = (Map::new(), MAX_REFERENCED_BYTES);
+    let (mut tools, mut budget) = (Map::new(), MAX_REFERENCED_BYTES);
     for listed in &listing.tools {
         let given = listed["name"].as_str().unwrap_or_default();
         let name = usable_name(given);
@@ -45,7 +45,7 @@ pub fn draft(listing: &Listing) -> Draft {
         if name != given {
             draft.note(&path, format!("renamed from {given}, which a spec cannot use"));
         }
-        tools.insert(name, tool(listed, &path, &mut draft, &mut room));
+        tools.insert(name, tool(listed, &path, &mut draft, &mut budget));
     }
     if !tools.is_empty() {
         draft.spec["tools"] = tools.into();
@@ -80,7 +80,7 @@ pub fn described(listed: &Value, path: &[String], draft: &mut Draft) -> Value {
     entry
 }
 
-fn tool(listed: &Value, path: &[String], draft: &mut Draft, room: &mut usize) -> Value {
+fn tool(listed: &Value, path: &[String], draft: &mut Draft, budget: &mut usize) -> Value {
     let hints = &listed["annotations"];
     let mut tool = described(listed, path, draft);
     tool["effect"] = match (hints["readOnlyHint"].as_bool(), hints["destructiveHint"].as_bool()) {
@@ -96,13 +96,13 @@ fn tool(listed: &Value, path: &[String], draft: &mut Draft, room: &mut usize) ->
     if ["help", "completions", "resource", "prompt"].contains(&path[1].to_lowercase().as_str()) {
         tool["cli"] = format!("run-{}", path[1]).into();
     }
-    let input = Reader::new(&path[1], &listed["inputSchema"], Side::Input, draft, room)
+    let input = Reader::new(&path[1], &listed["inputSchema"], Side::Input, draft, budget)
         .parameters(&within(path, "input"));
     if !input.is_empty() {
         tool["input"] = input.into();
     }
     if let root @ Value::Object(_) = &listed["outputSchema"] {
-        tool["output"] = Reader::new(&path[1], root, Side::Output, draft, room)
+        tool["output"] = Reader::new(&path[1], root, Side::Output, draft, budget)
             .element(root, &within(path, "output"));
         tool["structured"] = true.into();
     }

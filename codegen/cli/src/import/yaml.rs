@@ -97,7 +97,7 @@ impl Writer<'_> {
     fn comments(&mut self, path: &[String]) {
         let indent = "  ".repeat(path.len().saturating_sub(1));
         for note in self.notes.get(path).into_iter().flatten() {
-            self.text += &format!("{indent}# {}\n", note.seen_from(path.len()));
+            self.text += &format!("{indent}# {}\n", note.relative_to(path.len()));
         }
     }
 }

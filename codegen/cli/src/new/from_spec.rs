@@ -8,6 +8,12 @@ use specsmith_spec::Spec;
 
 use crate::failure::{Failure, Result};
 
+const UNWRITTEN: &str = r#"
+fn unwritten(handler: &str) -> Error {
+    Error::new(format!("{handler} is not written yet."))
+}
+"#;
+
 pub struct Given {
     pub spec: Spec,
     text: String,
@@ -25,14 +31,22 @@ impl Given {
         self.spec.command.split_whitespace().next().unwrap_or_default()
     }
 
-    /// What takes the place of the sample server. The spec comes last, so that nothing in its text
-    /// is taken for a blank.
+    /// The values of the templates' placeholders. The spec comes last, so that nothing in its text
+    /// is mistaken for a placeholder.
     pub fn blanks(&self) -> Vec<(&'static str, String)> {
         let methods = Manifest::new(&self.spec, "").methods;
-        let handlers: Vec<_> = methods.iter().map(unwritten).collect();
+        let handlers = methods.iter().filter(|method| !method.is_accessor());
+        let handlers: Vec<_> = handlers.map(unwritten).collect();
+        let (imports, helper) = match handlers.is_empty() {
+            true => ("Result", ""),
+            false => ("{Context, Error, Result}", UNWRITTEN),
+        };
+        let gap = if self.spec.upstreams.is_empty() || handlers.is_empty() { "" } else { "\n" };
         vec![
             ("server", self.spec.name.clone()),
-            ("handlers", handlers.join("\n")),
+            ("imports", imports.to_owned()),
+            ("handlers", format!("{gap}{}", handlers.join("\n"))),
+            ("unwritten", helper.to_owned()),
             ("spec", self.text.clone()),
         ]
     }
@@ -43,6 +57,10 @@ impl Given {
             true => {
                 (include_str!("template/main.rs.in"), include_str!("template/given/tools.rs.in"))
             }
+            false if !self.spec.upstreams.is_empty() => (
+                include_str!("template/given/main-with-settings.rs.in"),
+                include_str!("template/given/tools-with-upstreams.rs.in"),
+            ),
             false => (
                 include_str!("template/given/main-with-settings.rs.in"),
                 include_str!("template/given/tools-with-settings.rs.in"),
@@ -57,7 +75,8 @@ impl Given {
     }
 }
 
-/// A method that fails, so that no unwritten permission check lets anyone in. It is laid out as
+/// A stub that returns an error, so that an unwritten permission check refuses everyone. It is
+/// laid out as
 /// rustfmt would.
 fn unwritten(method: &Method) -> String {
     const WIDTH: usize = 100 - "    ".len();

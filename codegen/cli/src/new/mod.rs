@@ -1,7 +1,7 @@
 //! `specsmith new`: a working server in a new folder.
 
 mod from_spec;
-mod name;
+pub mod name;
 mod source;
 
 use std::io::{self, ErrorKind, Write};
@@ -35,7 +35,7 @@ pub struct Arguments {
     /// The name of the folder, the package, the server and its command
     #[arg(required_unless_present = "spec")]
     name: Option<String>,
-    /// Start from this spec, with a handler for each tool that answers "not written yet"
+    /// Start from this spec, with handlers that answer "not written yet"
     #[arg(long, value_name = "FILE")]
     spec: Option<PathBuf>,
     /// Leave out `serve` and HTTP, so that the first build is much shorter
@@ -63,6 +63,8 @@ pub fn run(arguments: &Arguments) -> Result {
     blanks.extend(
         arguments.source.dependencies(&features.unwrap_or_default(), arguments.stdio_only)?,
     );
+    let has_upstreams = given.as_ref().is_some_and(|given| !given.spec.upstreams.is_empty());
+    blanks.push(("specsmith-upstream", arguments.source.upstream_line(has_upstreams)?));
     let mut files = FILES.to_vec();
     match &given {
         Some(given) => {

@@ -43,6 +43,14 @@ impl Source {
         CRATES.into_iter().map(dependency).collect()
     }
 
+    /// The line of `Cargo.toml` for the HTTP client, which only a spec with upstreams needs.
+    pub fn upstream_line(&self, is_needed: bool) -> Result<String> {
+        if !is_needed {
+            return Ok(String::new());
+        }
+        Ok(format!("specsmith-upstream = {}\n", self.dependency("runtime/upstream", "")?))
+    }
+
     fn dependency(&self, folder: &str, options: &str) -> Result<String> {
         let (key, place) = match (&self.git, &self.path) {
             (Some(url), _) => ("git", checked_url(url)?),

@@ -39,6 +39,8 @@ fn it_has_the_loaders_keys_and_words() {
     for kind in ["resource", "prompt"] {
         assert_eq!(keys(&definitions[kind]), offered(&format!("{kind}s: {{a: {{zzzzzzzz: 1}}}}")));
     }
+    assert_eq!(keys(&definitions["upstream"]), offered("upstreams: {a: {zzzzzzzz: 1}}"));
+    assert_eq!(keys(&definitions["http"]), offered(&tool("http: {zzzzzzzz: 1}")));
     for key in ["errors", "calls"] {
         assert_eq!(words(&schema["properties"][key]), offered(&format!("{key}: zzzzzzzz")));
     }
@@ -92,6 +94,7 @@ fn the_projects_specs_name_it_and_fit_it() {
     assert_eq!(mistakes(include_str!("../../../fixture/everything.yaml")), [""; 0]);
     assert_eq!(mistakes(include_str!("../../../fixture/rich-types.yaml")), [""; 0]);
     assert_eq!(mistakes(crate::project::TRACKER), [""; 0]);
+    assert_eq!(mistakes(include_str!("../../../fixture/shop.yaml")), [""; 0]);
     assert_eq!(mistakes(NOTES), [""; 0]);
     for (right, wrong) in [("maxLength", "max"), ("effect: read", "effect: see"), ("500", "many")] {
         assert_eq!(mistakes(&NOTES.replace(right, wrong)).len(), 1, "{wrong}");

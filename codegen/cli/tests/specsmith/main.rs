@@ -8,6 +8,7 @@ mod editor_schema;
 mod formats;
 mod import;
 mod import_http;
+mod import_openapi;
 mod manifests;
 mod new;
 mod package;

@@ -115,6 +115,10 @@ fn a_new_project_builds_without_warnings_and_passes_its_tests() {
     let mut command = project.0.command(format!("{BUILDS}/debug/tracker"));
     let finished = specsmith_testing::run(command.args(["resource", "conventions"]));
     assert_eq!(finished.stderr, "error: conventions_resource is not written yet.\n");
+
+    project.write("given.yaml", include_str!("../../../fixture/shop.yaml"));
+    project.succeeds("new --spec given.yaml --path checkout");
+    assert_holds(&cargo(&project, "shop", &["test"]), &["1 passed"]);
 }
 
 /// Runs cargo in a new project, and gives its log if it succeeds without a warning.

@@ -11,6 +11,7 @@ use crate::{Field, Type, names};
 
 const RESERVED_COMMANDS: &[&str] = &["completions"];
 const RESERVED_FLAGS: &[&str] = &["help", "json"];
+/// The most words in a tool's command.
 const MAX_WORDS: usize = 4;
 
 /// The commands so far, and the groups that hold them, by their words.

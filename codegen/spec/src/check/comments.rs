@@ -6,7 +6,7 @@ const PROSE: &[&str] = &["description", "instructions", "title", "deprecated", "
 /// Mappings from a name to its meaning.
 const GLOSSARIES: &[&str] = &["error_codes", "permissions", "enum"];
 
-pub fn warn_of_cuts(node: &Node, source: &str, report: &mut Report) {
+pub fn warn_of_cut_texts(node: &Node, source: &str, report: &mut Report) {
     visit(node, false, source, report);
 }
 

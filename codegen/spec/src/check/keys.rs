@@ -165,9 +165,7 @@ pub fn text<'a>(node: &'a Node, what: &str, report: &mut Report) -> Option<&'a s
 
 /// Whether `name` suits every client, a command line and Rust. Reports it if not.
 pub fn name(name: &str, at: usize, report: &mut Report) -> bool {
-    let valid = name.len() <= MAX_NAME_LENGTH
-        && name.starts_with(|first: char| first.is_ascii_alphabetic())
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
+    let valid = is_name(name);
     if !valid {
         let fix = format_args!(
             "start with a letter, and use at most {MAX_NAME_LENGTH} ASCII letters, digits, `_` and `-`"
@@ -175,6 +173,18 @@ pub fn name(name: &str, at: usize, report: &mut Report) -> bool {
         report.error(at, format_args!("`{name}` cannot be a name"), fix);
     }
     valid
+}
+
+/// Like [`name`], for a permission. That is also an OAuth scope, such as `notes:read`.
+pub fn scope(scope: &str, at: usize, report: &mut Report) -> bool {
+    let plain = scope.replace([':', '.', '/'], "_");
+    name(if is_name(&plain) { &plain } else { scope }, at, report)
+}
+
+fn is_name(name: &str) -> bool {
+    name.len() <= MAX_NAME_LENGTH
+        && name.starts_with(|first: char| first.is_ascii_alphabetic())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
 }
 
 /// The fix for an unknown name. The search runs only if the fix is shown.

@@ -1,4 +1,4 @@
-//! Sizes that would exhaust the generator.
+//! Limits on the size of schemas, so that no spec can exhaust the generator's memory.
 
 use std::collections::HashMap;
 use std::iter::Sum;
@@ -7,13 +7,15 @@ use specsmith_yaml::Report;
 
 use crate::{Choice, DeclaredType, Field, Type};
 
+/// How deeply types may nest. Naming a declared type counts as one level.
 pub const MAX_TYPE_DEPTH: usize = 24;
 /// Schemas are inline, so a few types that each use the next twice make an enormous one.
 const MAX_TYPE_BYTES: usize = 1 << 20;
+/// The size of all of a spec's schemas together, with their types written out.
 const MAX_TOTAL_BYTES: usize = 16 << 20;
 const SCHEMA_OVERHEAD: usize = 32;
 
-/// What a type amounts to once the types that it names are written out.
+/// The size and depth of a type once the types that it names are written out.
 #[derive(Clone, Copy, Default)]
 pub struct Extent {
     pub bytes: usize,
@@ -110,7 +112,7 @@ impl Extents {
     }
 }
 
-/// The extent of parts that stand side by side.
+/// The extent of sibling parts: their sizes add up, and their depth is the greatest.
 impl Sum for Extent {
     fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
         parts.fold(Self::default(), |sum, part| Self {

@@ -9,6 +9,7 @@ mod fields;
 mod keys;
 mod limits;
 mod namespace;
+mod operations;
 mod pattern;
 mod recursion;
 mod resources;
@@ -16,6 +17,7 @@ mod settings;
 mod tools;
 mod types;
 mod unions;
+mod upstreams;
 mod values;
 pub mod warnings;
 
@@ -43,6 +45,7 @@ const KEYS: &[&str] = &[
     "types",
     "parameters",
     "settings",
+    "upstreams",
     "tools",
     "resources",
     "prompts",
@@ -85,8 +88,10 @@ pub(crate) fn spec(root: &Node, reading: Reading, report: &mut Report) -> Option
     let settings = types.settings(keys, &name, report);
     let mut handlers =
         Tools::new(keys, [error_codes, permissions], types, &settings, reading, report);
+    let upstreams = handlers.upstreams(keys, &settings, report);
     let errors = report.errors();
-    let tools = handlers.tools(keys, report);
+    let mut tools = handlers.tools(keys, report);
+    operations::attach(&mut tools, keys, &upstreams, report);
     let resources = handlers.resources(keys, report);
     let prompts = handlers.prompts(keys, report);
     let is_empty = tools.is_empty() && resources.is_empty() && prompts.is_empty();
@@ -101,10 +106,11 @@ pub(crate) fn spec(root: &Node, reading: Reading, report: &mut Report) -> Option
         instructions: keys.text("instructions", report),
         errors: keys.choice("errors", &styles, report),
         calls: keys.choice("calls", &orders, report),
-        error_codes: terms(error_codes, report),
-        permissions: terms(permissions, report),
+        error_codes: terms(error_codes, keys::name, report),
+        permissions: terms(permissions, keys::scope, report),
         types: declared,
         settings,
+        upstreams,
         tools,
         resources,
         prompts,
@@ -114,11 +120,15 @@ pub(crate) fn spec(root: &Node, reading: Reading, report: &mut Report) -> Option
     })
 }
 
-fn terms(keys: Keys, report: &mut Report) -> Vec<Term> {
+fn terms(
+    keys: Keys,
+    is_valid: fn(&str, usize, &mut Report) -> bool,
+    report: &mut Report,
+) -> Vec<Term> {
     let mut variants = Namespace::rust();
     let mut terms = Vec::new();
     for (name, entry) in keys.iter() {
-        if keys::name(name, entry.at, report) {
+        if is_valid(name, entry.at, report) {
             variants.claim(&names::camel(name), name, entry.at, report);
         }
         let description = keys::text(&entry.value, &format!("the meaning of `{name}`"), report);

@@ -20,6 +20,10 @@ impl Namespace {
         Self::new("the Rust name", &[])
     }
 
+    pub fn is_taken(&self, converted: &str) -> bool {
+        self.taken.contains_key(converted)
+    }
+
     /// Takes `converted` for the spec's `name`. Reports it and returns false if it is not free.
     pub fn claim(&mut self, converted: &str, name: &str, at: usize, report: &mut Report) -> bool {
         let noun = self.noun;

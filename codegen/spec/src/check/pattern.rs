@@ -1,4 +1,5 @@
-//! A `pattern` is ECMAScript's to clients and to the runtime, and `regex` reads some otherwise.
+//! Compiles a `pattern`. Clients and the runtime read it as ECMAScript does, and the `regex`
+//! crate gives some of that syntax another meaning.
 
 use jsonschema_regex::to_rust_regex;
 use regex::Regex;
@@ -8,7 +9,7 @@ pub struct Mistake {
     pub fix: &'static str,
 }
 
-/// Matches what the runtime will.
+/// The result matches the same texts as the runtime does.
 pub fn compile(pattern: &str) -> Result<Regex, Mistake> {
     let compiled = |pattern: &str| {
         Regex::new(pattern).map_err(|error| Mistake {

@@ -9,7 +9,7 @@ use super::keys::Keys;
 use crate::{DeclaredType, Field, Type};
 
 /// Reports each type of which no value can be written, because it always needs another of itself.
-pub fn check_endings(types: &[Arc<DeclaredType>], declarations: Keys, report: &mut Report) {
+pub fn check_finite(types: &[Arc<DeclaredType>], declarations: Keys, report: &mut Report) {
     let mut ending = HashSet::new();
     let mut waiting: Vec<_> = types.iter().collect();
     loop {

@@ -34,16 +34,17 @@ const KEYS: &[&str] = &[
     "output",
     "structured",
     "examples",
+    "http",
 ];
 
 /// The `permission` of what anyone may use.
 const OPEN: &str = "none";
 
-/// A tool that names no effect gets the first, which is what MCP assumes too.
+/// A tool that names no effect gets the first of these, which is what MCP assumes too.
 const EFFECTS: &[(&str, Effect)] =
     &[("destructive", Effect::Destructive), ("read", Effect::Read), ("write", Effect::Write)];
 
-/// What declares a handler.
+/// The kind of entry that declares a handler.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     Tool,
@@ -172,6 +173,7 @@ impl<'a> Tools<'a> {
             input,
             output,
             structured,
+            http: None,
             examples: examples.iter().map(|example| example.to_json()).collect(),
             line: report.line(at),
         };

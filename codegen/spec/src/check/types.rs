@@ -88,7 +88,7 @@ impl<'a> Types<'a> {
         let types: Vec<_> =
             declarations.filter_map(|(name, _)| self.declared(name, report)).collect();
         if !self.recursions.is_empty() && report.errors() == 0 {
-            recursion::check_endings(&types, self.declarations, report);
+            recursion::check_finite(&types, self.declarations, report);
         }
         types
     }
@@ -247,8 +247,12 @@ impl<'a> Types<'a> {
     }
 
     pub fn rust_name(&mut self, path: &str, at: usize, report: &mut Report) -> String {
-        let rust_name = names::camel(path);
+        let mut rust_name = names::camel(path);
         if self.open.last() != Some(&path) {
+            // The type of a parameter called `input` would have the name of its tool's own struct.
+            if path.ends_with(" input") && self.rust_names.is_taken(&rust_name) {
+                rust_name += "Parameter";
+            }
             self.rust_names.claim(&rust_name, &path.replace(' ', "."), at, report);
         }
         rust_name

@@ -106,7 +106,7 @@ pub fn of_descriptions(spec: &Spec, root: &Node, report: &mut Report) {
 }
 
 struct Undescribed<'a> {
-    /// The declared types that lend their description to a field.
+    /// The declared types that have a description, which a field of that type inherits.
     described: HashSet<&'a str>,
 }
 

@@ -5,6 +5,7 @@ mod permissions;
 mod runtime;
 mod types;
 mod unions;
+mod upstreams;
 mod warnings;
 
 use std::path::Path;
@@ -81,8 +82,8 @@ fn a_file_that_cannot_be_read_says_why() {
     assert!(problem().contains("notes.yaml: error: cannot read the spec"));
     std::fs::write(&path, b"format: 1\nname: caf\xe9\n").unwrap();
     assert!(problem().contains("notes.yaml:2:10: error: this is not UTF-8"));
-    std::fs::write(&path, "#".repeat(3 << 20)).unwrap();
-    assert!(problem().contains("larger than 2 MiB"));
+    std::fs::write(&path, "#".repeat(9 << 20)).unwrap();
+    assert!(problem().contains("larger than 8 MiB"));
 }
 
 #[test]

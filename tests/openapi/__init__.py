@@ -1,0 +1,1 @@
+"""Checks servers that were imported from public OpenAPI documents."""
