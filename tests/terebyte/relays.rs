@@ -2,6 +2,7 @@
 
 mod crowd;
 mod limits;
+mod migration;
 mod shared;
 mod watching;
 

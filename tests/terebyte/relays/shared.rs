@@ -23,18 +23,39 @@ fn two_relays() -> ([Guarded; 2], String) {
 
 /// `prepare` gets the URL of the database, which is still empty.
 fn two_relays_after(prepare: impl FnOnce(&str)) -> ([Guarded; 2], String) {
-    let name = format!("relays_{:016x}", fastrand::u64(..));
-    sql(&format!("CREATE DATABASE {name}"));
-    let server = given("TEREBYTE_TEST_DATABASE");
-    let database = format!("{}/{name}", server.rsplit_once('/').unwrap().0);
-    prepare(&database);
-    let blobs = format!("{}/{name}", given("TEREBYTE_TEST_BLOBS"));
-    let start = |()| {
-        let keys = env::vars().filter(|(name, _)| name.starts_with("AWS_"));
-        let home = keys.fold(Home::new(), |home, (name, value)| home.env(name, value));
-        Guarded::start_in(home, &["--database", &database, "--blobs", &blobs])
-    };
-    ([(); 2].map(start), name)
+    let store = EmptyStore::new();
+    prepare(&store.database);
+    ([(); 2].map(|()| store.start_relay()), store.name)
+}
+
+/// A new database, and a new prefix in the bucket.
+pub(super) struct EmptyStore {
+    name: String,
+    database: String,
+    blobs: String,
+}
+
+impl EmptyStore {
+    pub fn new() -> Self {
+        let name = format!("relays_{:016x}", fastrand::u64(..));
+        sql(&format!("CREATE DATABASE {name}"));
+        let server = given("TEREBYTE_TEST_DATABASE");
+        let database = format!("{}/{name}", server.rsplit_once('/').unwrap().0);
+        Self { blobs: format!("{}/{name}", given("TEREBYTE_TEST_BLOBS")), database, name }
+    }
+
+    pub fn flags(&self) -> [&str; 4] {
+        ["--database", &self.database, "--blobs", &self.blobs]
+    }
+
+    pub fn start_relay(&self) -> Guarded {
+        let home = bucket_keys().fold(Home::new(), |home, (name, value)| home.env(name, value));
+        Guarded::start_in(home, &self.flags())
+    }
+}
+
+pub(super) fn bucket_keys() -> impl Iterator<Item = (String, String)> {
+    env::vars().filter(|(name, _)| name.starts_with("AWS_"))
 }
 
 fn given(variable: &str) -> String {

@@ -66,7 +66,7 @@ impl Folder {
 
     /// Stops the relay and returns once it is gone, with whether there was one.
     pub fn stop(&self) -> io::Result<bool> {
-        block_on(specsmith_daemon::stop(&self.0))
+        block_on(async || specsmith_daemon::stop(&self.0).await)
     }
 
     /// Replaces a relay that an older terebyte left running. One with a token serves other
@@ -81,7 +81,7 @@ impl Folder {
     }
 
     fn find_or_start(&self, launcher: &Launcher) -> io::Result<Whereabouts> {
-        block_on(launcher.ensure_running(&self.0))?;
+        block_on(async || launcher.ensure_running(&self.0).await)?;
         let gone = || io::Error::other("its address.json is gone; run terebyte stop");
         Whereabouts::load(&self.0)?.ok_or_else(gone)
     }
@@ -133,8 +133,9 @@ impl Folder {
 }
 
 /// Uses a thread of its own, because the caller's may belong to another runtime.
-fn block_on<T: Send>(work: impl Future<Output = io::Result<T>> + Send) -> io::Result<T> {
-    let run = || tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(work);
+pub(crate) fn block_on<T: Send>(work: impl AsyncFnOnce() -> io::Result<T> + Send) -> io::Result<T> {
+    let run =
+        || tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(work());
     thread::scope(|scope| scope.spawn(run).join())
         .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

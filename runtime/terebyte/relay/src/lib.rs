@@ -10,6 +10,8 @@ mod bundle;
 mod client;
 mod error;
 mod folder;
+#[cfg(feature = "postgres")]
+mod migrate;
 mod server;
 mod store;
 mod sweeping;
@@ -23,6 +25,8 @@ pub use bundle::{MAX_BUNDLED_BYTES, MAX_BUNDLED_FILES};
 pub use client::Connection;
 pub use error::{Error, Result};
 pub use folder::{Folder, local_relay};
+#[cfg(feature = "postgres")]
+pub use migrate::Migrated;
 pub use server::{Limits, Options, Relay};
 pub use store::SharedStore;
 pub use wire::{Append, MAX_WAIT, Page, Sweep, Usage, now};

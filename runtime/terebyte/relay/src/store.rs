@@ -20,6 +20,8 @@ use terebyte_rooms::{BlobId, DoorId, Entry, RoomId, Time};
 
 pub(crate) use self::bell::{Bell, Topic};
 pub(crate) use self::erasing::{Condemned, Erasing};
+#[cfg(feature = "postgres")]
+pub(crate) use self::postgres::{Migration, Postgres};
 pub use self::shared::SharedStore;
 pub(crate) use self::sqlite::{Sqlite, snapshot};
 use crate::{Append, Result};

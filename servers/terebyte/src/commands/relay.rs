@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::net::{SocketAddr, ToSocketAddrs};
 
 use clap::{Args, value_parser};
-use specsmith_mcp::Result;
+use specsmith_mcp::{Error, Result};
 use terebyte_relay::{Folder, HeaderName, Limits, Relay, SharedStore};
 
 use crate::flags::Flags;
@@ -23,6 +23,9 @@ pub struct Options {
     /// With --database: their bucket, as s3://BUCKET/PREFIX, with its keys in the AWS_ variables
     #[arg(long, value_name = "URL", env = "TEREBYTE_RELAY_BLOBS", hide_env_values = true)]
     blobs: Option<String>,
+    /// Move this home's rooms from SQLite into --database and --blobs, and then exit
+    #[arg(long, requires_all = ["database", "blobs"])]
+    migrate: bool,
     /// With a token: the most that a room may hold
     #[arg(long, value_name = "MIB", default_value_t = Limits::default().room_bytes >> 20)]
     room_quota: u64,
@@ -39,8 +42,12 @@ pub struct Options {
 }
 
 pub fn run(flags: &Flags, options: Options) -> Result<()> {
-    let Options { listen, token, database, blobs, room_quota, max_rooms, rate, forwarded_header } =
-        options;
+    let Options { listen, token, room_quota, max_rooms, rate, forwarded_header, .. } = options;
+    let shared = shared_store(options.database, options.blobs)?;
+    if options.migrate {
+        let store = shared.ok_or_else(|| Error::new("--migrate needs --database and --blobs."))?;
+        return migrate(&Folder::of(&flags.settings()?.home)?, &store);
+    }
     let is_private = listen.ip().is_loopback() && forwarded_header.is_none();
     let mut access = match token {
         None if is_private => "Anyone on this computer may create rooms.".to_owned(),
@@ -53,7 +60,7 @@ pub fn run(flags: &Flags, options: Options) -> Result<()> {
         ..Limits::default()
     };
     let options = terebyte_relay::Options { listen, token, limits, forwarded_header };
-    let (relay, store) = if let Some(store) = shared_store(database, blobs)? {
+    let (relay, store) = if let Some(store) = shared {
         (Relay::start_shared(&store, options)?, "the database and the bucket".to_owned())
     } else {
         let folder = Folder::of(&flags.settings()?.home)?;
@@ -71,6 +78,28 @@ pub fn run(flags: &Flags, options: Options) -> Result<()> {
     );
     relay.wait();
     Ok(())
+}
+
+#[cfg(feature = "postgres")]
+fn migrate(folder: &Folder, store: &SharedStore) -> Result<()> {
+    let progress = |done, count| _ = writeln!(io::stderr(), "Copied room {done} of {count}.");
+    let migrated = folder.migrate(store, progress)?;
+    let _ = writeln!(
+        io::stdout(),
+        "Rooms now in the database and the bucket: {}. Start the relay again without --migrate. \
+         If its address or token changes, give clients the new one.\n\
+         The old store is in {}. Delete it once all is well: erasing a file does not reach it.",
+        migrated.rooms,
+        migrated.old_store.display()
+    );
+    Ok(())
+}
+
+#[cfg(not(feature = "postgres"))]
+fn migrate(_: &Folder, _: &SharedStore) -> Result<()> {
+    Err(Error::new(
+        "This terebyte was built without the feature `postgres`. Build it with its default features.",
+    ))
 }
 
 /// Half of a store on one computer would be missing for the other relays.

@@ -2,6 +2,7 @@
 
 mod address;
 mod listener;
+mod migration;
 mod tls;
 
 use std::io;
@@ -18,6 +19,7 @@ use tokio::time::{Instant, timeout, timeout_at};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use self::address::Address;
+pub(crate) use self::migration::Migration;
 use super::database::{Database, Durable, Row, Session, Subject, Value, values};
 use super::{Bell, Topic};
 use crate::{Error, Result};

@@ -23,7 +23,7 @@ impl SharedStore {
         Ok(Blobs { store: self.open_database().await?, objects, files: None })
     }
 
-    async fn open_bucket(&self) -> io::Result<Arc<dyn ObjectStore>> {
+    pub(crate) async fn open_bucket(&self) -> io::Result<Arc<dyn ObjectStore>> {
         #[cfg(feature = "s3")]
         return super::bucket::open(&self.blobs, |name| std::env::var(name).ok()).await;
         #[cfg(not(feature = "s3"))]

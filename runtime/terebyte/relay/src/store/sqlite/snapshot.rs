@@ -92,9 +92,12 @@ fn hash(row: &Row, column: usize) -> rusqlite::Result<Hash> {
     text.parse().map_err(|_| rusqlite::Error::InvalidColumnType(column, text, Type::Text))
 }
 
+pub(crate) fn open(path: &Path) -> io::Result<Connection> {
+    specsmith_sqlite::open(path, MIGRATIONS).map_err(io::Error::other)
+}
+
 fn using<T>(path: &Path, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> io::Result<T> {
-    let connection = specsmith_sqlite::open(path, MIGRATIONS).map_err(io::Error::other)?;
-    work(&connection).map_err(|error| io::Error::other(specsmith_sqlite::Error::new(path, error)))
+    work(&open(path)?).map_err(|error| io::Error::other(specsmith_sqlite::Error::new(path, error)))
 }
 
 #[cfg(test)]
