@@ -10,6 +10,7 @@ use std::fmt::{self, Display};
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
+use futures_util::future::BoxFuture;
 use http_body_util::Full;
 use hyper::body::Bytes;
 use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HOST};
@@ -82,7 +83,22 @@ impl Client {
     }
 
     /// Calls a tool and gives the daemon's reply unchanged. Dropping the future cancels the call.
-    pub async fn call(&self, tool: &Tool, arguments: Value, via: Via) -> Result<Reply, Failure> {
+    pub fn call<'a>(
+        &'a self,
+        tool: &'a Tool,
+        arguments: Value,
+        via: Via,
+    ) -> BoxFuture<'a, Result<Reply, Failure>> {
+        // Boxed here, so that it is compiled once in this crate, and not in each crate that calls.
+        Box::pin(self.call_in_turn(tool, arguments, via))
+    }
+
+    async fn call_in_turn(
+        &self,
+        tool: &Tool,
+        arguments: Value,
+        via: Via,
+    ) -> Result<Reply, Failure> {
         let _turn = self.turns.acquire().await;
         // A command makes one call, which would not repay opening a channel.
         if via == Via::Mcp

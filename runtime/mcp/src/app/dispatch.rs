@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use clap::{ArgMatches, Args, Command};
 
-use super::{App, Mode, Start, flag_names};
+use super::{App, Mode, Start, StartingService, flag_names};
 use crate::cli::{self, Invocation, Settings};
 use crate::{Error, Result, Subset, log_to_stderr, stdio};
 
@@ -89,19 +89,7 @@ impl<F: Args + 'static> App<F> {
         start.settings.checked()?;
         log_to_stderr();
         let (mode, service) = (start.mode, self.start.ok_or_else(no_command)?(start));
-        cli::block_on(async {
-            match (invocation, mode) {
-                (Some(invocation), _) => return invocation.run(&*service.await?).await,
-                #[cfg(feature = "http")]
-                (None, Mode::Http) => super::serve::run(service.await?, options).await?,
-                (None, Mode::Stdio) => {
-                    let (streams, subset) = (stdio::Streams::take()?, Subset::read(options));
-                    stdio::serve(streams, subset.apply(service.await?)?).await?
-                }
-                (None, _) => return Err(no_command()),
-            }
-            Ok(ExitCode::SUCCESS)
-        })?
+        run_service(service, invocation, mode, options)
     }
 
     /// The word of `mcp` or `serve`, if the app has that command. If a tool's command has the word
@@ -124,6 +112,30 @@ impl<F: Args + 'static> App<F> {
     fn is_free(&self, word: &str) -> bool {
         !self.is_own(word) && self.spec.tools.iter().all(|tool| tool.cli.first() != Some(&word))
     }
+}
+
+/// This is not generic, so the transports are compiled once in this crate. Otherwise each edit to a
+/// server would compile them again.
+#[inline(never)]
+fn run_service(
+    service: StartingService,
+    invocation: Option<Invocation>,
+    mode: Mode,
+    options: &ArgMatches,
+) -> Result<ExitCode> {
+    cli::block_on(async {
+        match (invocation, mode) {
+            (Some(invocation), _) => return invocation.run(&*service.await?).await,
+            #[cfg(feature = "http")]
+            (None, Mode::Http) => super::serve::run(service.await?, options).await?,
+            (None, Mode::Stdio) => {
+                let (streams, subset) = (stdio::Streams::take()?, Subset::read(options));
+                stdio::serve(streams, subset.apply(service.await?)?).await?
+            }
+            (None, _) => return Err(no_command()),
+        }
+        Ok(ExitCode::SUCCESS)
+    })?
 }
 
 /// Only a command that [`App::customize`] added can parse and have nothing to run it.
