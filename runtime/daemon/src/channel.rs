@@ -13,12 +13,15 @@
 //! cancels its call by closing the channel. A change to any of this needs a new [`PROTOCOL`].
 
 use std::io;
+use std::os::fd::AsFd;
 
 use hyper::upgrade::Upgraded;
 use hyper_util::rt::TokioIo;
 use serde::{Deserialize, Serialize};
 use specsmith_mcp::Via;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::net::UnixStream;
+use tokio::net::unix::pipe::{Receiver, Sender};
 
 pub const PATH: &str = "/calls";
 /// The value of the `Upgrade` header.
@@ -32,7 +35,10 @@ pub const NOT_RUN: &[u8] = b"null\n";
 pub struct Call<'a, Arguments>(pub &'a str, pub Arguments, pub Via);
 
 /// Either end of a channel.
-pub struct Channel(BufReader<TokioIo<Upgraded>>);
+///
+/// tokio watches a pipe only for input. It would watch a socket for room to write too, and each
+/// read by the other side would then wake this process for nothing.
+pub struct Channel(BufReader<Receiver>);
 
 pub fn line(message: &impl Serialize) -> io::Result<Vec<u8>> {
     let mut line = serde_json::to_vec(message)?;
@@ -41,13 +47,23 @@ pub fn line(message: &impl Serialize) -> io::Result<Vec<u8>> {
 }
 
 impl Channel {
-    pub fn new(connection: Upgraded) -> Self {
-        Self(BufReader::new(TokioIo::new(connection)))
+    /// `None` if the other side has spoken already, which only a daemon that is stopping does.
+    pub fn new(connection: Upgraded) -> Option<Self> {
+        let parts = connection.downcast::<TokioIo<UnixStream>>().ok()?;
+        let socket = parts.io.into_inner().into_std().ok().filter(|_| parts.read_buf.is_empty())?;
+        Some(Self(BufReader::new(Receiver::from_owned_fd_unchecked(socket.into()).ok()?)))
     }
 
     /// If this fails, the other side has not had the whole line, and does not act on it.
     pub async fn send(&mut self, line: &[u8]) -> io::Result<()> {
-        self.0.write_all(line).await
+        let socket = self.0.get_ref().as_fd();
+        let rest = match rustix::io::write(socket, line) {
+            Ok(written) if written == line.len() => return Ok(()),
+            Ok(written) => &line[written..],
+            Err(rustix::io::Errno::AGAIN) => line,
+            Err(error) => return Err(error.into()),
+        };
+        Sender::from_owned_fd_unchecked(socket.try_clone_to_owned()?)?.write_all(rest).await
     }
 
     /// The next line, with its newline.

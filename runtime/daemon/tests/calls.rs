@@ -32,7 +32,8 @@ static SPEC: Spec = Spec {
     tools: &TOOLS,
 };
 
-/// Reports each step of its handler. `wait` waits until its caller gives up.
+/// Reports each step of its handler. `wait` waits until its caller gives up, and the other tools
+/// say a text back.
 struct Waiter(UnboundedSender<String>);
 
 impl Service for Waiter {
@@ -40,12 +41,12 @@ impl Service for Waiter {
         &SPEC
     }
 
-    fn call<'a>(&'a self, tool: &'static Tool, _: Value, context: &'a Context) -> Call<'a> {
+    fn call<'a>(&'a self, tool: &'static Tool, text: Value, context: &'a Context) -> Call<'a> {
         Box::pin(async move {
             let cwd = context.caller().map(|caller| &caller.cwd);
             self.0.send(format!("{:?} from {cwd:?}", context.via())).unwrap();
             if tool.name != "wait" {
-                return Reply::text(tool.name);
+                return Reply::text(text.as_str().unwrap_or_default());
             }
             context.cancelled().await;
             tokio::task::yield_now().await;
@@ -123,8 +124,11 @@ async fn many_calls_share_one_channel_and_each_runs_once_when_the_daemon_is_repl
         }));
         let serving =
             tokio::spawn(http::serve(instance.listen().unwrap(), router, server.stopping()));
-        for _ in 0..100 {
-            assert_eq!(client.call(tool, Value::Null, Via::Mcp).await.unwrap().text, tool.name);
+        for number in 0..100 {
+            // One text is larger than the socket's buffer, in both directions.
+            let text = "é\n".repeat(if number == 50 { 500_000 } else { number });
+            let reply = client.call(tool, text.as_str().into(), Via::Mcp).await.unwrap();
+            assert!(reply.text == text, "call {number} got another text");
         }
         assert_eq!(steps.len(), 100);
         assert!(requests.len() <= 4, "{} HTTP requests were made", requests.len());

@@ -76,7 +76,7 @@ impl Client {
         let caller = caller.map_err(|error| self.unreachable(error))?;
         let connection = self.ready().await?;
         let open = async {
-            let mut channel = Channel::new(connection.upgrade(request, channel::PROTOCOL).await?);
+            let mut channel = Channel::new(connection.upgrade(request, channel::PROTOCOL).await?)?;
             channel.send(&caller).await.ok()?;
             Some(OpenChannel { channel, heartbeat: Box::pin(sleep(HEARTBEAT)) })
         };

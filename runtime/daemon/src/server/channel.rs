@@ -22,8 +22,8 @@ impl Server {
             return (StatusCode::UPGRADE_REQUIRED, [(UPGRADE, PROTOCOL)]).into_response();
         }
         tokio::spawn(async move {
-            if let Ok(connection) = hyper::upgrade::on(request).await {
-                let _closed = self.serve_channel(Channel::new(connection)).await;
+            if let Some(channel) = hyper::upgrade::on(request).await.ok().and_then(Channel::new) {
+                let _closed = self.serve_channel(channel).await;
             }
         });
         let headers = [(CONNECTION, "upgrade"), (UPGRADE, PROTOCOL)];

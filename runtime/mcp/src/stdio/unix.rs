@@ -4,7 +4,7 @@
 //! sockets, which is what clients give a server, can be polled directly.
 
 use std::fs::File;
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::FileTypeExt;
 use std::pin::Pin;
@@ -44,7 +44,7 @@ impl Streams {
             false => Box::new(tokio::fs::File::from_std(input)),
         };
         let output: Output = match make_pollable(&output, &mut restore)? {
-            true => Box::new(Sender::from_file_unchecked(output)?),
+            true => Box::new(PolledOutput { file: output, full: None }),
             false => Box::new(tokio::fs::File::from_std(output)),
         };
         Ok(Self { input, output, restore })
@@ -95,6 +95,43 @@ impl AsyncRead for PolledInput {
                 (None, _) => {}
             }
         }
+    }
+}
+
+/// Asks tokio to watch for room only while the stream is full. Otherwise a client on a socket, as
+/// Node's are, would wake this process each time that it reads.
+struct PolledOutput {
+    file: File,
+    full: Option<Sender>,
+}
+
+impl AsyncWrite for PolledOutput {
+    fn poll_write(
+        mut self: Pin<&mut Self>,
+        task: &mut Context<'_>,
+        bytes: &[u8],
+    ) -> Poll<io::Result<usize>> {
+        loop {
+            if let Some(full) = &mut self.full {
+                let written = ready!(Pin::new(full).poll_write(task, bytes));
+                self.full = None;
+                return Poll::Ready(written);
+            }
+            match self.file.write(bytes) {
+                Err(error) if error.kind() == ErrorKind::WouldBlock => {
+                    self.full = Some(Sender::from_file_unchecked(self.file.try_clone()?)?);
+                }
+                written => return Poll::Ready(written),
+            }
+        }
+    }
+
+    fn poll_flush(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn poll_shutdown(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Poll::Ready(Ok(()))
     }
 }
 
