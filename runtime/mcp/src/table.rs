@@ -35,7 +35,7 @@ pub struct Spec {
 /// What a spec has besides its tools.
 #[derive(Debug)]
 pub struct Extras {
-    /// Has the settings as its parameters.
+    /// A stand-in tool whose parameters are the settings.
     pub settings: Option<Tool>,
     pub resources: &'static [Resource],
     pub prompts: &'static [Prompt],
@@ -71,7 +71,7 @@ pub struct Tool {
     pub group: Option<&'static str>,
     /// The spec's `permission`, which is also the scope that a [`User`](crate::User) needs.
     pub permission: Option<&'static str>,
-    /// False for a command that MCP treats as unknown.
+    /// Whether MCP offers it. If not, it is only a command.
     pub mcp: bool,
     /// The command's words.
     pub cli: &'static [&'static str],
@@ -159,7 +159,7 @@ impl Tool {
         self.check_as(format_args!("Bad arguments to {}", self.name), arguments)
     }
 
-    /// A row that is neither a command nor in any list.
+    /// A handler or schema that is neither a command nor listed to clients, such as the settings.
     #[doc(hidden)]
     pub const fn unlisted(name: &'static str, schema: &'static str) -> Self {
         Self {

@@ -14,7 +14,8 @@ impl<F: Args + 'static> App<F> {
     /// Parses the program's arguments and runs the command. A failure exits 1, and bad usage 2.
     pub fn run(self) -> ExitCode {
         let arguments: Vec<OsString> = env::args_os().collect();
-        // Building every tool's command would slow each start, and only help and errors need all.
+        // Only the commands that were typed are built, since building all would slow each start.
+        // Help and errors are parsed again with all of them.
         let is_typed = |word: &str| arguments.iter().any(|argument| argument == word);
         let everything = || self.root(&|_| true);
         let matches = self.root(&is_typed).try_get_matches_from(&arguments);

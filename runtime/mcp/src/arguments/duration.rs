@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::problems::{Path, Problems};
 
-/// Keeps every sum of a duration and a clock far from overflow.
+/// A handler can add a duration of this length to any clock without overflow.
 const MAX_DURATION: &str = "100years";
 
 /// `bounds` is the `x-duration` of `schema`.

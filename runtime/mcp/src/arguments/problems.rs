@@ -1,4 +1,4 @@
-//! Words for what is wrong with a call's arguments.
+//! The messages that say what is wrong with a call's arguments.
 
 use std::fmt::{self, Display};
 
@@ -86,7 +86,7 @@ impl Problems {
         }
     }
 
-    /// `whole` names the value itself.
+    /// `whole` is the name to use for a problem with the top-level value.
     pub fn into_sentences(self, whole: &str) -> Option<String> {
         let mut sentences: Vec<_> = self
             .found

@@ -7,10 +7,10 @@ use super::validation::is_whole;
 use super::{is_required, schema_within};
 use crate::keywords::Keywords;
 
-/// Past this, a float no longer tells which whole number was meant.
+/// Above this, a float cannot hold every integer, so it is unclear which one was meant.
 const MAX_EXACT_FLOAT: f64 = (1u64 << 53) as f64;
 
-/// JSON written in a string can nest without end, in a type that contains itself.
+/// JSON that is embedded in strings escapes the parser's own limit on nesting.
 const MAX_DEPTH: usize = 128;
 
 pub(super) fn repair(value: &mut Value, root: &Value) {
@@ -48,7 +48,7 @@ fn repair_part(value: &mut Value, schema: &Value, root: &Value, depth: usize) {
     }
 }
 
-/// The choice of a union that the value is of, or else the first that it can be repaired into.
+/// The choice of a union that has the value's type, or else the first that it can be converted to.
 fn choice_for<'a>(value: &Value, schema: &'a Value) -> Option<&'a Value> {
     let choices = schema.find("anyOf")?.as_array()?;
     let own = choices.iter().find(|choice| match choice.at("type").as_str() {
@@ -88,7 +88,7 @@ fn converted(value: &Value, schema: &Value) -> Option<Value> {
             let exact = choices.clone().find(|choice| choice == text);
             exact.or_else(|| only_alike(text, choices)).map(Value::from)
         }
-        // Not a fraction: `1.10` has already lost its last digit.
+        // A fraction is not converted, because `1.10` would become "1.1".
         ("string", Value::Number(number)) if !number.is_f64() => Some(number.to_string().into()),
         ("string", Value::Bool(flag)) => Some(flag.to_string().into()),
         ("array", Value::Array(_) | Value::Null) => None,
@@ -151,7 +151,7 @@ fn repair_fields(fields: &mut Map<String, Value>, schema: &Value) {
             _ => false,
         };
         if means_absent && !is_required(schema, name) {
-            // The null of a nullable parameter also sets its default aside.
+            // For a nullable parameter, null means no value at all, and not the default.
             let keeps_default = !value.is_null() || *field.at("x-nullable") != true;
             fields.shift_remove(name);
             let default = field.find("default").filter(|_| keeps_default);

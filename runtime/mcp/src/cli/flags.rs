@@ -16,7 +16,7 @@ pub struct Parameter<'a> {
     /// What the spec says of it as a parameter: its description, default, flag and variable.
     pub field: &'a Value,
     pub is_required: bool,
-    /// Its place among the positional ones.
+    /// Its index among the positional parameters.
     pub position: Option<usize>,
 }
 

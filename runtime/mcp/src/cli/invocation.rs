@@ -38,7 +38,7 @@ use crate::{
 pub struct Invocation {
     /// The tool that the command's words name.
     pub tool: &'static Tool,
-    /// Not yet repaired or validated.
+    /// The arguments as typed, not yet repaired or validated.
     pub arguments: Value,
     /// The command's flags, with any that [`App::customize`](crate::App::customize) added.
     pub options: ArgMatches,
@@ -114,7 +114,7 @@ impl Invocation {
         }
         let is_raw = self.tool.output == OutputKind::Bytes && !self.is_exact;
         let raw = is_raw.then(|| serde_json::from_str::<Bytes>(&reply.text).ok()).flatten();
-        // Bytes could drive a terminal, so one gets the base64.
+        // Raw bytes could hold escape sequences, so a terminal is shown the base64.
         let raw = raw.filter(|_| !io::stdout().is_terminal());
         match write_out(raw.as_deref().unwrap_or(text.as_bytes())) {
             Ok(true) => when_written(),

@@ -18,7 +18,7 @@ pub(crate) fn with_settings(command: Command, spec: &'static Spec) -> Command {
     let flags =
         spec.extras.settings.iter().flat_map(flags::parameters).flat_map(|each| each.flags());
     command.args(flags.map(|flag| {
-        // A list that took several words would take the command's too.
+        // A list takes one value for each flag, or it would swallow the command's name.
         let takes_several = flag.get_num_args().is_some_and(|count| count.max_values() > 1);
         let flag = if takes_several { flag.num_args(1) } else { flag };
         flag.global(true).help_heading("Settings")
@@ -57,7 +57,7 @@ fn read(table: &Tool, matches: &ArgMatches) -> Result<Value> {
         match &texts[..] {
             [] if setting.is_required => missing.push(how_to_give(&setting)),
             [] => {}
-            // Standard input may be a client's, so a dash is only a dash.
+            // Standard input may belong to an MCP client, so here a dash does not mean to read it.
             [text] if text == "-" => drop(given.insert(setting.name.to_owned(), "-".into())),
             _ => drop(given.insert(setting.name.to_owned(), invocation::value(&setting, texts)?)),
         }

@@ -1,5 +1,5 @@
-//! Finds NaN and infinity in a value. JSON has neither, and serde_json writes them as `null`
-//! without a word.
+//! Finds NaN and infinity in a value. JSON has neither, and serde_json silently writes
+//! them as `null`.
 
 use serde::ser::{self, Error as _, Serialize, Serializer};
 use serde_json::{Error, Result};
@@ -11,7 +11,7 @@ pub fn require_finite(value: &impl Serialize) -> Result<()> {
 /// A serializer that writes nothing.
 struct Finite;
 
-/// Defines methods that accept their arguments unseen, and give `$result`.
+/// Defines methods that ignore their arguments and return `$result`.
 macro_rules! accept {
     ($result:expr => $output:ty: $($method:ident($($argument:ty),*))*) => {
         $(fn $method(self, $(_: $argument),*) -> Result<$output> { Ok($result) })*

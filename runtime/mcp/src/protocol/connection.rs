@@ -171,7 +171,7 @@ impl Connection {
         era: Era,
         outlet: &impl Outlet,
     ) -> Result<(), Fault> {
-        let mut place = self.queue.join(request.size)?;
+        let mut permit = self.queue.join(request.size)?;
         let mut context = Context::with_cancellation(Via::Mcp, self.queue.stop.child_token());
         outlet.introduce(&mut context, request);
         let line = self.let_ask(&job, request, era, &context, outlet)?;
@@ -182,7 +182,7 @@ impl Connection {
         let name = job.name();
         let (connection, outlet) = (self.clone(), outlet.clone());
         tokio::spawn(async move {
-            place.turn().await;
+            permit.turn().await;
             let mut answer = if context.is_cancelled() {
                 Err(Fault::stopping())
             } else if outlet.is_full() {
@@ -209,7 +209,7 @@ impl Connection {
                 }
                 Err(fault) => refuse(&outlet, &id, fault),
             }
-            drop(place);
+            drop(permit);
         });
         Ok(())
     }

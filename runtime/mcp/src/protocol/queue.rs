@@ -12,7 +12,8 @@ use crate::{CallOrder, MAX_STOP_TIME};
 /// A call takes one slot and one more for each `SLOT_BYTES`: 16,384 small calls, or 256 MiB.
 const SLOTS: usize = 16_384;
 const SLOT_BYTES: usize = 16 << 10;
-/// On a paced queue. It bounds the replies that can still come once the client stops reading.
+/// How many calls of a paced queue run at once. It bounds the replies that can still come after the
+/// client stops reading.
 const MAX_RUNNING: usize = 1024;
 
 pub struct Queue {
@@ -30,11 +31,11 @@ pub struct Queue {
 struct Pace {
     running: Arc<Semaphore>,
     unread: watch::Receiver<usize>,
-    most_unread: usize,
+    max_unread: usize,
 }
 
-/// A call's place in the queue. Dropping it lets the next call run.
-pub struct Place {
+/// A call's share of the queue. Dropping it lets the next call run.
+pub struct Permit {
     previous: Option<oneshot::Receiver<()>>,
     _next: Option<oneshot::Sender<()>>,
     _slots: OwnedSemaphorePermit,
@@ -47,15 +48,15 @@ impl Queue {
         Self::with_pace(order, None, CancellationToken::new())
     }
 
-    /// For one client. No call starts while `unread` is `most_unread` or more.
+    /// A queue for one client. No call starts while `max_unread` bytes of its replies are unread.
     pub fn paced(
         order: CallOrder,
         unread: watch::Receiver<usize>,
-        most_unread: usize,
+        max_unread: usize,
         stop: CancellationToken,
     ) -> Arc<Self> {
         let running = Arc::new(Semaphore::new(MAX_RUNNING));
-        Self::with_pace(order, Some(Pace { running, unread, most_unread }), stop)
+        Self::with_pace(order, Some(Pace { running, unread, max_unread }), stop)
     }
 
     fn with_pace(order: CallOrder, pace: Option<Pace>, stop: CancellationToken) -> Arc<Self> {
@@ -63,8 +64,8 @@ impl Queue {
         Arc::new(Self { slots, order, last: Mutex::default(), pace, stop })
     }
 
-    /// Not async, so that places follow arrival and not the scheduler.
-    pub fn join(&self, size: usize) -> Result<Place, Fault> {
+    /// This is not async, so calls keep the order in which they arrived.
+    pub fn join(&self, size: usize) -> Result<Permit, Fault> {
         let needed = 1 + (size / SLOT_BYTES) as u32;
         let slots = self.slots.clone().try_acquire_many_owned(needed).map_err(|_| {
             if self.stop.is_cancelled() {
@@ -75,13 +76,14 @@ impl Queue {
             Fault::new(Fault::BUSY, words)
         })?;
         let pace = self.pace.clone();
-        let mut place = Place { previous: None, _next: None, _slots: slots, pace, _running: None };
+        let mut permit =
+            Permit { previous: None, _next: None, _slots: slots, pace, _running: None };
         if self.order == CallOrder::InOrder {
             let (over, when_over) = oneshot::channel();
-            place.previous = self.last.lock().replace(when_over);
-            place._next = Some(over);
+            permit.previous = self.last.lock().replace(when_over);
+            permit._next = Some(over);
         }
-        Ok(place)
+        Ok(permit)
     }
 
     /// Stops, and gives whether every call ended within [`MAX_STOP_TIME`].
@@ -100,15 +102,15 @@ impl Queue {
     }
 }
 
-impl Place {
+impl Permit {
     pub async fn turn(&mut self) {
         if let Some(previous) = self.previous.take() {
             let _closed = previous.await;
         }
-        if let Some(Pace { running, mut unread, most_unread }) = self.pace.take() {
+        if let Some(Pace { running, mut unread, max_unread }) = self.pace.take() {
             self._running = running.acquire_owned().await.ok();
-            if *unread.borrow() >= most_unread {
-                let _ = unread.wait_for(|unread| *unread < most_unread).await;
+            if *unread.borrow() >= max_unread {
+                let _ = unread.wait_for(|unread| *unread < max_unread).await;
             }
         }
     }
@@ -125,10 +127,10 @@ mod tests {
         let unread = watch::Sender::new(10);
         let queue = Queue::paced(CallOrder::Concurrent, unread.subscribe(), 10, Default::default());
         let start = || {
-            let mut place = queue.join(0).ok().unwrap();
+            let mut permit = queue.join(0).ok().unwrap();
             Box::pin(async move {
-                place.turn().await;
-                place
+                permit.turn().await;
+                permit
             })
         };
         let mut first = start();

@@ -148,7 +148,7 @@ impl Connection {
         let wanted: Vec<_> =
             uris.iter().filter_map(|uri| job::find(access, uri, Era::Stateless).ok()).collect();
         let wants_lists = filter["resourcesListChanged"] == true && spec.extras.has_listers();
-        let mut place = self.queue.join(request.size)?;
+        let mut permit = self.queue.join(request.size)?;
         let mut context = Context::with_cancellation(Via::Mcp, self.queue.stop.child_token());
         outlet.introduce(&mut context, &request);
         self.calls.lock().insert(id.clone(), context.clone());
@@ -160,7 +160,7 @@ impl Connection {
             let listener = Listener::new(spec, Some(meta.clone()));
             // The acknowledgment names only what the caller may watch.
             let (mut agreed, mut watched) = (json!({}), Vec::new());
-            place.turn().await;
+            permit.turn().await;
             for (resource, uri, variables) in wanted {
                 if let Ok(usual) =
                     job::may_watch(&*connection.service, resource, variables, &context).await
@@ -186,7 +186,7 @@ impl Connection {
                 outcome: "ok",
                 context: &context,
             });
-            drop(place);
+            drop(permit);
 
             connection.session.input_ended.run_until_cancelled(context.cancelled()).await;
             drop(listener);

@@ -1,7 +1,7 @@
 //! Takes standard input and output for the protocol alone, as async streams.
 //!
-//! tokio's own hand every read and write to another thread, which doubles a round trip. Pipes and
-//! sockets, which is what clients give a server, can be polled directly.
+//! tokio's `stdin` and `stdout` hand every read and write to another thread, which doubles the time
+//! of a round trip. Clients give a server pipes or sockets, and those can be polled directly.
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Write};

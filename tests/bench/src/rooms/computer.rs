@@ -86,7 +86,7 @@ impl Computer {
         command
     }
 
-    /// What a command printed, which must succeed.
+    /// Runs a command that must succeed, and gives what it printed.
     pub fn run(&self, arguments: &[&str]) -> Result<String> {
         let output = self.command(arguments).output()?;
         ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
@@ -116,7 +116,7 @@ pub fn save(agent: &mut Client, path: &str, text: &str) -> Result<()> {
     Ok(())
 }
 
-/// 4,096 bytes that no other number gives.
+/// A text of 4,096 bytes that is different for each number.
 pub fn text(number: usize) -> String {
     format!("Line of the text numbered {number:037}\n").repeat(64)
 }

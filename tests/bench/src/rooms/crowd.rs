@@ -9,7 +9,7 @@ use crate::series::{interleave, seconds};
 use crate::setup::Setup;
 use crate::{Result, ensure};
 
-/// In each round, shared among the agents.
+/// The number of saves in each round, which the agents share.
 const SAVES: usize = 150;
 
 struct Crowd {
@@ -66,7 +66,7 @@ impl Crowd {
         Ok(all? / SAVES as f64)
     }
 
-    /// Each save made exactly one version.
+    /// Checks that each save made exactly one version.
     fn check(&self) -> Result<()> {
         let expected = self.rounds * SAVES / self.agents.len();
         for number in 0..self.agents.len() {

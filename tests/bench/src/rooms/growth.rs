@@ -17,7 +17,7 @@ use crate::{Result, ensure};
 const SIZES: [usize; 2] = [10_000, 100_000];
 /// Ten times the work may take this many times as long.
 const IN_STEP: f64 = 12.0;
-/// For what takes seconds.
+/// The number of rounds for work that takes seconds.
 const FEW_ROUNDS: usize = 3;
 const FILE: &str = "notes.txt";
 
@@ -103,7 +103,7 @@ pub fn log(setup: &Setup) -> Result<Vec<Row>> {
     ])
 }
 
-/// So many saves take a minute or two even in memory, so their homes are kept like the peers.
+/// Making this many saves takes a minute or two, so their homes are kept for later runs.
 fn long_logs(setup: &Setup) -> Result<[Computer; 2]> {
     let kept = SIZES.map(|size| setup.installed(&format!("log-of-{size}")));
     let copy = |from: &Path, to: &Path| succeed(Command::new("cp").arg("-aT").args([from, to]));
@@ -138,7 +138,7 @@ fn long_logs(setup: &Setup) -> Result<[Computer; 2]> {
     Ok([serve(&kept[0])?, serve(&kept[1])?])
 }
 
-/// From starting a server to its first save.
+/// The time from starting a server to its first save.
 fn reopen(computer: &Computer) -> Result<f64> {
     let (mut times, expected) = (Vec::new(), text(0));
     for _ in 0..9 {

@@ -1,4 +1,4 @@
-//! Single calls on a quiet daemon, and how they grow.
+//! The time of single calls on a quiet daemon, and how it grows with sessions and scrollback.
 
 use std::process::Stdio;
 

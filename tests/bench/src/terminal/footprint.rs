@@ -15,7 +15,7 @@ use crate::row::{Row, Unit};
 use crate::series::{Series, interleave};
 use crate::setup::Setup;
 
-/// Longer than any wait that a terminal's start sets off.
+/// Long enough for every timer that a new terminal starts to have fired.
 const SETTLING: Duration = Duration::from_secs(2);
 const IDLE_ROUND: Duration = Duration::from_millis(400);
 

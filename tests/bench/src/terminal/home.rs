@@ -14,7 +14,7 @@ pub const PATIENCE: Duration = Duration::from_secs(30);
 
 pub struct Home(TempDir);
 
-/// Asked to end, and waited for, when dropped.
+/// Dropping this asks the process to end, and waits for it.
 pub struct Running(pub Child);
 
 impl Home {

@@ -17,7 +17,7 @@ use crate::{Result, ensure};
 
 const TARGET: f64 = 0.016;
 const SAMPLES: u32 = 100;
-/// Between two keys: quicker than a key repeats.
+/// The pause between two keys, which is shorter than when a key is held down.
 const TYPING: Duration = Duration::from_millis(15);
 const READING: Duration = Duration::from_millis(1);
 
@@ -77,7 +77,7 @@ fn read(b7: &mut Buster7, session: &str, sign: &str) -> Result<f64> {
     })
 }
 
-/// Never types a character twice, so that nothing else can pass for its echo.
+/// Never types a character twice, so that other output cannot be mistaken for its echo.
 #[derive(Default)]
 struct Typist {
     typed: u32,
