@@ -25,6 +25,7 @@ error_codes:
   input_refused: The program could not take all of the input, so Enter was not pressed.
   person_typing: A person had the session until the timeout, so nothing was sent.
   session_busy: The shell did not come to its prompt before the timeout, so nothing was sent.
+  restarted: The daemon restarted during the call. The message says whether the input was sent.
   terminal_failed: The system could not start or change a terminal.
   project_not_found: No project has that id, name or path.
   workspace_not_found: No workspace has that id, path or branch, or several have that branch.
@@ -42,7 +43,7 @@ error_codes:
   storage_failed: The database is newer, damaged or locked, or its disk is full.
   unreachable: The daemon did not answer.
   unauthorized: The daemon refused the token.
-  version_mismatch: The daemon runs another version of b7.
+  version_mismatch: The daemon is of a release that cannot take this call.
   outcome_unknown: The connection broke during a call, which may or may not have taken effect.
 
 types:
@@ -263,7 +264,7 @@ tools:
     effect: destructive
     cli: send
     uses: [session]
-    errors: [session_not_found, session_exited, invalid_key, invalid_pattern, input_refused, person_typing, session_busy, terminal_failed]
+    errors: [session_not_found, session_exited, invalid_key, invalid_pattern, input_refused, person_typing, session_busy, terminal_failed, restarted]
     input:
       text: {type: string, positional: true, maxLength: 1048576, description: "Literal text, which may span lines."}
       keys: {type: array, items: {type: string}, maxItems: 256, description: "Pressed after text: C-c, M-x, Escape, Enter, Tab, Up, PageDown, F1 or a character."}

@@ -105,6 +105,19 @@ boardTest("a paused daemon brings a warning, and what was typed never runs", asy
   assert.ok(!existsSync(join(daemon.home, "late")));
 });
 
+boardTest("an open session goes on through a restart, with its half-typed line", async ({ page, daemon, row, open }) => {
+  await open({ name: "work" });
+  await page.keyboard.type("n=6; echo $((n*7))\necho $((n*");
+  await row("42").waitFor();
+  await page.getByText("echo $((n*").nth(1).waitFor();
+  const reconnected = new Promise((resolve) => page.on("websocket", (socket) => socket.on("framereceived", resolve)));
+  daemon.b7("restart");
+  await reconnected;
+  await page.getByText("Connected").waitFor();
+  await page.keyboard.type("9))\n");
+  await row("54").waitFor();
+});
+
 boardTest("signing out without the daemon forgets the token, says what remains, and ends the shortcuts", async ({ page, daemon, press, shot }) => {
   const other = await page.context().newPage();
   await other.goto(page.url());

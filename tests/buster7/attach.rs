@@ -94,13 +94,6 @@ fn each_ending_is_worded_and_restores_the_terminal() {
     shell.client.call("new_session", json!({"command": "trap '' HUP TERM; sleep 999"})).ok();
     shell.b7.run(&["stop"]);
     check_ending(person, "The daemon has stopped", 1);
-
-    let b7 = B7::new();
-    let (daemon, _) = b7.serve(&[]);
-    let shell = Shell::start(b7, json!({}));
-    let person = attach(&shell, "$");
-    kill_process(Pid::from_raw(daemon.id().cast_signed()).unwrap(), Signal::KILL).unwrap();
-    check_ending(person, "The daemon has stopped", 1);
 }
 
 #[test]

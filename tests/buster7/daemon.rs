@@ -164,8 +164,7 @@ fn a_killed_daemon_leaves_a_write_unknown_and_is_replaced() {
     kill_process(pid(daemon.id().into()), Signal::KILL).unwrap();
     daemon.wait();
     refusal(waiting.wait(), "outcome_unknown");
-    client.call("new_session", json!({"name": "s"})).ok();
-    assert_eq!(sessions(&client).len(), 1);
+    assert_eq!(sessions(&client)[0]["state"], "running");
 }
 
 #[test]
@@ -180,7 +179,7 @@ fn a_second_serve_is_refused_and_harms_nothing() {
 }
 
 #[test]
-fn a_daemon_of_another_version_is_named_and_can_be_stopped() {
+fn a_daemon_of_another_protocol_is_named_and_can_be_stopped() {
     let b7 = B7::new();
     let home = Home::new(b7.state("")).unwrap();
     let instance = wait_for("the home", || Instance::claim(&home).unwrap());
@@ -190,7 +189,7 @@ fn a_daemon_of_another_version_is_named_and_can_be_stopped() {
     let older = std::thread::spawn(move || {
         let _instance = instance;
         let greeting = json!({"name": "buster7", "version": "0.0.1"}).to_string();
-        let mut requests = Vec::new();
+        let (mut requests, mut open) = (Vec::new(), Vec::new());
         for stream in socket.incoming().map(Result::unwrap) {
             let lines = BufReader::new(&stream).lines().map(Result::unwrap);
             let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
@@ -198,6 +197,8 @@ fn a_daemon_of_another_version_is_named_and_can_be_stopped() {
             write!(&stream, "HTTP/1.1 200 OK\r\nContent-Length: {length}\r\n\r\n{greeting}")
                 .unwrap();
             requests.push(head[0].clone());
+            // A daemon that hangs up is taken to be stopping.
+            open.push(stream);
             if head[0].starts_with("POST") {
                 break;
             }

@@ -26,6 +26,7 @@ mod review;
 mod sessions;
 mod shell;
 mod shells;
+mod survival;
 mod typing;
 mod waiting;
 mod waits;

@@ -18,7 +18,7 @@ codex_passes_variables() {
 
 program=$(command -v b7)
 check "The Python SDK works in a terminal" timeout 300 python "$CLIENTS/buster7.py"
-check "Claude Code edits, tests and debugs; agents' long answers are whole" \
+check "Claude Code debugs, also through an upgrade; agents' long answers are whole" \
   timeout 600 python "$CLIENTS/buster7_agents.py"
 
 echo "$secret" >secret.txt

@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -71,6 +72,46 @@ def long_answer_is_whole(kind: str) -> None:
         b7("kill", kind)
 
 
+def claude_works_through_an_upgrade() -> None:
+    """One Claude Code is mid-turn in a session, and another has an older `b7 mcp` open."""
+    folder = Path(tempfile.mkdtemp(dir=Path.home()))
+    old = b7("status")["version"]
+    new, newer = "9" + old[1:], folder / "b7"
+    program = Path(shutil.which("b7") or "b7").read_bytes()
+    newer.write_bytes(program.replace(old.encode(), new.encode()))
+    newer.chmod(0o755)
+    with ScriptedModel() as model:
+        agent = AGENTS["claude"](model.url, folder)
+        turn = model.on("Take your time", hold=True)
+        turn.text = "The slow answer."
+        b7("new", "inner", "--cwd", str(folder), "--env", json.dumps(agent.environment))
+        b7("send", "inner", shlex.join(agent.command), "--wait", "done", "--timeout", "2m")
+        b7("send", "inner", "Take your time", "--wait", "none")
+        assert turn.begun.wait(120)
+
+        status = ToolCall("status", {}, "buster7")
+        before = model.on("Which version?", status)
+        after = model.on(before.id, status, hold=True)
+        register = ["claude", "mcp", "add", "buster7", "--", "b7", "mcp"]
+        subprocess.run(register, cwd=folder, check=True)
+        command = agent.unattended("Which version?", status)
+        with subprocess.Popen(command, cwd=folder, env=os.environ | agent.environment) as outer:
+            assert after.begun.wait(120)
+            subprocess.run([newer, "ls"], check=True)
+            after.released.set()
+        assert outer.returncode == 0
+        assert old in (model.result_of(before) or "") and new in (model.result_of(after) or "")
+
+        assert b7("status")["sessions"]["running"] == 1
+        turn.released.set()
+        assert b7("send", "inner", "--until", turn.text, "--timeout", "2m")["status"] == "matched"
+        model.on("And now?").text = "The next answer."
+        reply = b7("send", "inner", "And now?", "--until", "The next answer", "--timeout", "2m")
+        assert reply["status"] == "matched" and "Take your time" in model.requests[-1].texts
+        print(f"Upgraded from {old} to {new} under two Claude Codes.")
+    subprocess.run(["b7", "stop"], check=True)
+
+
 def b7(*words: str) -> dict[str, Any]:
     reply: dict[str, Any] = json.loads(subprocess.check_output(["b7", *words]))
     return reply
@@ -80,3 +121,4 @@ if __name__ == "__main__":
     claude_debugs()
     long_answer_is_whole("claude")
     long_answer_is_whole("codex")
+    claude_works_through_an_upgrade()

@@ -16,8 +16,7 @@ use crate::store::Store;
 use crate::waits::Waits;
 use crate::workspaces::{self, worktree};
 use crate::{
-    Revisions, Session, Sessions, chat, files, launch, names, projects, read, search, send, shell,
-    stops,
+    Revisions, Session, Sessions, chat, files, launch, names, projects, read, search, send, stops,
 };
 
 /// Where a daemon keeps its files and can be reached.
@@ -42,24 +41,26 @@ pub struct Daemon {
 }
 
 impl Daemon {
-    pub fn open(mut settings: Settings) -> Result<Self> {
+    /// Adopts the sessions that an earlier daemon left. Also says why any were not adopted.
+    pub fn open(mut settings: Settings) -> Result<(Self, Vec<String>)> {
         // Shells read files from here after they have moved to their own folders.
         settings.home = std::path::absolute(&settings.home)?;
         specsmith_git::withhold_variable("B7_TOKEN");
         workspaces::kept::expire(&settings.home);
-        shell::remove_leftovers(&settings.home);
-        Ok(Self {
+        let (sessions, problems) = Sessions::adopt(&settings.home)?;
+        let daemon = Self {
             store: Arc::new(Store::new(&settings.home)),
             listings: Arc::default(),
             reader: Arc::new(files::Reader::new(&settings.home)),
             worktree_turn: Mutex::default(),
             settings,
             started: Instant::now(),
-            sessions: Sessions::default(),
+            sessions,
             waits: Waits::default(),
             awaited: chat::Awaited::default(),
             revisions: watch::Sender::default(),
-        })
+        };
+        Ok((daemon, problems))
     }
 
     pub fn sessions(&self) -> &Sessions {
@@ -74,6 +75,11 @@ impl Daemon {
     /// Ends every session, and refuses new ones.
     pub async fn shut_down(&self) {
         self.sessions.close().await;
+    }
+
+    /// Leaves every session to the next daemon, and refuses new ones.
+    pub async fn prepare_restart(&self) {
+        self.sessions.prepare_restart().await;
     }
 
     /// Runs work that waits on the disk or on git, off the threads that serve terminals.
@@ -124,7 +130,7 @@ impl Daemon {
 }
 
 /// Whether a session that has not exited started in this workspace, or is in it now.
-fn is_live_in(session: &Session, place: &workspaces::Place) -> bool {
+fn is_live_in(session: &Session, place: &workspaces::Location) -> bool {
     session.state() != SessionState::Exited
         && (session.workspace() == Some(&place.id())
             || session.terminal().cwd().is_some_and(|cwd| cwd.starts_with(&place.path)))

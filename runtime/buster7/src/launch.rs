@@ -2,11 +2,13 @@
 
 use std::path::Path;
 
+use serde::{Deserialize, Serialize};
 use specsmith_mcp::{Caller, Error, Result};
 use specsmith_terminal::{Launch, Size, inherit_environment, inline_command};
 
 use crate::api::{ErrorCode, NewSessionInput};
 use crate::origin::{self, Origin};
+use crate::session::SHOWN_BYTES;
 use crate::store::Store;
 use crate::{budget, names, shell, workspaces};
 
@@ -21,7 +23,8 @@ pub struct Plan {
     pub link: shell::Link,
 }
 
-/// What a session was started with.
+/// What a session was started with, cut to the length that is shown.
+#[derive(Serialize, Deserialize)]
 pub enum Program {
     Shell(String),
     Command(String),
@@ -50,7 +53,7 @@ pub fn plan(
     };
     let cwd = origin::existing_folder(&cwd, "start in", "cwd")?;
     let place = named.or_else(|| workspaces::holding(store, &cwd));
-    let workspace = place.as_ref().map(workspaces::Place::id);
+    let workspace = place.as_ref().map(workspaces::Location::id);
 
     let mut env = inherit_environment(env);
     env.retain(|name, _| name != "B7_ROOT" && name != "B7_PORT");
@@ -75,9 +78,9 @@ pub fn plan(
     let program = match input.command {
         Some(command) => {
             launch.args = shell::command_arguments(&inline_command(&command));
-            Program::Command(command)
+            Program::Command(budget::abridged(&command, SHOWN_BYTES))
         }
-        None => Program::Shell(launch.program.clone()),
+        None => Program::Shell(budget::abridged(&launch.program, SHOWN_BYTES)),
     };
     let link = shell::prepare(&mut launch, home).map_err(|error| {
         ErrorCode::TerminalFailed.error(format!(

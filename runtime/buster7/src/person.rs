@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
+use serde::{Deserialize, Serialize};
 use specsmith_mcp::{Error, Result};
 use specsmith_terminal::{self as terminal, Input, Person, PersonInput};
 
@@ -16,6 +17,30 @@ pub struct Keyboard {
     /// A person has typed since an agent last did, and has not handed the session back.
     has_typed: AtomicBool,
     waiting: AtomicUsize,
+}
+
+/// What the next daemon needs, to go on protecting a person's work.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct SavedKeyboard {
+    has_typed: bool,
+    has_draft: bool,
+}
+
+impl Keyboard {
+    pub fn saved(&self) -> SavedKeyboard {
+        SavedKeyboard {
+            has_typed: self.has_typed.load(Relaxed),
+            has_draft: self.person.has_draft(),
+        }
+    }
+
+    pub fn resume(saved: SavedKeyboard) -> Self {
+        let keyboard = Self { has_typed: saved.has_typed.into(), ..Self::default() };
+        if saved.has_draft {
+            keyboard.person.assume_draft();
+        }
+        keyboard
+    }
 }
 
 /// Why the session is a person's.
@@ -34,10 +59,14 @@ impl Session {
     pub async fn person_input(&self, input: PersonInput) -> Result<()> {
         let (terminal, keyboard) = (self.terminal(), &self.keyboard);
         let mut turn = terminal.input().await;
+        let before = keyboard.saved();
         if !matches!(input, PersonInput::Mouse { .. }) && !keyboard.has_typed.swap(true, Relaxed) {
             terminal.notify();
         }
         let sent = keyboard.person.send_in_turn(terminal, &mut turn, &input, false).await;
+        if keyboard.saved() != before {
+            self.save_note();
+        }
         sent.map_err(|error| self.refusal(error))
     }
 
@@ -70,8 +99,12 @@ impl Session {
     }
 
     fn release(&self, _turn: &Input) {
+        let before = self.keyboard.saved();
         self.keyboard.has_typed.store(false, Relaxed);
         self.keyboard.person.leave();
+        if before != SavedKeyboard::default() {
+            self.save_note();
+        }
     }
 
     fn hold(&self) -> Option<Hold> {

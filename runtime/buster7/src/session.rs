@@ -1,14 +1,18 @@
 //! One named terminal.
 
-use std::path::PathBuf;
+mod note;
+
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use specsmith_mcp::{Context, Error, Result};
 use specsmith_terminal::{
-    self as terminal, AgentState, Foreground, ShellPhase, Size, State, Terminal,
+    self as terminal, AgentState, Foreground, Keepers, ShellPhase, Size, State, Terminal,
 };
 
+use self::note::Identity;
+pub(crate) use self::note::Note;
 use crate::api::{self, ErrorCode, SessionState};
 use crate::front::{Probe, QUIET};
 use crate::launch::{Plan, Program};
@@ -16,23 +20,17 @@ use crate::person::Keyboard;
 use crate::ports::Ports;
 use crate::shell::{Hooks, Kind, Link};
 use crate::watcher::Watcher;
-use crate::{budget, send};
+use crate::{budget, lost, send};
 
 /// The longest wait for a new session's first screen.
 const START_UP: Duration = Duration::from_secs(5);
 /// How much of a command or a folder a description shows.
-const SHOWN_BYTES: usize = 2000;
+pub(crate) const SHOWN_BYTES: usize = 2000;
 
-/// A terminal that the daemon keeps until it is killed.
+/// A terminal that lives until it is killed, through any number of daemons.
 pub struct Session {
-    id: String,
-    name: String,
-    workspace: Option<String>,
-    made_by: String,
+    identity: Identity,
     pub(crate) ports: Ports,
-    program: Program,
-    first_folder: PathBuf,
-    created_at: Timestamp,
     terminal: Terminal,
     link: Link,
     started: Instant,
@@ -42,50 +40,60 @@ pub struct Session {
 
 impl Session {
     /// Blocks while the program starts.
-    pub(crate) fn start(plan: Plan, name: String) -> Result<Self> {
-        let Plan { id, workspace, made_by, program, launch, link, .. } = plan;
-        let first_folder = launch.cwd.clone();
-        let terminal = Terminal::spawn(launch).map_err(|error| {
-            ErrorCode::TerminalFailed.error(format!(
-                "No session was made: {}. Check that SHELL, in env or in your environment, \
-                 names a shell.",
-                budget::abridged(&error.to_string(), SHOWN_BYTES)
-            ))
+    pub(crate) fn start(plan: Plan, name: String, keepers: &Keepers) -> Result<Self> {
+        let Plan { id, workspace, made_by, program, launch, mut link, .. } = plan;
+        let first_folder = launch.cwd.clone().into();
+        let created_at = Timestamp::now().as_microsecond();
+        let identity = Identity { id, name, workspace, made_by, program, first_folder, created_at };
+        // Without the label, only the wording of a later error suffers.
+        let _ = lost::label(link.folder(), &identity.id, &identity.name);
+        let terminal = keepers.spawn(launch, &Note::first(&identity, &link)).map_err(|error| {
+            let advice = match error {
+                terminal::Error::Io(_) => {
+                    "Check that the daemon's folder is writable and has room."
+                }
+                _ => "Check that SHELL, in env or in your environment, names a shell.",
+            };
+            let error = budget::abridged(&error.to_string(), SHOWN_BYTES);
+            ErrorCode::TerminalFailed.error(format!("No session was made: {error}. {advice}"))
         })?;
+        link.keep_folder();
         // A shell that its rc files replace with another is no longer this one.
         let is_ours =
             |shell: &Foreground| link.kind.is_some() && Kind::of(&shell.name) == link.kind;
         if let Some(shell) = terminal.foreground().filter(is_ours) {
             link.note(shell, Hooks::Working);
         }
-        Ok(Self {
-            id,
-            workspace,
-            made_by,
-            ports: Ports::default(),
-            name,
-            program,
-            first_folder,
-            created_at: Timestamp::now(),
-            terminal,
-            link,
-            started: Instant::now(),
-            senders: send::Senders::default(),
-            keyboard: Keyboard::default(),
-        })
+        let session = Self::new(identity, terminal, link);
+        session.save_note();
+        Ok(session)
+    }
+
+    fn new(identity: Identity, terminal: Terminal, link: Link) -> Self {
+        let (ports, senders, keyboard) = Default::default();
+        Self { identity, ports, terminal, link, started: Instant::now(), senders, keyboard }
+    }
+
+    /// The folder of its shell's files, in the daemon's home.
+    pub(crate) fn folder(&self) -> &Path {
+        self.link.folder()
+    }
+
+    pub(crate) fn created_at(&self) -> Timestamp {
+        Timestamp::from_microsecond(self.identity.created_at).unwrap_or_default()
     }
 
     pub fn id(&self) -> &str {
-        &self.id
+        &self.identity.id
     }
 
     pub fn name(&self) -> &str {
-        &self.name
+        &self.identity.name
     }
 
     /// The id of the workspace that it started in.
     pub fn workspace(&self) -> Option<&str> {
-        self.workspace.as_deref()
+        self.identity.workspace.as_deref()
     }
 
     pub fn terminal(&self) -> &Terminal {
@@ -112,15 +120,15 @@ impl Session {
 
     pub fn describe(&self) -> api::Session {
         let size = self.terminal.size();
-        let (Program::Shell(command) | Program::Command(command)) = &self.program;
-        let cwd = self.terminal.cwd().unwrap_or_else(|| self.first_folder.clone());
+        let (Program::Shell(command) | Program::Command(command)) = &self.identity.program;
+        let cwd = self.terminal.cwd().unwrap_or_else(|| self.identity.first_folder.clone().into());
         let state = self.terminal.state();
         let exit_code = state.exit.map(|exit| i64::from(exit.code));
         let ending = state.command.as_ref().and_then(|command| command.ending());
         api::Session {
-            id: self.id.clone(),
-            name: self.name.clone(),
-            command: budget::abridged(command, SHOWN_BYTES),
+            id: self.identity.id.clone(),
+            name: self.identity.name.clone(),
+            command: command.clone(),
             cwd: budget::abridged(&cwd.to_string_lossy(), SHOWN_BYTES),
             pid: self.terminal.pid().into(),
             cols: size.cols.into(),
@@ -132,9 +140,9 @@ impl Session {
                 .or(ending.filter(|it| it.ran).and_then(|it| it.exit_code).map(i64::from)),
             title: state.title,
             ports: self.ports.of(&self.terminal),
-            made_by: self.made_by.clone(),
-            workspace: self.workspace.clone(),
-            created_at: format!("{:.0}", self.created_at),
+            made_by: self.identity.made_by.clone(),
+            workspace: self.identity.workspace.clone(),
+            created_at: format!("{:.0}", self.created_at()),
             screen: None,
         }
     }
@@ -152,7 +160,7 @@ impl Session {
     }
 
     pub(crate) fn probe(&self) -> Probe<'_> {
-        let is_shell = matches!(self.program, Program::Shell(_));
+        let is_shell = matches!(self.identity.program, Program::Shell(_));
         Probe { terminal: &self.terminal, link: &self.link, is_shell }
     }
 
@@ -166,7 +174,7 @@ impl Session {
         loop {
             let (state, now) = (self.terminal.state(), Instant::now());
             let paused = state.last_output.unwrap_or(self.started) + QUIET;
-            let is_drawn = match self.program {
+            let is_drawn = match self.identity.program {
                 _ if state.prompts > 0 || state.exit.is_some() => true,
                 Program::Shell(_) => {
                     let is_at_prompt = || self.probe().is_at_unmarked_prompt(&state);
@@ -181,9 +189,9 @@ impl Session {
         }
     }
 
-    /// Words a terminal's failure for the caller.
+    /// Turns a terminal's failure into an error for the caller.
     pub(crate) fn refusal(&self, error: terminal::Error) -> Error {
-        let name = &self.name;
+        let name = &self.identity.name;
         match error {
             terminal::Error::Exited => ErrorCode::SessionExited.error(format!(
                 "Session {name} has exited. read_screen still shows it; start another with \

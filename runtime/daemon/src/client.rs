@@ -8,6 +8,7 @@ mod channel;
 
 use std::fmt::{self, Display};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use futures_util::future::BoxFuture;
@@ -24,6 +25,7 @@ use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 
 use crate::connection::Connection;
+use crate::restart::{is_older, restart_if};
 use crate::socket::{self, Socket};
 use crate::wire::{self, CallBody, Greeting};
 use crate::{Address, Failure, Home, Instance, Launcher};
@@ -32,7 +34,7 @@ use crate::{Address, Failure, Home, Instance, Launcher};
 const PATIENCE: Duration = Duration::from_secs(8);
 /// How often a long call checks that its daemon is still there.
 const HEARTBEAT: Duration = Duration::from_secs(5);
-/// Routers forget a quiet connection without a word.
+/// Routers silently drop a connection that stays idle.
 const MAX_IDLE_TIME: Duration = Duration::from_secs(20);
 const MAX_IDLE_COUNT: usize = 4;
 /// Each call takes a connection; later ones wait their turn.
@@ -62,13 +64,15 @@ pub struct Client {
     idle: Mutex<Vec<(Connection, Instant)>>,
     channels: Mutex<Vec<channel::OpenChannel>>,
     turns: Semaphore,
+    /// This program's file may itself have been replaced by an older one, so it is tried only once.
+    has_upgraded: AtomicBool,
 }
 
 impl Client {
     pub fn new(spec: &'static Spec, target: Target) -> Self {
         let turns = Semaphore::new(MAX_CALLS);
-        let (caller, idle, channels) = Default::default();
-        Self { spec, target, caller, idle, channels, turns }
+        let (caller, idle, channels, has_upgraded) = Default::default();
+        Self { spec, target, caller, idle, channels, turns, has_upgraded }
     }
 
     pub fn target(&self) -> &Target {
@@ -78,6 +82,7 @@ impl Client {
     /// Asks the daemon who it is. Never starts one.
     pub async fn greet(&self) -> Result<Greeting, Failure> {
         let (connection, greeting) = self.greeted().await?;
+        self.check_protocol(&greeting)?;
         self.keep(connection);
         Ok(greeting)
     }
@@ -107,13 +112,17 @@ impl Client {
         {
             return Ok(reply);
         }
-        Box::pin(self.call_over_http(tool, arguments, via)).await
+        match Box::pin(self.call_over_http(tool, &arguments, via)).await {
+            // The daemon began to stop or restart just after its greeting, and ran nothing.
+            Err(Failure::NotRunning) => Box::pin(self.call_over_http(tool, &arguments, via)).await,
+            outcome => outcome,
+        }
     }
 
     async fn call_over_http(
         &self,
         tool: &Tool,
-        arguments: Value,
+        arguments: &Value,
         via: Via,
     ) -> Result<Reply, Failure> {
         let is_local = matches!(self.target, Target::Local { .. });
@@ -163,6 +172,16 @@ impl Client {
     /// A connection to a daemon that has just answered, and was started if need be.
     async fn ready(&self) -> Result<Connection, Failure> {
         let mut greeted = self.greeted().await;
+        if let (Ok((_, greeting)), Target::Local { home, launcher: Some(_) }) =
+            (&greeted, &self.target)
+            && greeting.is_replaceable
+            && is_older(&greeting.version, self.spec.version)
+            && !self.has_upgraded.swap(true, Relaxed)
+        {
+            // Whatever comes of it, the next greeting tells which daemon there is.
+            let _ = Box::pin(restart_if(home, Some(greeting.version.clone()))).await;
+            greeted = self.greeted().await;
+        }
         for _ in 0..MAX_STARTS {
             let (Err(Failure::NotRunning), Target::Local { home, launcher: Some(launcher) }) =
                 (&greeted, &self.target)
@@ -173,7 +192,8 @@ impl Client {
             started.map_err(|error| Failure::NotStarted(error.to_string()))?;
             greeted = self.greeted().await;
         }
-        let (mut connection, _) = greeted?;
+        let (mut connection, greeting) = greeted?;
+        self.check_protocol(&greeting)?;
         if connection.is_open().await {
             return Ok(connection);
         }
@@ -225,15 +245,17 @@ impl Client {
                 Err(self
                     .unreachable(format!("it is {:.40}, not {}", greeting.name, self.spec.name)))
             }
-            Ok(greeting) if greeting.version != self.spec.version => {
-                Err(self.mismatch(&greeting.version))
-            }
             Ok(greeting) => Ok(greeting),
             Err(_) => Err(self.refused(status, &body)),
         }
     }
 
-    /// Resolves if the daemon stops answering. A cut cable closes no connection.
+    fn check_protocol(&self, greeting: &Greeting) -> Result<(), Failure> {
+        let is_same = greeting.protocol == wire::PROTOCOL;
+        if is_same { Ok(()) } else { Err(self.mismatch(&greeting.version)) }
+    }
+
+    /// Resolves if the daemon stops answering, since a network failure may not close the connection.
     async fn vanished(&self) -> String {
         loop {
             if let Err(Failure::Unreachable { cause, .. }) = self.greet().await {
@@ -293,10 +315,18 @@ impl Client {
 
     /// An answer that shows that no handler ran.
     fn refused(&self, status: StatusCode, body: &[u8]) -> Failure {
+        // A daemon's own refusals of a protocol or of a tool begin with `NAME/VERSION`.
+        let text = String::from_utf8_lossy(body);
+        let identity = text.split(' ').next().and_then(|word| word.split_once('/'));
+        let version = identity.filter(|(name, _)| *name == self.spec.name).map(|(_, it)| it);
         match status {
             StatusCode::UNAUTHORIZED => self.unauthorized(),
-            StatusCode::CONFLICT => {
-                self.mismatch(String::from_utf8_lossy(body).rsplit('/').next().unwrap_or_default())
+            StatusCode::CONFLICT => self.mismatch(version.unwrap_or_default()),
+            StatusCode::NOT_FOUND if version.is_some_and(|it| it != self.spec.version) => {
+                self.mismatch(version.unwrap_or_default())
+            }
+            StatusCode::SERVICE_UNAVAILABLE if matches!(self.target, Target::Local { .. }) => {
+                Failure::NotRunning
             }
             _ if status.is_server_error() || status == StatusCode::PAYLOAD_TOO_LARGE => {
                 self.unreachable(format!("it answered {status}"))

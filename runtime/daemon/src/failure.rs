@@ -14,7 +14,9 @@ pub enum Failure {
     Unreachable { server: String, cause: String },
     #[error("The token for {server} is wrong or missing.")]
     Unauthorized { server: String },
-    #[error("The daemon at {server} is version {theirs}, and this program is version {ours}.")]
+    #[error(
+        "The daemon at {server} is version {theirs}, and cannot take this call from version {ours}."
+    )]
     VersionMismatch { server: String, theirs: String, ours: &'static str },
     /// A call that writes was sent, and no reply came.
     #[error("Lost {server} during the call ({cause}), so it may or may not have taken effect.")]

@@ -15,7 +15,7 @@ const MAX_SOCKET_PATH: usize = 100;
 const STICKY: u32 = 0o1000;
 const TOKEN: &str = "token";
 /// Never "delete it": the file may hold the only copy of a key.
-pub(crate) const MEND: &str = "restore it, or move it away to start afresh";
+pub(crate) const REPAIR_ADVICE: &str = "restore it, or move it away to start afresh";
 
 /// A daemon's folder. Naming one touches no file; the first write makes it.
 #[derive(Clone, Debug)]
@@ -154,7 +154,7 @@ pub(crate) fn make_private(folder: &Path) -> io::Result<()> {
 }
 
 fn damaged(path: &Path) -> io::Error {
-    cannot("use", path)(io::Error::other(format!("it is damaged; {MEND}")))
+    cannot("use", path)(io::Error::other(format!("it is damaged; {REPAIR_ADVICE}")))
 }
 
 /// Adds what was being done, and to which path, to an error.

@@ -64,11 +64,14 @@ impl Instance {
     /// Resolves if this daemon was started on demand and its home is deleted. No command could
     /// find it then, to stop it.
     pub fn abandoned(&self) -> impl Future<Output = ()> + Send + use<> {
+        let deleted = self.home_deleted();
+        async move { if started_on_demand() { deleted.await } else { std::future::pending().await } }
+    }
+
+    /// Resolves once the home is deleted, however this daemon was started.
+    pub fn home_deleted(&self) -> impl Future<Output = ()> + Send + use<> {
         let claimed = self.claimed.clone();
         async move {
-            if !started_on_demand() {
-                return std::future::pending().await;
-            }
             while !claimed.is_deleted() && !claimed.is_replaced() {
                 tokio::time::sleep(LOOK_FOR_HOME_EVERY).await;
             }

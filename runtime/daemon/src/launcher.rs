@@ -65,7 +65,7 @@ impl Launcher {
         let _turn = take_turn(home).await?;
         let mut child: Option<Child> = None;
         while UnixStream::connect(home.socket_path()).await.is_err() {
-            // A holder that does not listen is on its way up or down.
+            // A daemon that holds the lock and does not listen is starting or stopping.
             if !Instance::is_running(home)? {
                 match child.as_mut().map(Child::try_wait).transpose()? {
                     None => child = Some(self.spawn(home)?),
@@ -124,7 +124,7 @@ pub(crate) async fn take_turn(home: &Home) -> io::Result<fs::File> {
 }
 
 /// This program's path. Linux marks it once an upgrade has replaced the file.
-fn own_program() -> io::Result<OsString> {
+pub(crate) fn own_program() -> io::Result<OsString> {
     let path = env::current_exe()?;
     let replaced = path.to_str().and_then(|path| path.strip_suffix(" (deleted)"));
     Ok(replaced.map_or_else(|| path.clone().into(), OsString::from))
@@ -139,9 +139,9 @@ fn failed_start(home: &Home, status: ExitStatus) -> io::Error {
         return cannot("start a daemon in", home.path())(error);
     }
     let lines: Vec<_> = log.lines().collect();
-    let last_words = lines[lines.len().saturating_sub(LOG_LINES_SHOWN)..].join(" ");
+    let last_lines = lines[lines.len().saturating_sub(LOG_LINES_SHOWN)..].join(" ");
     io::Error::other(format!(
-        "The daemon did not start ({status}). {} says: {last_words}",
+        "The daemon did not start ({status}). {} says: {last_lines}",
         home.log_path().display()
     ))
 }

@@ -2,7 +2,7 @@
 //!
 //! A daemon claims its [`Home`] as the one [`Instance`] and serves a [`Server`]'s routes. A
 //! [`Client`] calls it through the home's socket, starting it with a [`Launcher`] if need be, or
-//! at an [`Address`]. [`stop`] ends it. This crate knows no product.
+//! at an [`Address`]. [`restart`] replaces it, and [`stop`] ends it. This crate knows no product.
 
 // The connection and the wire have parts that only calls use.
 #![cfg_attr(not(feature = "calls"), allow(dead_code))]
@@ -18,6 +18,7 @@ mod home;
 mod instance;
 mod launcher;
 mod record;
+mod restart;
 #[cfg(feature = "calls")]
 mod server;
 #[cfg(feature = "calls")]
@@ -33,6 +34,7 @@ pub use home::Home;
 pub use instance::Instance;
 pub use launcher::{Launcher, started_on_demand};
 pub use record::Record;
+pub use restart::{Restart, become_successor, is_older, restart, restart_if};
 #[cfg(feature = "calls")]
 pub use server::Server;
 #[cfg(feature = "calls")]

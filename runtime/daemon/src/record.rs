@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::Home;
-use crate::home::{MEND, cannot};
+use crate::home::{REPAIR_ADVICE, cannot};
 
 /// A struct that is stored as one owner-only JSON file, with a `version` beside its fields.
 pub trait Record: Serialize + DeserializeOwned {
@@ -17,9 +17,9 @@ pub trait Record: Serialize + DeserializeOwned {
     fn load(home: &Home) -> io::Result<Option<Self>> {
         let Some(text) = home.read_secret(Self::FILE)? else { return Ok(None) };
         let refuse = |why| cannot("use", &home.path().join(Self::FILE))(io::Error::other(why));
-        // Serde's own words could quote a secret.
+        // Serde's error message could quote a secret.
         let damaged = |error: serde_json::Error| {
-            refuse(format!("it is damaged at line {}; {MEND}", error.line()))
+            refuse(format!("it is damaged at line {}; {REPAIR_ADVICE}", error.line()))
         };
         let Version { version } = serde_json::from_str(&text).map_err(damaged)?;
         if version > Self::VERSION {

@@ -2,26 +2,29 @@
 
 mod channel;
 
+use std::ffi::OsString;
 use std::future::ready;
 use std::io;
 use std::net::SocketAddr;
 use std::pin::pin;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Instant, SystemTime};
 
 use axum::body::Bytes;
 use axum::extract::{DefaultBodyLimit, Path, Request, State};
 use axum::http::{Extensions, HeaderMap, StatusCode};
 use axum::routing::{get, post};
 use axum::{Json, Router};
+use parking_lot::Mutex;
 use specsmith_http::Peer;
 use specsmith_mcp::http::Endpoint;
-use specsmith_mcp::{Caller, Context, MAX_STOP_TIME, Reply, Service, Subset, Via};
+use specsmith_mcp::{Caller, Context, MAX_STOP_TIME, Reply, Service, Subset, Value, Via};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use crate::wire::{self, CallBody, Greeting};
+use crate::started_on_demand;
+use crate::wire::{self, CallBody, Greeting, RestartBody};
 
 /// The routes through which clients call a service, and the daemon's wish to stop.
 #[derive(Clone)]
@@ -35,6 +38,10 @@ pub struct Server {
     /// Cancels the calls under way.
     ending: CancellationToken,
     stopping: CancellationToken,
+    instance: u64,
+    can_restart: bool,
+    /// The program to become, if the stop is for a restart.
+    successor: Arc<Mutex<Option<OsString>>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -49,9 +56,32 @@ impl Server {
     /// `address` is where the daemon listens for TCP, which clients may ask.
     pub fn new(service: Arc<dyn Service>, address: Option<SocketAddr>) -> Self {
         let endpoint = Endpoint::new(service.clone()).trust_callers();
-        let (calls, ending, stopping) = Default::default();
-        let remote_service = service.clone();
-        Self { service, remote_service, address, endpoint, calls, ending, stopping }
+        let (calls, ending, stopping, can_restart, successor) = Default::default();
+        let instance = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64;
+        Self {
+            remote_service: service.clone(),
+            service,
+            address,
+            endpoint,
+            calls,
+            ending,
+            stopping,
+            instance,
+            can_restart,
+            successor,
+        }
+    }
+
+    /// Accepts [`restart`](crate::restart). Once it is stopping, the daemon must then ask for its
+    /// [`successor`](Self::successor).
+    pub fn restartable(self) -> Self {
+        Self { can_restart: true, ..self }
+    }
+
+    /// The program to pass to [`become_successor`](crate::become_successor), if the daemon is
+    /// stopping for a restart.
+    pub fn successor(&self) -> Option<OsString> {
+        self.successor.lock().clone()
     }
 
     /// Offers only `subset` over TCP, both at the MCP endpoint and on the routes for calls. The
@@ -80,6 +110,7 @@ impl Server {
         let calls = move |request: Request| ready(server.accept_channel(request));
         self.router(Door::Local)
             .route(wire::STOP, post(stop))
+            .route(wire::RESTART, post(restart).with_state(self.clone()))
             .route(crate::channel::PATH, get(calls))
     }
 
@@ -101,7 +132,10 @@ impl Server {
         Ok(())
     }
 
+    /// This overrides a restart that has not yet let go of what the daemon owns.
     pub fn stop(&self) {
+        let mut successor = self.successor.lock();
+        *successor = None;
         self.stopping.cancel();
     }
 
@@ -120,6 +154,11 @@ impl Server {
         }
     }
 
+    fn is_replaceable(&self) -> bool {
+        let is_idle = self.calls.is_empty() && self.endpoint.clients() == 0;
+        self.can_restart && started_on_demand() && is_idle
+    }
+
     fn router(&self, door: Door) -> Router {
         Router::new()
             .route(wire::GREET, get(greet))
@@ -129,13 +168,33 @@ impl Server {
     }
 }
 
-async fn greet(State((server, _)): State<(Server, Door)>) -> Json<Greeting> {
+async fn greet(State((server, _)): State<(Server, Door)>) -> Result<Json<Greeting>, Refusal> {
+    if server.stopping.is_cancelled() {
+        return Err((StatusCode::SERVICE_UNAVAILABLE, "The daemon is stopping.".into()));
+    }
     let spec = server.service.spec();
-    Json(Greeting {
+    Ok(Json(Greeting {
         name: spec.name.into(),
         version: spec.version.into(),
         address: server.address.map(|address| address.to_string()),
-    })
+        protocol: wire::PROTOCOL,
+        instance: server.instance,
+        is_replaceable: server.is_replaceable(),
+    }))
+}
+
+async fn restart(State(server): State<Server>, body: Bytes) -> StatusCode {
+    let Ok(RestartBody { program, version }) = serde_json::from_slice(&body) else {
+        return StatusCode::BAD_REQUEST;
+    };
+    let is_meant = |version| version == server.service.spec().version && server.is_replaceable();
+    let mut successor = server.successor.lock();
+    if !server.can_restart || server.stopping.is_cancelled() || !version.is_none_or(is_meant) {
+        return StatusCode::CONFLICT;
+    }
+    *successor = Some(program);
+    server.stopping.cancel();
+    StatusCode::ACCEPTED
 }
 
 async fn call(
@@ -146,14 +205,16 @@ async fn call(
     body: Bytes,
 ) -> Result<Json<Reply>, Refusal> {
     let spec = server.service.spec();
-    let identity = wire::identity(spec);
-    if headers.get(wire::EXPECTED_SERVER).is_some_and(|expected| *expected != identity) {
-        return Err((StatusCode::CONFLICT, identity));
+    if headers.get(wire::EXPECTED_SERVER).is_some_and(|expected| *expected != wire::identity(spec))
+    {
+        return Err((StatusCode::CONFLICT, format!("{}/{}", spec.name, spec.version)));
     }
     // A command that MCP does not offer is for the owner alone.
     let is_offered = |tool: &specsmith_mcp::Tool| server.remote_service.offers(tool) && tool.mcp;
     let tool = spec.tool(&name).filter(|tool| door == Door::Local || is_offered(tool));
-    let tool = tool.ok_or((StatusCode::NOT_FOUND, format!("{identity} has no tool {name:?}.")))?;
+    let tool = tool.ok_or_else(|| {
+        (StatusCode::NOT_FOUND, format!("{}/{} has no tool {name:?}.", spec.name, spec.version))
+    })?;
     let body = parse(&body)?;
     if server.stopping.is_cancelled() {
         return Err((StatusCode::SERVICE_UNAVAILABLE, "The daemon is stopping.".into()));
@@ -189,7 +250,7 @@ async fn call(
     Ok(Json(reply))
 }
 
-fn parse(body: &[u8]) -> Result<CallBody<Caller>, Refusal> {
+fn parse(body: &[u8]) -> Result<CallBody<Value, Caller>, Refusal> {
     serde_json::from_slice(if body.is_empty() { b"{}" } else { body }).map_err(|error| {
         (StatusCode::BAD_REQUEST, format!("The body must be {{\"arguments\":{{…}}}}: {error}."))
     })

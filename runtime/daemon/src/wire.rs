@@ -3,15 +3,21 @@
 
 use serde::{Deserialize, Serialize};
 #[cfg(feature = "calls")]
-use specsmith_mcp::{Spec, Value, Via};
+use specsmith_mcp::{Spec, Via};
+
+/// Clients and daemons of any releases work together if this is the same. Raise it when a call, a
+/// reply or a product's own route changes so that an earlier release would misread it.
+pub(crate) const PROTOCOL: u32 = 1;
 
 /// `GET` gives a [`Greeting`].
 pub(crate) const GREET: &str = "/daemon";
 /// `POST`, on the local socket only.
 pub(crate) const STOP: &str = "/stop";
+/// `POST` a [`RestartBody`], on the local socket only. The answer is 202 if the daemon restarts.
+pub(crate) const RESTART: &str = "/restart";
 /// `POST` a [`CallBody`] to this and a tool's name; the answer is a `Reply`.
 pub(crate) const CALL: &str = "/call/";
-/// Optional on a call: the `NAME/VERSION` that the daemon must be, or it answers 409.
+/// Optional on a call: the `NAME/PROTOCOL` that the daemon must be, or it answers 409.
 pub(crate) const EXPECTED_SERVER: &str = "specsmith-server";
 /// An MCP message of the largest size, and an environment beside it.
 pub(crate) const MAX_BODY_BYTES: usize = 20 << 20;
@@ -23,19 +29,35 @@ pub struct Greeting {
     pub version: String,
     /// Where it listens for TCP, if it does.
     pub address: Option<String>,
+    /// Release 0.1.0 gives none, which reads as 0.
+    #[serde(default)]
+    pub protocol: u32,
+    /// Differs from one start to the next.
+    #[serde(default)]
+    pub instance: u64,
+    /// It was started on demand and has no call under way, so a newer client may restart it.
+    #[serde(default)]
+    pub is_replaceable: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct RestartBody {
+    pub program: std::ffi::OsString,
+    /// If given, the daemon restarts only if it is replaceable and of this version.
+    pub version: Option<String>,
 }
 
 #[cfg(feature = "calls")]
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct CallBody<C> {
+pub(crate) struct CallBody<A, C> {
     #[serde(default)]
-    pub arguments: Value,
+    pub arguments: A,
     pub via: Option<Via>,
     pub caller: Option<C>,
 }
 
 #[cfg(feature = "calls")]
 pub(crate) fn identity(spec: &Spec) -> String {
-    format!("{}/{}", spec.name, spec.version)
+    format!("{}/{PROTOCOL}", spec.name)
 }

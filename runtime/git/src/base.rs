@@ -161,7 +161,7 @@ fn has_committed(repository: &Path, branch: &str) -> Result<bool> {
     Ok(!Git::question(repository).records(&log, makes_commit)?.is_empty())
 }
 
-/// Each of its commits has a twin in the base that makes the same change.
+/// For each of the branch's commits, the base has one with the same patch.
 fn is_rebased(repository: &Path, head: &str, base: &str) -> Result<bool> {
     let missing =
         ["rev-list", "--cherry-pick", "--right-only", "--max-count=1", &format!("{base}...{head}")];

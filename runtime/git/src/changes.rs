@@ -11,14 +11,14 @@ use crate::{Checkout, Config, Divergence, Result};
 
 /// A larger untracked file is listed without a count of its lines.
 const MAX_COUNTED_BYTES: u64 = 1 << 20;
-/// Either would run a command from the repository's configuration.
+/// Without these flags, git could run a command from the repository's configuration.
 const NO_DRIVERS: [&str; 2] = ["--no-ext-diff", "--no-textconv"];
 
 /// Compares a checkout's files with one commit. It runs none of the repository's code.
 pub struct Comparison<'a> {
     pub checkout: &'a Checkout,
     pub config: &'a Config,
-    /// Without one, only uncommitted work counts.
+    /// Without a base, only uncommitted work counts.
     pub divergence: Option<&'a Divergence>,
 }
 
@@ -56,13 +56,13 @@ impl Change {
 
 /// Where a changed file has changed.
 #[derive(Default)]
-struct Places {
+struct ChangeSources {
     in_commits: bool,
     /// Its two letters in `git status`.
     uncommitted: Option<[u8; 2]>,
 }
 
-impl Places {
+impl ChangeSources {
     /// Uncommitted work may have put the file back as the base has it.
     fn may_cancel(&self) -> bool {
         self.in_commits && self.uncommitted.is_some()
@@ -74,7 +74,7 @@ impl Comparison<'_> {
     pub fn summary(&self) -> Result<Summary> {
         let candidates = self.candidates()?;
         let is_dirty = candidates.values().any(|places| places.uncommitted.is_some());
-        let count = match candidates.values().any(Places::may_cancel) {
+        let count = match candidates.values().any(ChangeSources::may_cancel) {
             true => self.describe(candidates)?.len(),
             false => candidates.len(),
         };
@@ -122,8 +122,8 @@ impl Comparison<'_> {
         }
     }
 
-    fn candidates(&self) -> Result<BTreeMap<PathBuf, Places>> {
-        let mut found = BTreeMap::<_, Places>::new();
+    fn candidates(&self) -> Result<BTreeMap<PathBuf, ChangeSources>> {
+        let mut found = BTreeMap::<_, ChangeSources>::new();
         for path in self.divergence.iter().flat_map(|divergence| &divergence.paths) {
             found.entry(path.clone()).or_default().in_commits = true;
         }
@@ -133,7 +133,7 @@ impl Comparison<'_> {
         Ok(found)
     }
 
-    fn describe(&self, candidates: BTreeMap<PathBuf, Places>) -> Result<Vec<Change>> {
+    fn describe(&self, candidates: BTreeMap<PathBuf, ChangeSources>) -> Result<Vec<Change>> {
         let commit = self.commit()?;
         let diff = [
             &["diff-index", "--raw", "--numstat", "-z", NO_SUBMODULES][..],
@@ -159,7 +159,7 @@ impl Comparison<'_> {
                 counts.insert(as_path(path), number(added).zip(number(removed)));
             }
         }
-        let describe = |(path, places): (PathBuf, Places)| {
+        let describe = |(path, places): (PathBuf, ChangeSources)| {
             let lines = counts.get(&*path).copied();
             let kind = match kinds.get(&*path) {
                 _ if places.uncommitted == Some(*b"??") => Kind::Untracked,

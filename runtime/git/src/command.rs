@@ -20,7 +20,7 @@ const CHANGE_DEADLINE: Duration = Duration::from_secs(600);
 /// How long git has to undo its work once it is told to stop.
 const GRACE: Duration = Duration::from_secs(5);
 const MAX_OUTPUT_BYTES: u64 = 4 << 20;
-/// How much of git's complaint an error quotes, from its end.
+/// How much of the end of git's error output an error quotes.
 const MAX_COMPLAINT_BYTES: usize = 2000;
 pub const MAX_PATHS_IN_COMMAND: usize = 200;
 pub const MEND: &str = "Mend that and try again.";

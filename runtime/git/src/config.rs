@@ -31,12 +31,12 @@ impl Config {
         Ok(config)
     }
 
-    /// That of another checkout of the same repository. Git is asked only if it can differ.
+    /// The settings of another checkout of the same repository. Git runs only if they can differ.
     pub fn of_sibling(&self, folder: &Path) -> Result<Self> {
         if self.is_shared { Ok(self.clone()) } else { Self::of(folder) }
     }
 
-    /// A question to git, with every filter turned off.
+    /// A read-only git command, with every filter turned off.
     pub(crate) fn question<'a>(&self, folder: &'a Path) -> Git<'a> {
         self.filter_keys.iter().fold(Git::question(folder), |git, key| git.set(key, ""))
     }

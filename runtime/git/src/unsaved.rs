@@ -13,7 +13,7 @@ const UNFINISHED: [&str; 3] = ["rebase-merge", "rebase-apply", "MERGE_HEAD"];
 
 /// Work that no branch holds.
 pub struct Unsaved {
-    /// Follows the words "It has".
+    /// Describes the work, as the end of a sentence that begins "It has".
     pub what: String,
     /// How to keep it, as a sentence without its full stop.
     pub remedy: &'static str,

@@ -54,7 +54,7 @@ pub fn add(
         }
         (None, Err(error)) => {
             if let Some(start) = start {
-                // The failure that led here matters more than one of this.
+                // If this clean-up fails too, the original error is still the one to report.
                 let _ = branch::delete(repository, branch, &start);
             }
             Err(error)

@@ -18,7 +18,7 @@ pub struct Cell<'a> {
 /// Rows that wrap, joined.
 pub struct Line<'a> {
     pub text: String,
-    /// Each cell, after its offset in `text`.
+    /// Each cell, with its byte offset in `text`.
     cells: Vec<(usize, Cell<'a>)>,
     /// It goes on below the frame.
     pub is_cut: bool,

@@ -39,7 +39,7 @@ fn key(pressed: outer::KeyEvent) -> Option<Key> {
     let mut modifiers = modifiers(pressed.modifiers);
     let code = match pressed.code {
         Outer::Char(c) => {
-            // The character shows Shift.
+            // The character is already shifted, so the modifier is dropped.
             let c = if std::mem::take(&mut modifiers.shift) { c.to_ascii_uppercase() } else { c };
             KeyCode::Char(match c {
                 // The bytes of C-\, C-], C-^ and C-_ arrive under their other names.

@@ -1,5 +1,5 @@
 //! What a program needs to show terminals inside a person's own: [`Screen`] takes that over and
-//! gives it back, [`Pane`] draws a frame, and [`Event`] is what the person does. Knows no product.
+//! gives it back, [`Pane`] draws a frame, and [`Event`] is what the person does. It is product-neutral.
 
 mod cells;
 mod event;

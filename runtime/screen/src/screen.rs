@@ -1,4 +1,4 @@
-//! The person's terminal, for as long as we hold it.
+//! Takes over the person's terminal in raw mode, and restores it afterwards.
 
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 use std::mem::ManuallyDrop;
@@ -34,7 +34,7 @@ static HAS_KEYBOARD_FLAGS: AtomicBool = AtomicBool::new(false);
 /// The whole window, in raw mode, with the mouse. A drop or a panic restores it, and a signal
 /// that would end the program arrives as [`Event::Quit`] instead.
 pub struct Screen {
-    /// Its own drop would panic on a terminal that has hung up.
+    /// Never dropped, because ratatui's destructor panics on a terminal that has hung up.
     terminal: ManuallyDrop<ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
     events: mpsc::Receiver<Event>,
     cursor_shape: CursorShape,

@@ -4,6 +4,7 @@ mod address;
 mod attach;
 mod connect;
 mod open;
+mod restart;
 mod serve;
 mod stop;
 pub mod tool;
@@ -21,6 +22,8 @@ use crate::connection::Flags;
 pub enum Command {
     /// Run the daemon in the foreground
     Serve(serve::Options),
+    /// Replace the local daemon with this b7, and keep its sessions
+    Restart,
     /// Stop the local daemon and its sessions
     Stop,
     /// Print the host:port of the local daemon, starting it if need be
@@ -39,11 +42,14 @@ pub enum Command {
 impl Command {
     pub fn run(self, flags: &Flags) -> Result<ExitCode> {
         match self {
-            Self::Serve(_) | Self::Stop | Self::Address if flags.server.is_some() => {
+            Self::Serve(_) | Self::Restart | Self::Stop | Self::Address
+                if flags.server.is_some() =>
+            {
                 let why = "this command acts on the local daemon, so it takes no --server\n";
                 clap::Error::raw(ErrorKind::ArgumentConflict, why).exit()
             }
             Self::Serve(options) => serve::run(flags, options)?,
+            Self::Restart => restart::run()?,
             Self::Stop => stop::run()?,
             Self::Address => address::run()?,
             Self::Open(options) => open::run(flags, &options)?,

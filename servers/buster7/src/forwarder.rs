@@ -108,8 +108,8 @@ pub fn explain(failure: &Failure, target: &Target) -> Error {
         ),
         Failure::VersionMismatch { .. } if is_local => (
             ErrorCode::VersionMismatch,
-            "If the daemon is the older, run `b7 stop`, which ends its sessions; the next call \
-             starts a new one. Otherwise restart this client with the newer b7.",
+            "If the daemon is the older, run `b7 restart`. For 0.1.0, run `b7 stop` instead, which \
+             ends its sessions. Otherwise restart this client with the newer b7.",
         ),
         Failure::VersionMismatch { .. } => {
             (ErrorCode::VersionMismatch, "Install the same version on both machines.")

@@ -14,16 +14,7 @@ use specsmith_daemon::Server;
 use specsmith_pages::Admission;
 
 pub fn router(daemon: Arc<Daemon>, server: Server, admission: Admission) -> Router {
-    let route = admission.route(move |socket| {
-        let (stopping, talk) = (server.stopping(), viewer::converse(daemon.clone(), socket));
-        // A viewer that stayed would take the end of each session for a kill.
-        async move {
-            tokio::select! {
-                biased;
-                () = stopping => {}
-                () = talk => {}
-            }
-        }
-    });
+    let route =
+        admission.route(move |socket| viewer::serve(daemon.clone(), server.clone(), socket));
     Router::new().route(messages::PATH, route)
 }

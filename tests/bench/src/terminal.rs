@@ -8,6 +8,7 @@ mod footprint;
 mod home;
 mod latency;
 mod output;
+mod sessions;
 mod tmux;
 mod window;
 mod worktrees;
@@ -16,8 +17,11 @@ use crate::Job;
 
 pub const JOBS: &[Job] = &[
     ("shell", calls::echo),
+    ("start", sessions::first_prompt),
     ("screen", calls::read_screen),
-    ("flood", floods::against_tmux),
+    ("flood", floods::against_a_raw_pty),
+    ("follow", calls::follow_a_build),
+    ("adopt", sessions::adoption),
     ("scrollback", footprint::scrollback),
     ("idle", footprint::idle),
     ("busy", latency::beside_a_flood),

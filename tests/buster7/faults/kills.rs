@@ -82,6 +82,7 @@ fn kills_lose_nothing_double_nothing_and_orphan_nothing() {
     drop((talker, builder, opener));
     b7.mcp().call("new_session", json!({"command": STUBBORN})).ok();
     assert!(kill_daemon());
+    assert_eq!(b7.run(&["stop"]).code, Some(0));
     orphans.assert_none("buster7", b7.home().path());
 
     let client = b7.mcp();

@@ -15,5 +15,5 @@ pub use damage::each_damage;
 pub use ledger::{Answer, Ledger, Words, names_in};
 pub use machine::{Clock, DISK_IS_FULL, Disk};
 pub use processes::{Orphans, daemon_of, deep_folder, kill, kill_daemon};
-pub use storm::{Fault, Storm};
+pub use storm::{Fault, Storm, setting};
 pub use writers::{Clients, Mcp};

@@ -1,7 +1,7 @@
 //! Decides which messages end a caller's wait.
 
 use crate::api::{Message, MessageVia};
-use crate::workspaces::Place;
+use crate::workspaces::Location;
 
 /// The name under which a person posts, unless they give another.
 pub const PERSON: &str = "person";
@@ -11,7 +11,7 @@ pub struct Listener {
     /// The name is the caller's own, and not one that many share.
     pub is_named: bool,
     /// The workspace that the caller runs in.
-    pub place: Option<Place>,
+    pub place: Option<Location>,
     /// The message whose answer the caller awaits.
     pub question: Option<Message>,
 }

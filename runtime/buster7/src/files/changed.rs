@@ -7,9 +7,9 @@ use super::filter::Filter;
 use super::path::within;
 use crate::api::{FileChange, FileEntry, ListFilesInput, ListFilesOutput};
 use crate::budget::Budget;
-use crate::workspaces::{self, Place};
+use crate::workspaces::{self, Location};
 
-pub fn list_changed(place: &Place, input: &ListFilesInput) -> Result<ListFilesOutput> {
+pub fn list_changed(place: &Location, input: &ListFilesInput) -> Result<ListFilesOutput> {
     let root = &place.path;
     let start = within(root, input.path.as_deref().unwrap_or(""))?;
     let filter = Filter::new(root, input)?;

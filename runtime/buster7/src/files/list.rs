@@ -13,7 +13,7 @@ use super::recent::{Recent, is_unchanged_since};
 use crate::api::{FileEntry, ListFilesInput, ListFilesOutput};
 use crate::budget::Budget;
 
-/// An older walk starts again, and so reads the ignore files outside the workspace again.
+/// A walk that is older than this starts again, which rereads the global ignore files.
 const MAX_WALK_AGE: Duration = Duration::from_secs(60);
 
 /// The walks that stopped at the end of a page. The next page goes on with its walk.

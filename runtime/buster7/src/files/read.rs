@@ -16,7 +16,7 @@ use super::text::{Malformed, Text};
 use crate::api::{ErrorCode, ReadFileInput, ReadFileOutput};
 use crate::budget::{self, Budget};
 use crate::origin;
-use crate::workspaces::{self, Place, kept, worktree};
+use crate::workspaces::{self, Location, kept, worktree};
 
 /// Counting a file's lines reads all of it.
 const MAX_MIB: u64 = 256;
@@ -71,7 +71,7 @@ impl Reader {
     }
 
     /// Reads a page of a file's unified diff. The file may have been deleted.
-    pub fn read_diff(&self, place: &Place, input: &ReadFileInput) -> Result<ReadFileOutput> {
+    pub fn read_diff(&self, place: &Location, input: &ReadFileInput) -> Result<ReadFileOutput> {
         let encoding = input.encoding.as_deref().map_or(Ok(UTF_8), encoding_named)?;
         let path = within(&place.path, &input.path)?;
         let full = place.path.join(&path);

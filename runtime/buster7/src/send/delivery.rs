@@ -88,11 +88,12 @@ pub async fn deliver(
         let is_first = (&mut place_in_queue).now_or_never().is_some();
         let mut turn = terminal.input().await;
         if context.is_cancelled() {
-            return Err(Error::new("The call was cancelled before any input was sent."));
+            return Err(cancelled(session, context));
         }
         let hold = match delivery.attempt(&mut turn, is_first).await? {
             Attempt::Sent(exchange) => {
                 *session.senders.latest.lock() = Some(Arc::clone(&exchange));
+                session.save_note();
                 drop(turn);
                 typing::finish(session, keystrokes, &exchange, context, deadline).await?;
                 return Ok(exchange);
@@ -110,7 +111,9 @@ pub async fn deliver(
                 () = &mut place_in_queue, if !is_first => true,
                 has_time = watcher.next(Some(look_again)) => has_time,
             };
-        if !has_time {
+        if !has_time && context.is_cancelled() {
+            return Err(cancelled(session, context));
+        } else if !has_time {
             return Err(hold.map_or_else(|| delivery.busy(), |hold| session.held(hold)));
         }
     }
@@ -241,6 +244,14 @@ impl Delivery<'_> {
             "Session {} did not come to its prompt in time, so nothing was sent. {advice}",
             session.name()
         ))
+    }
+}
+
+fn cancelled(session: &Session, context: &Context) -> Error {
+    if session.senders.is_cut_by_restart(context) {
+        ErrorCode::Restarted.error("The daemon restarted before any input was sent. Send it again.")
+    } else {
+        Error::new("The call was cancelled before any input was sent.")
     }
 }
 

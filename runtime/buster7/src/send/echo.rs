@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
+use serde::{Deserialize, Serialize};
 use specsmith_terminal::{Position, Terminal, TtyMode};
 
 use super::keystrokes::Keystrokes;
@@ -11,7 +12,7 @@ use super::keystrokes::Keystrokes;
 const MAX_GAP: usize = 1000;
 
 /// The input as it is expected to come back.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Echo {
     lines: Vec<String>,
     /// The kernel echoes, wherever the cursor is by then. A line editor does so at its prompt.

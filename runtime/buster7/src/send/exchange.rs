@@ -1,8 +1,9 @@
 //! One input, the command that it belongs to, and what has been shown of its output.
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
 use specsmith_terminal::{AgentReport, Command, Ending, Position, ShellPhase, State, Terminal};
 
 use super::echo::Echo;
@@ -10,7 +11,9 @@ use super::keystrokes::Keystrokes;
 use super::seen::Seen;
 use crate::front;
 
+#[derive(Serialize, Deserialize)]
 pub struct Exchange {
+    #[serde(skip, default = "Instant::now")]
     pub sent_at: Instant,
     /// The command that the input began or went to. Its end is the end of the exchange.
     pub command: Option<Command>,
@@ -109,6 +112,12 @@ impl Exchange {
         }
     }
 
+    /// Ties an exchange that an earlier daemon saved to the terminal's command, if it is current.
+    pub fn resumed(self, state: &State) -> Option<Self> {
+        let command = self.command.as_ref().and(state.command.clone());
+        self.is_current(state).then_some(Self { command, ..self })
+    }
+
     /// No later command has begun.
     pub fn is_current(&self, state: &State) -> bool {
         state.command.as_ref().map_or(0, |command| command.number) == self.commands
@@ -136,16 +145,20 @@ impl Exchange {
     }
 
     pub fn note_reply(&self, seen: Seen, is_final: bool) {
-        *self.shown.lock() = Some((seen, is_final));
+        *self.shown() = Some((seen, is_final));
     }
 
     /// What earlier replies have shown. After the result has been given, it is all given again,
     /// unless `is_going_on` says that more input follows it.
     pub fn seen(&self, is_going_on: bool) -> Seen {
-        match &*self.shown.lock() {
+        match &*self.shown() {
             Some((seen, is_final)) if is_going_on || !is_final => seen.clone(),
             _ => self.seen_before.clone(),
         }
+    }
+
+    fn shown(&self) -> MutexGuard<'_, Option<(Seen, bool)>> {
+        self.shown.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -13,17 +13,19 @@ mod view;
 mod wait;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use specsmith_mcp::{Context, Result};
+use specsmith_terminal::State;
 
-use self::exchange::Exchange;
+pub use self::exchange::Exchange;
 use self::keystrokes::Keystrokes;
 use self::output::Output;
 use self::view::View;
 use self::wait::Goal;
 pub use self::wait::SPINNER;
-use crate::api::{InputStatus, SendInputInput, SendInputOutput};
+use crate::api::{ErrorCode, InputStatus, SendInputInput, SendInputOutput};
 use crate::{Session, watcher};
 
 /// What the senders of one session share.
@@ -32,6 +34,27 @@ pub struct Senders {
     /// Texts that wait for the shell's prompt get it in the order of this lock.
     queue: tokio::sync::Mutex<()>,
     latest: Mutex<Option<Arc<Exchange>>>,
+    is_restarting: AtomicBool,
+}
+
+impl Senders {
+    /// `latest` is the exchange that an earlier daemon saved.
+    pub fn resume(latest: Option<Exchange>, state: &State) -> Self {
+        let latest = latest.and_then(|exchange| exchange.resumed(state)).map(Arc::new);
+        Self { latest: latest.into(), ..Self::default() }
+    }
+
+    pub fn latest(&self) -> MutexGuard<'_, Option<Arc<Exchange>>> {
+        self.latest.lock()
+    }
+
+    pub fn prepare_restart(&self) {
+        self.is_restarting.store(true, SeqCst);
+    }
+
+    fn is_cut_by_restart(&self, context: &Context) -> bool {
+        context.is_cancelled() && self.is_restarting.load(SeqCst)
+    }
 }
 
 pub async fn send_input(
@@ -62,10 +85,18 @@ pub async fn send_input(
     if let (Some(ending), InputStatus::Running | InputStatus::Waiting) = (ending, status) {
         status = wait::status_at(ending);
     }
+    if session.senders.is_cut_by_restart(context) {
+        return Err(ErrorCode::Restarted.error(format!(
+            "The daemon restarted during the wait. Session {} goes on and has the input, so do \
+             not send it again. Call send_input with no text to go on waiting.",
+            session.name()
+        )));
+    }
     if !context.is_cancelled() {
         let is_final =
             ending.is_some() || matches!(status, InputStatus::Done | InputStatus::Exited);
         exchange.note_reply(output.seen, is_final);
+        session.save_note();
     }
     let exit_code = match ending {
         Some(ending) => exchange.exit_code(ending, output.text.is_empty()),

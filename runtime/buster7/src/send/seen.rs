@@ -2,7 +2,9 @@
 
 use std::hash::{DefaultHasher, Hasher};
 
-#[derive(Clone, Default)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Seen {
     /// Every line before this one has been shown, and can no longer change.
     pub first_line: u64,

@@ -13,12 +13,12 @@ use crate::watcher::Watcher;
 
 /// A shell at its prompt has this long to take a command, however short the call's timeout.
 const MIN_PATIENCE: Duration = Duration::from_secs(5);
-/// Nobody else can type meanwhile, so it has no longer than this.
+/// The upper bound on that wait, because nobody else can type meanwhile.
 const MAX_PATIENCE: Duration = Duration::from_secs(15);
 /// A half-read key or an open search can swallow our key. After this long, C-c ends that
 /// and the key is pressed again.
 const REPEAT: Duration = Duration::from_millis(500);
-/// A shell that read the command just before it was withdrawn says so within this time.
+/// A shell that read the command just before it was withdrawn prints its mark within this time.
 const LAST_CHANCE: Duration = Duration::from_millis(500);
 const INTERRUPT: &[u8] = b"\x03";
 const ERASE_LINE: &[u8] = b"\x05\x15";
@@ -105,6 +105,7 @@ pub async fn offer_hooks(
 ) -> Result<()> {
     let (link, before) = (session.probe().link, session.terminal().state());
     link.note(shell, Hooks::Offered);
+    session.save_note();
     let typed = async {
         turn.write(ERASE_LINE).await?;
         turn.paste(&format!(" {}", link.hooks_command(kind))).await?;

@@ -119,7 +119,7 @@ impl Goal {
         }
         let is_settling = self.wait == Wait::Settle && self.until.is_none();
         match unfinished_status(session, exchange, state) {
-            // A program can stop for input without a word, so silence is looked into now and then.
+            // A program can stop for input without printing anything, so check again regularly.
             InputStatus::Running if !is_settling => Verdict::LookAgain(Some(now + QUIET)),
             InputStatus::Running if now < settled => {
                 Verdict::LookAgain(Some(settled.min(now + QUIET)))

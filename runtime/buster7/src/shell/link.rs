@@ -1,17 +1,19 @@
 //! The daemon's end of the hooks in one session: the file that carries commands, and which of the
 //! session's shells have the hooks.
 
-use std::fs::{File, Permissions};
+use std::fs::{DirBuilder, File, Permissions};
 use std::io;
-use std::os::unix::fs::{FileExt, PermissionsExt};
-use std::path::Path;
+use std::os::unix::fs::{DirBuilderExt, FileExt, PermissionsExt};
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
 use specsmith_terminal::Foreground;
 use tempfile::TempDir;
 
 use super::Kind;
+use super::start::FOLDER;
 use crate::budget;
 
 /// Ctrl-Alt-Shift-F12, which the hooks bind to taking the command.
@@ -26,13 +28,23 @@ const MAX_SHELLS: usize = 64;
 pub struct Link {
     /// The shell that the session was started with, if it has the hooks.
     pub kind: Option<Kind>,
-    folder: TempDir,
+    folder: PathBuf,
+    /// Deletes the folder if the session does not start.
+    cleanup: Option<TempDir>,
     file: File,
     tickets: AtomicU64,
     shells: Mutex<Vec<(Foreground, Hooks)>>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// What the next daemon needs of a link.
+#[derive(Serialize, Deserialize)]
+pub struct SavedLink {
+    kind: Option<Kind>,
+    nonce: String,
+    shells: Vec<(Foreground, Hooks)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Hooks {
     /// The shell was given the line that loads them.
     Offered,
@@ -52,14 +64,47 @@ impl Link {
         let mut builder = tempfile::Builder::new();
         let private = builder.prefix("").rand_bytes(12).permissions(Permissions::from_mode(0o700));
         let folder = private.tempdir_in(scripts)?;
-        let file = File::create(folder.path().join("command"))?;
-        let link = Self { kind, folder, file, tickets: 1.into(), shells: Mutex::default() };
+        let link = Self::open(folder.path().to_owned(), kind)?;
         link.blank(RESERVED_BYTES)?;
-        Ok(link)
+        Ok(Self { cleanup: Some(folder), ..link })
     }
 
-    pub(super) fn folder(&self) -> &Path {
-        self.folder.path()
+    pub fn adopt(home: &Path, SavedLink { kind, nonce, shells }: SavedLink) -> io::Result<Self> {
+        let folder = home.join(FOLDER).join(nonce);
+        DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
+        Ok(Self { shells: shells.into(), ..Self::open(folder, kind)? })
+    }
+
+    fn open(folder: PathBuf, kind: Option<Kind>) -> io::Result<Self> {
+        let mut options = File::options();
+        let file = options.read(true).write(true).create(true).open(folder.join("command"))?;
+        // Starting from the time, no ticket repeats one that an earlier daemon gave.
+        let tickets = jiff::Timestamp::now().as_microsecond().unsigned_abs().into();
+        Ok(Self { kind, folder, cleanup: None, file, tickets, shells: Mutex::default() })
+    }
+
+    pub fn saved(&self) -> SavedLink {
+        SavedLink { kind: self.kind, nonce: self.nonce(), shells: self.shells.lock().clone() }
+    }
+
+    /// From now on the folder outlives this daemon.
+    pub fn keep_folder(&mut self) {
+        let _ = self.cleanup.take().map(TempDir::keep);
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// The ticket of a command that a killed daemon left in the file.
+    pub fn abandoned_ticket(&self) -> Option<u64> {
+        let mut start = [0; 24];
+        self.file.read_at(&mut start, 0).ok()?;
+        str::from_utf8(start.split(|&byte| byte == b' ').next()?).ok()?.parse().ok()
+    }
+
+    pub fn withdraw_all(&self) {
+        self.withdraw(usize::MAX);
     }
 
     /// What the marks of this session carry, so that printed text is not taken for one.
@@ -99,6 +144,13 @@ impl Link {
         shells.truncate(MAX_SHELLS);
     }
 
+    fn withdraw(&self, length: usize) {
+        let _ = self.blank(length.min(RESERVED_BYTES));
+        if length > RESERVED_BYTES {
+            let _ = self.file.set_len(RESERVED_BYTES as u64);
+        }
+    }
+
     /// Writes three empty fields, and then line ends, which the shells skip quickly.
     fn blank(&self, length: usize) -> io::Result<()> {
         let mut blank = vec![b'\n'; length];
@@ -110,9 +162,6 @@ impl Link {
 /// A command may hold a secret, and one that was not taken in time must never run.
 impl Drop for Offer<'_> {
     fn drop(&mut self) {
-        let _ = self.link.blank(self.length.min(RESERVED_BYTES));
-        if self.length > RESERVED_BYTES {
-            let _ = self.link.file.set_len(RESERVED_BYTES as u64);
-        }
+        self.link.withdraw(self.length);
     }
 }

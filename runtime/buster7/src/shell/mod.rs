@@ -1,20 +1,21 @@
 //! What buster7 adds to bash, zsh and fish, on top of the user's own files.
 //!
 //! A command is never typed. It is left in a file of the session's folder, and one key makes the
-//! shell's hooks take it from there and say so in a mark. `spec/docs/terminal.md` has the marks.
+//! shell's hooks take it from there and say so in a mark. The terminal engine's `marks` reads those.
 
 mod link;
 mod start;
 
 use std::path::Path;
 
+use serde::{Deserialize, Serialize};
 use specsmith_terminal::Foreground;
 
-pub use self::link::{Hooks, Link, TAKE_KEY};
-pub use self::start::{command_arguments, fallback, prepare, remove_leftovers};
+pub use self::link::{Hooks, Link, SavedLink, TAKE_KEY};
+pub use self::start::{command_arguments, fallback, prepare, session_folders};
 
 /// A shell that we have hooks for.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Kind {
     Bash,
     Zsh,

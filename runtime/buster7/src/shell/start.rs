@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use specsmith_terminal::Launch;
 use tempfile::NamedTempFile;
@@ -10,7 +10,7 @@ use tempfile::NamedTempFile;
 use super::{Kind, Link};
 
 /// In the daemon's home. It holds the scripts, and a folder for each session.
-const FOLDER: &str = "shell";
+pub(super) const FOLDER: &str = "shell";
 const SCRIPTS: [(&str, &str); 6] = [
     ("eval.bash", include_str!("eval.bash")),
     ("bashrc.bash", include_str!("bashrc.bash")),
@@ -34,9 +34,10 @@ pub fn command_arguments(command: &str) -> Vec<String> {
     vec!["-c".into(), format!("{guard}{command}")]
 }
 
-/// Deletes the folders of sessions that ended with an earlier daemon.
-pub fn remove_leftovers(home: &Path) {
-    let _ = fs::remove_dir_all(home.join(FOLDER));
+/// The folder of each session, whether or not it is alive.
+pub fn session_folders(home: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(home.join(FOLDER)).into_iter().flatten().flatten();
+    entries.map(|entry| entry.path()).filter(|path| path.is_dir()).collect()
 }
 
 /// Makes the session's folder. If `launch` is a shell without arguments that we have hooks for, it

@@ -13,12 +13,12 @@ use crate::store::Store;
 use crate::{budget, projects};
 
 /// Where a workspace is.
-pub struct Place {
+pub struct Location {
     pub project: Project,
     pub path: PathBuf,
 }
 
-impl Place {
+impl Location {
     pub fn id(&self) -> String {
         id::remember(&self.path)
     }
@@ -36,7 +36,7 @@ impl Place {
 }
 
 /// Like [`locate`], for a caller that needs the workspace's files.
-pub fn find(store: &Store, origin: &Origin, wanted: &str) -> Result<Place> {
+pub fn find(store: &Store, origin: &Origin, wanted: &str) -> Result<Location> {
     let place = locate(store, origin, wanted)?;
     if place.path.is_dir() {
         return Ok(place);
@@ -50,9 +50,9 @@ pub fn find(store: &Store, origin: &Origin, wanted: &str) -> Result<Place> {
 }
 
 /// The workspace with this id, path or branch, or the own folder of this project. The folder may be gone.
-pub fn locate(store: &Store, origin: &Origin, wanted: &str) -> Result<Place> {
+pub fn locate(store: &Store, origin: &Origin, wanted: &str) -> Result<Location> {
     let all = projects::all(store)?;
-    let place = |project: &Project, path| Place { project: project.clone(), path };
+    let place = |project: &Project, path| Location { project: project.clone(), path };
     if let Some(project) = projects::pick(&all, origin, wanted) {
         return Ok(place(project, PathBuf::from(&project.path)));
     }
@@ -65,7 +65,7 @@ pub fn locate(store: &Store, origin: &Origin, wanted: &str) -> Result<Place> {
     let own = all.iter().map(|project| (project, PathBuf::from(&project.path)));
     let linked =
         all.iter().flat_map(|project| folders(project).map(move |folder| (project, folder)));
-    let mut holders: Vec<Place> = Vec::new();
+    let mut holders: Vec<Location> = Vec::new();
     for (project, folder) in own.chain(linked) {
         if is_wanted(&folder) {
             return Ok(place(project, folder));
@@ -78,7 +78,7 @@ pub fn locate(store: &Store, origin: &Origin, wanted: &str) -> Result<Place> {
         }
     }
     let wanted = budget::abridged(wanted, 200);
-    let named = |one: &Place| format!("{} in {}", one.id(), one.project.name);
+    let named = |one: &Location| format!("{} in {}", one.id(), one.project.name);
     Err(ErrorCode::WorkspaceNotFound.error(match holders.len() {
         0 => format!(
             "No workspace or project is known as '{wanted}'. list_workspaces shows their ids and \
@@ -102,10 +102,10 @@ fn is_on_branch(folder: &Path, branch: &str) -> bool {
 }
 
 /// The innermost workspace that holds `folder`.
-pub fn holding(store: &Store, folder: &Path) -> Option<Place> {
+pub fn holding(store: &Store, folder: &Path) -> Option<Location> {
     let all = projects::all(store).ok()?;
     let place =
-        |path: &Path| Some(Place { project: owner(&all, path)?.clone(), path: path.into() });
+        |path: &Path| Some(Location { project: owner(&all, path)?.clone(), path: path.into() });
     folder.ancestors().find_map(place)
 }
 

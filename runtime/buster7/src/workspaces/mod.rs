@@ -10,7 +10,7 @@ pub mod worktree;
 
 use specsmith_mcp::Error;
 
-pub use self::find::{Place, find, holding, ids_in, locate};
+pub use self::find::{Location, find, holding, ids_in, locate};
 pub use self::list::list;
 pub use self::survey::compare;
 use crate::api::ErrorCode;

@@ -6,19 +6,19 @@ use std::sync::Arc;
 use specsmith_git::{self as git, Base, Checkout, Comparison, Config, Divergence};
 use specsmith_mcp::Result;
 
-use super::{Place, id, refusal};
+use super::{Location, id, refusal};
 use crate::api::{ErrorCode, Project, Workspace};
 use crate::origin::shown;
 
 pub struct Survey<'a> {
     project: &'a Project,
     pub checkouts: Vec<Checkout>,
-    /// `None` for a folder without git. After an error, asking git more would only fail again.
+    /// `None` for a folder without git. An error is kept, since further git calls would fail too.
     config: Option<git::Result<Config>>,
 }
 
 impl<'a> Survey<'a> {
-    /// One broken repository must not hide the others, so it stands as its own folder.
+    /// A broken repository is listed as a plain folder, so that it does not hide the others.
     pub fn of(project: &'a Project) -> Self {
         let folder = Path::new(&project.path);
         let mut checkouts =
@@ -104,7 +104,7 @@ impl<'a> Survey<'a> {
 }
 
 /// Compares a workspace with its base, or with its last commit if it has none.
-pub fn compare<T>(place: &Place, ask: impl FnOnce(Comparison) -> git::Result<T>) -> Result<T> {
+pub fn compare<T>(place: &Location, ask: impl FnOnce(Comparison) -> git::Result<T>) -> Result<T> {
     let survey = Survey::of(&place.project);
     survey.config()?;
     let checkout = survey.checkouts.iter().find(|one| one.path == place.path).ok_or_else(|| {

@@ -7,7 +7,7 @@ use specsmith_git::{self as git, Checkout, Unsaved};
 use specsmith_mcp::Result;
 
 use super::survey::Survey;
-use super::{Place, id, kept, refusal};
+use super::{Location, id, kept, refusal};
 use crate::api::{ErrorCode, NewWorktreeInput, Project, RemoveWorktreeOutput, Workspace};
 use crate::origin::shown;
 use crate::{budget, names};
@@ -56,14 +56,14 @@ pub fn add(project: &Project, input: &NewWorktreeInput, home: &Path) -> Result<W
 
 /// A worktree that may be removed, once it holds no work and no session.
 pub struct Removal {
-    place: Place,
+    place: Location,
     checkout: Checkout,
     deletes_branch: bool,
 }
 
 impl Removal {
     /// Refuses what not even `force` removes. `all` is every project.
-    pub fn of(place: Place, all: &[Project]) -> Result<Self> {
+    pub fn of(place: Location, all: &[Project]) -> Result<Self> {
         let (repository, path) = (Path::new(&place.project.path), shown(&place.path));
         let is_project = place.path == repository;
         let siblings =
@@ -89,7 +89,7 @@ impl Removal {
         Ok(Self { place, checkout, deletes_branch: false })
     }
 
-    pub fn place(&self) -> &Place {
+    pub fn place(&self) -> &Location {
         &self.place
     }
 

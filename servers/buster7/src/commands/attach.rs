@@ -3,6 +3,8 @@
 mod view;
 
 use std::io::{self, Write};
+use std::pin::pin;
+use std::time::{Duration, Instant};
 
 use buster7_core::api::{self, tool};
 use futures_util::{SinkExt, StreamExt};
@@ -17,9 +19,12 @@ use self::view::{Action, View, session_size};
 use super::block_on;
 use crate::connection::{Flags, variable};
 use crate::forwarder::Forwarder;
-use crate::live::messages::{FromViewer, PATH, Summary, ToViewer};
+use crate::live::messages::{FromViewer, PATH, STOPPED, Summary, ToViewer};
 
 const FRAME_INTERVAL_MS: u64 = 16;
+/// How long a daemon that went away without stopping gets to come back.
+const RECONNECT_DEADLINE: Duration = Duration::from_secs(60);
+const RECONNECT_INTERVAL: Duration = Duration::from_millis(250);
 /// Ends by SIGHUP, SIGKILL and SIGTERM. A session shows one just before a kill removes it.
 const KILLED_CODES: [i64; 3] = [129, 137, 143];
 
@@ -35,14 +40,14 @@ pub fn run(flags: &Flags, session: &str) -> Result<()> {
     Ok(())
 }
 
-/// Gives the words for how it ended.
+/// Returns the message that says how it ended.
 async fn attach(daemon: &Forwarder, wanted: &str) -> Result<String> {
     let mut socket = daemon.upgrade(PATH).await?;
     let summary = find(&mut socket, wanted).await?;
     let mut view = View::default();
     view.describe(&summary);
     let Summary { session, bells, .. } = summary;
-    if let Some(ending) = exit_words(&session) {
+    if let Some(ending) = exit_message(&session) {
         return Err(Error::new(ending));
     }
     if variable("B7_SESSION").as_ref() == Some(&session.id) {
@@ -57,7 +62,7 @@ async fn attach(daemon: &Forwarder, wanted: &str) -> Result<String> {
 
 async fn find(socket: &mut Socket, wanted: &str) -> Result<Summary> {
     loop {
-        if let ToViewer::Sessions { sessions } = receive(socket).await? {
+        if let ToViewer::Sessions { sessions } = receive(socket).await?.ok_or_else(daemon_gone)? {
             let is_wanted = |it: &Summary| it.session.id == wanted || it.session.name == wanted;
             return sessions.into_iter().find(is_wanted).ok_or_else(|| {
                 Error::new(format!("No session is called {wanted:?}. `b7 ls` lists them."))
@@ -88,7 +93,10 @@ impl Attachment<'_> {
                     Some(action) => self.act(action).await?,
                     None => None,
                 },
-                message = receive(&mut self.socket) => self.hear(message?).await?,
+                message = receive(&mut self.socket) => match message? {
+                    Some(message) => self.handle(message).await?,
+                    None => self.reconnect().await?,
+                },
             };
             if let Some(ending) = ending {
                 return Ok(ending);
@@ -118,15 +126,49 @@ impl Attachment<'_> {
             Action::HandBack => {
                 self.send(FromViewer::HandBack { session: self.session.id.clone() }).await?;
             }
-            Action::Detach => {
-                let name = &self.session.name;
-                return Ok(Some(format!("Detached from session {name}, which goes on running.")));
-            }
+            Action::Detach => return Ok(Some(self.detached())),
         }
         Ok(None)
     }
 
-    async fn hear(&mut self, message: ToViewer) -> Result<Option<String>> {
+    /// Waits for the next daemon, which this starts if it is the local one. Keys pressed meanwhile
+    /// are dropped, because the person cannot see what they would go to.
+    async fn reconnect(&mut self) -> Result<Option<String>> {
+        self.view.notice = Some("Reconnecting. Keys are not sent meanwhile.".into());
+        self.draw()?;
+        let (daemon, deadline) = (self.daemon, Instant::now() + RECONNECT_DEADLINE);
+        let mut reconnected = pin!(async {
+            loop {
+                tokio::time::sleep(RECONNECT_INTERVAL).await;
+                let socket = daemon.upgrade(PATH).await;
+                if socket.is_ok() || Instant::now() >= deadline {
+                    return socket;
+                }
+            }
+        });
+        let mut new_size = None;
+        self.socket = loop {
+            tokio::select! {
+                socket = &mut reconnected => break socket?,
+                event = self.screen.event() => match self.view.action(event) {
+                    Some(Action::Detach) => return Ok(Some(self.detached())),
+                    Some(Action::Fit(size)) => new_size = Some(size),
+                    _ => {}
+                },
+            }
+        };
+        if let Some(size) = new_size {
+            self.fit(size).await;
+        }
+        self.view.notice = Some("Reconnected. Your last keys may not have arrived.".into());
+        self.watch(self.scroll_back).await.map(|()| None)
+    }
+
+    fn detached(&self) -> String {
+        format!("Detached from session {}, which goes on running.", self.session.name)
+    }
+
+    async fn handle(&mut self, message: ToViewer) -> Result<Option<String>> {
         match message {
             ToViewer::Frame { session, frame } => {
                 self.view.frame = Some(frame);
@@ -136,7 +178,7 @@ impl Attachment<'_> {
                 let Some(ours) = sessions.iter().find(|it| it.session.id == self.session.id) else {
                     return Ok(Some(format!("Session {} was killed.", self.session.name)));
                 };
-                if let Some(ending) = exit_words(&ours.session) {
+                if let Some(ending) = exit_message(&ours.session) {
                     return Ok(Some(ending));
                 }
                 if std::mem::replace(&mut self.bells, ours.bells) < ours.bells {
@@ -168,15 +210,21 @@ impl Attachment<'_> {
 
     async fn send(&mut self, message: FromViewer) -> Result<()> {
         let message = Message::text(serde_json::to_string(&message)?);
-        self.socket.send(message).await.map_err(|_| daemon_gone())
+        // A broken socket shows when it is next read.
+        let _ = self.socket.send(message).await;
+        Ok(())
     }
 }
 
-async fn receive(socket: &mut Socket) -> Result<ToViewer> {
+/// `None` if the connection broke, or the daemon is restarting.
+async fn receive(socket: &mut Socket) -> Result<Option<ToViewer>> {
     loop {
         match socket.next().await {
-            Some(Ok(Message::Text(text))) => return Ok(serde_json::from_str(&text)?),
-            Some(Ok(Message::Close(_)) | Err(_)) | None => return Err(daemon_gone()),
+            Some(Ok(Message::Text(text))) => return Ok(Some(serde_json::from_str(&text)?)),
+            Some(Ok(Message::Close(Some(close)))) if close.reason == STOPPED => {
+                return Err(Error::new("The daemon has stopped, and its sessions have ended."));
+            }
+            Some(Ok(Message::Close(_)) | Err(_)) | None => return Ok(None),
             Some(Ok(_)) => {}
         }
     }
@@ -186,7 +234,7 @@ fn daemon_gone() -> Error {
     Error::new("The daemon has stopped, or the connection to it broke. `b7 ls` shows what is left.")
 }
 
-fn exit_words(session: &api::Session) -> Option<String> {
+fn exit_message(session: &api::Session) -> Option<String> {
     let (name, id, code) = (&session.name, &session.id, session.exit_code?);
     Some(if KILLED_CODES.contains(&code) {
         format!("Session {name} was killed.")

@@ -1,14 +1,15 @@
 //! `b7 serve`
 
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use buster7_core::api::SPEC;
-use buster7_core::{Daemon, MAX_WAITS, Settings};
+use buster7_core::{Daemon, MAX_WAITS, Settings, end_sessions};
 use clap::Args;
-use specsmith_daemon::{Home, Instance, Server, started_on_demand};
+use specsmith_daemon::{Home, Instance, Server, become_successor, started_on_demand};
 use specsmith_http::serve_up_to;
 use specsmith_mcp::http::Token;
 use specsmith_mcp::{Error, Result, Subset, log_to_stderr};
@@ -21,6 +22,8 @@ use crate::routes::Routes;
 
 const DEFAULT_ADDRESS: &str = "127.0.0.1:8787";
 const ANY_PORT: &str = "127.0.0.1:0";
+/// In the home. It holds the address of a daemon that has not been stopped.
+const LAST_ADDRESS: &str = "address";
 /// Waiting calls can hold only half of these.
 const MAX_CONNECTIONS: u32 = 2 * MAX_WAITS as u32;
 /// How long replies get to reach their clients once the sessions have ended.
@@ -49,25 +52,34 @@ pub fn run(flags: &Flags, options: Options) -> Result<()> {
     let runtime = Runtime::new()?;
     let outcome = runtime.block_on(serve(&instance, &home, token, options));
     runtime.shutdown_timeout(LAST_REPLIES);
-    outcome
+    let Some(program) = outcome? else { return Ok(()) };
+    drop(instance);
+    specsmith_terminal::restore_open_file_limit();
+    Err(become_successor(program).into())
 }
 
+/// Gives the program to become, if the daemon is to restart.
 async fn serve(
     instance: &Instance,
     home: &Home,
     given_token: Option<Token>,
     options: Options,
-) -> Result<()> {
-    let tcp = listen(options.listen.or_else(|| variable("B7_LISTEN"))).await?;
+) -> Result<Option<OsString>> {
+    let tcp = listen(options.listen.or_else(|| variable("B7_LISTEN")), home).await?;
     let address = tcp.local_addr()?;
     let (token, token_source) = match given_token {
         Some(token) => (token, "the one you gave".to_owned()),
         None => (home.token()?, format!("in {}", home.token_path().display())),
     };
     let settings = Settings { home: home.path().to_owned(), address: address.to_string() };
-    let daemon = Arc::new(Daemon::open(settings)?);
+    let (daemon, problems) = Daemon::open(settings)?;
+    let daemon = Arc::new(daemon);
+    problems.iter().for_each(|problem| tracing::warn!("{problem}"));
+    // It only helps the next daemon to keep this port, so a full disk is no reason to fail.
+    let _ = std::fs::write(home.path().join(LAST_ADDRESS), address.to_string());
 
-    let server = Server::new(daemon.clone(), Some(address)).restricted(&options.subset)?;
+    let server =
+        Server::new(daemon.clone(), Some(address)).restricted(&options.subset)?.restartable();
     server.stop_on_signals()?;
     let access = Access::stored(token.clone(), home)?;
     let routes = Routes { daemon: &daemon, server: &server, access };
@@ -81,23 +93,50 @@ async fn serve(
         tokio::spawn(serve_up_to(MAX_CONNECTIONS, socket, routes, server.stopping(), async {}));
     announce(address, &token_source, has_board);
 
-    tokio::select! {
-        () = server.stopping() => {}
-        () = instance.abandoned() => server.stop(),
+    let is_deleted = tokio::select! {
+        () = server.stopping() => false,
+        () = instance.home_deleted() => true,
+    };
+    if is_deleted {
+        server.stop();
     }
-    tracing::info!("stopping");
-    daemon.shut_down().await;
+    let is_restarting = server.successor().is_some();
+    if is_restarting {
+        tracing::info!("restarting");
+        daemon.prepare_restart().await;
+    } else {
+        tracing::info!("stopping");
+        daemon.shut_down().await;
+    }
     server.calls_finished().await;
     let replies = async { tokio::join!(remote, local) };
     let _ = tokio::time::timeout(LAST_REPLIES, replies).await;
-    Ok(())
+
+    // A signal may have turned the restart into a stop. A home made anew is another daemon's.
+    let successor = server.successor();
+    if successor.is_none() && !is_deleted {
+        let _ = std::fs::remove_file(home.path().join(LAST_ADDRESS));
+        end_sessions(home.path())?;
+    }
+    Ok(successor)
 }
 
-/// Only a daemon that nobody configured may move to another port.
-async fn listen(chosen: Option<String>) -> Result<TcpListener> {
+/// Only a daemon that nobody configured may move to another port. One that is free to choose its
+/// port keeps that of a daemon which restarted or was killed, so that open boards find it.
+async fn listen(chosen: Option<String>, home: &Home) -> Result<TcpListener> {
     let address = chosen.as_deref().unwrap_or(DEFAULT_ADDRESS);
+    let may_move = chosen.is_none() && started_on_demand();
+    let last = home.read_secret(LAST_ADDRESS).ok().flatten();
+    if let (Some(Ok(last)), Ok(wanted)) =
+        (last.map(|text| text.parse::<SocketAddr>()), address.parse::<SocketAddr>())
+        && last.ip() == wanted.ip()
+        && (may_move || wanted.port() == 0)
+        && let Ok(listener) = TcpListener::bind(last).await
+    {
+        return Ok(listener);
+    }
     match TcpListener::bind(address).await {
-        Err(_) if chosen.is_none() && started_on_demand() => TcpListener::bind(ANY_PORT).await,
+        Err(_) if may_move => TcpListener::bind(ANY_PORT).await,
         bound => bound,
     }
     .map_err(|error| {

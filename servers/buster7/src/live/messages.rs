@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 use specsmith_terminal::Frame;
 
 pub const PATH: &str = "/live";
+/// The reason with which a daemon closes the socket when it stops. After any other ending, a viewer
+/// may come back to the same sessions.
+pub const STOPPED: &str = "stopped";
 
 /// `session` is an id or a name.
 #[derive(Serialize, Deserialize)]

@@ -11,12 +11,12 @@ use tokio::time::sleep;
 use super::messages::{Summary, ToViewer, Topic};
 use super::viewer::Outbox;
 
-/// Changes within this time are told as one.
+/// Changes within this time are sent as one message.
 const PAUSE: Duration = Duration::from_millis(100);
-/// A question counts only after a second of silence, and a person's turn ends after a pause. So each
-/// change is followed by one more look.
+/// A session counts as waiting only after a second of silence, and a person's hold ends after a
+/// pause. Neither is announced, so the sessions are checked once more after each change.
 const SECOND_LOOK: Duration = Duration::from_millis(1100);
-/// A running program may start to listen on a port without a word.
+/// A running program may start to listen on a port without printing anything.
 const PORT_LOOK: Duration = Duration::from_secs(3);
 
 pub async fn of_sessions(sessions: &Sessions, outbox: &Outbox) -> Option<()> {
@@ -35,7 +35,7 @@ pub async fn of_sessions(sessions: &Sessions, outbox: &Outbox) -> Option<()> {
             room.send(news);
             told = text;
         }
-        // Each session costs a few reads of /proc, so a long list is told less often.
+        // Each session costs a few reads of /proc, so a long list is sent less often.
         sleep(PAUSE + Duration::from_millis(all.len() as u64)).await;
         let mut output: FuturesUnordered<_> =
             terminals.iter_mut().map(watch::Receiver::changed).collect();

@@ -1,21 +1,21 @@
-//! One viewer's conversation. All that goes out passes a short queue, and what cannot enter it
-//! waits as a mark that something changed. So a slow viewer costs neither memory nor a session's
-//! time.
+//! One viewer's connection. Outgoing messages pass through a short queue. While it is full, only
+//! the fact that something changed is kept, so a slow viewer uses no memory and delays no session.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::extract::ws::{Message, WebSocket};
+use axum::extract::ws::{CloseFrame, Message, WebSocket, close_code};
 use buster7_core::{Daemon, PersonInput, Session};
 use futures_util::stream::{SplitSink, SplitStream};
 use futures_util::{SinkExt, StreamExt};
+use specsmith_daemon::Server;
 use specsmith_mcp::{Error, Result};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until, timeout};
 
 use super::frames::{View, Watch};
-use super::messages::{FromViewer, ToViewer};
+use super::messages::{FromViewer, STOPPED, ToViewer};
 use super::{agent, news};
 
 /// A viewer that takes longer over one message is dropped.
@@ -39,15 +39,15 @@ struct Viewer {
 }
 
 struct Pulse {
-    /// What the viewer sends now, it sent after this time.
+    /// Any input that arrives now was sent after this time.
     answered: Instant,
     /// When the daemon's next pulse is due, or when it was sent.
     next: Instant,
     is_sent: bool,
 }
 
-pub async fn converse(daemon: Arc<Daemon>, socket: WebSocket) {
-    let (sink, stream) = socket.split();
+pub async fn serve(daemon: Arc<Daemon>, server: Server, socket: WebSocket) {
+    let (mut sink, stream) = socket.split();
     let (outbox, outgoing) = mpsc::channel(1);
     let (inputs, typed) = mpsc::channel(QUEUED_INPUTS);
     // In a task of its own, so that what was typed just before leaving still arrives.
@@ -59,11 +59,23 @@ pub async fn converse(daemon: Arc<Daemon>, socket: WebSocket) {
         watches: HashMap::new(),
         pulse: None,
     };
+    let talk = async {
+        tokio::select! {
+            () = viewer.listen(stream) => {}
+            () = write(&mut sink, outgoing) => {}
+            _ = news::of_sessions(daemon.sessions(), &outbox) => {}
+            _ = news::of_topics(daemon.changes(), &outbox) => {}
+        }
+    };
+    // Disconnect first, or the viewer would report each session that a stop ends as killed.
     tokio::select! {
-        () = viewer.listen(stream) => {}
-        () = write(sink, outgoing) => {}
-        _ = news::of_sessions(daemon.sessions(), &outbox) => {}
-        _ = news::of_topics(daemon.changes(), &outbox) => {}
+        biased;
+        () = server.stopping() => {}
+        () = talk => return,
+    }
+    if server.successor().is_none() {
+        let farewell = CloseFrame { code: close_code::AWAY, reason: STOPPED.into() };
+        let _ = timeout(MAX_STALL, sink.send(Message::Close(Some(farewell)))).await;
     }
 }
 
@@ -84,7 +96,7 @@ impl Viewer {
                 return;
             }
             if let Message::Text(text) = message
-                && let Err(error) = self.obey(&text).await
+                && let Err(error) = self.handle(&text).await
             {
                 report(&self.outbox, &error).await;
             }
@@ -98,7 +110,7 @@ impl Viewer {
         }
     }
 
-    async fn obey(&mut self, text: &str) -> Result<()> {
+    async fn handle(&mut self, text: &str) -> Result<()> {
         let message = serde_json::from_str(text).map_err(|error| {
             Error::new(format!("That message was not understood: {:.200}.", error.to_string()))
         })?;
@@ -147,7 +159,7 @@ async fn report(outbox: &Outbox, error: &Error) {
         .await;
 }
 
-async fn write(mut sink: SplitSink<WebSocket, Message>, mut outgoing: mpsc::Receiver<ToViewer>) {
+async fn write(sink: &mut SplitSink<WebSocket, Message>, mut outgoing: mpsc::Receiver<ToViewer>) {
     loop {
         let message = match timeout(KEEP_ALIVE, outgoing.recv()).await {
             Ok(next) => next.and_then(|next| serde_json::to_string(&next).ok()).map(Message::text),
@@ -156,7 +168,7 @@ async fn write(mut sink: SplitSink<WebSocket, Message>, mut outgoing: mpsc::Rece
         let Some(message) = message else { return };
         match timeout(MAX_STALL, sink.send(message)).await {
             Ok(Ok(())) => {}
-            // The viewer has left. Its last input may be unread, so the reader ends the talk.
+            // The viewer has left. Its last input may be unread, so the reading side ends this.
             Ok(Err(_)) => while outgoing.recv().await.is_some() {},
             Err(_) => return,
         }

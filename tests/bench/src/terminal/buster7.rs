@@ -24,16 +24,20 @@ impl Buster7 {
     /// Its sessions are shells named `t0`, `t1` and so on.
     pub fn start(setup: &Setup, sessions: usize) -> Result<Self> {
         let (home, program) = (Home::new()?, setup.program("b7"));
-        let mut serve = home.command(&program);
-        serve.args(["serve", "--listen", "127.0.0.1:0"]);
-        let mut daemon = Running(serve.stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?);
-        let banner = daemon.0.stdout.as_mut().ok_or("No stdout")?;
-        ensure!(BufReader::new(banner).read_line(&mut String::new())? > 0, "b7 serve failed.");
+        let daemon = serve(&home, &program)?;
         let mut client = Client::start(home.command(&program).arg("mcp"))?;
         for number in 0..sessions {
             client.call("new_session", json!({"name": format!("t{number}")}))?;
         }
         Ok(Self { client, daemon, program, home })
+    }
+
+    pub fn kill_and_replace_daemon(&mut self) -> Result<()> {
+        self.daemon.0.kill()?;
+        self.daemon.0.wait()?;
+        // Dropping the old handle would signal a process id that is free again.
+        std::mem::forget(std::mem::replace(&mut self.daemon, serve(&self.home, &self.program)?));
+        Ok(())
     }
 
     pub fn pid(&self) -> u32 {
@@ -68,4 +72,14 @@ impl Buster7 {
         window.wait_for(text)?;
         Ok(window)
     }
+}
+
+/// Returns once the daemon listens.
+fn serve(home: &Home, program: &Path) -> Result<Running> {
+    let mut serve = home.command(program);
+    serve.args(["serve", "--listen", "127.0.0.1:0"]);
+    let mut daemon = Running(serve.stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?);
+    let banner = daemon.0.stdout.as_mut().ok_or("No stdout")?;
+    ensure!(BufReader::new(banner).read_line(&mut String::new())? > 0, "b7 serve failed.");
+    Ok(daemon)
 }

@@ -52,7 +52,48 @@ pub fn read_screen(setup: &Setup) -> Result<Vec<Row>> {
             ("`tmux capture-pane`", &mut || median_seconds(50, |_| check(tmux.screen("t0")?))),
         ],
     )?;
-    Ok(vec![Row::new("`read_screen` of a full screen", Unit::Seconds, ours).at_most(0.2, theirs)])
+    Ok(vec![Row::new("`read_screen` of a full screen", Unit::Seconds, ours).at_most(0.1, theirs)])
+}
+
+/// An agent waits on a build again and again, until it ends.
+pub fn follow_a_build(setup: &Setup) -> Result<Vec<Row>> {
+    let (mut b7, home) = (Buster7::start(setup, 1)?, Home::new()?);
+    let log = output::plain(60_000).replace("\x1b[40;1H", "");
+    let file = home.write("log", &log)?;
+    let build = format!(
+        "while IFS= read -r line; do echo \"$line\"; ((++n % 40)) || sleep 0.05; done <'{}'",
+        file.display()
+    );
+    let mut follow = || {
+        let mut input = json!({"session": "t0", "text": build, "wait": "done", "timeout": "100ms"});
+        let (mut bytes, mut lines) = (0, Vec::new());
+        loop {
+            let text = b7.client.call("send_input", input)?;
+            let reply: Value = serde_json::from_str(&text)?;
+            bytes += text.len();
+            lines.extend(reply["output"].as_str().unwrap_or_default().lines().map(str::to_owned));
+            if reply["status"] == "done" {
+                let shown = lines.iter().map(String::as_str).filter(|line| !line.is_empty());
+                let mut shown: Vec<_> = shown.collect();
+                // A line that was read while it was being written is given again in full.
+                shown.dedup_by(|next, last| {
+                    next.starts_with(*last) && {
+                        *last = next;
+                        true
+                    }
+                });
+                let printed = log.lines().map(str::trim_end).filter(|line| !line.is_empty());
+                ensure!(printed.eq(shown), "The replies do not add up to the output.");
+                return Ok(bytes as f64);
+            }
+            input = json!({"session": "t0", "wait": "done", "timeout": "100ms"});
+        }
+    };
+    let [ours, floor] = interleave(
+        setup.rounds(),
+        [("buster7", &mut follow), ("its output", &mut || Ok(log.len() as f64))],
+    )?;
+    Ok(vec![Row::new("Reply bytes to follow a long build", Unit::Bytes, ours).at_most(1.2, floor)])
 }
 
 pub fn with_more_sessions(setup: &Setup) -> Result<Vec<Row>> {

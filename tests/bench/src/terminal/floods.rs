@@ -10,14 +10,14 @@ use crate::series::{interleave, seconds};
 use crate::setup::Setup;
 use crate::{Result, ensure};
 
-pub fn against_tmux(setup: &Setup) -> Result<Vec<Row>> {
+pub fn against_a_raw_pty(setup: &Setup) -> Result<Vec<Row>> {
     Ok(vec![
-        flood(setup, "`cat` 30 MB of plain lines", &output::plain(FLOOD_BYTES), 0.9)?,
+        flood(setup, "`cat` 30 MB of plain lines", &output::plain(FLOOD_BYTES), 1.1)?,
         flood(
             setup,
             "`cat` 30 MB of colour and cursor moves",
             &output::coloured(FLOOD_BYTES),
-            0.45,
+            1.2,
         )?,
     ])
 }
@@ -38,7 +38,7 @@ fn flood(setup: &Setup, work: &str, text: &str, target: f64) -> Result<Row> {
             ("raw PTY", &mut || seconds(raw)),
         ],
     )?;
-    Ok(Row::new(work, Unit::Seconds, ours).at_most(target, theirs).beside([floor]))
+    Ok(Row::new(work, Unit::Seconds, ours).at_most(target, floor).beside([theirs]))
 }
 
 pub fn with_more_viewers(setup: &Setup) -> Result<Vec<Row>> {

@@ -15,7 +15,7 @@ use crate::row::{Row, Unit};
 use crate::series::{Series, interleave};
 use crate::setup::Setup;
 
-/// Long enough for every timer that a new terminal starts to have fired.
+/// Longer than any timer that a terminal's start or its output sets off.
 const SETTLING: Duration = Duration::from_secs(2);
 const IDLE_ROUND: Duration = Duration::from_millis(400);
 
@@ -33,6 +33,7 @@ fn terminal_of(setup: &Setup, lines: usize, label: &str) -> Result<Row> {
         let before = memory_without_shells(b7.pid())?;
         b7.client.call("new_session", serde_json::json!({"name": "full"}))?;
         b7.cat("full", &file)?;
+        sleep(SETTLING);
         Ok(memory_without_shells(b7.pid())? - before)
     };
     let mut theirs = || {
@@ -40,12 +41,13 @@ fn terminal_of(setup: &Setup, lines: usize, label: &str) -> Result<Row> {
         let before = proportional(tmux.pid()?)?;
         tmux.open("full")?;
         tmux.cat("full", &file)?;
+        sleep(SETTLING);
         Ok(proportional(tmux.pid()?)? - before)
     };
     let [ours, theirs] =
         interleave(setup.rounds(), [("buster7", &mut ours), ("tmux", &mut theirs)])?;
     let work = format!("One more terminal, with {label} full lines (PSS)");
-    Ok(Row::new(work, Unit::Bytes, ours).at_most(1.0, theirs))
+    Ok(Row::new(work, Unit::Bytes, ours).at_most(0.3, theirs))
 }
 
 fn memory_without_shells(daemon: u32) -> Result<f64> {

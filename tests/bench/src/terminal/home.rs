@@ -12,6 +12,9 @@ use crate::{Result, ensure};
 
 pub const PATIENCE: Duration = Duration::from_secs(30);
 
+/// What bash shows in one of these homes, without the space after it.
+pub const PROMPT: &str = "$";
+
 pub struct Home(TempDir);
 
 /// Dropping this asks the process to end, and waits for it.
@@ -19,7 +22,11 @@ pub struct Running(pub Child);
 
 impl Home {
     pub fn new() -> Result<Self> {
-        Ok(Self(tempfile::tempdir()?))
+        let home = Self(tempfile::tempdir()?);
+        home.write(".bashrc", &format!("PS1='{PROMPT} '\n"))?;
+        // Ubuntu's own bashrc would greet an administrator.
+        home.write(".hushlogin", "")?;
+        Ok(home)
     }
 
     pub fn path(&self) -> &Path {

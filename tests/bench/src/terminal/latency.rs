@@ -15,7 +15,7 @@ use crate::series::{interleave, quantile, seconds};
 use crate::setup::Setup;
 use crate::{Result, ensure};
 
-const TARGET: f64 = 0.016;
+const TARGET: f64 = 0.008;
 const SAMPLES: u32 = 100;
 /// The pause between two keys, which is shorter than when a key is held down.
 const TYPING: Duration = Duration::from_millis(15);

@@ -22,9 +22,17 @@ pub fn coloured(bytes: usize) -> String {
     })
 }
 
-/// Lines that fill 120 columns, each beginning with its number.
+/// Lines that fill 120 columns, each beginning with its number. Scrollback is compressed, so they
+/// hold a hash and words in random order, and shrink no more than a real log does.
 pub fn full_lines(count: usize) -> String {
-    let lines = (0..count).map(|number| format!("{number:07} {}\n", &WORDS[..112]));
+    let (mut random, words) = (fastrand::Rng::with_seed(1), WORDS.split(' ').collect::<Vec<_>>());
+    let lines = (0..count).map(|number| {
+        let mut line = format!("{number:07} {:016x}", random.u64(..));
+        while line.len() < 120 {
+            line = line + " " + words[random.usize(..words.len())];
+        }
+        format!("{line:.119}.\n")
+    });
     lines.collect::<String>() + LAST_LINE + "\n"
 }
 

@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Instant;
 
-use super::home::{Home, wait_until};
+use super::home::{Home, PATIENCE, PROMPT, wait_until};
 use super::output::LAST_LINE;
 use crate::{Result, ensure};
 
@@ -27,7 +28,16 @@ impl Tmux {
 
     pub fn open(&self, session: &str) -> Result<()> {
         self.ask(&["new-session", "-d", "-s", session, "-x", "120", "-y", "40"])?;
-        wait_until("a prompt in tmux", || Ok(!self.screen(session)?.trim().is_empty()))
+        // This is timed, so it asks again without a pause.
+        let deadline = Instant::now() + PATIENCE;
+        while self.screen(session)?.trim() != PROMPT {
+            ensure!(Instant::now() < deadline, "Gave up waiting for a prompt in tmux.");
+        }
+        Ok(())
+    }
+
+    pub fn close(&self, session: &str) -> Result<()> {
+        self.ask(&["kill-session", "-t", session]).map(drop)
     }
 
     pub fn pid(&self) -> Result<u32> {

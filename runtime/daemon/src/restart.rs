@@ -1,0 +1,115 @@
+//! Replacing a daemon with another program, in the same process.
+//!
+//! The daemon runs the new program with its own arguments and environment. It therefore keeps its
+//! settings, and a service manager or a terminal that started it sees no change.
+
+use std::ffi::OsString;
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use http_body_util::Full;
+use hyper::body::Bytes;
+use hyper::header::HOST;
+use hyper::{Method, Request, StatusCode};
+use tokio::time::{sleep, timeout};
+
+use crate::connection::Connection;
+use crate::home::cannot;
+use crate::launcher::{own_program, take_turn};
+use crate::wire::{self, Greeting, RestartBody};
+use crate::{Home, Instance};
+
+/// Longer than a daemon takes to finish its calls and its successor to start.
+const MAX_RESTART: Duration = Duration::from_secs(45);
+/// The home has no daemon while one program replaces the other. Past this, the new one has failed.
+const MAX_VACANCY: Duration = Duration::from_secs(10);
+const POLL: Duration = Duration::from_millis(3);
+
+/// What came of [`restart`].
+pub enum Restart {
+    Done(Greeting),
+    NotRunning,
+    /// The daemon cannot restart, as one of release 0.1.0 cannot.
+    Refused(Greeting),
+}
+
+/// Replaces the home's daemon with this program, and returns once that answers.
+pub async fn restart(home: &Home) -> io::Result<Restart> {
+    restart_if(home, None).await
+}
+
+/// With `version`, only a daemon of that version is replaced, and only if that interrupts nothing.
+pub async fn restart_if(home: &Home, version: Option<String>) -> io::Result<Restart> {
+    if !Instance::is_running(home)? {
+        return Ok(Restart::NotRunning);
+    }
+    let attempt = async {
+        // While we hold the turn, other clients wait instead of starting a daemon of their own.
+        let _turn = take_turn(home).await?;
+        let Some(old) = greeting(home, None, Duration::ZERO).await? else {
+            return Ok(Restart::NotRunning);
+        };
+        let body = serde_json::to_vec(&RestartBody { program: own_program()?, version })?;
+        if ask(home, Method::POST, wire::RESTART, body).await?.0 != StatusCode::ACCEPTED {
+            return Ok(Restart::Refused(old));
+        }
+        let new = greeting(home, Some(old.instance), MAX_VACANCY).await?;
+        new.map(Restart::Done).ok_or_else(|| trouble(home, "The new daemon did not start"))
+    };
+    let late =
+        |_| Err(trouble(home, &format!("The daemon did not restart within {MAX_RESTART:?}")));
+    timeout(MAX_RESTART, attempt).await.unwrap_or_else(late)
+}
+
+/// Whether release `theirs` came before `ours`. A version that does not parse is not older.
+pub fn is_older(theirs: &str, ours: &str) -> bool {
+    let parse = |text| semver::Version::parse(text).ok();
+    parse(theirs).zip(parse(ours)).is_some_and(|(theirs, ours)| theirs < ours)
+}
+
+/// Becomes `program`, which a [`restart`] named. Call it once the [`Instance`] has been dropped.
+pub fn become_successor(program: OsString) -> io::Error {
+    let error = Command::new(&program).args(std::env::args_os().skip(1)).exec();
+    cannot("restart as", program.as_ref())(error)
+}
+
+/// Waits for a daemon other than `former` to greet. `None` once the home has had none for `patience`.
+async fn greeting(
+    home: &Home,
+    former: Option<u64>,
+    patience: Duration,
+) -> io::Result<Option<Greeting>> {
+    let mut last_seen = Instant::now();
+    loop {
+        if let Ok((_, body)) = ask(home, Method::GET, wire::GREET, Vec::new()).await
+            && let Ok(greeting) = serde_json::from_slice::<Greeting>(&body)
+            && Some(greeting.instance) != former
+        {
+            return Ok(Some(greeting));
+        }
+        if Instance::is_running(home)? {
+            last_seen = Instant::now();
+        } else if last_seen.elapsed() >= patience {
+            return Ok(None);
+        }
+        sleep(POLL).await;
+    }
+}
+
+async fn ask(
+    home: &Home,
+    method: Method,
+    path: &str,
+    body: Vec<u8>,
+) -> io::Result<(StatusCode, Bytes)> {
+    let request = Request::builder().method(method).uri(path).header(HOST, "localhost");
+    let request = request.body(Full::from(body)).map_err(io::Error::other)?;
+    Connection::local(home).await?.exchange(request).await
+}
+
+fn trouble(home: &Home, what: &str) -> io::Error {
+    let log = home.log_path();
+    io::Error::other(format!("{what}. See {}, or the output of `serve`.", log.display()))
+}
