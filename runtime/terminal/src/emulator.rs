@@ -1,12 +1,13 @@
 //! Turns a program's output into a screen and a state. No I/O.
 
+mod backlog;
 mod bounds;
 mod checkpoint;
 
 use std::time::Instant;
 
 use alacritty_terminal::term::TermMode;
-use alacritty_terminal::vte::ansi::Processor;
+use alacritty_terminal::vte::ansi::{Handler, Processor};
 
 pub use self::checkpoint::{Checkpoint, unfinished_tail};
 use crate::events::Events;
@@ -19,6 +20,10 @@ pub struct Emulator {
     pub screen: Screen,
     pub events: Events,
     pub exit: Option<Exit>,
+    /// Plain output that has been read and not yet applied.
+    backlog: Vec<u8>,
+    /// The last read was part of a flood of plain text.
+    is_plain_flood: bool,
     watcher: Watcher,
     parser: Processor,
     marks: Marks,
@@ -28,6 +33,11 @@ pub struct Emulator {
     marks_counted_at: u64,
 }
 
+/// For output that should only change the parser's state.
+struct Ignore;
+
+impl Handler for Ignore {}
+
 impl Emulator {
     pub fn new(size: Size, mark_nonce: Option<String>) -> Self {
         let events = Events::default();
@@ -35,6 +45,8 @@ impl Emulator {
             screen: Screen::new(size, events.clone()),
             events,
             exit: None,
+            backlog: Vec::new(),
+            is_plain_flood: false,
             watcher: Watcher::default(),
             parser: Processor::new(),
             marks: Marks::new(mark_nonce),
@@ -87,6 +99,12 @@ impl Emulator {
         watcher.split(&bytes[..tail], &mut take);
         watcher.split(&bytes[tail..], &mut take);
         self.bound_combining_marks();
+    }
+
+    /// Sets the character that `CSI b` repeats, without drawing it.
+    fn remember_char(&mut self, c: char) {
+        self.screen.last_char = Some(c);
+        self.parser.advance(&mut Ignore, c.encode_utf8(&mut [0; 4]).as_bytes());
     }
 
     /// When the synchronized update that holds output back must be ended, if there is one.

@@ -103,6 +103,15 @@ impl History {
         }
     }
 
+    /// Adds a whole line without any style.
+    pub fn push_line(&mut self, text: &str) {
+        if !text.is_empty() {
+            self.newest.set_style(Style::default());
+        }
+        self.newest.text.push_str(text);
+        self.end_line();
+    }
+
     pub fn end_line(&mut self) {
         self.newest.text.push('\n');
         self.next_line += 1;

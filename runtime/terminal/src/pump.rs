@@ -140,6 +140,9 @@ impl Pump {
     }
 
     fn feed(&mut self, bytes: &[u8]) {
+        if self.shared.emulator_with_backlog().defer(bytes) {
+            return;
+        }
         let mut slices = bytes.chunks(SLICE_BYTES);
         while slices.len() > 0 {
             let mut emulator = self.shared.emulator();

@@ -2,6 +2,7 @@
 
 mod checkpoint;
 mod commands;
+mod plain;
 mod tabs;
 
 use std::mem;

@@ -69,6 +69,13 @@ impl Shared {
     }
 
     pub fn emulator(&self) -> MutexGuard<'_, Emulator> {
+        let mut emulator = self.emulator_with_backlog();
+        emulator.catch_up();
+        emulator
+    }
+
+    /// For the pump, which only adds to the backlog.
+    pub fn emulator_with_backlog(&self) -> MutexGuard<'_, Emulator> {
         let _turn = self.turnstile.lock();
         self.emulator.lock()
     }

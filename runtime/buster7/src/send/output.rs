@@ -31,14 +31,27 @@ impl Output {
         let Some(start) = view.start(state) else { return Self::default() };
         let mut excerpt = Excerpt { room: budget.left(), ..Excerpt::default() };
         let (mut seen, mut is_new) = (Seen::up_to(state.top_line), false);
-        view.scan(state, 0, false, |number, text| {
-            seen.add(number, text);
-            is_new = is_new || !view.seen.has(number, text);
-            if is_new && !view.is_prompt_again(state, number, text) {
-                excerpt.push(number, text);
-            }
-            ControlFlow::Continue(())
-        });
+        // A line costs at least two bytes, so none before this one can be in the tail.
+        let end = view.exchange.ending().map_or(u64::MAX, |ending| ending.end.line);
+        let tail_start = end.min(state.top_line).saturating_sub(excerpt.room as u64 / 2 + 1);
+        // The echo of typed input is left out of the count, so that has to be read.
+        let may_skip = view.exchange.origin.is_none();
+        let mut from = Some(0);
+        while let Some(line) = from.take() {
+            view.scan(state, line, false, |number, text| {
+                if may_skip && excerpt.omitted > 0 && number < tail_start {
+                    excerpt.omitted += tail_start - number;
+                    from = Some(tail_start);
+                    return ControlFlow::Break(());
+                }
+                seen.add(number, text);
+                is_new = is_new || !view.seen.has(number, text);
+                if is_new && !view.is_prompt_again(state, number, text) {
+                    excerpt.push(number, text);
+                }
+                ControlFlow::Continue(())
+            });
+        }
         let mut output = Self { seen, ..excerpt.finish() };
         let oldest = view.terminal.oldest_line();
         if start.line < oldest {

@@ -6,11 +6,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use alacritty_terminal::vte::ansi::{Handler, Processor};
+use alacritty_terminal::vte::ansi::Processor;
 use alacritty_terminal::vte::{Params, Parser, Perform};
 use serde::{Deserialize, Serialize};
 
-use super::Emulator;
+use super::{Emulator, Ignore};
 use crate::events::{Events, Outbox};
 use crate::history::Sealed;
 use crate::marks::Marks;
@@ -61,9 +61,6 @@ impl Emulator {
         unfinished: &[u8],
         arena: &Arc<Arena>,
     ) -> Option<(Self, Vec<Sealed>)> {
-        struct Ignore;
-        impl Handler for Ignore {}
-
         let Checkpoint { screen, marks, title, bells, notice, theme, output_bytes } = checkpoint;
         let events = Events::default();
         let (screen, chunks) = Screen::restore(screen, events.clone(), arena)?;
@@ -78,6 +75,8 @@ impl Emulator {
             screen,
             events,
             exit: None,
+            backlog: Vec::new(),
+            is_plain_flood: false,
             watcher,
             parser,
             marks,

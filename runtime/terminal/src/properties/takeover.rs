@@ -141,3 +141,37 @@ fn output_that_found_no_room_is_marked_as_lost() {
     let screen = text::screen(&Holder::take_over(&memory).emulator.screen);
     assert_eq!(screen, "\n[Some output was lost here, when the daemon was replaced.]\nafter");
 }
+
+#[test]
+fn deferring_plain_lines_changes_nothing() {
+    let pieces: Vec<_> = PIECES.split('|').map(|piece| piece.replace('^', "\x1b")).collect();
+    let mut deferred = 0;
+    for seed in 0..600 {
+        let mut random = Rng::with_seed(seed);
+        let size = Size { cols: random.u16(2..30), rows: random.u16(1..9) };
+        let (mut quick, mut slow) = (Emulator::new(size, None), Emulator::new(size, None));
+        for _ in 0..4 {
+            let mut other =
+                random.choice(&pieces).unwrap().clone() + random.choice(&pieces).unwrap();
+            other.truncate(other.floor_char_boundary(other.len() - random.usize(..2)));
+            let odd_ends = if random.bool() { 2 } else { 0 };
+            let line = |_| {
+                let end = ["\r", "\n"].get(random.usize(2 - odd_ends..40)).unwrap_or(&"\r\n");
+                "ab c".repeat(random.usize(..9)) + &" ".repeat(random.usize(..3) * 5) + end
+            };
+            let lines: String = (0..40).map(line).collect();
+            for bytes in [other.as_bytes()].into_iter().chain(lines.as_bytes().chunks(301)) {
+                slow.feed(bytes);
+                if quick.defer(bytes) {
+                    deferred += 1;
+                } else {
+                    quick.catch_up();
+                    quick.feed(bytes);
+                }
+            }
+            quick.catch_up();
+            assert_eq!(everything(&quick), everything(&slow), "seed {seed}");
+        }
+    }
+    assert!(deferred > 2000, "only {deferred} reads were deferred");
+}

@@ -182,8 +182,8 @@ impl Screen {
         Some(())
     }
 
-    /// The region's first and last rows. In origin mode, the cursor cannot leave them.
-    fn find_scroll_region(&mut self) -> (usize, usize) {
+    /// The region's first and last rows. In origin mode, the cursor cannot leave them. This moves it.
+    pub(super) fn find_scroll_region(&mut self) -> (usize, usize) {
         let term = &mut self.term;
         let was_set = term.mode().contains(TermMode::ORIGIN);
         term.set_private_mode(NamedPrivateMode::Origin.into());
