@@ -123,7 +123,8 @@ fn connect(socket: &Path) -> io::Result<UnixStream> {
 
 fn ask(socket: &Path, request: u8) -> io::Result<UnixStream> {
     let mut connection = connect(socket)?;
-    connection.set_read_timeout(Some(ANSWER_DEADLINE))?;
+    // On macOS this fails if the keeper has just gone, which the write then reports.
+    let _ = connection.set_read_timeout(Some(ANSWER_DEADLINE));
     connection.write_all(&[request])?;
     Ok(connection)
 }
@@ -133,7 +134,7 @@ fn is_gone(error: &io::Error) -> bool {
     use ErrorKind::*;
     matches!(
         error.kind(),
-        NotFound | ConnectionRefused | ConnectionReset | BrokenPipe | UnexpectedEof
+        NotFound | ConnectionRefused | ConnectionReset | NotConnected | BrokenPipe | UnexpectedEof
     )
 }
 

@@ -90,3 +90,10 @@ impl Session {
         self.link.withdraw_all();
     }
 }
+
+#[test]
+fn the_note_of_the_first_release_with_keepers_is_read() {
+    let note: Note = serde_json::from_str(include_str!("note-1.json")).unwrap();
+    assert_eq!(note.identity.name, "work");
+    assert_eq!(note.exchange.unwrap().typed_into.as_deref(), Some("cat"));
+}

@@ -147,3 +147,12 @@ impl Perform for SequenceEnd {
         self.0
     }
 }
+
+/// A keeper that is still running writes this, and must be able to read what we write.
+#[test]
+fn the_checkpoints_of_protocol_1_keep_their_form() {
+    let sample: serde_json::Value =
+        serde_json::from_str(include_str!("checkpoint-1.json")).unwrap();
+    let read: (Checkpoint, Vec<u8>) = serde_json::from_value(sample.clone()).unwrap();
+    assert_eq!(serde_json::to_value(read).unwrap(), sample);
+}
