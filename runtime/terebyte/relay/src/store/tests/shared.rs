@@ -44,8 +44,8 @@ async fn relays_start_at_once_and_refuse_a_newer_format() {
     for opened in join_all((0..6).map(|_| Postgres::open(&url))).await {
         assert_eq!(opened.unwrap().ledger(room()).await, Ok(None));
     }
-    connect(&url).await.batch_execute("INSERT INTO terebyte_format VALUES (2)").await.unwrap();
-    let expected = "The database has format 2, and this terebyte knows up to 1. Upgrade terebyte.";
+    connect(&url).await.batch_execute("INSERT INTO terebyte_format VALUES (3)").await.unwrap();
+    let expected = "The database has format 3, and this terebyte knows up to 2. Upgrade terebyte.";
     assert_eq!(refusal(&url).await, expected);
 }
 
