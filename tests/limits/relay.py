@@ -42,18 +42,18 @@ def idle_poll(sandbox: Sandbox) -> None:
 
 
 def slow_search(sandbox: Sandbox) -> None:
-    """Each file takes 6 s to come, so the ninth is the last."""
+    """Each request brings three files and takes 6 s, so time runs out before the last ones."""
 
     def delay(call: Call) -> None:
-        time.sleep(6 if "/blobs/" in call.path else 0)
+        time.sleep(6 if call.path.endswith("/bundle") else 0)
 
     relay = Relay(sandbox)
-    for number in range(12):
-        sandbox.write(f"texts/{number:02}", "needle\n" + "x" * 100 * KIB)
+    for number in range(36):
+        sandbox.write(f"texts/{number:02}", "needle\n" + "x" * 1000 * KIB)
     relay.member("put", ROOM, "texts")
     agent = agent_behind(relay, "Ada", delay)
-    says(agent.call("files_search", pattern="needle"), "08:1: needle", "the text of 3 files")
-    says(agent.call("rooms_list"), "12 files")
+    says(agent.call("files_search", pattern="needle"), "17:1: needle", "time ran out")
+    says(agent.call("rooms_list"), "36 files")
 
 
 def lost_races(sandbox: Sandbox) -> None:

@@ -21,7 +21,7 @@ const PART: usize = 4 << 20;
 /// Longer than a client lets a relay be silent.
 const LONG_PAUSE: Duration = Duration::from_secs(10);
 
-fn behind_proxy() -> (Relay, Proxy, Computer) {
+pub fn behind_proxy() -> (Relay, Proxy, Computer) {
     let relay = Relay::start();
     let proxy = Proxy::before(relay.url.trim_start_matches("http://").parse().unwrap());
     let member = Computer::on(&proxy.url());
@@ -29,7 +29,7 @@ fn behind_proxy() -> (Relay, Proxy, Computer) {
     (relay, proxy, member)
 }
 
-fn noise(size: usize) -> Vec<u8> {
+pub fn noise(size: usize) -> Vec<u8> {
     let mut bytes = vec![0; size];
     fastrand::Rng::with_seed(1).fill(&mut bytes);
     bytes
@@ -156,7 +156,7 @@ fn a_put_gives_up_on_a_relay_that_hangs_in_the_middle() {
     let (has_hung, release) = (OnceLock::new(), Arc::new(OnceLock::<()>::new()));
     let released = release.clone();
     proxy.on("", "/", move |call| {
-        if !call.path().contains("/blobs/") && has_hung.get().is_none() {
+        if call.body.len() < PART / 4 && has_hung.get().is_none() {
             return Reply::Body(call.forward());
         }
         has_hung.get_or_init(|| ());
@@ -169,40 +169,31 @@ fn a_put_gives_up_on_a_relay_that_hangs_in_the_middle() {
     assert_says(&crate::fixture::refused(put), &["did not answer in time"]);
 }
 
-/// Lets the first two parts through and refuses the rest, and then puts `second` in their place.
-/// Gives how many parts that sent, and how many of those it had sent before.
-fn put_again(second: impl FnOnce(&mut Vec<u8>)) -> (usize, usize) {
+/// Lets two requests with parts through and refuses the rest, and then puts the file again after
+/// `change`. Gives how many of its bytes that did not have to send.
+fn spared_by_resuming(change: impl FnOnce(&mut Vec<u8>)) -> usize {
     let (_relay, proxy, member) = behind_proxy();
-    let (mut bytes, sent) = (noise(3 * PART + 5), Arc::new(Mutex::new(Vec::new())));
-    let (log, count) = (sent.clone(), AtomicUsize::new(0));
-    proxy.on("PUT", "/blobs/", move |call| {
-        log.lock().unwrap().push(call.path().to_owned());
-        match count.fetch_add(1, SeqCst) {
-            ..2 => Reply::Body(call.forward()),
-            _ => refusal(507, r#"{"error":"quota","detail":"the room holds too much"}"#),
-        }
+    let (mut bytes, count) = (noise(3 * PART), AtomicUsize::new(0));
+    proxy.on("PUT", "/rooms/", move |call| match count.fetch_add(1, SeqCst) {
+        ..2 => Reply::Body(call.forward()),
+        _ => refusal(507, r#"{"error":"quota","detail":"the room holds too much"}"#),
     });
     assert_eq!(start_put(&member, &bytes).finish().code, Some(1));
-    let (before, log) = (std::mem::take(&mut *sent.lock().unwrap()), sent.clone());
-    proxy.on("PUT", "/blobs/", move |call| {
-        log.lock().unwrap().push(call.path().to_owned());
-        Reply::Body(call.forward())
-    });
-    second(&mut bytes);
-    succeeded(start_put(&member, &bytes).finish());
+    proxy.behave();
+    change(&mut bytes);
+    let cost = proxy.cost_of(|| drop(succeeded(start_put(&member, &bytes).finish())));
     fs::remove_file(member.home.path().join("scan")).unwrap();
     assert_stored(&member, &bytes);
-    let sent = sent.lock().unwrap();
-    (sent.len(), sent.iter().filter(|path| before.contains(path)).count())
+    bytes.len().saturating_sub(cost.bytes)
 }
 
 #[test]
 fn a_repeated_put_sends_only_the_parts_that_have_not_arrived() {
-    assert_eq!(put_again(|_| ()).0, 2);
+    assert!(spared_by_resuming(|_| ()) > PART * 2 / 5);
 }
 
 #[test]
-fn a_file_that_changed_between_attempts_is_sent_whole_under_a_new_key() {
-    assert_eq!(put_again(|bytes| bytes[PART + 7] ^= 1), (4, 0));
-    assert_eq!(put_again(|bytes| bytes.truncate(PART + 7)), (2, 0));
+fn a_file_that_changed_between_attempts_keeps_only_the_parts_that_still_match() {
+    assert!(spared_by_resuming(|bytes| bytes[PART / 8] ^= 1) > PART / 3);
+    assert_eq!(spared_by_resuming(|bytes| bytes[PART / 16..].reverse()) / (PART / 8), 0);
 }

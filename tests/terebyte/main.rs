@@ -2,6 +2,7 @@
 
 mod app;
 mod calls;
+mod costs;
 mod documents;
 mod doors;
 mod erasing;

@@ -1,4 +1,4 @@
-//! More small files than travel together, among others that travel alone.
+//! Many files of the sizes that travel and are stored in different ways.
 
 use std::fs;
 
@@ -7,8 +7,9 @@ use specsmith_testing::json;
 use crate::calls::{ROOM, ok};
 use crate::fixture::{Computer, FULL};
 
-/// The largest that travels with others, and the next.
-const EDGES: [usize; 2] = [28 << 10, (28 << 10) + 1];
+/// Sizes on both sides of the limits for a part that travels with its entry, for one that the relay
+/// keeps in its database, and for a file of one part.
+const EDGES: [usize; 6] = [4096, 4097, 31 << 10, 32 << 10, 128 << 10, (128 << 10) + 1];
 
 #[test]
 fn each_of_many_files_keeps_its_own_text_through_put_get_and_search() {

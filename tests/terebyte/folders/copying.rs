@@ -153,7 +153,7 @@ fn a_file_that_changes_while_it_is_read_is_saved_whole_or_refused() {
     let text = |number: usize| number.to_string().repeat(17 << 20);
     let (_relay, proxy, desk) = behind_proxy(&[("large", &text(0))]);
     let (file, requests) = (desk.work.join("large"), AtomicUsize::new(0));
-    proxy.on("PUT", "/blobs/", move |call| {
+    proxy.on("PUT", "/rooms/", move |call| {
         if requests.fetch_add(1, SeqCst) == 0 {
             fs::write(&file, text(1)).unwrap();
         }
@@ -183,13 +183,13 @@ fn many_small_files_come_in_bundles_and_only_once() {
     desk.member.member(&["put", ROOM, "Work"]);
     let requests = Arc::new(AtomicUsize::new(0));
     let count = requests.clone();
-    proxy.on("", "/b", move |call| {
+    proxy.on("POST", "/bundle", move |call| {
         count.fetch_add(1, SeqCst);
         Reply::Body(call.forward())
     });
     for _again in 0..2 {
         desk.member.member(&["get", ROOM, "Work", "Copy", "--force"]);
-        assert_eq!(requests.load(SeqCst), 4);
+        assert_eq!(requests.load(SeqCst), 2);
     }
     assert_eq!(texts_in(&desk.member.home.path().join("Copy")), desk.on_disk());
 }

@@ -306,9 +306,9 @@ fn a_long_sync_that_is_cut_short_keeps_what_it_sent_and_deletes_last() {
     fs::remove_file(desk.work.join("old")).unwrap();
     (0..1002).for_each(|number| desk.write(&format!("new/{number:04}"), ""));
     let requests = AtomicUsize::new(0);
-    // The first thousand files take 16 requests.
+    // The first thousand files take four requests.
     proxy.on("PUT", "/bundle", move |call| match requests.fetch_add(1, SeqCst) {
-        ..16 => Reply::Body(call.forward()),
+        ..4 => Reply::Body(call.forward()),
         _ => {
             let body = r#"{"error":"quota","detail":"the room holds too much"}"#;
             Reply::Raw(

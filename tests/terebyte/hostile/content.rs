@@ -47,7 +47,7 @@ fn a_bit_flipped_in_any_byte_of_a_page_is_noticed() {
 fn chunks_that_were_flipped_dropped_repeated_reordered_or_cut_release_nothing() {
     let world = World::new();
     let text: Vec<u8> = (0..200_000_u32).map(|index| (index % 251) as u8).collect();
-    let content = world.member.add("plan", &text);
+    let content = world.agent("add").add("plan", &text);
     let reader = world.agent("read").synced();
     let sealed = blob(&world, &content, 0);
     let chunks: Vec<_> = sealed.chunks(CHUNK).collect();
@@ -88,10 +88,24 @@ fn a_bundle_that_was_reordered_or_cut_releases_nothing() {
 fn swapped_blobs_release_nothing() {
     let world = World::new();
     let (yes, no) = (world.member.add("yes", "Yes."), world.member.add("no", "No!!"));
-    let large = world.member.add("large", vec![7; MAX_PART_BYTES]);
+    let large = world.agent("add").add("large", vec![7; MAX_PART_BYTES]);
     let reader = world.agent("read").synced();
     for (asked, served) in [(&yes, blob(&world, &no, 0)), (&large, blob(&world, &large, 1))] {
         world.proxy.on("GET", asked.parts[0], move |_| Reply::Body(served.clone()));
         assert_releases_nothing(&reader, asked);
     }
+}
+
+#[test]
+fn shared_parts_that_were_swapped_release_nothing() {
+    let world = World::new();
+    let content = world.member.add("zeros", vec![0; 512 << 10]);
+    let reader = world.agent("read").synced();
+    world.proxy.on("POST", "/bundle", |call| {
+        let mut bundle = call.forward();
+        let first = 4 + u32::from_le_bytes(*bundle.first_chunk().unwrap()) as usize;
+        bundle.rotate_left(first);
+        Reply::Body(bundle)
+    });
+    assert_releases_nothing(&reader, &content);
 }

@@ -4,10 +4,13 @@ use std::sync::{Arc, Mutex, Once, mpsc};
 
 use terebyte_core::{Error, now};
 use terebyte_relay::Page;
-use terebyte_rooms::{Class, Draft, Entry, Identity, KeyBundle, Wrap, decode, encode, learn_keys};
+use terebyte_rooms::{
+    Class, Content, Draft, Entry, Identity, KeyBundle, Wrap, decode, encode, learn_keys,
+};
 
 use super::proxy::Reply;
 use super::world::*;
+use crate::lines::noise;
 
 /// How many of the log's entries `agent` can open with `kept` and every wrap in the log.
 fn readable(world: &World, agent: &Identity, kept: &[Entry]) -> usize {
@@ -81,6 +84,25 @@ fn after_a_revocation_the_old_keys_and_the_whole_store_open_nothing_new() {
         Reply::Body(if call.path().ends_with("/keys") { keys.clone() } else { page.clone() })
     });
     agent.stops(UNTRUSTED);
+}
+
+#[test]
+fn a_version_shares_no_part_with_one_that_a_revoked_door_could_read() {
+    let world = World::new();
+    let (agent, mut bytes) = (world.agent("read"), noise(1 << 20));
+    let first = world.member.add("table", &bytes);
+    bytes[9] ^= 1;
+    let edit = || world.member.replica.upload_over(Some(&first), &bytes[..]).unwrap();
+    let shared = |next: &Content| next.parts.iter().filter(|id| first.parts.contains(id)).count();
+    let sealed_before = edit();
+    assert!(shared(&sealed_before) > 0);
+
+    world.member.revoke(&[&agent]);
+    assert_eq!(shared(&edit()), 0);
+    world.member.submit(save("table", 1, &sealed_before)).unwrap();
+    let named = world.log(&world.member).pop().unwrap().peek().unwrap().blobs;
+    assert!(named.iter().all(|id| !sealed_before.parts.contains(id)));
+    assert!(world.member.read("table") == bytes);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
@@ -19,6 +20,7 @@ struct Shared {
     relay: SocketAddr,
     conduct: Mutex<Option<Conduct>>,
     traffic: Mutex<Vec<u8>>,
+    requests: AtomicUsize,
 }
 
 /// A client's request.
@@ -26,6 +28,14 @@ pub struct Call {
     head: String,
     pub body: Vec<u8>,
     relay: SocketAddr,
+}
+
+#[derive(Debug)]
+pub struct Cost {
+    /// Without the polls that wait for news, and the probes of a slow transfer.
+    pub requests: usize,
+    /// In both directions.
+    pub bytes: usize,
 }
 
 pub enum Reply {
@@ -41,7 +51,8 @@ impl Proxy {
     pub fn before(relay: SocketAddr) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let address = listener.local_addr().unwrap();
-        let shared = Arc::new(Shared { relay, conduct: None.into(), traffic: Mutex::default() });
+        let (conduct, traffic, requests) = Default::default();
+        let shared = Arc::new(Shared { relay, conduct, traffic, requests });
         let alive = Arc::downgrade(&shared);
         thread::spawn(move || {
             while let (Ok((client, _)), Some(shared)) = (listener.accept(), alive.upgrade()) {
@@ -58,6 +69,16 @@ impl Proxy {
     /// Every byte that has passed, in either direction.
     pub fn traffic(&self) -> Vec<u8> {
         self.shared.traffic.lock().unwrap().clone()
+    }
+
+    /// What passes while `work` runs.
+    pub fn cost_of(&self, work: impl FnOnce()) -> Cost {
+        let count =
+            || (self.shared.requests.load(SeqCst), self.shared.traffic.lock().unwrap().len());
+        let before = count();
+        work();
+        let after = count();
+        Cost { requests: after.0 - before.0, bytes: after.1 - before.1 }
     }
 
     pub fn behave(&self) {
@@ -114,6 +135,9 @@ impl Shared {
             let (head, body) = read_message(&mut requests)?;
             self.traffic.lock().unwrap().extend([head.as_bytes(), &body].concat());
             let call = Call { head, body, relay: self.relay };
+            let is_background = call.path() == "/health"
+                || call.path().split_once("wait=").is_some_and(|(_, wait)| wait != "0");
+            self.requests.fetch_add(usize::from(!is_background), SeqCst);
             let conduct = self.conduct.lock().unwrap().clone();
             let (head, body) = match conduct.and_then(|conduct| conduct(&call)) {
                 None => call.exchange()?,

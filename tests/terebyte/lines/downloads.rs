@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::os::unix::fs::{FileExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, SystemTime};
 
 use specsmith_testing::{Process, wait_until};
@@ -16,31 +16,31 @@ use crate::hostile::proxy::{Proxy, Reply};
 const GET: &[&str] = &["get", ROOM, "out/scan", "out/scan", "--force"];
 const SYNC: &[&str] = &["sync", ROOM, "out"];
 
-/// A room with `out/scan`, which has two whole parts and a short one, and an empty folder `out`.
+/// A room with `out/scan`, which takes four full requests and a short one, and an empty folder `out`.
 struct Scene {
     member: Computer,
     proxy: Proxy,
     bytes: Vec<u8>,
-    /// The route of the short part.
-    last_part: Arc<Mutex<String>>,
     _relay: Relay,
 }
 
 impl Scene {
     fn new() -> Self {
-        let (_relay, proxy, member) = behind_proxy();
-        let (bytes, last_part) = (noise(2 * PART + 5), Arc::<Mutex<String>>::default());
-        let noted = last_part.clone();
-        proxy.on("PUT", "/blobs/", move |call| {
-            if call.body.len() < PART {
-                *noted.lock().unwrap() = call.path().to_owned();
-            }
-            Reply::Body(call.forward())
-        });
+        let ((_relay, proxy, member), bytes) = (behind_proxy(), noise(2 * PART + 5));
         member.put(ROOM, "out/scan", &bytes);
-        proxy.behave();
         fs::create_dir(member.home.path().join("out")).unwrap();
-        Self { member, proxy, bytes, last_part, _relay }
+        Self { member, proxy, bytes, _relay }
+    }
+
+    /// Lets `answer` decide what becomes of the reply with the file's last parts.
+    fn on_last_parts(&self, answer: impl Fn(Vec<u8>) -> Reply + Send + Sync + 'static) {
+        self.proxy.on("", "/rooms/", move |call| {
+            let has_parts = call.path().ends_with("/bundle") || call.path().contains("/blobs/");
+            match call.forward() {
+                short if has_parts && short.len() < PART / 4 => answer(short),
+                other => Reply::Body(other),
+            }
+        });
     }
 
     fn files(&self) -> Vec<PathBuf> {
@@ -48,19 +48,21 @@ impl Scene {
         entries.map(|entry| entry.unwrap().path()).collect()
     }
 
-    /// Starts a download whose last part waits for the gate. Gives the file with the first two.
+    /// Starts a download whose last parts wait for the gate. Gives the file with the others.
     fn stall(&self, command: &[&str]) -> (Process, PathBuf, Arc<OnceLock<()>>) {
         let gate = Arc::new(OnceLock::new());
         let opened = gate.clone();
-        self.proxy.on("GET", self.last_part.lock().unwrap(), move |call| {
+        self.on_last_parts(move |reply| {
             opened.wait();
-            Reply::Body(call.forward())
+            Reply::Body(reply)
         });
         let process = Process::spawn(&mut self.member.member_command(command));
-        let has_two_parts =
-            |path: &PathBuf| path.metadata().is_ok_and(|file| file.len() == 2 * PART as u64);
-        wait_until("two parts to be written", || self.files().iter().any(has_two_parts));
-        (process, self.files().into_iter().find(has_two_parts).unwrap(), gate)
+        let is_nearly_whole = |path: &PathBuf| {
+            let is_partial = path.to_string_lossy().contains("partial-");
+            is_partial && path.metadata().is_ok_and(|file| file.len() > PART as u64 * 7 / 4)
+        };
+        wait_until("the full replies to be written", || self.files().iter().any(is_nearly_whole));
+        (process, self.files().into_iter().find(is_nearly_whole).unwrap(), gate)
     }
 
     fn kill(&self, command: &[&str]) -> PathBuf {
@@ -69,7 +71,7 @@ impl Scene {
         partial
     }
 
-    /// Runs a download to its end, and says how many whole parts' worth of bytes it moved.
+    /// Runs a download to its end, and says how many times it moved [`PART`] bytes.
     #[track_caller]
     fn finish(&self, command: &[&str]) -> usize {
         let before = self.proxy.traffic().len();
@@ -111,7 +113,7 @@ fn a_killed_get_or_sync_fetches_only_the_parts_that_it_lacks() {
 #[test]
 fn a_get_that_lost_its_relay_resumes() {
     let scene = Scene::new();
-    scene.proxy.on("GET", scene.last_part.lock().unwrap(), |_| Reply::Raw(Vec::new()));
+    scene.on_last_parts(|_| Reply::Raw(Vec::new()));
     refused(Process::spawn(&mut scene.member.member_command(GET)).finish());
     scene.proxy.behave();
     assert_eq!(scene.finish(GET), 0);
@@ -148,8 +150,8 @@ fn a_partial_file_that_changes_during_the_download_is_not_taken_for_whole() {
     let scene = Scene::new();
     let (get, partial, gate) = scene.stall(GET);
     // Two writes within one tick of the clock would leave the same time.
-    let written = partial.metadata().unwrap().modified().unwrap();
-    wait_until("the clock to move", || written.elapsed().is_ok_and(|age| age.as_millis() > 200));
+    let written = || partial.metadata().unwrap().modified().unwrap();
+    wait_until("the clock to move", || written().elapsed().is_ok_and(|age| age.as_millis() > 200));
     damage(&partial, 7);
     gate.set(()).unwrap();
     succeeded(get.finish());

@@ -11,7 +11,7 @@ use specsmith_sqlite::Key;
 use specsmith_sqlite::rusqlite::config::DbConfig;
 use specsmith_sqlite::rusqlite::types::FromSql;
 use specsmith_sqlite::rusqlite::{self, Connection, OptionalExtension, Params};
-use terebyte_rooms::BlobId;
+use terebyte_rooms::{BlobId, Part};
 
 use crate::{Error, Result};
 
@@ -20,14 +20,16 @@ const MIGRATIONS: &[&str] = &[
     include_str!("member/folder/agreed.sql"),
     include_str!("replica/resume.sql"),
     include_str!("replica/texts.sql"),
+    include_str!("replica/uploads.sql"),
 ];
 /// Long enough for dozens of processes to take turns.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 const SCRUB_TIMEOUT: Duration = Duration::from_secs(2);
 const MAX_IDLE_CONNECTIONS: usize = 4;
 const KEPT_STATEMENTS: usize = 32;
-const KEPT_PARTS: i64 = 1024;
-const MAX_KEPT_PART_BYTES: usize = 64 << 10;
+/// How many bytes of sealed parts are kept, and the least that one part counts for.
+const KEPT_PART_BYTES: i64 = 64 << 20;
+const MIN_PART_CHARGE: usize = 16 << 10;
 
 /// Clones share their connections, and a reader never waits for a writer.
 #[derive(Clone)]
@@ -84,18 +86,24 @@ impl Cache {
         self.write(|sql| sql.run("DELETE FROM named WHERE name = ?", [name]))
     }
 
-    pub(crate) fn part(&self, id: BlobId) -> Result<Option<Vec<u8>>> {
-        self.read(|sql| sql.one("SELECT bytes FROM parts WHERE id = ?", [id.0]))
+    pub(crate) fn parts(&self, ids: impl Iterator<Item = BlobId>) -> Result<Vec<Option<Vec<u8>>>> {
+        self.read(|sql| {
+            ids.map(|id| sql.one("SELECT bytes FROM parts WHERE id = ?", [id.0])).collect()
+        })
     }
 
-    /// Keeps a small part in place of the oldest. The relay has it too, so nothing is synced.
-    pub(crate) fn keep_part(&self, id: BlobId, bytes: &[u8]) -> Result<()> {
-        if bytes.len() > MAX_KEPT_PART_BYTES {
+    /// Keeps parts in place of the oldest. The relay has them too, so nothing is flushed.
+    pub(crate) fn keep_parts(&self, parts: &[Part]) -> Result<()> {
+        if parts.is_empty() {
             return Ok(());
         }
+        // A row's number is the running total of the bytes that have been kept.
+        let keep = "REPLACE INTO parts SELECT coalesce(max(number), 0) + ?, ?, ? FROM parts";
         self.write_unflushed(|sql| {
-            sql.run("REPLACE INTO parts (id, bytes) VALUES (?, ?)", (id.0, bytes))?;
-            sql.run("DELETE FROM parts WHERE number <= last_insert_rowid() - ?", [KEPT_PARTS])
+            for Part { id, bytes } in parts {
+                sql.run(keep, (bytes.len().max(MIN_PART_CHARGE) as i64, id.0, bytes))?;
+            }
+            sql.run("DELETE FROM parts WHERE number <= last_insert_rowid() - ?", [KEPT_PART_BYTES])
         })
     }
 

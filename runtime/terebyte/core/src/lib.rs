@@ -12,6 +12,7 @@ mod lookalikes;
 pub mod member;
 mod moves;
 pub mod pairing;
+mod parallel;
 mod plural;
 pub mod reading;
 mod replica;

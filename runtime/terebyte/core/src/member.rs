@@ -18,6 +18,7 @@ mod handlers;
 mod import;
 mod keys;
 mod listing;
+mod loads;
 mod moving;
 mod names;
 mod open_room;

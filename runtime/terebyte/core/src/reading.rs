@@ -1,8 +1,6 @@
 //! What a version of a file reads as: plain text, a document's text, a picture, or nothing.
 
 use std::num::NonZero;
-use std::panic::resume_unwind;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -11,12 +9,15 @@ pub use terebyte_documents::{Extracted, Failure, Kind, Picture, scale};
 use terebyte_documents::{MAX_DOCUMENT_BYTES, MAX_WAIT};
 use terebyte_rooms::{Content, Hash, RoomPath, encode};
 
-use crate::replica::MAX_SMALL_FILE_BYTES;
+use crate::parallel::{runs, try_map};
 use crate::text::{self, Charset, NotText, composed};
 use crate::{Replica, Result};
 
 /// The largest plain text that is read, edited, searched or compared.
 pub const MAX_TEXT_BYTES: u64 = 16 << 20;
+/// A search fetches files of up to the first size together, up to the second size in one request.
+const MAX_SMALL_FILE_BYTES: u64 = 1 << 20;
+const MAX_SHARED_BYTES: u64 = 3 << 20;
 /// Part of each cache key. Raise it when extraction or the form of [`Reading`] changes.
 const EXTRACTION_VERSION: u32 = 1;
 /// The most files that a search fetches and extracts at once.
@@ -60,6 +61,10 @@ pub struct Source<'a> {
 impl Source<'_> {
     fn expected_kind(self) -> Option<Kind> {
         Kind::by_name(self.path.name())
+    }
+
+    fn is_small(self) -> bool {
+        self.content.size <= MAX_SMALL_FILE_BYTES
     }
 
     fn max_bytes(self) -> u64 {
@@ -218,12 +223,31 @@ impl Replica {
         charset: Option<Charset>,
         deadline: Instant,
     ) -> Result<Vec<Option<Reading>>> {
-        let is_small = |source: &Source| source.content.size <= MAX_SMALL_FILE_BYTES;
-        let small: Vec<_> = sources.iter().filter(|it| is_small(it)).map(|it| it.content).collect();
+        // The deadline is checked before each request.
+        let shared_bytes = |it: &Source| if it.is_small() { it.content.size } else { 0 };
+        let mut readings = Vec::new();
+        for run in runs(sources, usize::MAX, MAX_SHARED_BYTES, shared_bytes) {
+            match Instant::now() > deadline {
+                true => readings.extend(run.iter().map(|_| None)),
+                false => readings.extend(self.fetch_run(run, charset, deadline)?),
+            }
+        }
+        Ok(readings)
+    }
+
+    /// The small ones among `sources` come in one request.
+    fn fetch_run(
+        &self,
+        sources: &[Source],
+        charset: Option<Charset>,
+        deadline: Instant,
+    ) -> Result<Vec<Option<Reading>>> {
+        let small: Vec<_> =
+            sources.iter().filter(|it| it.is_small()).map(|it| it.content).collect();
         let mut small = self.download_small(&small)?.into_iter();
         let jobs: Vec<_> =
-            sources.iter().map(|it| (*it, is_small(it).then(|| small.next()).flatten())).collect();
-        let read = |(source, fetched): &(Source, Option<Vec<u8>>)| {
+            sources.iter().map(|it| (*it, it.is_small().then(|| small.next()).flatten())).collect();
+        let read = |(source, fetched): &(Source, Option<Vec<u8>>)| -> Result<_> {
             if Instant::now() > deadline {
                 return Ok(None);
             }
@@ -232,30 +256,7 @@ impl Replica {
             let timeout = deadline.saturating_duration_since(Instant::now()).min(MAX_WAIT);
             Ok(Some(source.interpret(bytes, charset, timeout).for_search()))
         };
-        map_in_parallel(&jobs, read)
+        let cores = thread::available_parallelism().map_or(1, NonZero::get);
+        try_map(&jobs, cores.min(MAX_THREADS), read)
     }
-}
-
-/// Keeps the order of `jobs`. Each thread stops at its first error.
-fn map_in_parallel<J: Sync, T: Send>(
-    jobs: &[J],
-    work: impl Fn(&J) -> Result<T> + Sync,
-) -> Result<Vec<T>> {
-    let next = AtomicUsize::new(0);
-    let take_jobs = || -> Result<Vec<_>> {
-        let indexes = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        indexes.take_while(|at| *at < jobs.len()).map(|at| Ok((at, work(&jobs[at])?))).collect()
-    };
-    let cores = thread::available_parallelism().map_or(1, NonZero::get);
-    let mut done = thread::scope(|scope| {
-        let count = cores.min(MAX_THREADS).min(jobs.len());
-        let helpers: Vec<_> = (1..count).map(|_| scope.spawn(take_jobs)).collect();
-        let mut done = take_jobs()?;
-        for helper in helpers {
-            done.extend(helper.join().unwrap_or_else(|panic| resume_unwind(panic))?);
-        }
-        Ok::<_, crate::Error>(done)
-    })?;
-    done.sort_by_key(|(at, _)| *at);
-    Ok(done.into_iter().map(|(_, result)| result).collect())
 }

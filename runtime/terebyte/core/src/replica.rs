@@ -1,8 +1,11 @@
 //! One door's verified copy of one room.
 
-mod bundles;
+mod buffered;
+mod catch_up;
+mod download;
 mod erasing;
 mod follow;
+mod heads;
 mod leaks;
 mod restored;
 mod resume;
@@ -10,23 +13,27 @@ mod rows;
 mod submit;
 mod sync;
 mod texts;
-mod transfer;
+mod upload;
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use terebyte_relay::now;
-use terebyte_rooms::{Hash, Identity, OperationId, Room, RoomId, create_room};
+use terebyte_relay::{MAX_BUNDLED_BLOBS, now};
+use terebyte_rooms::{Hash, Identity, OperationId, Room, RoomId, Verified, create_room};
 
-pub(crate) use self::bundles::{MAX_SMALL_FILE_BYTES, Staged};
 pub use self::follow::Following;
+pub(crate) use self::heads::{Report, sync_together};
 use self::rows::{ReplicaId, Rows};
 pub use self::submit::Submitted;
+pub(crate) use self::upload::Staged;
 use crate::access::length;
+use crate::parallel::runs;
 use crate::{Access, Cache, Error, Head, Relay, Result};
 
 /// How many rooms of one relay's list are tried, since each costs a request.
 const MAX_LISTED: usize = 1000;
+/// How many requests for one file's parts are under way at once.
+const LANES: usize = 3;
 
 /// All of its state is in the cache, so any number of clones and processes may use it at once.
 #[derive(Clone)]
@@ -36,9 +43,9 @@ pub struct Replica {
     pub(crate) identity: Arc<Identity>,
     access: Access,
     id: ReplicaId,
-    /// Whether small files that it sends are also kept, to be read again without the relay.
+    /// Whether the small files that it sends are also kept, to be read again without the relay.
     pub(crate) caches_uploads: bool,
-    /// Tells the uploads of this value and its clones from those that another left unfinished.
+    /// Marks the uploads of this value and its clones, so that it resumes only those of others.
     uploader: OperationId,
 }
 
@@ -61,7 +68,7 @@ impl Replica {
         relay.call(|relay| relay.create_room(&identity, &first))?;
         let access = Access::of_member(room, identity.public(), relay.address().clone());
         let replica = Self::open(cache, relay, identity, access);
-        replica.extend(0, &[first])?;
+        replica.extend(0, &[first], &Verified::default())?;
         Ok(replica)
     }
 
@@ -130,4 +137,13 @@ impl Replica {
     pub(crate) fn hash_at(&self, position: u64) -> Result<Option<Hash>> {
         self.cache.read(|sql| Rows { sql, id: self.id }.hash_at(position))
     }
+}
+
+/// Cuts parts into runs that each fit one request of `max_bytes`. A larger part goes alone.
+fn in_requests<T>(
+    parts: &[T],
+    max_bytes: usize,
+    size_of: impl Fn(&T) -> usize,
+) -> impl Iterator<Item = &[T]> {
+    runs(parts, MAX_BUNDLED_BLOBS, max_bytes as u64, move |part| size_of(part) as u64)
 }

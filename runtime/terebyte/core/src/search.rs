@@ -18,7 +18,7 @@ const AFTER: usize = 240;
 /// For a command. Over MCP, a search ends before the client would give up.
 const MAX_SEARCH: Duration = Duration::from_secs(3600);
 /// A batch ends once it has this many files or bytes, which bounds the text held in memory.
-const MAX_BATCH_FILES: usize = terebyte_relay::MAX_BUNDLED_FILES;
+const MAX_BATCH_FILES: usize = 256;
 const MAX_BATCH_BYTES: u64 = 32 << 20;
 
 pub struct Query {

@@ -5,11 +5,14 @@ use std::io;
 use std::path::Path;
 
 use specsmith_daemon::Home;
-use terebyte_rooms::Hash;
+use terebyte_rooms::{BlobId, Hash};
 
+use crate::Folder;
+use crate::blobs::files;
 use crate::folder::{DATABASE, OBJECTS};
 use crate::store::snapshot;
-use crate::{Folder, blobs};
+
+const OBJECTS_PER_FLUSH: usize = 16;
 
 /// How many of a backup's rooms were added, and how many the folder had already.
 #[derive(Debug, Default, PartialEq)]
@@ -53,22 +56,32 @@ fn copy_store<T>(
     let draft = tempfile::tempdir_in(to)?;
     let database = std::path::absolute(draft.path().join(DATABASE))?;
     let destroyed = snapshot::destroyed(&to.join(DATABASE))?;
-    let objects = snapshot::copy(&from.join(DATABASE), &database)?;
-    for (room, blob) in objects.into_iter().filter(|(room, _)| !destroyed.contains(room)) {
-        let name = Path::new(OBJECTS).join(blobs::path(room, blob).as_ref());
-        let source = from.join(&name);
-        let bytes = fs::read(&source).ok().filter(|bytes| Hash::of(bytes) == blob);
-        let bytes = bytes.ok_or_else(|| {
-            let source = source.display();
-            io::Error::other(format!("{source} is missing or damaged. If it was being erased, try again. If not, take it \
-                 from another copy."))
-        })?;
-        let folder = Home::new(to.join(OBJECTS).join(room.to_string()))?;
-        folder.write_secret(&blob.to_string(), &bytes)?;
+    let mut objects = snapshot::copy(&from.join(DATABASE), &database)?;
+    objects.retain(|(room, _)| !destroyed.contains(room));
+    objects.sort_unstable();
+    for of_room in objects.chunk_by(|one, next| one.0 == next.0) {
+        let name = Path::new(OBJECTS).join(of_room[0].0.to_string());
+        let (source, target) = (from.join(&name), to.join(&name));
+        Home::new(&target)?.create()?;
+        for group in of_room.chunks(OBJECTS_PER_FLUSH) {
+            let read = group.iter().map(|(_, blob)| Ok((*blob, read_object(&source, *blob)?)));
+            files::write_all(&target, &read.collect::<io::Result<Vec<_>>>()?)?;
+        }
     }
     if let Ok(objects) = File::open(to.join(OBJECTS)) {
         objects.sync_all()?;
     }
     let installed = install(&database)?;
     File::open(to)?.sync_all().map(|()| installed)
+}
+
+fn read_object(folder: &Path, blob: BlobId) -> io::Result<Vec<u8>> {
+    let path = folder.join(blob.to_string());
+    fs::read(&path).ok().filter(|bytes| Hash::of(bytes) == blob).ok_or_else(|| {
+        io::Error::other(format!(
+            "{} is missing or damaged. If it was being erased, try again. If not, take it from \
+             another copy.",
+            path.display()
+        ))
+    })
 }

@@ -1,17 +1,27 @@
 //! Blobs: small ones in the store, where they share their entry's flush, and the rest as objects.
 
+pub(crate) mod files;
+
+use std::collections::HashSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use axum::body::Bytes;
-use object_store::local::LocalFileSystem;
+use futures_util::{StreamExt, TryStreamExt, stream};
 use object_store::path::Path;
 use object_store::{ObjectStore, ObjectStoreExt};
-use terebyte_rooms::{BlobId, Hash, MAX_PART_BYTES, RoomId, Time};
+use terebyte_rooms::{BlobId, Hash, RoomId, Time};
+use tokio::task::spawn_blocking;
 
-use crate::store::{NewBlob, Place, Store};
+use crate::buffers::Buffers;
+use crate::bundle::{LENGTH_BYTES, MAX_BUNDLE_BYTES, add};
+use crate::store::{Location, NewBlob, Store};
 use crate::{Error, Result};
 
-pub(crate) const MAX_INLINE_BYTES: usize = 32 << 10;
+/// How many of a bundle's objects go to or from a bucket at once.
+const CONCURRENT_OBJECTS: usize = 16;
+/// A blob of up to this size is kept in the store itself, and may come enclosed with its entry.
+pub const MAX_INLINE_BYTES: usize = 32 << 10;
 /// What a blob counts for at least, since each has a row.
 const MIN_CHARGE: usize = 256;
 /// How long a blob waits for an entry to name it.
@@ -22,70 +32,82 @@ pub(crate) struct Blobs {
     pub store: Arc<dyn Store>,
     /// Must have an object on disk when its `put` returns.
     pub objects: Arc<dyn ObjectStore>,
-    /// The same as `objects`, if those are files on this machine.
-    pub files: Option<Arc<LocalFileSystem>>,
+    /// The folder of `objects`, if those are files on this machine.
+    pub folder: Option<PathBuf>,
 }
 
 impl Blobs {
+    /// Stores blobs, each with its hash. If they do not all fit the quota, it stores none.
     pub async fn put(
         &self,
         room: RoomId,
-        id: BlobId,
-        bytes: Bytes,
+        mut blobs: Vec<(BlobId, Bytes)>,
         quota: u64,
         now: Time,
     ) -> Result<()> {
-        if self.store.begin_blob(new_blob(room, id, &bytes, now), quota).await? {
-            let (path, is_full) = (path(room, id), bytes.len() == MAX_PART_BYTES);
-            self.objects.put(&path, bytes.into()).await.map_err(failure)?;
-            if let Some(files) = self.files.clone().filter(|_| is_full) {
-                tokio::task::spawn_blocking(move || uncache(&files, &path));
-            }
-            self.store.finish_blob(room, id).await?;
+        let rows = blobs.iter().map(|(id, bytes)| new_blob(room, *id, bytes, now)).collect();
+        let needed = self.store.begin_blobs(room, rows, quota).await?;
+        if needed.is_empty() {
+            return Ok(());
         }
-        Ok(())
+        let mut unwritten: HashSet<_> = needed.iter().collect();
+        blobs.retain(|(id, _)| unwritten.remove(id));
+        match self.folder_of(room) {
+            Some(folder) => {
+                let written = spawn_blocking(move || files::write_all(&folder, &blobs)).await;
+                written.map_err(Error::failed)?.map_err(files::failure)?;
+            }
+            None => {
+                let put = |(id, bytes): (BlobId, Bytes)| async move {
+                    self.objects.put(&path(room, id), bytes.into()).await.map(drop).map_err(failure)
+                };
+                let puts = stream::iter(blobs).map(put).buffer_unordered(CONCURRENT_OBJECTS);
+                puts.try_collect::<()>().await?;
+            }
+        }
+        self.store.finish_blobs(room, needed).await
     }
 
-    /// Stores all of a bundle's blobs, or none.
-    pub async fn put_small(
-        &self,
-        room: RoomId,
-        blobs: &[&[u8]],
-        quota: u64,
-        now: Time,
-    ) -> Result<()> {
-        self.store.keep_blobs(room, small_blobs(room, blobs, now), quota).await
-    }
-
-    pub async fn get_small(&self, room: RoomId, ids: &[BlobId]) -> Result<Vec<Vec<u8>>> {
-        let mut blobs = Vec::new();
+    /// The bundle of these blobs, if they all exist and fit one.
+    pub async fn get(&self, room: RoomId, ids: &[BlobId], buffers: &Buffers) -> Result<Bytes> {
+        let (mut blobs, mut total) = (Vec::new(), 0);
         for &id in ids {
-            match self.store.blob(room, id).await? {
-                Some(Place::Inline(bytes)) => blobs.push(bytes),
-                Some(Place::Object) => return Err(Error::TooLarge { limit: MAX_INLINE_BYTES }),
-                None => return Err(Error::MissingBlob(id)),
+            let location = self.store.blob(room, id).await?.ok_or(Error::MissingBlob(id))?;
+            total += LENGTH_BYTES
+                + match &location {
+                    Location::Inline(bytes) => bytes.len(),
+                    Location::Object { size } => *size as usize,
+                };
+            if total > MAX_BUNDLE_BYTES {
+                return Err(Error::TooLarge { limit: MAX_BUNDLE_BYTES });
             }
+            blobs.push((id, location));
         }
-        Ok(blobs)
+        let mut bundle = buffers.take(total);
+        let has_objects = blobs.iter().any(|(_, it)| matches!(it, Location::Object { .. }));
+        if let Some(folder) = self.folder_of(room).filter(|_| has_objects) {
+            let read = move || files::read_all(&folder, blobs, &mut bundle.bytes).map(|()| bundle);
+            return spawn_blocking(read).await.map_err(Error::failed)?.map(Bytes::from_owner);
+        }
+        let get = |(id, location)| async move {
+            match location {
+                Location::Inline(bytes) => Ok(Bytes::from(bytes)),
+                Location::Object { .. } => match self.objects.get(&path(room, id)).await {
+                    Err(object_store::Error::NotFound { .. }) => Err(Error::MissingBlob(id)),
+                    found => found.map_err(failure)?.bytes().await.map_err(failure),
+                },
+            }
+        };
+        let mut fetched = stream::iter(blobs).map(get).buffered(CONCURRENT_OBJECTS);
+        while let Some(bytes) = fetched.try_next().await? {
+            add(&mut bundle.bytes, &bytes);
+        }
+        Ok(Bytes::from_owner(bundle))
     }
 
-    pub async fn get(&self, room: RoomId, id: BlobId) -> Result<Bytes> {
-        match self.store.blob(room, id).await?.ok_or(Error::MissingBlob(id))? {
-            Place::Inline(bytes) => Ok(bytes.into()),
-            Place::Object => match self.objects.get(&path(room, id)).await {
-                Err(object_store::Error::NotFound { .. }) => Err(Error::MissingBlob(id)),
-                found => found.map_err(failure)?.bytes().await.map_err(failure),
-            },
-        }
+    pub fn folder_of(&self, room: RoomId) -> Option<PathBuf> {
+        self.folder.as_ref().map(|folder| folder.join(room.to_string()))
     }
-}
-
-/// Lets the next part reuse a flushed one's pages, so that a large file does not fill the memory.
-fn uncache(files: &LocalFileSystem, path: &Path) -> Option<()> {
-    let file = std::fs::File::open(files.path_to_filesystem(path).ok()?).ok()?;
-    #[cfg(target_os = "linux")]
-    rustix::fs::fadvise(file, 0, None, rustix::fs::Advice::DontNeed).ok()?;
-    Some(())
 }
 
 /// A listing, because a bucket that is gone answers a read as if only the object were.

@@ -1,21 +1,32 @@
-//! Many small blobs in one request or reply, each after its length in four bytes.
+//! Many blobs in one request or reply, each after its length in four bytes.
 
-use crate::blobs::MAX_INLINE_BYTES;
+use terebyte_rooms::MAX_PART_BYTES;
 
 /// The most blobs in a bundle.
-pub const MAX_BUNDLED_FILES: usize = 64;
-/// The most bytes in each of them.
-pub const MAX_BUNDLED_BYTES: usize = MAX_INLINE_BYTES;
-pub(crate) const MAX_BUNDLE_BYTES: usize = MAX_BUNDLED_FILES * (4 + MAX_BUNDLED_BYTES);
+pub const MAX_BUNDLED_BLOBS: usize = 1024;
+/// The most bytes in all of a bundle's blobs together.
+pub const MAX_BUNDLED_BYTES: usize = MAX_PART_BYTES;
+pub(crate) const LENGTH_BYTES: usize = size_of::<u32>();
+pub(crate) const MAX_BUNDLE_BYTES: usize = MAX_BUNDLED_BYTES + LENGTH_BYTES * MAX_BUNDLED_BLOBS;
 
-pub(crate) fn pack(blobs: &[impl AsRef<[u8]>]) -> Vec<u8> {
-    let mut bundle = Vec::new();
-    for blob in blobs {
-        let blob = blob.as_ref();
-        bundle.extend((blob.len() as u32).to_le_bytes());
-        bundle.extend_from_slice(blob);
-    }
+/// Appends the bundle of `blobs` to `bundle`.
+pub(crate) fn pack(mut bundle: Vec<u8>, blobs: &[&[u8]]) -> Vec<u8> {
+    bundle.reserve_exact(blobs.iter().map(|blob| LENGTH_BYTES + blob.len()).sum());
+    blobs.iter().for_each(|blob| add(&mut bundle, blob));
     bundle
+}
+
+pub(crate) fn add(bundle: &mut Vec<u8>, blob: &[u8]) {
+    add_with(bundle, |bundle| bundle.extend_from_slice(blob));
+}
+
+/// Adds the blob that `append` appends.
+pub(crate) fn add_with<T>(bundle: &mut Vec<u8>, append: impl FnOnce(&mut Vec<u8>) -> T) -> T {
+    bundle.extend([0; LENGTH_BYTES]);
+    let (start, outcome) = (bundle.len(), append(bundle));
+    let length = (bundle.len() - start) as u32;
+    bundle[start - LENGTH_BYTES..start].copy_from_slice(&length.to_le_bytes());
+    outcome
 }
 
 /// `None` if it is cut short or past a limit.
@@ -24,7 +35,7 @@ pub(crate) fn unpack(mut bundle: &[u8]) -> Option<Vec<&[u8]>> {
     while !bundle.is_empty() {
         let (length, rest) = bundle.split_first_chunk()?;
         let (blob, rest) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;
-        if blobs.len() == MAX_BUNDLED_FILES || blob.len() > MAX_BUNDLED_BYTES {
+        if blobs.len() == MAX_BUNDLED_BLOBS || blob.len() > MAX_PART_BYTES {
             return None;
         }
         blobs.push(blob);

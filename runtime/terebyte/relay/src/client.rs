@@ -10,15 +10,17 @@ use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use specsmith_daemon::Launcher;
-use terebyte_rooms::{BlobId, Destruction, Entry, Identity, KeyBundle, RoomId, decode, encode};
+use terebyte_rooms::{
+    BlobId, Destruction, Entry, Hash, Identity, KeyBundle, RoomId, decode, encode,
+};
 use ureq::http::Method;
 
 use self::transport::{Call, Transport};
 use crate::bundle::{MAX_BUNDLE_BYTES, pack, unpack};
-use crate::wire::{MAX_ENTRY_BYTES, MAX_MESSAGE_BYTES, MAX_TURN_WAIT, MAX_WAIT};
+use crate::wire::{MAX_APPEND_BYTES, MAX_ENTRY_BYTES, MAX_MESSAGE_BYTES, MAX_TURN_WAIT, MAX_WAIT};
 use crate::{Append, Error, Folder, Page, Result, Sweep, Usage};
 
-/// How often an append is sent while the relay says that it is still in line.
+/// How often an append is sent while the relay says that it is still queued.
 const MAX_TURN_WAITS: usize = 15;
 
 /// A blocking connection to a relay. Clones share its sockets, and calls may overlap.
@@ -75,6 +77,13 @@ impl Connection {
         self.log(identity, room, u64::MAX, Duration::ZERO)
     }
 
+    /// The hash of the last entry in each of up to [`MAX_HEADS`](crate::MAX_HEADS) rooms. A room that
+    /// the caller may not enter is left out.
+    pub fn heads(&self, identity: &Identity, rooms: &[RoomId]) -> Result<Vec<(RoomId, Hash)>> {
+        let body = encode(&rooms);
+        self.ask(identity, &Call::new(Method::POST, "/heads").body(&body, MAX_MESSAGE_BYTES)?)
+    }
+
     /// The room's secrets, as they were wrapped for the caller.
     pub fn keys(&self, identity: &Identity, room: RoomId) -> Result<KeyBundle> {
         self.ask(identity, &Call::new(Method::GET, &format!("/rooms/{room}/keys")))
@@ -85,7 +94,8 @@ impl Connection {
         self.append_with(identity, room, entry, &[])
     }
 
-    /// Appends at the head, and stores these small blobs if and when it does.
+    /// Appends at the head, and stores `blobs` in the same transaction. Each may have up to
+    /// [`MAX_INLINE_BYTES`](crate::MAX_INLINE_BYTES).
     pub fn append_with(
         &self,
         identity: &Identity,
@@ -93,12 +103,12 @@ impl Connection {
         entry: &Entry,
         blobs: &[&[u8]],
     ) -> Result<Append> {
-        let body = [encode(entry), pack(blobs)].concat();
+        let body = pack(encode(entry), blobs);
         let call = Call::new(Method::POST, &format!("/rooms/{room}/log"));
-        let call = call.body(&body, MAX_ENTRY_BYTES)?.held(MAX_TURN_WAIT);
+        let call = call.body(&body, MAX_APPEND_BYTES)?.held(MAX_TURN_WAIT);
         let outcome = (0..MAX_TURN_WAITS)
             .map(|_| self.ask(identity, &call))
-            .find(|outcome| *outcome != Err(Error::InLine));
+            .find(|outcome| *outcome != Err(Error::Queued));
         outcome.unwrap_or(Ok(Append::Behind)).map_err(|error| match error {
             Error::Unreachable { .. } | Error::Failed(_) => error,
             // The refusal of a repeat says nothing of the send before it.
@@ -125,13 +135,15 @@ impl Connection {
         self.0.send(identity, &call.transferring())
     }
 
-    /// Stores all or none of up to [`MAX_BUNDLED_FILES`](crate::MAX_BUNDLED_FILES) small blobs.
+    /// Stores up to [`MAX_BUNDLED_BLOBS`](crate::MAX_BUNDLED_BLOBS) blobs, of up to
+    /// [`MAX_BUNDLED_BYTES`](crate::MAX_BUNDLED_BYTES) in all.
     pub fn put_bundle(&self, identity: &Identity, room: RoomId, blobs: &[&[u8]]) -> Result<()> {
-        let (call, body) = (Call::new(Method::PUT, &format!("/rooms/{room}/bundle")), pack(blobs));
+        let call = Call::new(Method::PUT, &format!("/rooms/{room}/bundle"));
+        let body = pack(Vec::new(), blobs);
         self.0.upload(identity, call.body(&body, MAX_BUNDLE_BYTES)?)
     }
 
-    /// As many small blobs as were asked for, in that order.
+    /// The blobs that were asked for, in that order. They must fit one bundle.
     pub fn get_bundle(
         &self,
         identity: &Identity,

@@ -73,12 +73,13 @@ pub enum Error {
     TooManySlots,
     #[error("Only someone with a room on this relay can answer a code. Create a room first.")]
     NotAMember,
-    /// The request is wrong in a way that a sound client's never is.
+    /// The request is one that a correct client never makes.
     #[error("The relay refused the request: {0}.")]
     Refused(String),
-    /// An append that is behind, whose author should send it again as it is, to await its turn.
+    /// The append is behind and still queued. Its author sends it again unchanged, to keep waiting.
+    #[serde(rename = "in_line")]
     #[error("Other changes to the room came first. Try again.")]
-    InLine,
+    Queued,
     /// A client takes this as no answer, and tries its next address.
     #[error("The relay is stopping. Try again.")]
     #[serde(skip_deserializing)]
@@ -98,7 +99,7 @@ impl Error {
     }
 
     /// Cuts what a relay wrote to one short line, since agents and terminals will read it.
-    pub(crate) fn tamed(mut self) -> Self {
+    pub(crate) fn sanitized(mut self) -> Self {
         // These are the words in which a relay refuses a newer entry or route.
         let is_too_new =
             |why: &str| why.ends_with("; upgrade terebyte") || why.ends_with("has no such route");

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
-use std::{fs, io, thread};
+use std::{io, thread};
 
 use object_store::local::LocalFileSystem;
 use serde::{Deserialize, Serialize};
@@ -36,7 +36,7 @@ pub struct Folder(pub(crate) Home);
 
 /// Where a folder's relay last listened.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Whereabouts {
+pub(crate) struct SavedAddress {
     pub url: String,
     pub instance: String,
     /// 0 if it is from before relays said.
@@ -45,7 +45,7 @@ pub(crate) struct Whereabouts {
     pub token: Option<String>,
 }
 
-impl Record for Whereabouts {
+impl Record for SavedAddress {
     const FILE: &str = "address.json";
     const VERSION: u32 = 1;
 }
@@ -71,19 +71,19 @@ impl Folder {
 
     /// Replaces a relay that an older terebyte left running. One with a token serves other
     /// computers, so that is left to its operator.
-    pub(crate) fn find(&self, launcher: &Launcher) -> io::Result<Whereabouts> {
+    pub(crate) fn find(&self, launcher: &Launcher) -> io::Result<SavedAddress> {
         match self.find_or_start(launcher)? {
-            Whereabouts { protocol: ..PROTOCOL, token: None, .. } => {
+            SavedAddress { protocol: ..PROTOCOL, token: None, .. } => {
                 self.stop().and_then(|_| self.find_or_start(launcher))
             }
             found => Ok(found),
         }
     }
 
-    fn find_or_start(&self, launcher: &Launcher) -> io::Result<Whereabouts> {
+    fn find_or_start(&self, launcher: &Launcher) -> io::Result<SavedAddress> {
         block_on(async || launcher.ensure_running(&self.0).await)?;
         let gone = || io::Error::other("its address.json is gone; run terebyte stop");
-        Whereabouts::load(&self.0)?.ok_or_else(gone)
+        SavedAddress::load(&self.0)?.ok_or_else(gone)
     }
 
     /// Whether a relay runs here, or someone starts one within `wait`.
@@ -111,24 +111,10 @@ impl Folder {
     pub(crate) fn open(&self) -> io::Result<Blobs> {
         let objects = Home::new(self.path().join(OBJECTS))?;
         objects.create()?;
-        let files = Arc::new(LocalFileSystem::new_with_prefix(objects.path())?.with_fsync(true));
-        let store = Sqlite::open(&self.path().join(DATABASE))?;
-        Ok(Blobs { store: Arc::new(store), objects: files.clone(), files: Some(files) })
-    }
-
-    /// object_store writes `HASH#1` and renames it, and neither lists nor deletes one that a crash
-    /// left. Those of the running relay are no older than its [`Whereabouts`].
-    pub(crate) fn delete_old_drafts(&self) {
-        let written = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
-        let started = written(&self.path().join(Whereabouts::FILE));
-        let entries = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten();
-        for file in entries(&self.path().join(OBJECTS)).flat_map(|room| entries(&room.path())) {
-            let is_draft = file.file_name().as_encoded_bytes().contains(&b'#');
-            if is_draft && written(&file.path()).zip(started).is_some_and(|(at, start)| at < start)
-            {
-                let _only_wastes_space = fs::remove_file(file.path());
-            }
-        }
+        let (folder, store) =
+            (objects.path().to_owned(), Sqlite::open(&self.path().join(DATABASE))?);
+        let objects = Arc::new(LocalFileSystem::new_with_prefix(&folder)?.with_fsync(true));
+        Ok(Blobs { store: Arc::new(store), objects, folder: Some(folder) })
     }
 }
 

@@ -6,7 +6,9 @@
 
 mod backup;
 mod blobs;
+mod buffers;
 mod bundle;
+mod changes;
 mod client;
 mod error;
 mod folder;
@@ -21,7 +23,9 @@ mod wire;
 
 pub use axum::http::HeaderName;
 pub use backup::Restored;
-pub use bundle::{MAX_BUNDLED_BYTES, MAX_BUNDLED_FILES};
+pub use blobs::MAX_INLINE_BYTES;
+pub use bundle::{MAX_BUNDLED_BLOBS, MAX_BUNDLED_BYTES};
+pub use changes::ChangeStamp;
 pub use client::Connection;
 pub use error::{Error, Result};
 pub use folder::{Folder, local_relay};
@@ -29,4 +33,4 @@ pub use folder::{Folder, local_relay};
 pub use migrate::Migrated;
 pub use server::{Limits, Options, Relay};
 pub use store::SharedStore;
-pub use wire::{Append, MAX_WAIT, Page, Sweep, Usage, now};
+pub use wire::{Append, MAX_HEADS, MAX_WAIT, Page, Sweep, Usage, now};

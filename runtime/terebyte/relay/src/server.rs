@@ -1,11 +1,11 @@
 //! Running a relay.
 
-mod buffers;
 mod erasing;
+mod heads;
 mod health;
-mod line;
 mod listener;
 mod metrics;
+mod queue;
 mod reply;
 mod request;
 mod rooms;
@@ -36,7 +36,8 @@ use tokio_util::sync::CancellationToken;
 use self::listener::Listener;
 use self::routes::Shared;
 use crate::blobs::Blobs;
-use crate::folder::Whereabouts;
+use crate::changes::ChangeFile;
+use crate::folder::SavedAddress;
 use crate::wire::now;
 use crate::{Folder, SharedStore};
 
@@ -135,18 +136,17 @@ impl Relay {
             io::Error::other(format!("Cannot listen on {listen}: {error}. Choose with --listen."))
         })?;
         let (address, listener) = (listener.local_addr()?, Listener::new(listener));
-        let whereabouts = Whereabouts {
+        let saved_address = SavedAddress {
             url: url_from_here(address),
             instance: format!("{:016x}", fastrand::u64(..)),
             protocol: PROTOCOL,
             token: token.as_ref().map(|token| token.expose().to_owned()),
         };
         let stopping = CancellationToken::new();
-        let mut control = None;
+        let (mut control, mut changes) = (None, None);
         if let Some((folder, instance)) = &home {
-            whereabouts.save(&folder.0)?;
-            let folder = Folder::clone(folder);
-            runtime.spawn_blocking(move || folder.delete_old_drafts());
+            saved_address.save(&folder.0)?;
+            changes = ChangeFile::create(folder).map(Arc::new);
             let socket = runtime.block_on(async { instance.listen() })?;
             let stop = stopping.clone();
             let stop = Router::new().route("/stop", post(async move || stop.cancel()));
@@ -159,14 +159,16 @@ impl Relay {
         }
         let (control, instance) = (OptionFuture::from(control), home.map(|(_, instance)| instance));
 
-        let shared = Arc::new(Shared::new(
+        let mut shared = Shared::new(
             blobs,
             token,
             options.limits,
             options.forwarded_header,
-            whereabouts.instance,
+            saved_address.instance,
             stopping.clone(),
-        ));
+        );
+        shared.changes = changes;
+        let shared = Arc::new(shared);
         runtime.spawn(tidy(shared.clone()));
         let rooms = serve(listener, shared.clone().router(), stopping.clone().cancelled_owned());
 
@@ -175,6 +177,7 @@ impl Relay {
             runtime.block_on(async { tokio::join!(rooms, control) });
             // Writes under way end before the next relay may begin.
             runtime.block_on(shared.finish_writes());
+            shared.changes.iter().for_each(|changes| changes.remove());
             drop(runtime);
             drop(instance);
         });
@@ -240,7 +243,7 @@ fn url_from_here(mut address: SocketAddr) -> String {
 
 async fn tidy(relay: Arc<Shared>) {
     loop {
-        relay.lines.sweep();
+        relay.queues.sweep();
         let slots = relay.store.forget_slots(now()).await;
         if let Err(error) = relay.blobs.collect(now()).await.and(slots) {
             reply::log(&error);

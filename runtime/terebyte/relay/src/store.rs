@@ -1,11 +1,11 @@
 //! All that a relay remembers. A store knows nothing of the protocol, and several relays may
 //! share one: each call is one transaction.
 
-mod bell;
 #[cfg(feature = "s3")]
 mod bucket;
 mod database;
 mod erasing;
+mod notifier;
 #[cfg(feature = "postgres")]
 mod postgres;
 mod shared;
@@ -18,8 +18,8 @@ mod transactions;
 use async_trait::async_trait;
 use terebyte_rooms::{BlobId, DoorId, Entry, RoomId, Time};
 
-pub(crate) use self::bell::{Bell, Topic};
 pub(crate) use self::erasing::{Condemned, Erasing};
+pub(crate) use self::notifier::{Notifier, Topic};
 #[cfg(feature = "postgres")]
 pub(crate) use self::postgres::{Migration, Postgres};
 pub use self::shared::SharedStore;
@@ -33,6 +33,8 @@ pub(crate) trait Store: Erasing + Send + Sync {
     /// Oldest first.
     async fn rooms_of(&self, member: Vec<u8>) -> Result<Vec<RoomId>>;
     async fn ledger(&self, room: RoomId) -> Result<Option<Vec<u8>>>;
+    /// The ledgers of those of `rooms` that exist, in any order.
+    async fn ledgers(&self, rooms: &[RoomId]) -> Result<Vec<Vec<u8>>>;
     /// Whether an entry ever closed a door with this key.
     async fn was_closed(&self, room: RoomId, key: [u8; 32]) -> Result<bool>;
     /// The entries of `from..to`, up to the one that takes them past `bytes`, and 4,096 at most.
@@ -45,13 +47,16 @@ pub(crate) trait Store: Erasing + Send + Sync {
     /// Keeps the head where it is, for the member.
     async fn hold(&self, room: RoomId, until: Time) -> Result<()>;
 
-    /// Counts a blob against `quota` and puts off its collection. Says whether its bytes are still
-    /// needed; if so, entries cannot name it until [`Store::finish_blob`].
-    async fn begin_blob(&self, blob: NewBlob, quota: u64) -> Result<bool>;
-    /// The same for several whose bytes the store itself keeps.
-    async fn keep_blobs(&self, room: RoomId, blobs: Vec<NewBlob>, quota: u64) -> Result<()>;
-    async fn finish_blob(&self, room: RoomId, blob: BlobId) -> Result<()>;
-    async fn blob(&self, room: RoomId, blob: BlobId) -> Result<Option<Place>>;
+    /// Counts blobs against `quota` and puts off their collection. Gives those whose objects are
+    /// still needed, which entries cannot name until [`Store::finish_blobs`].
+    async fn begin_blobs(
+        &self,
+        room: RoomId,
+        blobs: Vec<NewBlob>,
+        quota: u64,
+    ) -> Result<Vec<BlobId>>;
+    async fn finish_blobs(&self, room: RoomId, blobs: Vec<BlobId>) -> Result<()>;
+    async fn blob(&self, room: RoomId, blob: BlobId) -> Result<Option<Location>>;
 
     /// Takes a slot that is free, closed or expired, or fails with `SlotTaken`. Fails with
     /// `TooManySlots` if its address has `most` open.
@@ -62,9 +67,9 @@ pub(crate) trait Store: Erasing + Send + Sync {
     -> Result<bool>;
     async fn forget_slots(&self, now: Time) -> Result<()>;
 
-    /// Rings the bell of every relay on this store. Called after a change has committed.
+    /// Wakes the polls of every relay on this store. Called after a change has committed.
     async fn announce(&self, topic: Topic);
-    fn bell(&self) -> &Bell;
+    fn notifier(&self) -> &Notifier;
 }
 
 pub(crate) struct NewRoom {
@@ -111,9 +116,9 @@ pub(crate) struct NewBlob {
 
 /// Where a blob's bytes are.
 #[derive(Debug, PartialEq)]
-pub(crate) enum Place {
+pub(crate) enum Location {
     Inline(Vec<u8>),
-    Object,
+    Object { size: u64 },
 }
 
 pub(crate) struct NewSlot {

@@ -61,10 +61,9 @@ impl Blobs {
 
     /// This also takes any object whose upload was under way when the room ended.
     async fn remove_folder_if_destroyed(&self, room: RoomId) -> Result<()> {
-        if let Some(files) = &self.files
+        if let Some(folder) = self.folder_of(room)
             && self.store.destruction(room).await?.is_some()
         {
-            let folder = files.path_to_filesystem(&room.to_string().into()).map_err(failure)?;
             let _there_may_be_none = std::fs::remove_dir_all(folder);
         }
         Ok(())

@@ -5,6 +5,8 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Deserializer, Serialize};
 use terebyte_rooms::{Entry, Hash, MAX_BODY_BYTES, MAX_HEADER_BYTES, RoomId, Time};
 
+use crate::bundle::MAX_BUNDLE_BYTES;
+
 /// Begins every signed path.
 pub(crate) const VERSION: &str = "/v1";
 /// The header that says who signed a request, and when.
@@ -14,14 +16,19 @@ pub(crate) const INSTANCE: &str = "terebyte-instance";
 
 /// Why a relay refuses a body that stopped arriving. A client sends that request again.
 pub(crate) const SLOW_BODY: &str = "its body was cut short or came too slowly";
-/// How many transfers may share the slowest line, as the lanes of one `put` do.
-pub(crate) const MAX_LANES: u32 = 16;
+/// How many transfers may share the slowest link, as the requests of one `put` do.
+pub(crate) const MAX_SHARED_TRANSFERS: u32 = 16;
 
 pub(crate) const MAX_ENTRY_BYTES: usize = MAX_HEADER_BYTES + MAX_BODY_BYTES + 16;
+/// An entry, and the blobs that come with it.
+pub(crate) const MAX_APPEND_BYTES: usize = MAX_ENTRY_BYTES + MAX_BUNDLE_BYTES;
 pub(crate) const MAX_MESSAGE_BYTES: usize = 8 << 10;
 /// A page ends with the entry that takes it past this size.
 pub(crate) const PAGE_BYTES: usize = 1 << 20;
 pub(crate) const MAX_REPLY_BYTES: usize = 2 * PAGE_BYTES + MAX_ENTRY_BYTES;
+
+/// The most rooms whose heads one request may ask for.
+pub const MAX_HEADS: usize = 64;
 
 /// The longest that a relay holds a poll: less than proxies let a request idle.
 pub const MAX_WAIT: Duration = Duration::from_secs(25);
@@ -90,7 +97,7 @@ pub fn now() -> Time {
     SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as Time)
 }
 
-/// The most that `bytes` may take on a line that carries nothing else, so that a trickle cannot
+/// The most that `bytes` may take on a link that carries nothing else, so that a trickle cannot
 /// last for ever.
 pub(crate) fn transfer_time(bytes: usize) -> Duration {
     Duration::from_secs(bytes as u64) / (16 << 10)

@@ -93,20 +93,22 @@ impl Action {
     pub fn protocol(&self) -> u16 {
         match self {
             Self::Move { .. } | Self::Rename { .. } | Self::Erase { .. } => 2,
+            _ if self.contents().any(|content| content.chunked_in().is_some()) => 2,
             _ => 1,
         }
     }
 
     /// The blobs that its entry's header must name, so that the relay keeps them.
     pub(crate) fn blobs(&self) -> Vec<BlobId> {
-        match self {
-            Self::Save { files, .. } => files
-                .iter()
-                .flat_map(|file| &file.content)
-                .flat_map(|content| content.parts.clone())
-                .collect(),
-            Self::Approve { content, .. } => content.parts.clone(),
-            _ => Vec::new(),
-        }
+        self.contents().flat_map(|content| &content.parts).copied().collect()
+    }
+
+    pub(crate) fn contents(&self) -> impl Iterator<Item = &Content> {
+        let (saved, approved) = match self {
+            Self::Save { files, .. } => (&files[..], None),
+            Self::Approve { content, .. } => (&[][..], Some(content)),
+            _ => (&[][..], None),
+        };
+        saved.iter().flat_map(|file| &file.content).chain(approved)
     }
 }

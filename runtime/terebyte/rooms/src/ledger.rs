@@ -9,7 +9,7 @@ use crate::label::Label;
 use crate::signatures::verify;
 use crate::{
     Class, Door, DoorId, Entry, Epoch, Fault, Hash, Header, KeyBundle, LATEST_TIME, MEMBER, Need,
-    PROTOCOL, PublicKeys, RoomId, Rotation, Time, Wrap,
+    PROTOCOL, PublicKeys, RoomId, Rotation, Time, Verified, Wrap,
 };
 
 /// The most doors that a room may have open or expired at once.
@@ -70,25 +70,38 @@ impl Ledger {
 
     /// Checks the next entry's header, and advances past it. A fault changes nothing.
     pub fn admit(&mut self, entry: &Entry) -> Result<Header, Fault> {
-        let header = read_header(entry, &self.member)?;
+        self.admit_verified(entry, &Verified::default())
+    }
+
+    /// Like [`admit`](Self::admit), without verifying a signature again that `verified` has.
+    pub(crate) fn admit_verified(
+        &mut self,
+        entry: &Entry,
+        verified: &Verified,
+    ) -> Result<Header, Fault> {
+        let (header, hash) = (read_header(entry, &self.member)?, entry.hash());
+        let check_author = |author: &PublicKeys| match verified.has(hash, author) {
+            true => Ok(()),
+            false => check_signature(entry, author),
+        };
         let (expected, found) = (self.length, header.position);
         ensure(found == 0 || header.room == self.room, Fault::WrongRoom)?;
         ensure(found == expected, Fault::WrongPosition { expected, found })?;
         ensure(header.previous == self.head, Fault::BrokenChain)?;
         check_time(Some(header.time))?;
         if header.door == MEMBER {
-            check_signature(entry, &self.member)?;
+            check_author(&self.member)?;
             ensure(header.class.need() == Need::Member, Fault::NotAllowed)?;
         } else {
             let door = self.doors.get(&header.door).ok_or(Fault::NoSuchDoor)?;
-            check_signature(entry, &door.keys)?;
+            check_author(&door.keys)?;
             ensure(self.is_open(header.door, header.time), Fault::DoorExpired)?;
             ensure(door.terms.permissions.meet(header.class.need()), Fault::NotAllowed)?;
         }
         ensure(header.epoch == self.epoch(), Fault::WrongEpoch)?;
         ensure(header.version == self.version_of(&header.class), Fault::WrongVersion)?;
         self.apply(&header)?;
-        (self.length, self.head) = (self.length + 1, entry.hash());
+        (self.length, self.head) = (self.length + 1, hash);
         Ok(header)
     }
 

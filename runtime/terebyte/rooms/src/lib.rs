@@ -9,6 +9,7 @@
 #![deny(missing_docs)]
 
 mod action;
+mod batch;
 mod compose;
 mod content;
 mod destruction;
@@ -34,8 +35,9 @@ mod tables;
 pub use action::{
     Action, Answer, Erasure, MAX_FILES_IN_SAVE, MAX_NAME_LENGTH, MAX_TEXT_LENGTH, Move, Save,
 };
+pub use batch::{Attributed, Signers, Verified};
 pub use compose::{Draft, create_room};
-pub use content::{Content, MAX_FILE_BYTES, MAX_PART_BYTES, Part, Sealer};
+pub use content::{Content, MAX_FILE_BYTES, MAX_PART_BYTES, MAX_UNCHUNKED_BYTES, Part, Sealer};
 pub use destruction::Destruction;
 pub use door::{Door, Permissions, Terms};
 pub use entry::{Class, Entry, Header, MAX_BODY_BYTES, MAX_HEADER_BYTES, PROTOCOL};
@@ -52,7 +54,7 @@ pub use records::{
     Agent, Claim, Departure, Erased, Event, EventKind, File, Folder, Moved, Request, Reservation,
     Review, Saved, Version,
 };
-pub use replay::{Reader, learn_keys, replay};
+pub use replay::{Reader, learn_keys, replay, replay_verified};
 pub use request::{CLOCK_TOLERANCE, sign_request, verify_request};
 pub use room::Room;
 pub use rules::{CLAIM_TIME, check_name};

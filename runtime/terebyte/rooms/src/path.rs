@@ -35,6 +35,9 @@ pub enum PathError {
 impl RoomPath {
     /// Reads a path as typed: `./a`, `/a` and `a\b` mean the obvious.
     pub fn parse(typed: &str) -> Result<Self, PathError> {
+        if is_plain(typed) {
+            return Ok(Self(typed.to_owned()));
+        }
         let names = typed.split(['/', '\\']).filter(|name| !matches!(*name, "" | "."));
         let names: Vec<_> = names.take(MAX_LEVELS + 1).collect();
         if names.len() > MAX_LEVELS || names.iter().any(|name| name.len() > MAX_NAME_LENGTH) {
@@ -90,7 +93,10 @@ impl RoomPath {
 
     /// This path's last name, inside `folder` as that is spelled.
     pub(crate) fn respelled(&self, folder: &Self) -> Result<Self, PathError> {
-        Self::parse(&format!("{folder}/{}", self.name()))
+        match self.0.rsplit_once('/') {
+            Some((parent, _)) if parent == folder.0 => Ok(self.clone()),
+            _ => Self::parse(&format!("{folder}/{}", self.name())),
+        }
     }
 
     /// `a (2).txt` for `a.txt`, cut to fit.
@@ -103,6 +109,18 @@ impl RoomPath {
         let room = MAX_NAME_LENGTH.min(MAX_PATH_LENGTH - folder.len()).saturating_sub(ending.len());
         Self::parse(&format!("{folder}{}{ending}", &stem[..stem.floor_char_boundary(room)]))
     }
+}
+
+/// Whether `path` is a short ASCII path that parsing would accept and leave as it is. Most are, and
+/// replay reads many.
+fn is_plain(path: &str) -> bool {
+    // A path of this length can have neither too many levels nor too long a name.
+    path.len() <= 2 * MAX_LEVELS
+        && path.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'\\')
+        && path
+            .as_bytes()
+            .split(|byte| *byte == b'/')
+            .all(|name| !matches!(name, b"" | b"." | b".."))
 }
 
 /// Unassigned characters are refused because a later Unicode could make two of them equal.

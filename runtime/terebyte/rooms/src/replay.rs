@@ -7,7 +7,7 @@ use crate::rules::Judge;
 use crate::tables::{Store, Table};
 use crate::{
     Action, Class, Entry, Error, Event, EventKind, Fault, Header, Identity, KeyBundle, Ledger,
-    PROTOCOL, PublicKeys, Refusal, Result, RoomId, Tables, Terms,
+    PROTOCOL, PublicKeys, Refusal, Result, RoomId, Tables, Terms, Verified,
 };
 
 /// Who replays, and what it knew of the room beforehand.
@@ -28,11 +28,23 @@ pub struct Reader<'a> {
 /// Every reader reaches the same state from the same entries. After an error, roll `tables` back.
 /// After [`Fault::MissingKey`], call [`learn_keys`] and try again.
 pub fn replay(tables: &mut dyn Tables, reader: &Reader<'_>, entries: &[Entry]) -> Result<bool> {
+    replay_verified(tables, reader, entries, &Verified::default())
+}
+
+/// Like [`replay`], for entries some of whose signatures have been verified already.
+pub fn replay_verified(
+    tables: &mut dyn Tables,
+    reader: &Reader<'_>,
+    entries: &[Entry],
+    verified: &Verified,
+) -> Result<bool> {
     let mut has_erased = false;
     let mut pin: Option<Ledger> = Store::new(tables).get(Table::Ledger.key())?;
     for entry in entries {
         let (ledger, header) = match &mut pin {
-            Some(ledger) => ledger.admit(entry).map(|header| (ledger, header))?,
+            Some(ledger) => {
+                ledger.admit_verified(entry, verified).map(|header| (ledger, header))?
+            }
             none => (none.insert(begin(entry, reader)?), entry.peek()?),
         };
         ensure(ledger.rules <= PROTOCOL, Fault::UpgradeNeeded(ledger.rules))?;

@@ -1,8 +1,9 @@
 //! Where replayed state is kept: an ordered map of bytes, which the caller supplies.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
+use foldhash::fast::RandomState;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -161,16 +162,18 @@ impl Key {
 pub(crate) struct Store<'a> {
     tables: &'a dyn Tables,
     changes: Changes,
-    /// Keys that `tables` has been found not to have. The rules ask for each several times.
-    absent: RefCell<HashSet<Key>>,
+    /// What `tables` has been found to have, or not to have. The rules ask for a key several times.
+    seen: RefCell<Values>,
 }
 
 #[derive(Default)]
-pub(crate) struct Changes(HashMap<Key, Option<Vec<u8>>>);
+pub(crate) struct Changes(Values);
+
+type Values = HashMap<Key, Option<Vec<u8>>, RandomState>;
 
 impl<'a> Store<'a> {
     pub fn new(tables: &'a dyn Tables) -> Self {
-        Self { tables, changes: Changes::default(), absent: RefCell::default() }
+        Self { tables, changes: Changes::default(), seen: RefCell::default() }
     }
 
     pub fn fresh(&self) -> Self {
@@ -178,17 +181,12 @@ impl<'a> Store<'a> {
     }
 
     pub fn get<T: DeserializeOwned>(&self, key: Key) -> Result<Option<T>> {
-        match self.changes.0.get(&key) {
-            Some(changed) => changed.as_deref().map(stored).transpose(),
-            None if self.absent.borrow().contains(&key) => Ok(None),
-            None => {
-                let found = self.tables.get(&key.0)?;
-                if found.is_none() {
-                    self.absent.borrow_mut().insert(key);
-                }
-                found.as_deref().map(stored).transpose()
-            }
+        let mut seen = self.seen.borrow_mut();
+        if let Some(known) = self.changes.0.get(&key).or_else(|| seen.get(&key)) {
+            return known.as_deref().map(stored).transpose();
         }
+        let found = self.tables.get(&key.0)?;
+        seen.entry(key).or_insert(found).as_deref().map(stored).transpose()
     }
 
     /// What is stored under keys that begin with `prefix`. Waiting writes are not seen.
@@ -220,7 +218,7 @@ impl<'a> Store<'a> {
     }
 
     pub fn remove(&mut self, key: Key) {
-        if self.absent.get_mut().contains(&key) {
+        if matches!(self.seen.get_mut().get(&key), Some(None)) {
             self.changes.0.remove(&key);
         } else {
             self.changes.0.insert(key, None);

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use specsmith_mcp::{Error, Result};
 use tempfile::NamedTempFile;
-use terebyte_rooms::{Content, Hash, MAX_FILE_BYTES, Need, RoomPath, encode};
+use terebyte_rooms::{Content, Hash, MAX_FILE_BYTES, Need, RoomPath};
 
 use super::api;
 use super::moving::departed;
@@ -91,7 +91,8 @@ impl Visit<'_> {
         } else {
             // A refusal should come before a long upload.
             self.door.view(|view| self.replaceable(view, &path))?;
-            let content = self.door.upload((&start[..]).chain(source))?;
+            let previous = self.door.view(|view| view.file(&path))?.map(|file| file.content);
+            let content = self.door.upload(previous.as_ref(), (&start[..]).chain(source))?;
             let event = self.door.submit(|view| {
                 Ok((saving(&path, self.replaceable(view, &path)?, &content), None))
             })?;
@@ -111,7 +112,7 @@ impl Visit<'_> {
         };
         self.door.rehearse(view.room, saving(&file.path, file.version, &file.content))?;
         let why = match self.fetched(path)? {
-            Some(fetched) if fetched == fingerprint(&file.content) => return Ok(file.version),
+            Some(fetched) if fetched == file.content.id() => return Ok(file.version),
             Some(_) => "has changed since you fetched it",
             None => "exists, and you have not fetched it",
         };
@@ -122,23 +123,19 @@ impl Visit<'_> {
         )))
     }
 
-    /// The fingerprint of the version that this agent last copied out or in.
+    /// The id of the version that this agent last copied out or in.
     fn fetched(&self, path: &RoomPath) -> Result<Option<Hash>> {
         Ok(self.door.recall(&self.record_name(path))?.flatten())
     }
 
     fn note_fetched(&self, path: &RoomPath, content: &Content) -> Result<()> {
-        self.door.remember(&self.record_name(path), &fingerprint(content))
+        self.door.remember(&self.record_name(path), &content.id())
     }
 
     /// The path is hashed, so that the record does not outlive a purge as a readable name.
     fn record_name(&self, path: &RoomPath) -> String {
         format!("fetched/{}/{}", self.door.stored.access.room, Hash::of(path.key().as_bytes()))
     }
-}
-
-fn fingerprint(content: &Content) -> Hash {
-    Hash::of(&encode(content))
 }
 
 /// `typed`, with the local file's own name if it is absent or ends in a slash.

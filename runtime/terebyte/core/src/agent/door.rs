@@ -3,14 +3,15 @@
 use std::io::{Read, Write};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use specsmith_mcp::{Context, Error, Result};
+use terebyte_relay::ChangeStamp;
 use terebyte_relay::Error::{DoorClosed, DoorExpired};
-use terebyte_rooms::{Action, Content, Draft, Event, Identity, Part, Room, Terms};
+use terebyte_rooms::{Action, Content, Draft, Event, Hash, Identity, Part, Room, Terms};
 
 use super::recent::Recent;
 use super::refusals::explain;
@@ -19,10 +20,13 @@ use super::view::View;
 use super::wording::Names;
 use crate::access::length;
 use crate::reading::{MAX_TEXT_BYTES, Reading, Source};
-use crate::replica::Staged;
+use crate::replica::{Report, Staged, sync_together};
 use crate::search::{Found, Query};
 use crate::text::Charset;
-use crate::{Cache, Following, Relay, Replica, now};
+use crate::{Cache, Following, Head, Relay, RelayAddress, Replica, now};
+
+/// A relay that was killed leaves its stamp behind, so the relay is asked at least this often.
+const MAX_STAMP_AGE: Duration = Duration::from_secs(1);
 
 pub struct Door {
     pub stored: StoredDoor,
@@ -35,6 +39,10 @@ pub struct Door {
     replica: Replica,
     /// Whether the last check found nothing new.
     is_quiet: AtomicBool,
+    /// Where the log ended at the last check, if the door was open and has not saved since.
+    checked: Mutex<Option<Head>>,
+    /// The local relay's stamp from just before the last check, and when it was read.
+    stamp: Mutex<Option<(ChangeStamp, Instant)>>,
     recent: Recent,
     /// The room's name at the last check, if that is not the stored one.
     new_name: Mutex<Option<String>>,
@@ -74,7 +82,7 @@ impl Door {
         relay: Relay,
     ) -> Self {
         let replica = Replica::open(&cache, relay, identity.clone(), stored.access.clone());
-        let (told, is_quiet, recent, new_name, following) = Default::default();
+        let (told, is_quiet, checked, stamp, recent, new_name, following) = Default::default();
         let standing = Mutex::new(Standing::Unchecked);
         Self {
             stored,
@@ -84,6 +92,8 @@ impl Door {
             cache,
             replica,
             is_quiet,
+            checked,
+            stamp,
             recent,
             new_name,
             standing,
@@ -102,31 +112,76 @@ impl Door {
         }
     }
 
-    /// Catches up with the relay, and notes how the door stands.
-    pub fn check(&self) {
-        let id = self.stored.access.door;
-        let synced = match self.is_quiet.load(Relaxed) {
-            true => self.replica.sync_quiet(),
-            false => self.replica.wait_for_change(Duration::ZERO),
+    /// Checks each door at its relay. `chosen` is the one that the call will go through, if known.
+    /// `stamp` is the local relay's, read before this.
+    pub fn check_all(doors: &[&Self], chosen: Option<&Self>, stamp: Option<ChangeStamp>) {
+        let stamp = stamp.map(|stamp| (stamp, Instant::now()));
+        let accept = |door: &&Self, report| match report {
+            Report::Head(head) => {
+                let is_chosen = chosen.is_none_or(|chosen| std::ptr::eq(chosen, *door));
+                // Another process may have seen further than the relay now admits. Only the cache
+                // shows that, and it matters only for the room that the call reads.
+                let is_current =
+                    !is_chosen && door.was_checked_at(head) || door.replica.is_at(head);
+                is_current.then(|| door.note_standing(Ok(head)))
+            }
+            Report::Unreachable(why) => {
+                door.note_standing(Err(why));
+                Some(())
+            }
+            Report::Nothing => None,
         };
-        self.is_quiet.store(matches!(synced, Ok(false)), Relaxed);
-        let terms = synced.and_then(|_| {
+        sync_together(doors, |door| &door.replica, accept, |door| door.check());
+        for door in doors {
+            let is_local = *door.replica.relay.address() == RelayAddress::Local;
+            *door.stamp.lock() = stamp.filter(|_| is_local);
+        }
+    }
+
+    /// Whether the local relay's `stamp` shows that a check would find what the last one did.
+    pub fn is_unchanged(&self, stamp: Option<ChangeStamp>) -> bool {
+        let is_same =
+            |(last, read): (_, Instant)| Some(last) == stamp && read.elapsed() < MAX_STAMP_AGE;
+        self.stamp.lock().is_some_and(is_same) && self.checked.lock().is_some() && self.is_live()
+    }
+
+    fn is_live(&self) -> bool {
+        matches!(*self.standing.lock(), Standing::Open(terms) if terms.is_live(now()))
+    }
+
+    /// Catches up with the relay, and notes how the door stands.
+    fn check(&self) {
+        let synced = self.replica.sync_to_head(self.is_quiet.load(Relaxed));
+        self.is_quiet.store(matches!(synced, Ok((_, false))), Relaxed);
+        self.note_standing(synced.map(|(head, _)| head));
+    }
+
+    /// `synced` is the head that the relay and this computer have just agreed on.
+    fn note_standing(&self, synced: crate::Result<Hash>) {
+        if synced.as_ref().is_ok_and(|head| self.was_checked_at(*head)) {
+            return;
+        }
+        let id = self.stored.access.door;
+        let found = synced.and_then(|_| {
             self.replica.read(|room| {
                 *self.new_name.lock() = room.name()?.filter(|name| *name != self.stored.room_name);
-                match room.ledger().doors.get(&id) {
-                    Some(door) if room.ledger().is_open(id, now()) => Ok(door.terms),
+                let ledger = room.ledger();
+                let head = Head { position: ledger.length - 1, hash: ledger.head };
+                match ledger.doors.get(&id) {
+                    Some(door) if ledger.is_open(id, now()) => Ok((door.terms, head)),
                     Some(_) => Err(DoorExpired.into()),
                     None => Err(DoorClosed.into()),
                 }
             })
         });
-        if matches!(terms, Err(crate::Error::Relay(DoorClosed | DoorExpired)))
+        if matches!(found, Err(crate::Error::Relay(DoorClosed | DoorExpired)))
             && let Err(error) = self.replica.forget_texts()
         {
             tracing::warn!("Cannot delete the cached text of a closed room: {error}");
         }
-        *self.standing.lock() = match terms {
-            Ok(terms) => Standing::Open(terms),
+        *self.checked.lock() = found.as_ref().ok().map(|(_, head)| *head);
+        *self.standing.lock() = match found {
+            Ok((terms, _)) => Standing::Open(terms),
             Err(
                 why @ (crate::Error::Relay(DoorClosed | DoorExpired) | crate::Error::Destroyed),
             ) => Standing::Shut(why.into()),
@@ -145,6 +200,11 @@ impl Door {
         })
     }
 
+    /// Whether the last check found the door open at `head`, and it has not expired since.
+    fn was_checked_at(&self, head: Hash) -> bool {
+        self.checked.lock().is_some_and(|checked| checked.hash == head) && self.is_live()
+    }
+
     pub fn standing(&self) -> Standing {
         self.standing.lock().clone()
     }
@@ -158,9 +218,10 @@ impl Door {
         }
     }
 
-    /// How many entries of the log this computer has.
+    /// How many entries of the log this call has seen.
     pub fn length(&self) -> Result<u64> {
-        Ok(length(self.replica.pin()?))
+        let checked = *self.checked.lock();
+        Ok(length(if checked.is_some() { checked } else { self.replica.pin()? }))
     }
 
     pub fn view<T>(&self, look: impl FnOnce(&View) -> Result<T>) -> Result<T> {
@@ -182,9 +243,10 @@ impl Door {
         mut build: impl FnMut(&View) -> Result<(Action, Option<Part>)>,
     ) -> Result<Option<Event>> {
         let door = self.stored.access.door;
+        *self.checked.lock() = None;
         let mut draft =
             |room: &Room| build(&View { room, door }).map(|(act, part)| (Draft::Act(act), part));
-        match self.replica.submit_synced(|room| draft(room).map_err(Failure::Worded)) {
+        match self.replica.submit_synced(&[], |room| draft(room).map_err(Failure::Worded)) {
             Ok(submitted) => Ok(submitted.event),
             Err(Failure::Replica(crate::Error::Refused(refusal))) => {
                 Err(explain(&refusal, &self.view(|view| self.names(view.room))?))
@@ -202,14 +264,14 @@ impl Door {
         }
     }
 
-    pub fn stage(&self, bytes: &[u8]) -> Result<Staged> {
-        let staged = self.replica.stage(bytes)?;
+    pub fn stage(&self, previous: Option<&Content>, bytes: &[u8]) -> Result<Staged> {
+        let staged = self.replica.stage(previous, bytes)?;
         self.recent.keep(&staged.content, bytes);
         Ok(staged)
     }
 
-    pub fn upload(&self, source: impl Read) -> Result<Content> {
-        Ok(self.replica.upload(source)?)
+    pub fn upload(&self, previous: Option<&Content>, source: impl Read) -> Result<Content> {
+        Ok(self.replica.upload_over(previous, source)?)
     }
 
     pub fn download(&self, content: &Content) -> Result<Vec<u8>> {

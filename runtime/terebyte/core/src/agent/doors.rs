@@ -1,9 +1,9 @@
 //! An agent's doors as `agent.json` has them now, and the choice among them.
 
 use std::sync::Arc;
-use std::thread;
 
 use specsmith_mcp::{Error, Result};
+use terebyte_relay::{ChangeStamp, Folder};
 use terebyte_rooms::Identity;
 
 use super::door::{Door, Standing};
@@ -41,16 +41,8 @@ impl Doors {
             (self.opened, self.all) = (None, Vec::new());
             return Err(error);
         }
-        let named = room.and_then(|room| self.named(room));
-        let mut due = self.all.iter().filter(|door| {
-            matches!(door.standing(), Standing::Unchecked | Standing::Open(_))
-                || named.is_none_or(|named| Arc::ptr_eq(named, door))
-        });
-        thread::scope(|scope| {
-            let first = due.next();
-            due.for_each(|door| drop(scope.spawn(move || door.check())));
-            first.inspect(|door| door.check());
-        });
+        let (named, stamp) = (room.and_then(|room| self.named(room)), self.change_stamp());
+        Door::check_all(&self.due(named, stamp).collect::<Vec<_>>(), named.map(Arc::as_ref), stamp);
         let mut is_renamed = false;
         for (door, changed) in self.all.iter().filter_map(|door| Some((door, door.changed()?))) {
             Store::update_door(&self.settings.home, &changed)?;
@@ -58,12 +50,38 @@ impl Doors {
         }
         if is_renamed {
             self.reload()?;
-            self.all.iter().for_each(|door| door.check());
+            Door::check_all(&self.all.iter().map(Arc::as_ref).collect::<Vec<_>>(), None, None);
         }
         if self.follows {
             self.all.iter().for_each(|door| door.follow());
         }
         Ok(())
+    }
+
+    /// Whether [`refresh`](Self::refresh) would change nothing. This waits for no relay.
+    pub fn are_unchanged(&self, room: Option<&str>) -> bool {
+        let named = room.and_then(|room| self.named(room));
+        self.opened.is_some()
+            && self.opened == Store::stamp(&self.settings.home)
+            && self.due(named, self.change_stamp()).next().is_none()
+    }
+
+    /// The doors that a call for the room `named` must check.
+    fn due(
+        &self,
+        named: Option<&Arc<Door>>,
+        stamp: Option<ChangeStamp>,
+    ) -> impl Iterator<Item = &Door> {
+        let is_needed = move |door: &&Arc<Door>| {
+            matches!(door.standing(), Standing::Unchecked | Standing::Open(_))
+                || named.is_none_or(|named| Arc::ptr_eq(named, door))
+        };
+        let changed = self.all.iter().filter(move |door| !door.is_unchanged(stamp));
+        changed.filter(is_needed).map(Arc::as_ref)
+    }
+
+    fn change_stamp(&self) -> Option<ChangeStamp> {
+        Folder::of(&self.settings.home).ok()?.change_stamp()
     }
 
     fn reload(&mut self) -> Result<()> {
@@ -114,8 +132,12 @@ impl Doors {
     }
 
     fn named(&self, room: &str) -> Option<&Arc<Door>> {
-        let find = |typed: &str| self.all.iter().find(|door| folded(&door.label) == folded(typed));
-        find(room).or_else(|| find(room.trim().trim_matches(['“', '”', '"'])))
+        let find = |typed: &str| {
+            let typed = folded(typed);
+            self.all.iter().find(|door| folded(&door.label) == typed)
+        };
+        let exact = self.all.iter().find(|door| door.label == room);
+        exact.or_else(|| find(room)).or_else(|| find(room.trim().trim_matches(['“', '”', '"'])))
     }
 
     /// `rooms_list`.

@@ -117,7 +117,7 @@ impl Visit<'_> {
             let wanted = (view.room.ledger().epoch(), bytes);
             let staged = match uploaded.take() {
                 Some((sent, staged)) if sent == wanted => staged,
-                _ => self.door.stage(&wanted.1)?,
+                _ => self.door.stage(view.file(path)?.map(|it| it.content).as_ref(), &wanted.1)?,
             };
             let (_, Staged { content, enclosed }) = uploaded.insert((wanted, staged));
             Ok((saving(path, base, content), enclosed.clone()))

@@ -118,6 +118,9 @@ impl api::Tools for Agent {
         _: &Context,
     ) -> Result<Option<Reply>> {
         let room = arguments["room"].as_str().map(str::to_owned);
+        if self.session.try_lock().is_some_and(|it| it.doors.are_unchanged(room.as_deref())) {
+            return Ok(None);
+        }
         self.blocking(move |session| session.doors.refresh(room.as_deref())).await.map(|()| None)
     }
 

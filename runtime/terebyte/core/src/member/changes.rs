@@ -36,10 +36,10 @@ struct Undoing {
 }
 
 impl Merged {
-    fn store(self, open: &OpenRoom) -> Result<State> {
+    fn store(self, open: &OpenRoom, path: &RoomPath) -> Result<State> {
         match self {
             Self::Stored(state) => Ok(state),
-            Self::New(bytes) => open.upload(&bytes[..]).map(Some),
+            Self::New(bytes) => open.upload(path, &bytes[..]).map(Some),
         }
     }
 }
@@ -104,7 +104,7 @@ fn still_kept(room: &Room, change: u64, files: Vec<Saved>) -> Result<Vec<Saved>>
 fn reverse(open: &OpenRoom, room: &Room, saved: &Saved, force: bool) -> Result<Option<Save>> {
     let (path, Undoing { before, latest, merged }) = (&saved.path, undoing(open, room, saved)?);
     let content = match merged {
-        Some(merged) => merged.store(open)?,
+        Some(merged) => merged.store(open, path)?,
         None if force => before,
         None => {
             let lost = loss(open, path, &latest, &before)?;
@@ -193,7 +193,7 @@ pub fn approve(open: &OpenRoom, id: u64, read: Option<u64>) -> Result<api::Appro
         let (current_number, current) = current.map_or((0, None), |one| (one.number, one.content));
         let (base, revision) = (held_at(room, &path, base)?, newest);
         let merged = merge(open, &base, &current, &Some(content))?;
-        let Some(content) = merged.map_or(Ok(None), |merged| merged.store(open))? else {
+        let Some(content) = merged.map_or(Ok(None), |merged| merged.store(open, &path))? else {
             outcome = Outcome::Conflict;
             let note = "It conflicts with changes made since. Read the file again, and redo it.";
             return Ok(Draft::Act(Action::Reject { review: id, revision, note: note.to_owned() }));

@@ -79,9 +79,8 @@ fn save_all(open: &OpenRoom, path: &RoomPath, saves: Vec<Save>) -> Result<Option
         [only] => format!("“{}”", only.path),
         all => format!("“{path}” ({})", count(all.len(), "file")),
     };
-    let size = |save: &Save| save.content.as_ref().map_or(0, |content| content.size);
     let mut change = None;
-    for batch in batches::of(&saves, |save| (&save.path, size(save))) {
+    for batch in batches::of(&saves, |save| (&save.path, save.content.as_ref())) {
         change = Some(open.save(|_| Ok(batch.to_vec()), None)?);
     }
     Ok(change.map(|change| (change, what)))

@@ -50,7 +50,7 @@ impl Member {
     /// Saves all that `source` gives as one file.
     pub fn put_stream(&self, room: &str, path: &str, source: impl Read) -> Result<Done> {
         let (path, open) = (RoomPath::parse(path)?, rooms::open(self, room)?);
-        let content = open.upload(source)?;
+        let content = open.upload(&path, source)?;
         let message = format!("Saved “{path}” ({}).", count(content.size, "byte"));
         Ok(Done { message, change: save_over(&open, &[(path, content)])? })
     }

@@ -4,7 +4,7 @@ use std::io::{Read, Write};
 use std::sync::Arc;
 
 use specsmith_mcp::{Error, Result};
-use terebyte_rooms::{Action, Content, Draft, Event, Room, Save};
+use terebyte_rooms::{Action, Content, Draft, Event, Hash, Room, RoomPath, Save};
 
 use super::api::ErrorCode;
 use super::session::Session;
@@ -25,9 +25,15 @@ impl OpenRoom {
         Ok(())
     }
 
+    /// Whether [`refresh`](Self::refresh) would do nothing, given the head that the relay reports.
+    pub fn is_fresh_at(&self, head: Hash) -> bool {
+        let is_key_good = |room: &Room| Ok(!room.ledger().needs_rotation(now()));
+        self.replica.is_at(head) && self.read(is_key_good).unwrap_or(false)
+    }
+
     /// Words a failure to sync. If the relay has lost history, it first closes the doors that this
     /// has opened again.
-    fn explain(&self, error: crate::Error) -> Error {
+    pub fn explain(&self, error: crate::Error) -> Error {
         if error.is_unreachable() {
             return ErrorCode::RelayUnreachable.error(error.to_string());
         }
@@ -65,8 +71,10 @@ impl OpenRoom {
             .position)
     }
 
-    pub fn upload(&self, source: impl Read) -> Result<Content> {
-        Ok(self.replica.upload(source)?)
+    /// Stores the next version of `path`, sharing what it can with the latest.
+    pub fn upload(&self, path: &RoomPath, source: impl Read) -> Result<Content> {
+        let latest = self.read(|room| Ok(room.file(path)?.and_then(|file| file.latest.content)))?;
+        Ok(self.replica.upload_over(latest.as_ref(), source)?)
     }
 
     pub fn download(&self, content: &Content, destination: impl Write) -> Result<()> {

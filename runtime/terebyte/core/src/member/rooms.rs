@@ -11,6 +11,7 @@ use super::keys::Keys;
 use super::names::same;
 use super::open_room::OpenRoom;
 use super::{Backup, Member, when};
+use crate::replica::{Report, sync_together};
 use crate::{Access, Error, RelayAddress, Replica, now};
 
 const ID_LENGTH: usize = 12;
@@ -37,24 +38,29 @@ pub fn create(member: &Member, name: &str) -> Result<api::CreateOutput> {
 }
 
 pub fn list(member: &Member) -> Result<api::RoomsOutput> {
-    // A relay that is silent is waited for once, however many rooms it has.
-    let (mut silent, mut problems) = (HashMap::new(), HashMap::new());
-    for open in all(member)? {
-        let Access { room, relay, .. } = open.replica.access();
-        let problem = silent.get(relay).cloned().or_else(|| refresh(member, &open).err());
-        if let Some(problem) = problem {
-            if is_unreachable(&problem) {
-                silent.insert(relay.clone(), problem.clone());
-            }
-            problems.insert(*room, problem);
+    let (known, mut silent, mut problems) = (all(member)?, HashSet::new(), HashMap::new());
+    let accept = |open: &OpenRoom, report| match report {
+        Report::Head(head) => open.is_fresh_at(head).then_some(Ok(())),
+        Report::Unreachable(why) => Some(Err(open.explain(why))),
+        Report::Nothing => None,
+    };
+    let outcomes =
+        sync_together(&known, |open| &open.replica, accept, |open| refresh(member, open));
+    for (open, outcome) in known.iter().zip(outcomes) {
+        let (Access { room, relay, .. }, Err(problem)) = (open.replica.access(), outcome) else {
+            continue;
+        };
+        if is_unreachable(&problem) {
+            silent.insert(relay.clone());
         }
+        problems.insert(*room, problem);
     }
-    find_new(member, |relay| !silent.contains_key(relay))?;
+    find_new(member, |relay| !silent.contains(relay))?;
     let backup = Backup::last(&*member.session()?)?;
     let mut usages = HashMap::new();
     let describe = |open: &OpenRoom| {
         let Access { room, relay, .. } = open.replica.access();
-        let usage = match silent.contains_key(relay) {
+        let usage = match silent.contains(relay) {
             true => None,
             false => usages.entry(relay.clone()).or_insert_with(|| usage(open)).as_ref(),
         };

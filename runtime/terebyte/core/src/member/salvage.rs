@@ -1,9 +1,11 @@
 //! Copying what is left of a room into a new one, after its relay has lost history.
 
+use parking_lot::Mutex;
 use specsmith_mcp::Result;
 use terebyte_relay::Error::{MissingBlob, NoSuchRoom};
 use terebyte_rooms::{Content, EventKind, Fault, File, Page, Room, RoomPath, Version};
 
+use super::loads::for_each_load;
 use super::open_room::OpenRoom;
 use super::{Member, api, batches, import, posts, rooms};
 use crate::plural::count;
@@ -12,6 +14,9 @@ use crate::{Error, Replica};
 /// Where a file goes if the two histories disagree on whether its name is a folder's.
 const CLASH_FOLDER: &str = "Saved after the restore";
 
+/// The number of a file's newest version that can still be read, and its copy.
+type Copied = Option<(u64, Content)>;
+
 pub fn salvage(member: &Member, typed: &str, new_name: &str) -> Result<api::SalvageOutput> {
     let seen = rooms::find(member, typed)?.replica;
     let (offered, problem) = match relays_history(&seen) {
@@ -19,12 +24,13 @@ pub fn salvage(member: &Member, typed: &str, new_name: &str) -> Result<api::Salv
         Err(why) => (None, Some(why)),
         Ok(offered) => (offered, None),
     };
-    let new = rooms::make(member, new_name.trim())?;
+    let mut new = rooms::make(member, new_name.trim())?;
+    new.replica.caches_uploads = false;
     let (mut older, mut lost, mut forked) = (Vec::new(), Vec::new(), Vec::new());
 
     let mut copies = Vec::new();
-    for file in files_of(&seen)? {
-        match copy_newest(&seen, &new, &file)? {
+    for (file, copy) in copy_all(&seen, &new, files_of(&seen)?)? {
+        match copy {
             None => lost.push(file.path.to_string()),
             Some((number, content)) => {
                 older.extend((number < file.latest.number).then(|| file.path.to_string()));
@@ -39,12 +45,14 @@ pub fn salvage(member: &Member, typed: &str, new_name: &str) -> Result<api::Salv
         let is_shared = |version: &Version| {
             Ok::<_, Error>(seen.hash_at(version.position)? == offered.hash_at(version.position)?)
         };
-        let mut later = Vec::new();
+        let (mut unshared, mut later) = (Vec::new(), Vec::new());
         for file in files_of(offered)? {
-            if is_shared(&file.latest)? {
-                continue;
+            if !is_shared(&file.latest)? {
+                unshared.push(file);
             }
-            let Some((_, content)) = copy_newest(offered, &new, &file)? else {
+        }
+        for (file, copy) in copy_all(offered, &new, unshared)? {
+            let Some((_, content)) = copy else {
                 lost.push(file.path.to_string());
                 continue;
             };
@@ -108,8 +116,34 @@ fn rules_of<'a>(histories: impl Iterator<Item = &'a Replica>) -> Result<Vec<Stri
     Ok(rules)
 }
 
-/// The number of the newest version that can still be read, and its copy.
-fn copy_newest(old: &Replica, new: &OpenRoom, file: &File) -> Result<Option<(u64, Content)>> {
+/// Copies the files, many to a request, and keeps their order.
+fn copy_all(old: &Replica, new: &OpenRoom, files: Vec<File>) -> Result<Vec<(File, Copied)>> {
+    let copies = Mutex::new(vec![None; files.len()]);
+    let numbered: Vec<_> = files.iter().enumerate().collect();
+    let size_of = |(_, file): &(_, &File)| file.latest.content.as_ref().map_or(0, |it| it.size);
+    for_each_load(&numbered, size_of, |load| {
+        let contents: Vec<_> = load.iter().flat_map(|(_, file)| &file.latest.content).collect();
+        let together =
+            (contents.len() == load.len() && load.len() > 1).then(|| old.download_small(&contents));
+        let mut parts = Vec::new();
+        for (at, &&(index, file)) in load.iter().enumerate() {
+            let copy = match &together {
+                Some(Ok(files)) => {
+                    let (content, new_parts) = new.replica.seal(None, &files[at])?;
+                    parts.extend(new_parts);
+                    Some((file.latest.number, content))
+                }
+                // Some of them are lost, so each is looked for by itself.
+                _ => copy_newest(old, new, file)?,
+            };
+            copies.lock()[index] = copy;
+        }
+        Ok(new.replica.send(&parts)?)
+    })?;
+    Ok(files.into_iter().zip(copies.into_inner()).collect())
+}
+
+fn copy_newest(old: &Replica, new: &OpenRoom, file: &File) -> Result<Copied> {
     let versions = old.read(|room| Ok::<_, Error>(room.versions(&file.path, Page::ALL)?))?;
     for version in versions.iter().rev() {
         let Some(content) = &version.content else { continue };
@@ -130,6 +164,6 @@ fn free_path(room: &Room, path: RoomPath) -> Result<RoomPath> {
 }
 
 fn save_all(new: &OpenRoom, copies: &[(RoomPath, Content)]) -> Result<()> {
-    let batches = batches::of(copies, |(path, content)| (path, content.size));
+    let batches = batches::of(copies, |(path, content)| (path, Some(content)));
     batches.into_iter().try_for_each(|batch| import::save_over(new, batch).map(drop))
 }

@@ -73,7 +73,7 @@ impl Upload {
         let (path, size) = self.files.get(index).and_then(Option::as_ref).ok_or_else(|| {
             Error::invalid_arguments(format!("This upload has no file number {index}."))
         })?;
-        let content = self.open.upload(source.take(size + 1))?;
+        let content = self.open.upload(path, source.take(size + 1))?;
         if content.size != *size {
             return Err(Error::new(format!(
                 "Nothing was saved, because “{path}” did not arrive with the {} that it had. \
@@ -94,7 +94,7 @@ impl Upload {
             let missing = || Error::new(format!("Nothing was saved: “{path}” has not arrived."));
             files.push((path.clone(), content.clone().ok_or_else(missing)?));
         }
-        for batch in batches::of(&files[tally.saved..], |(path, content)| (path, content.size)) {
+        for batch in batches::of(&files[tally.saved..], |(path, content)| (path, Some(content))) {
             let saved = tally.saved;
             let change = save_over(&self.open, batch).map_err(|why| {
                 let last = saved.checked_sub(1).map(|last| &files[last].0);

@@ -44,7 +44,7 @@ impl Replica {
                     Ok((Draft::Free { blobs }, None))
                 }
             };
-            match self.submit_synced(free) {
+            match self.submit_synced(&[], free) {
                 Ok(submitted) => checked_at = Some(submitted.position + 1),
                 Err(Stop::Finished) => return self.sweep(),
                 Err(Stop::Failed(error)) => return Err(error),

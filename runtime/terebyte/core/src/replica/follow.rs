@@ -10,11 +10,11 @@ use terebyte_relay::MAX_WAIT;
 use crate::{Error, Replica};
 
 const POLL_INTERVAL: Duration = Duration::from_secs(15);
-/// A busy room's entries are taken in batches. Or else each would cost every reader a request and
-/// a flush, for which the next save would wait.
-const GATHERING: Duration = Duration::from_secs(1);
-/// A call that waits at all leaves a stopped local relay stopped.
-const BRIEFEST_WAIT: Duration = Duration::from_millis(1);
+/// A busy room's entries are fetched in batches, about this far apart. Otherwise each entry would
+/// cost every reader a request and a flush, and the reader's next save would wait for those.
+const BATCH_INTERVAL: Duration = Duration::from_secs(1);
+/// A call with no wait would restart a local relay that the user has stopped.
+const MIN_WAIT: Duration = Duration::from_millis(1);
 
 /// Keeps a replica up to date until it is dropped, or the door is revoked.
 pub struct Following {
@@ -40,13 +40,13 @@ impl Replica {
             let rest = POLL_INTERVAL.saturating_sub(began.elapsed());
             (wait, pause) = match outcome {
                 Err(Error::Relay(terebyte_relay::Error::DoorClosed) | Error::Destroyed) => return,
-                Ok(true) => (MAX_WAIT, GATHERING.mul_f64(0.5 + fastrand::f64())),
-                Ok(false) if wait == BRIEFEST_WAIT => (MAX_WAIT, Duration::ZERO),
-                // If it came back early with nothing, something on the way does not hold calls.
+                Ok(true) => (MAX_WAIT, BATCH_INTERVAL.mul_f64(0.5 + fastrand::f64())),
+                Ok(false) if wait == MIN_WAIT => (MAX_WAIT, Duration::ZERO),
+                // If it came back early with nothing, a proxy on the way does not allow long polls.
                 Ok(false) => (MAX_WAIT, rest),
                 Err(error) => {
                     tracing::debug!("Live updates fall back to polling: {error}");
-                    (BRIEFEST_WAIT, rest)
+                    (MIN_WAIT, rest)
                 }
             };
         }

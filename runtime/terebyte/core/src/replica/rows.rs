@@ -36,9 +36,32 @@ impl Rows<'_> {
         Ok(self.sql.one(query, (self.id, position as i64))?.map(Hash))
     }
 
-    pub fn record(&self, head: Head) -> Result<()> {
-        let values = (self.id, head.position as i64, head.hash.0);
-        self.sql.run("INSERT INTO history VALUES (?, ?, ?)", values)
+    pub fn record(&self, heads: &[Head]) -> Result<()> {
+        self.sql.with("INSERT INTO history VALUES (?, ?, ?)", |insert| {
+            let mut rows = heads.iter().map(|head| (self.id, head.position as i64, head.hash.0));
+            rows.try_for_each(|row| insert.execute(row).map(drop))
+        })
+    }
+
+    /// Sets each key to its value, or removes it.
+    pub fn write_all(
+        &self,
+        changes: &[(impl AsRef<[u8]>, Option<impl AsRef<[u8]>>)],
+    ) -> terebyte_rooms::Result<()> {
+        let set = self.sql.with("REPLACE INTO state VALUES (?, ?, ?)", |replace| {
+            for (key, value) in changes {
+                if let Some(value) = value {
+                    replace.execute((self.id, key.as_ref(), value.as_ref()))?;
+                }
+            }
+            Ok(())
+        });
+        let mut removed = changes.iter().filter(|(_, value)| value.is_none());
+        let delete = "DELETE FROM state WHERE replica = ? AND key = ?";
+        set.and_then(|()| {
+            removed.try_for_each(|(key, _)| self.sql.run(delete, (self.id, key.as_ref())))
+        })
+        .map_err(storage)
     }
 
     pub fn clear(&self) -> Result<()> {
@@ -69,13 +92,7 @@ impl Tables for Rows<'_> {
     }
 
     fn write(&mut self, key: &[u8], value: Option<&[u8]>) -> terebyte_rooms::Result<()> {
-        let written = match value {
-            Some(value) => {
-                self.sql.run("REPLACE INTO state VALUES (?, ?, ?)", (self.id, key, value))
-            }
-            None => self.sql.run("DELETE FROM state WHERE replica = ? AND key = ?", (self.id, key)),
-        };
-        written.map_err(storage)
+        self.write_all(&[(key, value)])
     }
 }
 

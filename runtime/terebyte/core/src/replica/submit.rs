@@ -1,15 +1,16 @@
-//! Appending an entry exactly once, among other writers and over a line that may drop.
+//! Appending an entry exactly once, among other writers and over a connection that may drop.
 
 use std::collections::HashMap;
 use std::io::{self, Write};
+use std::mem;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use terebyte_relay::Append;
 use terebyte_relay::Error::{BadReply, Failed, MissingBlob, Unreachable};
 use terebyte_rooms::{
-    Action, BlobId, Content, Draft, Entry, Event, Fault, MEMBER, OperationId, PROTOCOL, Part,
-    Refusal, Room,
+    Action, Content, Draft, Entry, Event, Fault, Hash, MEMBER, OperationId, PROTOCOL, Part,
+    Refusal, Room, Verified,
 };
 
 use crate::access::length;
@@ -17,10 +18,12 @@ use crate::{Error, Replica, Result, now};
 
 /// How long a change goes on racing other writers.
 const MAX_RACE: Duration = Duration::from_secs(120);
-/// A loser pauses for a random time of up to this much for each loss, and at most the second.
+/// A change that lost its race pauses for a random time, whose limit grows by this much with each
+/// loss until it reaches [`MAX_PAUSE`].
 const PAUSE_PER_LOSS: Duration = Duration::from_millis(5);
 const MAX_PAUSE: Duration = Duration::from_millis(100);
-/// An entry that got no clear answer is sent this often, while the sends take less than this long.
+/// An entry that got no clear answer is sent up to this many times, unless the sends have taken
+/// longer than [`MAX_DOUBT`].
 const MAX_SENDS: u32 = 4;
 const MAX_DOUBT: Duration = Duration::from_secs(2);
 /// A relay that was silent for this long is not asked what became of the entry: that would double
@@ -35,12 +38,12 @@ pub struct Submitted {
     pub event: Option<Event>,
 }
 
-/// What one change remembers between its attempts. A content is known by its first part.
+/// What one change remembers between its attempts. A content is known by its id.
 #[derive(Default)]
 struct Exposure {
     /// The epoch of the entry in which each content's key went to the relay.
-    epochs: HashMap<BlobId, u32>,
-    replacements: HashMap<BlobId, Content>,
+    epochs: HashMap<Hash, u32>,
+    replacements: HashMap<Hash, Content>,
 }
 
 impl Replica {
@@ -51,13 +54,16 @@ impl Replica {
         mut build: impl FnMut(&Room<'_>) -> Result<Draft, E>,
     ) -> Result<Submitted, E> {
         self.sync()?;
-        self.submit_synced(|room| Ok((build(room)?, None)))
+        self.submit_synced(&[], |room| Ok((build(room)?, None)))
     }
 
-    /// For a caller that has just synced. If the head has moved since, that is a lost race. A part
-    /// that `build` gives travels with the entry, and must be sealed anew in each epoch.
+    /// For a caller that has just synced. If the head has moved since, that is a lost race.
+    ///
+    /// The small parts in `unsent` travel with the first attempt, or are sent once if that loses. A
+    /// part that `build` gives travels with each attempt, and must be sealed anew in each epoch.
     pub(crate) fn submit_synced<E: From<Error>>(
         &self,
+        mut unsent: &[&Part],
         mut build: impl FnMut(&Room<'_>) -> Result<(Draft, Option<Part>), E>,
     ) -> Result<Submitted, E> {
         let operation = OperationId::generate();
@@ -75,9 +81,15 @@ impl Replica {
                 self.reseal_exposed(&mut draft, room.ledger().epoch(), &mut exposure)?;
                 let entry =
                     room.compose(&self.identity, self.access.door, &draft, operation, now());
-                Ok::<_, E>(Ok((room.ledger().length, draft, enclosed, entry)))
+                Ok::<_, E>(Ok((
+                    room.ledger().length,
+                    room.ledger().epoch(),
+                    draft,
+                    enclosed,
+                    entry,
+                )))
             })?;
-            let (position, mut draft, enclosed, composed) = match attempt {
+            let (position, epoch, mut draft, enclosed, composed) = match attempt {
                 Ok(attempt) => attempt,
                 Err(prerequisite) => {
                     self.submit_first(&prerequisite)?;
@@ -94,10 +106,14 @@ impl Replica {
                     self.learn_keys()?;
                     continue;
                 }
+                // The key changed while `build` ran, so a file is sealed for the next epoch.
+                Err(Error::Refused(_)) if self.has_newer_epoch_than(epoch)? => continue,
                 composed => composed?,
             };
             self.note_leak(&entry)?;
-            let delivered = self.deliver(position, &entry, enclosed.as_ref());
+            let parts = unsent.iter().copied().chain(&enclosed);
+            let blobs: Vec<_> = parts.map(|part| &part.bytes[..]).collect();
+            let delivered = self.deliver(position, &entry, &blobs);
             if let Ok(true) | Err(Error::Relay(MissingBlob(_))) = delivered {
                 self.forget_uploads(&contents(&mut draft));
             }
@@ -105,18 +121,24 @@ impl Replica {
                 let event = self.read(|room| Ok(room.event(position)?)).map_err(unrecorded)?;
                 return Ok(Submitted { position, event });
             }
+            self.send(mem::take(&mut unsent))?;
             if first_loss.get_or_insert_with(Instant::now).elapsed() > MAX_RACE {
                 return Err(Error::Busy.into());
             }
-            // Others now wait for this change, and losing has synced, so it goes straight back. A
-            // second loss is to another relay's line, from which a pause parts it; but the relay
-            // holds the head for a revocation.
+            // After the first loss it retries at once: losing has synced the replica, and the relay
+            // makes other writers wait for this change. A second loss means that it is racing a
+            // writer on another relay, so it pauses for a random time to break the tie. A
+            // revocation never pauses, because the relays hold the head for it.
             if !pause.is_zero() && !matches!(draft, Draft::Revoke { .. }) {
                 sleep(pause.mul_f64(fastrand::f64()));
                 self.sync()?;
             }
             pause = (pause + PAUSE_PER_LOSS).min(MAX_PAUSE);
         }
+    }
+
+    fn has_newer_epoch_than(&self, epoch: u32) -> Result<bool> {
+        self.read(|room| Ok(room.ledger().epoch() > epoch))
     }
 
     /// The member's first change to an older room upgrades it. A revocation waits for nothing.
@@ -149,15 +171,15 @@ impl Replica {
 
     /// Says whether `entry` took `position`, or another did and the replica has synced since.
     /// Until that is known, only these same bytes are sent, so a late copy can do no harm.
-    fn deliver(&self, position: u64, entry: &Entry, enclosed: Option<&Part>) -> Result<bool> {
+    fn deliver(&self, position: u64, entry: &Entry, blobs: &[&[u8]]) -> Result<bool> {
         let (mut spent, mut sends, mut is_in_doubt) = (Duration::ZERO, 0, false);
-        let (room, blobs) = (self.access.room, enclosed.map(|part| &part.bytes[..]));
+        let room = self.access.room;
         loop {
             sends += 1;
             let began = Instant::now();
-            let sent = self
-                .relay
-                .call(|relay| relay.append_with(&self.identity, room, entry, blobs.as_slice()));
+            let sent = self.replay_during(position, entry, || {
+                self.relay.call(|relay| relay.append_with(&self.identity, room, entry, blobs))
+            });
             spent += began.elapsed();
             let failure = match sent {
                 Ok(Append::Appended { position: at }) if at == position => {
@@ -187,19 +209,23 @@ impl Replica {
         }
     }
 
-    /// From now on, a relay that drops the entry is behind the pin.
+    /// Pins an entry that the relay has acknowledged, so that a relay that later drops it is caught.
     fn pin_acknowledged(&self, position: u64, entry: &Entry) -> Result<()> {
-        self.extend(position, std::slice::from_ref(entry)).map_err(|error| match error {
-            Error::Forked => error,
-            error => unrecorded(error),
+        self.extend(position, std::slice::from_ref(entry), &Verified::default()).map_err(|error| {
+            match error {
+                Error::Forked => error,
+                error => unrecorded(error),
+            }
         })
     }
 
-    /// A door revoked since an entry lost its race can open that entry, and so the keys in it.
+    /// Seals a file again if the epoch has changed. A door that was revoked meanwhile can open an
+    /// entry that lost its race, and knows the parts that the file shares with an earlier version.
     fn reseal_exposed(&self, draft: &mut Draft, epoch: u32, exposure: &mut Exposure) -> Result<()> {
         for content in contents(draft) {
-            let Some(&original) = content.parts.first() else { continue };
-            if exposure.epochs.insert(original, epoch).is_some_and(|earlier| earlier != epoch) {
+            let original = content.id();
+            let earlier = exposure.epochs.insert(original, epoch).or(content.must_be_saved_in());
+            if earlier.is_some_and(|earlier| earlier < epoch) {
                 exposure.replacements.insert(original, self.reseal(content)?);
             }
             if let Some(replacement) = exposure.replacements.get(&original) {

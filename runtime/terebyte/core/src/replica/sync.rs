@@ -1,14 +1,25 @@
 //! Fetching the log's tail, and accepting it only as an extension of the pin.
 
+use std::sync::mpsc;
 use std::time::Duration;
+use std::{slice, thread};
 
 use terebyte_relay::Error::{BadReply, DoorClosed, DoorExpired, NoSuchRoom, Unreachable};
-use terebyte_relay::Page;
-use terebyte_rooms::{Entry, Fault, KeyBundle, MEMBER, Reader, learn_keys, replay};
+use terebyte_relay::{Append, Page};
+use terebyte_rooms::{
+    Entry, Fault, Hash, KeyBundle, MEMBER, Reader, Verified, learn_keys, replay_verified,
+};
 
+use super::buffered::Buffered;
 use super::rows::Rows;
 use crate::access::length;
-use crate::{Error, Head, Replica, Result};
+use crate::cache::Sql;
+use crate::{Error, Head, RelayAddress, Replica, Result};
+
+/// A header of this size names a hundred blobs or more.
+const MIN_LARGE_HEADER_BYTES: usize = 4 << 10;
+/// How long a replay holds the cache's write lock while it waits for its entry to be stored.
+const MAX_SPECULATION: Duration = Duration::from_millis(500);
 
 impl Replica {
     /// Catches up with the relay. A page that fails any check changes nothing.
@@ -16,19 +27,30 @@ impl Replica {
         self.wait_for_change(Duration::ZERO).map(drop)
     }
 
-    /// Like [`sync`](Self::sync), for a room that is probably quiet: it costs less if nothing is
-    /// new, and one more request otherwise. Says whether it brought entries.
-    pub(crate) fn sync_quiet(&self) -> Result<bool> {
-        self.catch_up_if_behind().or_else(|failure| self.try_named_relay(failure))
+    /// Like [`sync`](Self::sync). It gives the hash of the last entry, and whether it brought any.
+    /// If the room `is_quiet`, it costs less when nothing is new, and one more request otherwise.
+    pub(crate) fn sync_to_head(&self, is_quiet: bool) -> Result<(Hash, bool)> {
+        let caught_up = match if is_quiet { self.head_if_pinned() } else { Ok(None) } {
+            Ok(Some(head)) => return Ok((head, false)),
+            Ok(None) => self.catch_up(Duration::ZERO),
+            Err(failure) => Err(failure),
+        };
+        let has_news = caught_up.or_else(|failure| self.try_named_relay(failure))?;
+        Ok((self.pin()?.ok_or(Error::NotFetched)?.hash, has_news))
     }
 
-    fn catch_up_if_behind(&self) -> Result<bool> {
-        let pin = self.pin()?.filter(|pin| length(Some(*pin)) >= length(self.access.seen));
+    /// The relay's head, if this computer has it too.
+    fn head_if_pinned(&self) -> Result<Option<Hash>> {
+        let pin = self.complete_pin()?;
         let page = self.relay.call(|relay| relay.head(&self.identity, self.access.room))?;
-        if pin.is_some_and(|pin| (pin.position + 1, pin.hash) == (page.length, page.head)) {
-            return Ok(false);
-        }
-        self.catch_up(Duration::ZERO)
+        let is_pinned =
+            pin.is_some_and(|it| (it.position + 1, it.hash) == (page.length, page.head));
+        Ok(is_pinned.then_some(page.head))
+    }
+
+    /// The pin, once it has reached the entry that pairing vouched for.
+    pub(super) fn complete_pin(&self) -> Result<Option<Head>> {
+        Ok(self.pin()?.filter(|pin| length(Some(*pin)) >= length(self.access.seen)))
     }
 
     /// Like [`sync`](Self::sync), but if nothing is new, the relay holds the call for up to `wait`.
@@ -47,7 +69,7 @@ impl Replica {
         let outcome = Self { relay, ..self.clone() }.catch_up(Duration::ZERO);
         match &outcome {
             Ok(_) => self.relay.move_to_named(),
-            // It has the room, so what it says is the more useful.
+            // That relay has the room, so its refusal is more useful than the first failure.
             Err(Error::Relay(DoorClosed | DoorExpired)) => {}
             Err(why) if why.is_lost_history() && self.access.door == MEMBER => {
                 self.relay.move_to_named();
@@ -57,33 +79,8 @@ impl Replica {
         outcome
     }
 
-    fn catch_up(&self, wait: Duration) -> Result<bool> {
-        let pin = self.pin()?;
-        let (mut from, mut page) = (length(pin), self.fetch(pin, wait)?);
-        // What is appended meanwhile is left for the next call, or a busy room would never let go.
-        let goal = page.length;
-        while let Some(last) = page.entries.last() {
-            let end = from + page.entries.len() as u64;
-            // A page that promises more is kept only once the relay has made that good.
-            let last = Head { position: end - 1, hash: last.hash() };
-            let next = (end < goal).then(|| self.fetch_promised(last, goal)).transpose()?;
-            self.extend(from, &page.entries)?;
-            let Some(next) = next else { return Ok(true) };
-            (from, page) = (end, next);
-        }
-        Ok(false)
-    }
-
-    fn fetch_promised(&self, after: Head, goal: u64) -> Result<Page> {
-        match self.fetch(Some(after), Duration::ZERO) {
-            Ok(page) if page.length < goal => Err(Error::Inconsistent),
-            Err(Error::RelayBehind { .. } | Error::Forked) => Err(Error::Inconsistent),
-            outcome => outcome,
-        }
-    }
-
     /// The page after `pin`, if it agrees with itself and with what has been seen.
-    fn fetch(&self, pin: Option<Head>, wait: Duration) -> Result<Page> {
+    pub(super) fn fetch(&self, pin: Option<Head>, wait: Duration) -> Result<Page> {
         let from = length(pin);
         let page =
             self.relay.call(|relay| relay.log(&self.identity, self.access.room, from, wait))?;
@@ -102,25 +99,60 @@ impl Replica {
     }
 
     /// Replays the entries that begin at position `from`, and moves the pin in the same commit.
-    pub(super) fn extend(&self, from: u64, entries: &[Entry]) -> Result<()> {
-        let outcome = match self.commit(from, entries, None) {
+    pub(super) fn extend(&self, from: u64, entries: &[Entry], verified: &Verified) -> Result<()> {
+        let outcome = match self.commit(from, entries, verified, None, || true) {
             Err(Error::Untrusted(Fault::MissingKey)) => {
-                self.commit(from, entries, Some(&self.fetch_keys()?))
+                self.commit(from, entries, verified, Some(&self.fetch_keys()?), || true)
             }
             outcome => outcome,
         };
         outcome.map_err(|error| if let Error::Forked = error { self.forked() } else { error })
     }
 
+    /// Calls `append` for `entry`, and replays the entry meanwhile if it is a large save. The
+    /// replay is kept only if the relay stores the entry promptly.
+    pub(super) fn replay_during(
+        &self,
+        position: u64,
+        entry: &Entry,
+        append: impl FnOnce() -> Result<Append>,
+    ) -> Result<Append> {
+        if entry.header.len() < MIN_LARGE_HEADER_BYTES || entry.body.is_empty() {
+            return append();
+        }
+        thread::scope(|scope| {
+            let (acknowledge, acknowledged) = mpsc::channel();
+            let is_stored = move || acknowledged.recv_timeout(MAX_SPECULATION).is_ok();
+            let entries = slice::from_ref(entry);
+            // If this fails, the caller replays the entry as it would any other.
+            scope.spawn(move || {
+                self.commit(position, entries, &Verified::default(), None, is_stored).ok()
+            });
+            let outcome = append();
+            if matches!(outcome, Ok(Append::Appended { position: at }) if at == position) {
+                let _gave_up = acknowledge.send(());
+            }
+            outcome
+        })
+    }
+
     pub(super) fn learn_keys(&self) -> Result<()> {
-        self.commit(0, &[], Some(&self.fetch_keys()?))
+        self.commit(0, &[], &Verified::default(), Some(&self.fetch_keys()?), || true)
     }
 
     fn fetch_keys(&self) -> Result<KeyBundle> {
         self.relay.call(|relay| relay.keys(&self.identity, self.access.room))
     }
 
-    fn commit(&self, from: u64, entries: &[Entry], keys: Option<&KeyBundle>) -> Result<()> {
+    /// `should_keep` is asked last, and the transaction is undone if it says no.
+    fn commit(
+        &self,
+        from: u64,
+        entries: &[Entry],
+        verified: &Verified,
+        keys: Option<&KeyBundle>,
+        should_keep: impl FnOnce() -> bool,
+    ) -> Result<()> {
         let (access, identity) = (&self.access, &*self.identity);
         let reader = Reader {
             identity,
@@ -131,7 +163,7 @@ impl Replica {
         let heads = (from..).zip(entries);
         let heads: Vec<_> =
             heads.map(|(position, entry)| Head { position, hash: entry.hash() }).collect();
-        let has_erased = self.cache.write(|sql| {
+        let replay_all = |sql: Sql<'_>| {
             let mut rows = Rows { sql, id: self.id };
             // Another thread or process may have replayed some of them since they were fetched.
             let pinned = length(rows.pin()?);
@@ -144,21 +176,36 @@ impl Replica {
             if let Some(keys) = keys {
                 learn_keys(&mut rows, identity, keys)?;
             }
-            let has_erased = replay(&mut rows, &reader, &entries[known..])?;
+            let mut tables = Buffered::new(&rows);
+            let has_erased = replay_verified(&mut tables, &reader, &entries[known..], verified)?;
+            tables.flush()?;
             if has_erased {
                 self.forget_contents(sql)?;
             }
             rows.settle_leaks()?;
-            heads[known..].iter().try_for_each(|head| match access.seen {
-                Some(seen) if seen.position == head.position && seen != *head => Err(Error::Forked),
-                _ => rows.record(*head),
-            })?;
+            let contradicts = |seen: Head| {
+                heads[known..].iter().any(|head| head.position == seen.position && *head != seen)
+            };
+            if access.seen.is_some_and(contradicts) {
+                return Err(Error::Forked);
+            }
+            rows.record(&heads[known..])?;
+            if !should_keep() {
+                return Err(Error::Busy);
+            }
             Ok(has_erased)
-        })?;
+        };
+        // The local relay has flushed these entries to this same disk, so a pin that a power cut
+        // undoes is simply fetched again.
+        let has_erased = match self.relay.address() {
+            RelayAddress::Local => self.cache.write_unflushed(replay_all)?,
+            RelayAddress::Urls(_) => self.cache.write(replay_all)?,
+        };
         if has_erased { self.cache.scrub() } else { Ok(()) }
     }
 
-    /// Short of the head that pairing vouched for, the cache may be the side that is wrong.
+    /// Clears the cache if it has not reached the entry that pairing vouched for, because the
+    /// cached history may then be the false one.
     fn forked(&self) -> Error {
         let cleared = self.cache.write(|sql| {
             let rows = Rows { sql, id: self.id };

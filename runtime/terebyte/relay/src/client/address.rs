@@ -11,38 +11,38 @@ use ureq::http::header::CONTENT_LENGTH;
 use ureq::http::{Request, Response, StatusCode, Uri};
 use ureq::{Agent, Body, Proxy, SendBody, Timeout};
 
-use super::watchdog::{Lane, Sockets, Watchdog};
+use super::watchdog::{Share, Sockets, Watchdog};
 use crate::wire::{MAX_REPLY_BYTES, transfer_time};
 use crate::{Error, Result};
 
 /// Less than a relay keeps an idle connection.
 const IDLE_TIME: Duration = Duration::from_secs(20);
-/// A body up to this size crosses the slowest line in a second or two, so plain time limits do.
+/// A body up to this size crosses the slowest link in a second or two, so plain time limits do.
 const UNWATCHED_BODY: usize = 32 << 10;
 /// A time limit that ends this much too late shows that the process was suspended.
-const OVERSLEPT: Duration = Duration::from_secs(1);
+const SUSPENSION_MARGIN: Duration = Duration::from_secs(1);
 
 pub(super) const NO_ANSWER: &str = "it did not answer in time";
 
 pub(super) struct Address {
     pub url: String,
     host: String,
-    /// How long it may be silent before it counts as unreachable.
-    pub patience: Duration,
+    /// How long it may send nothing before it counts as unreachable.
+    pub timeout: Duration,
     sockets: Mutex<Option<Arc<Sockets>>>,
 }
 
 /// Why an address gave no answer.
 #[derive(Clone)]
-pub(super) struct Silence {
+pub(super) struct TransportError {
     pub cause: String,
-    pub kind: Kind,
+    pub kind: FailureKind,
     /// Whether the request may have arrived all the same.
     pub was_sent: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Kind {
+pub(super) enum FailureKind {
     /// The connection failed, and a new one might do better at once.
     Broken,
     /// The relay is down or stopping, and may be back soon.
@@ -54,7 +54,7 @@ pub(super) enum Kind {
 }
 
 impl Address {
-    pub fn parse(typed: &str, patience: Duration) -> Result<Self> {
+    pub fn parse(typed: &str, timeout: Duration) -> Result<Self> {
         let typed = typed.trim().trim_end_matches('/');
         if typed.contains('@') {
             return Err(Error::BadAddress("A relay's address holds no name or password".into()));
@@ -68,42 +68,42 @@ impl Address {
         };
         let host = host.trim_matches(['[', ']']).to_ascii_lowercase();
         let url = uri.to_string().trim_end_matches('/').to_owned();
-        Ok(Self { url, host, patience, sockets: Mutex::default() })
+        Ok(Self { url, host, timeout, sockets: Mutex::default() })
     }
 
-    /// Sends a request that the relay may hold for `wait`, and allows it `patience` of silence. The
+    /// Sends a request that the relay may hold for `wait`, and waits `timeout` for a sign of life. The
     /// reply's body has at most one byte more than [`MAX_REPLY_BYTES`].
     pub fn exchange(
         &self,
         request: Request<&[u8]>,
         wait: Duration,
-        patience: Duration,
-    ) -> Result<(StatusCode, Vec<u8>), Silence> {
+        timeout: Duration,
+    ) -> Result<(StatusCode, Vec<u8>), TransportError> {
         let sockets = self.sockets();
-        let (lane, started) = (Arc::new(Lane::take(&sockets)), Instant::now());
+        let (share, started) = (Arc::new(Share::take(&sockets)), Instant::now());
         let size = request.body().len();
-        let limit = patience + transfer_time(size) + wait;
+        let limit = timeout + transfer_time(size) + wait;
         let outcome = if size <= UNWATCHED_BODY {
             let request = sockets.agent.configure_request(request);
             let request = request.timeout_per_write(Some(limit)).timeout_per_read(Some(limit));
             let reply = sockets.agent.run(request.timeout_recv_response(Some(limit)).build());
-            let reply = reply.map_err(|error| Silence::after(error, started, limit));
-            reply.and_then(|reply| read(reply, &lane, patience, limit))
+            let reply = reply.map_err(|error| TransportError::after(error, started, limit));
+            reply.and_then(|reply| read(reply, &share, timeout, limit))
         } else {
             let (mut head, bytes) = request.into_parts();
             head.headers.insert(CONTENT_LENGTH, size.into());
-            let mut body = Watchdog::start(self, lane.clone(), bytes, wait, patience)
+            let mut body = Watchdog::start(self, share.clone(), bytes, wait, timeout)
                 .map_err(ureq::Error::from)?;
             let request = Request::from_parts(head, SendBody::from_reader(&mut body));
-            let reply = sockets.agent.run(request).map_err(Silence::from);
-            reply.and_then(|reply| read(reply, &lane, patience, limit))
+            let reply = sockets.agent.run(request).map_err(TransportError::from);
+            reply.and_then(|reply| read(reply, &share, timeout, limit))
         };
-        outcome.map_err(|silence| sockets.verdict.get().cloned().unwrap_or(silence))
+        outcome.map_err(|failure| sockets.close_reason.get().cloned().unwrap_or(failure))
     }
 
     fn sockets(&self) -> Arc<Sockets> {
         let mut sockets = self.sockets.lock();
-        sockets.take_if(|sockets| sockets.verdict.get().is_some());
+        sockets.take_if(|sockets| sockets.close_reason.get().is_some());
         sockets.get_or_insert_with(|| Arc::new(Sockets::new(self.new_agent()))).clone()
     }
 
@@ -117,8 +117,8 @@ impl Address {
             .max_idle_age(IDLE_TIME)
             .max_idle_connections_per_host(8)
             // This limit costs a thread for each request, so only a name gets one.
-            .timeout_resolve(ip.is_none().then_some(self.patience / 2))
-            .timeout_connect(Some(self.patience / 2));
+            .timeout_resolve(ip.is_none().then_some(self.timeout / 2))
+            .timeout_connect(Some(self.timeout / 2));
         if proxy.is_some() || self.url.starts_with("https:") {
             config = config.tls_config(tls::ureq_config());
         }
@@ -126,13 +126,13 @@ impl Address {
     }
 }
 
-/// Reads a reply for as long as it keeps up with its share of the slowest line.
+/// Reads a reply for as long as it keeps up with its share of the slowest link.
 fn read(
     reply: Response<Body>,
-    lane: &Lane,
-    patience: Duration,
+    share: &Share,
+    timeout: Duration,
     limit: Duration,
-) -> Result<(StatusCode, Vec<u8>), Silence> {
+) -> Result<(StatusCode, Vec<u8>), TransportError> {
     let (head, body) = reply.into_parts();
     let expected = body.content_length().unwrap_or(0).min(MAX_REPLY_BYTES as u64);
     let mut bytes = Vec::with_capacity(expected as usize);
@@ -143,29 +143,30 @@ fn read(
         match body.read(&mut piece) {
             Ok(0) => return Ok((head.status, bytes)),
             Ok(count) => bytes.extend_from_slice(&piece[..count]),
-            Err(error) => return Err(Silence::after(error.into(), started, limit)),
+            Err(error) => return Err(TransportError::after(error.into(), started, limit)),
         }
-        spent += started.elapsed().min(patience);
-        if spent > patience + lane.time_for(bytes.len()) {
-            return Err(Silence::timed_out("its reply is too slow"));
+        spent += started.elapsed().min(timeout);
+        if spent > timeout + share.time_for(bytes.len()) {
+            return Err(TransportError::timed_out("its reply is too slow"));
         }
     }
 }
 
-impl Silence {
+impl TransportError {
     pub fn timed_out(cause: &str) -> Self {
-        Self { cause: cause.into(), kind: Kind::TimedOut, was_sent: true }
+        Self { cause: cause.into(), kind: FailureKind::TimedOut, was_sent: true }
     }
 
     /// The relay is not to blame for a `limit` that ran out while this process was suspended.
     pub fn after(error: ureq::Error, started: Instant, limit: Duration) -> Self {
-        let silence = Self::from(error);
-        let has_overslept = silence.kind == Kind::TimedOut && started.elapsed() > limit + OVERSLEPT;
-        if has_overslept { Self { kind: Kind::Broken, ..silence } } else { silence }
+        let failure = Self::from(error);
+        let was_suspended =
+            failure.kind == FailureKind::TimedOut && started.elapsed() > limit + SUSPENSION_MARGIN;
+        if was_suspended { Self { kind: FailureKind::Broken, ..failure } } else { failure }
     }
 }
 
-impl From<ureq::Error> for Silence {
+impl From<ureq::Error> for TransportError {
     fn from(error: ureq::Error) -> Self {
         let tls = match &error {
             ureq::Error::Io(error) => error.get_ref().and_then(|inner| inner.downcast_ref()),
@@ -174,7 +175,7 @@ impl From<ureq::Error> for Silence {
         };
         if let Some(rustls::Error::InvalidCertificate(_)) = tls {
             let cause = "its certificate is expired, for another name or not trusted here";
-            return Self { cause: cause.into(), kind: Kind::Lasting, was_sent: false };
+            return Self { cause: cause.into(), kind: FailureKind::Lasting, was_sent: false };
         }
         let was_sent = match &error {
             ureq::Error::Io(error) => error.kind() != ErrorKind::ConnectionRefused,
@@ -183,12 +184,12 @@ impl From<ureq::Error> for Silence {
             _ => true,
         };
         let (cause, kind) = match error {
-            ureq::Error::Timeout(_) => (NO_ANSWER.into(), Kind::TimedOut),
-            ureq::Error::Io(error) => (error.to_string(), Kind::Broken),
+            ureq::Error::Timeout(_) => (NO_ANSWER.into(), FailureKind::TimedOut),
+            ureq::Error::Io(error) => (error.to_string(), FailureKind::Broken),
             ureq::Error::HostNotFound
             | ureq::Error::ConnectionFailed
-            | ureq::Error::ConnectProxyFailed(_) => (error.to_string(), Kind::Down),
-            error => (error.to_string(), Kind::Lasting),
+            | ureq::Error::ConnectProxyFailed(_) => (error.to_string(), FailureKind::Down),
+            error => (error.to_string(), FailureKind::Lasting),
         };
         Self { cause, kind, was_sent }
     }

@@ -1,4 +1,4 @@
-//! Signing requests. Calls in a row ask for the same room's head, and share one signature.
+//! Signing requests. Calls in a row ask for the same heads, and share one signature.
 
 use parking_lot::Mutex;
 use terebyte_rooms::{Hash, Identity, PublicKeys, Time, sign_request};
@@ -27,7 +27,7 @@ impl Signer {
             return last.signature.clone();
         }
         let signature = sign_request(identity, method, path, body, time);
-        if method == "GET" {
+        if method == "GET" || path.ends_with("/heads") {
             *last() = Some(Signed { request, time, signature: signature.clone() });
         }
         signature

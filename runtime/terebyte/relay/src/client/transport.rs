@@ -12,16 +12,16 @@ use terebyte_rooms::{BlobId, Hash, Identity, MAX_PART_BYTES};
 use ureq::http::header::AUTHORIZATION;
 use ureq::http::{Method, Request, StatusCode};
 
-use super::address::{Address, Kind, Silence};
+use super::address::{Address, FailureKind, TransportError};
 use super::signer::Signer;
 use crate::wire::{INSTANCE, MAX_REPLY_BYTES, SIGNATURE, SLOW_BODY, VERSION};
 use crate::{Error, Folder, Result};
 
 /// How long all of a relay's addresses together may be silent.
-const PATIENCE: Duration = Duration::from_secs(8);
+const TIMEOUT: Duration = Duration::from_secs(8);
 const MAX_ADDRESSES: usize = 8;
 /// How long a call is repeated while the relay asks it to slow down.
-const POLITENESS: Duration = Duration::from_secs(8);
+const MAX_RATE_LIMIT_WAIT: Duration = Duration::from_secs(8);
 const TIME_TO_ANSWER: Duration = Duration::from_secs(1);
 const PAUSE: Duration = Duration::from_millis(50);
 /// How long a transfer waits for a relay that is restarting, or whose store is failing.
@@ -37,8 +37,8 @@ pub(super) struct Call<'a> {
     /// The body's hash, if it is known.
     digest: Option<Hash>,
     wait: Duration,
-    /// The least time to allow for its answer, whatever its address's share of the patience.
-    least_patience: Duration,
+    /// The least time to allow for its answer, whatever its address's share of the timeout.
+    min_timeout: Duration,
     has_token: bool,
     restarts: bool,
     is_transfer: bool,
@@ -59,7 +59,7 @@ impl<'a> Call<'a> {
             body: &[],
             digest: None,
             wait: Duration::ZERO,
-            least_patience: Duration::ZERO,
+            min_timeout: Duration::ZERO,
             has_token: false,
             restarts: true,
             is_transfer: false,
@@ -93,7 +93,7 @@ impl<'a> Call<'a> {
     /// For a call that the relay may hold back for `hold`, which is no reason to wait longer for
     /// one that has hung.
     pub fn held(self, hold: Duration) -> Self {
-        Self { least_patience: hold + TIME_TO_ANSWER, ..self }
+        Self { min_timeout: hold + TIME_TO_ANSWER, ..self }
     }
 
     /// Waits for news, which is no reason to undo `terebyte stop`.
@@ -136,7 +136,7 @@ impl Transport {
         let token = token.map(|token| token.trim().to_owned());
         let token = token.filter(|token| token.bytes().all(|byte| byte.is_ascii_graphic()));
         let target = |url: &str| {
-            let address = Address::parse(url, PATIENCE / urls.len() as u32)?;
+            let address = Address::parse(url, TIMEOUT / urls.len() as u32)?;
             Ok(Target { address, token: token.clone(), instance: None, signer: Signer::default() })
         };
         let targets = urls.iter().map(|url| target(url.as_ref())).collect::<Result<_>>()?;
@@ -164,7 +164,7 @@ impl Transport {
         let persists = call.is_transfer || (is_saving && is_lookup);
         let mut backoff = PAUSE;
         loop {
-            let outcome = self.send_politely(identity, call);
+            let outcome = self.send_with_rate_limit(identity, call);
             let pause = backoff.mul_f64(0.5 + fastrand::f64() / 2.0).min(call.outage_left.get());
             let is_outage = matches!(outcome, Err(Error::Unreachable { .. } | Error::Failed(_)));
             if !(persists && is_outage && call.may_recover.take()) || pause.is_zero() {
@@ -176,7 +176,7 @@ impl Transport {
         }
     }
 
-    fn send_politely(&self, identity: &Identity, call: &Call) -> Result<Vec<u8>> {
+    fn send_with_rate_limit(&self, identity: &Identity, call: &Call) -> Result<Vec<u8>> {
         let started = Instant::now();
         loop {
             let outcome = match &self.route {
@@ -187,7 +187,9 @@ impl Transport {
                     send_to_local(folder, launcher, last_good, identity, call)
                 }
             };
-            if !matches!(outcome, Err(Error::RateLimited)) || started.elapsed() > POLITENESS {
+            if !matches!(outcome, Err(Error::RateLimited))
+                || started.elapsed() > MAX_RATE_LIMIT_WAIT
+            {
                 return outcome;
             }
             sleep(PAUSE * fastrand::u32(1..=4));
@@ -202,20 +204,20 @@ fn send_to_any(
     call: &Call,
 ) -> Result<Vec<u8>> {
     let first = last_good.load(Ordering::Relaxed);
-    let (mut cause, mut failure) = (String::new(), None);
+    let (mut cause, mut failed_store) = (String::new(), None);
     for index in (first..targets.len()).chain(0..first) {
         match targets[index].send(identity, call) {
             // Another relay may still reach the store.
-            Ok(Err(failed @ Error::Failed(_))) => failure = Some(failed),
+            Ok(Err(failed @ Error::Failed(_))) => failed_store = Some(failed),
             Ok(answer) => {
                 last_good.store(index, Ordering::Relaxed);
                 return answer;
             }
-            Err(silence) => cause = silence.cause,
+            Err(failure) => cause = failure.cause,
         }
     }
     let urls: Vec<_> = targets.iter().map(|target| target.address.url.as_str()).collect();
-    Err(failure.unwrap_or(Error::Unreachable { relay: urls.join(", "), cause }))
+    Err(failed_store.unwrap_or(Error::Unreachable { relay: urls.join(", "), cause }))
 }
 
 fn send_to_local(
@@ -233,7 +235,9 @@ fn send_to_local(
     if let Some(target) = known {
         match target.send(identity, call) {
             Ok(answer) => return answer,
-            Err(silence) if silence.kind != Kind::Broken => return Err(unreachable(silence.cause)),
+            Err(failure) if failure.kind != FailureKind::Broken => {
+                return Err(unreachable(failure.cause));
+            }
             Err(_) if !call.restarts && !folder.runs_within(call.wait) => {
                 return Err(unreachable("it was stopped".into()));
             }
@@ -241,7 +245,7 @@ fn send_to_local(
         }
     }
     let found = folder.find(launcher).map_err(|error| unreachable(error.to_string()))?;
-    let address = Address::parse(&found.url, PATIENCE)?;
+    let address = Address::parse(&found.url, TIMEOUT)?;
     let target = Arc::new(Target {
         address,
         token: found.token,
@@ -249,33 +253,36 @@ fn send_to_local(
         signer: Signer::default(),
     });
     *last_good.lock() = Some(target.clone());
-    target.send(identity, call).map_err(|silence| unreachable(silence.cause))?
+    target.send(identity, call).map_err(|failure| unreachable(failure.cause))?
 }
 
 impl Target {
-    fn send(&self, identity: &Identity, call: &Call) -> Result<Result<Vec<u8>>, Silence> {
+    fn send(&self, identity: &Identity, call: &Call) -> Result<Result<Vec<u8>>, TransportError> {
         let send = || {
-            // Each address gets its share of the patience, or of what is left if that is less.
-            let share = call.outage_left.get().div_duration_f64(PATIENCE).clamp(0.125, 1.0);
-            let (patience, started) = (self.address.patience.mul_f64(share), Instant::now());
-            let outcome = self.send_once(identity, call, patience);
+            // Each address gets its share of the timeout, or of what is left if that is less.
+            let share = call.outage_left.get().div_duration_f64(TIMEOUT).clamp(0.125, 1.0);
+            let (timeout, started) = (self.address.timeout.mul_f64(share), Instant::now());
+            let outcome = self.send_once(identity, call, timeout);
             call.spend(match &outcome {
-                Err(Silence { kind: Kind::TimedOut, .. }) => started.elapsed().min(patience),
-                Ok(Err(Error::Failed(_))) => started.elapsed().min(patience / 2),
+                Err(TransportError { kind: FailureKind::TimedOut, .. }) => {
+                    started.elapsed().min(timeout)
+                }
+                Ok(Err(Error::Failed(_))) => started.elapsed().min(timeout / 2),
                 _ => Duration::ZERO,
             });
             call.may_recover.set(
                 call.may_recover.get()
-                    || !matches!(outcome, Err(Silence { kind: Kind::Lasting, .. })),
+                    || !matches!(outcome, Err(TransportError { kind: FailureKind::Lasting, .. })),
             );
-            if let Ok(Err(Error::Failed(_))) | Err(Silence { was_sent: true, .. }) = outcome {
+            if let Ok(Err(Error::Failed(_))) | Err(TransportError { was_sent: true, .. }) = outcome
+            {
                 call.is_in_doubt.set(true);
             }
             outcome
         };
         // The relay may have closed a kept connection just as we used it.
         match send() {
-            Err(silence) if silence.kind == Kind::Broken => send(),
+            Err(failure) if failure.kind == FailureKind::Broken => send(),
             outcome => outcome,
         }
     }
@@ -284,8 +291,8 @@ impl Target {
         &self,
         identity: &Identity,
         call: &Call,
-        patience: Duration,
-    ) -> Result<Result<Vec<u8>>, Silence> {
+        timeout: Duration,
+    ) -> Result<Result<Vec<u8>>, TransportError> {
         let digest = call.digest.unwrap_or_else(|| Hash::of(call.body));
         let signature = self.signer.sign(identity, call.method.as_str(), &call.path, digest);
         let mut request = Request::builder()
@@ -299,8 +306,8 @@ impl Target {
             request = request.header(INSTANCE, instance);
         }
         let request = request.body(call.body).map_err(ureq::Error::from)?;
-        let wait = call.wait + call.least_patience.saturating_sub(patience);
-        let (status, body) = self.address.exchange(request, wait, patience)?;
+        let wait = call.wait + call.min_timeout.saturating_sub(timeout);
+        let (status, body) = self.address.exchange(request, wait, timeout)?;
         if body.len() > MAX_REPLY_BYTES {
             return Ok(Err(Error::BadReply(format!("it is over {MAX_REPLY_BYTES} bytes long"))));
         }
@@ -309,19 +316,19 @@ impl Target {
         }
         let cause = format!("it answered {status}");
         match serde_json::from_slice::<Error>(&body) {
-            // This process was suspended, or the line stalled.
+            // This process was suspended, or the link stalled.
             Ok(Error::Refused(cause)) if cause == SLOW_BODY => {
-                let cause = "the line to it is too slow".to_owned();
-                Err(Silence { cause, kind: Kind::Broken, was_sent: false })
+                let cause = "the connection to it is too slow".to_owned();
+                Err(TransportError { cause, kind: FailureKind::Broken, was_sent: false })
             }
-            Ok(error) => Ok(Err(error.tamed())),
+            Ok(error) => Ok(Err(error.sanitized())),
             // Another program has the local relay's old port.
             Err(_) if self.instance.is_some() => {
-                Err(Silence { cause, kind: Kind::Broken, was_sent: false })
+                Err(TransportError { cause, kind: FailureKind::Broken, was_sent: false })
             }
             // A relay that is stopping, or a proxy whose relay is down.
             Err(_) if status.is_server_error() => {
-                Err(Silence { cause, kind: Kind::Down, was_sent: true })
+                Err(TransportError { cause, kind: FailureKind::Down, was_sent: true })
             }
             Err(_) => Ok(Err(Error::BadReply(cause))),
         }

@@ -1,4 +1,4 @@
-//! Telling a slow line from a dead relay, while a large body travels.
+//! Telling a slow link from a dead relay, while a large body travels.
 //!
 //! Buffers along the way take megabytes at once, and then nothing is heard until the last byte has
 //! arrived. So no time limit on the socket can be both short and fair. Instead, a thread asks the
@@ -15,21 +15,21 @@ use std::time::{Duration, Instant};
 
 use ureq::Agent;
 
-use super::address::{Address, Kind, NO_ANSWER, Silence};
-use crate::wire::{MAX_LANES, transfer_time};
+use super::address::{Address, FailureKind, NO_ANSWER, TransportError};
+use crate::wire::{MAX_SHARED_TRANSFERS, transfer_time};
 
 /// The connections to one address.
 pub(super) struct Sockets {
     pub agent: Agent,
-    lanes: AtomicU32,
+    exchanges: AtomicU32,
     /// Why they were all closed.
-    pub verdict: OnceLock<Silence>,
+    pub close_reason: OnceLock<TransportError>,
 }
 
-/// One exchange's share of the line.
-pub(super) struct Lane {
+/// One exchange's share of the link.
+pub(super) struct Share {
     sockets: Arc<Sockets>,
-    /// The most exchanges that it has been seen to share the line with, itself included.
+    /// The most exchanges that it has been seen to share the link with, itself included.
     peak: AtomicU32,
 }
 
@@ -41,38 +41,39 @@ pub(super) struct Watched<'a> {
 }
 
 pub(super) struct Watchdog {
-    lane: Arc<Lane>,
+    share: Arc<Share>,
     url: String,
     size: usize,
     /// How long the relay may hold the request once it has all of it.
     wait: Duration,
     /// How long it may be silent, once it has been heard from.
-    patience: Duration,
+    timeout: Duration,
     has_moved: Arc<AtomicBool>,
 }
 
 impl Sockets {
     pub fn new(agent: Agent) -> Self {
-        Self { agent, lanes: AtomicU32::new(0), verdict: OnceLock::new() }
+        Self { agent, exchanges: AtomicU32::new(0), close_reason: OnceLock::new() }
     }
 }
 
-impl Lane {
+impl Share {
     pub fn take(sockets: &Arc<Sockets>) -> Self {
-        let peak = AtomicU32::new(sockets.lanes.fetch_add(1, Relaxed) + 1);
+        let peak = AtomicU32::new(sockets.exchanges.fetch_add(1, Relaxed) + 1);
         Self { sockets: sockets.clone(), peak }
     }
 
-    /// The most that `bytes` may take on this share of the slowest line.
+    /// The most that `bytes` may take on this share of the slowest link.
     pub fn time_for(&self, bytes: usize) -> Duration {
-        let lanes = self.sockets.lanes.load(Relaxed);
-        transfer_time(bytes) * self.peak.fetch_max(lanes, Relaxed).max(lanes).min(MAX_LANES)
+        let exchanges = self.sockets.exchanges.load(Relaxed);
+        transfer_time(bytes)
+            * self.peak.fetch_max(exchanges, Relaxed).max(exchanges).min(MAX_SHARED_TRANSFERS)
     }
 }
 
-impl Drop for Lane {
+impl Drop for Share {
     fn drop(&mut self) {
-        self.sockets.lanes.fetch_sub(1, Relaxed);
+        self.sockets.exchanges.fetch_sub(1, Relaxed);
     }
 }
 
@@ -84,27 +85,27 @@ impl Read for Watched<'_> {
 }
 
 impl Watchdog {
-    /// The relay must first be heard from within `patience`.
+    /// The relay must first be heard from within `timeout`.
     pub fn start<'a>(
         address: &Address,
-        lane: Arc<Lane>,
+        share: Arc<Share>,
         bytes: &'a [u8],
         wait: Duration,
-        patience: Duration,
+        timeout: Duration,
     ) -> io::Result<Watched<'a>> {
         let ((stop, stopped), has_moved) = (mpsc::channel(), Arc::<AtomicBool>::default());
         let watchdog = Self {
-            lane,
+            share,
             url: format!("{}/health", address.url),
             size: bytes.len(),
             wait,
-            patience: address.patience,
+            timeout: address.timeout,
             has_moved: has_moved.clone(),
         };
         thread::Builder::new().name("watchdog".into()).spawn(move || {
-            if let Some(cause) = watchdog.watch(&stopped, patience) {
-                let sockets = &watchdog.lane.sockets;
-                sockets.verdict.get_or_init(|| Silence::timed_out(cause));
+            if let Some(cause) = watchdog.watch(&stopped, timeout) {
+                let sockets = &watchdog.share.sockets;
+                sockets.close_reason.get_or_init(|| TransportError::timed_out(cause));
                 sockets.agent.clone().shutdown();
             }
         })?;
@@ -114,7 +115,7 @@ impl Watchdog {
     /// Gives the reason to give up, unless the exchange ends first. It adds up its own waits and
     /// does not read the clock, so the time for which the process is suspended does not count.
     fn watch(&self, stopped: &Receiver<Infallible>, first: Duration) -> Option<&'static str> {
-        let (mut spent, mut left, tick) = (Duration::ZERO, first, first.min(self.patience / 4));
+        let (mut spent, mut left, tick) = (Duration::ZERO, first, first.min(self.timeout / 4));
         let goes_on = |wait| stopped.recv_timeout(wait) == Err(RecvTimeoutError::Timeout);
         while goes_on(tick) {
             // The first buffers fill even if the relay hangs, so only later reads count.
@@ -122,11 +123,11 @@ impl Watchdog {
             let (limit, started) = (left.saturating_sub(tick).max(tick), Instant::now());
             let is_alive = self.probe(limit) || self.has_moved.load(Relaxed);
             let round = tick + started.elapsed().min(limit);
-            left = if is_alive { self.patience } else { left.saturating_sub(round) };
+            left = if is_alive { self.timeout } else { left.saturating_sub(round) };
             spent += round;
-            let is_late = spent > self.patience + self.wait + self.lane.time_for(self.size);
+            let is_late = spent > self.timeout + self.wait + self.share.time_for(self.size);
             if (left.is_zero() || is_late) && goes_on(Duration::ZERO) {
-                return Some(if is_alive { "the line to it is too slow" } else { NO_ANSWER });
+                return Some(if is_alive { "the connection to it is too slow" } else { NO_ANSWER });
             }
         }
         None
@@ -134,7 +135,7 @@ impl Watchdog {
 
     /// Any answer will do, even a proxy's: if its relay were gone, it would end the exchange.
     fn probe(&self, limit: Duration) -> bool {
-        let (request, started) = (self.lane.sockets.agent.get(&self.url), Instant::now());
+        let (request, started) = (self.share.sockets.agent.get(&self.url), Instant::now());
         match request.config().timeout_global(Some(limit)).build().call() {
             Ok(reply) => {
                 // Reading it to its end keeps the connection for the next probe.
@@ -142,7 +143,7 @@ impl Watchdog {
                 true
             }
             Err(error @ ureq::Error::Timeout(_)) => {
-                Silence::after(error, started, limit).kind != Kind::TimedOut
+                TransportError::after(error, started, limit).kind != FailureKind::TimedOut
             }
             Err(_) => false,
         }

@@ -12,9 +12,9 @@ use super::reply;
 use super::routes::{Relay, Shared};
 use crate::{Error, Result, blobs};
 
-/// Anyone may ask, so one look at the stores serves all who do for this long.
+/// Anyone may ask, so the result of one check of the stores is reused for this long.
 const FRESH_FOR: Duration = Duration::from_secs(1);
-const PATIENCE: Duration = Duration::from_secs(3);
+const TIMEOUT: Duration = Duration::from_secs(3);
 
 #[derive(Default)]
 pub(super) struct Health(Mutex<Option<(Instant, Stores)>>);
@@ -44,5 +44,5 @@ pub(super) async fn stores(relay: &Shared) -> Stores {
 
 async fn probe<T>(name: &str, call: impl Future<Output = Result<T>>) -> (&str, bool) {
     let late = |_| Err(Error::failed(format!("its {name} did not answer in time")));
-    (name, timeout(PATIENCE, call).await.unwrap_or_else(late).inspect_err(reply::log).is_ok())
+    (name, timeout(TIMEOUT, call).await.unwrap_or_else(late).inspect_err(reply::log).is_ok())
 }

@@ -16,7 +16,7 @@ const WANTED_FILES: u64 = 8192;
 const RETRY_AFTER: Duration = Duration::from_millis(100);
 const LOG_EVERY: Duration = Duration::from_secs(60);
 
-/// Logs when it has no file left for a connection, where axum's own would wait in silence.
+/// Unlike axum's own listener, it logs when it has no file descriptor left for a connection.
 pub(super) struct Listener {
     socket: TcpListener,
     last_logged: Option<Instant>,

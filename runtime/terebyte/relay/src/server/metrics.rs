@@ -41,6 +41,7 @@ pub(super) fn route(method: &Method, path: &str) -> Route {
     match (method.as_str(), &steps[..]) {
         ("GET", ["health"]) => "health",
         ("GET", ["metrics"]) => "metrics",
+        ("POST", ["v1", "heads"]) => "heads",
         ("GET", ["v1", "rooms"]) => "list_rooms",
         ("POST", ["v1", "rooms"]) => "create_room",
         ("GET", ["v1", "rooms", _, "log"]) => "log",
@@ -107,7 +108,7 @@ pub(super) async fn report(State(relay): Relay, headers: HeaderMap) -> Response 
     page.sample(r#"{outcome="appended"}"#, counts.appended);
     page.sample(r#"{outcome="behind"}"#, counts.behind);
     page.family("appends_in_line", "gauge", "Appends under way or awaiting their turn.");
-    page.sample("", relay.lines.sweep());
+    page.sample("", relay.queues.sweep());
     page.family("polls_waiting", "gauge", "Polls held open.");
     page.sample("", relay.polls_waiting());
     page.family("polls_woken_total", "counter", "Times that a change woke a poll.");

@@ -24,7 +24,7 @@ pub(super) fn refusal(error: &Error) -> Response {
         TokenNeeded => StatusCode::UNAUTHORIZED,
         DoorClosed | DoorExpired | NotAReader | NotAMember => StatusCode::FORBIDDEN,
         NoSuchRoom | MissingBlob(_) | SlotGone => StatusCode::NOT_FOUND,
-        SlotTaken | InLine => StatusCode::CONFLICT,
+        SlotTaken | Queued => StatusCode::CONFLICT,
         TooLarge { .. } => StatusCode::PAYLOAD_TOO_LARGE,
         RateLimited | TooManySlots => StatusCode::TOO_MANY_REQUESTS,
         Stopping => StatusCode::SERVICE_UNAVAILABLE,

@@ -13,15 +13,15 @@ use terebyte_rooms::{Hash, verify_request};
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::{Instant, timeout_at};
 
-use super::buffers::Buffer;
 use super::routes::Shared;
 use super::throttle::Caller;
-use crate::wire::{MAX_LANES, SIGNATURE, SLOW_BODY, now, transfer_time};
+use crate::buffers::Buffer;
+use crate::wire::{MAX_SHARED_TRANSFERS, SIGNATURE, SLOW_BODY, now, transfer_time};
 use crate::{Error, Result};
 
 /// A body up to this size, as a revocation's is, never queues for memory.
 const SMALL_BODY: usize = 128 << 10;
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 /// How long a body that has begun well may pause. TCP can starve one of several lanes for a while.
 const MAX_STALL: Duration = Duration::from_secs(60);
 
@@ -95,7 +95,7 @@ async fn read(body: Body, mut buffer: Buffer) -> Result<Bytes> {
     let (started, mut pieces) = (Instant::now(), body.into_data_stream());
     loop {
         let bytes = &mut buffer.bytes;
-        let deadline = started + PATIENCE + transfer_time(bytes.len()) * MAX_LANES;
+        let deadline = started + TIMEOUT + transfer_time(bytes.len()) * MAX_SHARED_TRANSFERS;
         match timeout_at(deadline.min(Instant::now() + MAX_STALL), pieces.next()).await {
             Ok(Some(Ok(piece))) => bytes.extend_from_slice(&piece),
             Ok(None) => return Ok(Bytes::from_owner(buffer)),

@@ -1,5 +1,7 @@
 //! Rooms: who may do what, by the clear ledger.
 
+use std::collections::HashSet;
+
 use axum::body::Bytes;
 use axum::extract::{Path, Query, State};
 use terebyte_rooms::{
@@ -8,14 +10,14 @@ use terebyte_rooms::{
 };
 use tokio::time::{Duration, Instant};
 
-use super::line::Ticket;
+use super::queue::Ticket;
 use super::request::{Signed, Signer};
 use super::routes::{Poll, Relay, Shared};
 use super::throttle::{Caller, Pass};
 use super::transfers::unbundle;
 use crate::blobs::small_blobs;
 use crate::store::{NewBlob, NewEntry, NewRoom, Operation, Topic};
-use crate::wire::{MAX_ENTRY_BYTES, PAGE_BYTES, now};
+use crate::wire::{MAX_APPEND_BYTES, MAX_ENTRY_BYTES, PAGE_BYTES, now};
 use crate::{Append, Error, Page, Result};
 
 /// How long doors stand back for a revocation that lost its race.
@@ -49,14 +51,14 @@ pub(super) async fn log(
     request: Signed,
 ) -> Result<Bytes> {
     let (room, deadline) = (room.parse()?, poll.deadline());
-    let listen = || relay.store.bell().listen(Topic::of(room));
-    let mut ring = listen();
+    let listen = || relay.store.notifier().listen(Topic::of(room));
+    let mut change = listen();
     let mut visit = Visit::begin(&relay, room, request.signer).await?;
     let pass = visit.pass_unless_member(&relay)?;
     while poll.from == visit.ledger.length
-        && relay.rings(ring, deadline.min(visit.expiry().unwrap_or(deadline))).await?
+        && relay.wait_for(change, deadline.min(visit.expiry().unwrap_or(deadline))).await?
     {
-        ring = listen();
+        change = listen();
         visit = Visit::begin(&relay, room, request.signer).await?;
     }
     // The page ends where the ledger that let this door in does, whatever has come since.
@@ -85,7 +87,7 @@ pub(super) async fn keys(
 pub(super) async fn append(
     State(relay): Relay,
     Path(room): Path<String>,
-    request: Signed<MAX_ENTRY_BYTES>,
+    request: Signed<MAX_APPEND_BYTES>,
 ) -> Result<Vec<u8>> {
     let room = room.parse()?;
     let mut visit = Visit::begin(&relay, room, request.signer).await?;
@@ -94,6 +96,9 @@ pub(super) async fn append(
     if !enclosed.is_empty() {
         visit.must_save()?;
     }
+    if enclosed.iter().any(|blob| blob.inline.is_none()) {
+        return Err(Error::refused("a blob that came with the entry is past a limit"));
+    }
     let header = entry.peek()?;
     if (header.room, header.door) != (room, visit.door) {
         return Err(Error::refused("the entry is another room's or another door's"));
@@ -101,7 +106,8 @@ pub(super) async fn append(
     if header.class == Class::Erase && !enclosed.is_empty() {
         return Err(Error::refused("a blob came with an erasure"));
     }
-    if enclosed.iter().any(|blob| !header.blobs.contains(&blob.id)) {
+    let named: HashSet<_> = header.blobs.iter().collect();
+    if enclosed.iter().any(|blob| !named.contains(&blob.id)) {
         return Err(Error::refused("a blob came with an entry that does not name it"));
     }
     let revokes = visit.door == MEMBER && header.class.is_revocation();
@@ -111,14 +117,14 @@ pub(super) async fn append(
     let quota = if revokes || erases { u64::MAX } else { relay.limits.room_bytes };
 
     let change = (header.door, header.operation.0.to_vec());
-    let mut ticket = (!revokes).then(|| relay.lines.join(room, change));
+    let mut ticket = (!revokes).then(|| relay.queues.join(room, change));
     if let Some(ticket) = &mut ticket
         && relay.unless_stopping(ticket.wait()).await?
     {
         visit = Visit::begin(&relay, room, request.signer).await?;
         if header.position < visit.ledger.length && ticket.should_stay(visit.ledger.length) {
             ticket.keep();
-            return Err(Error::InLine);
+            return Err(Error::Queued);
         }
     }
 

@@ -19,13 +19,14 @@ use tokio::sync::{RwLock, Semaphore};
 use tokio::time::{Instant, timeout, timeout_at};
 use tokio_util::sync::CancellationToken;
 
-use super::buffers::Buffers;
 use super::health::{self, Health};
-use super::line::Lines;
 use super::metrics::{self, Metrics};
+use super::queue::Queues;
 use super::throttle::Throttle;
-use super::{Limits, erasing, reply, rooms, slots, transfers};
+use super::{Limits, erasing, heads, reply, rooms, slots, transfers};
 use crate::blobs::Blobs;
+use crate::buffers::Buffers;
+use crate::changes::ChangeFile;
 use crate::store::Store;
 use crate::wire::{INSTANCE, MAX_WAIT};
 use crate::{Error, Result};
@@ -57,9 +58,11 @@ pub(super) struct Shared {
     pub body_memory: Arc<Semaphore>,
     pub buffers: Buffers,
     pub forwarded_header: Option<HeaderName>,
-    pub lines: Lines,
+    pub queues: Queues,
     pub health: Health,
     pub metrics: Metrics,
+    /// For a relay that lives in a home.
+    pub changes: Option<Arc<ChangeFile>>,
     /// Each write under way holds a share.
     writes: Arc<RwLock<()>>,
     polls: Semaphore,
@@ -87,9 +90,10 @@ impl Shared {
             body_memory: Arc::new(Semaphore::new(BODY_MEMORY)),
             buffers: Buffers::default(),
             forwarded_header,
-            lines: Lines::default(),
+            queues: Queues::default(),
             health: Health::default(),
             metrics: Metrics::default(),
+            changes: None,
             writes: Arc::default(),
             polls: Semaphore::new(MAX_POLLS),
             instance,
@@ -101,6 +105,7 @@ impl Shared {
         Router::new()
             .route("/health", get(health::report))
             .route("/metrics", get(metrics::report))
+            .route("/v1/heads", post(heads::list))
             .route("/v1/rooms", get(rooms::list).post(rooms::create))
             .route("/v1/usage", get(erasing::usage))
             .route("/v1/rooms/{room}", delete(erasing::destroy))
@@ -136,9 +141,11 @@ impl Shared {
         write: impl Future<Output = Result<T>> + Send + 'static,
     ) -> Result<T> {
         let share = self.writes.clone().try_read_owned().map_err(|_| Error::Stopping)?;
+        let changes = self.changes.clone();
         let task = tokio::spawn(async move {
-            let _share = share;
-            write.await
+            let (_share, outcome) = (share, write.await);
+            changes.inspect(|changes| changes.renew());
+            outcome
         });
         task.await.map_err(Error::failed)?
     }
@@ -158,13 +165,13 @@ impl Shared {
         MAX_POLLS - self.polls.available_permits()
     }
 
-    /// Waits for a ring, and says whether to look again. It does not after `deadline`.
-    pub async fn rings(&self, ring: Notified<'_>, deadline: Instant) -> Result<bool> {
+    /// Waits for a change or for `deadline`. Gives false if `deadline` had already passed.
+    pub async fn wait_for(&self, change: Notified<'_>, deadline: Instant) -> Result<bool> {
         if Instant::now() >= deadline {
             return Ok(false);
         }
-        let _place = self.polls.try_acquire().map_err(|_| Error::RateLimited)?;
-        if self.unless_stopping(timeout_at(deadline, ring)).await?.is_ok() {
+        let _permit = self.polls.try_acquire().map_err(|_| Error::RateLimited)?;
+        if self.unless_stopping(timeout_at(deadline, change)).await?.is_ok() {
             self.metrics.count_woken_poll();
         }
         Ok(true)

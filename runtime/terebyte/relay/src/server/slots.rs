@@ -34,7 +34,7 @@ pub(super) async fn open(
     if let Some((_, slot)) = load(&relay, &name).await?
         && slot.opener == request.signer
     {
-        // This is a retry, or a replay that must not bring a burnt code back.
+        // This is a retry, or a replayed request that must not make a used code valid again.
         let is_new = slot.is_open && slot.messages.is_empty();
         return if is_new { Ok(()) } else { Err(Error::SlotTaken) };
     }
@@ -81,13 +81,13 @@ pub(super) async fn fetch(
     let _pass = relay.throttle.admit(request.origin())?;
     let deadline = poll.deadline();
     loop {
-        let ring = relay.store.bell().listen(Topic::of(&name));
+        let change = relay.store.notifier().listen(Topic::of(&name));
         let (_, slot) = visit(&relay, &name, request.signer).await?;
         let message = slot.messages.get(step);
         if message.is_none() && !slot.is_open {
             return Err(Error::SlotGone);
         }
-        if message.is_some() || !relay.rings(ring, deadline).await? {
+        if message.is_some() || !relay.wait_for(change, deadline).await? {
             return Ok(encode(&message));
         }
     }

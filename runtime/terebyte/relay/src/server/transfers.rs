@@ -2,17 +2,17 @@
 
 use axum::body::Bytes;
 use axum::extract::{Path, State};
-use terebyte_rooms::{BlobId, MAX_PART_BYTES, decode};
+use terebyte_rooms::{BlobId, Hash, MAX_PART_BYTES, decode};
 
 use super::request::Signed;
 use super::rooms::Visit;
 use super::routes::Relay;
-use crate::bundle::{MAX_BUNDLE_BYTES, MAX_BUNDLED_FILES, pack, unpack};
+use crate::bundle::{LENGTH_BYTES, MAX_BUNDLE_BYTES, MAX_BUNDLED_BLOBS, unpack};
 use crate::wire::now;
 use crate::{Error, Result};
 
 /// A count, and that many names.
-const MAX_LIST: usize = 1 + MAX_BUNDLED_FILES * size_of::<BlobId>();
+const MAX_LIST: usize = 2 + MAX_BUNDLED_BLOBS * size_of::<BlobId>();
 
 pub(super) async fn put_blob(
     State(relay): Relay,
@@ -30,7 +30,7 @@ pub(super) async fn put_blob(
     let write = async move {
         // The whole request moves here, with its share of memory.
         let (request, _pass) = (request, pass);
-        blobs.put(room, blob, request.body.clone(), quota, now()).await
+        blobs.put(room, vec![(blob, request.body.clone())], quota, now()).await
     };
     relay.write(write).await
 }
@@ -44,7 +44,7 @@ pub(super) async fn get_blob(
     let visit = Visit::begin(&relay, room, request.signer).await?;
     let pass = visit.pass(&relay)?;
     visit.must_read()?;
-    Ok(pass.reply(relay.blobs.get(room, blob).await?))
+    Ok(pass.reply(relay.blobs.get(room, &[blob], &relay.buffers).await?.slice(LENGTH_BYTES..)))
 }
 
 pub(super) async fn put_bundle(
@@ -59,7 +59,9 @@ pub(super) async fn put_bundle(
     let (blobs, quota) = (relay.blobs.clone(), relay.limits.room_bytes);
     let write = async move {
         let (request, _pass) = (request, pass);
-        blobs.put_small(room, &unbundle(&request.body)?, quota, now()).await
+        let named = |bytes| (Hash::of(bytes), request.body.slice_ref(bytes));
+        let bundle = unbundle(&request.body)?.into_iter().map(named).collect();
+        blobs.put(room, bundle, quota, now()).await
     };
     relay.write(write).await
 }
@@ -78,5 +80,5 @@ pub(super) async fn get_bundle(
     let pass = visit.pass(&relay)?;
     visit.must_read()?;
     let ids: Vec<BlobId> = decode(&request.body)?;
-    Ok(pass.reply(pack(&relay.blobs.get_small(room, &ids).await?)))
+    Ok(pass.reply(relay.blobs.get(room, &ids, &relay.buffers).await?))
 }

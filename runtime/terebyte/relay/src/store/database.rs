@@ -4,14 +4,14 @@ use async_trait::async_trait;
 use futures_util::future::BoxFuture;
 pub(super) use specsmith_sqlite::rusqlite::types::Value;
 
-use super::{Bell, Topic};
+use super::{Notifier, Topic};
 use crate::{Error, Result};
 
 #[async_trait]
 pub(super) trait Database: Send + Sync {
     async fn read(&self, sql: &'static str, values: Vec<Value>) -> Result<Vec<Row>>;
 
-    /// A read of one small row by its key.
+    /// A read of a few small rows by their keys.
     async fn look_up(&self, sql: &'static str, values: Vec<Value>) -> Result<Vec<Row>> {
         self.read(sql, values).await
     }
@@ -38,9 +38,9 @@ pub(super) trait Database: Send + Sync {
         Ok(())
     }
 
-    /// Rings the bells of the other relays, if it can.
+    /// Wakes the polls of the other relays, if it can.
     async fn notify(&self, topic: Topic);
-    fn own_bell(&self) -> &Bell;
+    fn own_notifier(&self) -> &Notifier;
 }
 
 #[async_trait]

@@ -21,7 +21,7 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 use self::address::Address;
 pub(crate) use self::migration::Migration;
 use super::database::{Database, Durable, Row, Session, Subject, Value, values};
-use super::{Bell, Topic};
+use super::{Notifier, Topic};
 use crate::{Error, Result};
 
 /// The format is the number of these that have been applied.
@@ -29,14 +29,14 @@ const MIGRATIONS: &[&str] =
     &[include_str!("postgres/schema.sql"), include_str!("postgres/destroyed.sql")];
 const MAX_CONNECTIONS: usize = 16;
 /// For a whole call, so that a client hears of a dead database before it gives up on the relay.
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
 /// The first half of the keys of our advisory locks: "tere".
 const LOCKS: i32 = 0x7465_7265;
 
 pub(crate) struct Postgres {
     pool: Pool,
     tls: MakeRustlsConnect,
-    bell: Arc<Bell>,
+    notifier: Arc<Notifier>,
     /// Tells this relay's notifications from the others'.
     name: String,
     listener: JoinHandle<()>,
@@ -50,9 +50,9 @@ impl Postgres {
         let manager = Manager::new(address.config.clone(), tls.clone());
         let pool = Pool::builder(manager).max_size(MAX_CONNECTIONS).build();
         let pool = pool.map_err(io::Error::other)?;
-        let (bell, name) = (Arc::new(Bell::new()), format!("{:016x}", fastrand::u64(..)));
-        let listener = tokio::spawn(listener::run(address, bell.clone(), name.clone()));
-        let database = Self { pool, tls, bell, name, listener };
+        let (notifier, name) = (Arc::new(Notifier::new()), format!("{:016x}", fastrand::u64(..)));
+        let listener = tokio::spawn(listener::run(address, notifier.clone(), name.clone()));
+        let database = Self { pool, tls, notifier, name, listener };
         let format = database.migrate().await.map_err(|error| {
             let cause = if let Error::Failed(cause) = error { cause } else { error.to_string() };
             io::Error::other(format!("The relay cannot start: {cause}. Check --database."))
@@ -81,20 +81,22 @@ impl Postgres {
         &self,
         work: impl FnOnce(&mut Client) -> BoxFuture<'_, Result<T>>,
     ) -> Result<T> {
-        let deadline = Instant::now() + PATIENCE;
-        let seconds = PATIENCE.as_secs();
-        let silence = || Error::failed(format!("its database gave no answer in {seconds} seconds"));
-        let mut client = match timeout_at(deadline, self.pool.get()).await.map_err(|_| silence())? {
-            Err(PoolError::Backend(error)) => return Err(failure(error)),
-            client => client.map_err(Error::failed)?,
-        };
+        let deadline = Instant::now() + TIMEOUT;
+        let seconds = TIMEOUT.as_secs();
+        let timed_out =
+            || Error::failed(format!("its database gave no answer in {seconds} seconds"));
+        let mut client =
+            match timeout_at(deadline, self.pool.get()).await.map_err(|_| timed_out())? {
+                Err(PoolError::Backend(error)) => return Err(failure(error)),
+                client => client.map_err(Error::failed)?,
+            };
         let outcome = timeout_at(deadline, work(&mut client)).await;
         outcome.unwrap_or_else(|_| {
             // Closes the connection, which would keep its next user waiting too. The server
-            // would not notice that while it waits for a lock, and would run out of places.
+            // would not notice that while it waits for a lock, and would run out of connections.
             let (query, tls) = (Client::take(client).cancel_token(), self.tls.clone());
-            tokio::spawn(async move { timeout(PATIENCE, query.cancel_query(tls)).await });
-            Err(silence())
+            tokio::spawn(async move { timeout(TIMEOUT, query.cancel_query(tls)).await });
+            Err(timed_out())
         })
     }
 }
@@ -135,8 +137,8 @@ impl Database for Postgres {
         let _lost = self.read(listener::NOTIFY, message).await;
     }
 
-    fn own_bell(&self) -> &Bell {
-        &self.bell
+    fn own_notifier(&self) -> &Notifier {
+        &self.notifier
     }
 }
 
@@ -163,7 +165,7 @@ async fn migrate(transaction: Transaction<'_>) -> Result<usize, tokio_postgres::
 async fn begin(client: &mut Client, Subject(subject): Subject) -> Result<Transaction<'_>> {
     let transaction = client.build_transaction().isolation_level(IsolationLevel::ReadCommitted);
     let transaction = transaction.start().await.map_err(failure)?;
-    let limit = 2 * PATIENCE.as_millis();
+    let limit = 2 * TIMEOUT.as_millis();
     let prelude = format!(
         "SET LOCAL synchronous_commit = on;
          SET LOCAL statement_timeout = {limit};

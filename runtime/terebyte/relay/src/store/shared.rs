@@ -20,7 +20,7 @@ pub struct SharedStore {
 impl SharedStore {
     pub(crate) async fn open(&self) -> io::Result<Blobs> {
         let objects = self.open_bucket().await?;
-        Ok(Blobs { store: self.open_database().await?, objects, files: None })
+        Ok(Blobs { store: self.open_database().await?, objects, folder: None })
     }
 
     pub(crate) async fn open_bucket(&self) -> io::Result<Arc<dyn ObjectStore>> {

@@ -14,7 +14,7 @@ use specsmith_sqlite::rusqlite::{self, Connection, params_from_iter};
 use tokio::sync::Mutex;
 
 use super::database::{Database, Durable, Row, Session, Subject, Value};
-use super::{Bell, Topic};
+use super::{Notifier, Topic};
 use crate::{Error, Result};
 
 const MIGRATIONS: &[&str] =
@@ -31,7 +31,7 @@ const INCREMENTAL: i64 = 2;
 pub(crate) struct Sqlite {
     writer: Arc<Mutex<File>>,
     reader: Arc<Mutex<File>>,
-    bell: Bell,
+    notifier: Notifier,
 }
 
 impl Sqlite {
@@ -45,7 +45,7 @@ impl Sqlite {
         let writer = open(WRITER_TUNING)?;
         // On a full disk this fails, and the file then reuses its free pages but never shrinks.
         let _tried_again_next_time = writer.try_lock().map(|file| file.allow_shrinking());
-        Ok(Self { writer, reader: open("")?, bell: Bell::new() })
+        Ok(Self { writer, reader: open("")?, notifier: Notifier::new() })
     }
 }
 
@@ -96,8 +96,8 @@ impl Database for Sqlite {
 
     async fn notify(&self, _: Topic) {}
 
-    fn own_bell(&self) -> &Bell {
-        &self.bell
+    fn own_notifier(&self) -> &Notifier {
+        &self.notifier
     }
 }
 

@@ -6,7 +6,7 @@ use terebyte_rooms::{BlobId, Entry, RoomId, Time};
 
 use super::database::{Database, Durable, Row, Subject, only, values};
 use super::transactions::{self, POSITION_OF};
-use super::{Bell, NewBlob, NewEntry, NewRoom, NewSlot, Operation, Place, Store, Topic};
+use super::{Location, NewBlob, NewEntry, NewRoom, NewSlot, Notifier, Operation, Store, Topic};
 use crate::{Append, Result};
 
 #[async_trait]
@@ -26,6 +26,18 @@ impl<D: Database> Store for D {
     async fn ledger(&self, room: RoomId) -> Result<Option<Vec<u8>>> {
         let select = "SELECT ledger FROM rooms WHERE id = $1";
         only(self.look_up(select, values![room.to_string()]).await?, Row::bytes)
+    }
+
+    async fn ledgers(&self, rooms: &[RoomId]) -> Result<Vec<Vec<u8>>> {
+        // The two databases have no array parameter in common, so the ids are joined in one text.
+        let select = "WITH RECURSIVE starts (start) AS (
+                          SELECT 1 UNION ALL
+                          SELECT start + 64 FROM starts WHERE start + 64 < length(CAST($1 AS TEXT))
+                      )
+                      SELECT ledger FROM starts
+                      CROSS JOIN rooms WHERE id = substr(CAST($1 AS TEXT), start, 64)";
+        let ids: String = rooms.iter().map(RoomId::to_string).collect();
+        self.look_up(select, values![ids]).await?.iter_mut().map(Row::bytes).collect()
     }
 
     async fn was_closed(&self, room: RoomId, key: [u8; 32]) -> Result<bool> {
@@ -69,32 +81,32 @@ impl<D: Database> Store for D {
         self.change(subject(room), update, values![until, room.to_string()]).await.map(drop)
     }
 
-    async fn begin_blob(&self, blob: NewBlob, quota: u64) -> Result<bool> {
-        self.write(subject(blob.room), Durable::Later, move |session| {
-            transactions::begin_blob(session, blob, quota).boxed()
-        })
-        .await
-    }
-
-    async fn keep_blobs(&self, room: RoomId, blobs: Vec<NewBlob>, quota: u64) -> Result<()> {
+    async fn begin_blobs(
+        &self,
+        room: RoomId,
+        blobs: Vec<NewBlob>,
+        quota: u64,
+    ) -> Result<Vec<BlobId>> {
         self.write(subject(room), Durable::Later, move |session| {
-            transactions::keep_blobs(session, room, blobs, quota).boxed()
+            transactions::begin_blobs(session, room, blobs, quota).boxed()
         })
         .await
     }
 
-    async fn finish_blob(&self, room: RoomId, blob: BlobId) -> Result<()> {
-        let update =
-            "UPDATE blobs SET state = 'stored' WHERE room = $1 AND id = $2 AND state = 'begun'";
-        let values = values![room.to_string(), blob.to_string()];
-        self.change(subject(room), update, values).await.map(drop)
+    async fn finish_blobs(&self, room: RoomId, blobs: Vec<BlobId>) -> Result<()> {
+        self.write(subject(room), Durable::Later, move |session| {
+            transactions::finish_blobs(session, room, blobs).boxed()
+        })
+        .await
     }
 
-    async fn blob(&self, room: RoomId, blob: BlobId) -> Result<Option<Place>> {
-        let select =
-            "SELECT inline FROM blobs WHERE room = $1 AND id = $2 AND state IN ('stored', 'named')";
-        let rows = self.look_up(select, values![room.to_string(), blob.to_string()]).await?;
-        Ok(only(rows, Row::bytes_if_any)?.map(|inline| inline.map_or(Place::Object, Place::Inline)))
+    async fn blob(&self, room: RoomId, blob: BlobId) -> Result<Option<Location>> {
+        let select = "SELECT size, inline FROM blobs
+                      WHERE room = $1 AND id = $2 AND state IN ('stored', 'named')";
+        only(self.look_up(select, values![room.to_string(), blob.to_string()]).await?, |row| {
+            let object = Location::Object { size: row.number()? as u64 };
+            Ok(row.bytes_if_any()?.map_or(object, Location::Inline))
+        })
     }
 
     async fn open_slot(&self, slot: NewSlot, most: u64) -> Result<()> {
@@ -133,12 +145,12 @@ impl<D: Database> Store for D {
     }
 
     async fn announce(&self, topic: Topic) {
-        self.own_bell().ring(topic);
+        self.own_notifier().wake(topic);
         self.notify(topic).await;
     }
 
-    fn bell(&self) -> &Bell {
-        self.own_bell()
+    fn notifier(&self) -> &Notifier {
+        self.own_notifier()
     }
 }
 

@@ -31,7 +31,7 @@ macro_rules! suite {
             a_freed_blob_is_gone_at_once_and_gives_its_space_back_when_swept,
             a_destroyed_room_is_collected_and_cannot_be_made_again,
             slots_are_few_and_expire,
-            an_announcement_rings_the_bell
+            an_announcement_wakes_a_listener
         );
     };
     ($attributes:tt $back_end:ident, $open:expr; $($check:ident),*) => {
@@ -100,7 +100,12 @@ fn appended(position: u64) -> Result<Append> {
 
 async fn put(blobs: &Blobs, bytes: Vec<u8>, quota: u64, now: Time) -> Result<BlobId> {
     let id = Hash::of(&bytes);
-    blobs.put(room(), id, bytes.into(), quota, now).await.map(|()| id)
+    blobs.put(room(), vec![(id, bytes.into())], quota, now).await.map(|()| id)
+}
+
+async fn get(blobs: &Blobs, room: RoomId, ids: &[BlobId]) -> Result<Vec<Bytes>> {
+    let bundle = blobs.get(room, ids, &Default::default()).await?;
+    Ok(crate::bundle::unpack(&bundle).unwrap().into_iter().map(Bytes::copy_from_slice).collect())
 }
 
 async fn rooms_are_listed_and_counted_by_member(Blobs { store, .. }: &Blobs) {
@@ -128,6 +133,7 @@ async fn racing_creators_keep_within_their_limits(blobs: &Blobs) {
 }
 
 async fn one_of_many_racing_appends_wins(Blobs { store, .. }: &Blobs) {
+    assert_eq!(store.ledgers(&[Hash::of(b"none"), room()]).await, Ok(vec![vec![]]));
     let outcomes = join_all((0..10).map(|n| store.append(new_entry(1, &n.to_string())))).await;
     let winner = outcomes.iter().position(|outcome| *outcome == appended(1)).unwrap();
     assert_eq!(outcomes.iter().filter(|outcome| **outcome == Ok(Append::Behind)).count(), 9);
@@ -149,7 +155,7 @@ async fn an_operation_lands_once(Blobs { store, .. }: &Blobs) {
 async fn a_refused_append_changes_nothing(Blobs { store, .. }: &Blobs) {
     let (never_put, half_put) = (Hash::of(b"never"), Hash::of(b"half"));
     let begun = NewBlob { room: room(), id: half_put, size: 1, inline: None, now: 0 };
-    assert_eq!(store.begin_blob(begun, NO_LIMIT).await, Ok(true));
+    assert_eq!(store.begin_blobs(room(), vec![begun], NO_LIMIT).await, Ok(vec![half_put]));
     for blob in [never_put, half_put] {
         let naming = NewEntry { blobs: vec![blob], ..new_entry(1, "a") };
         assert_eq!(store.append(naming).await, Err(Error::MissingBlob(blob)));
@@ -187,9 +193,13 @@ async fn blobs_come_back_whole_in_their_own_room(blobs: &Blobs) {
     for size in [0, 4096, 32_768, 32_769, 1 << 20] {
         let id = put(blobs, vec![1; size], NO_LIMIT, 0).await.unwrap();
         assert_eq!(put(blobs, vec![1; size], 0, 0).await, Ok(id), "a repeat is free");
-        assert_eq!(blobs.get(room(), id).await, Ok(Bytes::from(vec![1; size])));
-        assert_eq!(blobs.get(Hash::of(b"other"), id).await, Err(Error::MissingBlob(id)));
+        assert_eq!(get(blobs, room(), &[id]).await, Ok(vec![Bytes::from(vec![1; size])]));
+        assert_eq!(get(blobs, Hash::of(b"other"), &[id]).await, Err(Error::MissingBlob(id)));
     }
+    let mixed = [50_000, 10, 60_000, 50_000, 20].map(|size| Bytes::from(vec![2; size]));
+    let ids = mixed.each_ref().map(|bytes| Hash::of(bytes));
+    blobs.put(room(), ids.into_iter().zip(mixed.clone()).collect(), NO_LIMIT, 0).await.unwrap();
+    assert!(get(blobs, room(), &ids).await.unwrap() == mixed);
 }
 
 async fn only_blobs_unnamed_for_a_day_are_collected(blobs: &Blobs) {
@@ -202,7 +212,8 @@ async fn only_blobs_unnamed_for_a_day_are_collected(blobs: &Blobs) {
     assert!(matches!(another().await, Err(Error::Quota(_))));
 
     blobs.collect(GRACE + 1).await.unwrap();
-    let kept = join_all(ids.iter().map(|id| blobs.get(room(), *id).map(|got| got.is_ok()))).await;
+    let kept =
+        join_all(ids.chunks(1).map(|id| get(blobs, room(), id).map(|got| got.is_ok()))).await;
     assert_eq!(kept, [true, true, false, false]);
     assert_eq!(blobs.objects.list(None).count().await, 2);
     another().await.unwrap();
@@ -220,7 +231,7 @@ async fn a_freed_blob_is_gone_at_once_and_gives_its_space_back_when_swept(blobs:
     assert_eq!(store.named_blobs(room(), Some(ids[2])).await, Ok(vec![]));
 
     let missing = Error::MissingBlob(ids[0]);
-    assert_eq!(blobs.get(room(), ids[0]).await, Err(missing.clone()));
+    assert_eq!(get(blobs, room(), &ids[..1]).await, Err(missing.clone()));
     assert_eq!(put(blobs, vec![1; 500_000], NO_LIMIT, 0).await, Err(missing.clone()));
     let naming = NewEntry { blobs: vec![ids[0]], ..new_entry(3, "c") };
     assert_eq!(store.append(naming).await, Err(missing));
@@ -274,8 +285,8 @@ async fn slots_are_few_and_expire(Blobs { store, .. }: &Blobs) {
     assert_eq!(store.slot("BBB".into(), 11).await, Ok(Some(vec![0])));
 }
 
-async fn an_announcement_rings_the_bell(Blobs { store, .. }: &Blobs) {
-    let ring = store.bell().listen(Topic::of(room()));
+async fn an_announcement_wakes_a_listener(Blobs { store, .. }: &Blobs) {
+    let ring = store.notifier().listen(Topic::of(room()));
     store.announce(Topic::of(room())).await;
     tokio::time::timeout(std::time::Duration::from_secs(60), ring).await.unwrap();
 }

@@ -1,6 +1,8 @@
 //! The changes that take several statements. An error undoes all of them.
 
-use terebyte_rooms::{Entry, RoomId};
+use std::collections::BTreeSet;
+
+use terebyte_rooms::{BlobId, Entry, RoomId};
 
 use super::database::{Row, Session, only, values};
 use super::erasing::{DESTRUCTION_OF, condemn};
@@ -36,8 +38,8 @@ pub(super) async fn append(sql: &mut dyn Session, new: NewEntry) -> Result<Appen
         position,
         operation,
         entry,
-        enclosed,
-        mut blobs,
+        mut enclosed,
+        blobs,
         frees,
         closes,
         ledger,
@@ -61,16 +63,17 @@ pub(super) async fn append(sql: &mut dyn Session, new: NewEntry) -> Result<Appen
         sql.query(release, values![room.to_string()]).await?;
     }
     let mut bytes = size(&entry);
+    let mut unnamed: BTreeSet<_> = blobs.into_iter().collect();
+    // Both loops go in the order of the index.
+    enclosed.sort_unstable_by_key(|blob| blob.id);
     for blob in enclosed {
         let (id, size) = (blob.id, blob.size);
         if insert_blob(sql, blob, "named").await? {
             bytes += size as i64;
-            blobs.retain(|named| *named != id);
+            unnamed.remove(&id);
         }
     }
-    // In the order of the index.
-    blobs.sort_by_key(|blob| blob.0);
-    for blob in blobs {
+    for blob in unnamed {
         let name = "UPDATE blobs SET state = 'named'
                     WHERE room = $1 AND id = $2 AND state IN ('stored', 'named') RETURNING id";
         if sql.query(name, values![room.to_string(), blob.to_string()]).await?.is_empty() {
@@ -88,26 +91,38 @@ pub(super) async fn append(sql: &mut dyn Session, new: NewEntry) -> Result<Appen
     Ok(Append::Appended { position })
 }
 
-pub(super) async fn begin_blob(sql: &mut dyn Session, blob: NewBlob, quota: u64) -> Result<bool> {
-    let room = blob.room;
-    let (is_needed, added) = note_blob(sql, blob).await?;
+pub(super) async fn begin_blobs(
+    sql: &mut dyn Session,
+    room: RoomId,
+    mut blobs: Vec<NewBlob>,
+    quota: u64,
+) -> Result<Vec<BlobId>> {
+    let (mut needed, mut added) = (Vec::new(), 0);
+    // In the order of the index.
+    blobs.sort_unstable_by_key(|blob| blob.id);
+    for blob in blobs {
+        let id = blob.id;
+        let (is_needed, bytes) = note_blob(sql, blob).await?;
+        needed.extend(is_needed.then_some(id));
+        added += bytes;
+    }
     if added > 0 {
         charge(sql, room, added, quota).await?;
     }
-    Ok(is_needed)
+    Ok(needed)
 }
 
-pub(super) async fn keep_blobs(
+pub(super) async fn finish_blobs(
     sql: &mut dyn Session,
     room: RoomId,
-    blobs: Vec<NewBlob>,
-    quota: u64,
+    blobs: Vec<BlobId>,
 ) -> Result<()> {
-    let mut added = 0;
+    let finish =
+        "UPDATE blobs SET state = 'stored' WHERE room = $1 AND id = $2 AND state = 'begun'";
     for blob in blobs {
-        added += note_blob(sql, blob).await?.1;
+        sql.query(finish, values![room.to_string(), blob.to_string()]).await?;
     }
-    if added > 0 { charge(sql, room, added, quota).await } else { Ok(()) }
+    Ok(())
 }
 
 /// Says whether the blob's object is still needed, and how many bytes it adds to its room.

@@ -1,7 +1,7 @@
 use terebyte_rooms::Hash;
 
 use super::*;
-use crate::{MAX_BUNDLED_BYTES, MAX_BUNDLED_FILES};
+use crate::{MAX_BUNDLED_BLOBS, MAX_BUNDLED_BYTES};
 
 impl Party {
     fn put_all(&self, blobs: &[Vec<u8>]) -> Result<()> {
@@ -16,7 +16,7 @@ impl Party {
 }
 
 fn blobs(count: usize, size: usize) -> Vec<Vec<u8>> {
-    (0..count).map(|number| vec![number as u8; size]).collect()
+    (0..count as u16).map(|number| number.to_le_bytes().repeat(size / 2)).collect()
 }
 
 #[test]
@@ -24,7 +24,8 @@ fn the_fullest_bundle_goes_in_and_out_by_the_doors_that_may() {
     let site = Site::open();
     let mut member = Party::member(&site.connection);
     let (reader, adder) = (member.grant(READ, None), member.grant(ADD, None));
-    let fullest = blobs(MAX_BUNDLED_FILES, MAX_BUNDLED_BYTES);
+    let mut fullest = blobs(MAX_BUNDLED_BLOBS - 40, 1000);
+    fullest.extend(blobs(40, (MAX_BUNDLED_BYTES - fullest.concat().len()) / 40));
     assert_says(reader.put_all(&fullest), "may not save");
     adder.put_all(&fullest).unwrap();
     assert!(reader.get_all(&fullest).unwrap() == fullest);
@@ -38,13 +39,23 @@ fn a_bundle_past_a_limit_stores_nothing() {
     let site = Site::guarded(Limits { room_bytes: 100_000, ..Limits::default() });
     let member = Party::member(&site.connection);
     for (bundle, words) in [
-        (blobs(MAX_BUNDLED_FILES + 1, 1), "past a limit"),
-        (blobs(1, MAX_BUNDLED_BYTES + 1), "past a limit"),
-        (blobs(4, MAX_BUNDLED_BYTES), "a room may hold"),
+        (blobs(MAX_BUNDLED_BLOBS + 1, 2), "past a limit"),
+        (blobs(1, MAX_BUNDLED_BYTES + 2), "past a limit"),
+        (blobs(4, 30_000), "a room may hold"),
+        (blobs(2, 60_000), "a room may hold"),
     ] {
         assert_says(member.put_all(&bundle), words);
         assert_eq!(member.get_all(&bundle[..1]), Err(Error::MissingBlob(Hash::of(&bundle[0]))));
     }
-    let too_many = member.get_all(&blobs(MAX_BUNDLED_FILES + 1, 1));
+    let too_many = member.get_all(&blobs(MAX_BUNDLED_BLOBS + 1, 2));
     assert!(matches!(too_many, Err(Error::TooLarge { .. })));
+}
+
+#[test]
+fn blobs_that_do_not_fit_one_reply_are_refused() {
+    let site = Site::open();
+    let member = Party::member(&site.connection);
+    let halves = blobs(2, MAX_BUNDLED_BYTES * 2 / 3);
+    halves.chunks(1).for_each(|half| member.put_all(half).unwrap());
+    assert!(matches!(member.get_all(&halves), Err(Error::TooLarge { .. })));
 }

@@ -1,10 +1,9 @@
-use std::time::SystemTime;
 use std::{env, fs, thread};
 
 use specsmith_daemon::{Launcher, Record};
 
 use super::*;
-use crate::folder::Whereabouts;
+use crate::folder::SavedAddress;
 
 struct StopAtEnd<'a>(&'a Folder);
 
@@ -36,7 +35,7 @@ fn one_relay_starts_on_demand_and_its_clients_survive_a_restart() {
     let part = member.save("a.txt", 100_000);
     assert_eq!(starts(), 1);
 
-    let old = Whereabouts::load(&folder.0).unwrap().unwrap().url;
+    let old = SavedAddress::load(&folder.0).unwrap().unwrap().url;
     assert!(folder.stop().unwrap());
     assert!(!folder.stop().unwrap());
     // Another home's relay takes the port, unless some other test has just done so.
@@ -84,25 +83,4 @@ fn a_backup_of_a_running_relay_restores_into_an_empty_home() {
         assert!(member.get(&part) == Ok(part.bytes));
     }
     assert_eq!(member.get(&unnamed), Err(Error::MissingBlob(unnamed.id)));
-}
-
-#[test]
-fn the_draft_of_a_blob_that_a_crash_left_is_deleted_and_a_new_one_is_not() {
-    let Site { relay, connection, folder, _home } = Site::open();
-    let mut member = Party::member(&connection);
-    let part = member.save("a.txt", 100_000);
-    drop(relay);
-    let blob = folder.path().join(format!("blobs/{}/{}", member.room, part.id));
-    let draft = |number: u8, written: SystemTime| {
-        let path = blob.with_file_name(format!("{}#{number}", part.id));
-        fs::File::create(&path).unwrap().set_modified(written).unwrap();
-        path
-    };
-    let (now, hour) = (SystemTime::now(), Duration::from_secs(3600));
-    let (old, new) = (draft(1, now - hour), draft(2, now + hour));
-    let relay = Relay::start(&folder, Options::default()).unwrap();
-    specsmith_testing::wait_until("the old draft to go", || !old.exists());
-    // Stopping waits for the rest of the search.
-    drop(relay);
-    assert!(blob.exists() && new.exists());
 }

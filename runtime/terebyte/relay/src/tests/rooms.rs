@@ -161,3 +161,17 @@ fn a_poll_ends_when_its_door_expires_and_an_extension_reopens_it() {
     member.act(&Draft::Extend { door: agent.door, until: None });
     assert_eq!(agent.log(2, Duration::ZERO).unwrap().entries.len(), 1);
 }
+
+#[test]
+fn heads_are_given_only_for_rooms_that_the_caller_may_enter() {
+    let site = Site::open();
+    let (mut member, other) = (Party::member(&site.connection), Party::member(&site.connection));
+    let (agent, rooms) = (member.grant(ADD, None), [other.room, Hash::of(b"none"), member.room]);
+    let head = site.connection.head(&member.identity, member.room).unwrap().head;
+    for party in [&member, &agent] {
+        assert_eq!(site.connection.heads(&party.identity, &rooms), Ok(vec![(member.room, head)]));
+    }
+    member.act(&revoke(&agent));
+    assert_eq!(site.connection.heads(&agent.identity, &rooms), Ok(Vec::new()));
+    assert_eq!(site.connection.heads(&member.identity, &[]), Ok(Vec::new()));
+}

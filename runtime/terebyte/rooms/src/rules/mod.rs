@@ -13,7 +13,7 @@ use crate::error::ensure;
 use crate::path::is_forbidden;
 use crate::tables::{Store, Table};
 use crate::{
-    Action, Agent, Class, DoorId, EventKind, Header, MAX_FILES_IN_SAVE, MAX_NAME_LENGTH,
+    Action, Agent, Class, Content, DoorId, EventKind, Header, MAX_FILES_IN_SAVE, MAX_NAME_LENGTH,
     MAX_TEXT_LENGTH, MEMBER, Need, Refusal, Result, Terms,
 };
 
@@ -78,6 +78,7 @@ impl Judge<'_, '_> {
             self.header.blobs == action.blobs(),
             Refusal::Invalid("its header does not name its blobs"),
         )?;
+        self.check_sharing(action)?;
         if !matches!(action, Action::Save { .. }) {
             self.require(action.need())?;
         }
@@ -115,6 +116,17 @@ impl Judge<'_, '_> {
             Action::Rename { name, undoes } => self.rename(name, *undoes),
             Action::Erase { files } => self.erase(counted(files)?),
         }
+    }
+
+    /// Later versions reuse a chunked content's seed and keys for as long as its epoch lasts, so
+    /// those must not be known to a door that cannot read that epoch.
+    fn check_sharing(&self, action: &Action) -> Result<(), Refusal> {
+        let can_read = self.terms.is_none_or(|terms| terms.permissions.read);
+        let mut epochs = action.contents().filter_map(Content::chunked_in);
+        ensure(
+            epochs.all(|epoch| can_read && epoch <= self.header.epoch),
+            Refusal::Invalid("a file is sealed for an epoch that its author cannot read"),
+        )
     }
 
     fn rename(&mut self, name: &str, undoes: Option<u64>) -> Result<EventKind> {

@@ -10,8 +10,10 @@ fn files_come_back_whole_around_every_boundary() {
         let mut bytes = vec![0; size];
         random.fill(&mut bytes);
         let (content, parts) = sealed(&bytes);
-        let opened =
-            parts.iter().enumerate().map(|(index, part)| content.open_part(index, part).unwrap());
+        let opened = parts
+            .iter()
+            .enumerate()
+            .map(|(index, part)| content.open_part(index, part.clone()).unwrap());
         assert!(opened.collect::<Vec<_>>().concat() == bytes, "{size} bytes");
         assert!(parts.concat().len() <= size.max(256) * 113 / 100 + 16);
     }
@@ -26,8 +28,8 @@ fn chunks_cannot_be_dropped_or_moved_even_under_a_matching_name() {
         let bytes: Vec<u8> = order.iter().flat_map(|index| chunks[*index]).copied().collect();
         let mut renamed = content.clone();
         renamed.parts[0] = Hash::of(&bytes);
-        assert_eq!(content.open_part(0, &bytes), Err(Fault::BadPart));
-        assert_eq!(renamed.open_part(0, &bytes), Err(Fault::BadPart), "{order:?}");
+        assert_eq!(content.open_part(0, bytes.clone()), Err(Fault::BadPart));
+        assert_eq!(renamed.open_part(0, bytes), Err(Fault::BadPart), "{order:?}");
     }
 }
 

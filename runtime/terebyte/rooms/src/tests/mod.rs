@@ -1,5 +1,7 @@
 //! A room in memory, with an honest relay and any number of readers.
 
+mod batches;
+mod chunks;
 mod claims;
 mod erasures;
 mod formats;

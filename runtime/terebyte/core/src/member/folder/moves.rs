@@ -252,7 +252,7 @@ impl Pass<'_> {
         };
         match self
             .replica
-            .submit_synced(draft)
+            .submit_synced(&[], draft)
             .map(|submitted| submitted.event.map(|event| event.kind))
         {
             Ok(Some(EventKind::Moved { files, .. })) => {

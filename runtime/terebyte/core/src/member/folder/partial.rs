@@ -1,6 +1,6 @@
 //! Downloads that go on where an earlier attempt stopped.
 //!
-//! A file of several parts grows under a hidden name beside its destination. Nothing is recorded
+//! A large file grows under a hidden name beside its destination. Nothing is recorded
 //! about it: a later attempt checks the bytes that it finds there against the version's parts, and
 //! fetches from the first one that is missing or wrong.
 
@@ -22,11 +22,13 @@ use super::stamp::{Digest, Hashing, Stamp};
 use super::survey::Pair;
 use super::walk::Found;
 use crate::Error::Destination;
+use crate::member::loads::MAX_LOAD_BYTES;
 
 /// Follows [`DRAFT_PREFIX`], so that a walk takes the file for a draft and never sends it.
 const MARK: &str = "partial-";
 /// A partial file that has not grown for this long is deleted.
 const LIFETIME: Duration = Duration::from_secs(12 * 60 * 60);
+const WRITEBACK_BYTES: usize = 16 << 20;
 
 /// An unfinished download, which this process has locked.
 struct Partial {
@@ -35,6 +37,8 @@ struct Partial {
     name: String,
     /// As this process last left the file. `None` once something else may have written to it.
     stamp: Option<Stamp>,
+    /// The bytes written since the system was last asked to start writing them to the disk.
+    unflushed: usize,
 }
 
 impl Pass<'_> {
@@ -49,7 +53,7 @@ impl Pass<'_> {
     ) -> Result<(Draft, Digest), Failure> {
         let root = &self.job.mapping.root;
         // A kill must leave nothing in clear in terebyte's home, which may be locked.
-        if content.parts.len() > 1 && !root.starts_with(&self.job.home) {
+        if content.size > MAX_LOAD_BYTES && !root.starts_with(&self.job.home) {
             if self.job.mapping.only.is_some() {
                 remove_expired(root);
             }
@@ -132,7 +136,7 @@ impl Partial {
             }
         };
         let lock = file.try_lock();
-        let partial = Self { file, folder: folder.clone(), name, stamp: None };
+        let partial = Self { file, folder: folder.clone(), name, stamp: None, unflushed: 0 };
         if let Err(fs::TryLockError::Error(_some_network_drives_cannot)) = &lock {
             partial.remove();
         }
@@ -200,7 +204,16 @@ impl Partial {
 
 impl Write for Partial {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.change(|mut file| file.write(bytes))
+        let count = self.change(|mut file| file.write(bytes))?;
+        self.unflushed += count;
+        if self.unflushed >= WRITEBACK_BYTES {
+            self.unflushed = 0;
+            // This starts writing to the disk, so that the final flush has little left to do.
+            #[cfg(target_os = "linux")]
+            let _only_advice =
+                rustix::fs::fadvise(&self.file, 0, None, rustix::fs::Advice::DontNeed);
+        }
+        Ok(count)
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -9,8 +9,10 @@ use std::{mem, panic, thread};
 
 use parking_lot::Mutex;
 use specsmith_mcp::{Error, Result};
+use terebyte_relay::MAX_BUNDLED_BYTES;
 use terebyte_rooms::{
-    Action, Content, Draft, EventKind, MAX_FILES_IN_SAVE, Refusal, Room, RoomPath, Save, Saved,
+    Action, Content, Draft, EventKind, MAX_FILES_IN_SAVE, Part, Refusal, Room, RoomPath, Save,
+    Saved,
 };
 
 use super::agreed::{UNSAVED, Update};
@@ -29,6 +31,8 @@ use crate::member::{batches, files};
 pub const MAX_CACHED_FILES: usize = 100;
 
 const MAX_GROUP_BYTES: u64 = 256 << 20;
+/// A file of up to this size may travel with its entry. A thousand of them fit one bundle.
+const MAX_ENCLOSED_PART_BYTES: usize = MAX_BUNDLED_BYTES / MAX_FILES_IN_SAVE;
 
 type Planned<'a> = &'a (Pair, Step);
 
@@ -39,6 +43,8 @@ struct Outgoing<'a> {
     save: Save,
     /// What was read from disk, if this version is made of it.
     seen: Option<Seen>,
+    /// Its only part, if that is to travel with the entry.
+    enclosed: Option<Part>,
 }
 
 impl Pass<'_> {
@@ -82,9 +88,10 @@ impl Pass<'_> {
         groups: Receiver<Vec<Outgoing>>,
         saved: &mut (usize, Option<RoomPath>),
     ) -> Result<()> {
-        let size = |save: &Save| save.content.as_ref().map_or(0, |content| content.size);
         for group in groups {
-            for batch in batches::of(&group, |Outgoing { save, .. }| (&save.path, size(save))) {
+            for batch in
+                batches::of(&group, |Outgoing { save, .. }| (&save.path, save.content.as_ref()))
+            {
                 self.commit(batch)?;
                 *saved = (saved.0 + batch.len(), batch.last().map(|last| last.save.path.clone()));
             }
@@ -141,32 +148,39 @@ impl Pass<'_> {
 
     fn upload<'a>(&self, replica: &Replica, uploads: &[Planned<'a>]) -> Result<Vec<Outgoing<'a>>> {
         let arrived = Mutex::new(Vec::new());
+        let encloses = replica.encloses_many_parts() && uploads.len() <= MAX_FILES_IN_SAVE;
         let send_load = |load: &[&Planned<'a>]| {
-            let (mut disk, mut sent, mut small) = (self.disk()?, Vec::new(), Vec::new());
+            let (mut disk, mut sent) = (self.disk()?, Vec::new());
+            let (mut parts, mut bytes_in_parts) = (Vec::new(), 0);
             for &&planned @ (pair, step) in load {
                 let Some(found) = &pair.found else { continue };
-                let mut upload = || match step {
-                    Step::Merge(merge) => {
-                        let content = replica.upload(self.meter.wrap(&merge.merged[..]))?;
-                        sent.push((planned, content, merge.seen));
-                        Ok(())
+                let previous = pair.stored.as_ref().map(|stored| &stored.content);
+                let mut enclosed = None;
+                let mut seal = |bytes: &[u8]| {
+                    let (content, mut new) = replica.seal(previous, bytes)?;
+                    let is_small = |part: &mut Part| part.bytes.len() <= MAX_ENCLOSED_PART_BYTES;
+                    if encloses && content.parts.len() == 1 {
+                        enclosed = new.pop_if(is_small);
                     }
-                    _ if load.len() > 1 => {
-                        disk.read_bytes(found).map(|read| small.push((planned, read)))
-                    }
-                    _ => disk
-                        .read(found, |file| Ok(replica.upload(self.meter.wrap(file))?))
-                        .map(|(content, seen)| sent.push((planned, content, seen))),
+                    parts.extend(new);
+                    bytes_in_parts += content.size;
+                    Ok::<_, Failure>(content)
                 };
-                self.settle(pair, upload())?;
+                let mut upload = || match step {
+                    Step::Merge(merge) => Ok((seal(&merge.merged)?, merge.seen)),
+                    _ if load.len() > 1 => {
+                        let (bytes, seen) = disk.read_bytes(found)?;
+                        Ok((seal(&bytes)?, seen))
+                    }
+                    _ => disk.read(found, |file| {
+                        Ok(replica.upload_over(previous, self.meter.wrap(file))?)
+                    }),
+                };
+                let uploaded = self.settle(pair, upload())?;
+                sent.extend(uploaded.map(|(content, seen)| (planned, content, seen, enclosed)));
             }
-            if !small.is_empty() {
-                let contents =
-                    replica.upload_small(small.iter().map(|(_, (bytes, _))| &bytes[..]))?;
-                self.meter.advance(contents.iter().map(|content| content.size).sum());
-                let each = small.into_iter().zip(contents);
-                sent.extend(each.map(|((planned, (_, seen)), content)| (planned, content, seen)));
-            }
+            replica.send(&parts)?;
+            self.meter.advance(bytes_in_parts);
             arrived.lock().extend(sent);
             Ok(())
         };
@@ -174,14 +188,17 @@ impl Pass<'_> {
         let mut arrived = arrived.into_inner();
         arrived.sort_unstable_by(|((one, _), ..), ((other, _), ..)| one.key.cmp(&other.key));
         let mut outgoing = Vec::with_capacity(arrived.len());
-        for ((pair, step), content, seen) in arrived {
+        for ((pair, step), content, seen, enclosed) in arrived {
             // The copy comes first, so that no kill can leave the room's text without a name.
             if let (Step::KeepBoth(copy), Some(stored)) = (step, &pair.stored) {
                 let save =
                     Save { path: copy.clone(), base: 0, content: Some(stored.content.clone()) };
-                outgoing.push(Outgoing { pair, step, save, seen: None });
+                outgoing.push(Outgoing { pair, step, save, seen: None, enclosed: None });
             }
-            outgoing.push(Outgoing::new(pair, step, Some(content), Some(seen)));
+            outgoing.push(Outgoing {
+                enclosed,
+                ..Outgoing::new(pair, step, Some(content), Some(seen))
+            });
         }
         Ok(outgoing)
     }
@@ -194,7 +211,8 @@ impl Pass<'_> {
                 let files = batch.iter().map(|outgoing| outgoing.save.clone()).collect();
                 Ok::<_, crate::Error>((Draft::Act(Action::Save { files, undoes: None }), None))
             };
-            let refusal = match self.replica.submit_synced(draft) {
+            let unsent: Vec<_> = batch.iter().flat_map(|outgoing| &outgoing.enclosed).collect();
+            let refusal = match self.replica.submit_synced(&unsent, draft) {
                 Ok(submitted) => {
                     let Some(EventKind::Saved { files, .. }) =
                         submitted.event.map(|event| event.kind)
@@ -252,7 +270,7 @@ impl Pass<'_> {
 impl<'a> Outgoing<'a> {
     fn new(pair: &'a Pair, step: &'a Step, content: Option<Content>, seen: Option<Seen>) -> Self {
         let save = Save { path: pair.path.clone(), base: base_of(pair), content };
-        Self { pair, step, save, seen }
+        Self { pair, step, save, seen, enclosed: None }
     }
 
     /// Whether another writer has changed this file, or taken its place or its copy's.

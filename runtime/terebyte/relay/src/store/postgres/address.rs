@@ -218,7 +218,7 @@ mod tests {
         let url = "postgres://me@a.example.org,b.example.org/rooms";
         let config = Wanted::parse(url, |_| None).unwrap().config;
         assert_eq!(config.get_target_session_attrs(), TargetSessionAttrs::ReadWrite);
-        assert!(config.get_connect_timeout().is_some_and(|time| *time < super::super::PATIENCE));
+        assert!(config.get_connect_timeout().is_some_and(|time| *time < super::super::TIMEOUT));
         assert_eq!(config.get_keepalives_idle(), MAX_QUIET);
     }
 }

@@ -7,9 +7,9 @@ use std::time::Duration;
 use deadpool_postgres::tokio_postgres::AsyncMessage;
 use tokio::time::{sleep, timeout};
 
-use super::PATIENCE;
+use super::TIMEOUT;
 use super::address::Address;
-use crate::store::{Bell, Topic};
+use crate::store::{Notifier, Topic};
 
 pub(super) const NOTIFY: &str = "SELECT pg_notify('terebyte', $1)";
 const LISTEN: &str = "LISTEN terebyte";
@@ -19,16 +19,16 @@ pub(super) fn message(relay: &str, topic: Topic) -> String {
     format!("{relay} {}", topic.0)
 }
 
-pub(super) async fn run(address: Address, bell: Arc<Bell>, relay: String) {
+pub(super) async fn run(address: Address, notifier: Arc<Notifier>, relay: String) {
     loop {
-        listen(&address, &bell, &relay).await;
+        listen(&address, &notifier, &relay).await;
         sleep(RETRY_AFTER).await;
     }
 }
 
 /// Returns when the connection is lost. The calls that fail meanwhile report why.
-async fn listen(address: &Address, bell: &Bell, relay: &str) -> Option<()> {
-    let connecting = timeout(PATIENCE, address.config.connect(address.tls.clone()));
+async fn listen(address: &Address, notifier: &Notifier, relay: &str) -> Option<()> {
+    let connecting = timeout(TIMEOUT, address.config.connect(address.tls.clone()));
     let (client, mut connection) = connecting.await.ok()?.ok()?;
     let hear = async {
         while let Some(Ok(message)) = poll_fn(|context| connection.poll_message(context)).await {
@@ -37,18 +37,18 @@ async fn listen(address: &Address, bell: &Bell, relay: &str) -> Option<()> {
                 && sender != relay
                 && let Ok(topic) = topic.parse()
             {
-                bell.ring(Topic(topic));
+                notifier.wake(Topic(topic));
             }
         }
     };
-    let subscribe = || async { timeout(PATIENCE, client.batch_execute(LISTEN)).await.ok()?.ok() };
+    let subscribe = || async { timeout(TIMEOUT, client.batch_execute(LISTEN)).await.ok()?.ok() };
     let stay = async {
         subscribe().await?;
         // Anything may have changed while nobody listened.
-        bell.ring_all();
-        // Asking again is how a connection that died in silence is found.
+        notifier.wake_all();
+        // Subscribing again detects a connection that died without an error.
         loop {
-            sleep(PATIENCE).await;
+            sleep(TIMEOUT).await;
             subscribe().await?;
         }
     };

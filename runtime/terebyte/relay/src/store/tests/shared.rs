@@ -58,7 +58,7 @@ async fn a_relay_hears_another_even_after_its_connection_is_cut() {
     let cut = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity
                WHERE datname = current_database() AND query LIKE 'LISTEN%' AND state = 'idle'";
     let unannounced = loop {
-        let ring = here.bell().listen(Topic::of("another"));
+        let ring = here.notifier().listen(Topic::of("another"));
         if admin.execute(cut, &[]).await.unwrap() == 1 {
             break ring;
         }
@@ -69,7 +69,7 @@ async fn a_relay_hears_another_even_after_its_connection_is_cut() {
     // Twice, since the new connection's ring may explain the first.
     let there = Postgres::open(&url).await.unwrap();
     for _ in 0..2 {
-        let ring = here.bell().listen(topic);
+        let ring = here.notifier().listen(topic);
         there.announce(topic).await;
         timeout(LONG, ring).await.unwrap();
     }
@@ -82,8 +82,8 @@ async fn a_stuck_database_is_told_in_words_and_nothing_is_half_saved() {
     let (store, admin) = (Postgres::open(&url).await.unwrap(), connect(&url).await);
     store.create_room(new_room("room", "member"), 1).await.unwrap();
     admin.batch_execute("BEGIN; LOCK closed_doors").await.unwrap();
-    let silence = Error::failed("its database gave no answer in 5 seconds");
-    assert_eq!(store.append(new_entry(1, "stuck")).await, Err(silence));
+    let timed_out = Error::failed("its database gave no answer in 5 seconds");
+    assert_eq!(store.append(new_entry(1, "stuck")).await, Err(timed_out));
     admin.batch_execute("ROLLBACK").await.unwrap();
     assert_eq!(store.append(new_entry(1, "next")).await, appended(1));
 }

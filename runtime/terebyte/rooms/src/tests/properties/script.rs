@@ -70,7 +70,7 @@ impl<'a> Script<'a> {
     }
 
     fn content(&mut self) -> Content {
-        let size: u64 = self.pick(&[0, 1, 2, 3, 4, 5, 4 << 20, 9 << 20, u64::MAX]);
+        let size: u64 = self.pick(&[0, 1, 2, 3, 4, 5, 4 << 20, 9 << 20, u64::MAX << 41]);
         decode(&encode(&(size, [0_u8; 32], vec![[0_u8; 32]]))).unwrap()
     }
 }

@@ -1,7 +1,7 @@
 //! Taking turns at a room's head, so that a quick writer cannot starve a slow one.
 //!
-//! A change that loses a race keeps its place while its author builds it again, and later changes
-//! wait for it. Each relay has its own lines, so at most one change from each is racing. Only
+//! A change that loses a race keeps its position while its author builds it again, and later changes
+//! wait for it. Each relay has its own queues, so at most one change from each is racing. Only
 //! fairness depends on this: the store alone decides what is appended.
 
 use std::collections::HashMap;
@@ -19,71 +19,71 @@ use crate::wire::MAX_TURN_WAIT;
 const GRACE: Duration = Duration::from_secs(1);
 /// If the head stays put for this long, those ahead may have given up, so all may build again.
 const STALL: Duration = Duration::from_secs(6);
-/// How long a place is kept.
-const MEMORY: Duration = Duration::from_secs(15);
+/// How long an absent change keeps its position.
+const RETENTION: Duration = Duration::from_secs(15);
 /// A change that wastes this many turns goes to the back.
 const MAX_TURNS: u32 = 16;
-const MAX_LINE_LENGTH: usize = 256;
+const MAX_QUEUE_LENGTH: usize = 256;
 
 /// A door and its operation id.
 pub(super) type Change = (DoorId, Vec<u8>);
 
 #[derive(Clone, Default)]
-pub(super) struct Lines(Arc<Mutex<HashMap<RoomId, Vec<Place>>>>);
+pub(super) struct Queues(Arc<Mutex<HashMap<RoomId, Vec<Waiter>>>>);
 
-struct Place {
+struct Waiter {
     change: Change,
     /// When its last request ended, unless one is under way.
     left: Option<Instant>,
     turns: u32,
     /// The log's length, and since when this change has waited at it.
     progress: Option<(u64, Instant)>,
-    call: Arc<Notify>,
+    wakeup: Arc<Notify>,
 }
 
-/// A request's hold on its place. Dropping it gives the place up, unless it is to be kept.
+/// A request's position in a queue. Dropping it leaves the queue, unless `keep` was called.
 pub(super) struct Ticket {
-    lines: Lines,
+    queues: Queues,
     room: RoomId,
     change: Change,
-    call: Arc<Notify>,
+    wakeup: Arc<Notify>,
     had_turn: bool,
     is_kept: bool,
 }
 
-impl Lines {
+impl Queues {
     pub fn join(&self, room: RoomId, change: Change) -> Ticket {
-        let (mut lines, call) = (self.0.lock(), Arc::new(Notify::new()));
-        let line = lines.entry(room).or_default();
-        line.retain(Place::is_remembered);
-        if let Some(place) = line.iter_mut().find(|place| place.change == change) {
-            (place.left, place.call) = (None, call.clone());
-        } else if line.len() < MAX_LINE_LENGTH {
-            line.push(Place {
+        let (mut queues, wakeup) = (self.0.lock(), Arc::new(Notify::new()));
+        let queue = queues.entry(room).or_default();
+        queue.retain(Waiter::is_remembered);
+        if let Some(waiter) = queue.iter_mut().find(|waiter| waiter.change == change) {
+            (waiter.left, waiter.wakeup) = (None, wakeup.clone());
+        } else if queue.len() < MAX_QUEUE_LENGTH {
+            queue.push(Waiter {
                 change: change.clone(),
                 left: None,
                 turns: 0,
                 progress: None,
-                call: call.clone(),
+                wakeup: wakeup.clone(),
             });
         }
-        Ticket { lines: self.clone(), room, change, call, had_turn: false, is_kept: false }
+        Ticket { queues: self.clone(), room, change, wakeup, had_turn: false, is_kept: false }
     }
 
     /// Forgets the changes that never came back, and counts those that wait or are at the head.
     pub fn sweep(&self) -> usize {
-        let mut lines = self.0.lock();
-        lines.retain(|_, line| {
-            line.retain(Place::is_remembered);
-            !line.is_empty()
+        let mut queues = self.0.lock();
+        queues.retain(|_, queue| {
+            queue.retain(Waiter::is_remembered);
+            !queue.is_empty()
         });
-        lines.values().flatten().filter(|place| place.left.is_none()).count()
+        queues.values().flatten().filter(|waiter| waiter.left.is_none()).count()
     }
 }
 
-impl Place {
+impl Waiter {
     fn is_remembered(&self) -> bool {
-        self.left.is_none_or(|left| left.elapsed() < MEMORY)
+        self.left.is_none_or(|left| left.elapsed() < RETENTION)
     }
 }
 
@@ -95,7 +95,7 @@ impl Ticket {
             if Instant::now() >= deadline {
                 return true;
             }
-            let _look_again = timeout_at(until.min(deadline), self.call.notified()).await;
+            let _look_again = timeout_at(until.min(deadline), self.wakeup.notified()).await;
             has_waited = true;
         }
         self.had_turn = true;
@@ -104,24 +104,24 @@ impl Ticket {
 
     /// Whether it should go on waiting rather than be built again, now that the log has `length`.
     pub fn should_stay(&self, length: u64) -> bool {
-        let mut lines = self.lines.0.lock();
-        let mut line = lines.get_mut(&self.room).into_iter().flatten();
-        let Some(place) = line.find(|place| place.change == self.change) else { return false };
-        place.progress.take_if(|(seen, _)| *seen != length);
-        let (_, since) = *place.progress.get_or_insert((length, Instant::now()));
+        let mut queues = self.queues.0.lock();
+        let mut queue = queues.get_mut(&self.room).into_iter().flatten();
+        let Some(waiter) = queue.find(|waiter| waiter.change == self.change) else { return false };
+        waiter.progress.take_if(|(seen, _)| *seen != length);
+        let (_, since) = *waiter.progress.get_or_insert((length, Instant::now()));
         !self.had_turn && since.elapsed() < STALL
     }
 
-    /// Keeps the place for the change's next attempt.
+    /// Keeps the position for the change's next attempt.
     pub fn keep(&mut self) {
         self.is_kept = true;
     }
 
     fn blocked_until(&self, deadline: Instant) -> Option<Instant> {
-        let (lines, now) = (self.lines.0.lock(), Instant::now());
-        let line = lines.get(&self.room)?;
-        let ahead = &line[..line.iter().position(|place| place.change == self.change)?];
-        let blocks = |place: &Place| match place.left {
+        let (queues, now) = (self.queues.0.lock(), Instant::now());
+        let queue = queues.get(&self.room)?;
+        let ahead = &queue[..queue.iter().position(|waiter| waiter.change == self.change)?];
+        let blocks = |waiter: &Waiter| match waiter.left {
             None => Some(deadline),
             Some(left) => Some(left + GRACE).filter(|until| *until > now),
         };
@@ -131,19 +131,19 @@ impl Ticket {
 
 impl Drop for Ticket {
     fn drop(&mut self) {
-        let mut lines = self.lines.0.lock();
-        let Some(line) = lines.get_mut(&self.room) else { return };
-        // A repeat of this request may have taken the place over.
-        let own = line.iter().position(|place| Arc::ptr_eq(&place.call, &self.call));
+        let mut queues = self.queues.0.lock();
+        let Some(queue) = queues.get_mut(&self.room) else { return };
+        // A repeat of this request may have taken the position over.
+        let own = queue.iter().position(|waiter| Arc::ptr_eq(&waiter.wakeup, &self.wakeup));
         let Some(own) = own else { return };
-        line[own].left = Some(Instant::now());
-        line[own].turns += u32::from(self.had_turn);
-        if !self.is_kept || line[own].turns >= MAX_TURNS {
-            line.remove(own);
+        queue[own].left = Some(Instant::now());
+        queue[own].turns += u32::from(self.had_turn);
+        if !self.is_kept || queue[own].turns >= MAX_TURNS {
+            queue.remove(own);
         }
-        match line.iter().find(|place| place.left.is_none()) {
-            Some(next) => next.call.notify_one(),
-            None if line.is_empty() => drop(lines.remove(&self.room)),
+        match queue.iter().find(|waiter| waiter.left.is_none()) {
+            Some(next) => next.wakeup.notify_one(),
+            None if queue.is_empty() => drop(queues.remove(&self.room)),
             None => {}
         }
     }
@@ -157,8 +157,8 @@ mod tests {
 
     #[test]
     fn a_loser_comes_back_ahead_of_later_changes_until_it_has_wasted_its_turns() {
-        let (lines, far) = (Lines::default(), Instant::now() + MEMORY * 100);
-        let join = |room: &[u8], door| lines.join(Hash::of(room), (door, vec![0]));
+        let (queues, far) = (Queues::default(), Instant::now() + RETENTION * 100);
+        let join = |room: &[u8], door| queues.join(Hash::of(room), (door, vec![0]));
         let is_first = |ticket: &Ticket| ticket.blocked_until(far).is_none();
         let (mut loser, later) = (join(b"a", 1), join(b"a", 2));
         assert!(is_first(&join(b"b", 3)));
@@ -170,20 +170,20 @@ mod tests {
         }
         assert!(is_first(&later) && !is_first(&loser));
         drop((loser, later));
-        assert!(lines.0.lock().is_empty());
+        assert!(queues.0.lock().is_empty());
     }
 
     #[test]
-    fn a_change_that_finds_the_line_full_races_without_a_place() {
-        let (lines, far) = (Lines::default(), Instant::now() + MEMORY * 100);
-        let join = |door| lines.join(Hash::of(b"a"), (door, vec![0]));
+    fn a_change_that_finds_the_queue_full_races_without_a_place() {
+        let (queues, far) = (Queues::default(), Instant::now() + RETENTION * 100);
+        let join = |door| queues.join(Hash::of(b"a"), (door, vec![0]));
         let waits = |ticket: &Ticket| ticket.blocked_until(far).is_some();
-        let mut placed: Vec<_> = (0..256).map(join).collect();
+        let mut queued: Vec<_> = (0..256).map(join).collect();
         let late = join(256);
-        assert!(waits(&placed[255]) && !waits(&late) && !late.should_stay(0));
+        assert!(waits(&queued[255]) && !waits(&late) && !late.should_stay(0));
         drop(late);
-        assert_eq!(lines.sweep(), 256);
-        placed.pop();
+        assert_eq!(queues.sweep(), 256);
+        queued.pop();
         assert!(waits(&join(256)));
     }
 }

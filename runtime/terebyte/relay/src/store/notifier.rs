@@ -3,7 +3,7 @@
 use tokio::sync::Notify;
 use tokio::sync::futures::Notified;
 
-/// Rooms and slots share 256 topics, so a bell has a fixed size and a poll may wake for nothing.
+/// Rooms and slots share 256 topics, so a notifier has a fixed size and a poll may wake for nothing.
 #[derive(Clone, Copy)]
 pub(crate) struct Topic(pub(super) u8);
 
@@ -14,24 +14,25 @@ impl Topic {
     }
 }
 
-pub(crate) struct Bell(Box<[Notify; 256]>);
+pub(crate) struct Notifier(Box<[Notify; 256]>);
 
-impl Bell {
+impl Notifier {
     pub fn new() -> Self {
         Self(Box::new(std::array::from_fn(|_| Notify::new())))
     }
 
-    /// Resolves at the first ring after this call, so listen before you look.
+    /// Resolves at the first wake after this call. Call it before reading the store, so that no
+    /// change is missed in between.
     pub fn listen(&self, topic: Topic) -> Notified<'_> {
         self.0[usize::from(topic.0)].notified()
     }
 
-    pub fn ring(&self, topic: Topic) {
+    pub fn wake(&self, topic: Topic) {
         self.0[usize::from(topic.0)].notify_waiters();
     }
 
     #[cfg_attr(not(feature = "postgres"), allow(dead_code))]
-    pub fn ring_all(&self) {
+    pub fn wake_all(&self) {
         self.0.iter().for_each(Notify::notify_waiters);
     }
 }

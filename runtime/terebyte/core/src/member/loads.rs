@@ -1,0 +1,34 @@
+//! Moving many files to or from a relay. A load is as many files as share one request, or one large
+//! file.
+
+use parking_lot::Mutex;
+use specsmith_mcp::Result;
+
+use crate::parallel::{runs, try_map};
+
+/// A load of this size still fits one request once it is padded and sealed.
+pub const MAX_LOAD_BYTES: u64 = 3 << 20;
+const MAX_FILES_IN_LOAD: usize = 250;
+const CONCURRENT_LOADS: usize = 8;
+
+/// Calls `work` for several loads at once, and stops at the first error. Files that are larger than
+/// a load move one at a time, which bounds memory.
+pub fn for_each_load<T: Sync>(
+    items: &[T],
+    size_of: impl Fn(&T) -> u64 + Sync,
+    work: impl Fn(&[&T]) -> Result<()> + Sync,
+) -> Result<()> {
+    let (small, large): (Vec<_>, Vec<_>) =
+        items.iter().partition(|item| size_of(item) <= MAX_LOAD_BYTES);
+    let shared = runs(&small, MAX_FILES_IN_LOAD, MAX_LOAD_BYTES, |item| size_of(item));
+    let loads: Vec<_> = shared.chain(large.chunks(1)).collect();
+    let large_has_failed = Mutex::new(false);
+    let carried = try_map(&loads, CONCURRENT_LOADS, |load| {
+        if size_of(load[0]) <= MAX_LOAD_BYTES {
+            return work(load);
+        }
+        let mut has_failed = large_has_failed.lock();
+        if *has_failed { Ok(()) } else { work(load).inspect_err(|_| *has_failed = true) }
+    });
+    carried.map(drop)
+}

@@ -1,0 +1,83 @@
+//! Verifying many entries' signatures together, ahead of their replay. That takes about a third of
+//! the time of verifying each.
+//!
+//! A batch accepts a few odd signatures that `verify_strict` refuses, which only the key's own
+//! holder can make. An honest relay never stores one. A dishonest relay could use one to stop some
+//! readers and not others, as it can in any case.
+
+use std::collections::{HashMap, HashSet};
+
+use ed25519_dalek::{Signature, VerifyingKey, verify_batch};
+
+use crate::label::Label;
+use crate::{Class, DoorId, Entry, Hash, Ledger, MEMBER, PublicKeys};
+
+/// The key that each door is expected to sign with. It learns from grants that have not been
+/// checked yet, which is safe because replay accepts a verdict only for the door's true key.
+pub struct Signers(HashMap<DoorId, VerifyingKey>);
+
+/// An entry, and the key that is expected to have signed it.
+pub struct Attributed<'a>(&'a Entry, VerifyingKey);
+
+/// Entries, by hash, each with the key under which its signature is good.
+#[derive(Default)]
+pub struct Verified(HashSet<(Hash, [u8; 32])>);
+
+impl Signers {
+    /// For the entries that follow `ledger`, or for a room's first entries.
+    pub fn new(member: &PublicKeys, ledger: Option<&Ledger>) -> Self {
+        let mut signers = Self(HashMap::new());
+        signers.add(MEMBER, member);
+        for (id, door) in ledger.iter().flat_map(|ledger| &ledger.doors) {
+            signers.add(*id, &door.keys);
+        }
+        signers
+    }
+
+    /// Takes the log's next entries, and leaves out any whose signer it cannot tell.
+    pub fn attribute<'a>(&mut self, entries: &'a [Entry]) -> Vec<Attributed<'a>> {
+        let attribute = |entry: &'a Entry| {
+            let header = entry.peek().ok()?;
+            match &header.class {
+                Class::Grant(door) => self.add(header.position, &door.keys),
+                Class::Revoke { doors, .. } => self.0.retain(|id, _| !doors.contains(id)),
+                _ => {}
+            }
+            Some(Attributed(entry, *self.0.get(&header.door)?))
+        };
+        entries.iter().filter_map(attribute).collect()
+    }
+
+    /// Anyone can sign for a weak key, so those are left to `verify_strict`.
+    fn add(&mut self, door: DoorId, keys: &PublicKeys) {
+        let key = VerifyingKey::from_bytes(&keys.signing).ok().filter(|key| !key.is_weak());
+        self.0.extend(key.map(|key| (door, key)));
+    }
+}
+
+impl Verified {
+    /// All of `batch`, or none if any signature is bad. Replay then finds which.
+    pub fn of(batch: &[Attributed]) -> Self {
+        let (mut messages, mut signatures, mut keys) = (Vec::new(), Vec::new(), Vec::new());
+        for Attributed(entry, key) in batch {
+            let Ok(parts) = entry.parts() else { return Self::default() };
+            messages.push(Label::EntrySignature.prefix(parts.signed));
+            signatures.push(Signature::from_bytes(parts.signature));
+            keys.push(*key);
+        }
+        let messages: Vec<_> = messages.iter().map(Vec::as_slice).collect();
+        if verify_batch(&messages, &signatures, &keys).is_err() {
+            return Self::default();
+        }
+        Self(batch.iter().map(|Attributed(entry, key)| (entry.hash(), key.to_bytes())).collect())
+    }
+
+    /// Adds the verdicts of another batch.
+    pub fn add(&mut self, other: Self) {
+        self.0.extend(other.0);
+    }
+
+    pub(crate) fn has(&self, entry: Hash, author: &PublicKeys) -> bool {
+        self.0.contains(&(entry, author.signing))
+    }
+}
