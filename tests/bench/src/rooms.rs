@@ -3,9 +3,12 @@
 mod computer;
 mod crowd;
 mod documents;
+mod edits;
+mod far;
 mod folders;
 mod growth;
 mod large;
+mod proxy;
 mod small;
 
 use crate::Job;
@@ -14,7 +17,10 @@ pub const JOBS: &[Job] = &[
     ("small-files", small::read_and_write),
     ("documents", documents::first_read),
     ("search", documents::second_search),
-    ("large-file", large::put),
+    ("many-doors", small::many_doors),
+    ("large-file", large::put_and_get),
+    ("small-edit", edits::one_line),
+    ("far-relay", far::folders),
     ("sync", folders::sync),
     ("watch", folders::watch),
     ("many-files", growth::files),

@@ -39,22 +39,40 @@ impl Computer {
         Ok(computer)
     }
 
+    /// With an empty room on the relay at `url`.
+    pub fn member_on(setup: &Setup, url: &str) -> Result<Self> {
+        let computer = Self::on(setup, url)?;
+        computer.run(&["member", "create", ROOM])?;
+        Ok(computer)
+    }
+
     /// Another computer, whose agent `name` has a door into this one's room.
     pub fn guest(&self, setup: &Setup, name: &str) -> Result<Self> {
-        let address = std::fs::read(self.home().join("relay/address.json"))?;
-        let address: serde_json::Value = serde_json::from_slice(&address)?;
-        let url = Some(address["url"].as_str().ok_or("The relay has no URL.")?.to_owned());
-        let guest =
-            Self { program: self.program.clone(), folder: setup.scratch()?, url, relay: None };
+        let guest = Self::on(setup, &self.relay_url()?)?;
         self.admit(&guest, name)?;
         Ok(guest)
     }
 
+    fn on(setup: &Setup, url: &str) -> Result<Self> {
+        let (program, url) = (setup.program("terebyte"), Some(url.to_owned()));
+        Ok(Self { program, folder: setup.scratch()?, url, relay: None })
+    }
+
+    pub fn relay_url(&self) -> Result<String> {
+        let address = std::fs::read(self.home().join("relay/address.json"))?;
+        let address: serde_json::Value = serde_json::from_slice(&address)?;
+        Ok(address["url"].as_str().ok_or("The relay has no URL.")?.to_owned())
+    }
+
     pub fn admit(&self, computer: &Self, name: &str) -> Result<()> {
+        self.admit_to(ROOM, computer, name)
+    }
+
+    pub fn admit_to(&self, room: &str, computer: &Self, name: &str) -> Result<()> {
         let mut pair =
             computer.command(&["pair", "--name", name]).stdout(Stdio::piped()).spawn()?;
         let is_code = |word: &str| word.split('-').map(str::len).eq([3, 3, 3]);
-        let terms = ["--room", ROOM, "--allow", "read,add,change", "--until", "never"];
+        let terms = ["--room", room, "--allow", "read,add,change", "--until", "never"];
         let granted = word_from(&mut pair, is_code)
             .and_then(|code| self.run(&[&["member", "grant", &code], &terms[..]].concat()));
         if granted.is_err() {

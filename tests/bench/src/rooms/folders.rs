@@ -57,6 +57,24 @@ pub fn sync(setup: &Setup) -> Result<Vec<Row>> {
             ("rclone sync", &mut || rclone("sync", &source, crypt)),
         ],
     )?;
+    let [salvaged, put] = interleave(
+        rounds,
+        [
+            ("terebyte", &mut || {
+                let member = Computer::member(setup)?;
+                member.put(&source, "Work")?;
+                timed(scratch.path(), || {
+                    let said = member.run(&["member", "salvage", ROOM, "Salvaged"])?;
+                    ensure!(said.starts_with(&format!("Copied {SYNCED_FILES} files")), "{said}");
+                    Ok(())
+                })
+            }),
+            ("our `put`", &mut || {
+                let member = Computer::member(setup)?;
+                timed(scratch.path(), || member.put(&source, "Work").map(drop))
+            }),
+        ],
+    )?;
     let checked = |copy: &Path, took: Result<f64>| {
         succeed(Command::new("diff").arg("-rq").args([&source, copy])).and(took)
     };
@@ -81,6 +99,7 @@ pub fn sync(setup: &Setup) -> Result<Vec<Row>> {
             .at_most(0.3, rclone_again),
         Row::new("`sync` of those into an empty folder", Unit::Seconds, fetched)
             .at_most(0.7, rclone_fetched),
+        Row::new("`salvage` of those", Unit::Seconds, salvaged).at_most(2.0, put),
     ])
 }
 
@@ -123,7 +142,7 @@ impl Drop for Watching {
 }
 
 /// Notes of up to 2 KB, a hundred to a folder.
-fn fill(folder: &Path, count: usize) -> Result<()> {
+pub fn fill(folder: &Path, count: usize) -> Result<()> {
     for number in 0..count {
         let inner = folder.join(format!("{}/{}", number / 10_000, number / 100 % 100));
         if number % 100 == 0 {

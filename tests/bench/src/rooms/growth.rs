@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
 
+use ed25519_dalek::{Signer, SigningKey};
 use serde_json::json;
 
 use super::computer::{Computer, ROOM, read, save, text};
@@ -94,13 +95,32 @@ pub fn log(setup: &Setup) -> Result<Vec<Row>> {
         took
     };
     let rounds = if setup.quick { 1 } else { FEW_ROUNDS };
-    let joins =
-        interleave(rounds, [("terebyte", &mut || join(&long)), ("10,000", &mut || join(&short))])?;
+    let [joins, signatures] = interleave(
+        rounds,
+        [("terebyte", &mut || join(&long)), ("its signatures, one by one", &mut verify_each)],
+    )?;
     Ok(vec![
         Row::new("Reopen a log of 100,000 entries, read and save", Unit::Seconds, reopened)
             .at_most(2.0, short_reopened),
-        in_step("A new agent checks 100,000 entries", joins),
+        Row::new("A new agent checks 100,000 entries", Unit::Seconds, joins)
+            .at_most(0.5, signatures),
     ])
+}
+
+/// Verifies as many signatures as the long log has, of its headers' size, on one core.
+fn verify_each() -> Result<f64> {
+    let key = SigningKey::from_bytes(&[7; 32]);
+    let sign = |number: usize| {
+        let header = format!("{number:0200}");
+        (key.sign(header.as_bytes()), header)
+    };
+    let (signed, public): (Vec<_>, _) = ((0..SIZES[1]).map(sign).collect(), key.verifying_key());
+    seconds(|| {
+        for (signature, header) in &signed {
+            ensure!(public.verify_strict(header.as_bytes(), signature).is_ok(), "It is not valid.");
+        }
+        Ok(())
+    })
 }
 
 /// Making this many saves takes a minute or two, so their homes are kept for later runs.

@@ -1,8 +1,7 @@
-//! `terebyte member put` of one large file, beside age.
+//! `terebyte member put` and `get` of one large file, beside age.
 
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::path::Path;
 use std::process::{Command, Stdio};
 use std::thread::sleep;
 use std::time::Duration;
@@ -17,9 +16,10 @@ use crate::{Result, ensure};
 const SIZE: u64 = 512 << 20;
 const MAX_MEMORY: f64 = (64 << 20) as f64;
 
-pub fn put(setup: &Setup) -> Result<Vec<Row>> {
+pub fn put_and_get(setup: &Setup) -> Result<Vec<Row>> {
     let (computer, folder) = (Computer::member(setup)?, setup.scratch()?);
-    let [source, key, sealed] = ["source", "key", "sealed"].map(|name| folder.path().join(name));
+    let [source, key, sealed, copy] =
+        ["source", "key", "sealed", "copy"].map(|name| folder.path().join(name));
     let mut file = File::create(&source)?;
     io::copy(&mut File::open("/dev/urandom")?.take(SIZE), &mut file)?;
     file.sync_all()?;
@@ -55,12 +55,40 @@ pub fn put(setup: &Setup) -> Result<Vec<Row>> {
             }),
         ],
     )?;
-    prints_file(&mut computer.command(&["member", "get", ROOM, "0"]), &source)?;
-    prints_file(age("-d").arg(&sealed), &source)?;
+    let mut get_peaks = Vec::new();
+    let checked = |took: Result<f64>| {
+        succeed(Command::new("cmp").args([&source, &copy]))?;
+        fs::remove_file(&copy)?;
+        took
+    };
+    let [our_gets, their_gets] = interleave(
+        setup.rounds(),
+        [
+            ("terebyte", &mut || {
+                checked(seconds(|| {
+                    let mut get = computer.command(&["member", "get", ROOM, "0"]);
+                    get_peaks.push(
+                        peak_of(get.arg(&copy).stdout(Stdio::null()))?
+                            + peak_resident(computer.relay_pid()?)?,
+                    );
+                    Ok(())
+                }))
+            }),
+            ("age, synced", &mut || {
+                checked(seconds(|| {
+                    succeed(age("-d").arg("-o").arg(&copy).arg(&sealed))?;
+                    Ok(File::open(&copy)?.sync_all()?)
+                }))
+            }),
+        ],
+    )?;
+    let memory =
+        |work, peaks| Row::new(work, Unit::Bytes, Series::new("terebyte", peaks)).under(MAX_MEMORY);
     Ok(vec![
-        Row::new("`put` of 512 MiB", Unit::Seconds, ours).at_most(2.0, theirs),
-        Row::new("Its peak memory, with the relay's", Unit::Bytes, Series::new("terebyte", peaks))
-            .under(MAX_MEMORY),
+        Row::new("`put` of 512 MiB", Unit::Seconds, ours).at_most(0.9, theirs),
+        memory("That `put`'s peak memory, with the relay's", peaks),
+        Row::new("`get` of 512 MiB", Unit::Seconds, our_gets).at_most(0.9, their_gets),
+        memory("That `get`'s peak memory, with the relay's", get_peaks),
     ])
 }
 
@@ -73,14 +101,6 @@ fn peak_of(command: &mut Command) -> Result<f64> {
     }
     ensure!(child.wait()?.success(), "{command:?} failed.");
     Ok(peak)
-}
-
-fn prints_file(command: &mut Command, file: &Path) -> Result<()> {
-    let mut child = command.stdout(Stdio::piped()).spawn()?;
-    let printed = child.stdout.take().ok_or("No stdout")?;
-    let compared = succeed(Command::new("cmp").arg("-").arg(file).stdin(printed));
-    child.wait()?;
-    compared
 }
 
 pub fn succeed(command: &mut Command) -> Result<()> {

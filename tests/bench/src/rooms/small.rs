@@ -68,12 +68,41 @@ pub fn read_and_write(setup: &Setup) -> Result<Vec<Row>> {
         ],
     )?;
 
-    let budget = peer_writes
-        .combine(&syncs, "server-filesystem and 6 syncs", |peer, sync| peer + 6.0 * sync);
+    let budget =
+        peer_writes.combine(&syncs, "server-filesystem and one sync", |peer, sync| peer + sync);
     Ok(vec![
-        Row::new("`files_read` of 4 KB", Unit::Seconds, reads).at_most(1.0, peer_reads),
+        Row::new("`files_read` of 4 KB", Unit::Seconds, reads).at_most(0.45, peer_reads),
         Row::new("`files_write` of 4 KB, durable", Unit::Seconds, writes)
             .at_most(1.0, budget)
             .beside([peer_writes, syncs]),
     ])
+}
+
+/// Every call also checks the agent's other doors, because their news ends its result.
+pub fn many_doors(setup: &Setup) -> Result<Vec<Row>> {
+    let [many, one] = [Computer::member(setup)?, Computer::member(setup)?];
+    for room in (1..20).map(|number| format!("Room {number}")) {
+        many.run(&["member", "create", &room])?;
+        many.admit_to(&room, &many, "Agent")?;
+    }
+    let expected = text(0);
+    let start = |computer: &Computer| {
+        computer.admit(computer, "Agent")?;
+        let mut agent = computer.agent()?;
+        agent.call("files_write", json!({"room": ROOM, "path": FILE, "text": expected}))?;
+        Result::Ok(agent)
+    };
+    let reads = |agent: &mut Client| {
+        median_seconds(CALLS, |_| {
+            let found = agent.call("files_read", json!({"room": ROOM, "path": FILE}))?;
+            ensure!(found == expected, "A read gave the wrong text.");
+            Ok(())
+        })
+    };
+    let (mut with_many, mut with_one) = (start(&many)?, start(&one)?);
+    let [ours, theirs] = interleave(
+        setup.rounds() * 2 + 1,
+        [("terebyte", &mut || reads(&mut with_many)), ("one door", &mut || reads(&mut with_one))],
+    )?;
+    Ok(vec![Row::new("`files_read` with 20 doors", Unit::Seconds, ours).at_most(1.5, theirs)])
 }
