@@ -57,7 +57,7 @@ def imports(sandbox: Sandbox) -> None:
     says(imported(deep, 0), "nests too deeply, so it takes any value")
     types = {f"T{n}": record("abcdefgh", {"$ref": f"#/$defs/T{n + 1}"}) for n in range(12)}
     endless = types["T0"] | {"$defs": types | {"T12": {"type": "string"}}}
-    says(imported(endless, 1)[-1000:], "is left out", "larger than 2 MiB")
+    says(imported(endless, 0)[-1000:], "is left out", "0 with their exact input")
 
 
 @check

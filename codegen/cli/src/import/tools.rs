@@ -13,6 +13,8 @@ const READ_KEYS: &[&str] =
 const MAX_NAME_LENGTH: usize = 64;
 /// References are written out, so a short listing can stand for an enormous spec.
 const MAX_REFERENCED_BYTES: usize = 4 << 20;
+/// The loader refuses a schema that is larger than this in any case.
+const MAX_REFERENCED_BYTES_PER_TOOL: usize = 1 << 20;
 
 pub fn draft(listing: &Listing) -> Draft {
     let mut draft = Draft::default();
@@ -45,7 +47,10 @@ pub fn draft(listing: &Listing) -> Draft {
         if name != given {
             draft.note(&path, format!("renamed from {given}, which a spec cannot use"));
         }
-        tools.insert(name, tool(listed, &path, &mut draft, &mut budget));
+        let share = budget.min(MAX_REFERENCED_BYTES_PER_TOOL);
+        let mut unspent = share;
+        tools.insert(name, tool(listed, &path, &mut draft, &mut unspent));
+        budget -= share - unspent;
     }
     if !tools.is_empty() {
         draft.spec["tools"] = tools.into();
