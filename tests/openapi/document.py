@@ -110,7 +110,8 @@ class Document:
                 count = max(schema.get("minItems", 0), 2 if depth < FULL_DEPTH else 0)
                 items = [self.sample(schema.get("items"), depth + 1) for _ in range(count)]
                 if schema.get("uniqueItems"):
-                    items = list({json.dumps(item): item for item in items}.values())
+                    items += [self.sample(schema.get("items"), depth + 1) for _ in range(8)]
+                    items = list({json.dumps(item): item for item in items}.values())[:count]
                 return items[: schema.get("maxItems")]
             case "integer" | "number":
                 return min(
@@ -139,5 +140,6 @@ class Document:
             return FORMATS[schema["format"]]
         if "pattern" in schema:
             tries = (self.texts.xeger(schema["pattern"]) for _ in range(1000))
+            tries = (text for text in tries if text.isprintable())
             return next(text for text in tries if max(shortest, 1) <= len(text) <= longest)
         return f"a b&c=é?#{self.random.randrange(1000)}".ljust(shortest, "x")[:longest]
