@@ -29,6 +29,7 @@ types:
       waiting_on: {type: string, description: "The question that its dialog asks, or else why its queue is held."}
       background: {type: string, description: "What it still runs in the background, even when its turn has ended."}
       problem: {type: string, description: "Why it could not start, how it ended, or the error that stopped its last turn."}
+      notice: {type: string, description: Why it has a new conversation in place of its last one.}
       branch: {type: string, description: The branch that its worktree is on.}
       changed: {type: integer, minimum: 0, description: "How many files it has changed since that branch left its base, committed or not."}
       ahead: {type: integer, minimum: 0, description: How many commits it has that its base lacks.}
@@ -156,11 +157,17 @@ tools:
     title: Restart an agent
     group: Actions
     description: >-
-      End an agent's program and all that it started, then start it afresh. It loses its conversation
-      and keeps its bead, queue and timers. Call initech_status first to learn the agents' names.
+      End an agent's program and all that it started, then start it again. It keeps its bead, queue
+      and timers. Claude Code, Codex and Gemini CLI also resume their conversation, unless fresh is
+      set. Call initech_status first to learn the agents' names.
     effect: destructive
     cli: restart
     uses: [agent]
+    input:
+      fresh: {type: boolean, default: false, description: Start a new conversation.}
+    examples:
+      - {agent: eng1}
+      - {agent: eng1, fresh: true}
 
   initech_stop:
     title: Stop an agent
@@ -177,8 +184,8 @@ tools:
     title: Start an agent
     group: Actions
     description: >-
-      Start an agent that is dead. One that runs is left as it is. Call initech_status first to learn
-      the agents' names.
+      Start an agent that is dead, in its last conversation if it has one. One that runs is left as
+      it is. Call initech_status first to learn the agents' names.
     effect: write
     cli: start
     uses: [agent]
@@ -187,7 +194,7 @@ tools:
     title: Add an agent
     group: Roster
     description: >-
-      Add and start an agent, which lasts until initech quits. It is named after its role, with the
+      Add and start an agent, which lasts until it is removed. It is named after its role, with the
       next free number if that name is taken (eng becomes eng2, and so does eng1). It runs as that
       role is configured, or with the defaults, in a worktree or folder of its own. Call initech_status
       first to see the agents there are.
@@ -255,5 +262,5 @@ tools:
 
   down:
     group: Commands only
-    description: Stop every agent and quit initech. Timers and queued messages are kept.
+    description: Stop every agent and quit initech. Conversations, added agents, timers and queued messages are kept.
     mcp: false

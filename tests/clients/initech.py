@@ -183,7 +183,7 @@ async def main(kind: str) -> None:
             assert not any("--managed-daemon" in line for line in processes), processes
             await agent.stop()
 
-            await fleet.call("start", agent="eng")
+            await fleet.call("restart", agent="eng", fresh=True)
             agent = Conversation(fleet, model, "eng")
             await while_starting(agent)
             await agent.stop()

@@ -40,4 +40,8 @@ check "Codex gets each message once, and no dialog is answered" delivers_to code
 for program in claude codex gemini; do
   check "$program tells its model its name and its instructions" \
     timeout 600 python -u "$CLIENTS/initech_briefing.py" "$program"
+  check "Two of $program in one folder each resume their own conversation" \
+    timeout 600 python -u "$CLIENTS/initech_resume.py" "$program"
 done
+check "Claude Code works on through an upgrade and a crash" \
+  timeout 600 python -u "$CLIENTS/initech_upgrade.py"

@@ -22,6 +22,7 @@ TOKEN = "not-a-real-token"
 @dataclass(frozen=True)
 class Fleet:
     client: Client
+    daemon: asyncio.subprocess.Process
     bystanders: set[int]
     """initech itself, and the processes that ran before it."""
 
@@ -64,7 +65,7 @@ role_overrides:
     try:
         assert initech.stdout and b"MCP: " in await initech.stdout.readline(), "no banner"
         async with over_http(f"http://127.0.0.1:{port}/mcp", TOKEN) as mcp:
-            fleet = Fleet(mcp, earlier | {initech.pid})
+            fleet = Fleet(mcp, initech, earlier | {initech.pid})
             try:
                 yield fleet
             except AssertionError:

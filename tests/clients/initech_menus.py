@@ -112,7 +112,7 @@ class Check:
             return False
 
     def restart(self) -> None:
-        self.window.call("restart", "eng")
+        self.window.call("restart", "eng", "--fresh")
         self.window.settle()
 
     def send_past(self, name: str, keys: tuple[str, ...] | None) -> bool:

@@ -51,7 +51,7 @@ class Window:
     def __exit__(self, kind: object, *_: object) -> None:
         if kind:
             print(self.call("status", "--json"), self.peek(50), sep="\n")
-        self.process.terminate()
+        self.run("down")
         self.process.wait()
 
     def resize(self, cols: int, rows: int) -> None:

@@ -43,7 +43,7 @@ fn the_session_of_the_agent_that_started_the_fleet_reaches_no_pane() {
 
 #[test]
 fn continue_is_dropped_only_when_there_is_nothing_to_continue() {
-    let script = r#"shift 2; echo "run $*" >>runs
+    let script = r#"[ $1 = --session-id ] && shift 2; shift 2; echo "run $*" >>runs
         [ $INITECH_AGENT = broken ] && exit 1
         case $* in *-c*) echo No conversation found to continue; exit 1 ;; esac
         exec cat"#;

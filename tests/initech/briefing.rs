@@ -33,7 +33,11 @@ fn each_program_is_told_in_its_own_way_and_keeps_the_persons_instructions() {
         let file = project.path().join(agent).join("told");
         let text = wait_for(agent, || fs::read_to_string(&file).ok());
         let mut words = text.split_terminator('\0').map(str::to_owned);
-        (words.next().unwrap(), words.collect::<Vec<_>>())
+        let (text, mut arguments) = (words.next().unwrap(), words.collect::<Vec<_>>());
+        if arguments.first().is_some_and(|first| first == "--session-id") {
+            arguments.drain(..2);
+        }
+        (text, arguments)
     };
 
     let (text, arguments) = told("eng");

@@ -7,3 +7,4 @@ mod files;
 mod harness;
 mod kills;
 mod machine;
+mod workload;

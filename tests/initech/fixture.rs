@@ -9,7 +9,9 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
-use specsmith_testing::{Client, DEADLINE, Finished, Home, Process, run, wait_for};
+use specsmith_testing::{
+    Client, DEADLINE, Finished, Home, Process, Value, run, wait_for, wait_until,
+};
 
 pub const INITECH: &str = env!("CARGO_BIN_EXE_initech");
 pub const SPEC: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../spec/initech.yaml");
@@ -28,6 +30,17 @@ pub struct Running {
     /// Both are empty if there is no MCP server.
     pub url: String,
     pub token: String,
+}
+
+/// A zombie does not count: it only waits for a container's first process to notice it.
+pub fn is_running(pid: &str) -> bool {
+    if cfg!(target_os = "linux") {
+        let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap_or_default();
+        let has_ended = status.contains("(zombie)") && status.contains("Threads:\t1\n");
+        return !status.is_empty() && !has_ended;
+    }
+    let state = run(Command::new("ps").args(["-ostat=", "-p", pid])).stdout;
+    !state.is_empty() && !state.starts_with('Z')
 }
 
 impl Project {
@@ -78,6 +91,49 @@ impl Project {
         run(self.command().args(arguments))
     }
 
+    /// What a command prints, which must succeed.
+    #[track_caller]
+    pub fn ok(&self, arguments: &[&str]) -> String {
+        let finished = self.run(arguments);
+        assert_eq!(finished.code, Some(0), "{arguments:?}: {}", finished.stderr);
+        finished.stdout
+    }
+
+    /// An agent's entry in `initech status`, or null.
+    #[track_caller]
+    pub fn status(&self, agent: &str) -> Value {
+        let all: Vec<Value> = serde_json::from_str(&self.ok(&["status", "--json"])).unwrap();
+        all.into_iter().find(|each| each["name"] == agent).unwrap_or_default()
+    }
+
+    pub fn write_program(&self, path: &str, script: &str) {
+        let path = self.home.write(self.path().join(path), format!("#!/bin/sh\n{script}"));
+        fs::set_permissions(path, Permissions::from_mode(0o755)).unwrap();
+    }
+
+    /// Ends the daemon and the agents as a reboot does, with no chance to store anything.
+    pub fn reboot(&self, mut running: Running) {
+        running.end(Signal::KILL);
+        initech_core::keepers(&self.path().join(".initech")).end_all().unwrap();
+    }
+
+    /// The daemon, whichever process started it.
+    pub fn daemon(&self) -> Pid {
+        let home = specsmith_daemon::Home::new(self.path().join(".initech")).unwrap();
+        let ask = async {
+            let socket = tokio::net::UnixStream::connect(home.socket_path()).await.ok()?;
+            Pid::from_raw(socket.peer_cred().ok()?.pid()?)
+        };
+        specsmith_mcp::cli::block_on(ask).unwrap().expect("a daemon listens")
+    }
+
+    pub fn kill_daemon(&self) {
+        let daemon = self.daemon();
+        kill_process(daemon, Signal::KILL).unwrap();
+        // A zombie has let go of the project, and an open window may have started a successor.
+        wait_until("the daemon's end", || !is_running(&daemon.as_raw_pid().to_string()));
+    }
+
     #[track_caller]
     pub fn serve(&self) -> Running {
         self.serve_with(self.command())
@@ -86,7 +142,9 @@ impl Project {
     /// Serves from a [`command`](Self::command) with another folder or environment.
     #[track_caller]
     pub fn serve_with(&self, mut command: Command) -> Running {
-        command.arg("serve");
+        if !command.get_args().any(|argument| argument == "serve") {
+            command.arg("serve");
+        }
         let (process, banner) = wait_for("a free port", || self.try_to_serve(&mut command));
         let mut running = Running { process, banner, url: String::new(), token: String::new() };
         if let Some(port) = self.port.get() {
@@ -109,6 +167,15 @@ impl Project {
         assert!(self.port.get().is_some() && stderr.contains("port is in use"), "{stderr}");
         self.choose_port();
         None
+    }
+}
+
+/// Ends a fleet that a window or a command has left in the background.
+impl Drop for Project {
+    fn drop(&mut self) {
+        if self.path().join(".initech/fleet.json").exists() {
+            let _ = self.command().arg("down").output();
+        }
     }
 }
 

@@ -100,8 +100,6 @@ fn a_signal_ends_the_fleet_and_its_agents() {
 fn a_crash_leaves_nothing_in_the_way_of_the_next_start() {
     let project = Project::new(ONE_AGENT);
     project.serve().end(Signal::KILL);
-    let refused = project.run(&["status"]);
-    assert!(refused.code == Some(1) && refused.stderr.contains("No fleet runs for"));
     project.serve().mcp().call("initech_status", json!({})).ok();
 }
 

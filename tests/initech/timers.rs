@@ -38,7 +38,7 @@ fn a_timer_waits_for_a_stopped_agent() {
 
 #[test]
 fn queues_timers_and_beads_survive_a_kill() {
-    let (project, mut running) = blocked_reader();
+    let (project, running) = blocked_reader();
     let client = running.mcp();
     for message in ["one", "two", "three"] {
         assert!(send(&client, "qa", message).starts_with("Queued"));
@@ -46,7 +46,7 @@ fn queues_timers_and_beads_survive_a_kill() {
     project.run(&["bead", "ini-7", "--agent", "qa"]);
     at(&client, "qa", "far off", "1h");
     at(&client, "qa", "timed", "500ms");
-    running.end(Signal::KILL);
+    project.reboot(running);
 
     std::fs::remove_file(project.path().join("qa/asks")).unwrap();
     let mut running = project.serve();
@@ -63,7 +63,7 @@ fn queues_timers_and_beads_survive_a_kill() {
 }
 
 #[test]
-fn a_message_cut_off_by_a_kill_is_uncertain_and_never_sent_again() {
+fn a_message_cut_off_by_a_reboot_is_uncertain_and_never_sent_again() {
     let script = format!(
         "if [ ! -e first ]; then
             stty raw -echo; echo stalling; dd bs=1 count=1 of=first; echo >> first; sleep 600
@@ -71,11 +71,11 @@ fn a_message_cut_off_by_a_kill_is_uncertain_and_never_sent_again() {
         {READER}"
     );
     let project = crew::project(&["eng1"], &script);
-    let mut running = project.serve();
+    let running = project.serve();
     await_text(&running.mcp(), "eng1", "stalling");
     let _sender = Process::spawn(project.command().args(["send", "eng1", &"x".repeat(100_000)]));
     assert_eq!(await_lines(&project, "eng1/first", 1), ["x"]);
-    running.end(Signal::KILL);
+    project.reboot(running);
 
     let running = project.serve();
     let client = running.mcp();
@@ -120,7 +120,7 @@ fn a_failed_delivery_is_told_and_does_not_block_the_next() {
 }
 
 #[test]
-fn a_timer_for_an_added_agent_waits_until_it_is_added_again() {
+fn a_timer_for_a_forgotten_agent_waits_until_it_is_added_again() {
     let project = crew::project(&["eng1"], READER);
     let mut running = project.serve();
     let client = running.mcp();
@@ -129,7 +129,9 @@ fn a_timer_for_an_added_agent_waits_until_it_is_added_again() {
     at(&client, "docs", "kept", "1ms");
     running.end(Signal::TERM);
 
-    let running = project.serve();
+    let mut fresh = project.command();
+    fresh.arg("--fresh");
+    let running = project.serve_with(fresh);
     let added = running.mcp().call("initech_add", json!({"role": "docs"})).ok();
     assert!(added.text().contains("1 message left for an earlier agent"), "{}", added.text());
     assert_eq!(await_lines(&project, "docs/got", 1), ["kept"]);

@@ -5,6 +5,7 @@ mod commands;
 mod limits;
 mod panes;
 mod terminal;
+mod windows;
 
 use rustix::process::{Pid, Signal, kill_process};
 use specsmith_testing::{Pty, wait_for, wait_until};
@@ -55,7 +56,8 @@ fn quitting_asks_first_and_restores_the_terminal() {
     pty.send("`quit\ry");
     assert!(pty.wait().success());
     wait_until("the terminal to be restored", || pty.is_restored());
-    assert!(pty.screen().starts_with("MCP: http://127.0.0.1:"), "{}", pty.screen());
+    assert!(pty.wait_for_text("has stopped").starts_with("MCP: http://127.0.0.1:"));
+    assert!(project.run(&["status"]).stderr.contains("No fleet runs"));
 }
 
 #[test]

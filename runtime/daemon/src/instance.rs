@@ -78,6 +78,11 @@ impl Instance {
         }
     }
 
+    /// Whether the home has been deleted, or made anew, since it was claimed.
+    pub fn has_lost_home(&self) -> bool {
+        self.claimed.is_deleted() || self.claimed.is_replaced()
+    }
+
     /// Opens the owner-only socket, in place of any that a dead daemon left. Clients call as soon
     /// as it exists, so do whatever may fail first.
     pub fn listen(&self) -> io::Result<UnixListener> {

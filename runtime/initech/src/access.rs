@@ -5,12 +5,13 @@
 
 use specsmith_mcp::{Context, Error, Result};
 
-use crate::agent::{AGENT_VARIABLE, Agent};
+use crate::agent::Agent;
 use crate::roster::Roster;
+use crate::variables;
 
 /// Refuses a call from the pane of an agent that is no supervisor. `action` is as in "press keys".
 pub fn require_supervisor(roster: &Roster, context: &Context, action: &str) -> Result<()> {
-    let pane = context.caller().and_then(|caller| caller.env.get(AGENT_VARIABLE));
+    let pane = context.caller().and_then(|caller| caller.env.get(variables::AGENT));
     match pane.filter(|name| !name.is_empty()) {
         Some(name) if !roster.find(name).is_ok_and(|agent| agent.role().is_supervisor) => {
             Err(refusal(name, action))

@@ -2,48 +2,46 @@
 
 mod life_cycle;
 mod peek;
+mod resume;
 
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
 use parking_lot::{Mutex, MutexGuard};
 use specsmith_mcp::{Error, Result};
-use specsmith_terminal::{Key, PersonInput, Size, Terminal, Theme};
+use specsmith_terminal::{Keepers, Key, PersonInput, Size, Terminal, Theme};
 
 use crate::api::{Activity, AgentStatus};
 use crate::config::{AgentType, Role};
-use crate::delivery::{Channel, Condition, Reading, found_nothing_to_continue};
+use crate::conversation::{Conversation, Start};
+use crate::delivery::{Channel, Condition, Reading};
 use crate::log::Log;
+use crate::note::Environment;
 use crate::queue::{Queue, Sent};
-use crate::store::Store;
+use crate::store::{Store, StoredAgent};
 use crate::worktree::{Changes, Worktree};
 
-/// Holds an agent's name in its pane.
-pub const AGENT_VARIABLE: &str = "INITECH_AGENT";
-/// Is set in a supervisor's pane.
-pub const SUPERVISOR_VARIABLE: &str = "INITECH_SUPERVISOR";
-const STOPPED: &str = "stopped";
+pub const STOPPED: &str = "stopped";
 
 /// What every agent's terminal starts with.
-#[derive(Clone)]
 pub struct Settings {
-    /// What agents get as `INITECH_SOCKET`.
-    pub socket: PathBuf,
-    /// Each terminal's size until its pane gives it one.
-    pub size: Size,
-    pub theme: Theme,
+    pub keepers: Keepers,
+    pub environment: Environment,
+    /// The colours that agents are told, which are those of the last window to open.
+    pub theme: Mutex<Theme>,
 }
 
 pub struct Agent {
     role: Role,
-    settings: Settings,
+    settings: Arc<Settings>,
     store: Arc<Store>,
     log: Log,
     pub(crate) queue: Arc<Queue>,
     pub(crate) worktree: Option<Arc<Worktree>>,
     /// Held through each start and stop.
     life_cycle: tokio::sync::Mutex<()>,
+    /// The conversation that its next run resumes.
+    conversation: tokio::sync::Mutex<Option<Conversation>>,
     state: Mutex<State>,
 }
 
@@ -51,13 +49,14 @@ pub struct Agent {
 struct State {
     /// The last run stays after it ends, so that its text can be read.
     run: Option<Run>,
-    /// Why there is no live run, unless its program just exited.
+    /// Why there is no live run. It is `None` if the program exited by itself.
     problem: Option<String>,
     size: Size,
-    /// Between two runs of a restart it counts as starting, not dead.
+    /// Before its first run and between two runs of a restart, it counts as starting, not dead.
     is_launching: bool,
     is_removed: bool,
-    /// The fleet is quitting.
+    is_stored_as_stopped: bool,
+    /// The fleet is quitting or reloading.
     is_closed: bool,
 }
 
@@ -65,23 +64,40 @@ struct State {
 struct Run {
     terminal: Arc<Terminal>,
     channel: Arc<Channel>,
-    /// Its command asks to continue the last conversation.
-    continues: bool,
+    start: Start,
 }
 
 impl Run {
-    /// It exited for want of a conversation to continue, and another run will follow.
-    fn will_start_afresh(&self) -> bool {
-        self.continues && found_nothing_to_continue(&self.terminal)
+    /// The run that follows, and why, if this one could not begin its conversation.
+    fn fallback(&self, role: &Role) -> Option<(Start, String)> {
+        self.start.fallback(role, &self.terminal, self.channel.progress())
     }
 }
 
 impl Agent {
-    pub(crate) fn new(role: Role, settings: Settings, store: Arc<Store>, log: Log) -> Arc<Self> {
-        let state = State { size: settings.size, ..State::default() }.into();
-        let queue = Arc::new(Queue::new(role.name.clone(), store.clone(), log.clone()));
-        let worktree = role.worktree.clone().map(|plan| Worktree::new(plan, log.clone()));
-        Arc::new(Self { role, settings, store, log, queue, worktree, life_cycle: ().into(), state })
+    pub(crate) fn new(
+        role: Role,
+        stored: StoredAgent,
+        settings: Arc<Settings>,
+        store: Arc<Store>,
+        log: Log,
+    ) -> Arc<Self> {
+        let state = State {
+            is_launching: true,
+            is_stored_as_stopped: stored.is_stopped,
+            ..State::default()
+        };
+        Arc::new(Self {
+            queue: Arc::new(Queue::new(role.name.clone(), store.clone(), log.clone())),
+            worktree: role.worktree.clone().map(|plan| Worktree::new(plan, log.clone())),
+            life_cycle: ().into(),
+            conversation: stored.conversation.into(),
+            state: state.into(),
+            role,
+            settings,
+            store,
+            log,
+        })
     }
 
     pub fn name(&self) -> &str {
@@ -112,7 +128,7 @@ impl Agent {
     }
 
     pub fn bead(&self) -> Option<String> {
-        self.queue.holdings().bead
+        self.queue.summary().bead
     }
 
     /// Why it could not start, how it ended, or why its last turn failed.
@@ -125,6 +141,11 @@ impl Agent {
             Condition::Starting => None,
             _ => Some(format!("its last turn failed: {}", self.reading()?.failure?)),
         }
+    }
+
+    /// Why it has a new conversation in place of its last one, in a sentence.
+    pub fn notice(&self) -> Option<String> {
+        Some(format!("{} {}.", self.name(), self.live_channel()?.notice()?))
     }
 
     /// Ending it now would cut a turn or a command short.
@@ -170,7 +191,7 @@ impl Agent {
     }
 
     pub fn queued(&self) -> u64 {
-        self.queue.holdings().queued
+        self.queue.summary().queued
     }
 
     /// Passes on a person's key, paste or click. A dead agent ignores it.
@@ -200,7 +221,7 @@ impl Agent {
         // Read first, so that old counts are never taken for new ones.
         let worktree_problem = worktree.and_then(|it| it.problem(asked));
         let changes = self.changes();
-        let (activity, held) = (self.activity(), self.queue.holdings());
+        let (activity, held) = (self.activity(), self.queue.summary());
         AgentStatus {
             name: self.name().to_owned(),
             activity,
@@ -212,6 +233,7 @@ impl Agent {
             waiting_on: self.waiting_on(),
             background: self.background(),
             problem: self.problem(),
+            notice: self.notice(),
             changed: changes.as_ref().map(|it| it.files),
             ahead: changes.as_ref().and_then(|it| it.commits),
             merged: changes.as_ref().and_then(|it| it.is_merged.then_some(true)),
@@ -228,9 +250,9 @@ impl Agent {
             Activity::Waiting | Activity::Dead => true,
             Activity::Running => false,
             Activity::Idle => {
-                let held = self.queue.holdings();
+                let held = self.queue.summary();
                 held.queued == 0
-                    && !held.is_sending
+                    && held.sending.is_none()
                     && self.run().is_some_and(|run| run.channel.reading().has_finished_work)
             }
         }
@@ -316,7 +338,9 @@ impl Agent {
         match &state.run {
             _ if state.is_launching => Condition::Starting,
             Some(run) => match run.channel.condition() {
-                Condition::Exited if state.problem.is_none() && run.will_start_afresh() => {
+                Condition::Exited
+                    if state.problem.is_none() && run.fallback(&self.role).is_some() =>
+                {
                     Condition::Starting
                 }
                 condition => condition,

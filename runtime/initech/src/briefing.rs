@@ -6,20 +6,23 @@ use specsmith_terminal::Launch;
 
 use crate::config::{AgentType, Role};
 use crate::log::Log;
+use crate::variables::INSTRUCTIONS;
 
-/// Holds the briefing in every pane, for wrapper scripts and for programs with no flag for it.
-const VARIABLE: &str = "INITECH_INSTRUCTIONS";
 const CODEX_KEY: &str = "developer_instructions";
 const NO_TASK_YET: &str = "This is not a task. Reply \"Ready\", and wait for one.";
 
 /// Adds the briefing to the launch, and replaces nothing that the person has configured.
-pub fn brief(role: &Role, launch: &mut Launch, log: &Log) {
+pub fn brief(role: &Role, is_resumed: bool, launch: &mut Launch, log: &Log) {
     let text = text(role);
-    if !add_argument(role, launch, &text) && role.instructions.is_some() {
+    // Gemini CLI has it in the conversation already.
+    let has_it = is_resumed && AgentType::of(&role.command) == AgentType::Gemini;
+    if !has_it && !add_argument(role, launch, &text) && role.instructions.is_some() {
         let name = &role.name;
-        log.add(format!("{name} gets its instructions only if its command passes on ${VARIABLE}"));
+        log.add(format!(
+            "{name} gets its instructions only if its command passes on ${INSTRUCTIONS}"
+        ));
     }
-    launch.env.insert(VARIABLE.into(), text);
+    launch.env.insert(INSTRUCTIONS.into(), text);
 }
 
 fn text(role: &Role) -> String {
@@ -58,7 +61,7 @@ fn add_argument(role: &Role, launch: &mut Launch, text: &str) -> bool {
         AgentType::Codex if !has_own_codex_instructions(launch) => {
             // A JSON string is a TOML string too.
             let setting = format!("{CODEX_KEY}={}", serde_json::Value::from(text));
-            insert(launch, "-c", setting);
+            insert_arguments(launch, "-c", setting);
             return true;
         }
         // Its only flag for this is a first prompt, which costs a turn.
@@ -72,7 +75,7 @@ fn add_argument(role: &Role, launch: &mut Launch, text: &str) -> bool {
         _ => return false,
     };
     if !prepend(&mut launch.args, names, &value) {
-        insert(launch, names[0], value);
+        insert_arguments(launch, names[0], value);
     }
     true
 }
@@ -104,7 +107,7 @@ fn prepend(arguments: &mut [String], names: &[&str], text: &str) -> bool {
 }
 
 /// The flag goes straight after the agent's program, which may follow a launcher such as `npx`.
-fn insert(launch: &mut Launch, flag: &str, value: String) {
+pub fn insert_arguments(launch: &mut Launch, flag: &str, value: String) {
     let command = [std::slice::from_ref(&launch.program), &launch.args].concat();
     let at = (0..command.len()).find(|&at| AgentType::of(&command[..=at]) != AgentType::Generic);
     let at = at.unwrap_or_default();

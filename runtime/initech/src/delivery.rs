@@ -14,9 +14,9 @@ mod profile;
 mod tracker;
 mod turn;
 
-pub use arguments::{arguments, found_nothing_to_continue, without_continue};
+pub use arguments::arguments;
 pub use channel::Channel;
 pub use condition::{Condition, Hold};
 pub use message::check_message;
 pub use tracker::Reading;
-pub use turn::{Turn, Undelivered};
+pub use turn::{CUT_OFF, Turn, Undelivered};

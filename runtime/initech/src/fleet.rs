@@ -2,24 +2,51 @@
 
 use std::fs::DirBuilder;
 use std::os::unix::fs::DirBuilderExt;
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use specsmith_mcp::{Error, Result};
+use specsmith_terminal::{DAEMON_VARIABLE, Keepers, Launch, Theme};
 use tokio::sync::watch;
 use tokio::task::{AbortHandle, JoinSet};
 
+use crate::adoption::Survivors;
 use crate::agent::{Agent, Settings};
 use crate::api::Connection;
 use crate::config::Config;
 use crate::connection::EndpointInfo;
 use crate::excerpt::counted;
 use crate::log::{Log, LogLine};
-use crate::queue::Queue;
+use crate::note::Environment;
 use crate::roster::Roster;
 use crate::store::Store;
 use crate::timers::Timers;
+use crate::variables;
 
 const HIDDEN_TOKEN: &str = "********";
+
+/// Where the terminals of the fleet with this state folder live on between daemons.
+pub fn keepers(state_folder: &Path) -> Keepers {
+    Keepers::new(state_folder.join("terminals"))
+}
+
+pub struct Options<'a> {
+    pub opening: Opening,
+    /// What agents get as `INITECH_SOCKET`.
+    pub socket: &'a Path,
+    pub theme: Theme,
+}
+
+/// Why a daemon was started. Terminals that outlived the last daemon are adopted in every case.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Opening {
+    /// To start the fleet, with its conversations and its added agents.
+    Resume,
+    /// To start the fleet without them.
+    Fresh,
+    /// To carry on for a daemon that has crashed or was reloaded.
+    TakeOver,
+}
 
 /// A project's agents, and the `Service` that answers initech's tools.
 pub struct Fleet {
@@ -27,36 +54,85 @@ pub struct Fleet {
     pub(crate) log: Log,
     pub(crate) roster: Arc<Roster>,
     pub(crate) timers: Arc<Timers>,
-    timer_task: OnceLock<AbortHandle>,
+    timer_task: AbortHandle,
     endpoint: OnceLock<EndpointInfo>,
+    settings: Arc<Settings>,
+    is_fresh: bool,
+    has_started: watch::Sender<bool>,
     quit: watch::Sender<bool>,
 }
 
 impl Fleet {
-    /// Starts every agent that can start. The caller must be the project's only instance.
-    pub async fn start(config: Config, settings: Settings) -> Result<Arc<Self>> {
+    /// Adopts the agents that still run, and starts none. The caller must be the project's only
+    /// daemon.
+    pub async fn open(config: Config, options: Options<'_>) -> Result<Arc<Self>> {
         let folder = config.state_folder();
         DirBuilder::new().recursive(true).mode(0o700).create(&folder).map_err(|error| {
             Error::new(format!("Cannot make {}: {}.", folder.display(), error.kind()))
         })?;
         let log = Log::default();
         let store = Store::open(folder.join("initech.db"), log.clone()).await?;
-        let roster = Arc::new(Roster::new(&config, settings, store.clone(), log.clone()));
-        let fleet = Arc::new(Self {
+        let survivors = Survivors::find(keepers(&folder), &log).await?;
+        let is_taken_over = options.opening == Opening::TakeOver || !survivors.is_empty();
+        let is_fresh = options.opening == Opening::Fresh;
+        if !is_taken_over {
+            store.begin_fleet(is_fresh).await?;
+        }
+        let inherited = survivors.environment().filter(|_| options.opening == Opening::TakeOver);
+        let settings = Arc::new(Settings {
+            keepers: keepers(&folder),
+            environment: environment(inherited, &config, options.socket),
+            theme: options.theme.into(),
+        });
+        let stored = store.agents().await?;
+        let roster =
+            Roster::new(&config, &stored, &survivors, settings.clone(), store.clone(), log.clone());
+        survivors.restore(&roster, &stored, &store, &log).await?;
+        let roster = Arc::new(roster);
+        let timers = Arc::new(Timers::new(store.clone(), log.clone(), roster.clone()));
+        timers.fire().await?;
+        for (name, held) in store.summaries() {
+            let count = held.queued + held.timers;
+            if count > 0 && roster.find(&name).is_err() {
+                let messages = counted(count, "message");
+                log.add(format!("Keeping {messages} for {name} until it is added again"));
+            }
+        }
+        Ok(Arc::new(Self {
+            timer_task: tokio::spawn(timers.clone().run()).abort_handle(),
             config,
-            timers: Arc::new(Timers::new(store.clone(), log.clone(), roster.clone())),
             log,
             roster,
-            timer_task: OnceLock::new(),
+            timers,
             endpoint: OnceLock::new(),
+            settings,
+            is_fresh,
+            has_started: watch::Sender::default(),
             quit: watch::Sender::default(),
-        });
-        fleet.recover(&store).await?;
-        // One that fails has logged why, and shows it in its status.
-        let start = |agent: Arc<Agent>| async move { agent.start().await };
-        JoinSet::from_iter(fleet.agents().into_iter().map(start)).join_all().await;
-        fleet.timer_task.get_or_init(|| tokio::spawn(fleet.timers.clone().run()).abort_handle());
-        Ok(fleet)
+        }))
+    }
+
+    /// Starts every agent that is not adopted or stopped.
+    pub async fn start(&self) {
+        let is_fresh = self.is_fresh;
+        let start = |agent: Arc<Agent>| async move { agent.start_with_fleet(is_fresh).await };
+        JoinSet::from_iter(self.agents().into_iter().map(start)).join_all().await;
+        self.has_started.send_replace(true);
+    }
+
+    pub async fn started(&self) {
+        // The sender is ours, so this cannot fail.
+        let _ = self.has_started.subscribe().wait_for(|has_started| *has_started).await;
+    }
+
+    /// What every agent's environment begins as.
+    pub fn environment(&self) -> &Environment {
+        &self.settings.environment
+    }
+
+    /// Sets the colours that agents are told from their next start.
+    pub fn set_theme(&self, theme: Theme) {
+        *self.settings.theme.lock() = theme;
     }
 
     /// Those of the config in its order, then those added.
@@ -75,6 +151,10 @@ impl Fleet {
     /// Fires on a change in the roster, an activity, a bead, a queue, the timers or the log.
     pub fn changes(&self) -> watch::Receiver<()> {
         self.log.changes()
+    }
+
+    pub fn add_to_log(&self, text: &str) {
+        self.log.add(text);
     }
 
     /// Oldest first.
@@ -109,35 +189,32 @@ impl Fleet {
 
     /// Ends every agent's process tree. Timers and queues stay for the next start.
     pub async fn shut_down(&self) {
-        if let Some(task) = self.timer_task.get() {
-            task.abort();
-        }
+        self.timer_task.abort();
         let stop = |agent: Arc<Agent>| async move { agent.close().await };
         JoinSet::from_iter(self.roster.close().into_iter().map(stop)).join_all().await;
+    }
+
+    /// Leaves every agent running for the next daemon to adopt.
+    pub async fn hand_over(&self) {
+        self.timer_task.abort();
+        let release = |agent: Arc<Agent>| async move { agent.hand_over().await };
+        JoinSet::from_iter(self.roster.close().into_iter().map(release)).join_all().await;
     }
 
     fn connection_with(&self, token: &str) -> Option<Connection> {
         Some(self.endpoint.get()?.describe(self.config.mcp.as_ref()?.port, token))
     }
+}
 
-    /// Accounts for what the last instance left behind.
-    async fn recover(&self, store: &Arc<Store>) -> Result<()> {
-        for (name, text) in store.interrupted_messages().await? {
-            let absent = || Arc::new(Queue::new(name.clone(), store.clone(), self.log.clone()));
-            let queue = self.agent(&name).map_or_else(|_| absent(), |agent| agent.queue.clone());
-            let reason = "initech ended while sending it, and it will not be sent again";
-            queue.note_failure("Uncertain", &text, reason);
-        }
-        // Only now, so that another crash may repeat a report but cannot lose one.
-        store.delete_interrupted_messages().await?;
-        self.timers.fire().await?;
-        for (name, held) in store.all_holdings() {
-            let count = held.queued + held.timers;
-            if count > 0 && self.agent(&name).is_err() {
-                let messages = counted(count, "message");
-                self.log.add(format!("Keeping {messages} for {name} until it is added again"));
-            }
-        }
-        Ok(())
+/// What all agents have in common: the fleet's first environment if that is known, or else ours.
+fn environment(inherited: Option<Environment>, config: &Config, socket: &Path) -> Environment {
+    let mut environment = inherited.unwrap_or_else(|| Launch::new("").env);
+    for name in [variables::TOKEN, variables::AGENT, variables::SUPERVISOR, DAEMON_VARIABLE] {
+        environment.remove(name);
     }
+    let project = config.path.parent().unwrap_or(&config.path);
+    for (name, path) in [(variables::SOCKET, socket), (variables::PROJECT, project)] {
+        environment.insert(name.into(), path.display().to_string());
+    }
+    environment
 }

@@ -4,19 +4,23 @@
 //! and draws nothing.
 
 mod access;
+mod adoption;
 mod agent;
 mod briefing;
 pub mod config;
 mod connection;
+mod conversation;
 mod delivery;
 mod excerpt;
 mod fleet;
 mod log;
+mod note;
 mod queue;
 mod roster;
 mod store;
 mod timers;
 mod tools;
+pub mod variables;
 mod worktree;
 
 /// The types and the tool table generated from `initech.yaml`.
@@ -25,10 +29,11 @@ pub mod api {
 }
 
 pub use access::refusal;
-pub use agent::{AGENT_VARIABLE, Agent, SUPERVISOR_VARIABLE, Settings};
+pub use agent::Agent;
 pub use config::Config;
 pub use connection::EndpointInfo;
-pub use fleet::Fleet;
+pub use fleet::{Fleet, Opening, Options, keepers};
 pub use log::LogLine;
 pub use specsmith_terminal::PersonInput;
+pub use tools::WAIT_CUT_SHORT;
 pub use worktree::Changes;

@@ -7,7 +7,8 @@ use jiff::Timestamp;
 use specsmith_mcp::Error;
 use tokio::sync::watch;
 
-const LINES_KEPT: usize = 1000;
+/// Past it, the oldest lines are dropped.
+const MAX_LINES: usize = 1000;
 /// How long background work waits after the database has failed it.
 const STORAGE_RETRY: Duration = Duration::from_secs(5);
 
@@ -29,7 +30,7 @@ impl Log {
         let text = specsmith_mcp::cli::escape(text.as_ref()).replace('\n', " ");
         tracing::info!("{text}");
         self.lines.send_modify(|lines| {
-            if lines.len() == LINES_KEPT {
+            if lines.len() == MAX_LINES {
                 lines.pop_front();
             }
             lines.push_back(LogLine { time: Timestamp::now(), text });

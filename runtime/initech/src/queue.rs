@@ -1,6 +1,7 @@
 //! An agent's messages, each submitted once and in order, or reported as not.
 //!
-//! A message is committed as being sent before its first byte, and deleted after its last.
+//! A message is committed as being sent before its first byte, and deleted after its last. If the
+//! daemon ends between the two, the next one finishes it from the stage in the terminal's note.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -11,14 +12,15 @@ use specsmith_mcp::{Error, Result};
 use tokio::sync::{Mutex, MutexGuard, watch};
 use tokio::time::{Instant, timeout, timeout_at};
 
+pub use crate::delivery::CUT_OFF;
 use crate::delivery::{Channel, Condition, Hold, Turn, Undelivered, check_message};
 use crate::excerpt::opening;
 use crate::log::Log;
-use crate::store::{Holdings, Store};
+use crate::store::{MAX_FAILURES, Message, Store, Summary};
 
+/// For each agent. A message or a timer past these limits is refused.
 const MAX_QUEUED: u64 = 100;
 const MAX_TIMERS: u64 = 100;
-const FAILURES_KEPT: usize = 5;
 /// How long a sender waits out a hold that should end by itself, before its message is queued.
 const PATIENCE: Duration = Duration::from_secs(3);
 /// How long a pause lets a message that is being written finish.
@@ -29,7 +31,7 @@ pub struct Queue {
     store: Arc<Store>,
     log: Log,
     /// Held by whoever adds to the queue or sends from it. Waiters get it in turn.
-    order: Mutex<Order>,
+    order: Arc<Mutex<Order>>,
     arrivals: watch::Sender<()>,
     failures: watch::Sender<VecDeque<String>>,
 }
@@ -50,8 +52,8 @@ impl Queue {
         Self { agent, store, log, order, arrivals, failures }
     }
 
-    pub fn holdings(&self) -> Holdings {
-        self.store.holdings(&self.agent)
+    pub fn summary(&self) -> Summary {
+        self.store.summary(&self.agent)
     }
 
     /// Delivers a message now if that is safe, or else queues it. `channel` gives the way into the
@@ -65,7 +67,7 @@ impl Queue {
         check_message(&text)?;
         let deadline = Instant::now() + PATIENCE;
         let _order = self.order.lock().await;
-        let ahead = self.holdings().queued;
+        let ahead = self.summary().queued;
         if let Some(channel) = channel()?.filter(|_| ahead == 0) {
             let _ = timeout_at(deadline, outlast_brief_hold(&channel)).await;
         }
@@ -77,9 +79,10 @@ impl Queue {
             Some(channel) => Err(channel.hold()),
         };
         let id = self.store.add_message(&self.agent, &text, enter, turn.is_ok()).await?;
+        let message = Message { id, enter, text };
         let hold = match turn {
             Err(hold) => hold,
-            Ok(turn) => match turn.deliver(&text, enter).await {
+            Ok(turn) => match turn.deliver(&message).await {
                 Err(Undelivered::Held(hold)) => {
                     self.store.release_message(id).await?;
                     Some(hold)
@@ -87,7 +90,7 @@ impl Queue {
                 outcome => {
                     self.forget(id).await;
                     return outcome.map(|()| Sent::Delivered).map_err(|why| {
-                        self.report(why.verdict(), &text, &why.to_string());
+                        self.report(why.verdict(), &message.text, &why.to_string());
                         Error::new(format!("{} to {}: {why}.", why.verdict(), self.agent))
                     });
                 }
@@ -107,7 +110,7 @@ impl Queue {
             return Err(Error::new(format!("{agent} has just been removed.")));
         }
         self.check_room()?;
-        if self.holdings().timers >= MAX_TIMERS {
+        if self.summary().timers >= MAX_TIMERS {
             return Err(Error::new(format!(
                 "{agent} has {MAX_TIMERS} timers, the most allowed. Wait for one, or cancel one \
                  with `initech timers --cancel ID`."
@@ -154,11 +157,32 @@ impl Queue {
         self.failures.borrow().clone().into()
     }
 
-    /// Tells of a failure that no sender is waiting to hear of.
-    pub fn note_failure(&self, verdict: &str, text: &str, reason: &str) {
-        let report = self.report(verdict, text, reason);
+    /// Completes, in the background, a message that the last daemon was sending. No other
+    /// message is sent from the time that this returns until that is done.
+    pub async fn finish_cut_off(self: &Arc<Self>, channel: Arc<Channel>, message: Message) {
+        let (queue, order) = (self.clone(), self.order.clone().lock_owned().await);
+        tokio::spawn(async move {
+            let outcome = Turn::finish(&channel, &message).await;
+            if let Err(error) = queue.settle(&message, outcome).await {
+                queue.log.add(error.message());
+            }
+            drop(order);
+            queue.wake();
+        });
+    }
+
+    /// Gives up a message that no sender is waiting to hear of, and says so in the status.
+    pub async fn fail(&self, message: &Message, verdict: &str, reason: &str) {
+        let report = self.report(verdict, &message.text, reason);
+        self.list_failure(report.clone());
+        if let Err(error) = self.store.fail_message(message.id, &self.agent, report).await {
+            self.log.add(error.message());
+        }
+    }
+
+    pub fn list_failure(&self, report: String) {
         self.failures.send_modify(|failures| {
-            if failures.len() == FAILURES_KEPT {
+            if failures.len() == MAX_FAILURES {
                 failures.pop_front();
             }
             failures.push_back(report);
@@ -168,24 +192,32 @@ impl Queue {
     /// Gives whether a message left the queue.
     async fn send_next(&self, channel: &Channel) -> Result<bool> {
         let _order = self.order.lock().await;
-        if self.holdings().queued == 0 {
+        if self.summary().queued == 0 {
             return Ok(false);
         }
         let Ok(turn) = Turn::take(channel).await else { return Ok(false) };
         let message = self.store.claim_message(&self.agent).await?;
-        match turn.deliver(&message.text, message.enter).await {
-            Ok(()) => self.log.add(format!("Delivered a queued message to {}", self.agent)),
+        let outcome = turn.deliver(&message).await;
+        self.settle(&message, outcome).await
+    }
+
+    /// Gives whether the message left the queue.
+    async fn settle(&self, message: &Message, outcome: Result<(), Undelivered>) -> Result<bool> {
+        match outcome {
+            Ok(()) => {
+                self.log.add(format!("Delivered a queued message to {}", self.agent));
+                self.forget(message.id).await;
+            }
             Err(Undelivered::Held(_)) => {
                 return self.store.release_message(message.id).await.map(|()| false);
             }
-            Err(why) => self.note_failure(why.verdict(), &message.text, &why.to_string()),
+            Err(why) => self.fail(message, why.verdict(), &why.to_string()).await,
         }
-        self.forget(message.id).await;
         Ok(true)
     }
 
     fn check_room(&self) -> Result<()> {
-        if self.holdings().queued < MAX_QUEUED {
+        if self.summary().queued < MAX_QUEUED {
             return Ok(());
         }
         Err(Error::new(format!(

@@ -5,16 +5,18 @@ use std::sync::Arc;
 use parking_lot::{Mutex, MutexGuard};
 use specsmith_mcp::{Error, Result};
 
+use crate::adoption::Survivors;
 use crate::agent::{Agent, Settings};
-use crate::config::Config;
+use crate::config::{Config, Role};
 use crate::log::Log;
-use crate::store::Store;
+use crate::store::{Store, StoredAgent, Summary};
 
+/// With the added ones. Past it, `add` is refused.
 const MAX_AGENTS: usize = 100;
 const MAX_NAME_LENGTH: usize = 64;
 
 pub struct Roster {
-    settings: Settings,
+    settings: Arc<Settings>,
     store: Arc<Store>,
     log: Log,
     members: Mutex<Members>,
@@ -26,11 +28,28 @@ struct Members {
 }
 
 impl Roster {
-    /// Holds the config's agents, not yet started.
-    pub fn new(config: &Config, settings: Settings, store: Arc<Store>, log: Log) -> Self {
-        let agent = |role| Agent::new(role, settings.clone(), store.clone(), log.clone());
-        let agents = config.roles.iter().cloned().map(agent).collect();
-        Self { settings, store, log, members: Members { agents, is_closed: false }.into() }
+    /// Holds the config's agents, the added ones and any other that still runs. None is started.
+    pub fn new(
+        config: &Config,
+        stored: &[StoredAgent],
+        survivors: &Survivors,
+        settings: Arc<Settings>,
+        store: Arc<Store>,
+        log: Log,
+    ) -> Self {
+        let members = Members { agents: Vec::new(), is_closed: false }.into();
+        let roster = Self { settings, store, log, members };
+        let configured = config.roles.iter().map(|role| role.name.as_str());
+        let added = stored.iter().filter(|it| it.added_as.is_some()).map(|it| it.name.as_str());
+        for name in configured.chain(added).chain(survivors.names()) {
+            let stored = stored.iter().find(|it| it.name == name).cloned().unwrap_or_default();
+            if !stored.is_removed && roster.find(name).is_err() {
+                let role = config.role(stored.added_as.as_deref().unwrap_or(name), name);
+                let agent = roster.new_agent(role, stored);
+                roster.members().agents.push(agent);
+            }
+        }
+        roster
     }
 
     pub fn all(&self) -> Vec<Arc<Agent>> {
@@ -50,11 +69,29 @@ impl Roster {
         })
     }
 
-    /// Gives the new agent, not yet started.
-    pub fn add(&self, config: &Config, role: &str) -> Result<Arc<Agent>> {
+    /// Adds an agent and starts it, and gives what was stored for an earlier one of its name. One
+    /// that cannot start is not added.
+    pub async fn add(&self, config: &Config, role: &str) -> Result<(Arc<Agent>, Summary)> {
+        let agent = self.insert(config, role)?;
+        let inherited = agent.queue.summary();
+        let started = async {
+            self.store.add_agent(agent.name(), role).await?;
+            agent.start().await
+        };
+        if let Err(error) = started.await {
+            self.remove(&agent);
+            if let Err(error) = self.store.forget_agent(agent.name()).await {
+                self.log.add(error.message());
+            }
+            return Err(Error::new(format!("No agent was added. {error}")));
+        }
+        Ok((agent, inherited))
+    }
+
+    fn insert(&self, config: &Config, role: &str) -> Result<Arc<Agent>> {
         let Members { agents, is_closed } = &mut *self.members();
         if *is_closed {
-            return Err(Error::new("initech is quitting, so no agent can start."));
+            return Err(Error::new("initech is quitting or reloading, so no agent can start."));
         }
         if agents.len() >= MAX_AGENTS {
             let words = format!("The fleet is full at {MAX_AGENTS} agents. Remove one first.");
@@ -70,8 +107,7 @@ impl Roster {
                  characters. Choose a shorter role."
             )));
         }
-        let (role, settings) = (config.role(role, &name), self.settings.clone());
-        let agent = Agent::new(role, settings, self.store.clone(), self.log.clone());
+        let agent = self.new_agent(config.role(role, &name), StoredAgent::default());
         agents.push(agent.clone());
         self.log.add(format!("{name} was added"));
         Ok(agent)
@@ -86,6 +122,10 @@ impl Roster {
     pub fn close(&self) -> Vec<Arc<Agent>> {
         self.members().is_closed = true;
         self.all()
+    }
+
+    fn new_agent(&self, role: Role, stored: StoredAgent) -> Arc<Agent> {
+        Agent::new(role, stored, self.settings.clone(), self.store.clone(), self.log.clone())
     }
 
     fn members(&self) -> MutexGuard<'_, Members> {

@@ -1,4 +1,6 @@
-//! The SQLite file that holds the queues, timers and beads. All of initech's SQL is here.
+//! The SQLite file that holds the queues, timers, beads and agents. All of initech's SQL is here.
+
+mod agents;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -11,7 +13,11 @@ use specsmith_sqlite::rusqlite::{self, Connection, params};
 use tokio::sync::watch;
 use tokio::task::spawn_blocking;
 
+pub use self::agents::StoredAgent;
 use crate::log::Log;
+
+/// How many undelivered messages an agent's status lists. The oldest leaves the list.
+pub const MAX_FAILURES: usize = 5;
 
 const MIGRATIONS: &[&str] = &["
     CREATE TABLE messages (
@@ -28,21 +34,33 @@ const MIGRATIONS: &[&str] = &["
         text TEXT NOT NULL
     ) STRICT;
     CREATE TABLE beads (agent TEXT PRIMARY KEY, bead TEXT NOT NULL) STRICT;
+", "
+    CREATE TABLE agents (
+        name TEXT PRIMARY KEY,
+        added_as TEXT,
+        stopped INTEGER NOT NULL DEFAULT 0,
+        removed INTEGER NOT NULL DEFAULT 0,
+        conversation TEXT,
+        conversation_scope TEXT
+    ) STRICT;
+    CREATE TABLE failures (id INTEGER PRIMARY KEY, agent TEXT NOT NULL, report TEXT NOT NULL) STRICT;
 "];
 
-const HOLDINGS: &str = "
-    SELECT agent, sum(queued), sum(sending), sum(timer), max(bead) FROM (
-        SELECT agent, NOT sending AS queued, sending, 0 AS timer, NULL AS bead FROM messages
-        UNION ALL SELECT agent, 0, 0, 1, NULL FROM timers
-        UNION ALL SELECT agent, 0, 0, 0, bead FROM beads
+const SUMMARIES: &str = "
+    SELECT agent, sum(queued), max(sending), sum(timer), max(bead) FROM (
+        SELECT agent, NOT sending AS queued, iif(sending, id, NULL) AS sending, 0 AS timer,
+            NULL AS bead FROM messages
+        UNION ALL SELECT agent, 0, NULL, 1, NULL FROM timers
+        UNION ALL SELECT agent, 0, NULL, 0, bead FROM beads
     ) GROUP BY agent";
 
 /// What the file holds for one agent.
 #[derive(Clone, Default, PartialEq)]
-pub struct Holdings {
+pub struct Summary {
     /// Messages that wait, which leaves out one that is being sent.
     pub queued: u64,
-    pub is_sending: bool,
+    /// The id of the message that is being sent.
+    pub sending: Option<i64>,
     pub timers: u64,
     pub bead: Option<String>,
 }
@@ -65,14 +83,14 @@ pub struct Store {
     path: PathBuf,
     connection: Mutex<Connection>,
     /// As of the last commit, so that drawing a frame never waits for the disk.
-    holdings: watch::Sender<BTreeMap<String, Holdings>>,
+    summaries: watch::Sender<BTreeMap<String, Summary>>,
 }
 
 impl Store {
     pub async fn open(path: PathBuf, log: Log) -> Result<Arc<Self>> {
         spawn_blocking(move || {
             let connection = specsmith_sqlite::open(&path, MIGRATIONS)?.into();
-            Ok(Arc::new(Self { log, path, connection, holdings: watch::Sender::default() }))
+            Ok(Arc::new(Self { log, path, connection, summaries: watch::Sender::default() }))
         })
         .await?
     }
@@ -116,14 +134,42 @@ impl Store {
             .await
     }
 
-    /// The agents and texts of the messages that were being sent when initech ended.
-    pub async fn interrupted_messages(self: &Arc<Self>) -> Result<Vec<(String, String)>> {
-        let select = "SELECT agent, text FROM messages WHERE sending ORDER BY id";
-        self.transact(|db| db.prepare(select)?.query_map([], |row| row.try_into())?.collect()).await
+    /// The messages that were being sent when initech ended, with their agents, oldest first.
+    pub async fn interrupted_messages(self: &Arc<Self>) -> Result<Vec<(String, Message)>> {
+        self.transact(|db| {
+            let mut query = db
+                .prepare("SELECT agent, id, enter, text FROM messages WHERE sending ORDER BY id")?;
+            let rows = query.query_map([], |row| {
+                let (agent, id, enter, text) = row.try_into()?;
+                Ok((agent, Message { id, enter, text }))
+            });
+            rows?.collect()
+        })
+        .await
     }
 
-    pub async fn delete_interrupted_messages(self: &Arc<Self>) -> Result<()> {
-        self.transact(|db| db.execute("DELETE FROM messages WHERE sending", []).map(drop)).await
+    /// Replaces a message with the report of its failure, so that no crash loses both.
+    pub async fn fail_message(
+        self: &Arc<Self>,
+        id: i64,
+        agent: &str,
+        report: String,
+    ) -> Result<()> {
+        let agent = agent.to_owned();
+        self.transact(move |db| {
+            db.execute("DELETE FROM messages WHERE id = ?", [id])?;
+            db.execute("INSERT INTO failures (agent, report) VALUES (?, ?)", [&agent, &report])?;
+            let trim = "DELETE FROM failures WHERE id IN
+                (SELECT id FROM failures WHERE agent = ? ORDER BY id DESC LIMIT -1 OFFSET ?)";
+            db.execute(trim, params![agent, MAX_FAILURES as i64]).map(drop)
+        })
+        .await
+    }
+
+    /// The agent and the report of each failure, oldest first.
+    pub async fn failures(self: &Arc<Self>) -> Result<Vec<(String, String)>> {
+        let select = "SELECT agent, report FROM failures ORDER BY id";
+        self.transact(|db| db.prepare(select)?.query_map([], |row| row.try_into())?.collect()).await
     }
 
     /// Gives the timer's id.
@@ -189,17 +235,6 @@ impl Store {
         saved.await.map(drop)
     }
 
-    /// Deletes an agent's messages, timers and bead.
-    pub async fn delete_agent(self: &Arc<Self>, agent: &str) -> Result<()> {
-        let agent = agent.to_owned();
-        self.transact(move |db| {
-            db.execute("DELETE FROM messages WHERE agent = ?", [&agent])?;
-            db.execute("DELETE FROM timers WHERE agent = ?", [&agent])?;
-            db.execute("DELETE FROM beads WHERE agent = ?", [&agent]).map(drop)
-        })
-        .await
-    }
-
     /// Gives what `work` gives, once its changes are on disk and announced.
     async fn transact<T: Send + 'static>(
         self: &Arc<Self>,
@@ -210,9 +245,9 @@ impl Store {
             let mut connection = store.connection.lock();
             let transaction = connection.transaction()?;
             let value = work(&transaction)?;
-            let holdings = read_holdings(&transaction)?;
+            let summaries = read_summaries(&transaction)?;
             transaction.commit()?;
-            if store.holdings.send_replace(holdings.clone()) != holdings {
+            if store.summaries.send_replace(summaries.clone()) != summaries {
                 store.log.announce();
             }
             Ok(value)
@@ -220,20 +255,20 @@ impl Store {
         Ok(outcome.await?.map_err(|error| specsmith_sqlite::Error::new(&self.path, error))?)
     }
 
-    pub fn holdings(&self, agent: &str) -> Holdings {
-        self.holdings.borrow().get(agent).cloned().unwrap_or_default()
+    pub fn summary(&self, agent: &str) -> Summary {
+        self.summaries.borrow().get(agent).cloned().unwrap_or_default()
     }
 
-    pub fn all_holdings(&self) -> BTreeMap<String, Holdings> {
-        self.holdings.borrow().clone()
+    pub fn summaries(&self) -> BTreeMap<String, Summary> {
+        self.summaries.borrow().clone()
     }
 }
 
-fn read_holdings(db: &Connection) -> rusqlite::Result<BTreeMap<String, Holdings>> {
-    let mut query = db.prepare(HOLDINGS)?;
+fn read_summaries(db: &Connection) -> rusqlite::Result<BTreeMap<String, Summary>> {
+    let mut query = db.prepare(SUMMARIES)?;
     let rows = query.query_map([], |row| {
-        let (agent, queued, is_sending, timers, bead): (_, u32, _, u32, _) = row.try_into()?;
-        Ok((agent, Holdings { queued: queued.into(), is_sending, timers: timers.into(), bead }))
+        let (agent, queued, sending, timers, bead): (_, u32, _, u32, _) = row.try_into()?;
+        Ok((agent, Summary { queued: queued.into(), sending, timers: timers.into(), bead }))
     });
     rows?.collect()
 }

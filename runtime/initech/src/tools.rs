@@ -12,9 +12,12 @@ use tokio::time::timeout;
 use crate::access::{check_message, require_supervisor};
 use crate::agent::Agent;
 use crate::api;
+use crate::conversation::{self, Start};
 use crate::excerpt::{DIFF_BYTES, REPLY_BYTES, counted};
 use crate::fleet::Fleet;
 use crate::queue::Sent;
+
+pub const WAIT_CUT_SHORT: &str = "The wait was cut short, as by a reload of initech. Ask again.";
 
 #[specsmith_mcp::tools(initech)]
 impl api::Tools for Fleet {
@@ -58,8 +61,10 @@ impl api::Tools for Fleet {
                 {}
             };
             tokio::select! {
+                biased;
                 _ = timeout(input.timeout, one_settles) => {}
-                () = context.cancelled() => {}
+                // An early reply would be taken to mean that an agent has settled.
+                () = context.cancelled() => return Err(Error::new(WAIT_CUT_SHORT)),
             }
         }
         let (agents, asked) = (self.agents(), Instant::now());
@@ -111,8 +116,20 @@ impl api::Tools for Fleet {
         input: api::InitechRestartInput,
         _: &Context,
     ) -> Result<String> {
-        self.agent(&input.agent)?.restart().await?;
-        Ok(format!("Restarted {}.", input.agent))
+        let (agent, name) = (self.agent(&input.agent)?, &input.agent);
+        if input.fresh && conversation::chooses_its_own(agent.role()) {
+            return Err(Error::new(format!(
+                "{name} was not restarted, because its command in initech.yaml chooses its \
+                 conversation. Take that argument out and run `initech reload`, or leave out fresh."
+            )));
+        }
+        Ok(match agent.restart(input.fresh).await? {
+            Start::Resume(_) => format!(
+                "Restarted {name}. It is resuming its conversation, and its status gets a notice \
+                 if that fails."
+            ),
+            _ => format!("Restarted {name}."),
+        })
     }
 
     async fn initech_stop(&self, input: api::InitechStopInput, _: &Context) -> Result<String> {
@@ -130,12 +147,8 @@ impl api::Tools for Fleet {
     }
 
     async fn initech_add(&self, input: api::InitechAddInput, _: &Context) -> Result<String> {
-        let agent = self.roster.add(self.config(), &input.role)?;
-        let (name, held) = (agent.name(), agent.queue.holdings());
-        if let Err(error) = agent.start().await {
-            self.roster.remove(&agent);
-            return Err(Error::new(format!("No agent was added. {error}")));
-        }
+        let (agent, held) = self.roster.add(self.config(), &input.role).await?;
+        let name = agent.name();
         Ok(match held.queued + held.timers {
             0 => format!("Added {name}."),
             kept => format!(
@@ -147,8 +160,8 @@ impl api::Tools for Fleet {
 
     async fn initech_remove(&self, input: api::InitechRemoveInput, _: &Context) -> Result<String> {
         let agent = self.agent(&input.agent)?;
-        let (name, held) = (agent.name(), agent.queue.holdings());
-        agent.retire().await?;
+        let (name, held) = (agent.name(), agent.queue.summary());
+        agent.remove().await?;
         self.roster.remove(&agent);
         Ok(match held.queued + held.timers {
             0 => format!("Removed {name}. Its files are untouched."),
@@ -197,7 +210,7 @@ impl api::Tools for Fleet {
         require_supervisor(&self.roster, context, "read the MCP token")?;
         self.connection().ok_or_else(|| {
             Error::new(format!(
-                "The MCP server is off. Add `mcp_port: 9200` to {} and run initech again.",
+                "The MCP server is off. Add `mcp_port: 9200` to {} and run `initech reload`.",
                 self.config().path.display()
             ))
         })

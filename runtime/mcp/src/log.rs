@@ -16,5 +16,7 @@ use crate::secret::MaskedStderr;
 pub fn log_to_stderr() {
     let level = std::env::var("SPECSMITH_LOG").ok().and_then(|level| level.parse().ok());
     let logger = tracing_subscriber::fmt().with_writer(|| MaskedStderr).with_target(false);
+    // Its report of a failed write would panic once stderr is closed, as it is after a hangup.
+    let logger = logger.log_internal_errors(false);
     let _already_set = logger.with_max_level(level.unwrap_or(LevelFilter::INFO)).try_init();
 }

@@ -1,9 +1,11 @@
 //! What happens at the person's terminal, in the terms that a session takes.
 
 use crossterm::event::{self as outer, KeyModifiers, MouseEventKind};
+use serde::{Deserialize, Serialize};
 use specsmith_terminal::{Key, KeyCode, Modifiers, Mouse, MouseAction, MouseButton, Size};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Event {
     Key(Key),
     Paste(String),

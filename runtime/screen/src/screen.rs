@@ -24,6 +24,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;
 
 use crate::Event;
+use crate::canvas::cursor_style;
 
 /// How soon the thread that reads keys notices that nobody wants them.
 const READER_PATIENCE: Duration = Duration::from_millis(200);
@@ -124,16 +125,16 @@ impl Screen {
         if std::mem::replace(&mut self.cursor_shape, shape) == shape {
             return Ok(());
         }
-        let style = match shape {
-            CursorShape::Block => SetCursorStyle::DefaultUserShape,
-            CursorShape::Underline => SetCursorStyle::SteadyUnderScore,
-            CursorShape::Bar => SetCursorStyle::SteadyBar,
-        };
-        execute!(io::stdout(), style)
+        execute!(io::stdout(), cursor_style(shape))
+    }
+
+    /// Shows what a [`Canvas`](crate::Canvas) has drawn. Do not mix it with [`draw`](Self::draw).
+    pub fn write(&mut self, drawing: &[u8]) -> io::Result<()> {
+        io::stdout().write_all(drawing).and_then(|()| io::stdout().flush())
     }
 
     pub fn ring_bell(&mut self) -> io::Result<()> {
-        io::stdout().write_all(b"\x07").and_then(|()| io::stdout().flush())
+        self.write(b"\x07")
     }
 
     /// Asks the terminal to raise a desktop notification, which works over SSH too.

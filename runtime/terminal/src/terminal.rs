@@ -173,11 +173,15 @@ impl Terminal {
         self.shared.has_unread_input().unwrap_or(false)
     }
 
+    /// The program and its descendants, parents first.
+    pub fn pids(&self) -> Vec<u32> {
+        let tree = (!self.is_finished()).then(|| process::descendants(self.keeper_pid()));
+        tree.iter().flatten().map(|process| process.pid).collect()
+    }
+
     /// The TCP ports on which the program and its descendants listen.
     pub fn ports(&self) -> std::collections::BTreeSet<u16> {
-        let is_alive = !self.is_finished();
-        let tree = is_alive.then(|| process::descendants(self.keeper_pid()));
-        let pids: Vec<_> = tree.iter().flatten().map(|process| process.pid).collect();
+        let pids = self.pids();
         // A shell alone at its prompt serves nothing, and most sessions are that.
         let is_idle_shell = pids.len() == 1 && self.state().shell == crate::ShellPhase::Ready;
         if pids.is_empty() || is_idle_shell {

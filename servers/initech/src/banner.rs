@@ -4,6 +4,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use specsmith_mcp::http::Token;
 
+pub const NO_SERVER: &str = "MCP: off (initech.yaml has no mcp_port)";
 const MAX_SHOWN: usize = 8;
 /// Interfaces that lead only to containers and virtual machines.
 const BRIDGES: [&str; 7] = ["docker", "br-", "veth", "virbr", "vmnet", "bridge", "cni"];

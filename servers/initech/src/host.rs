@@ -1,91 +1,98 @@
-//! Runs a project's fleet and its two doors: the owner-only socket and the MCP port.
+//! The daemon: a project's fleet, its owner-only socket, its windows and its MCP port.
 
 use std::env;
-use std::io::{self, ErrorKind, Write};
-use std::net::SocketAddr;
-use std::path::Path;
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::os::unix::process::CommandExt;
+use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
-use initech_core::config::{Config, McpSettings, is_usable_token};
-use initech_core::{EndpointInfo, Fleet, Settings};
-use specsmith_daemon::{Home, Instance, Server};
-use specsmith_mcp::http::{self, Token, require_token};
-use specsmith_mcp::{Error, Result};
-use specsmith_terminal::{Size, Theme};
-use tokio::net::TcpListener;
+use futures_util::FutureExt;
+use initech_core::config::Config;
+use initech_core::{Fleet, Opening, Options};
+use specsmith_daemon::{Instance, Record, Server};
+use specsmith_mcp::{Error, Result, Subset, http};
+use specsmith_terminal::Theme;
 use tokio::runtime::Runtime;
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::task::JoinSet;
+use tokio::task::{JoinSet, spawn_blocking};
+use tokio::time::timeout;
 
-use crate::banner;
+use crate::banner::NO_SERVER;
+use crate::notifier;
+use crate::port::{Port, environment_token};
+use crate::project::{Project, RunningFleet};
+use crate::tui::Windows;
 
-pub const TOKEN_VARIABLE: &str = "INITECH_MCP_TOKEN";
-/// Of an agent's terminal, until a pane gives it another.
-const SIZE: Size = Size { cols: 120, rows: 40 };
 /// How long replies get to reach their clients once the agents have ended.
 const LAST_REPLIES: Duration = Duration::from_secs(2);
+const TAKE_OVER_FLAG: &str = "--take-over";
 
 /// The one process that may run a project's fleet.
 pub struct Host {
+    pub project: Project,
     config: Config,
-    home: Home,
     instance: Instance,
-    /// The colours that agents are told.
-    pub theme: Theme,
-}
-
-struct Port {
-    listener: TcpListener,
-    address: SocketAddr,
-    token: Token,
+    opening: Opening,
 }
 
 impl Host {
-    pub fn claim() -> Result<Self> {
-        let config = Config::find(&env::current_dir()?)?;
-        let home = Home::new(config.state_folder())?;
-        let instance = Instance::claim(&home)?.ok_or_else(|| {
-            Error::new(format!(
-                "initech already runs for {}. See it with `initech status`, or quit it with \
-                 `initech down`.",
-                config.path.display()
-            ))
-        })?;
-        home.write_secret(".gitignore", b"*\n")?;
-        Ok(Self { config, home, instance, theme: Theme::default() })
+    pub fn claim(opening: Opening) -> Result<Self> {
+        let project = Project::here()?;
+        let config = project.config()?;
+        let instance = Instance::claim(&project.home)?.ok_or_else(|| project.already_runs())?;
+        let has_agents = project.keepers().count() > 0;
+        match opening {
+            Opening::Fresh if has_agents => return Err(project.already_runs()),
+            // `initech down` came between a client's look and this start.
+            Opening::TakeOver if !has_agents && !RunningFleet::exists(&project) => {
+                return Err(Error::new("No fleet runs any more. Start it with `initech`."));
+            }
+            _ => {}
+        }
+        if !project.home.path().join(".gitignore").exists() {
+            project.home.write_secret(".gitignore", b"*\n")?;
+        }
+        Ok(Self { project, config, instance, opening })
     }
 
-    pub fn state_folder(&self) -> &Path {
-        self.home.path()
-    }
-
-    /// Runs the fleet until `attend`, which is given the banner, returns.
-    pub fn run(
-        self,
-        attend: impl AsyncFnOnce(Arc<Fleet>, Option<String>) -> io::Result<()>,
-    ) -> Result<()> {
+    /// Runs the fleet until it is stopped. After a reload it does not return.
+    pub fn run(self, theme: Theme, subset: Subset) -> Result<()> {
         let runtime = Runtime::new()?;
-        let outcome = runtime.block_on(self.serve(attend));
+        let outcome = runtime.block_on(self.serve(theme, subset));
+        if let Ok(Some(program)) = &outcome {
+            // To the terminals this is the same as a crash: their keepers take them back.
+            specsmith_terminal::restore_open_file_limit();
+            let own = env::args_os().skip(1).filter(|argument| argument != TAKE_OVER_FLAG);
+            let error = Command::new(program).arg(TAKE_OVER_FLAG).args(own).exec();
+            return Err(Error::new(format!("Cannot run {}: {error}.", program.display())));
+        }
         runtime.shutdown_timeout(LAST_REPLIES);
-        outcome
+        outcome.map(drop)
     }
 
-    async fn serve(
-        &self,
-        attend: impl AsyncFnOnce(Arc<Fleet>, Option<String>) -> io::Result<()>,
-    ) -> Result<()> {
-        // All that can be refused comes before the first agent.
+    /// Gives the program that is to take over the agents, unless they have been stopped.
+    async fn serve(&self, theme: Theme, subset: Subset) -> Result<Option<OsString>> {
+        let home = &self.project.home;
+        // All that can be refused comes before the first agent starts.
+        let signals = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::quit()];
+        let signals = signals.into_iter().map(signal).collect::<io::Result<Vec<_>>>()?;
+        // The fleet outlives the terminal that it was started in.
+        let _hangups = signal(SignalKind::hangup())?;
+        let (earlier, mut record) = self.records(subset)?;
         let port = match &self.config.mcp {
-            Some(settings) => Some(Port::open(settings).await?),
+            Some(settings) => Some(Port::open(settings, &mut record).await?),
             None => None,
         };
+        let options = Options { opening: self.opening, socket: &home.socket_path(), theme };
+        let fleet = Fleet::open(self.config.clone(), options).await?;
+        let server = Server::new(fleet.clone(), port.as_ref().map(|port| port.address));
+        let server = server.restricted(&record.subset())?.restartable();
+        if earlier.as_ref() != Some(&record) {
+            record.save(home)?;
+        }
         let socket = self.instance.listen()?;
-        let signals = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::quit()];
-        let signals = signals.into_iter().chain(hangup()).map(signal);
-        let signals = signals.collect::<io::Result<Vec<_>>>()?;
-        let settings = Settings { socket: self.home.socket_path(), size: SIZE, theme: self.theme };
-        let fleet = Fleet::start(self.config.clone(), settings).await?;
         for mut signal in signals {
             let fleet = Arc::clone(&fleet);
             tokio::spawn(async move {
@@ -94,81 +101,69 @@ impl Host {
             });
         }
 
-        let server = Server::new(fleet.clone(), port.as_ref().map(|port| port.address));
-        let mut doors = JoinSet::new();
-        let banner = port.map(|port| port.serve(&fleet, &server, &mut doors));
-        doors.spawn(http::serve(socket, server.local_router(), server.stopping()));
+        let mut listeners = JoinSet::new();
+        let banner = port.map(|port| port.serve(&fleet, &server, &mut listeners));
+        let windows = Windows::new(Arc::clone(&fleet), banner.clone());
+        let routes = server.local_router().merge(windows.router());
+        listeners.spawn(http::serve(socket, routes, server.stopping()));
+        fleet.start().await;
         self.announce(banner.as_deref());
+        tokio::spawn(notifier::run(Arc::clone(&windows)));
 
-        let outcome = attend(Arc::clone(&fleet), banner).await;
-        server.stop();
-        fleet.shut_down().await;
+        tokio::select! {
+            () = fleet.quit_requested() => server.stop(),
+            // No command could find the fleet any more, to stop it.
+            () = self.instance.home_deleted() => server.stop(),
+            () = server.stopping() => {}
+        }
+        if let Some(successor) = server.successor() {
+            fleet.add_to_log("Reloading");
+            server.calls_finished().await;
+            fleet.hand_over().await;
+            let _ = timeout(LAST_REPLIES, std::mem::take(&mut listeners).join_all()).await;
+            // A signal during a reload still ends the fleet.
+            if fleet.quit_requested().now_or_never().is_none() {
+                return Ok(Some(successor));
+            }
+        }
+        self.stop(&fleet, &windows).await?;
         server.calls_finished().await;
-        let _ = tokio::time::timeout(LAST_REPLIES, doors.join_all()).await;
-        Ok(outcome?)
+        let _ = timeout(LAST_REPLIES, listeners.join_all()).await;
+        Ok(None)
+    }
+
+    /// Gives the record of the last daemon, if this one takes over from it, and this one's own.
+    fn records(&self, subset: Subset) -> Result<(Option<RunningFleet>, RunningFleet)> {
+        let takes_over = self.opening == Opening::TakeOver || self.project.keepers().count() > 0;
+        let earlier = if takes_over { RunningFleet::load(&self.project.home)? } else { None };
+        let mut record = earlier.clone().unwrap_or_default();
+        // A command that starts a daemon after a crash knows nothing of how the fleet was started.
+        if self.opening != Opening::TakeOver || earlier.is_none() {
+            record.environment_token = environment_token().or(record.environment_token);
+            (record.read_only, record.groups) = (subset.read_only, subset.groups);
+        }
+        Ok((earlier, record))
+    }
+
+    async fn stop(&self, fleet: &Fleet, windows: &Windows) -> Result<()> {
+        // What is at the path of a deleted home may be another fleet's by now.
+        let has_home = !self.instance.has_lost_home();
+        let forgotten = has_home.then(|| RunningFleet::forget(&self.project.home));
+        fleet.shut_down().await;
+        if has_home {
+            let keepers = self.project.keepers();
+            spawn_blocking(move || keepers.end_all()).await??;
+        }
+        let _ = timeout(LAST_REPLIES, windows.close_all()).await;
+        Ok(forgotten.transpose().map(drop)?)
     }
 
     fn announce(&self, banner: Option<&str>) {
         for notice in &self.config.notices {
             let _closed = writeln!(io::stderr(), "notice: {notice}");
         }
-        let line = banner.unwrap_or("MCP: off (initech.yaml has no mcp_port)");
-        let _closed = writeln!(io::stdout(), "{line}");
-    }
-}
-
-/// A closed window ends the fleet, but one started with `nohup` has no terminal and lives on.
-fn hangup() -> Option<SignalKind> {
-    io::IsTerminal::is_terminal(&io::stdout()).then(SignalKind::hangup)
-}
-
-impl Port {
-    async fn open(settings: &McpSettings) -> Result<Self> {
-        let token = token(settings)?;
-        let address = SocketAddr::new(settings.bind, settings.port);
-        let listener = TcpListener::bind(address).await.map_err(|error| {
-            let cause = match error.kind() {
-                ErrorKind::AddrInUse => {
-                    "the port is in use. Stop what holds it, or change mcp_port".to_owned()
-                }
-                ErrorKind::AddrNotAvailable => {
-                    "this machine has no such address. Change mcp_bind".to_owned()
-                }
-                _ => format!("{error}. Change mcp_port or mcp_bind"),
-            };
-            Error::new(format!("Cannot listen on {address}: {cause} in initech.yaml."))
-        })?;
-        Ok(Self { listener, address, token })
-    }
-
-    /// Gives the banner.
-    fn serve(self, fleet: &Arc<Fleet>, server: &Server, doors: &mut JoinSet<()>) -> String {
-        let Self { listener, address, token } = self;
-        let endpoint = server.endpoint().clone();
-        let router = require_token(endpoint.router().merge(server.remote_router()), token.clone());
-        let url = banner::public_url(address);
-        let line = banner::line(&url, &token);
-        let clients = Box::new(move || endpoint.clients());
-        let local_url = banner::local_url(address);
-        fleet.set_endpoint(EndpointInfo { url, local_url, token, clients });
-        doors.spawn(http::serve(listener, router, server.stopping()));
-        if !address.ip().is_loopback() {
-            tracing::warn!(
-                "MCP is open to the network, unencrypted; mcp_bind: 127.0.0.1 closes it"
-            );
+        if self.opening != Opening::TakeOver {
+            let _closed = writeln!(io::stdout(), "{}", banner.unwrap_or(NO_SERVER));
         }
-        line
-    }
-}
-
-fn token(settings: &McpSettings) -> Result<Token> {
-    let given = env::var_os(TOKEN_VARIABLE).unwrap_or_default();
-    match given.to_string_lossy().trim() {
-        "" => Ok(settings.token.clone().map_or_else(Token::generate, Token::new)),
-        given if is_usable_token(given) => Ok(Token::new(given.to_owned())),
-        _ => Err(Error::new(format!(
-            "No client could send {TOKEN_VARIABLE} in a header. Use ASCII letters, digits and \
-             punctuation."
-        ))),
     }
 }

@@ -4,7 +4,11 @@ mod banner;
 mod client;
 mod commands;
 mod host;
+mod notifier;
+mod port;
+mod project;
 mod tui;
+mod window;
 
 use std::process::ExitCode;
 
@@ -13,7 +17,7 @@ use specsmith_mcp::App;
 
 use crate::client::Flags;
 
-const AFTER_HELP: &str = "With no command, initech shows the fleet of the nearest initech.yaml.";
+const AFTER_HELP: &str = "With no command, initech shows the fleet of the nearest initech.yaml, and starts it if need be.";
 
 fn main() -> ExitCode {
     specsmith_terminal::run_keeper_if_asked();

@@ -64,23 +64,22 @@ fn a_line_that_the_system_would_cut_is_refused_whole() {
 }
 
 #[test]
-fn a_message_cut_off_by_a_crash_is_uncertain_and_not_sent_again() {
+fn a_message_cut_off_by_a_crash_is_finished_by_the_next_daemon() {
     let agent = StandIn::new("claude-code");
     let mut rig = Rig::idle(&agent);
     agent.order("stop_listening");
     let mut command = rig.project.command();
-    let sender = Process::spawn(command.args(["send", "eng", "lost"]));
+    let sender = Process::spawn(command.args(["send", "eng", "cut off"]));
     agent.order("await_input");
     rig.running.end(Signal::KILL);
-    assert!(!sender.finish().stdout.contains("Delivered"));
+    assert!(sender.finish().stderr.contains("may or may not"));
 
     let rig = Rig::serve(rig.project);
-    agent.wait_for_start(2);
-    let report = rig.status()["undelivered"].to_string().to_lowercase();
-    assert!(report.contains("uncertain") && report.contains("lost"), "{report}");
-    rig.assert_queued("next", "starting");
-    agent.become_idle();
-    agent.assert_read(&agent.submitted("next"));
+    agent.order("listen");
+    agent.assert_read(&agent.submitted("cut off"));
+    rig.send("next").ok();
+    agent.assert_read(&(agent.submitted("cut off") + &agent.submitted("next")));
+    assert!(rig.status()["undelivered"].is_null());
 }
 
 #[test]

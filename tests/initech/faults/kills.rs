@@ -3,19 +3,20 @@
 use std::fs;
 use std::io::{Read, Write};
 use std::net::TcpStream;
-use std::sync::Mutex;
 
 use rustix::process::Signal;
-use specsmith_daemon::{Home, Instance};
-use specsmith_testing::{Process, Value, json, wait_for, wait_until};
+use specsmith_testing::{Value, json, wait_for, wait_until};
 
-use super::harness::{Answer, Cable, Clients, Ledger, Orphans, Storm, Words, names_in};
+use super::harness::{
+    Answer, Cable, Clients, Fault, Ledger, Orphans, Storm, Words, daemon_of, names_in,
+};
+use super::workload::{SHELL, Workload};
 use crate::fixture::{INITECH, Project};
 use crate::stand_in::pasted;
 
 const WORDS: Words = Words {
     unknown: &["may or may not"],
-    refused: &["No fleet runs", "Cannot reach", "is full at", "the most allowed"],
+    refused: &["No fleet runs", "Cannot reach", "did not start", "is full at", "the most allowed"],
 };
 /// A coding agent that keeps what it reads. Neither it nor its child heeds the polite signals.
 const RECORDER: &str = r"
@@ -30,14 +31,22 @@ compose() {
 }
 exec tee >(compose >&2) >> got";
 
+/// The 200 rounds of a full run make 1,000 kills.
+const DAEMON_KILLS_PER_ROUND: usize = 5;
+
 /// Each takes only three messages a second.
 const AGENTS: [&str; 3] = ["eng1", "eng2", "eng3"];
 
 /// A config whose agents all run [`RECORDER`].
 pub fn recorders() -> String {
+    config(Vec::new())
+}
+
+fn config(mut roles: Vec<(&str, Value)>) -> String {
     let role = json!({"command": ["bash", "-c", RECORDER], "agent_type": "claude-code"});
-    let overrides: Value = AGENTS.into_iter().map(|agent| (agent, role.clone())).collect();
-    format!("roles: {}\nrole_overrides: {overrides}", json!(AGENTS))
+    roles.extend(AGENTS.map(|agent| (agent, role.clone())));
+    let names = json!(roles.iter().map(|(name, _)| name).collect::<Vec<_>>());
+    format!("roles: {names}\nrole_overrides: {}", Value::from_iter(roles))
 }
 
 pub fn agent_for(name: &str) -> &'static str {
@@ -46,51 +55,44 @@ pub fn agent_for(name: &str) -> &'static str {
 
 #[test]
 fn kills_lose_nothing_double_nothing_and_orphan_nothing() {
-    let project = Project::exactly(&recorders());
+    let project = Project::exactly(&config(Workload::roles()));
     let (ledger, orphans, commands) = (Ledger::default(), Orphans::default(), Clients::new(WORDS));
     let (home, folder) = (&project.home, project.path());
     let command =
         |words: &[&str]| commands.run(home.command(INITECH).current_dir(&folder).args(words));
-    let serve = || Process::spawn(project.command().arg("serve"));
-    let (running, log) = (Mutex::new(Some(serve())), Mutex::new(String::new()));
-    let state = Home::new(project.path().join(".initech")).unwrap();
-    let kill = || {
-        let initech = running.lock().unwrap().take().unwrap();
-        orphans.kill(initech.id());
-        let finished = initech.finish();
-        assert_eq!(finished.code, None, "initech ended by itself: {finished:?}");
-        log.lock().unwrap().push_str(&finished.stderr);
-        wait_until("the project to be free", || !Instance::is_running(&state).unwrap());
-    };
-    let kill_and_restart = || {
-        kill();
-        running.lock().unwrap().replace(serve()).is_none()
-    };
+    // From here on, each daemon is started by whichever command finds none.
+    let first = project.serve();
+    orphans.kill(first.process.id());
+    let kill = || daemon_of(&folder.join(".initech")).inspect(|id| orphans.kill(*id)).is_some();
     let send = || drop(ledger.write(|name| command(&["send", agent_for(name), name])));
-    let mut random = fastrand::Rng::with_seed(1);
+    let (mut random, mut workload) = (fastrand::Rng::with_seed(1), Workload::new(&folder, WORDS));
+    let kill_a_command = || commands.kill_one();
+    let mut faults: Vec<Fault> = vec![("kill the daemon", &kill); DAEMON_KILLS_PER_ROUND];
+    faults.push(("kill a command", &kill_a_command));
     Storm {
         product: "initech",
         ledger: &ledger,
         writers: vec![
-            Box::new(send),
             Box::new(|| {
                 let delay = format!("{}ms", random.u8(1..));
                 ledger.write(|name| command(&["at", agent_for(name), name, &delay]));
                 send();
+                ledger.write(|name| command(&["send", SHELL, name]));
+                send();
             }),
+            Box::new(|| workload.check(home)),
         ],
-        faults: &[("kill initech", &kill_and_restart), ("kill a command", &|| commands.kill_one())],
+        faults: &faults,
     }
     .run();
 
     await_delivery(&project, &ledger);
-    kill();
+    workload.finish(&project, &ledger);
+    assert!(kill());
+    project.ok(&["down"]);
     orphans.assert_none("initech", project.home.path());
-    let log = log.into_inner().unwrap();
-    let uncertain = log.lines().filter(|line| line.contains("Uncertain")).flat_map(names_in);
-    let uncertain = uncertain.inspect(|name| ledger.doubt(name)).count();
-    println!("initech: {uncertain} messages were cut off, and reported as uncertain");
-    ledger.check(&received(&project));
+    ledger.check(&[received(&project), names_in(&read_by(&project, SHELL))].concat());
+    assert_whole(&project);
 }
 
 #[test]
@@ -111,7 +113,12 @@ fn a_dropped_connection_loses_nothing_and_doubles_nothing() {
     await_delivery(&project, &ledger);
     running.end(Signal::TERM);
     ledger.check(&received(&project));
-    for read in AGENTS.map(|agent| read_by(&project, agent)) {
+    assert_whole(&project);
+}
+
+/// Each message was one paste and one submit key, and nothing else was written.
+fn assert_whole(project: &Project) {
+    for read in AGENTS.map(|agent| read_by(project, agent)) {
         let whole: String = names_in(&read).iter().map(|name| pasted(name) + "\r").collect();
         // The last submit key may have been unread when its agent was ended.
         assert_eq!(read.trim_end(), whole.trim_end());

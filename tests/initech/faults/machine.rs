@@ -68,13 +68,13 @@ fn a_timer_follows_the_clock_through_its_jumps_and_comes_once() {
 fn a_second_kill_does_not_lose_the_report_of_an_uncertain_message() {
     let agent = StandIn::new("claude-code");
     let project = Project::new(&agent.yaml(""));
-    let mut running = project.serve();
+    let running = project.serve();
     agent.wait_for_start(1);
     agent.become_idle();
     agent.order("stop_listening");
     let _sender = Process::spawn(project.command().args(["send", "eng", "cut off"]));
     agent.order("await_input");
-    running.end(Signal::KILL);
+    project.reboot(running);
 
     // A log that takes no more holds the next initech at its report.
     let (mut log, _unread) = UnixStream::pair().unwrap();

@@ -59,7 +59,7 @@ fn the_timers_the_log_and_the_help_open_and_close() {
     pty.wait_for_text("Add `mcp_port: 9200`");
     pty.send("`help\r");
     assert!(!pty.wait_for_text("Alt+w").contains("`quit"));
-    pty.send("\x1b[6~");
+    pty.send("\x1b[6~\x1b[6~");
     pty.wait_for_text("`quit");
     pty.send(ESCAPE);
     wait_until_gone(&pty, "Help");

@@ -18,6 +18,7 @@ pub enum Action {
     PageDown,
     ScrollEnd,
     Start,
+    Detach,
     Quit,
 }
 
@@ -44,6 +45,7 @@ const ACTIONS: &[(&str, Action, &[&str])] = &[
     ("page_down", Action::PageDown, &["pagedown"]),
     ("scroll_end", Action::ScrollEnd, &["escape"]),
     ("start", Action::Start, &["enter"]),
+    ("detach", Action::Detach, &["alt+d"]),
     ("quit", Action::Quit, &["alt+q"]),
 ];
 
@@ -51,7 +53,7 @@ const ACTIONS: &[(&str, Action, &[&str])] = &[
 pub struct Bindings(Vec<(Action, Key)>);
 
 impl Bindings {
-    /// The chosen keys, and the defaults of the other actions, less any key that was chosen.
+    /// Other actions keep their default keys, except for a key that has been chosen here.
     pub(super) fn with(chosen: &[(Action, Option<Key>)]) -> Self {
         let defaults = ACTIONS.iter().flat_map(|&(_, action, names)| {
             names.iter().filter_map(move |name| Some((action, key(name).ok()?)))

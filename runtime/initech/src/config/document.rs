@@ -1,4 +1,4 @@
-//! From the file's text to a [`Config`], or to all that is wrong with it.
+//! Parses the file's text into a [`Config`], or reports all that is wrong with it.
 
 use std::collections::BTreeMap;
 use std::net::Ipv4Addr;
@@ -8,21 +8,14 @@ use specsmith_yaml::{Kind, Node, Problems, Report, parse_as_written};
 
 use super::keys::{ROLE, TOP, plain};
 use super::reader::Reader;
-use super::role::{Override, Recipes};
+use super::role::{Override, RoleSettings};
 use super::{AgentType, Config, McpSettings, SubmitKey, Worktrees};
 
 const MAX_ROLES: usize = 64;
 const MAX_NAME_LENGTH: usize = 64;
-/// They are passed as one argument, which Linux limits to 128 KiB.
+/// Instructions are passed as one argument, which Linux limits to 128 KiB.
 const MAX_INSTRUCTIONS_BYTES: usize = 16 << 10;
 const MAX_NOTED: usize = 30;
-const AGENT_TYPES: [(&str, AgentType); 5] = [
-    ("claude-code", AgentType::ClaudeCode),
-    ("codex", AgentType::Codex),
-    ("gemini", AgentType::Gemini),
-    ("opencode", AgentType::OpenCode),
-    ("generic", AgentType::Generic),
-];
 const SUBMIT_KEYS: [(&str, SubmitKey); 2] =
     [("enter", SubmitKey::Enter), ("ctrl+enter", SubmitKey::CtrlEnter)];
 const SWITCH: [(&str, bool); 6] =
@@ -43,7 +36,7 @@ pub(super) fn read(path: &Path, text: &str) -> Result<Config, Problems> {
     }
 }
 
-/// What copying from a page leaves behind, where YAML's own error would blame another line.
+/// Finds leftovers of copying from a web page, for which YAML's own error blames the wrong line.
 fn pasted<'a>(file: &'a str, shown: &'a str, text: &str) -> Option<Report<'a>> {
     let leftovers = [
         ("```", "this is a Markdown fence", "remove the lines that start with ```"),
@@ -60,7 +53,7 @@ fn pasted<'a>(file: &'a str, shown: &'a str, text: &str) -> Option<Report<'a>> {
     Some(report)
 }
 
-/// The text that problems quote, which ends up in CI logs. Every place in it stays the same.
+/// Masks tokens without moving any byte offset. Errors quote this text, and end up in CI logs.
 fn without_tokens(text: &str) -> String {
     let hide = |line: &str| {
         let key = line.to_ascii_lowercase().find("tok");
@@ -84,7 +77,7 @@ impl Reader<'_> {
         let command = key("claude_command").and_then(|node| self.command("claude_command", node));
         let arguments = key("claude_args").and_then(|node| self.words("claude_args", node));
         let overrides = key("role_overrides").map(|node| self.overrides(node, &names));
-        let recipes = Recipes {
+        let role_settings = RoleSettings {
             claude_command: command.unwrap_or_else(|| vec!["claude".to_owned()]),
             claude_args: arguments.unwrap_or_default(),
             overrides: overrides.unwrap_or_default(),
@@ -98,14 +91,16 @@ impl Reader<'_> {
         Config {
             path: path.to_owned(),
             project: project.map_or_else(folder_name, str::to_owned),
-            roles: names.iter().map(|name| recipes.role(name, name, &root)).collect(),
+            roles: names.iter().map(|name| role_settings.role(name, name, &root)).collect(),
             mcp: port.map(|port| McpSettings { bind, port, token }),
             bindings: key("keys").map(|node| self.bindings(node)).unwrap_or_default(),
             notify: key("notify").and_then(|node| self.choice("notify", node, &SWITCH))
                 == Some(true),
+            notify_command: key("notify_command")
+                .and_then(|node| self.command("notify_command", node)),
             notices: self.notices(),
             root,
-            recipes,
+            role_settings,
         }
     }
 
@@ -215,7 +210,10 @@ impl Reader<'_> {
                 "instructions" => own.instructions = self.instructions(node),
                 "worktrees" => own.no_worktree = self.choice(key, node, &SWITCH) == Some(false),
                 "dir" => own.dir = self.folder(key, node),
-                "agent_type" => own.agent_type = self.choice(key, node, &AGENT_TYPES),
+                "agent_type" => {
+                    let types = AgentType::ALL.map(|each| (each.name(), each));
+                    own.agent_type = self.choice(key, node, &types);
+                }
                 "submit_key" => own.submit_key = self.choice(key, node, &SUBMIT_KEYS),
                 "supervisor" => own.supervisor = self.choice(key, node, &SWITCH).unwrap_or(false),
                 "alternate_screen" => {

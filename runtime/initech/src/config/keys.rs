@@ -11,7 +11,7 @@ use super::reader::Reader;
 /// The keys of one level of the file.
 pub(super) struct Level {
     known: &'static [&'static str],
-    /// The Go program's, which are no misspelling of ours.
+    /// Keys of the Go program that must not be taken for misspellings of ours.
     foreign: &'static [&'static str],
 }
 
@@ -29,6 +29,7 @@ pub(super) const TOP: Level = Level {
         "mcp_token",
         "keys",
         "notify",
+        "notify_command",
         "worktrees",
     ],
     foreign: &["repos", "web_port", "token"],
@@ -50,7 +51,7 @@ pub(super) const ROLE: Level = Level {
     foreign: &[],
 };
 
-/// Guesses that are far from the key in letters, but mean it.
+/// Other names that people guess for a key, which a spelling check would not match.
 const SYNONYMS: [(&str, &[&str]); 4] = [
     ("mcp_bind", &["bind", "mcp_host", "mcp_addr", "mcp_address", "mcp_listen", "mcp_ip"]),
     ("mcp_port", &["port"]),

@@ -17,7 +17,7 @@ use specsmith_mcp::Result;
 
 pub use self::bindings::{Action, Bindings};
 pub use self::file::{FILE_NAME, locate, state_folder};
-use self::role::Recipes;
+use self::role::RoleSettings;
 pub use self::role::{AgentType, Role, SubmitKey};
 pub use self::values::is_usable_token;
 pub use self::worktrees::{WorktreePlan, Worktrees};
@@ -31,18 +31,20 @@ pub struct Config {
     pub roles: Vec<Role>,
     pub mcp: Option<McpSettings>,
     pub bindings: Bindings,
-    /// Whether the TUI raises desktop notifications.
+    /// Whether initech raises desktop notifications.
     pub notify: bool,
-    /// What the file says to no effect, to tell the person once.
+    /// What tells the person of an event while no window is open.
+    pub notify_command: Option<Vec<String>>,
+    /// Notices about settings that have no effect, which the person is shown once.
     pub notices: Vec<String>,
-    recipes: Recipes,
+    role_settings: RoleSettings,
 }
 
 #[derive(Clone)]
 pub struct McpSettings {
     pub bind: IpAddr,
     pub port: u16,
-    /// The file's token, which the environment may outrank.
+    /// The file's token, which `INITECH_MCP_TOKEN` overrides.
     pub token: Option<String>,
 }
 
@@ -59,7 +61,7 @@ impl Config {
 
     /// An agent called `name` that runs as `role` is configured, or with the defaults.
     pub fn role(&self, role: &str, name: &str) -> Role {
-        self.recipes.role(role, name, &self.root)
+        self.role_settings.role(role, name, &self.root)
     }
 }
 

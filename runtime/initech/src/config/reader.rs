@@ -10,7 +10,7 @@ pub(super) struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    /// The rest of the line from a place.
+    /// The rest of the line from a byte offset.
     pub(super) fn source(&self, at: usize) -> &str {
         self.text.get(at..).and_then(|rest| rest.lines().next()).unwrap_or_default()
     }

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
+
 use super::{WorktreePlan, Worktrees};
 
 /// Programs that only start the one named after them.
@@ -28,12 +30,13 @@ pub struct Role {
     pub alternate_screen: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum AgentType {
     ClaudeCode,
     Codex,
     Gemini,
     OpenCode,
+    #[default]
     Generic,
 }
 
@@ -43,9 +46,9 @@ pub enum SubmitKey {
     CtrlEnter,
 }
 
-/// What the file says about running agents, including those that are added later.
+/// The settings from which each agent's [`Role`] is made, also for agents that are added later.
 #[derive(Clone, Debug)]
-pub(super) struct Recipes {
+pub(super) struct RoleSettings {
     pub claude_command: Vec<String>,
     pub claude_args: Vec<String>,
     pub overrides: BTreeMap<String, Override>,
@@ -67,7 +70,7 @@ pub(super) struct Override {
     pub alternate_screen: bool,
 }
 
-impl Recipes {
+impl RoleSettings {
     pub fn role(&self, role: &str, name: &str, root: &Path) -> Role {
         let own = self.overrides.get(role).cloned().unwrap_or_default();
         let arguments = own.claude_args.as_deref().unwrap_or(&self.claude_args);
@@ -91,6 +94,20 @@ impl Recipes {
 }
 
 impl AgentType {
+    pub(super) const ALL: [Self; 5] =
+        [Self::ClaudeCode, Self::Codex, Self::Gemini, Self::OpenCode, Self::Generic];
+
+    /// As in the file.
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::ClaudeCode => "claude-code",
+            Self::Codex => "codex",
+            Self::Gemini => "gemini",
+            Self::OpenCode => "opencode",
+            Self::Generic => "generic",
+        }
+    }
+
     pub(crate) fn of(command: &[String]) -> Self {
         let words = command.iter().filter(|word| !word.starts_with('-') && !word.contains('='));
         let program = words

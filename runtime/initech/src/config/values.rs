@@ -1,4 +1,4 @@
-//! The values of keys, in the forms that people write them. An empty one is as good as none.
+//! The values of keys, in the forms that people write them. An empty value counts as missing.
 
 use std::net::{IpAddr, Ipv4Addr};
 use std::path::{Path, PathBuf};
@@ -118,7 +118,7 @@ impl Reader<'_> {
         Bindings::with(&chosen)
     }
 
-    /// A file that names no format has the first.
+    /// A file that names no format has format 1.
     pub(super) fn format(&mut self, node: &Node) {
         if self.text("format", node).is_some_and(|format| format != "1") {
             let message = format!("this file has format {node}, and this initech reads format 1");

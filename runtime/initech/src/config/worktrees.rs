@@ -1,4 +1,4 @@
-//! Where the agents' worktrees go, and where in its own each agent starts.
+//! Where the agents' worktrees go, and the folder within each in which its agent starts.
 
 use std::env;
 use std::os::unix::ffi::OsStrExt;
@@ -6,14 +6,14 @@ use std::path::{Component, Path, PathBuf};
 
 use ring::digest::{SHA256, digest};
 
-/// The place of one project's worktrees.
+/// Where one project's worktrees are.
 #[derive(Clone, Debug)]
 pub struct Worktrees {
     repository: PathBuf,
     folder: PathBuf,
 }
 
-/// The place of one agent's worktree.
+/// Where one agent's worktree is.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct WorktreePlan {
     /// The top of the person's checkout.

@@ -1,4 +1,4 @@
-//! The one way into a running agent, for messages, keys and people alike.
+//! All input to a running agent goes through here: messages, keys and a person's typing.
 
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
@@ -14,6 +14,7 @@ use super::condition::{Condition, Hold};
 use super::profile::Profile;
 use super::tracker::{Reading, Tracker};
 use crate::config::Role;
+use crate::note::{Note, Progress};
 
 /// The least time between two looks at an agent's screen, however much it writes.
 const LOOK_INTERVAL: Duration = Duration::from_millis(50);
@@ -26,6 +27,7 @@ pub struct Channel {
     pub(super) profile: Profile,
     pub(super) person: Person,
     tracker: Mutex<Tracker>,
+    note: Mutex<Note>,
     changes: watch::Sender<()>,
     /// Asks the watcher for another look. Dropping it ends the watcher.
     nudges: watch::Sender<()>,
@@ -33,14 +35,23 @@ pub struct Channel {
 
 impl Channel {
     /// Starts watching the terminal, on the current Tokio runtime.
-    pub fn new(terminal: Arc<Terminal>, role: &Role) -> Arc<Self> {
-        let profile = Profile::of(role);
+    pub fn new(terminal: Arc<Terminal>, role: &Role, note: Note) -> Arc<Self> {
+        let profile = Profile::of(&Role { agent_type: note.agent_type, ..role.clone() });
+        let person = if profile.has_composer() { Person::at_agent() } else { Person::default() };
+        if note.progress.has_draft {
+            person.assume_draft();
+        }
+        let tracker = match note.progress.was_ready {
+            true => Tracker::adopted(profile, &terminal.state()),
+            false => Tracker::new(profile),
+        };
         let output = terminal.changes();
         let channel = Arc::new(Self {
             terminal,
             profile,
-            person: if profile.has_composer() { Person::at_agent() } else { Person::default() },
-            tracker: Mutex::new(Tracker::new(profile)),
+            person,
+            tracker: tracker.into(),
+            note: note.into(),
             changes: watch::Sender::new(()),
             nudges: watch::Sender::new(()),
         });
@@ -64,6 +75,30 @@ impl Channel {
     /// As last seen.
     pub fn reading(&self) -> Reading {
         self.tracker().reading.clone()
+    }
+
+    pub fn note(&self) -> Note {
+        self.note.lock().clone()
+    }
+
+    pub fn notice(&self) -> Option<String> {
+        self.note.lock().notice.clone()
+    }
+
+    pub fn progress(&self) -> Progress {
+        self.note.lock().progress
+    }
+
+    /// Changes what the next daemon would find, and brings the draft there up to date.
+    pub fn record(&self, change: impl FnOnce(&mut Progress)) {
+        let mut note = self.note.lock();
+        let before = note.progress;
+        note.progress.has_draft = self.person.has_draft();
+        change(&mut note.progress);
+        if note.progress != before {
+            // It fails only once the terminal has ended or has been handed over.
+            let _ = self.terminal.set_note(&*note);
+        }
     }
 
     pub fn has_draft(&self) -> bool {
@@ -118,6 +153,7 @@ impl Channel {
         }
         let sent =
             self.person.send_in_turn(&self.terminal, &mut turn, &input, answers_dialog).await;
+        self.record(|_| {});
         self.nudges.send_replace(());
         sent
     }
@@ -151,6 +187,15 @@ impl Channel {
         let mut tracker = self.tracker();
         let before = tracker.reading.clone();
         tracker.look(&self.terminal, &self.person);
+        let Reading { condition, turns, .. } = &tracker.reading;
+        self.record(|progress| {
+            // A program with no composer is never seen to be starting, so that tells nothing.
+            let is_sure = self.profile.has_composer() || self.reports_state();
+            progress.was_ready |=
+                is_sure && matches!(condition, Condition::Idle | Condition::Working);
+            progress.showed_dialog |= matches!(condition, Condition::Dialog { .. });
+            progress.has_had_turn |= *turns > 0 || is_sure && *condition == Condition::Working;
+        });
         if tracker.reading != before {
             self.changes.send_replace(());
         }

@@ -19,7 +19,7 @@ pub enum Composer {
     /// The cursor is at its start, before text that may be a draft or a placeholder.
     Unsure,
     Filled,
-    /// Something else has the keyboard, or may have.
+    /// A menu or another view has the keyboard, or may have it.
     Unseen,
 }
 

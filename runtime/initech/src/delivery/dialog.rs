@@ -7,7 +7,7 @@ const QUESTION_REACH: usize = 12;
 /// How many rows of status an agent may draw under a dialog. A shell's prompt there ends one.
 const FOOTER_ROWS: usize = 3;
 
-/// The parts of a dialog that a screen ends in. How many it takes is the caller's to judge.
+/// The parts of a dialog found at the end of a screen. The caller decides how many make a dialog.
 #[derive(Debug, Default)]
 pub struct Signs {
     pub question: Option<String>,
@@ -54,7 +54,7 @@ pub fn unboxed(row: &str) -> &str {
     row.trim_start().strip_prefix(SIDES).unwrap_or(row)
 }
 
-/// Nothing follows `rows[0]` but the rest of a dialog. Above a composer, it is only quoted.
+/// Whether only the rest of a dialog follows `rows[0]`. A dialog above a composer is a quotation.
 fn is_last_thing(rows: &[&str], profile: &Profile) -> bool {
     let indent = |row: &str| row.len() - row.trim_start().len();
     let others = || rows[1..].iter().filter(|row| !is_hint(row) && !is_rule(row));
@@ -78,7 +78,7 @@ fn option(row: &str) -> Option<&str> {
     number.parse::<u8>().is_ok().then_some(text)
 }
 
-/// A hint stands alone or among others. In a sentence it is prose.
+/// A hint counts only alone or beside other hints, and not inside a sentence.
 fn is_hint(row: &str) -> bool {
     let row = row.to_lowercase();
     let row = row.trim().trim_start_matches('(').trim_end_matches([')', '.', '…']);

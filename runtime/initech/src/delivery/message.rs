@@ -28,7 +28,7 @@ pub fn would_strand(text: &str) -> bool {
         || text.rsplit(char::is_whitespace).next().is_some_and(|word| word.starts_with(['@', '$']))
 }
 
-/// The agent runs it itself, perhaps without ever saying that it works.
+/// Whether it is a command that the agent runs itself, perhaps without reporting any work.
 pub fn is_command(text: &str) -> bool {
     text.starts_with(['/', '!'])
 }

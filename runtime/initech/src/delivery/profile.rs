@@ -18,7 +18,7 @@ pub struct Profile {
     /// Submitting while it works queues the message and disturbs nothing.
     pub queues_while_working: bool,
     pub takes_paste: bool,
-    /// From when it has read a paste to the submit key. A dialog that was on its way shows by then.
+    /// The pause between a paste and the submit key, in which a pending dialog has time to appear.
     pub submit_delay: Duration,
     /// What begins its composer's first row.
     pub prompts: &'static [char],
@@ -28,9 +28,9 @@ pub struct Profile {
     pub side_placeholder: Option<&'static str>,
     /// What begins the line on which it shows that a request failed.
     pub error_mark: Option<&'static str>,
-    /// In lower case. What follows the count of its background commands.
+    /// The text that follows the count of its background commands, in lower case.
     pub background_hint: Option<&'static str>,
-    /// In lower case. Near the bottom of its screen while it works.
+    /// Texts that show near the bottom of its screen while it works, in lower case.
     pub working_hints: &'static [&'static str],
     pub titles: &'static [(char, Title)],
     /// The program's name, and its flag against sharing a background server. Through one, a
@@ -59,7 +59,7 @@ pub enum Title {
 /// What stands before a dialog's selected option.
 pub const SELECTION_MARKS: &[char] = &['❯', '›', '●', '>'];
 
-/// In lower case. What a dialog says of its keys.
+/// The hints with which a dialog names its keys, in lower case.
 pub const DIALOG_HINTS: &[&str] = &[
     "esc to cancel",
     "esc to exit",

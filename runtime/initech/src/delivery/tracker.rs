@@ -10,7 +10,8 @@ use super::dialog::Signs;
 use super::ending;
 use super::profile::{Profile, Title};
 
-/// After a first report, a dialog or a turn with more queued, another may follow at once.
+/// How long a state must last to be trusted. A first report, a closed dialog or the end of a turn
+/// may be followed at once by another state.
 const SETTLE: Duration = Duration::from_millis(300);
 /// Silence that means idle, when nothing else tells.
 const QUIET: Duration = Duration::from_millis(1500);
@@ -27,7 +28,7 @@ const MAX_SPINNER: Duration = Duration::from_secs(30);
 /// How many rows from the bottom a working agent's hint may be.
 const STATUS_ROWS: usize = 8;
 
-/// One look at an agent.
+/// An agent's state at one moment.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Reading {
     pub condition: Condition,
@@ -75,7 +76,7 @@ struct Submission {
     idle_since: Option<Instant>,
 }
 
-/// Remembers the soonest moment asked about that is still to come.
+/// Compares deadlines with the present, and remembers the nearest future one, to look again then.
 struct Clock {
     now: Instant,
     due: Option<Instant>,
@@ -119,6 +120,12 @@ impl Tracker {
             last_report: None,
             submission: None,
         }
+    }
+
+    /// For an agent that was ready before this daemon began. Its past turns are not counted.
+    pub fn adopted(profile: Profile, state: &State) -> Self {
+        let last_report = state.agent.as_ref().map(|report| (report.number, report.state));
+        Self { starting_since: None, last_report, ..Self::new(profile) }
     }
 
     /// `state` is from just before the submit key was written.

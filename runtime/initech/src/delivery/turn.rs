@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use specsmith_terminal::{Error, Input, PersonInput, State};
+use specsmith_terminal::{Error, Input, Key, PersonInput, State};
 use tokio::time::sleep;
 
 use super::channel::Channel;
@@ -11,6 +11,8 @@ use super::condition::{Condition, Hold};
 use super::message;
 use super::profile::Title;
 use super::tracker::Reading;
+use crate::note::Stage;
+use crate::store::Message;
 
 /// Agents take fast typing for a paste, and an Enter right after it for a line break.
 const TYPED_SUBMIT_DELAY: Duration = Duration::from_millis(250);
@@ -19,6 +21,9 @@ const DEADLINE: Duration = Duration::from_secs(10);
 /// A person cannot answer a dialog until the turn is over, so one cuts the wait short.
 const DIALOG_DEADLINE: Duration = Duration::from_secs(1);
 const POLL: Duration = Duration::from_millis(8);
+/// A terminal takes a write of this size whole or not at all, even if the writer is killed.
+const MAX_ATOMIC_BYTES: usize = 1000;
+pub const CUT_OFF: &str = "initech ended while sending it, and it will not be sent again";
 
 /// The right to write one message. No key and no other message comes until it is dropped.
 pub struct Turn<'a> {
@@ -57,11 +62,17 @@ pub enum Undelivered {
          send it again"
     )]
     Unconfirmed,
+    #[error("{CUT_OFF}")]
+    CutOff,
 }
 
 impl Undelivered {
     pub fn verdict(&self) -> &'static str {
-        if matches!(self, Self::Unconfirmed) { "Perhaps not delivered" } else { "Not delivered" }
+        match self {
+            Self::Unconfirmed => "Perhaps not delivered",
+            Self::CutOff => "Uncertain",
+            _ => "Not delivered",
+        }
     }
 }
 
@@ -74,35 +85,138 @@ impl<'a> Turn<'a> {
 
     /// Writes the text and, with `enter`, presses the submit key once. Text that is not submitted
     /// stays as a draft, which holds back later messages.
-    pub async fn deliver(mut self, text: &str, enter: bool) -> Result<(), Undelivered> {
+    pub async fn deliver(mut self, message: &Message) -> Result<(), Undelivered> {
         let (reading, profile) = (self.channel.look_now(), &self.channel.profile);
         // The key that would queue it only completes a command's name.
-        let must_be_idle = text.starts_with('/') && profile.submit != profile.submit_command;
+        let must_be_idle =
+            message.text.starts_with('/') && profile.submit != profile.submit_command;
         let is_busy = must_be_idle && reading.condition == Condition::Working;
         if let Some(hold) = reading.hold.or(is_busy.then_some(Hold::Working)) {
             return Err(Undelivered::Held(hold));
         }
-        let outcome = self.write_and_submit(message::inert(text), enter).await;
+        let outcome = self.write_and_submit(message).await;
+        self.conclude(outcome)
+    }
+
+    /// Completes a message that the last daemon was sending when it ended. `Held` means that none
+    /// of it has reached the agent.
+    pub async fn finish(channel: &'a Channel, message: &Message) -> Result<(), Undelivered> {
+        let mut turn = Self { channel, input: channel.terminal.input().await };
+        let outcome = turn.take_up(message).await;
+        turn.conclude(outcome)
+    }
+
+    /// Where the end came during a write, the composer shows whether that write happened.
+    async fn take_up(&mut self, message: &Message) -> Result<(), Undelivered> {
+        let Channel { profile, person, .. } = self.channel;
+        let (progress, text) = (self.channel.progress(), self.prepare(&message.text));
+        if message.id > progress.message {
+            return Err(Undelivered::Held(Hold::Taking));
+        }
+        let is_atomic = text.len() <= MAX_ATOMIC_BYTES;
+        text.clone_into(&mut self.channel.tracker().written);
+        match progress.stage {
+            _ if message.id < progress.message => Err(Undelivered::CutOff),
+            Stage::WritingText if profile.has_composer() && is_atomic => {
+                match self.wait_until_shown(&text).await {
+                    Err(Undelivered::Unshown)
+                        if self.channel.reading().composer == Composer::Empty =>
+                    {
+                        person.forget_draft();
+                        Err(Undelivered::Held(Hold::Taking))
+                    }
+                    Err(_) => Err(Undelivered::CutOff),
+                    Ok(_) => self.submit(&text, message.enter).await,
+                }
+            }
+            Stage::WritingText if is_atomic && self.is_one_write(&text, message.enter) => {
+                person.forget_draft();
+                Err(Undelivered::CutOff)
+            }
+            Stage::TextWritten => self.submit(&text, message.enter).await,
+            Stage::PressingKey if profile.has_composer() => {
+                match self.wait_until_taken(&text, None).await {
+                    Err(Undelivered::Unconfirmed) if self.holds(&text, &self.channel.reading()) => {
+                        self.submit(&text, true).await
+                    }
+                    Err(_) => Err(Undelivered::CutOff),
+                    Ok(()) => {
+                        person.forget_draft();
+                        self.reach(Stage::Submitted);
+                        Ok(())
+                    }
+                }
+            }
+            Stage::Submitted if profile.has_composer() => self.wait_until_taken(&text, None).await,
+            Stage::Submitted => Ok(()),
+            _ => Err(Undelivered::CutOff),
+        }
+    }
+
+    fn conclude(self, outcome: Result<(), Undelivered>) -> Result<(), Undelivered> {
+        match &outcome {
+            Ok(()) => {}
+            // It goes back to the queue, so the next daemon must find it not begun.
+            Err(Undelivered::Held(_)) => self.channel.record(|progress| {
+                progress.message -= i64::from(progress.stage == Stage::WritingText);
+                progress.stage = Stage::Unknown;
+            }),
+            Err(_) => self.reach(Stage::Unknown),
+        }
         self.channel.look_now();
         outcome
     }
 
-    async fn write_and_submit(&mut self, mut text: String, enter: bool) -> Result<(), Undelivered> {
-        let Channel { profile, terminal, person, .. } = self.channel;
-        if profile.has_composer() && message::would_strand(&text) {
+    fn reach(&self, stage: Stage) {
+        self.channel.record(|progress| progress.stage = stage);
+    }
+
+    /// The text as it is written.
+    fn prepare(&self, text: &str) -> String {
+        let mut text = message::inert(text);
+        if self.channel.profile.has_composer() && message::would_strand(&text) {
             text.push(' ');
         }
-        // A shell may have left paste mode by the time it reads, so it gets brackets only at need.
-        let is_pasted = profile.takes_paste
+        text
+    }
+
+    /// A shell may have left paste mode by the time it reads, so it gets brackets only at need.
+    fn is_pasted(&self, text: &str) -> bool {
+        let Channel { profile, terminal, .. } = self.channel;
+        profile.takes_paste
             && terminal.state().bracketed_paste
-            && (profile.has_composer() || text.contains(['\n', '\t']));
-        self.write(&text, is_pasted).await?;
+            && (profile.has_composer() || text.contains(['\n', '\t']))
+    }
+
+    /// A shell gets its line and the Enter in one write, so that a crash cannot part them.
+    fn is_one_write(&self, text: &str, enter: bool) -> bool {
+        let profile = &self.channel.profile;
+        enter && !profile.has_composer() && profile.submit == Key::ENTER && !self.is_pasted(text)
+    }
+
+    async fn write_and_submit(&mut self, message: &Message) -> Result<(), Undelivered> {
+        let text = self.prepare(&message.text);
+        if self.is_one_write(&text, message.enter) {
+            let before = self.channel.terminal.state();
+            self.write(message.id, &format!("{text}\n"), false).await?;
+            self.note_submit(&text, &before);
+            return Ok(());
+        }
+        self.write(message.id, &text, self.is_pasted(&text)).await?;
+        self.submit(&text, message.enter).await
+    }
+
+    /// Sees that the text has arrived and, with `enter`, submits it.
+    async fn submit(&mut self, text: &str, enter: bool) -> Result<(), Undelivered> {
+        self.reach(Stage::TextWritten);
+        let Channel { profile, terminal, .. } = self.channel;
         let mut key = profile.submit;
-        let is_command = message::is_command(&text);
         if profile.has_composer() {
-            self.wait_until_shown(&text).await?;
-            sleep(if is_pasted { profile.submit_delay } else { TYPED_SUBMIT_DELAY }).await;
-            if self.wait_until_shown(&text).await?.condition == Condition::Idle && is_command {
+            self.wait_until_shown(text).await?;
+            sleep(if self.is_pasted(text) { profile.submit_delay } else { TYPED_SUBMIT_DELAY })
+                .await;
+            let is_idle = self.wait_until_shown(text).await?.condition == Condition::Idle;
+            if is_idle && message::is_command(text) {
                 key = profile.submit_command;
             }
         }
@@ -110,20 +224,28 @@ impl<'a> Turn<'a> {
             return Ok(());
         }
         let (before, was_idle) = (terminal.state(), self.channel.condition() == Condition::Idle);
+        self.reach(Stage::PressingKey);
         self.input.key(key).await.map_err(Undelivered::Broken)?;
-        self.channel.tracker().note_submit(&before, is_command);
-        person.forget_draft();
+        self.note_submit(text, &before);
         match profile.has_composer() {
-            true => self.wait_until_taken(&text, was_idle.then_some(&before)).await,
+            true => self.wait_until_taken(text, was_idle.then_some(&before)).await,
             false => Ok(()),
         }
     }
 
-    async fn write(&mut self, text: &str, is_pasted: bool) -> Result<(), Undelivered> {
+    fn note_submit(&self, text: &str, before: &State) {
+        self.channel.person.forget_draft();
+        self.reach(Stage::Submitted);
+        self.channel.tracker().note_submit(before, message::is_command(text));
+    }
+
+    async fn write(&mut self, id: i64, text: &str, is_pasted: bool) -> Result<(), Undelivered> {
         let Channel { profile, terminal, person, .. } = self.channel;
         // Noted first, because a write that fails or is cancelled may be partly done.
         self.channel.add_to_draft(&PersonInput::Text { text: text.replace(['\n', '\t'], " ") });
         text.clone_into(&mut self.channel.tracker().written);
+        self.channel
+            .record(|progress| (progress.message, progress.stage) = (id, Stage::WritingText));
         let written = if is_pasted {
             self.input.paste(text).await
         } else if profile.has_composer() {

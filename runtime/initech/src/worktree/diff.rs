@@ -12,7 +12,7 @@ use crate::excerpt::{CUT_NOTE, counted};
 const MAX_FILES: usize = 300;
 
 impl Worktree {
-    /// A line that says what is compared, then about `budget` bytes at most. Blocks.
+    /// Gives a line that says what is compared, and then up to about `budget` bytes of diff. Blocks.
     pub fn diff(&self, under: Option<&str>, budget: usize) -> git::Result<String> {
         self.compare(|comparison, base| diff(comparison, base, under, budget))
     }

@@ -24,8 +24,9 @@ roles: [super, eng1, eng2]
 #   super:
 #     supervisor: true    # may answer the dialogs of other agents
 
-# Desktop notifications from the TUI, and other keys for it.
+# Desktop notifications, a command that tells you while no window is open, and other keys.
 # notify: true
+# notify_command: [curl, -s, https://ntfy.example.com/fleet, --data-raw]
 # keys: {commands: ctrl+g}
 
 # The MCP server. Remove mcp_port to turn it off; the initech commands work without it.

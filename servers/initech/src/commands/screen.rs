@@ -1,38 +1,52 @@
 //! `initech` with no command.
 
 use std::env;
-use std::fs::{self, File};
-use std::io::{self, IsTerminal};
-use std::os::unix::fs::OpenOptionsExt;
-use std::path::Path;
+use std::io::{self, Write};
 
-use initech_core::{AGENT_VARIABLE, SUPERVISOR_VARIABLE, refusal};
+use initech_core::{Opening, refusal, variables};
+use specsmith_mcp::cli::block_on;
 use specsmith_mcp::{Error, Result};
 use specsmith_screen::Screen;
 
-use crate::host::Host;
+use super::down::wait_until_gone;
+use crate::client::{FleetClient, pane_socket};
+use crate::project::Project;
+use crate::window::{self, Ending};
 
-pub fn run() -> Result<()> {
-    let pane = env::var(AGENT_VARIABLE).ok().filter(|agent| !agent.is_empty());
-    if let Some(agent) = pane.filter(|_| env::var_os(SUPERVISOR_VARIABLE).is_none()) {
+const DETACHED: &str =
+    "The fleet is still running. `initech` returns to it, and `initech down` stops it.";
+
+pub fn run(opening: Opening) -> Result<()> {
+    let pane = env::var(variables::AGENT).ok().filter(|agent| !agent.is_empty());
+    if let Some(agent) = pane.filter(|_| env::var_os(variables::SUPERVISOR).is_none()) {
         return Err(refusal(&agent, "open a window"));
     }
-    if !io::stdin().is_terminal() || !io::stdout().is_terminal() {
+    if !Screen::is_available() {
         return Err(Error::new(
             "initech needs a terminal to draw in. Run `initech serve` for a fleet without a screen.",
         ));
     }
-    let mut host = Host::claim()?;
-    host.theme = Screen::theme().unwrap_or_default();
-    log_to_file(host.state_folder())?;
-    host.run(crate::tui::run)
-}
-
-/// The log of the run before is kept, to look into a crash.
-fn log_to_file(folder: &Path) -> io::Result<()> {
-    let path = folder.join("initech.log");
-    let _first_run = fs::rename(&path, folder.join("initech.log.old"));
-    let file = File::options().create(true).append(true).mode(0o600).open(path)?;
-    tracing_subscriber::fmt().with_writer(file).with_target(false).init();
+    let project = Project::here()?;
+    if pane_socket() == Some(project.home.socket_path()) {
+        return Err(Error::new(
+            "This is a pane of that fleet, and a window here would show itself. Open one in \
+             another terminal.",
+        ));
+    }
+    let is_up = project.is_up()?;
+    if is_up && opening == Opening::Fresh {
+        return Err(project.already_runs());
+    }
+    let theme = Screen::theme();
+    let words = block_on(async {
+        if !is_up {
+            project.ensure_daemon(opening, theme).await?;
+        }
+        match window::show(&FleetClient::of(project.clone()), &project, theme).await? {
+            Ending::Detached => Ok(DETACHED),
+            Ending::Stopped => wait_until_gone(&project).await.map(|()| "The fleet has stopped."),
+        }
+    })??;
+    let _closed = writeln!(io::stdout(), "{words}");
     Ok(())
 }

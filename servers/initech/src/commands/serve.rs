@@ -1,13 +1,12 @@
 //! `initech serve`
 
-use specsmith_mcp::{Result, log_to_stderr};
+use initech_core::Opening;
+use specsmith_mcp::{Result, Subset, log_to_stderr};
+use specsmith_terminal::Theme;
 
 use crate::host::Host;
 
-pub fn run() -> Result<()> {
+pub fn run(opening: Opening, subset: Subset) -> Result<()> {
     log_to_stderr();
-    Host::claim()?.run(async |fleet, _banner| {
-        fleet.quit_requested().await;
-        Ok(())
-    })
+    Host::claim(opening)?.run(Theme::default(), subset)
 }

@@ -2,21 +2,20 @@
 
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
-use std::time::{Duration, Instant};
 
 use serde_json::Value;
-use specsmith_daemon::{Home, Instance};
+use specsmith_mcp::Result;
 use specsmith_mcp::cli::{Invocation, block_on};
-use specsmith_mcp::{Error, Result};
 
+use super::down;
 use crate::client::{Flags, FleetClient};
-
-const MAX_QUIT: Duration = Duration::from_secs(60);
-const POLL: Duration = Duration::from_millis(10);
 
 pub fn run(mut invocation: Invocation, flags: &Flags) -> Result<ExitCode> {
     let client = FleetClient::new(flags)?;
-    let mut reply = block_on(client.call(invocation.tool, invocation.arguments.take()))??;
+    let mut reply = match (invocation.tool.name, &client.project) {
+        ("down", Some(project)) => block_on(down::run(&client, project))??,
+        _ => block_on(client.call(invocation.tool, invocation.arguments.take()))??,
+    };
     match invocation.tool.name {
         _ if reply.is_error => {}
         "mcp" if !invocation.is_exact() => {
@@ -25,7 +24,6 @@ pub fn run(mut invocation: Invocation, flags: &Flags) -> Result<ExitCode> {
         "initech_status" if !invocation.is_exact() && io::stdout().is_terminal() => {
             reply.text = for_a_terminal(serde_json::from_str(&reply.text)?).to_string();
         }
-        "down" => client.home().map_or(Ok(()), wait_until_gone)?,
         _ => {}
     }
     Ok(invocation.print(&reply))
@@ -52,16 +50,4 @@ fn describe(connection: &Value) -> String {
         text("claude"),
         text("curl")
     )
-}
-
-/// So that `initech down && initech` finds the project and the port free.
-fn wait_until_gone(home: &Home) -> Result<()> {
-    let asked = Instant::now();
-    while Instance::is_running(home)? {
-        if asked.elapsed() > MAX_QUIT {
-            return Err(Error::new("initech was asked to quit but still runs. Look at its log."));
-        }
-        std::thread::sleep(POLL);
-    }
-    Ok(())
 }

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use initech_core::WAIT_CUT_SHORT;
 use initech_core::api::{Activity, AgentStatus, tool};
 use serde_json::json;
 use specsmith_mcp::cli::block_on;
@@ -35,6 +36,9 @@ async fn settled(client: &FleetClient, agent: &str, timeout: Duration) -> Result
         let arguments = json!({"wait_for": [agent], "timeout": format!("{}s", round.as_secs())});
         let asked = Instant::now();
         let reply = client.call(tool::INITECH_STATUS, arguments).await?;
+        if reply.is_error && reply.text == WAIT_CUT_SHORT {
+            continue;
+        }
         if reply.is_error {
             return Err(Error::new(reply.text));
         }

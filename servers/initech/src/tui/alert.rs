@@ -16,7 +16,7 @@ pub enum Alert {
 }
 
 /// Compares an agent with how it was last seen.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Watch {
     state: Option<Alert>,
     turns: u64,

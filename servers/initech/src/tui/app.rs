@@ -2,21 +2,24 @@
 
 use std::sync::Arc;
 
-use initech_core::Fleet;
 use initech_core::config::Bindings;
+use initech_core::{Agent, Fleet};
 use ratatui::layout::Rect;
 use specsmith_terminal::{Copied, MAX_COPY_BYTES, Mouse, Size};
 
-use super::alert::Alert;
+use super::alert::{Alert, Watch};
 use super::grid::{self, Shape, Slot};
 use super::notice::{Notice, Notify};
 use super::prompt::Prompt;
 use super::search::Search;
 use super::sheet::Sheet;
 use super::tile::Tile;
+use super::windows::Membership;
+use crate::window::wire::{Layout, ToWindow};
 
 pub struct App {
     pub fleet: Arc<Fleet>,
+    pub member: Membership,
     pub tiles: Vec<Tile>,
     /// Each tile's place in the grid, zoomed or not.
     pub slots: Vec<Slot>,
@@ -26,9 +29,9 @@ pub struct App {
     pub window: Size,
     pub mode: Mode,
     pub prompt: Prompt,
-    /// A button is down, and the press was ours. So are its drag and release.
+    /// A button press that the window handled itself. Its drag and release do not reach the agent.
     pub press: Option<Mouse>,
-    /// The person's terminal has the keyboard, as far as it tells.
+    /// The person's terminal has the keyboard focus, or does not report it.
     pub is_attended: bool,
     /// Shown in place of the address until the first key.
     pub banner: Option<String>,
@@ -38,8 +41,9 @@ pub struct App {
     /// The person has changed something, and is waiting to see it.
     pub is_touched: bool,
     pub has_news: bool,
-    pub requests: Vec<Request>,
-    pub is_done: bool,
+    /// What the window is to do, besides drawing.
+    pub requests: Vec<ToWindow>,
+    pub is_detached: bool,
 }
 
 /// Who gets the keys.
@@ -52,23 +56,32 @@ pub enum Mode {
     ConfirmRemove(String),
 }
 
-/// What the person's terminal is asked to do, besides drawing.
-pub enum Request {
-    Bell,
-    Copy(String),
-    Notification(String),
-}
-
 impl App {
-    pub fn new(fleet: Arc<Fleet>, banner: Option<String>, window: Size, notify: Notify) -> Self {
-        let notices = fleet.config().notices.iter().map(Notice::news).collect();
+    /// A window that brings its `layout` has lost its last daemon.
+    pub fn new(member: Membership, window: Size, layout: Option<Layout>, notify: Notify) -> Self {
+        let fleet = Arc::clone(&member.windows.fleet);
+        let banner = member.windows.banner.clone().filter(|_| layout.is_none());
+        let notices = match layout {
+            None => fleet.config().notices.iter().map(Notice::news).collect(),
+            Some(_) => vec![Notice::news("Reconnected to a new daemon.")],
+        };
+        let layout = layout.unwrap_or_default();
+        let mut last_seen = member.windows.last_seen.lock().clone();
+        let tile = |agent: Arc<Agent>| {
+            let watch = last_seen.remove(agent.name()).unwrap_or_default();
+            Tile::new(agent, watch, notify.clone())
+        };
+        let tiles: Vec<_> = fleet.agents().into_iter().map(tile).collect();
+        let focus =
+            tiles.iter().position(|tile| Some(tile.agent.name()) == layout.focus.as_deref());
         let mut app = Self {
             fleet,
-            tiles: Vec::new(),
+            member,
+            tiles,
             slots: Vec::new(),
-            focus: 0,
-            is_zoomed: false,
-            shape: None,
+            focus: focus.unwrap_or(0),
+            is_zoomed: layout.is_zoomed,
+            shape: layout.grid.map(|(cols, rows)| Shape { cols: cols.max(1), rows: rows.max(1) }),
             window,
             mode: Mode::Agent,
             prompt: Prompt::default(),
@@ -80,10 +93,21 @@ impl App {
             is_touched: true,
             has_news: false,
             requests: Vec::new(),
-            is_done: false,
+            is_detached: false,
         };
         app.follow_fleet();
+        // The person has only just come, and sees the marks.
+        app.requests.retain(|request| !matches!(request, ToWindow::Notification(_)));
         app
+    }
+
+    pub fn layout(&self) -> Layout {
+        Layout {
+            focus: self.focused().map(|tile| tile.agent.name().into()),
+            is_zoomed: self.is_zoomed,
+            grid: self.shape.map(|shape| (shape.cols, shape.rows)),
+            types_to_agent: matches!(self.mode, Mode::Agent),
+        }
     }
 
     pub fn focused(&self) -> Option<&Tile> {
@@ -109,10 +133,11 @@ impl App {
     }
 
     /// Passes on what the focused agent has copied. Another's copy is dropped, and so is one made
-    /// before its pane had the focus.
+    /// before its pane had the focus. Only the window in use gets a copy.
     pub fn follow_clipboard(&mut self) {
+        let focus = self.member.is_in_use().then_some(self.focus);
         let tiles = self.tiles.iter_mut().enumerate();
-        let copies = tiles.filter_map(|(index, tile)| tile.take_copied(index == self.focus));
+        let copies = tiles.filter_map(|(index, tile)| tile.take_copied(Some(index) == focus));
         match copies.last() {
             Some(Copied::Text(text)) => self.copy(text),
             Some(Copied::TooLong) => self.tell(Notice::problem(format!(
@@ -127,7 +152,7 @@ impl App {
         let count = text.chars().count();
         let plural = if count == 1 { "" } else { "s" };
         self.tell(Notice::news(format!("Copied {count} character{plural}.")));
-        self.requests.push(Request::Copy(text));
+        self.requests.push(ToWindow::Copy(text));
     }
 
     pub fn sheet(&self) -> Option<&Sheet> {
@@ -151,17 +176,18 @@ impl App {
         for agent in self.fleet.agents() {
             let mut tile = match old.iter().position(|tile| Arc::ptr_eq(&tile.agent, &agent)) {
                 Some(index) => old.swap_remove(index),
-                None => Tile::new(agent, self.notify.clone()),
+                None => Tile::new(agent, Watch::default(), self.notify.clone()),
             };
             if let Some(alert) = tile.follow_agent() {
                 let is_watched = self.is_attended && has_focus(&tile);
                 if alert == Alert::Waiting {
-                    self.requests.push(Request::Bell);
+                    self.requests.push(ToWindow::Bell);
                 }
                 if self.fleet.config().notify && !is_watched {
-                    self.requests.push(Request::Notification(alert.describe(&tile.agent)));
+                    self.requests.push(ToWindow::Notification(alert.describe(&tile.agent)));
                 }
             }
+            self.notices.extend(tile.new_notice().map(Notice::problem));
             self.tiles.push(tile);
         }
         let nearest = self.focus.min(self.tiles.len().saturating_sub(1));
@@ -172,6 +198,7 @@ impl App {
     }
 
     /// Fits every terminal to its pane, on the other pages too, so that turning one resizes nothing.
+    /// A window that is not the one in use shows the terminals at the sizes that they have.
     pub fn lay_out(&mut self) {
         let area = self.grid_area();
         self.slots = grid::arrange(self.tiles.len(), area, self.shape);
@@ -182,11 +209,21 @@ impl App {
                 true => tile.place(slot.area, false),
                 false => tile.place(slot.area, Some(slot.page) == page),
             }
+            if self.member.is_in_use() {
+                tile.fit_terminal();
+            }
         }
     }
 
     /// All but the status line.
     pub fn grid_area(&self) -> Rect {
         Rect::new(0, 0, self.window.cols, self.window.rows.saturating_sub(1))
+    }
+}
+
+impl Drop for App {
+    fn drop(&mut self) {
+        let seen = self.tiles.iter().map(|tile| (tile.agent.name().into(), tile.watch.clone()));
+        *self.member.windows.last_seen.lock() = seen.collect();
     }
 }

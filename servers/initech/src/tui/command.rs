@@ -5,6 +5,7 @@ use specsmith_mcp::Tool;
 
 use super::grid::Shape;
 
+/// The most columns or rows that `grid` takes.
 const MAX_IN_A_LINE: usize = 20;
 
 pub enum Topic {
@@ -26,7 +27,9 @@ pub enum Command {
     Add(String),
     /// A tool that takes an agent: the one named, or the focused one.
     Act(&'static Tool, Option<String>),
+    RestartFresh(Option<String>),
     CancelTimer(String),
+    Detach,
     Quit,
 }
 
@@ -40,12 +43,13 @@ pub const COMMANDS: &[(&str, &str, &str)] = &[
     ("diff", "[AGENT]", "Show what an agent has changed in its worktree"),
     ("add", "ROLE", "Start one more agent of a role"),
     ("remove", "[AGENT]", "Stop an agent and close its pane"),
-    ("restart", "[AGENT]", "Stop an agent and start it again"),
+    ("restart", "[AGENT]", "Stop an agent and start it again; with --fresh, in a new conversation"),
     ("stop", "[AGENT]", "Stop an agent and all that it started"),
     ("start", "[AGENT]", "Start a stopped agent"),
     ("timers", "[cancel ID]", "List the scheduled messages, or cancel one"),
     ("log", "", "Show what has happened in the fleet"),
     ("help", "", "List the keys and commands"),
+    ("detach", "", "Close this window and leave the agents running"),
     ("quit", "", "Stop every agent and leave"),
 ];
 
@@ -65,6 +69,10 @@ impl Command {
             ("diff", [] | [_]) => Self::Diff(first),
             ("add", [role]) => Self::Add((*role).into()),
             ("remove", [] | [_]) => Self::Act(tool::INITECH_REMOVE, first),
+            ("restart", ["--fresh"]) => Self::RestartFresh(None),
+            ("restart", ["--fresh", agent] | [agent, "--fresh"]) => {
+                Self::RestartFresh(Some((*agent).into()))
+            }
             ("restart", [] | [_]) => Self::Act(tool::INITECH_RESTART, first),
             ("stop", [] | [_]) => Self::Act(tool::INITECH_STOP, first),
             ("start", [] | [_]) => Self::Act(tool::INITECH_START, first),
@@ -72,6 +80,7 @@ impl Command {
             ("timers", ["cancel", id]) => Self::CancelTimer((*id).into()),
             ("log", []) => Self::Show(Topic::Log),
             ("help" | "?", _) => Self::Show(Topic::Help),
+            ("detach", []) => Self::Detach,
             ("quit", []) => Self::Quit,
             _ => {
                 return Err(usage(&name).map_or_else(

@@ -7,20 +7,31 @@ use initech_core::config::Action;
 use serde_json::{Value, json};
 use specsmith_mcp::{Context, Tool, Via};
 use specsmith_screen::Event;
-use specsmith_terminal::{Key, KeyCode, PersonInput};
+use specsmith_terminal::{Key, KeyCode, MouseAction, PersonInput};
 
-use super::app::{App, Mode, Request};
+use super::app::{App, Mode};
 use super::command::{self, Command, Topic};
 use super::notice::Notice;
 use super::search::Search;
 use super::sheet::Sheet;
 use super::{grid, hints};
+use crate::window::wire::ToWindow;
 
 impl App {
     pub fn handle(&mut self, event: Event) {
+        let is_use = match &event {
+            Event::Mouse(mouse) => mouse.action != MouseAction::Move,
+            event => !matches!(event, Event::Focus(false) | Event::Quit),
+        };
+        if is_use && self.member.take_use() {
+            self.lay_out();
+        }
         match event {
-            Event::Quit => self.is_done = true,
-            Event::Resize(_) => self.is_touched = true,
+            Event::Quit => self.is_detached = true,
+            Event::Resize(size) => {
+                (self.window, self.is_touched) = (size, true);
+                self.lay_out();
+            }
             Event::Mouse(mouse) if matches!(self.mode, Mode::Agent) => self.point(mouse),
             Event::Mouse(_) => {}
             Event::Focus(is_attended) => {
@@ -53,12 +64,16 @@ impl App {
         self.notices.clear();
         match std::mem::replace(&mut self.mode, Mode::Agent) {
             // Nothing is drawn for a key that goes to an agent: its echo will be.
-            Mode::Agent if !self.steer(key) => return self.send(PersonInput::Key { key }),
+            Mode::Agent if !self.handle_binding(key) => return self.send(PersonInput::Key { key }),
             Mode::Agent => {}
             Mode::Command => self.type_command(key),
             Mode::Sheet(sheet) => self.read_sheet(sheet, key),
             Mode::Search(search) => self.type_search(search, key),
-            Mode::ConfirmQuit => self.is_done = confirms(key),
+            Mode::ConfirmQuit if confirms(key) => {
+                self.tell(Notice::news("Stopping every agent…"));
+                self.fleet.quit();
+            }
+            Mode::ConfirmQuit => self.is_detached = matches!(key.code, KeyCode::Char('d' | 'D')),
             Mode::ConfirmRemove(agent) if confirms(key) => {
                 self.call(tool::INITECH_REMOVE, json!({"agent": agent}));
             }
@@ -69,7 +84,7 @@ impl App {
     }
 
     /// False for a key that is the agent's.
-    fn steer(&mut self, key: Key) -> bool {
+    fn handle_binding(&mut self, key: Key) -> bool {
         let Some(action) = self.bindings().action(key) else { return false };
         let (count, tile) = (self.tiles.len().max(1), self.focused());
         let is_text =
@@ -79,7 +94,7 @@ impl App {
             Action::Commands => self.mode = Mode::Command,
             Action::PageUp | Action::PageDown => return self.page(action == Action::PageUp),
             Action::Start if tile.is_some_and(|tile| tile.activity == Activity::Dead) => {
-                self.obey(Command::Act(tool::INITECH_START, None));
+                self.run_command(Command::Act(tool::INITECH_START, None));
             }
             // Passed on, Escape would interrupt the agent.
             Action::ScrollEnd if tile.is_some_and(|tile| tile.rows_back() > 0) => {
@@ -96,7 +111,8 @@ impl App {
             Action::Agent(number) => self.focus_on(number.min(count) - 1),
             Action::Attention => self.focus_on_alert(),
             Action::Zoom => self.is_zoomed = !self.is_zoomed,
-            Action::Search => self.obey(Command::Search(String::new())),
+            Action::Search => self.run_command(Command::Search(String::new())),
+            Action::Detach => self.is_detached = true,
             Action::Quit => self.mode = Mode::ConfirmQuit,
         }
         true
@@ -176,7 +192,7 @@ impl App {
                 let line = self.prompt.submit();
                 return match Command::parse(&line) {
                     _ if line.is_empty() => {}
-                    Ok(command) => self.obey(command),
+                    Ok(command) => self.run_command(command),
                     Err(problem) => self.tell(Notice::problem(problem)),
                 };
             }
@@ -195,13 +211,14 @@ impl App {
         let action = self.bindings().action(key);
         match (key.code, &mut sheet.topic) {
             _ if cancels(key) => return,
+            _ if action == Some(Action::Detach) => self.is_detached = true,
             _ if action == Some(Action::Quit) => return self.mode = Mode::ConfirmQuit,
             _ if action == Some(Action::Commands) => return self.mode = Mode::Command,
             (KeyCode::Char('q') | KeyCode::Enter, _) => return,
             (KeyCode::Char('r' | 'R'), Topic::Mcp { is_revealed }) => *is_revealed = !*is_revealed,
             (KeyCode::Char('c' | 'C'), Topic::Mcp { .. }) => {
                 if let Some(connection) = self.fleet.connection() {
-                    self.requests.push(Request::Copy(connection.claude));
+                    self.requests.push(ToWindow::Copy(connection.claude));
                     self.tell(Notice::news(
                         "Copied the Claude Code command, if your terminal allows OSC 52.",
                     ));
@@ -212,7 +229,7 @@ impl App {
         self.mode = Mode::Sheet(sheet);
     }
 
-    fn obey(&mut self, command: Command) {
+    fn run_command(&mut self, command: Command) {
         match command {
             Command::Show(topic) => self.mode = Mode::Sheet(Sheet::new(topic)),
             Command::Grid(shape) => (self.shape, self.is_zoomed) = (shape, false),
@@ -229,7 +246,12 @@ impl App {
             }
             Command::Diff(name) => {
                 let name = name.or_else(|| self.focused().map(|tile| tile.agent.name().into()));
-                self.obey(Command::Show(Topic::Diff(name.unwrap_or_default())));
+                self.run_command(Command::Show(Topic::Diff(name.unwrap_or_default())));
+            }
+            Command::RestartFresh(name) => {
+                let name = name.or_else(|| self.focused().map(|tile| tile.agent.name().into()));
+                let arguments = json!({"agent": name.unwrap_or_default(), "fresh": true});
+                self.call(tool::INITECH_RESTART, arguments);
             }
             Command::Add(role) => self.call(tool::INITECH_ADD, json!({"role": role})),
             Command::Act(tool, name) => {
@@ -248,8 +270,9 @@ impl App {
             }
             Command::CancelTimer(id) => {
                 self.call(tool::TIMERS, json!({"cancel": id}));
-                self.obey(Command::Show(Topic::Timers));
+                self.run_command(Command::Show(Topic::Timers));
             }
+            Command::Detach => self.is_detached = true,
             Command::Quit => self.mode = Mode::ConfirmQuit,
         }
     }

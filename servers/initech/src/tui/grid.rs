@@ -2,7 +2,7 @@
 
 use ratatui::layout::Rect;
 
-/// The least that a coding agent is usable in, with its title and the rule beside it.
+/// The smallest pane in which a coding agent is usable, with its title and the rule beside it.
 const MIN_SIZE: (u16, u16) = (40, 11);
 /// The proportions that programs expect.
 const CLASSIC: (usize, usize) = (80, 24);
@@ -16,7 +16,7 @@ pub struct Shape {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Slot {
     pub page: usize,
-    /// Counted on through the pages.
+    /// The count continues from one page to the next.
     row: usize,
     /// The title and the terminal. A column is left free between neighbours.
     pub area: Rect,
@@ -54,7 +54,7 @@ pub fn vertical_neighbour(slots: &[Slot], from: usize, down: bool) -> Option<usi
     in_row.min_by_key(|(_, slot)| middle(slot).abs_diff(middle(from))).map(|(index, _)| index)
 }
 
-/// The fewest pages, evenly filled, and on each the shape whose panes are roomiest.
+/// Chooses the fewest pages, fills them evenly, and gives the shape with the roomiest panes.
 fn best_shape(count: usize, window: Rect) -> Shape {
     let most_cols = usize::from(window.width / MIN_SIZE.0).max(1);
     let most_rows = usize::from(window.height / MIN_SIZE.1).max(1);

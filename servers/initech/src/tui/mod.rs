@@ -1,4 +1,5 @@
-//! The fleet on a screen. It sleeps until something happens, and then draws once for all of it.
+//! The fleet as a window shows it. This runs in the daemon, once for each open window. It sleeps
+//! until something happens, and then draws once for all of it.
 
 mod alert;
 mod app;
@@ -18,21 +19,26 @@ mod style;
 mod text;
 mod tile;
 mod view;
+mod windows;
 
 use std::future::poll_fn;
-use std::io;
 use std::pin::pin;
 use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
 
-use initech_core::Fleet;
-use specsmith_screen::{Event, Screen};
+use axum::extract::ws::{Message, WebSocket};
+use specsmith_mcp::Result;
+use specsmith_screen::{Canvas, Event};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 
-use self::app::{App, Mode, Request};
+pub use self::alert::{Alert, Watch};
+use self::app::{App, Mode};
 use self::view::Redraw;
+pub use self::windows::Windows;
+use crate::banner::NO_SERVER;
+use crate::window::wire::{Ending, ToDaemon, ToWindow};
 
 /// The least time from one drawing to the next. An echo is drawn sooner than other output.
 const FRAME: Duration = Duration::from_millis(33);
@@ -44,54 +50,85 @@ const SLOWEST_FRAME: Duration = Duration::from_millis(250);
 /// How often a sheet is redrawn for what changes without an event, such as the count of clients.
 const SHEET_REFRESH: Duration = Duration::from_secs(1);
 
-/// Returns when the person quits, a signal arrives or the fleet is told to quit.
-pub async fn run(fleet: Arc<Fleet>, banner: Option<String>) -> io::Result<()> {
-    let mut screen = Screen::take()?;
-    screen.report_focus_and_modifiers()?;
+/// Returns when the window closes or the fleet has stopped.
+async fn serve(mut socket: WebSocket, windows: Arc<Windows>) -> Result<()> {
+    let fleet = &windows.fleet;
+    fleet.started().await;
+    let notices = fleet.config().notices.iter().map(|notice| format!("notice: {notice}"));
+    let lines = notices.chain([windows.banner.as_deref().unwrap_or(NO_SERVER).into()]).collect();
+    send(&mut socket, &ToWindow::Welcome { lines }).await?;
+    let Some(ToDaemon::Open { size, theme, layout }) = receive(&mut socket).await else {
+        return Ok(());
+    };
+    theme.inspect(|theme| fleet.set_theme(*theme));
+
     let (notify, mut notices) = mpsc::unbounded_channel();
-    let mut changes = fleet.changes();
-    let mut quit = pin!(fleet.quit_requested());
-    let mut app = App::new(Arc::clone(&fleet), banner, screen.size()?, notify);
+    let (mut changes, mut others) = (fleet.changes(), windows.subscribe());
+    let mut stopped = pin!(windows.stopped());
+    let mut canvas = Canvas::new(size);
+    let mut app = App::new(windows.join(), canvas.size(), layout, notify);
     let mut pace = Pace::new();
-    let mut holds_mouse = true;
+    let (mut holds_mouse, mut last_layout) = (true, None);
     loop {
         let due = pace.due(&app);
         tokio::select! {
             biased;
-            () = &mut quit => return Ok(()),
-            event = screen.event() => {
-                if matches!(event, Event::Key(_) | Event::Paste(_)) {
-                    pace.last_key = Some(Instant::now());
+            () = &mut stopped => return send(&mut socket, &ToWindow::Close(Ending::Stopped)).await,
+            message = receive(&mut socket) => match message {
+                Some(ToDaemon::Event(Event::Resize(size))) => {
+                    canvas = Canvas::new(size);
+                    app.handle(Event::Resize(canvas.size()));
                 }
-                app.handle(event);
-            }
+                Some(ToDaemon::Event(event)) => {
+                    if matches!(event, Event::Key(_) | Event::Paste(_)) {
+                        pace.last_key = Some(Instant::now());
+                    }
+                    app.handle(event);
+                }
+                Some(ToDaemon::Drawn) => pace.shown(),
+                Some(ToDaemon::Open { .. }) | None => return Ok(()),
+            },
             () = until(due.map(|(time, _)| time)) => {
                 if let Mode::Sheet(sheet) = &mut app.mode {
-                    sheet.load(&fleet).await;
+                    sheet.load(fleet).await;
                 }
-                let start = Instant::now();
                 let redraw = due.map_or(Redraw::All, |(_, redraw)| redraw);
-                screen.draw(|window| view::draw(&mut app, window, redraw))?;
-                pace.drew(redraw, start);
+                pace.unshown = Some((redraw, Instant::now()));
+                let drawing = canvas.draw(|buffer| view::draw(&mut app, buffer, redraw))?;
+                socket.send(Message::binary(drawing)).await?;
             }
             Some(notice) = notices.recv() => app.tell(notice),
             Ok(()) = changes.changed() => app.follow_fleet(),
+            Ok(()) = others.changed() => app.lay_out(),
             () = output(&mut app) => {}
         }
-        if app.is_done {
-            return Ok(());
+        if app.is_detached {
+            return send(&mut socket, &ToWindow::Close(Ending::Detached)).await;
         }
         app.follow_clipboard();
-        for request in std::mem::take(&mut app.requests) {
-            match request {
-                Request::Bell => screen.ring_bell()?,
-                Request::Copy(text) => screen.copy(&text)?,
-                Request::Notification(text) => screen.notify("initech", &text)?,
-            }
-        }
         if holds_mouse == app.sheet().is_some() {
             holds_mouse = !holds_mouse;
-            screen.hold_mouse(holds_mouse)?;
+            app.requests.push(ToWindow::HoldMouse(holds_mouse));
+        }
+        let layout = app.layout();
+        if last_layout.replace(layout.clone()).as_ref() != Some(&layout) {
+            app.requests.push(ToWindow::Layout(layout));
+        }
+        for request in std::mem::take(&mut app.requests) {
+            send(&mut socket, &request).await?;
+        }
+    }
+}
+
+async fn send(socket: &mut WebSocket, message: &ToWindow) -> Result<()> {
+    Ok(socket.send(Message::text(serde_json::to_string(message)?)).await?)
+}
+
+/// Gives nothing once the window has gone. Safe to cancel.
+async fn receive(socket: &mut WebSocket) -> Option<ToDaemon> {
+    loop {
+        if let Ok(message) = serde_json::from_slice(&socket.recv().await?.ok()?.into_data()) {
+            return Some(message);
         }
     }
 }
@@ -101,11 +138,18 @@ struct Pace {
     last_key: Option<Instant>,
     last_draw: Instant,
     next_frame: Instant,
+    /// The drawing that is on its way to the terminal, and when it was begun.
+    unshown: Option<(Redraw, Instant)>,
 }
 
 impl Pace {
     fn new() -> Self {
-        Self { last_key: None, last_draw: Instant::now(), next_frame: Instant::now() }
+        Self {
+            last_key: None,
+            last_draw: Instant::now(),
+            next_frame: Instant::now(),
+            unshown: None,
+        }
     }
 
     fn due(&self, app: &App) -> Option<(Instant, Redraw)> {
@@ -113,7 +157,9 @@ impl Pace {
         let frame = after_key.clamp(self.next_frame, self.next_frame + SLOWEST_FRAME);
         let is_typing = self.last_key.is_some_and(|key| self.last_draw < key + FRAME);
         let soon = self.last_draw + ECHO_FRAME;
-        if app.is_touched {
+        if self.unshown.is_some() {
+            None
+        } else if app.is_touched {
             Some((soon, Redraw::All))
         } else if is_typing && app.focused().is_some_and(|tile| tile.is_stale) && soon < frame {
             Some((soon, Redraw::Focused))
@@ -125,10 +171,12 @@ impl Pace {
     }
 
     /// On a slow link, drawing takes at most a quarter of the time.
-    fn drew(&mut self, redraw: Redraw, start: Instant) {
-        self.last_draw = Instant::now();
+    fn shown(&mut self) {
+        let Some((redraw, start)) = self.unshown.take() else { return };
+        // Counted from its start, so that an echo does not wait out the round trip as well.
+        self.last_draw = start;
         if redraw == Redraw::All {
-            self.next_frame = self.last_draw + FRAME.max(3 * start.elapsed());
+            self.next_frame = Instant::now() + FRAME.max(3 * start.elapsed());
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use specsmith_terminal::{Key, KeyCode};
 
+/// In characters. The rest of a longer line is ignored.
 const MAX_LINE_LENGTH: usize = 200;
 
 #[derive(Default)]

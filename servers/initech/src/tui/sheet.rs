@@ -106,7 +106,7 @@ impl Sheet {
 fn setup(fleet: &Fleet, is_revealed: bool, width: usize) -> Vec<Line<'static>> {
     let connection = if is_revealed { fleet.connection() } else { fleet.hidden_connection() };
     let Some(connection) = connection else {
-        let advice = "Add `mcp_port: 9200` to initech.yaml and run initech again.";
+        let advice = "Add `mcp_port: 9200` to initech.yaml and run `initech reload`.";
         return table([("Status", "off"), ("To turn on", advice)], width);
     };
     let facts = [
@@ -164,7 +164,8 @@ fn help(bindings: &Bindings, width: usize) -> Vec<Line<'static>> {
         (bound(Action::ScrollEnd), "Stop scrolling. So does typing"),
         (bound(Action::Search), "Search the scrollback"),
         ("Drag".into(), "Select and copy within one pane"),
-        (bound(Action::Quit), "Quit"),
+        (bound(Action::Detach), "Close this window and leave the agents running"),
+        (bound(Action::Quit), "Ask whether to stop every agent or to detach"),
         (bound(Action::Commands), "Open the command line. In a draft, a character is text"),
     ];
     let commands = COMMANDS.iter().map(|&(name, takes, purpose)| {

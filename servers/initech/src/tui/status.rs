@@ -35,7 +35,9 @@ pub fn draw(app: &App, buffer: &mut Buffer) -> Option<Cursor> {
             return Some(draw_prompt(" search ", &search.prompt, &keys, row, buffer));
         }
         Mode::ConfirmQuit => {
-            ask(" Stop every agent and quit? y quits, any other key stays.".into(), "Quit? y/n");
+            let long =
+                " Stop every agent and quit? y stops them, d only detaches, any other key stays.";
+            ask(long.into(), "Stop all? y/n, d detaches");
         }
         Mode::ConfirmRemove(name) => ask(
             format!(" {name} is still working. Remove it? y removes, any other key keeps it."),
@@ -126,6 +128,7 @@ fn key_hints(app: &App, room: usize) -> Line<'static> {
             (hints::focus_keys(app.bindings()), "focus"),
             (key(Action::Zoom), "zoom"),
             (key(Action::Quit), "quit"),
+            (key(Action::Detach), "detach"),
             search,
         ],
     };
@@ -169,7 +172,7 @@ fn draw_prompt(
     Cursor { row: row.y, col, shape: CursorShape::Block }
 }
 
-/// Over the panes, because to make room would resize every agent.
+/// Draws over the panes, because making room would resize every agent.
 fn draw_above(lines: Vec<Line>, row: Rect, buffer: &mut Buffer) {
     let top = row.y.saturating_sub(u16::try_from(lines.len()).unwrap_or(u16::MAX));
     for (line, y) in lines.into_iter().zip(top..row.y) {

@@ -1,4 +1,4 @@
-//! Text made fit for the window: harmless, and no wider than its place.
+//! Escapes text for the window, and wraps or cuts it to a width.
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
@@ -73,7 +73,7 @@ pub fn fold_command(command: &str, width: usize) -> Vec<String> {
     rows
 }
 
-/// The words as written, quotes and all.
+/// Splits a command into its words, and keeps their quotes.
 fn shell_words(command: &str) -> impl Iterator<Item = &str> {
     let mut quoting = Quoting::default();
     command.split(move |c| {

@@ -32,6 +32,8 @@ pub struct Tile {
     pub links: Links,
     pub selection: Option<Selection>,
     had_focus: bool,
+    /// The agent's notice, once it has been shown.
+    notice: Option<String>,
     terminal: Option<(Arc<Terminal>, watch::Receiver<()>)>,
     /// While scrolled back or selecting, the terminal's last line when `frame` was taken.
     anchor: Option<u64>,
@@ -39,19 +41,19 @@ pub struct Tile {
     inputs: mpsc::Sender<PersonInput>,
     /// How many of those have yet to reach the agent.
     in_flight: Arc<AtomicUsize>,
-    /// Whether the last of them leaves a draft, if that is plain from it alone.
+    /// Whether the last input leaves a draft, if that input alone decides it.
     leaves_draft: Option<bool>,
 }
 
 impl Tile {
-    pub fn new(agent: Arc<Agent>, notify: Notify) -> Self {
+    pub fn new(agent: Arc<Agent>, watch: Watch, notify: Notify) -> Self {
         let (inputs, queue) = mpsc::channel(MAX_WAITING_INPUTS);
         let in_flight = Arc::default();
         tokio::spawn(forward(queue, Arc::clone(&in_flight), Arc::clone(&agent), notify));
         Self {
             agent,
             activity: Activity::Idle,
-            watch: Watch::default(),
+            watch,
             area: Rect::ZERO,
             is_shown: false,
             is_stale: true,
@@ -59,6 +61,7 @@ impl Tile {
             links: Links::default(),
             selection: None,
             had_focus: false,
+            notice: None,
             terminal: None,
             anchor: None,
             size: None,
@@ -89,9 +92,19 @@ impl Tile {
         (self.area, self.is_shown) = (area, is_shown);
         let size = Size { cols: self.body().width, rows: self.body().height }.clamped();
         if self.size.replace(size) != Some(size) {
-            self.agent.resize(size);
             self.follow_output();
         }
+    }
+
+    /// Gives the agent's terminal the size of this pane.
+    pub fn fit_terminal(&self) {
+        self.size.inspect(|size| self.agent.resize(*size));
+    }
+
+    /// What the agent's status says of its conversation, the first time that it does.
+    pub fn new_notice(&mut self) -> Option<String> {
+        let notice = self.agent.notice();
+        (std::mem::replace(&mut self.notice, notice.clone()) != notice).then_some(notice)?
     }
 
     /// Safe to cancel.

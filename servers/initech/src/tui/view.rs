@@ -1,9 +1,11 @@
 //! Drawing the whole window.
 
 use initech_core::api::Activity;
+use ratatui::buffer::Buffer;
 use ratatui::text::Line;
+use ratatui::widgets::Widget;
 use specsmith_screen::Pane;
-use specsmith_terminal::{Cursor, Size};
+use specsmith_terminal::Cursor;
 
 use super::app::{App, Mode};
 use super::style::ATTENTION;
@@ -17,14 +19,9 @@ pub enum Redraw {
 }
 
 /// Gives the cursor to show.
-pub fn draw(app: &mut App, window: &mut ratatui::Frame, redraw: Redraw) -> Option<Cursor> {
-    // A resize may show here before its event arrives.
-    let size = Size { cols: window.area().width, rows: window.area().height };
-    if std::mem::replace(&mut app.window, size) != size {
-        app.lay_out();
-    }
+pub fn draw(app: &mut App, buffer: &mut Buffer, redraw: Redraw) -> Option<Cursor> {
     (app.is_touched, app.has_news) = (false, false);
-    let (area, buffer) = (app.grid_area(), window.buffer_mut());
+    let area = app.grid_area();
     let bindings = &app.fleet.config().bindings;
     for (index, tile) in app.tiles.iter_mut().enumerate().filter(|(_, tile)| tile.is_shown) {
         let is_focused = index == app.focus;
@@ -40,9 +37,9 @@ pub fn draw(app: &mut App, window: &mut ratatui::Frame, redraw: Redraw) -> Optio
         sheet.draw(&app.fleet, area, buffer);
     } else if app.tiles.is_empty() {
         let advice = format!("No agents. {} starts one.", hints::command(bindings, "add ROLE"));
-        window.render_widget(Line::from(advice).centered(), area);
+        Line::from(advice).centered().render(area, buffer);
     }
-    status::draw(app, window.buffer_mut()).or_else(|| agent_cursor(app))
+    status::draw(app, buffer).or_else(|| agent_cursor(app))
 }
 
 fn agent_cursor(app: &App) -> Option<Cursor> {

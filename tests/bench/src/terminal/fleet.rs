@@ -1,15 +1,20 @@
 //! An initech fleet in its TUI. The first agent has the keyboard, and echoes it.
 
+use std::process::Stdio;
+
 use serde_json::{Map, json};
 
-use super::home::Home;
+use super::home::{Home, Running, wait_until};
 use super::output::{self, ECHOING};
 use super::window::Window;
 use crate::Result;
+use crate::process::family;
 use crate::setup::Setup;
 
 pub struct Fleet {
     pub window: Window,
+    /// `initech serve`. It is stopped, with its agents, before the home goes.
+    daemon: Running,
     _home: Home,
 }
 
@@ -30,8 +35,17 @@ impl Fleet {
             .collect();
         let config = json!({"roles": roles.keys().collect::<Vec<_>>(), "role_overrides": roles});
         home.write("initech.yaml", &config.to_string())?;
+        let mut serve = home.command(setup.program("initech"));
+        let daemon =
+            Running(serve.arg("serve").stdout(Stdio::null()).stderr(Stdio::null()).spawn()?);
+        wait_until("the fleet", || Ok(home.path().join(".initech/daemon.sock").exists()))?;
         let mut window = Window::open(&home, &setup.program("initech"), &[])?;
         window.wait_for("ready")?;
-        Ok(Self { window, _home: home })
+        Ok(Self { window, daemon, _home: home })
+    }
+
+    /// The window, the daemon and all that runs under it.
+    pub fn processes(&self) -> Result<Vec<u32>> {
+        Ok([vec![self.window.program.0.id()], family(self.daemon.0.id())?].concat())
     }
 }

@@ -59,14 +59,13 @@ fn memory_without_shells(daemon: u32) -> Result<f64> {
 pub fn idle(setup: &Setup) -> Result<Vec<Row>> {
     let (b7, fleet) = (Buster7::start(setup, 200)?, Fleet::start(setup, 20, false)?);
     sleep(SETTLING);
-    let row = |work, pid| -> Result<Row> {
-        let processes = family(pid)?;
+    let row = |work, processes: Vec<u32>| -> Result<Row> {
         let rounds: Result<_> =
             (0..setup.rounds()).map(|_| share_of_a_core(&processes, IDLE_ROUND)).collect();
         Ok(Row::new(work, Unit::Cores, Series::new(work, rounds?)).under(0.01))
     };
     Ok(vec![
-        row("200 idle sessions", b7.pid())?,
-        row("An idle fleet of 20 agents, in the TUI", fleet.window.program.0.id())?,
+        row("200 idle sessions", family(b7.pid())?)?,
+        row("An idle fleet of 20 agents, in the TUI", fleet.processes()?)?,
     ])
 }
