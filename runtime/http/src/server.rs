@@ -5,6 +5,7 @@ use std::future::ready;
 use std::net::SocketAddr;
 use std::pin::pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use axum::Router;
@@ -96,7 +97,7 @@ pub async fn serve_replica<L: Listener<Addr: 'static>, T>(
     unconstrained(connections.accept_until(&mut listener, ready(()))).await;
     drop(listener);
 
-    connections.no_keep_alive.cancel();
+    connections.no_keep_alive.store(true, Relaxed);
     connections.wait_until_closed(REPLICA_IDLE_TIME).await;
     connections.close_when_idle.cancel();
     connections.wait_until_closed(REPLICA_GRACE_TIME - REPLICA_IDLE_TIME).await;
@@ -108,8 +109,8 @@ struct Connections {
     router: Router,
     permits: Arc<Semaphore>,
     tasks: JoinSet<()>,
-    /// Once cancelled, each reply tells the client that its connection will close.
-    no_keep_alive: CancellationToken,
+    /// Once set, each reply tells the client that its connection will close.
+    no_keep_alive: Arc<AtomicBool>,
     close_when_idle: CancellationToken,
 }
 
@@ -157,7 +158,7 @@ impl Connections {
             if let Some(peer) = peer {
                 request.extensions_mut().insert(ConnectInfo(peer));
             }
-            let (response, is_last) = (routes.call(request), no_keep_alive.is_cancelled());
+            let (response, is_last) = (routes.call(request), no_keep_alive.load(Relaxed));
             async move {
                 let mut response = response.await;
                 if let (Ok(response), true) = (&mut response, is_last) {

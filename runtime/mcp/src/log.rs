@@ -1,8 +1,20 @@
 //! Where a server's log goes.
 
-use tracing::level_filters::LevelFilter;
+use std::io::{self, Write};
 
-use crate::secret::MaskedStderr;
+use parking_lot::Mutex;
+use tokio::runtime::Handle;
+use tracing::Metadata;
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::fmt::MakeWriter;
+
+use crate::secret::masked;
+
+/// The module that logs a line for each HTTP request.
+const REQUEST_LOG: &str = "specsmith_http::peer";
+
+/// Lines about requests that wait to be written together.
+static UNWRITTEN: Mutex<Vec<u8>> = Mutex::new(Vec::new());
 
 /// Sends `tracing` output to stderr, at the level in `SPECSMITH_LOG` or else `info`. It does
 /// nothing if the program has a subscriber already.
@@ -15,8 +27,65 @@ use crate::secret::MaskedStderr;
 /// ```
 pub fn log_to_stderr() {
     let level = std::env::var("SPECSMITH_LOG").ok().and_then(|level| level.parse().ok());
-    let logger = tracing_subscriber::fmt().with_writer(|| MaskedStderr).with_target(false);
+    let logger =
+        tracing_subscriber::fmt().with_writer(Stderr { is_batched: false }).with_target(false);
     // Its report of a failed write would panic once stderr is closed, as it is after a hangup.
     let logger = logger.log_internal_errors(false);
     let _already_set = logger.with_max_level(level.unwrap_or(LevelFilter::INFO)).try_init();
+}
+
+/// Standard error, without secrets. The logger writes each event whole, so no secret is split.
+struct Stderr {
+    /// The line waits until the tasks that are ready have run, so that a busy server makes one
+    /// system call for many requests. Any other line is written at once, after those that wait.
+    is_batched: bool,
+}
+
+/// A task that is dropped unrun, as when the program ends, still writes the lines.
+struct FlushOnDrop;
+
+impl MakeWriter<'_> for Stderr {
+    type Writer = Self;
+
+    fn make_writer(&self) -> Self {
+        Self { is_batched: false }
+    }
+
+    fn make_writer_for(&self, event: &Metadata<'_>) -> Self {
+        Self { is_batched: event.target() == REQUEST_LOG }
+    }
+}
+
+impl Write for Stderr {
+    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+        let mut unwritten = UNWRITTEN.lock();
+        let is_first = unwritten.is_empty();
+        match str::from_utf8(line) {
+            Ok(text) => unwritten.extend_from_slice(masked(text).as_bytes()),
+            Err(error) => return Err(io::Error::other(error)),
+        }
+        drop(unwritten);
+        if !self.is_batched {
+            self.flush()?;
+        } else if is_first {
+            let flush = FlushOnDrop;
+            if let Ok(runtime) = Handle::try_current() {
+                runtime.spawn(async move { drop(flush) });
+            }
+        }
+        Ok(line.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        // Locking the stream first keeps the lines of several threads in order.
+        let mut stderr = io::stderr().lock();
+        let lines = std::mem::take(&mut *UNWRITTEN.lock());
+        stderr.write_all(&lines)
+    }
+}
+
+impl Drop for FlushOnDrop {
+    fn drop(&mut self) {
+        let _closed = Stderr { is_batched: false }.flush();
+    }
 }

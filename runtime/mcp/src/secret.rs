@@ -110,17 +110,3 @@ fn mask_panics() {
         }));
     });
 }
-
-/// Standard error, without secrets. The logger writes each event whole, so none is split.
-pub(crate) struct MaskedStderr;
-
-impl Write for MaskedStderr {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        io::stderr().write_all(masked(&String::from_utf8_lossy(bytes)).as_bytes())?;
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        io::stderr().flush()
-    }
-}

@@ -4,9 +4,10 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use axum::http::HeaderMap;
+use parking_lot::Mutex;
 use serde_json::Value;
 use specsmith_http::Peer;
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, oneshot};
 
 use crate::context::Delivery;
 use crate::protocol::{Connection, Ending, Outlet, Request};
@@ -24,10 +25,20 @@ impl Drop for CancelOnDrop {
     }
 }
 
+/// A message for the client, with its error code if it has one.
+pub type Outgoing = (String, Option<i32>, Delivery);
+
+#[derive(Clone)]
+pub enum Replies {
+    /// The response alone, as the body.
+    Json(Arc<Mutex<Option<oneshot::Sender<Outgoing>>>>),
+    Stream(mpsc::Sender<Outgoing>),
+}
+
 #[derive(Clone)]
 pub struct Exchange {
-    pub sender: mpsc::Sender<(String, Option<i32>, Delivery)>,
-    pub is_streamed: bool,
+    pub replies: Replies,
+    pub starts_inline: bool,
     pub is_remote: bool,
     pub peer: Peer,
     pub user: Option<User>,
@@ -37,7 +48,11 @@ pub struct Exchange {
 
 impl Outlet for Exchange {
     fn deliver(&self, message: String, code: Option<i32>, delivery: Delivery) {
-        let _gone = self.sender.try_send((message, code, delivery));
+        let outgoing = (message, code, delivery);
+        match &self.replies {
+            Replies::Json(sender) => drop(sender.lock().take().map(|sender| sender.send(outgoing))),
+            Replies::Stream(sender) => drop(sender.try_send(outgoing)),
+        }
     }
 
     fn user(&self) -> Option<&User> {
@@ -65,12 +80,18 @@ impl Outlet for Exchange {
     }
 
     fn is_streamed(&self) -> bool {
-        self.is_streamed
+        matches!(self.replies, Replies::Stream(_))
+    }
+
+    fn starts_inline(&self) -> bool {
+        self.starts_inline
     }
 
     fn notify(&self, message: String) {
         // Half the room stays free, so the response always fits.
-        if self.is_streamed && self.sender.capacity() > MAX_UNREAD_EVENTS / 2 {
+        if let Replies::Stream(sender) = &self.replies
+            && sender.capacity() > MAX_UNREAD_EVENTS / 2
+        {
             self.respond(message, None);
         }
     }

@@ -11,11 +11,12 @@ use axum::http::{HeaderValue, Method, StatusCode};
 use axum::response::{IntoResponse, Response};
 use futures_util::{Stream, StreamExt, stream};
 use serde_json::Value;
-use tokio::sync::mpsc;
+use tokio::runtime::{Handle, RuntimeFlavor};
+use tokio::sync::{mpsc, oneshot};
 use tokio::time::timeout;
 
 use super::admission::{self, Sender};
-use super::exchange::{CancelOnDrop, Exchange, MAX_UNREAD_EVENTS};
+use super::exchange::{CancelOnDrop, Exchange, MAX_UNREAD_EVENTS, Replies};
 use super::{Endpoint, header, headers, rate};
 use crate::protocol::revision::{CLIENT_KEY, Era};
 use crate::protocol::{Connection, Fault, MAX_MESSAGE_LENGTH, Message, Request, needs_stream};
@@ -82,28 +83,37 @@ async fn receive(endpoint: &Endpoint, from: Sender, body: Body, started: Instant
                 (connection.clone(), Some(CancelOnDrop(connection)))
             }
         };
-    let is_streamed = wants_stream && headers::accepts_events(&from.headers);
-    let (sender, mut messages) = mpsc::channel(MAX_UNREAD_EVENTS);
-    let is_remote = !endpoint.trusts_callers;
-    let (peer, user, headers) = (from.peer.clone(), from.user.clone(), from.headers.clone());
-    let exchange = Exchange { sender, is_streamed, is_remote, peer, user, headers, started };
-    connection.receive(message, &exchange);
-    drop(exchange);
-
-    // A refusal is known at once, and needs its own status.
-    let first = messages.try_recv().ok();
-    if is_streamed && !matches!(first, Some((_, Some(_), _))) {
-        let rest = stream::poll_fn(move |task| {
-            let _held = &while_connected;
-            messages.poll_recv(task)
-        });
-        let all = stream::iter(first).chain(rest).take_until(admission::expired(expiry));
-        return events(kept_alive(all.map(|(message, _, delivery)| {
-            delivery.confirm();
-            event(&message)
-        })));
-    }
-    let answer = if first.is_some() { first } else { messages.recv().await };
+    let exchange = |replies, starts_inline| {
+        let (peer, user, headers) = (from.peer.clone(), from.user.clone(), from.headers.clone());
+        let is_remote = !endpoint.trusts_callers;
+        Exchange { replies, starts_inline, is_remote, peer, user, headers, started }
+    };
+    let answer = if wants_stream && headers::accepts_events(&from.headers) {
+        let (sender, mut messages) = mpsc::channel(MAX_UNREAD_EVENTS);
+        connection.receive(message, &exchange(Replies::Stream(sender), false));
+        // A refusal is known at once, and needs its own status.
+        let first = messages.try_recv().ok();
+        if !matches!(first, Some((_, Some(_), _))) {
+            let rest = stream::poll_fn(move |task| {
+                let _held = &while_connected;
+                messages.poll_recv(task)
+            });
+            let all = stream::iter(first).chain(rest).take_until(admission::expired(expiry));
+            return events(kept_alive(all.map(|(message, _, delivery)| {
+                delivery.confirm();
+                event(&message)
+            })));
+        }
+        first
+    } else {
+        // With more threads, this task must stay free to notice that the client has hung up.
+        let starts_inline = endpoint.is_stateless
+            && Handle::current().runtime_flavor() == RuntimeFlavor::CurrentThread;
+        let (sender, answer) = oneshot::channel();
+        let replies = Replies::Json(Arc::new(Some(sender).into()));
+        connection.receive(message, &exchange(replies, starts_inline));
+        answer.await.ok()
+    };
     let (message, code, delivery) = match answer {
         Some(answer) => answer,
         // The call was cancelled. A request must get JSON or a stream, so it gets an empty stream.

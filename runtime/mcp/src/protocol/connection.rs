@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use futures_util::FutureExt;
 use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::mpsc;
@@ -47,6 +48,11 @@ pub trait Outlet: Clone + Send + Sync + 'static {
     fn introduce(&self, _context: &mut Context, _request: &Request) {}
     /// Logs how a request ended, if the transport keeps a log.
     fn log(&self, _ending: Ending<'_>) {}
+    /// Whether a call may begin at once, in the caller's task. That saves a task for each call whose
+    /// handler never waits.
+    fn starts_inline(&self) -> bool {
+        false
+    }
     /// Whether it can hold no more replies.
     fn is_full(&self) -> bool {
         false
@@ -180,8 +186,9 @@ impl Connection {
         self.calls.lock().insert(id.clone(), context.clone());
 
         let name = job.name();
-        let (connection, outlet) = (self.clone(), outlet.clone());
-        tokio::spawn(async move {
+        let (starts_inline, connection, outlet) =
+            (outlet.starts_inline(), self.clone(), outlet.clone());
+        let mut call = Box::pin(async move {
             permit.turn().await;
             let mut answer = if context.is_cancelled() {
                 Err(Fault::stopping())
@@ -211,6 +218,9 @@ impl Connection {
             }
             drop(permit);
         });
+        if !starts_inline || call.as_mut().now_or_never().is_none() {
+            tokio::spawn(call);
+        }
         Ok(())
     }
 }
