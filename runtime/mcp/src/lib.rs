@@ -13,8 +13,8 @@
 //! What this documentation shows is public, and keeps working. Items hidden from it serve
 //! generated code, and may change.
 
-// Parts of the protocol, such as status codes and headers, matter only over HTTP.
-#![cfg_attr(not(feature = "http"), allow(dead_code, unused_imports))]
+// Parts of the protocol, such as status codes and headers, matter only over HTTP or OAuth.
+#![cfg_attr(not(feature = "oauth"), allow(dead_code, unused_imports))]
 
 mod app;
 mod arguments;

@@ -36,7 +36,6 @@ pub struct Sender {
     pub headers: Arc<HeaderMap>,
 }
 
-#[cfg_attr(not(feature = "oauth"), allow(dead_code))]
 pub enum Denial {
     /// The request lacks the token that the server wants.
     NoToken,
