@@ -13,12 +13,16 @@ use std::{env, fs};
 /// for the binary, and a pattern for names. `tests/bench/hot-functions` writes it from a profile.
 const HOT_FUNCTIONS: &str = include_str!("hot-functions.txt");
 
+const PACK_RELOCATIONS: &str = "-Wl,-z,pack-relative-relocs";
+const INCLUDE_UNWINDER: &str = "-Wl,--push-state,--whole-archive,-lgcc_eh,--pop-state";
+
 /// Makes the package's release binaries start sooner and hold less memory. Call it from the
 /// `build.rs` of a package that has a binary.
 ///
 /// On Linux, it asks the linker to:
 ///
-/// - put the functions that run at start together, since the system maps code 64 KiB at a time;
+/// - put the functions that run at start together, since the system maps code 64 KiB at a time
+///   (only with LLD, which is Rust's default on x86-64);
 /// - pack the table of relocations, after which the binary needs glibc 2.36 or later;
 /// - include the unwinder, which saves loading `libgcc_s`.
 ///
@@ -45,25 +49,28 @@ pub fn optimize_startup_of(own_hot_functions: &str) {
     let script = folder.join("hot-functions.ld");
     let functions = HOT_FUNCTIONS.lines().chain(own_hot_functions.lines());
     let _found_by_the_trial = fs::write(&script, linker_script(functions));
-    let settings = [
-        format!("-T{}", script.display()),
-        "-Wl,-z,pack-relative-relocs".to_owned(),
-        "-Wl,--push-state,--whole-archive,-lgcc_eh,--pop-state".to_owned(),
-    ];
     let mut accepted = Vec::new();
-    for setting in settings {
+    let mut accept = |setting: String| {
         accepted.push(setting);
-        if !works(&accepted, &folder) {
+        let program = trial_program(&accepted, &folder);
+        if program.is_none() {
             accepted.pop();
         }
+        program
+    };
+    let programs = [PACK_RELOCATIONS, INCLUDE_UNWINDER].map(|setting| accept(setting.to_owned()));
+    // GNU ld accepts the script, but takes many minutes to apply it to a real server.
+    if programs.iter().flatten().any(|program| contains(program, b"Linker: LLD")) {
+        accept(format!("-T{}", script.display()));
     }
     for setting in accepted {
         println!("cargo::rustc-link-arg-bins={setting}");
     }
 }
 
-/// Adds two sections to the linker's usual layout: the hot functions, and the constants of the
-/// crates that they are in. A pattern that no longer matches anything does no harm.
+/// Changes the linker's usual layout in two ways. The hot functions start the `.text` section, where
+/// profilers expect all code to be, and the constants of their crates get a section of their own.
+/// A pattern that no longer matches anything does no harm.
 fn linker_script<'a>(lines: impl Iterator<Item = &'a str>) -> String {
     let mut crates = BTreeMap::<_, String>::new();
     for (name, pattern) in lines.filter_map(|line| line.split_once(' ')) {
@@ -76,13 +83,14 @@ fn linker_script<'a>(lines: impl Iterator<Item = &'a str>) -> String {
     let code: String = crates.iter().map(|(name, patterns)| sections(name, patterns)).collect();
     let constants: String = crates.keys().map(|name| sections(name, " .rodata.*")).collect();
     format!(
-        "SECTIONS {{ .text.hot : {{\n{code}}} }} INSERT BEFORE .text;\n\
+        "SECTIONS {{ .text : {{\n{code}}} }} INSERT BEFORE .init;\n\
          SECTIONS {{ .rodata.hot : {{\n{constants}}} }} INSERT BEFORE .rodata;\n"
     )
 }
 
-/// Whether a program links without a warning, runs and can unwind, with the user's own flags.
-fn works(settings: &[String], folder: &Path) -> bool {
+/// Links a small program with these settings and the user's own flags. Gives its bytes if it links
+/// without a warning, runs and can unwind.
+fn trial_program(settings: &[String], folder: &Path) -> Option<Vec<u8>> {
     const PROGRAM: &str = "fn main() { let _ = std::panic::catch_unwind(|| panic!()); }";
     let (source, program) = (folder.join("trial.rs"), folder.join("trial"));
     let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()));
@@ -96,12 +104,16 @@ fn works(settings: &[String], folder: &Path) -> bool {
     rustc.args(flags.split('\x1f').filter(|flag| !flag.is_empty()));
     rustc.args(settings.iter().map(|setting| format!("-Clink-arg={setting}")));
     let succeeds = |command: &mut Command| command.output().is_ok_and(|run| run.status.success());
-    fs::write(&source, PROGRAM).is_ok()
-        && succeeds(&mut rustc)
-        && succeeds(&mut Command::new(&program))
+    fs::write(&source, PROGRAM).ok()?;
+    let works = succeeds(&mut rustc) && succeeds(&mut Command::new(&program));
+    fs::read(program).ok().filter(|_| works)
 }
 
-#[cfg(all(test, target_os = "linux", target_env = "gnu"))]
+fn contains(bytes: &[u8], part: &[u8]) -> bool {
+    bytes.windows(part.len()).any(|window| window == part)
+}
+
+#[cfg(all(test, target_os = "linux", target_env = "gnu", target_arch = "x86_64"))]
 mod tests {
     use super::*;
 
@@ -110,9 +122,8 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let script = folder.path().join("a script.ld");
         fs::write(&script, linker_script(HOT_FUNCTIONS.lines())).unwrap();
-        assert!(works(&[format!("-T{}", script.display())], folder.path()));
-        let program = fs::read(folder.path().join("trial")).unwrap();
-        assert!(program.windows(10).any(|name| name == b".text.hot\0"));
-        assert!(!works(&["-Wl,-z,no-such-setting".to_owned()], folder.path()));
+        let program = trial_program(&[format!("-T{}", script.display())], folder.path()).unwrap();
+        assert!(contains(&program, b"Linker: LLD") && contains(&program, b".rodata.hot\0"));
+        assert!(trial_program(&["-Wl,-z,no-such-setting".to_owned()], folder.path()).is_none());
     }
 }

@@ -56,6 +56,9 @@ impl Channel {
 
     /// If this fails, the other side has not had the whole line, and does not act on it.
     pub async fn send(&mut self, line: &[u8]) -> io::Result<()> {
+        // The sides take turns, so nothing can be read until the other has had this line. Telling
+        // tokio so saves a system call. It still sees a hang-up.
+        let _always = self.0.get_ref().try_io(|| Err::<(), _>(io::ErrorKind::WouldBlock.into()));
         let socket = self.0.get_ref().as_fd();
         let rest = match rustix::io::write(socket, line) {
             Ok(written) if written == line.len() => return Ok(()),

@@ -34,3 +34,9 @@ impl Keywords for Value {
         self.as_object()?.find(name)
     }
 }
+
+/// Moves a member out of a small object, and leaves null in its place.
+pub fn take_member(object: &mut Value, name: &str) -> Value {
+    let mut members = object.as_object_mut().into_iter().flatten();
+    members.find(|(key, _)| *key == name).map(|(_, value)| value.take()).unwrap_or_default()
+}

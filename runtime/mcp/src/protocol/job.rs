@@ -8,6 +8,7 @@ use super::message::quoted;
 use super::revision::Era;
 use super::{Connection, Fault, Request, lists, results};
 use crate::arguments::{is_required, nearest, without_null};
+use crate::keywords::take_member;
 use crate::resources::{MAX_SUBSCRIPTIONS, Message, Prompt, Resource, Role};
 use crate::{Context, OutputKind, Service, Tool};
 
@@ -38,7 +39,7 @@ impl Job {
     /// `None` for a method that is answered at once, or that this spec does not offer.
     pub fn of(access: Access, request: &mut Request, era: Era) -> Result<Option<Self>, Fault> {
         let (extras, params) = (access.spec().extras, &mut request.params);
-        let mut take = |key: &str| params.get_mut(key).map(Value::take).unwrap_or_default();
+        let mut take = |key: &str| take_member(params, key);
         let has_resources = !extras.resources.is_empty();
         let (kind, arguments) = match request.method.as_str() {
             "tools/call" => {
