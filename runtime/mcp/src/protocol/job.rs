@@ -143,7 +143,8 @@ impl Job {
                 results::plain(&json!({"completion": found}), spec, era)
             }
             Kind::ListResources => results::cacheable(
-                &lists::resources(service, &arguments, context).await?,
+                // Boxed, since the task of every call would otherwise be as large as this.
+                &Box::pin(lists::resources(service, &arguments, context)).await?,
                 spec,
                 era,
             ),
@@ -159,7 +160,7 @@ pub async fn content(
     arguments: Value,
     context: &Context,
 ) -> Result<String, Fault> {
-    let reply = crate::call(service, handler, arguments, context).await;
+    let reply = Box::pin(crate::call(service, handler, arguments, context)).await;
     if reply.is_error {
         let code = if reply.is_fault { Fault::INTERNAL } else { Fault::INVALID_PARAMS };
         return Err(Fault::new(code, reply.text));

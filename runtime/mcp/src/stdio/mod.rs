@@ -5,7 +5,8 @@ mod lines;
 #[cfg_attr(windows, path = "windows.rs")]
 mod streams;
 
-use std::io;
+use std::fs::File;
+use std::io::{self, Write};
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -52,14 +53,14 @@ pub(crate) async fn serve(streams: Streams, service: Arc<dyn Service>) -> io::Re
 }
 
 async fn serve_streams(streams: Streams, service: Arc<dyn Service>) -> io::Result<()> {
-    let Streams { input, output, restore: _restore } = streams;
+    let Streams { input, output, nonblocking_output, restore: _restore } = streams;
     let shutdown = Shutdown::watch()?;
     let backlog = watch::Sender::new(0);
     let (order, unread) = (service.spec().calls, backlog.subscribe());
     let queue = Queue::paced(order, unread, MAX_BACKLOG_BYTES, shutdown.token());
     let connection = Connection::new(service, queue.clone());
     let (lines, unwritten) = mpsc::unbounded_channel();
-    let outbox = Outbox { lines, backlog: backlog.clone() };
+    let outbox = Outbox { lines, backlog: backlog.clone(), nonblocking_output };
 
     // A stopping server keeps reading, so that it can answer new calls with an error. This wait is
     // a task of its own, so that each message does not poll it.
@@ -128,17 +129,17 @@ async fn read_messages(
 /// Ends when the reader and every call have dropped their outbox.
 async fn write_lines(
     mut output: impl AsyncWrite + Unpin,
-    mut unwritten: mpsc::UnboundedReceiver<(String, Delivery)>,
+    mut unwritten: mpsc::UnboundedReceiver<(Vec<u8>, Delivery)>,
     backlog: watch::Sender<usize>,
 ) -> io::Result<()> {
     while let Some((mut text, mut deliveries)) = unwritten.recv().await {
         while text.len() < WRITE_BYTES
             && let Ok((more, delivery)) = unwritten.try_recv()
         {
-            text += &more;
+            text.extend(more);
             deliveries.merge(delivery);
         }
-        output.write_all(text.as_bytes()).await?;
+        output.write_all(&text).await?;
         output.flush().await?;
         backlog.send_if_modified(|unread| {
             let was_full = *unread >= MAX_BACKLOG_BYTES;
@@ -152,8 +153,10 @@ async fn write_lines(
 
 #[derive(Clone)]
 struct Outbox {
-    lines: mpsc::UnboundedSender<(String, Delivery)>,
+    lines: mpsc::UnboundedSender<(Vec<u8>, Delivery)>,
+    /// How many bytes wait for the writer.
     backlog: watch::Sender<usize>,
+    nonblocking_output: Option<Arc<File>>,
 }
 
 impl Outlet for Outbox {
@@ -161,13 +164,25 @@ impl Outlet for Outbox {
         if self.lines.is_closed() {
             return;
         }
-        let line = message + "\n";
-        // Nobody is notified, because tasks wait only for the backlog to shrink.
+        let (mut line, mut delivery) = ((message + "\n").into_bytes(), Some(delivery));
+        // This holds the backlog's lock, so no other line can come between the parts of this one.
         self.backlog.send_if_modified(|unread| {
-            *unread += line.len();
+            // Usually nothing waits, and writing at once saves a switch to the writer's task.
+            if let Some(mut output) = self.nonblocking_output.as_deref().filter(|_| *unread == 0) {
+                // After an error the writer gets the whole line, and meets the error itself.
+                let written = output.write(&line).unwrap_or(0);
+                line.drain(..written);
+            }
+            if !line.is_empty() {
+                *unread += line.len();
+                let _gone = self.lines.send((line, delivery.take().unwrap_or_default()));
+            }
+            // Nobody is notified, because tasks wait only for the backlog to shrink.
             false
         });
-        let _gone = self.lines.send((line, delivery));
+        if let Some(delivery) = delivery {
+            delivery.confirm();
+        }
     }
 
     fn notify(&self, message: String) {

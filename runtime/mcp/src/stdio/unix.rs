@@ -8,6 +8,7 @@ use std::io::{self, ErrorKind, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::FileTypeExt;
 use std::pin::Pin;
+use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 
 use rustix::io::ioctl_fionbio;
@@ -22,6 +23,8 @@ type Output = Box<dyn AsyncWrite + Send + Unpin>;
 pub struct Streams {
     pub(super) input: Input,
     pub(super) output: Output,
+    /// The output too, if a write to it cannot block.
+    pub(super) nonblocking_output: Option<Arc<File>>,
     pub(super) restore: Restore,
 }
 
@@ -43,11 +46,15 @@ impl Streams {
             true => Box::new(PolledInput(Receiver::from_file_unchecked(input)?)),
             false => Box::new(tokio::fs::File::from_std(input)),
         };
-        let output: Output = match make_pollable(&output, &mut restore)? {
-            true => Box::new(PolledOutput { file: output, full: None }),
-            false => Box::new(tokio::fs::File::from_std(output)),
+        let (output, nonblocking_output): (Output, _) = match make_pollable(&output, &mut restore)?
+        {
+            true => {
+                let file = Arc::new(output);
+                (Box::new(PolledOutput { file: file.clone(), full: None }), Some(file))
+            }
+            false => (Box::new(tokio::fs::File::from_std(output)), None),
         };
-        Ok(Self { input, output, restore })
+        Ok(Self { input, output, nonblocking_output, restore })
     }
 }
 
@@ -101,7 +108,7 @@ impl AsyncRead for PolledInput {
 /// Asks tokio to watch for room only while the stream is full. Otherwise a client on a socket, as
 /// Node's are, would wake this process each time that it reads.
 struct PolledOutput {
-    file: File,
+    file: Arc<File>,
     full: Option<Sender>,
 }
 
@@ -117,7 +124,7 @@ impl AsyncWrite for PolledOutput {
                 self.full = None;
                 return Poll::Ready(written);
             }
-            match self.file.write(bytes) {
+            match self.file.as_ref().write(bytes) {
                 Err(error) if error.kind() == ErrorKind::WouldBlock => {
                     self.full = Some(Sender::from_file_unchecked(self.file.try_clone()?)?);
                 }

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io;
 use std::os::windows::io::{AsHandle, AsRawHandle, IntoRawHandle, RawHandle};
+use std::sync::Arc;
 
 use windows_sys::Win32::System::Console::{STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, SetStdHandle};
 
@@ -10,6 +11,8 @@ use windows_sys::Win32::System::Console::{STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, S
 pub struct Streams {
     pub(super) input: tokio::fs::File,
     pub(super) output: tokio::fs::File,
+    /// Always `None`, because any write may block.
+    pub(super) nonblocking_output: Option<Arc<File>>,
     /// Nothing about the streams is changed, so nothing needs to be put back.
     pub(super) restore: (),
 }
@@ -21,7 +24,12 @@ impl Streams {
         let output = File::from(io::stdout().as_handle().try_clone_to_owned()?);
         redirect(STD_INPUT_HANDLE, File::open("NUL")?.into_raw_handle())?;
         redirect(STD_OUTPUT_HANDLE, io::stderr().as_raw_handle())?;
-        Ok(Self { input: input.into(), output: output.into(), restore: () })
+        Ok(Self {
+            input: input.into(),
+            output: output.into(),
+            nonblocking_output: None,
+            restore: (),
+        })
     }
 }
 
