@@ -1,9 +1,11 @@
 """terebyte's rooms, agents, members and app."""
 
+import io
 import json
 import os
 import re
 import time
+import zipfile
 from contextlib import closing
 from typing import Any
 
@@ -87,6 +89,21 @@ def long_histories(sandbox: Sandbox) -> None:
     for number in range(51):
         agent.call("board_post", text=f"Note {number}.")
     says(agent.call("board_read"), "Note 50.", "Note 1.", "and 1 more")
+
+
+@check
+def a_document_that_needs_too_much_memory(sandbox: Sandbox) -> None:
+    relay, packed = Relay(sandbox), io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as package:
+        package.writestr("word/document.xml", "<document/>")
+        with package.open("word/header1.xml", "w") as header:
+            for _ in range(1100):
+                header.write(b" " * MIB)
+    relay.put("huge.docx", packed.getvalue())
+    relay.put("note.txt", "a needle\n")
+    agent = relay.agent("Ada")
+    says(agent.refused("files_read", path="huge.docx"), "memory")
+    says(agent.call("files_search", pattern="needle"), "note.txt:1:", "- huge.docx")
 
 
 @check

@@ -38,6 +38,16 @@ fn a_file_counts_as_read_once_every_page_was() {
 }
 
 #[test]
+fn pages_can_be_read_in_any_order_and_follow_a_new_version() {
+    let (member, ada) = one_agent(FULL);
+    member.put(ROOM, "a.txt", "1\n2\n3\n4\n5\n");
+    let line = |at| ok(&ada, "files_read", json!({"path": "a.txt", "from_line": at, "lines": 1}));
+    assert_eq!([2, 4, 1, 3].map(line), ["2\n", "4\n", "1\n", "3\n"]);
+    member.put(ROOM, "a.txt", "a\nb\nc\nd\ne\n");
+    assert_eq!(line(4), "d\n");
+}
+
+#[test]
 fn an_overlong_line_is_cut_but_can_be_searched_and_edited() {
     let (member, ada) = one_agent(FULL);
     member.put(

@@ -25,7 +25,7 @@ pub fn pattern(literal: &str) -> String {
     literal.chars().map(class).collect()
 }
 
-/// If `text` holds `typed` but for look-alikes: the line, and what it has instead.
+/// Finds `typed` in `text` when they differ only in look-alikes. Gives the line and the difference.
 pub fn find(text: &str, typed: &str) -> Option<(usize, String)> {
     let [text, typed] = &[text, typed].map(|text| composed(text).replace("\r\n", "\n"));
     let (plain_text, plain_typed) = (fold(text), fold(typed));
@@ -37,7 +37,7 @@ pub fn find(text: &str, typed: &str) -> Option<(usize, String)> {
     Some((text[..start + offset].matches('\n').count() + 1, said))
 }
 
-/// A sentence on the file or folder that `typed` would name but for look-alikes, or else nothing.
+/// A sentence that suggests a path which differs from `typed` only in look-alikes, or else nothing.
 pub fn path_hint(room: &Room, typed: &RoomPath) -> Result<String> {
     let Some(found) = resolve(room, typed)? else { return Ok(String::new()) };
     let said = differences(&found.key(), &typed.key());

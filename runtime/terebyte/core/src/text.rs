@@ -1,6 +1,7 @@
 //! A file's text: its encoding, its line ends, and three-way merges of it.
 
 mod encoding;
+mod lines;
 
 use std::borrow::Cow;
 use std::collections::{HashMap, VecDeque};
@@ -11,13 +12,7 @@ use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 pub use self::encoding::{
     Charset, Decoded, Encoding, NotText, Unencodable, charset, decode, decode_as,
 };
-
-/// Both sides changed the same lines.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Overlap {
-    /// The merged text, with conflict markers around each overlap.
-    pub marked: String,
-}
+pub use self::lines::{Overlap, diff};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Unmergeable {
@@ -55,7 +50,7 @@ pub fn with_line_ends_of(old: &str, new: &str) -> String {
     if !is_mixed(old) {
         return with_line_end(new, usual);
     }
-    // Its writer has taken the same care.
+    // If the new text mixes line ends too, its writer chose them on purpose.
     if is_mixed(new) {
         return new.to_owned();
     }
@@ -84,15 +79,11 @@ fn is_mixed(text: &str) -> bool {
 pub fn merge(base: &str, ours: &str, theirs: &str) -> Result<String, Overlap> {
     let sides = [base, ours, theirs];
     if sides.into_iter().any(is_mixed) {
-        return merge_lines(sides);
+        return lines::merge(sides);
     }
     let [base, ours, theirs] = sides.map(|text| text.replace("\r\n", "\n"));
-    let merged = merge_lines([&base, &ours, &theirs])?;
+    let merged = lines::merge([&base, &ours, &theirs])?;
     Ok(if changed(sides.map(has_only_crlf)) { merged.replace('\n', "\r\n") } else { merged })
-}
-
-fn merge_lines([base, ours, theirs]: [&str; 3]) -> Result<String, Overlap> {
-    diffy::merge(base, ours, theirs).map_err(|marked| Overlap { marked })
 }
 
 /// [`merge`] for whole files. They need to be text only if both sides changed them.
@@ -114,11 +105,6 @@ pub fn merge_files(base: &[u8], ours: &[u8], theirs: &[u8]) -> Result<Vec<u8>, U
 /// The value of the side that changed it.
 fn changed<T: PartialEq>([base, ours, theirs]: [T; 3]) -> T {
     if ours == base { theirs } else { ours }
-}
-
-/// The hunks of a unified diff, without its two header lines.
-pub fn diff(old: &str, new: &str) -> String {
-    diffy::create_patch(old, new).to_string().split_inclusive('\n').skip(2).collect()
 }
 
 #[cfg(test)]
@@ -165,10 +151,5 @@ mod tests {
         ] {
             assert_eq!(with_line_ends_of(old, new), expected, "{old:?} {new:?}");
         }
-    }
-
-    #[test]
-    fn a_diff_has_only_hunks() {
-        assert_eq!(diff("a\nb\n", "a\nc\n"), "@@ -1,2 +1,2 @@\n a\n-b\n+c\n");
     }
 }

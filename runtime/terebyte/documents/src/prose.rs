@@ -20,6 +20,9 @@ pub fn extract(bytes: &[u8], format: Format) -> Result<Extracted, Failure> {
             extracted.push_line(&line);
         }
     }
+    if !document.notes.is_empty() {
+        extracted.start_section("footnotes");
+    }
     for note in &document.notes {
         extracted.push_line(&format!("[^{}]: {}", note.id, lines(&note.blocks).join(" ")));
     }

@@ -48,6 +48,6 @@ pub(crate) fn section_marker(name: &str) -> String {
 /// Such as "page 2", if the line marks the start of a section.
 pub fn section_name(line: &str) -> Option<&str> {
     let name = line.strip_prefix("--- ")?.strip_suffix(" ---")?;
-    let kinds = ["page", "sheet", "slide", "header", "footer", "comments"];
+    let kinds = ["page", "sheet", "slide", "header", "footer", "comments", "footnotes"];
     kinds.contains(&name.split(' ').next()?).then_some(name)
 }

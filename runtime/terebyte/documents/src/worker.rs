@@ -53,6 +53,9 @@ fn limit_self(timeout: Duration) -> io::Result<()> {
     };
     // A core dump would put the decrypted file on the disk.
     lower(Resource::Core, 0)?;
+    // Linux ignores that limit when it pipes dumps to a crash reporter.
+    #[cfg(target_os = "linux")]
+    rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable)?;
     lower(Resource::Cpu, MAX_CPU_SECONDS)?;
     if cfg!(target_os = "linux") {
         lower(Resource::Data, MAX_MEMORY_BYTES)?;

@@ -19,6 +19,7 @@ use terebyte_rooms::RoomPath;
 
 use super::{App, Input, Reply, streams};
 
+/// How long a download's link works.
 pub const LIFETIME: Duration = Duration::from_secs(60);
 const PIECE: usize = 1 << 20;
 

@@ -16,6 +16,7 @@ use super::{App, Input, Reply, streams};
 
 /// After a day the relay drops what no save has named.
 pub const LIFETIME: Duration = Duration::from_secs(23 * 60 * 60);
+/// The most files that the app adds at once, and the most bytes in their list.
 const MAX_FILES: usize = 100_000;
 const MAX_LIST_BYTES: usize = 64 << 20;
 

@@ -11,9 +11,9 @@ use super::door::Door;
 use super::view::Visible;
 
 pub enum Bases {
-    /// A server's. A new process is a new conversation, which has read nothing.
+    /// For a server. A new process means a new conversation, which has read nothing yet.
     InMemory(HashMap<String, Known>),
-    /// The commands', each of which is a process of its own.
+    /// For commands, which need the disk because each is a process of its own.
     InHome,
 }
 
@@ -21,14 +21,14 @@ pub enum Bases {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Base {
     pub text: BaseText,
-    /// The review that it depends on.
+    /// The pending review that holds this text, if the member has not approved it yet.
     pub review: Option<u64>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum BaseText {
     Stored(Content),
-    /// No version holds it, because it was merged with others' changes.
+    /// Text that no version holds, because it was merged with others' changes as it was saved.
     Sent(String),
 }
 

@@ -10,10 +10,11 @@ use super::view::{is_within, scope};
 use super::wording::{MAX_BODY, Names, because, fitting, moment, one_line};
 use crate::now;
 
+/// `board_read` lists this many of the newest notes, and counts the rest.
 const MAX_NOTES: usize = 50;
 /// How many of the board's latest events are searched for notes.
 const MAX_EVENTS: usize = 10_000;
-/// Each section leaves this much for every later one.
+/// Each section of the reply leaves this many bytes for each section after it.
 const RESERVED: usize = 2_000;
 
 type Section = (&'static str, Vec<String>);

@@ -43,7 +43,7 @@ pub struct Door {
     checked: Mutex<Option<Head>>,
     /// The local relay's stamp from just before the last check, and when it was read.
     stamp: Mutex<Option<(ChangeStamp, Instant)>>,
-    recent: Recent,
+    pub recent: Recent,
     /// The room's name at the last check, if that is not the stored one.
     new_name: Mutex<Option<String>>,
     standing: Mutex<Standing>,

@@ -20,15 +20,37 @@ pub struct Excerpt {
     pub cut: Option<String>,
 }
 
+/// A text that remembers where its last excerpt began, so that the next need not count from the top.
+pub struct Lines {
+    text: String,
+    total: u64,
+    /// A line's index from 0, and the offset at which it starts.
+    bookmark: (u64, usize),
+}
+
+impl Lines {
+    pub fn new(text: String) -> Self {
+        Self { total: text.split_inclusive('\n').count() as u64, text, bookmark: (0, 0) }
+    }
+
+    /// The text from the line at `index` on.
+    fn seek(&mut self, index: u64) -> &str {
+        let (known, offset) = if self.bookmark.0 <= index { self.bookmark } else { (0, 0) };
+        let skipped = self.text[offset..].split_inclusive('\n').take((index - known) as usize);
+        self.bookmark = (index, offset + skipped.map(str::len).sum::<usize>());
+        &self.text[self.bookmark.1..]
+    }
+}
+
 impl Excerpt {
     pub fn of(
-        text: &str,
+        lines: &mut Lines,
         from_line: u64,
         most: Option<u64>,
         is_numbered: bool,
         max_bytes: usize,
     ) -> Result<Self> {
-        let total = text.split_inclusive('\n').count() as u64;
+        let total = lines.total;
         if from_line > total.max(1) {
             let lines = count(total, "line");
             return Err(Error::new(format!("The file has {lines}. Give a smaller from_line.")));
@@ -36,8 +58,7 @@ impl Excerpt {
         let start = from_line - 1;
         let end = most.map_or(total, |most| start.saturating_add(most).min(total));
         let mut excerpt = Self { text: String::new(), shown: start..start, total, cut: None };
-        for (number, line) in (from_line..=end).zip(text.split_inclusive('\n').skip(start as usize))
-        {
+        for (number, line) in (from_line..=end).zip(lines.seek(start).split_inclusive('\n')) {
             let fits = excerpt.text.len() + line.len() <= max_bytes;
             if !fits && number > from_line {
                 excerpt.cut = Some(format!(

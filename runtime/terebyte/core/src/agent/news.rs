@@ -1,4 +1,4 @@
-//! "Before you continue:", and how far each room's board has been told.
+//! The news under "Before you continue:", and how much of each board has been reported.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -11,7 +11,7 @@ use super::wording::{Names, because, moment, one_line};
 use crate::moves;
 use crate::plural::count;
 
-/// News stops past this many bytes, though one item always goes.
+/// The most bytes of news in one result, which always has at least one item. The rest comes later.
 const MAX_NEWS: usize = 4_500;
 /// How many of a room's events one call looks at.
 const MAX_EVENTS: usize = 2_000;
@@ -96,7 +96,7 @@ impl Cursor {
         self.door.told.fetch_max(self.next, Relaxed);
     }
 
-    /// Keeps every later process from it, so this must wait until the reply is out.
+    /// Keeps later processes from repeating the news, so call it only once the reply is written.
     pub fn mark_delivered(&self) {
         if let Err(error) = self.store() {
             tracing::warn!("Some news may be told twice: {error}");

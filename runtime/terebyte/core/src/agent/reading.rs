@@ -6,8 +6,9 @@ use specsmith_mcp::{Error, Reply, Result};
 use terebyte_rooms::{Page, RoomPath, Version};
 
 use super::api;
-use super::excerpt::{END_OF_FILE, Excerpt, mark_end_of_file};
+use super::excerpt::{END_OF_FILE, Excerpt, Lines, mark_end_of_file};
 use super::piped::PipedRead;
+use super::recent::Paged;
 use super::session::{EndsInFileText, Visit};
 use super::view::{View, Visible, scope};
 use super::wording::{MAX_BODY, fitting, moment};
@@ -15,6 +16,7 @@ use crate::plural::count;
 use crate::reading::{self, Extracted, Failure, Kind, Picture, Reading, Unreadable};
 use crate::text::{self, NotText};
 
+/// `files_history` lists this many of the newest versions. `files_read` still opens older ones.
 const MAX_VERSIONS: usize = 200;
 const COPY_IT: &str = "`terebyte files get` copies the file to this computer.";
 
@@ -47,24 +49,31 @@ impl Visit<'_> {
         let charset = text::charset(input.encoding.as_deref())?;
         let (file, is_latest) = self.door.view(|view| version_of(view, &path, input.version))?;
         let piped = PipedRead::of(self.context);
-        let (text, notice) = match self.door.reading(file.source(), charset)? {
-            Reading::Text(text) => (text, None),
-            Reading::Document(document) => {
-                piped.as_deref().map_or(Ok(()), |piped| check_pipe(&file, &document, piped))?;
-                let notice = document_notice(&document);
-                (document.text, Some(notice))
-            }
-            Reading::Picture(_) if piped.is_some() => {
-                let why = "it is a picture, which only the MCP tool files_read can show";
-                return Err(cannot_read(&file, why, COPY_IT));
-            }
-            Reading::Picture(bytes) => return show_picture(&file, &bytes),
-            Reading::Unreadable(why) => return Err(cannot_read(&file, &why, next_step(&why))),
+        let (mut lines, notice) = match self.door.recent.take_paged(&file.content, charset) {
+            Some(Paged { lines, notice, .. }) => (lines, notice),
+            None => match self.door.reading(file.source(), charset)? {
+                Reading::Text(text) => (Lines::new(text), None),
+                Reading::Document(document) => {
+                    piped.as_deref().map_or(Ok(()), |piped| check_pipe(&file, &document, piped))?;
+                    let notice = document_notice(&document);
+                    (Lines::new(document.text), Some(notice))
+                }
+                Reading::Picture(_) if piped.is_some() => {
+                    let why = "it is a picture, which only the MCP tool files_read can show";
+                    return Err(cannot_read(&file, why, COPY_IT));
+                }
+                Reading::Picture(bytes) => return show_picture(&file, &bytes),
+                Reading::Unreadable(why) => return Err(cannot_read(&file, &why, next_step(&why))),
+            },
         };
         let from_line = input.from_line.unwrap_or(1);
         let max_bytes = if piped.is_some() { usize::MAX } else { MAX_BODY };
         let mut excerpt =
-            Excerpt::of(&text, from_line, input.lines, input.line_numbers, max_bytes)?;
+            Excerpt::of(&mut lines, from_line, input.lines, input.line_numbers, max_bytes)?;
+        if excerpt.shown.end < excerpt.total {
+            let (content, notice) = (file.content.clone(), notice.clone());
+            self.door.recent.keep_paged(Paged { content, charset, lines, notice });
+        }
         if is_latest && notice.is_none() {
             self.bases.saw(self.door, &file, excerpt.shown, excerpt.total)?;
         }

@@ -29,7 +29,7 @@ struct Plain {
 
 /// Replaces `old`, and says how often it did. Its line ends and accents match either kind.
 pub fn replace(text: &str, old: &str, new: &str, all: bool) -> Result<(String, usize), Mismatch> {
-    // Only the second way finds an accent that is looked for without its letter.
+    // A combining accent without its letter is found only in text that is not composed.
     let found = [true, false].into_iter().find_map(|composes| {
         let (plain, old) = (Plain::of(text, composes), Plain::of(old, composes).text);
         let places = plain.text.match_indices(&old);

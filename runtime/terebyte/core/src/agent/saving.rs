@@ -38,7 +38,7 @@ impl Visit<'_> {
             true => encode(encoding.with_utf8_bom(), text),
             false => encode(encoding, text),
         };
-        // The text that the agent believes it saved, if a merge made another of it.
+        // The text that the agent sent, if a merge changes it.
         let mut unmerged = None;
         let landed = self.save(&path, |view| {
             let file = view.file(&path)?.filter(|_| self.terms.permissions.read);
@@ -113,7 +113,8 @@ impl Visit<'_> {
             if base == 0 && !self.terms.permissions.add {
                 return Err(lacking(Need::Add));
             }
-            // After a rotation, a revoked door could know the key from the entry that lost.
+            // Seal the bytes again after a key rotation: a revoked door could have read their key
+            // in the entry that lost the race.
             let wanted = (view.room.ledger().epoch(), bytes);
             let staged = match uploaded.take() {
                 Some((sent, staged)) if sent == wanted => staged,
@@ -166,7 +167,8 @@ impl Visit<'_> {
         }
     }
 
-    /// A base that the member sent back is none: merging with it would quietly drop its changes.
+    /// A text that the member rejected is no base. A merge would take its changes as already saved,
+    /// and drop them.
     fn base(&self, view: &View, file: &Visible) -> Result<Option<BaseText>> {
         let Some(Base { text, review }) = self.bases.get(self.door, &file.path)? else {
             return Ok(None);
@@ -202,7 +204,7 @@ impl Visit<'_> {
         }))
     }
 
-    /// `unmerged` is the text that the agent believes in, if that is not what was saved.
+    /// `unmerged` is the text that the agent sent, if a merge then changed it.
     fn keep_base(&mut self, path: &RoomPath, landed: Landed, unmerged: Option<String>) {
         if !self.terms.permissions.read {
             return;
@@ -270,7 +272,7 @@ fn check_is_text(path: &RoomPath, text: &str) -> Result<()> {
     if text.contains('\0') { Err(Error::invalid_arguments(reason)) } else { Ok(()) }
 }
 
-/// Asked before the text is built, since many matches of a long replacement could fill memory.
+/// This is checked before the text is built, since many matches of a long replacement could fill memory.
 fn check_growth(text: &str, input: &api::FilesEditInput) -> Result<()> {
     let old = input.old_text.replace("\r\n", "\n");
     let times = count_matches(text, &old);

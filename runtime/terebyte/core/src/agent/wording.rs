@@ -8,6 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 
 /// Leaves room for a cut and for news in a reply of under 32,000 bytes.
 pub const MAX_BODY: usize = 24_000;
+/// A note, reason or rule is cut after this many bytes when a reply quotes it.
 const MAX_QUOTE: usize = 5_000;
 
 /// Who is behind each of a room's doors, as one agent sees them.
@@ -71,7 +72,7 @@ pub fn one_line(text: &str) -> String {
     line
 }
 
-/// What two spellings of a room's or an agent's name share.
+/// A room's or an agent's name in the form that is compared: trimmed, composed and lower case.
 pub fn folded(name: &str) -> String {
     name.trim().nfc().collect::<String>().to_lowercase()
 }

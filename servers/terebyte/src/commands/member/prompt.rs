@@ -8,6 +8,7 @@ use terebyte_core::member::MIN_PASSPHRASE_LENGTH;
 use super::say;
 
 const VARIABLE: &str = "TEREBYTE_PASSPHRASE";
+/// The most bytes that are read from standard input for a passphrase or the recovery words.
 const MAX_INPUT: u64 = 64 * 1024;
 
 /// Never reads a pipe, which may hold the command's own input or never end.
