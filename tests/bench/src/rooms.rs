@@ -16,7 +16,7 @@ use crate::Job;
 pub const JOBS: &[Job] = &[
     ("small-files", small::read_and_write),
     ("documents", documents::first_read),
-    ("search", documents::second_search),
+    ("room-search", documents::second_search),
     ("many-doors", small::many_doors),
     ("large-file", large::put_and_get),
     ("small-edit", edits::one_line),
