@@ -60,6 +60,8 @@ pub struct History {
     /// Where the open line begins in the newest chunk.
     open_at: usize,
     next_line: u64,
+    /// Full chunks go straight here if they can, so that a flood leaves no freed heap behind.
+    pub arena: Option<Arc<Arena>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -73,7 +75,7 @@ pub struct Saved {
 impl History {
     pub fn new() -> Self {
         let newest = Chunk { first_line: 1, ..Chunk::default() };
-        Self { sealed: VecDeque::new(), newest, open_at: 0, next_line: 1 }
+        Self { sealed: VecDeque::new(), newest, open_at: 0, next_line: 1, arena: None }
     }
 
     pub fn first_line(&self) -> u64 {
@@ -116,8 +118,8 @@ impl History {
         self.newest.text.push('\n');
         self.next_line += 1;
         if self.newest.text.len() >= CHUNK_BYTES {
-            // A copy is of the exact size. Shrinking in place leaves holes that no chunk fits.
-            self.sealed.push_back(Sealed::new(self.newest.clone()));
+            let stored = self.arena.as_ref().and_then(|it| Sealed::store(&self.newest, it, false));
+            self.sealed.push_back(stored.unwrap_or_else(|| Sealed::new(self.newest.clone())));
             self.newest.first_line = self.next_line;
             self.newest.styles = Vec::new();
             self.newest.text.clear();
@@ -170,7 +172,7 @@ impl History {
     /// Compresses a few chunks, and says whether others remain.
     pub fn compress_some(&mut self, arena: &Arc<Arena>) -> bool {
         let mut plain = self.sealed.iter_mut().filter(|chunk| !chunk.is_compressed());
-        plain.by_ref().take(COMPRESS_AT_ONCE).all(|chunk| chunk.store(arena, true).is_some())
+        plain.by_ref().take(COMPRESS_AT_ONCE).all(|chunk| chunk.move_to(arena, true).is_some())
             && plain.next().is_some()
     }
 
@@ -191,6 +193,15 @@ impl History {
         let (newest, sealed) = chunks.split_last()?;
         let newest = Arc::unwrap_or_clone(newest.open());
         newest.text.get(open_at..)?;
-        Some((Self { sealed: sealed.to_vec().into(), newest, open_at, next_line }, chunks))
+        Some((
+            Self {
+                sealed: sealed.to_vec().into(),
+                newest,
+                open_at,
+                next_line,
+                arena: Some(arena.clone()),
+            },
+            chunks,
+        ))
     }
 }

@@ -93,7 +93,10 @@ impl Shared {
 
     /// Stops reading the PTY and writing the shared memory, for good.
     pub fn let_go(&self) {
-        *self.journal.lock() = None;
+        let mut journal = self.journal.lock();
+        self.emulator().screen.history.arena = None;
+        *journal = None;
+        drop(journal);
         *self.note.lock() = None;
     }
 

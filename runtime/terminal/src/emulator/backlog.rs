@@ -5,6 +5,7 @@
 use std::time::Instant;
 
 use super::Emulator;
+use crate::store::READ_BYTES;
 
 const MAX_BACKLOG_BYTES: usize = 64 << 10;
 /// Less than this in one read is no flood.
@@ -26,6 +27,9 @@ impl Emulator {
             || self.backlog.is_empty() && !self.screen.scrolls_plainly()
         {
             return false;
+        }
+        if self.backlog.is_empty() {
+            self.backlog.reserve_exact(MAX_BACKLOG_BYTES + READ_BYTES);
         }
         self.backlog.extend_from_slice(bytes);
         self.last_output = Some(Instant::now());

@@ -100,22 +100,23 @@ pub fn unfinished_tail(
         let piece = read(start..length.min(start + SEARCH_BYTES));
         memchr::memrchr(ESC, &piece).map(|at| start + at)
     });
-    let mut tail = match last_escape {
-        Some(start) => read(start..length),
-        None if earlier.is_empty() => read(length.saturating_sub(3)..length),
-        None => [earlier, &read(0..length)].concat(),
-    };
-    let mut probe = SequenceEnd(false);
-    if tail.first() == Some(&ESC) {
-        let _ = Parser::new().advance_until_terminated(&mut probe, &tail);
-        if !probe.0 {
+    let (before, start) = last_escape.map_or((earlier, 0), |start| (&[][..], start));
+    let piece = |start: usize| read(start..length.min(start + SEARCH_BYTES));
+    if last_escape.is_some() || earlier.first() == Some(&ESC) {
+        let (mut parser, mut probe) = (Parser::new(), SequenceEnd(false));
+        let mut pieces =
+            [before.to_vec()].into_iter().chain((start..length).step_by(SEARCH_BYTES).map(piece));
+        let is_finished = pieces.any(|piece| {
+            let _ = parser.advance_until_terminated(&mut probe, &piece);
+            probe.0
+        });
+        if !is_finished {
+            let tail = [before, &piece(start)].concat();
             // The rest of a string that is too long to keep is then ignored.
-            if tail.len() > MAX_BODY {
-                tail = [&tail[..2], b"x"].concat();
-            }
-            return tail;
+            return if tail.len() > MAX_BODY { [&tail[..2], b"x"].concat() } else { tail };
         }
     }
+    let tail = [before, &read(length.saturating_sub(3).max(start)..length)].concat();
     let end = &tail[tail.len().saturating_sub(3)..];
     let is_cut = |bytes: &&[u8]| {
         str::from_utf8(bytes).is_err_and(|it| it.valid_up_to() == 0 && it.error_len().is_none())

@@ -1,5 +1,5 @@
-//! A chunk of scrollback that no longer grows. It moves to shared memory at the next checkpoint,
-//! and is compressed there once the terminal is quiet.
+//! A chunk of scrollback that no longer grows. It is kept in shared memory, and is compressed
+//! there once the terminal is quiet.
 
 use std::sync::Arc;
 
@@ -73,8 +73,13 @@ impl Sealed {
     }
 
     /// Copies the chunk to new blocks. `None` if the arena is full.
-    pub fn store(&mut self, arena: &Arc<Arena>, is_compressed: bool) -> Option<()> {
-        let chunk = self.open();
+    pub fn move_to(&mut self, arena: &Arc<Arena>, is_compressed: bool) -> Option<()> {
+        *self = Self::store(&self.open(), arena, is_compressed)?;
+        Some(())
+    }
+
+    /// `None` if the arena is full.
+    pub fn store(chunk: &Chunk, arena: &Arc<Arena>, is_compressed: bool) -> Option<Self> {
         let store = |bytes: &[u8]| match bytes {
             [] => Some(None),
             _ if is_compressed => {
@@ -84,13 +89,17 @@ impl Sealed {
         };
         let styles: Vec<_> = chunk.styles.iter().map(pack).collect();
         let (text, styles) = (store(chunk.text.as_bytes())?, store(styles.as_flattened())?);
-        self.body = Body::Shared { text, styles, is_compressed };
-        Some(())
+        Some(Self {
+            first_line: chunk.first_line,
+            text_bytes: chunk.text.len(),
+            style_count: chunk.styles.len(),
+            body: Body::Shared { text, styles, is_compressed },
+        })
     }
 
     pub fn save(&mut self, arena: &Arc<Arena>) -> Option<Saved> {
         let Body::Shared { text, styles, is_compressed } = &self.body else {
-            self.store(arena, false)?;
+            self.move_to(arena, false)?;
             return self.save(arena);
         };
         let [text, styles] = [text, styles].map(|block| block.as_deref().map(Block::extent));

@@ -52,6 +52,7 @@ pub struct Journal {
 
 impl Journal {
     pub fn start(arena: Arc<Arena>, emulator: &mut Emulator) -> Self {
+        emulator.screen.history.arena = Some(arena.clone());
         let mut journal =
             Self { arena, length: 0, unfinished: Vec::new(), published: None, is_untidy: false };
         journal.checkpoint(emulator);
