@@ -32,8 +32,9 @@ use crate::{Access, Cache, Error, Head, Relay, Result};
 
 /// How many rooms of one relay's list are tried, since each costs a request.
 const MAX_LISTED: usize = 1000;
-/// How many requests for one file's parts are under way at once.
-const LANES: usize = 3;
+/// How many requests for one file's parts are under way at once. Each costs the client and the
+/// relay together about 8 MiB.
+const LANES: usize = 2;
 
 /// All of its state is in the cache, so any number of clones and processes may use it at once.
 #[derive(Clone)]

@@ -11,7 +11,9 @@ pub(crate) const MAX_BUNDLE_BYTES: usize = MAX_BUNDLED_BYTES + LENGTH_BYTES * MA
 
 /// Appends the bundle of `blobs` to `bundle`.
 pub(crate) fn pack(mut bundle: Vec<u8>, blobs: &[&[u8]]) -> Vec<u8> {
-    bundle.reserve_exact(blobs.iter().map(|blob| LENGTH_BYTES + blob.len()).sum());
+    // Rounding up lets the allocator give each bundle of an upload the same memory.
+    let size: usize = blobs.iter().map(|blob| LENGTH_BYTES + blob.len()).sum();
+    bundle.reserve_exact(size.next_power_of_two());
     blobs.iter().for_each(|blob| add(&mut bundle, blob));
     bundle
 }

@@ -150,12 +150,9 @@ fn new_sealer<'a, R: Read>(
 fn next_batch(sealer: &mut Sealer<impl Read>) -> Result<Option<Batch>> {
     let (mut parts, mut bytes) = (Vec::new(), 0);
     while bytes < BATCH_BYTES
-        && let Some(mut part) = sealer.next().transpose().map_err(unreadable)?
+        && let Some(part) = sealer.next().transpose().map_err(unreadable)?
     {
         bytes += part.bytes.len();
-        if bytes < BATCH_BYTES {
-            part.bytes.shrink_to_fit();
-        }
         parts.push(part);
     }
     Ok((!parts.is_empty()).then(|| (parts, sealer.take_progress())))

@@ -234,6 +234,13 @@ impl<R: Read> ChunkSealer<R> {
             gear,
             shifted,
         );
+        // A chunk that nearly fills the buffer takes it over, which saves a copy.
+        if length < max * 3 / 4 {
+            let mut chunk = Vec::with_capacity(sealed_length(length));
+            chunk.extend_from_slice(&self.uncut[..length]);
+            self.uncut.drain(..length);
+            return Ok(Some(chunk));
+        }
         let mut rest = Vec::with_capacity(max + TAG_BYTES);
         rest.extend_from_slice(&self.uncut[length..]);
         self.uncut.truncate(length);
