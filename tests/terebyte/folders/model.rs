@@ -1,4 +1,4 @@
-//! Random edits, renames, agents' saves, deletions and kills against `sync`.
+//! Random edits, renames on either side, agents' saves, deletions and kills against `sync`.
 //!
 //! Each line that is written is unique, so the model can tell which lines nobody has removed.
 //! `SEEDS=100` plays more games than the usual few.
@@ -57,7 +57,7 @@ impl Game {
     fn play(&mut self) {
         let [path, other] = [(); 2].map(|()| PATHS[self.random.usize(..PATHS.len())]);
         let (local, stored) = (self.desk.work.join(path), format!("Work/{path}"));
-        let (on_disk, choice) = (self.desk.read(path), self.random.usize(..20));
+        let (on_disk, choice) = (self.desk.read(path), self.random.usize(..24));
         let read = self.ada.call("files_read", json!({"path": stored}));
         let in_room = (!read.is_error).then(|| read.text().to_owned());
         println!("Move {choice} on {path}");
@@ -68,7 +68,10 @@ impl Game {
             }
             6..=11 => {
                 let text = self.edit(in_room);
-                write(&self.ada, &stored, &text);
+                // The first save to a path that its file has left is refused.
+                if self.ada.call("files_write", json!({"path": stored, "text": text})).is_error {
+                    write(&self.ada, &stored, &text);
+                }
                 self.texts.insert(text);
                 self.paths.insert(path.to_owned());
             }
@@ -86,6 +89,16 @@ impl Game {
                 fs::rename(local, self.desk.work.join(other)).unwrap();
             }
             15 | 16 => self.sync(),
+            // A move onto a name that is taken is refused.
+            20 | 21 => {
+                self.ada.call("files_move", json!({"from": stored, "to": format!("Work/{other}")}));
+                self.paths.insert(other.to_owned());
+            }
+            22 | 23 => {
+                let words = ["move", ROOM, &stored, &format!("Work/{other}")];
+                self.desk.member.member_command(&words).output().unwrap();
+                self.paths.insert(other.to_owned());
+            }
             _ => self.kill_a_sync(),
         }
         self.paths.extend(self.desk.on_disk().into_keys());

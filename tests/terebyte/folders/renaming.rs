@@ -172,6 +172,19 @@ fn an_agents_move_cannot_delete_hide_or_arm_a_file_on_disk() {
 }
 
 #[test]
+fn an_agents_move_is_followed_if_the_new_name_is_here_already_or_has_been_deleted() {
+    let (desk, ada) = Desk::synced(&[("a", "a"), ("b", "b"), ("c", "c")]);
+    for name in ["a", "b", "c"] {
+        agent_moves(&ada, name, &format!("Work/new/{name}"));
+    }
+    desk.write("new/a", "a");
+    desk.write("new/b", "mine");
+    desk.member.member(&["delete", ROOM, "Work/new/c"]);
+    desk.sync();
+    desk.assert_both_have(&[("new/a", "a"), ("new/b", "mine"), ("new/b (conflicted copy)", "b")]);
+}
+
+#[test]
 fn the_members_move_out_of_the_folder_takes_the_file_but_never_the_whole_folder() {
     let desk = Desk::new(&[("a", "a"), ("b", "b")]);
     desk.sync();

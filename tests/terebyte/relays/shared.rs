@@ -4,13 +4,15 @@ use std::env;
 use std::process::Command;
 
 use rustix::process::Signal;
-use specsmith_testing::{Home, run, wait_until};
+use specsmith_testing::{Home, json, run, wait_until};
 use terebyte_core::Error;
 use terebyte_rooms::{Action, Draft};
 
 use super::crowd::Crowd;
 use super::{Device, Guarded};
-use crate::fixture::{Computer, succeeded};
+use crate::calls::{ROOM, read, refusal};
+use crate::erasing::{noise, size};
+use crate::fixture::{Computer, FULL, succeeded};
 use crate::formats::{recover, samples};
 
 const APPENDED: &str = r#"appends_total{outcome="appended"}"#;
@@ -139,4 +141,28 @@ fn health_follows_the_database() {
     wait_until("ill health", || relay.get("/health", "").body == "database: unavailable\n");
     sql(&format!("ALTER DATABASE {name} ALLOW_CONNECTIONS true"));
     wait_until("good health", || relay.get("/health", "").status == 200);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL and S3"]
+fn what_is_erased_through_one_relay_is_gone_from_the_other() {
+    let ([one, other], _) = two_relays();
+    let on = |relay: &Guarded| Computer {
+        home: Home::new()
+            .env("TEREBYTE_RELAY", &relay.url)
+            .env("TEREBYTE_RELAY_TOKEN", super::TOKEN),
+    };
+    let (member, agent) = (on(&one), on(&other));
+    member.member(&["create", ROOM]);
+    member.admit(&agent, "Ada", ROOM, FULL);
+    let ada = agent.client("Ada");
+    for (path, length) in [("a.txt", 900_000), ("a.txt", 100), ("b.txt", 900_001)] {
+        member.put(ROOM, path, noise(length));
+    }
+    member.member(&["prune", ROOM, "--yes"]);
+    member.member(&["purge", ROOM, "b.txt", "--yes"]);
+    assert!(size(&member) < 20_000);
+    assert!(read(&ada, "a.txt").starts_with(&noise(100)));
+    member.member(&["destroy", ROOM, "--yes"]);
+    assert!(refusal(&ada, "files_list", json!({})).contains("destroyed this room"));
 }

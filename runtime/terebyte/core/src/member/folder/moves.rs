@@ -5,6 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::io;
+use std::path::Path;
 
 use specsmith_mcp::Result;
 use terebyte_rooms::{Action, Draft, EventKind, MEMBER, Move, Page, Room, RoomPath};
@@ -30,6 +31,8 @@ enum Fate {
         to: RoomPath,
         /// Whether an agent has moved or changed it since.
         by_agent: bool,
+        /// Whether the member has deleted it since.
+        is_deleted: bool,
         /// The version of it to agree on at its new path.
         version: u64,
     },
@@ -59,12 +62,15 @@ impl Pass<'_> {
         if fates.is_empty() {
             return Ok(());
         }
-        let fetches = steps
+        let indexes: HashMap<_, _> =
+            steps.iter().enumerate().map(|(index, (pair, _))| (pair.key.clone(), index)).collect();
+        let just_agreed: HashSet<_> = self
+            .outcome()
+            .updates
             .iter()
-            .enumerate()
-            .filter(|(_, (_, step))| matches!(step, Some(Step::Fetch { .. })));
-        let fetches: HashMap<_, _> =
-            fetches.map(|(index, (pair, _))| (pair.key.clone(), index)).collect();
+            .filter(|it| it.new.is_some())
+            .map(|it| it.key.clone())
+            .collect();
         let mut disk = self.disk()?;
         if fates.len() > MAX_FLUSHED_ALONE {
             disk = disk.for_many_files();
@@ -72,7 +78,7 @@ impl Pass<'_> {
         for (index, fate) in fates {
             let planned = steps[index].1.take();
             let pair = &steps[index].0;
-            let Fate::Moved { to, by_agent, version } = fate else {
+            let Fate::Moved { to, by_agent, is_deleted, version } = fate else {
                 steps[index].1 = self.after_purge(pair, planned);
                 continue;
             };
@@ -80,14 +86,18 @@ impl Pass<'_> {
                 steps[index].1 = planned;
                 continue;
             }
+            let target = indexes.get(&to.key()).copied();
+            let is_carried_here = target.is_some() || just_agreed.contains(&to.key());
+            let is_visible = !is_hidden(Path::new(self.job.mapping.inside(to.as_str())));
             // An agent cannot delete, or touch a hidden file, so its move must not do so here.
-            let target = fetches.get(&to.key()).copied();
             let stays = match by_agent {
-                true => target.is_none() || is_hidden(&pair.relative),
-                false => place_is_gone,
+                true if is_hidden(&pair.relative) => true,
+                true if !is_deleted => !(is_carried_here && is_visible),
+                _ => place_is_gone,
             };
-            let free = target
-                .filter(|target| steps[*target].0.found.is_none() && steps[*target].1.is_some());
+            let free = target.filter(|target| {
+                matches!(&steps[*target], (Pair { found: None, .. }, Some(Step::Fetch { .. })))
+            });
             if let Some(target) = free.filter(|_| !stays)
                 && self.rename_on_disk(&mut disk, pair, &steps[target].0, version, by_agent)
             {
@@ -288,7 +298,13 @@ fn fate(room: &Room, pair: &Pair) -> Result<Option<Fate>> {
     let agreed_content =
         all.iter().find(|version| version.number == agreed.version).map(|it| &it.content);
     let same = all.iter().rfind(|version| Some(&version.content) == agreed_content);
-    Ok(Some(Fate::Moved { to, by_agent, version: same.map_or(UNSAVED, |version| version.number) }))
+    let is_deleted = all.last().is_some_and(|version| version.content.is_none());
+    Ok(Some(Fate::Moved {
+        to,
+        by_agent,
+        is_deleted,
+        version: same.map_or(UNSAVED, |version| version.number),
+    }))
 }
 
 fn is_as_agreed(disk: &mut Disk, pair: &Pair) -> bool {
