@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { appTest, openRoom } from "./support/app.js";
 
@@ -40,9 +41,25 @@ appTest("a file, a folder and the room are renamed, and each is undone", async (
   await press("Undo", page.locator(".change", { hasText: "moved 2 files" }));
   await sees("has since been moved");
   await press("Undo anyway");
+  await page.getByRole("dialog").waitFor({ state: "detached" });
   await sees("undid a move");
   await shot("moves in activity");
   assert.equal(home.member("get", "Work", "Drafts/Brief.txt"), "brief\n");
+});
+
+appTest("a folder downloads as a zip file", async (ui) => {
+  const photo = randomBytes(300_000);
+  await openRoom(ui, { "Brief.txt": "brief\n", "Empty.txt": "", "Bilder/Größe.bin": photo });
+  const claude = await ui.connect("Claude");
+  await claude.text("files_write", { path: "Drafts/.vscode/tasks.json", text: "{}" });
+  await ui.tab("Files");
+  const [download] = await Promise.all([ui.page.waitForEvent("download"), choose(ui, "Actions for Drafts", "Download")]);
+  assert.equal(download.suggestedFilename(), "Drafts.zip");
+  await ui.sees("leaves out 1 hidden file");
+  await ui.shot("zip");
+  const list = "import json, sys, zipfile; z = zipfile.ZipFile(sys.argv[1]); print(json.dumps({n: z.read(n).hex() for n in z.namelist()}))";
+  const files = JSON.parse(execFileSync("python3", ["-c", list, await download.path()]));
+  assert.deepEqual(files, { "Bilder/Größe.bin": photo.toString("hex"), "Brief.txt": "62726965660a", "Empty.txt": "" });
 });
 
 appTest("old versions, a file and the room are erased, each only as it was shown", async (ui) => {

@@ -124,6 +124,7 @@ fn moving_files() {
     let mut scenario = Scenario::new(SPEC);
     let paths = |from, to| json!({"from": from, "to": to});
     scenario.call(&ada, "files_move", paths("plan.md", "todo.md")).refused();
+    scenario.call(&ada, "files_move", paths("plan.md", "plan.docx")).refused();
     scenario.call(&reviewed, "files_move", paths("plan.md", "Final/")).refused();
     scenario.call(&ada, "files_move", paths("plan.md", "Final/")).ok();
     scenario.call(&bob, "files_move", paths("plan.md", "old.md")).refused();

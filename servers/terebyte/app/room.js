@@ -10,6 +10,7 @@ import { agentsView } from "./agents/cards.js";
 import { connectAgent } from "./agents/connect.js";
 import { boardView } from "./board.js";
 import { confirmDestroy, confirmPrune } from "./erasing.js";
+import { downloadFolder } from "./files/actions.js";
 import { fileView } from "./files/file.js";
 import { folderView } from "./files/folder.js";
 import { searchView } from "./files/search.js";
@@ -60,6 +61,7 @@ const roomMenu = (id) => menuButton("Room actions", () => {
   const room = roomById(id);
   return room ? [
     { label: "Rename room", icon: "pencil", run: () => rename(room) },
+    !!room.files && { label: "Download all files", icon: "download", run: () => downloadFolder(id, "") },
     { label: "Erase old versions", icon: "clock", run: () => confirmPrune(id) },
     { label: "Destroy room", icon: "trash", run: () => confirmDestroy(room) },
   ] : [];

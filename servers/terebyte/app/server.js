@@ -93,8 +93,9 @@ export async function changeKeys(route, body) {
  * @param {Record<string, unknown>} body
  */
 export async function download(route, body) {
-  const { url, name } = await post(route, body);
-  h("a", { href: url, download: name }).click();
+  const offered = await post(route, body);
+  h("a", { href: offered.url, download: offered.name }).click();
+  return offered;
 }
 
 export function goLive() {

@@ -34,6 +34,7 @@ mod syncing;
 mod upload;
 mod watch;
 mod when;
+mod zipping;
 
 use std::sync::Arc;
 
@@ -51,6 +52,7 @@ use self::session::Session;
 pub use self::syncing::KeptFolder;
 pub use self::upload::{Picked, Upload};
 pub use self::watch::{Pulse, Watch};
+pub use self::zipping::ZipDownload;
 use crate::Settings;
 
 pub mod api {

@@ -5,7 +5,7 @@ import { h } from "/shared/dom.js";
 import { openDialog, toast } from "/shared/overlays.js";
 import { go, here, linkTo } from "../routes.js";
 import { download, tell } from "../server.js";
-import { nameOf } from "../words.js";
+import { count, nameOf } from "../words.js";
 
 /**
  * @param {string} room
@@ -13,6 +13,19 @@ import { nameOf } from "../words.js";
  * @param {number} [version]
  */
 export const downloadFile = (room, path, version) => download("/downloads", { room, path, version });
+
+/**
+ * @param {string} room
+ * @param {string} path Empty for the whole room.
+ */
+export async function downloadFolder(room, path) {
+  /** @type {{left_out: string[]}} */
+  const { left_out } = await download("/downloads/folder", { room, path });
+  if (left_out.length === 0) return;
+  openDialog({ title: `The download leaves out ${count(left_out.length, "hidden file")}` },
+    h("p", {}, "An agent saved or moved them, and programs may run what they find in hidden places. To get one, open it and download it."),
+    h("pre", { class: "command" }, left_out.join("\n")));
+}
 
 /**
  * @param {string} room

@@ -11,7 +11,7 @@ import { go, here, linkTo } from "../routes.js";
 import { ask, roomById } from "../server.js";
 import { moveAmongFiles } from "../shortcuts.js";
 import { count, nameOf, timeTag } from "../words.js";
-import { confirmDelete, crumbs, downloadFile, renameOrMove, restore } from "./actions.js";
+import { confirmDelete, crumbs, downloadFile, downloadFolder, renameOrMove, restore } from "./actions.js";
 import { pick } from "./drop.js";
 import { keptFolders } from "./in-step.js";
 
@@ -32,7 +32,7 @@ function entryRow(room, { path, kind, size, files = 0, by, time }, { deleted, wh
   const controls = deleted ? h("span", { class: "row" },
     action("Restore", path, () => restore(room, path), { icon: "undo" }),
     isFile && iconButton("close", `Erase ${path} for good`, () => confirmPurge(room, path))) : menuButton(`Actions for ${path}`, () => [
-    isFile && { label: "Download", icon: "download", run: () => downloadFile(room, path) },
+    { label: "Download", icon: "download", run: () => (isFile ? downloadFile(room, path) : downloadFolder(room, path)) },
     isFile && { label: "Versions", icon: "clock", run: () => go({ file: path, show: "changes" }) },
     { label: "Rename or move", icon: "pencil", run: () => renameOrMove(room, path) },
     { label: "Delete", icon: "trash", run: () => confirmDelete(room, path) },

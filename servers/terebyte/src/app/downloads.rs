@@ -1,4 +1,4 @@
-//! Files and backups to the browser. A link can carry no token, so it carries a one-use ticket.
+//! Files, folders and backups to the browser. A link can carry no token, so it carries a one-use ticket.
 
 use std::io::{self, BufReader, Seek, Write};
 use std::sync::Arc;
@@ -27,11 +27,12 @@ type Writer = Box<dyn FnOnce(&mut dyn Write) -> Result<()> + Send>;
 
 pub struct Offer {
     name: String,
-    size: u64,
+    /// Unknown for a zip file, which is made as it is sent.
+    size: Option<u64>,
     write: Writer,
 }
 
-/// One version of a file, as a page names it.
+/// A folder or one version of a file, as a page names it.
 #[derive(Deserialize)]
 pub struct Chosen {
     room: String,
@@ -46,7 +47,10 @@ impl Chosen {
 }
 
 pub fn router() -> Router<Arc<App>> {
-    Router::new().route("/downloads", post(offer_file)).route("/backups", post(offer_backup))
+    Router::new()
+        .route("/downloads", post(offer_file))
+        .route("/downloads/folder", post(offer_folder))
+        .route("/backups", post(offer_backup))
 }
 
 /// Needs no token.
@@ -57,8 +61,20 @@ pub fn ticket_router() -> Router<Arc<App>> {
 async fn offer_file(State(app): State<Arc<App>>, Input(file): Input<Chosen>) -> Reply {
     let prepare = move |app: &App| {
         let (download, name) = (file.open(app)?, RoomPath::parse(&file.path)?.name().to_owned());
-        let size = download.size();
+        let size = Some(download.size());
         Ok(offer(app, Offer { name, size, write: Box::new(move |out| download.write_to(out)) }))
+    };
+    app.blocking(prepare).await.map(Json)
+}
+
+async fn offer_folder(State(app): State<Arc<App>>, Input(folder): Input<Chosen>) -> Reply {
+    let prepare = move |app: &App| {
+        let download = app.member.download_folder(&folder.room, &folder.path)?;
+        let (name, left_out) = (format!("{}.zip", download.name), json!(download.left_out));
+        let write: Writer = Box::new(move |out| download.write_to(out));
+        let mut offered = offer(app, Offer { name, size: None, write });
+        offered["left_out"] = left_out;
+        Ok(offered)
     };
     app.blocking(prepare).await.map(Json)
 }
@@ -69,7 +85,7 @@ async fn offer_backup(State(app): State<Arc<App>>) -> Reply {
         app.home.create()?;
         let mut file = tempfile::tempfile_in(app.home.path())?;
         let (backup, member) = (app.member.backup_into(&mut file)?, app.member.clone());
-        let size = file.stream_position()?;
+        let size = Some(file.stream_position()?);
         file.rewind()?;
         let write: Writer = Box::new(move |out| {
             io::copy(&mut BufReader::with_capacity(PIECE, file), out)?;
@@ -91,6 +107,6 @@ async fn redeem(State(app): State<Arc<App>>, Path(ticket): Path<String>) -> Repl
         Refusal(StatusCode::NOT_FOUND, Error::with_code("not_found", why))
     })?;
     let mut response = attachment(&name, streams::write(write));
-    response.headers_mut().insert(CONTENT_LENGTH, size.into());
+    response.headers_mut().extend(size.map(|size| (CONTENT_LENGTH, size.into())));
     Ok(response)
 }

@@ -147,16 +147,19 @@ fn destination(local: &Path, typed: Option<&str>) -> Result<RoomPath> {
     })
 }
 
+/// Whether a file with the name of a document or a picture is only plain text.
+pub fn is_disguised(path: &RoomPath, start: &[u8]) -> bool {
+    Kind::of(path.name(), start).is_none() && text::decode(start).is_ok()
+}
+
 /// Refuses plain text under the name of a document or a picture, which no program would open.
 fn check_is_not_disguised(path: &RoomPath, start: &[u8]) -> Result<()> {
     match Kind::by_name(path.name()) {
-        Some(kind) if Kind::of(path.name(), start).is_none() && text::decode(start).is_ok() => {
-            Err(Error::new(format!(
-                "Not saved: “{path}” is the name of {}, but the file is plain text. Convert it \
+        Some(kind) if is_disguised(path, start) => Err(Error::new(format!(
+            "Not saved: “{path}” is the name of {}, but the file is plain text. Convert it \
                  with a program that writes that format, or give it a name such as .md.",
-                kind.noun()
-            )))
-        }
+            kind.noun()
+        ))),
         _ => Ok(()),
     }
 }

@@ -1,13 +1,15 @@
 //! `files_move`, and what moves and erasures mean for a save.
 
 use specsmith_mcp::{Error, Result};
-use terebyte_rooms::{Action, Content, EventKind, Page, RoomPath};
+use terebyte_rooms::{Action, Content, EventKind, Move, Page, RoomPath};
 
 use super::api;
+use super::copying::is_disguised;
 use super::saving::RECENT_VERSIONS;
 use super::session::Visit;
 use super::view::{View, Visible};
 use crate::moves;
+use crate::reading::{Kind, MAX_TEXT_BYTES};
 
 impl Visit<'_> {
     pub fn move_path(&mut self, input: api::FilesMoveInput) -> Result<String> {
@@ -19,7 +21,10 @@ impl Visit<'_> {
                     "Nothing was moved: “{from}” is still waiting for the member's review."
                 ))),
                 0 => Err(view.absence(&from)?),
-                1 => Ok((Action::Move { files, undoes: None }, None)),
+                1 => {
+                    files.iter().try_for_each(|file| self.check_not_disguised(view, file))?;
+                    Ok((Action::Move { files, undoes: None }, None))
+                }
                 _ => Err(Error::new(format!(
                     "Nothing was moved: “{from}” holds {} files, and one move takes at most 1,000. \
                      Move the folders inside it one by one, or ask the member.",
@@ -39,6 +44,24 @@ impl Visit<'_> {
             }
         }
         Ok(format!("Moved {}. Its history is kept; the member can undo.", moves::describe(&files)))
+    }
+
+    /// Refuses to give a text the name of a document or a picture, as `files_write` does.
+    fn check_not_disguised(&self, view: &View, Move { from, to }: &Move) -> Result<()> {
+        let Some(kind) =
+            Kind::by_name(to.name()).filter(|kind| Kind::by_name(from.name()) != Some(*kind))
+        else {
+            return Ok(());
+        };
+        let content = view.existing(from)?.content;
+        if content.size <= MAX_TEXT_BYTES && is_disguised(to, &self.door.download(&content)?) {
+            return Err(Error::new(format!(
+                "Nothing was moved: “{to}” is the name of {}, but “{from}” is plain text. A new \
+                 name does not convert it.",
+                kind.noun()
+            )));
+        }
+        Ok(())
     }
 
     /// False if `base` has been erased, or may be of another file that once had this path.
