@@ -4,8 +4,8 @@ mod downloads;
 mod folders;
 mod keys;
 mod live;
-mod shelf;
 mod streams;
+mod tickets;
 mod uploads;
 mod view;
 
@@ -25,7 +25,7 @@ use tokio::sync::watch;
 
 use self::downloads::Offer;
 use self::folders::Folders;
-use self::shelf::Shelf;
+use self::tickets::Tickets;
 
 static PAGES: Assets = Assets::new(
     include_dir!("$CARGO_MANIFEST_DIR/app"),
@@ -37,8 +37,8 @@ type Reply<T = axum::Json<serde_json::Value>> = Result<T, Refusal>;
 pub struct App {
     pub member: Member,
     home: Home,
-    uploads: Shelf<Arc<Upload>>,
-    offers: Shelf<Offer>,
+    uploads: Tickets<Arc<Upload>>,
+    offers: Tickets<Offer>,
     rooms: Watch,
     folders: Folders,
     /// Tells the live sockets to look again.
@@ -51,7 +51,8 @@ impl App {
         let changes = watch::Sender::new(());
         let sender = changes.clone();
         let rooms = Watch::new(member.clone(), move || sender.send_replace(()));
-        let (uploads, offers) = (Shelf::new(uploads::LIFETIME), Shelf::new(downloads::LIFETIME));
+        let (uploads, offers) =
+            (Tickets::new(uploads::LIFETIME), Tickets::new(downloads::LIFETIME));
         let folders = Folders::default();
         let app = Arc::new(Self { member, home, uploads, offers, rooms, folders, changes });
         app.resume_folders();
@@ -88,14 +89,15 @@ impl App {
     }
 }
 
-/// A JSON body, whose faults are told like any other refusal.
+/// A JSON body. If it is malformed, the reply is an ordinary refusal.
 struct Input<T>(T);
 
 impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Input<T> {
     type Rejection = Refusal;
 
     async fn from_request(request: Request, state: &S) -> Reply<Self> {
-        let unfit = |why: String| Error::invalid_arguments(format!("The request is unfit: {why}."));
+        let unfit =
+            |why: String| Error::invalid_arguments(format!("The request is not valid: {why}."));
         let body =
             Bytes::from_request(request, state).await.map_err(|why| unfit(why.body_text()))?;
         Ok(Self(serde_json::from_slice(&body).map_err(|why| unfit(why.to_string()))?))

@@ -40,8 +40,8 @@ use std::sync::Arc;
 
 pub use self::backup::Backup;
 pub use self::export::{Download, Wanted};
-pub use self::folder::{EMPTIED, Keeper, News, Report};
-pub use self::import::Offered;
+pub use self::folder::{EMPTIED, FolderWatcher, News, Report};
+pub use self::import::LocalFiles;
 pub use self::keys::Status;
 pub use self::passphrase::MIN_PASSPHRASE_LENGTH;
 pub use self::progress::Progress;
@@ -51,7 +51,7 @@ use parking_lot::Mutex;
 use self::session::Session;
 pub use self::syncing::KeptFolder;
 pub use self::upload::{Picked, Upload};
-pub use self::watch::{Pulse, Watch};
+pub use self::watch::{RoomStatus, Watch};
 pub use self::zipping::ZipDownload;
 use crate::Settings;
 

@@ -19,7 +19,7 @@ pub enum Error {
     Storage(String),
 }
 
-/// Bytes that an honest relay would not have sent. Each reads as the end of a sentence.
+/// Bytes that an honest relay would not have sent. Each message completes a sentence.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[allow(missing_docs, reason = "each message says what it is")]
 pub enum Fault {

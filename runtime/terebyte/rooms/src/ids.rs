@@ -1,4 +1,4 @@
-//! Names for things, and the one byte encoding.
+//! Identifiers, and the encoding of values as bytes.
 
 use std::fmt;
 use std::str::FromStr;
@@ -25,7 +25,7 @@ pub const LATEST_TIME: Time = 253_370_764_799_000;
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Hash(pub [u8; 32]);
 
-/// Names one intent across its retries.
+/// Identifies one change across its retries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct OperationId(pub [u8; 16]);
 

@@ -15,7 +15,7 @@ use crate::{
 /// The most doors that a room may have open or expired at once.
 pub const MAX_DOORS: usize = 256;
 
-/// What the headers say of a room. A client's ledger is its pin.
+/// A room's state as its headers give it. A client accepts only entries that extend its ledger.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Ledger {
     /// The room.

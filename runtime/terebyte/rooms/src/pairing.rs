@@ -65,7 +65,7 @@ pub struct Invitation {
     pub member: PublicKeys,
     /// The new door, which is also the position of its grant.
     pub door: DoorId,
-    /// The grant's hash: the least history that the agent accepts.
+    /// The grant's hash. The agent accepts only a history that includes it.
     pub head: Hash,
     /// The door's terms.
     pub terms: Terms,
@@ -198,7 +198,7 @@ impl Channel {
         key.map(|key| Self(Secret(key))).ok_or(PairingError::Mismatch)
     }
 
-    /// `bytes` after a value that only this channel has, so that a signature serves no other.
+    /// Prefixes `bytes` with a value unique to this channel, so a signature is useless in another.
     fn bound(&self, bytes: &[u8]) -> Vec<u8> {
         [&self.0.derive(Label::PairingPossession).0, bytes].concat()
     }

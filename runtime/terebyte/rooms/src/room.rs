@@ -1,4 +1,4 @@
-//! Questions about a replayed room.
+//! Queries on a replayed room.
 
 use std::collections::HashSet;
 

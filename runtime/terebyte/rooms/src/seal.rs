@@ -77,7 +77,7 @@ impl Opener {
     }
 }
 
-/// Padmé: rounds a length up by at most 12%, so that it tells little. The least is 256.
+/// Padmé: rounds a length up by at most 12%, so that it reveals little. The minimum is 256.
 pub(crate) fn padded(length: u64) -> u64 {
     let length = length.max(256);
     let exponent = length.ilog2();

@@ -1,7 +1,7 @@
 //! Checking a signature, and remembering the few that were last found good.
 //!
-//! An author meets its own entry again when it composes and when it replays, and a relay sees one
-//! request repeated while a room stands still. The same bytes get the same verdict.
+//! An author checks its own entry twice, when it composes and when it replays, and a relay gets the
+//! same poll again while a room is quiet. The cache saves verifying those bytes again.
 
 use ed25519_dalek::{Signature, VerifyingKey};
 use parking_lot::{Mutex, MutexGuard};

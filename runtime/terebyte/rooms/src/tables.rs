@@ -158,7 +158,7 @@ impl Key {
     }
 }
 
-/// Typed access to tables. Writes wait here, so that a void entry leaves nothing behind.
+/// Typed access to tables. Writes are buffered here, so that a void entry leaves nothing behind.
 pub(crate) struct Store<'a> {
     tables: &'a dyn Tables,
     changes: Changes,
@@ -189,7 +189,7 @@ impl<'a> Store<'a> {
         seen.entry(key).or_insert(found).as_deref().map(stored).transpose()
     }
 
-    /// What is stored under keys that begin with `prefix`. Waiting writes are not seen.
+    /// What is stored under keys that begin with `prefix`. Buffered writes are not seen.
     pub fn scan<T: DeserializeOwned>(&self, prefix: Key, page: Page) -> Result<Vec<T>> {
         self.scan_from(prefix.clone(), prefix, page)
     }
@@ -200,7 +200,7 @@ impl<'a> Store<'a> {
         prefix: Key,
         page: Page,
     ) -> Result<Vec<T>> {
-        // No text holds this byte, and no position reaches this number.
+        // No UTF-8 text holds the byte 0xFF and no position is this large, so every key sorts below.
         self.scan_range(start, prefix.number(u64::MAX), page)
     }
 

@@ -79,7 +79,7 @@ async fn offer_folder(State(app): State<Arc<App>>, Input(folder): Input<Chosen>)
     app.blocking(prepare).await.map(Json)
 }
 
-/// The backup is written first, so that a failure can still be told in words.
+/// The backup is written first, so that a failure can still be reported as an error reply.
 async fn offer_backup(State(app): State<Arc<App>>) -> Reply {
     let prepare = |app: &App| {
         app.home.create()?;

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use specsmith_mcp::{Error, Result};
-use terebyte_core::member::{EMPTIED, Keeper, KeptFolder, Member, News, Offered, Report};
+use terebyte_core::member::{EMPTIED, FolderWatcher, KeptFolder, LocalFiles, Member, News, Report};
 use tokio::sync::watch;
 
 use super::{App, Input, Reply};
@@ -29,7 +29,7 @@ struct Running {
     folder: KeptFolder,
     status: Arc<Mutex<Status>>,
     /// `None` if it could not start, and is to be tried again.
-    keeper: Option<Keeper>,
+    watcher: Option<FolderWatcher>,
 }
 
 #[derive(Clone, Default, Serialize)]
@@ -61,7 +61,7 @@ struct Choice {
 }
 
 #[derive(Deserialize)]
-struct Place {
+struct Browsed {
     local: String,
 }
 
@@ -80,7 +80,7 @@ impl Folders {
         let mut running = self.0.lock();
         // With the keys closed there is no list, and nothing may run.
         let listed = member.kept_folders().unwrap_or_default();
-        running.retain(|each| each.keeper.is_some() && listed.contains(&each.folder));
+        running.retain(|each| each.watcher.is_some() && listed.contains(&each.folder));
         for folder in &listed {
             if running.iter().all(|each| each.folder != *folder) {
                 running.push(Running::start(member, folder.clone(), changes.clone()));
@@ -103,12 +103,12 @@ impl Running {
     fn start(member: &Member, folder: KeptFolder, changes: watch::Sender<()>) -> Self {
         let status = Arc::<Mutex<Status>>::default();
         let shared = status.clone();
-        let keeper = member.keep_in_step(folder.as_offered(), move |news| {
+        let watcher = member.keep_in_step(folder.as_local_files(), move |news| {
             shared.lock().hear(news);
             changes.send_replace(());
         });
-        let keeper = keeper.map_err(|error| status.lock().hear(News::Problem(error))).ok();
-        Self { folder, status, keeper }
+        let watcher = watcher.map_err(|error| status.lock().hear(News::Problem(error))).ok();
+        Self { folder, status, watcher }
     }
 }
 
@@ -139,14 +139,14 @@ impl Status {
 }
 
 impl Choice {
-    fn with<T>(&self, is_dry_run: bool, act: impl FnOnce(Offered) -> Result<T>) -> Result<T> {
+    fn with<T>(&self, is_dry_run: bool, act: impl FnOnce(LocalFiles) -> Result<T>) -> Result<T> {
         let (local, path) = (&expand(&self.local)?, self.path.as_deref());
-        act(Offered { room: &self.room, local, path, is_dry_run })
+        act(LocalFiles { room: &self.room, local, path, is_dry_run })
     }
 }
 
 /// A browser never tells a page where a folder is, so the page picks one from these lists.
-async fn browse(State(app): State<Arc<App>>, Input(place): Input<Place>) -> Reply {
+async fn browse(State(app): State<Arc<App>>, Input(place): Input<Browsed>) -> Reply {
     let list = move |_: &App| {
         let cannot = |why| Error::new(format!("Cannot open {}: {why}.", place.local));
         let local = expand(&place.local)?.canonicalize().map_err(cannot)?;

@@ -53,7 +53,7 @@ fn output_file_name() -> Option<String> {
     Some(path.file_name()?.to_str()?.to_owned())
 }
 
-/// Gives this very server a door, from a shell that has none of its settings.
+/// The command that pairs this server, written to work in a shell that lacks its settings.
 fn pairing_command(settings: &Settings, agent: Option<&str>) -> Result<String> {
     let name = try_quote(agent.filter(|name| !name.trim().is_empty()).unwrap_or("NAME"))?;
     let relay = match settings.relay.as_deref() {

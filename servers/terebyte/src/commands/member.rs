@@ -78,7 +78,7 @@ fn run(flags: &Flags, command: Command) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Opens a locked member for this one command, if there is a passphrase to be had.
+/// Opens a locked member for this one command, if a passphrase is set or can be asked for.
 fn opened<T>(member: &Member, command: impl FnOnce() -> Result<T>) -> Result<T> {
     if member.status()? == Status::Locked
         && let Some(passphrase) = prompt::passphrase_if_offered()?

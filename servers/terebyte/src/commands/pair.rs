@@ -53,7 +53,7 @@ fn registration(agent: &str) -> Result<String> {
     Ok(format!("claude mcp add terebyte{home} -- {} mcp --agent {}", program()?, try_quote(agent)?))
 }
 
-/// A reader that left once it had the code must not cost the agent its door.
+/// Pairing goes on even if whoever read the code has closed the pipe.
 fn say(text: &str) {
     let _unread = writeln!(io::stdout(), "{}", cli::escape(text));
 }

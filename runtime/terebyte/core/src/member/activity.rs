@@ -44,8 +44,8 @@ pub fn list(room: &Room, by: Option<&str>, paging: Paging) -> Result<api::Activi
     Ok(api::ActivityOutput { offline: None, next, changes })
 }
 
-/// One page, and one event more, of what an agent did through any of its doors. A door's number
-/// means that door alone.
+/// What an agent did through any of its doors, or through one if `typed` is a door's number. It
+/// gives one event more than the page, which shows whether there is a next page.
 fn events_by(room: &Room, names: &Names, typed: &str, paging: Paging) -> Result<Vec<Event>> {
     let found = names.find(typed)?;
     let is_one_door = typed.trim() == found.door.to_string();
@@ -109,7 +109,7 @@ pub fn board(room: &Room, paging: Paging) -> Result<api::BoardOutput> {
     })
 }
 
-/// The offset counts all of the board's events, of which notes are some.
+/// The offset counts every event on the board, not only the notes.
 fn notes(room: &Room, paging: Paging) -> Result<(Vec<Event>, Option<u64>)> {
     const BATCH: usize = 1000;
     let (mut notes, mut offset) = (Vec::new(), paging.offset);
@@ -180,7 +180,7 @@ fn review_of(kind: &EventKind) -> Option<u64> {
     }
 }
 
-/// Reads on from its author's name. The path, and the numbers that commands take, are given apart.
+/// The words that follow the author's name. The path and any numbers are in separate fields.
 fn describe(kind: &EventKind, names: &Names) -> String {
     let because = |what: String, why: &str| match why {
         "" => what,

@@ -66,7 +66,7 @@ impl Backup {
         self.lengths.get(room).is_some_and(|held| *held >= length || now() - self.time < RECENT)
     }
 
-    /// Takes the rooms' lengths as they are now, which a later copy can only exceed.
+    /// Records each room's length before the copy is made, so the backup holds at least that much.
     fn of(member: &Member) -> Result<Self> {
         let mut backup = Self { time: now(), lengths: BTreeMap::new(), elsewhere: 0 };
         for open in rooms::all(member)? {
@@ -189,7 +189,7 @@ impl Member {
     /// that the member should know.
     fn take_up(&self, Unpacked { mut rooms, added, kept }: Unpacked) -> Result<String> {
         let (session, home) = (self.session()?, &self.settings.home);
-        // This computer knows better than an old backup where a room is now.
+        // A room's stored address may be newer than the one in the backup, so it is kept.
         let known = Keys::of(home)?.rooms;
         rooms.retain(|access| known.iter().all(|known| known.room != access.room));
         Keys::remember(home, rooms)?;

@@ -226,7 +226,8 @@ pub fn reject(open: &OpenRoom, id: u64, mut read: Option<u64>, note: &str) -> Re
     })
 }
 
-/// The review, unless its author has saved again since revision `read`, or since the first call.
+/// Fails if the author has saved again since revision `read`. The first call sets `read` if it is
+/// `None`, so a retry cannot approve a newer save.
 fn as_read(room: &Room, id: u64, read: &mut Option<u64>, verdict: &str) -> Result<Review> {
     let review = waiting(room, id)?;
     if *read.get_or_insert(review.revision) != review.revision {

@@ -13,7 +13,7 @@ use super::when;
 use crate::pairing::admit_agent;
 use crate::{Error, Replica, now};
 
-/// A caller that gives up while the agent is slow to answer leaves no door behind.
+/// If the caller cancels while the agent has yet to answer, no door is granted.
 pub fn grant(open: &OpenRoom, input: &api::GrantInput, call: &Context) -> Result<api::DoorChange> {
     let failed = |why: &dyn ToString| ErrorCode::PairingFailed.error(why.to_string());
     let code: Code = input.code.parse().map_err(|why| failed(&why))?;

@@ -14,7 +14,7 @@ use crate::plural::count;
 
 /// A file or folder on this computer, and where it goes.
 #[derive(Clone, Copy)]
-pub struct Offered<'a> {
+pub struct LocalFiles<'a> {
     pub room: &'a str,
     pub local: &'a Path,
     /// Its path in the room, if not its own name. A last slash makes that the folder of a file.
@@ -26,7 +26,7 @@ impl Member {
     /// Saves what has changed on disk. `force` also saves over what has changed in the room.
     pub fn put(
         &self,
-        Offered { room, local, path, is_dry_run }: Offered,
+        LocalFiles { room, local, path, is_dry_run }: LocalFiles,
         force: bool,
         progress: &(dyn Fn(Progress) + Sync),
     ) -> Result<Report> {
@@ -56,7 +56,7 @@ impl Member {
     }
 }
 
-/// One change, in which each file follows whatever version is there.
+/// Saves the files as one change, over whatever versions are there.
 pub fn save_over(open: &OpenRoom, batch: &[(RoomPath, Content)]) -> Result<u64> {
     let save = |room: &Room, (path, content): &(RoomPath, Content)| {
         let base = files::newest(room, path)?;

@@ -1,4 +1,4 @@
-//! `member.json`: the member's seed, plain or under a passphrase, and the way to each room.
+//! `member.json`: the member's seed, plain or under a passphrase, and each room's address.
 
 use std::fs::File;
 use std::io;
@@ -58,7 +58,7 @@ impl Keys {
     }
 
     pub fn make_if_missing(home: &Home) -> Result<()> {
-        let _turn = take_turn(home)?;
+        let _turn = lock_home(home)?;
         if Self::load(home)?.is_none() {
             Self::new(&Seed::generate(), None)?.save(home)?;
         }
@@ -100,7 +100,7 @@ impl Keys {
     }
 
     fn update(home: &Home, change: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        let (_turn, mut keys) = (take_turn(home)?, Self::of(home)?);
+        let (_turn, mut keys) = (lock_home(home)?, Self::of(home)?);
         change(&mut keys)?;
         Ok(keys.save(home)?)
     }
@@ -161,7 +161,7 @@ impl Member {
         prepare: impl FnOnce(&mut Keys) -> Result<()>,
     ) -> Result<()> {
         let (home, mut keys) = (&self.settings.home, Keys::new(&seed, passphrase)?);
-        let turn = take_turn(home)?;
+        let turn = lock_home(home)?;
         let mut replaces_unused = false;
         match Keys::load(home)? {
             None => {}
@@ -233,7 +233,7 @@ impl Member {
 
     fn hold(&self, seed: Seed) -> Result<()> {
         let mut held = self.held();
-        // The old session closes first, since closing a cache deletes the log of that name.
+        // The old session closes first, because closing a database deletes its write-ahead log.
         *held = None;
         *held = Some(Arc::new(Session::open(&self.settings.home, seed)?));
         Ok(())
@@ -245,7 +245,7 @@ impl Member {
 }
 
 /// Keeps other threads and processes from changing the member's files, until it is dropped.
-pub fn take_turn(home: &Home) -> io::Result<File> {
+pub fn lock_home(home: &Home) -> io::Result<File> {
     home.create()?;
     let path = home.path().join("member.lock");
     let file = File::options().create(true).append(true).mode(0o600).open(path)?;

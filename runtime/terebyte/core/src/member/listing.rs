@@ -135,7 +135,7 @@ fn matching(
     Ok(found)
 }
 
-/// One page, and one item more, of what is directly in `folder`.
+/// What is directly in `folder`: one page, and one item more to show whether there is a next.
 fn children(room: &Room, folder: Option<&RoomPath>, paging: Paging) -> Result<Vec<Item>> {
     let folders = room.folders_in(folder, paging.forwards())?;
     let skipped_files = match folders.is_empty() {

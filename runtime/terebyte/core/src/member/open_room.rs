@@ -31,7 +31,7 @@ impl OpenRoom {
         self.replica.is_at(head) && self.read(is_key_good).unwrap_or(false)
     }
 
-    /// Words a failure to sync. If the relay has lost history, it first closes the doors that this
+    /// Explains a failure to sync. If the relay has lost history, it first closes the doors that this
     /// has opened again.
     pub fn explain(&self, error: crate::Error) -> Error {
         if error.is_unreachable() {

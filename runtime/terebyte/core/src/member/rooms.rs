@@ -133,7 +133,7 @@ fn find_new(member: &Member, should_ask: impl Fn(&RelayAddress) -> bool) -> Resu
     for address in relays.into_iter().filter(should_ask) {
         let tried = known.iter().chain(&found).map(|access| access.room).collect();
         let relay = settings.relay_at(&address);
-        // A relay that fails here says why when one of its rooms is used.
+        // A failure is ignored here. It is reported when one of the relay's rooms is used.
         let listed = Replica::discover_besides(&session.cache, &relay, &session.identity, tried);
         found.extend(listed.into_iter().flatten().flatten().map(|new| new.access().clone()));
     }

@@ -14,7 +14,7 @@ use specsmith_sqlite::Key;
 use terebyte_rooms::{Identity, Seed};
 
 use super::archive::{self, Reader};
-use super::keys::take_turn;
+use super::keys::lock_home;
 use super::listing::LastSorted;
 use crate::Cache;
 
@@ -31,7 +31,7 @@ pub struct Session {
 
 impl Session {
     pub fn open(home: &Home, seed: Seed) -> Result<Self> {
-        let (_turn, path) = (take_turn(home)?, home.path().join(CACHE));
+        let (_turn, path) = (lock_home(home)?, home.path().join(CACHE));
         let secret = String::from(seed.clone());
         let key = Key(blake3::derive_key("terebyte 1 database key", secret.as_bytes()));
         let sealed = home.path().join(SEALED_CACHE);

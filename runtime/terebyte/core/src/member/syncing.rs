@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use specsmith_mcp::{Error, Result};
 
-use super::folder::{Direction, Job, Keeper, Mapping, News, Report, absolute};
-use super::import::{Offered, folder_place};
+use super::folder::{Direction, FolderWatcher, Job, Mapping, News, Report, absolute};
+use super::import::{LocalFiles, folder_place};
 use super::{Member, Progress, rooms};
 
 /// The name of the app's list in the member's database.
@@ -24,17 +24,17 @@ pub struct KeptFolder {
 
 impl Member {
     /// Carries changes both ways, once.
-    pub fn sync(&self, folder: Offered, progress: &(dyn Fn(Progress) + Sync)) -> Result<Report> {
+    pub fn sync(&self, folder: LocalFiles, progress: &(dyn Fn(Progress) + Sync)) -> Result<Report> {
         self.sync_job(folder, false)?.run(progress)
     }
 
-    /// Carries changes both ways as they happen, until the keeper is dropped.
+    /// Carries changes both ways as they happen, until the watcher is dropped.
     pub fn keep_in_step(
         &self,
-        folder: Offered,
+        folder: LocalFiles,
         tell: impl FnMut(News) + Send + 'static,
-    ) -> Result<Keeper> {
-        Keeper::start(self, self.sync_job(folder, true)?, tell)
+    ) -> Result<FolderWatcher> {
+        FolderWatcher::start(self, self.sync_job(folder, true)?, tell)
     }
 
     pub fn kept_folders(&self) -> Result<Vec<KeptFolder>> {
@@ -42,7 +42,7 @@ impl Member {
     }
 
     /// Adds a folder to the app's list. One that has been emptied is then filled from the room.
-    pub fn add_kept_folder(&self, folder: Offered) -> Result<KeptFolder> {
+    pub fn add_kept_folder(&self, folder: LocalFiles) -> Result<KeptFolder> {
         let mut job = self.sync_job(folder, false)?;
         let (room, mapping) = (rooms::id_of(&job.open), &job.mapping);
         let path = mapping.place.as_ref().map(ToString::to_string).unwrap_or_default();
@@ -71,7 +71,7 @@ impl Member {
 
     fn sync_job(
         &self,
-        Offered { room, local, path, is_dry_run }: Offered,
+        LocalFiles { room, local, path, is_dry_run }: LocalFiles,
         is_kept: bool,
     ) -> Result<Job> {
         let shown = local.display();
@@ -81,7 +81,7 @@ impl Member {
             return Err(Error::new(format!("{shown} is not a folder. `put` saves one file.")));
         }
         let place = folder_place(local, &root, path)?;
-        // A keeper waits for a relay that is down, unless the room must say what the folder is.
+        // Watching can start while the relay is down, unless the folder has yet to be fetched.
         let open = if is_kept && root.exists() {
             rooms::find(self, room)?
         } else {
@@ -99,7 +99,12 @@ impl Member {
 }
 
 impl KeptFolder {
-    pub fn as_offered(&self) -> Offered<'_> {
-        Offered { room: &self.room, local: &self.local, path: Some(&self.path), is_dry_run: false }
+    pub fn as_local_files(&self) -> LocalFiles<'_> {
+        LocalFiles {
+            room: &self.room,
+            local: &self.local,
+            path: Some(&self.path),
+            is_dry_run: false,
+        }
     }
 }

@@ -1,6 +1,6 @@
-//! Word that a room has changed, for a page that then asks what is new.
+//! Notifies a page that a room has changed, so that the page can ask what is new.
 //!
-//! A relay's word is only a hint here, and nothing is replayed. So a waiting thread holds no
+//! What the relay says is only a hint here, and nothing is replayed. So a waiting thread holds no
 //! cache, and a lock closes it at once.
 
 use std::collections::HashMap;
@@ -21,7 +21,7 @@ use crate::access::length;
 use crate::{Error, Relay, RelayAddress};
 
 const PAUSE: Duration = Duration::from_secs(1);
-/// A call that waits at all leaves a stopped local relay stopped.
+/// A call with any wait at all does not restart a local relay that was stopped.
 const BRIEFEST_WAIT: Duration = Duration::from_millis(1);
 
 /// A room that moves to another relay is watched anew.
@@ -31,12 +31,12 @@ type Listener = Arc<dyn Fn() + Send + Sync>;
 pub struct Watch {
     member: Member,
     on_change: Listener,
-    pulses: Mutex<HashMap<RoomAt, Arc<Mutex<Pulse>>>>,
+    statuses: Mutex<HashMap<RoomAt, Arc<Mutex<RoomStatus>>>>,
 }
 
 /// What a room's relay last said.
 #[derive(Clone, PartialEq, Serialize)]
-pub struct Pulse {
+pub struct RoomStatus {
     id: String,
     position: u64,
     /// How many doors are open. Nothing else announces that one has expired.
@@ -49,31 +49,31 @@ struct Watcher {
     relay: Relay,
     identity: Arc<Identity>,
     room: RoomId,
-    pulse: Weak<Mutex<Pulse>>,
+    status: Weak<Mutex<RoomStatus>>,
     on_change: Listener,
 }
 
 impl Watch {
     pub fn new(member: Member, on_change: impl Fn() + Send + Sync + 'static) -> Self {
-        Self { member, on_change: Arc::new(on_change), pulses: Mutex::default() }
+        Self { member, on_change: Arc::new(on_change), statuses: Mutex::default() }
     }
 
     /// Starts to watch any new room. With the keys closed it stops, and gives none.
-    pub fn look(&self) -> Result<Vec<Pulse>> {
-        let mut pulses = self.pulses.lock();
+    pub fn look(&self) -> Result<Vec<RoomStatus>> {
+        let mut statuses = self.statuses.lock();
         if matches!(self.member.status()?, Status::NoMember | Status::Locked) {
-            pulses.clear();
+            statuses.clear();
             return Ok(Vec::new());
         }
         let (mut seen, mut watched) = (Vec::new(), HashMap::new());
         for open in rooms::all(&self.member)? {
             let room = (open.replica.access().room, open.replica.access().relay.clone());
-            let pulse = pulses.get(&room).cloned().map_or_else(|| self.start(&open), Ok)?;
+            let status = statuses.get(&room).cloned().map_or_else(|| self.start(&open), Ok)?;
             let doors = open.read(|room| Ok(rooms::open_doors(room))).unwrap_or_default();
-            seen.push(Pulse { doors, ..pulse.lock().clone() });
-            watched.insert(room, pulse);
+            seen.push(RoomStatus { doors, ..status.lock().clone() });
+            watched.insert(room, status);
         }
-        *pulses = watched;
+        *statuses = watched;
         Ok(seen)
     }
 
@@ -81,9 +81,9 @@ impl Watch {
     pub(super) fn start(
         &self,
         open @ OpenRoom { replica, .. }: &OpenRoom,
-    ) -> Result<Arc<Mutex<Pulse>>> {
+    ) -> Result<Arc<Mutex<RoomStatus>>> {
         let position = length(replica.pin()?);
-        let pulse = Arc::new(Mutex::new(Pulse {
+        let status = Arc::new(Mutex::new(RoomStatus {
             id: rooms::id_of(open),
             position,
             doors: 0,
@@ -93,11 +93,11 @@ impl Watch {
             relay: replica.relay.clone(),
             identity: replica.identity.clone(),
             room: replica.access().room,
-            pulse: Arc::downgrade(&pulse),
+            status: Arc::downgrade(&status),
             on_change: self.on_change.clone(),
         };
         thread::Builder::new().name("watch".into()).spawn(move || watcher.run(position))?;
-        Ok(pulse)
+        Ok(status)
     }
 }
 
@@ -120,15 +120,15 @@ impl Watcher {
 
     /// Says whether anyone still listens.
     fn report(&self, position: u64, failure: Option<Error>) -> bool {
-        let Some(pulse) = self.pulse.upgrade() else { return false };
+        let Some(status) = self.status.upgrade() else { return false };
         // The local relay starts again when it is needed.
         let is_resting = |error: &Error| {
             *self.relay.address() == RelayAddress::Local
                 && matches!(error, Error::Relay(Unreachable { .. }))
         };
         let problem = failure.filter(|error| !is_resting(error)).map(|error| error.to_string());
-        let mut pulse = pulse.lock();
-        (pulse.position, pulse.problem) = (position, problem);
+        let mut status = status.lock();
+        (status.position, status.problem) = (position, problem);
         (self.on_change)();
         true
     }

@@ -1,4 +1,5 @@
-//! Claims, requests and reservations. Nothing happens when one lapses: each is read as of a time.
+//! Claims, requests and reservations. No entry marks that one has lapsed, so each query takes a
+//! time and works out the state at that time.
 
 use super::Judge;
 use crate::error::ensure;
@@ -70,7 +71,7 @@ impl Store<'_> {
     }
 }
 
-/// What was made while the clocks were far ahead must not freeze a file once they are put back.
+/// A claim made while the clocks were far ahead must not lock its file once they are corrected.
 fn is_from_the_future(until: Time, time: Time) -> bool {
     until > time + CLAIM_TIME + 2 * CLOCK_TOLERANCE
 }
@@ -124,7 +125,7 @@ impl Judge<'_, '_> {
         Ok(())
     }
 
-    /// Like [`pass_claim`](Self::pass_claim), but leave to save once is not leave to move.
+    /// Like [`pass_claim`](Self::pass_claim), but permission to save once does not allow a move.
     pub(super) fn require_unheld(&mut self, path: &RoomPath) -> Result<()> {
         match self.store.claim(path, self.header.time)? {
             Some(claim) if claim.holder != self.header.door => {

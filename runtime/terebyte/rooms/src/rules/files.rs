@@ -8,7 +8,8 @@ use crate::{
     Save, Saved, Version,
 };
 
-/// After this many taken names, a blind save tries a few numbers that nobody could foresee.
+/// After this many taken names, an add-only door's save tries suffixes from the previous entry's
+/// hash, so that nobody can block it by taking the names first.
 const SMALL_SUFFIXES: u64 = 100;
 const TOO_LONG: Refusal = Refusal::Invalid("the path is too long");
 

@@ -6,7 +6,7 @@ use std::process;
 
 use clap::Args;
 use specsmith_mcp::{Result, cli};
-use terebyte_core::member::{Member, News, Offered};
+use terebyte_core::member::{LocalFiles, Member, News};
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::say;
@@ -30,12 +30,12 @@ pub struct Options {
 }
 
 pub fn run(member: &Member, Options { room, folder, to, watch, dry_run }: &Options) -> Result<()> {
-    let folder = Offered { room, local: folder, path: to.as_deref(), is_dry_run: *dry_run };
+    let folder = LocalFiles { room, local: folder, path: to.as_deref(), is_dry_run: *dry_run };
     if !watch {
         let report = member.sync(folder, &progress_bar()?)?;
         return conclude(&report);
     }
-    let keeper = member.keep_in_step(folder, tell)?;
+    let watcher = member.keep_in_step(folder, tell)?;
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
         let kinds = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()];
         let [interrupt, terminate, hangup] = kinds.map(signal);
@@ -50,7 +50,7 @@ pub fn run(member: &Member, Options { room, folder, to, watch, dry_run }: &Optio
         next_signal().await;
         // Stopping waits for a request that is under way. A second signal does not.
         tokio::select! {
-            stopped = tokio::task::spawn_blocking(move || drop(keeper)) => Ok(stopped?),
+            stopped = tokio::task::spawn_blocking(move || drop(watcher)) => Ok(stopped?),
             () = next_signal() => process::exit(1),
         }
     })

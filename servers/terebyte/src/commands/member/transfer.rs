@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use specsmith_mcp::{Error, Result};
-use terebyte_core::member::{Member, Offered, Progress, Report, Wanted};
+use terebyte_core::member::{LocalFiles, Member, Progress, Report, Wanted};
 
 use super::{read, say};
 
@@ -49,7 +49,7 @@ pub struct Get {
 pub fn put(member: &Member, Put { room, local, to, force, dry_run }: &Put) -> Result<()> {
     let put_one = |local: &Path, path: Option<&str>| {
         if local.as_os_str() != "-" {
-            let offered = Offered { room, local, path, is_dry_run: *dry_run };
+            let offered = LocalFiles { room, local, path, is_dry_run: *dry_run };
             let report = member.put(offered, *force, &progress_bar()?)?;
             return conclude(&report);
         }
@@ -84,7 +84,7 @@ pub fn put(member: &Member, Put { room, local, to, force, dry_run }: &Put) -> Re
     }
 }
 
-/// Whether the second word could be another match of the pattern that gave the first.
+/// Whether the two arguments could both come from one shell glob.
 fn may_be_a_glob(local: &Path, path: &Path) -> bool {
     let (Ok(first), Ok(second)) = (local.metadata(), path.metadata()) else { return false };
     let is_same = (first.dev(), first.ino()) == (second.dev(), second.ino());

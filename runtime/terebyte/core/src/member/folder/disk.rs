@@ -54,7 +54,7 @@ impl Disk {
     }
 
     /// Waits for any other pass over this folder, and keeps the next out until this is dropped.
-    pub fn take_turn(&self) {
+    pub fn lock(&self) {
         let _some_network_drives_cannot = self.root.lock();
     }
 

@@ -194,7 +194,7 @@ impl Job {
         }
         let disk = Disk::open(root).map_err(cannot)?;
         if self.mapping.only.is_none() {
-            disk.take_turn();
+            disk.lock();
         }
         Ok(Some(disk))
     }

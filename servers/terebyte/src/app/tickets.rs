@@ -1,4 +1,4 @@
-//! Things that a page will come back for, each under a name that cannot be guessed.
+//! Values that a page will ask for later, each under a random ticket that expires.
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
@@ -9,7 +9,7 @@ use specsmith_mcp::http::Token;
 /// One more pushes the oldest off.
 const MAX_ITEMS: usize = 32;
 
-pub struct Shelf<T> {
+pub struct Tickets<T> {
     lifetime: Duration,
     items: Mutex<VecDeque<Item<T>>>,
 }
@@ -20,7 +20,7 @@ struct Item<T> {
     value: T,
 }
 
-impl<T> Shelf<T> {
+impl<T> Tickets<T> {
     pub fn new(lifetime: Duration) -> Self {
         Self { lifetime, items: Mutex::default() }
     }

@@ -17,7 +17,7 @@ use super::inbox::{Inbox, REMOVAL_PAUSE};
 use super::pass::Job;
 use super::report::{Kind, Report};
 use super::scope::Scope;
-use crate::member::{Member, Pulse, Watch};
+use crate::member::{Member, RoomStatus, Watch};
 
 /// Network drives report no changes made elsewhere, so the whole folder is surveyed this often.
 const RESCAN_INTERVAL: Duration = Duration::from_secs(300);
@@ -26,19 +26,19 @@ const POLL_INTERVAL: Duration = Duration::from_secs(10);
 const FIRST_RETRY: Duration = Duration::from_millis(500);
 const MAX_RETRY: Duration = Duration::from_secs(15);
 
-/// What a keeper tells its owner.
+/// What a watcher tells its owner.
 pub enum News {
     /// The first pass has ended, or the first after a problem.
     Started(Report),
     /// A later pass has something to list, or has cleared an earlier failure.
     Changed(Report),
-    /// Nothing is carried for now. The keeper goes on trying.
+    /// Nothing is carried for now. The watcher goes on trying.
     Problem(Error),
     Warning(String),
 }
 
 /// Stops, and waits for its thread, when dropped.
-pub struct Keeper {
+pub struct FolderWatcher {
     inbox: Arc<Inbox>,
     thread: Option<thread::JoinHandle<()>>,
 }
@@ -48,8 +48,8 @@ struct Worker<F> {
     inbox: Arc<Inbox>,
     tell: F,
     /// What the relay last said of the room, and what it had said at the last look.
-    pulse: Arc<Mutex<Pulse>>,
-    last_pulse: Option<Pulse>,
+    status: Arc<Mutex<RoomStatus>>,
+    last_status: Option<RoomStatus>,
     /// How much of the room's log has been looked at.
     position: u64,
     has_started: bool,
@@ -61,7 +61,7 @@ struct Worker<F> {
     failed: Vec<RoomPath>,
 }
 
-impl Keeper {
+impl FolderWatcher {
     pub(in crate::member) fn start(
         member: &Member,
         mut job: Job,
@@ -72,8 +72,8 @@ impl Keeper {
         job.may_delete = Box::new(move || for_job.removals_have_paused());
         let on_change = move || for_room.post(|signals| signals.has_room_news = true);
         let worker = Worker {
-            pulse: Watch::new(member.clone(), on_change).start(&job.open)?,
-            last_pulse: None,
+            status: Watch::new(member.clone(), on_change).start(&job.open)?,
+            last_status: None,
             job,
             inbox: inbox.clone(),
             tell,
@@ -90,7 +90,7 @@ impl Keeper {
     }
 }
 
-impl Drop for Keeper {
+impl Drop for FolderWatcher {
     fn drop(&mut self) {
         self.inbox.stop();
         let _a_panic_has_been_printed = self.thread.take().map(thread::JoinHandle::join);
@@ -139,8 +139,8 @@ impl<F: FnMut(News)> Worker<F> {
                 false => self.scope_of(&signals.paths),
             };
             // The relay also ends a quiet poll, and a local one that was stopped should stay so.
-            let pulse = self.pulse.lock().clone();
-            if self.last_pulse.replace(pulse.clone()) != Some(pulse) || scope.is_everything() {
+            let status = self.status.lock().clone();
+            if self.last_status.replace(status.clone()) != Some(status) || scope.is_everything() {
                 self.job.open.refresh()?;
             }
             self.add_room_news(&mut scope)?;
