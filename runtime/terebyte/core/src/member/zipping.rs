@@ -11,7 +11,7 @@ use super::{Member, files, rooms};
 
 const BUFFER_BYTES: usize = 256 << 10;
 /// Files up to this size are fetched together, this many at a time.
-const MAX_GROUPED_BYTES: u64 = 24 << 10;
+const MAX_GROUPED_BYTES: u64 = 256 << 10;
 const FILES_IN_GROUP: usize = 64;
 
 /// The files of a folder as they were at one moment, not yet fetched.
@@ -92,7 +92,9 @@ impl Zipped {
 }
 
 fn local_time(time: Time) -> Option<zip::DateTime> {
-    let at = jiff::Timestamp::from_millisecond(time).ok()?.to_zoned(jiff::tz::TimeZone::system());
+    let at = jiff::Timestamp::from_millisecond(time)
+        .ok()?
+        .to_zoned_datetime(jiff::tz::TimeZone::system());
     let [month, day, hour, minute, second] =
         [at.month(), at.day(), at.hour(), at.minute(), at.second()].map(i8::unsigned_abs);
     zip::DateTime::from_date_and_time(at.year().unsigned_abs(), month, day, hour, minute, second)
