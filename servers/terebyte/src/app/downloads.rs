@@ -1,4 +1,5 @@
-//! Files, folders and backups to the browser. A link can carry no token, so it carries a one-use ticket.
+//! Files, folders and backups to the browser. A link can carry no token, so it carries a one-use
+//! ticket.
 
 use std::io::{self, BufReader, Seek, Write};
 use std::sync::Arc;
