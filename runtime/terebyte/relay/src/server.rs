@@ -179,6 +179,8 @@ impl Relay {
             runtime.block_on(shared.finish_writes());
             shared.changes.iter().for_each(|changes| changes.remove());
             drop(runtime);
+            // This closes the database, which must happen before `terebyte stop` returns.
+            drop(shared);
             drop(instance);
         });
         Ok(Self { address, stopping, runtime: handle, thread: Some(thread) })
