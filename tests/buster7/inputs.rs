@@ -1,5 +1,6 @@
 //! Inputs that other terminal servers get wrong.
 
+#[cfg(target_os = "linux")]
 use std::process::{Command, Stdio};
 
 use specsmith_testing::{json, wait_until};

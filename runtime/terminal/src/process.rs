@@ -1,17 +1,18 @@
 //! What the system says about processes. All that differs between systems is in `linux` and
-//! `portable`.
+//! `macos`.
 
 #[cfg(target_os = "linux")]
 mod linux;
-#[cfg(any(test, not(target_os = "linux")))]
-#[cfg_attr(target_os = "linux", expect(dead_code, reason = "built here only to be tested"))]
-mod portable;
+#[cfg(target_os = "macos")]
+mod macos;
 pub mod ports;
+#[cfg(any(test, target_os = "macos"))]
+mod procargs;
 
 #[cfg(target_os = "linux")]
 use linux as system;
-#[cfg(not(target_os = "linux"))]
-use portable as system;
+#[cfg(target_os = "macos")]
+use macos as system;
 pub use system::{
     ADOPTS_ORPHANS, CANONICAL_LINE, PTY_FLAGS, arguments, become_keeper, cwd, own_binary,
 };
@@ -21,6 +22,7 @@ use crate::{Foreground, Reading};
 #[derive(Clone, Debug)]
 pub struct Process {
     pub pid: u32,
+    #[cfg(target_os = "linux")]
     parent: u32,
     group: u32,
     name: String,
@@ -42,6 +44,10 @@ pub fn descendants(root: u32) -> Vec<Process> {
     found
 }
 
+pub fn is_alive(pid: rustix::process::Pid) -> bool {
+    system::find(pid.as_raw_pid().unsigned_abs()).is_some()
+}
+
 /// The leader of `group` or, as in `cat file | less`, a member that outlived it.
 pub fn foreground(group: u32, keeper: u32) -> Option<Foreground> {
     let member = || descendants(keeper).into_iter().find(|process| process.group == group);
@@ -51,6 +57,8 @@ pub fn foreground(group: u32, keeper: u32) -> Option<Foreground> {
 
 /// What the processes of `group` are doing about the terminal whose device number is `device`.
 pub fn reading(group: u32, keeper: u32, device: u64) -> Reading {
-    let members = descendants(keeper).into_iter().filter(|process| process.group == group);
+    // The tree is walked only if the system can answer.
+    let tree = std::iter::once(keeper).flat_map(descendants);
+    let members = tree.filter(|process| process.group == group);
     system::reading(members.map(|process| process.pid), device)
 }

@@ -1,11 +1,9 @@
 //! When a message cannot be delivered, its sender is told, and it is never sent twice.
 
-use std::fs;
+use rustix::process::Signal;
+use specsmith_testing::{Process, json};
 
-use rustix::process::{Pid, Signal, test_kill_process};
-use specsmith_testing::{Process, json, wait_until};
-
-use super::{ALL_AGENTS, CODING_AGENTS, MARK, Rig, for_each};
+use super::{CODING_AGENTS, MARK, Rig, for_each};
 use crate::stand_in::{QUESTION, StandIn, pasted};
 
 #[test]
@@ -102,6 +100,13 @@ fn a_full_queue_refuses_the_new_message_and_keeps_the_old() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_daemon_does_not_survive_its_agent() {
+    use std::fs;
+
+    use rustix::process::{Pid, test_kill_process};
+    use specsmith_testing::wait_until;
+
+    use super::ALL_AGENTS;
+
     for_each(ALL_AGENTS, |agent| {
         let rig = Rig::starting(&agent, "");
         agent.order(

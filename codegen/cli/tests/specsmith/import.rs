@@ -152,10 +152,11 @@ fn a_silent_server_times_out() {
 #[test]
 fn a_stubborn_server_is_ended_with_its_children() {
     let project = stand_in(&[greeting(), page("a", None)]);
-    project.write("stubborn", "trap '' TERM; sleep 600 & echo $! >child; bash server; wait");
+    project.write("stubborn", "trap '' TERM; exec 3>held; sleep 600 & bash server; wait");
+    let fifo = project.0.path().join("held");
+    assert_eq!(specsmith_testing::run(project.0.command("mkfifo").arg(&fifo)).code, Some(0));
+    // Reading a FIFO ends once no process has it open for writing.
+    let reader = std::thread::spawn(|| std::fs::read(fifo).unwrap());
     project.succeeds("import -- bash stubborn");
-    let status = format!("/proc/{}/stat", project.read("child").trim());
-    wait_until("the child has ended", || {
-        !std::fs::read_to_string(&status).is_ok_and(|status| !status.contains(") Z "))
-    });
+    wait_until("the child has ended", || reader.is_finished());
 }

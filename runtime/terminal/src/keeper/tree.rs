@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
 use rustix::io::Errno;
-use rustix::process::{Pid, Signal, WaitOptions, kill_process};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, WaitOptions, kill_process, waitid};
 
 use super::{Order, descriptors};
 use crate::pump::wait_for;
@@ -93,6 +93,10 @@ impl Tree {
     /// Collects every process that has ended.
     pub fn reap(&mut self) {
         let _ = (&self.signals).read(&mut [0; 256]);
+        if !process::ADOPTS_ORPHANS {
+            self.exit = self.exit.take().or_else(|| exit_without_reaping(self.child));
+            return;
+        }
         loop {
             match rustix::process::wait(WaitOptions::NOHANG) {
                 Ok(Some((pid, status))) if pid.as_raw_pid().unsigned_abs() == self.child => {
@@ -103,7 +107,7 @@ impl Tree {
                 }
                 Ok(Some(_)) | Err(Errno::INTR) => {}
                 Ok(None) => return,
-                Err(_) => return self.is_empty = process::ADOPTS_ORPHANS,
+                Err(_) => return self.is_empty = true,
             }
         }
     }
@@ -137,9 +141,8 @@ impl Tree {
             if self.is_empty {
                 return;
             }
-            left.retain(|&pid| {
-                !process::ADOPTS_ORPHANS && rustix::process::test_kill_process(pid).is_ok()
-            });
+            // Where orphans leave the tree, a walk no longer finds those in other sessions.
+            left.retain(|pid| !process::ADOPTS_ORPHANS && process::is_alive(*pid));
             left.extend(walk());
             empty_walks = if left.is_empty() { empty_walks + 1 } else { 0 };
             if began.elapsed() >= GRACE {
@@ -151,8 +154,29 @@ impl Tree {
     }
 }
 
+/// Without a subreaper, orphans are found by their session, whose id is the program's pid. The
+/// program stays a zombie until the keeper ends, so that no other session can get that id.
+fn exit_without_reaping(child: u32) -> Option<Exit> {
+    let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+    let status = waitid(WaitId::Pid(Pid::from_raw(child.cast_signed())?), options).ok()??;
+    match status.terminating_signal() {
+        Some(signal) => Some(Exit::from_signal(signal)),
+        None => Some(Exit { code: status.exit_status()?, signal: None }),
+    }
+}
+
 impl Drop for Tree {
     fn drop(&mut self) {
         self.end();
+    }
+}
+
+#[test]
+fn an_exit_can_be_read_while_the_pid_stays_taken() {
+    for (script, expected) in [("exit 3", 3), ("kill -9 $$", 137)] {
+        let mut child = Command::new("sh").args(["-c", script]).spawn().unwrap();
+        let exit = std::iter::repeat_with(|| exit_without_reaping(child.id())).flatten().next();
+        assert_eq!(exit.unwrap().code, expected);
+        assert!(child.try_wait().unwrap().is_some(), "it was still there to reap");
     }
 }

@@ -26,7 +26,7 @@ pub async fn a_shell_reports_each_command_and_is_interrupted() {
         .collect();
     assert_eq!(output, ["A".into(), format!("{:0300}", 7)]);
     assert_eq!(command.exit_code, Some(1));
-    assert_eq!(shell.cwd(), cfg!(target_os = "linux").then(|| "/usr".into()));
+    assert_eq!(shell.cwd(), Some("/usr".into()));
 
     shell.input().await.type_text("true | sleep 999\n").await.unwrap();
     until(&shell, |shell| shell.state().shell == ShellPhase::Running).await;
