@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { appTest, member, openRoom, PASSPHRASE, setPassphrase } from "./support/app.js";
-import { until } from "./support/browser.js";
+import { needChromium, until } from "./support/browser.js";
 import { newHome } from "./support/terebyte.js";
 
 const DAY_MS = 86_400_000;
@@ -18,6 +18,7 @@ async function admit({ home }, name, ...terms) {
 
 /** The second click waits for what the first one does, as on a quick computer. */
 async function doubleClick({ page }, button, settled) {
+  needChromium("a click count");
   await button.click({ trial: true });
   const { x, y, width, height } = await button.boundingBox();
   await page.mouse.move(x + width / 2, y + height / 2);

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { appTest, member, openRoom, PASSPHRASE, setPassphrase } from "./support/app.js";
-import { until } from "./support/browser.js";
+import { needChromium, until } from "./support/browser.js";
 import { newHome } from "./support/terebyte.js";
 
 const MARKUP = "<img src=x onerror=alert(1)>";
@@ -70,6 +70,7 @@ appTest("from first run to an agent's save, its undo, a review and a revoke", as
   await press("Revoke", page.getByRole("dialog"));
   await card.getByText("Door closed").waitFor();
   await assert.rejects(claude.text("files_read", { path: "Drafts/Brief.txt" }), /revoked|closed/);
+  needChromium("a colour scheme");
   await page.emulateMedia({ colorScheme: "dark" });
   await tab("Activity");
   await sees("closed the door of Claude");

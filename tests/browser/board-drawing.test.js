@@ -21,7 +21,7 @@ async function pixelsOf(page) {
     const rows = Array.from({ length: 120 }, (_, y) => Array.from({ length: 160 }, (_, x) => [...canvas.getImageData(x, y, 1, 1).data].slice(0, 3)));
     const [width, height] = ["--cell", "--row"].map((name) => parseInt(element.style.getPropertyValue(name)));
     return { rows, width, height };
-  }, (await screen.screenshot()).toString("base64"));
+  }, (await screen.screenshot({ caret: "initial" })).toString("base64"));
 }
 
 const isInk = (pixel) => Math.max(...pixel) > 90;

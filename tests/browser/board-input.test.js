@@ -6,7 +6,7 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { boardTest, PHONE } from "./support/board.js";
-import { until } from "./support/browser.js";
+import { needChromium, until } from "./support/browser.js";
 
 const screenOf = (agent, session) => agent.text("read_screen", { session });
 
@@ -34,7 +34,8 @@ boardTest("typing goes on in the terminal after a dialog or a menu", async ({ pa
   await open({ name: "work", command: "echo ready; cat" });
   await press("Session actions");
   await page.getByRole("menuitem", { name: "Set the size" }).click();
-  await page.getByLabel("Columns").fill("90");
+  await page.getByLabel("Columns").press("Control+a");
+  await page.keyboard.type("90");
   await press("Resize");
   await page.getByRole("dialog", { includeHidden: true }).waitFor({ state: "detached" });
   await page.keyboard.type("cab");
@@ -65,6 +66,7 @@ boardTest("a paste that is too large is refused in words", async ({ page, row, o
 boardTest("Ctrl+V pastes on a Russian layout and with Caps Lock", async ({ page, row, open }) => {
   await open({ name: "work", command: "echo ready; cat" });
   await page.evaluate(() => navigator.clipboard.writeText("pasted."));
+  needChromium("a keyboard layout");
   const devtools = await page.context().newCDPSession(page);
   for (const key of ["м", "V"]) {
     await devtools.send("Input.dispatchKeyEvent", { type: "rawKeyDown", modifiers: 2, key, code: "KeyV", windowsVirtualKeyCode: 86 });

@@ -4,10 +4,18 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { boardTest, browser, PHONE } from "./support/board.js";
-import { newPage, until } from "./support/browser.js";
+import { needChromium, newPage, until } from "./support/browser.js";
 import { startBuster7 } from "./support/buster7.js";
 
 const MARKUP = "<img src=x onerror=alert(1)>";
+
+async function selectAll(page, text) {
+  const { x, y, width } = await text.boundingBox();
+  await page.mouse.move(x + 1, y + 5);
+  await page.mouse.down();
+  await page.mouse.move(x + width - 1, y + 5);
+  await page.mouse.up();
+}
 
 boardTest("an agent's session appears without a reload, and takes typing", async ({ page, agent, row, open }) => {
   await open({ name: "build" });
@@ -18,6 +26,7 @@ boardTest("an agent's session appears without a reload, and takes typing", async
   assert.match(await agent.text("read_screen", { session: "build" }), /^42$/m);
 
   await page.keyboard.type("echo ");
+  needChromium("an input method");
   const devtools = await page.context().newCDPSession(page);
   await devtools.send("Input.imeSetComposition", { text: "にほん", selectionStart: 3, selectionEnd: 3 });
   await devtools.send("Input.insertText", { text: "日本" });
@@ -35,11 +44,11 @@ boardTest("a person scrolls back, copies, fits and kills", async ({ page, agent,
   await open({ name: "log", command: "seq 1001 1100; cat" });
   await row("1100").hover();
   await page.mouse.wheel(0, -5000);
-  await row("1001").dblclick({ position: { x: 8, y: 6 } });
+  await selectAll(page, row("1001"));
   await page.keyboard.press("Control+c");
   assert.equal(await page.evaluate(() => navigator.clipboard.readText()), "1001");
   await press("Back to the latest output");
-  await row("1100").dblclick({ position: { x: 8, y: 6 } });
+  await selectAll(page, row("1100"));
   await page.keyboard.type("typed");
   await row("typed").waitFor();
 

@@ -7,7 +7,7 @@ import { tmpdir } from "node:os";
 import { extname, join } from "node:path";
 import { after, before, test } from "node:test";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { launch, newPage, until } from "./support/browser.js";
+import { launch, needChromium, newPage, runOrSkip, until } from "./support/browser.js";
 
 const MARKUP = "</script><img src=x onerror=alert(1)> *plain*";
 const SPECSMITH = join(process.env.BIN_DIR, "specsmith");
@@ -41,7 +41,7 @@ function siteTest(name, body, options) {
       await page.getByRole("status").filter({ hasText: /result/ }).waitFor();
       return page.getByRole("option").locator("b").allTextContents();
     }
-    await body({ t, page, press, shoot, search });
+    await runOrSkip(t, () => body({ t, page, press, shoot, search }));
     assert.deepEqual(page.problems, []);
   });
 }
@@ -108,7 +108,7 @@ siteTest("under a path, it searches, copies and remembers dark", async ({ t, pag
   }).listen(0, "127.0.0.1");
   await once(server, "listening");
   t.after(() => server.close());
-  await page.goto(`http://127.0.0.1:${server.address().port}/a/b/buster7.html`);
+  await page.goto(`http://127.0.0.1:${server.address().port}/a/b/install.html`);
   const paper = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
   const light = await paper();
   await press("light and dark");
@@ -116,7 +116,7 @@ siteTest("under a path, it searches, copies and remembers dark", async ({ t, pag
   assert.notEqual(dark, light);
   await press("Copy");
   await page.getByRole("button", { name: "Copied" }).waitFor();
-  assert.equal(await page.evaluate(() => navigator.clipboard.readText()), "cargo install --locked --path servers/buster7");
+  assert.equal(await page.evaluate(() => navigator.clipboard.readText()), "cargo install --locked --path codegen/cli");
   await shoot("dark");
   await search("files_edit");
   await page.getByRole("option").first().click();
@@ -168,6 +168,8 @@ siteTest("an exact tool, command or parameter is the first result", async ({ pag
     ["index", "to_line", "reserve"],
     ["index", "send_input()", "send_input"],
     ["index", "b7 send --no-enter", "send_input"],
+    ["index", "terebyte member put", "put"],
+    ["terebyte-folders", "put", /^(files.)?put$/],
     ["buster7", "rows", /^(resize|new_session)$/],
   ]) {
     await page.goto(fileUrl(`our site/${from}.html`));
@@ -218,6 +220,7 @@ siteTest("the dark theme prints dark on white", async ({ page, press }) => {
   const light = await ink();
   await press("light and dark");
   assert.notEqual(await ink(), light);
+  needChromium("printing");
   await page.emulateMedia({ media: "print" });
   assert.equal(await ink(), light);
 });

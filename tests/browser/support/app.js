@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
-import { launch, newPage } from "./browser.js";
+import { launch, needChromium, newPage, runOrSkip } from "./browser.js";
 import { newHome } from "./terebyte.js";
 
 export const PASSPHRASE = "a long way round";
@@ -32,6 +32,7 @@ export async function member(t, options = {}) {
     },
     /** Drags from the desktop, as the browser's own input. */
     async drop(...files) {
+      needChromium("a drop from the desktop");
       const devtools = await page.context().newCDPSession(page);
       for (const type of ["dragEnter", "dragOver", "dragOver", "drop"]) {
         await devtools.send("Input.dispatchDragEvent", { type, x: 700, y: 500, data: { items: [], files, dragOperationsMask: 1 } });
@@ -69,7 +70,7 @@ export async function member(t, options = {}) {
 export function appTest(name, body, options) {
   test(name, async (t) => {
     const ui = await member(t, options);
-    await body(ui, t).catch(async (error) => {
+    await runOrSkip(t, () => body(ui, t)).catch(async (error) => {
       await ui.shot(`failed ${name}`);
       throw error;
     });

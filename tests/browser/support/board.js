@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
-import { launch, newPage } from "./browser.js";
+import { launch, newPage, runOrSkip } from "./browser.js";
 import { startBuster7 } from "./buster7.js";
 
 export const PHONE = { viewport: { width: 390, height: 780 }, hasTouch: true, isMobile: true };
@@ -27,8 +27,8 @@ export function boardTest(name, body, options) {
       await page.locator(".card", { hasText: session.name }).click();
       await page.locator(".terminal .rows span").first().waitFor();
     }
-    const shot = (file) => process.env.SHOTS && page.screenshot({ path: join(process.env.SHOTS, `board-${file}.png`) });
-    await body({ t, page, daemon, agent: daemon.agent, press, row, open, shot });
+    const shot = (file) => process.env.SHOTS && page.screenshot({ caret: "initial", path: join(process.env.SHOTS, `board-${file}.png`) });
+    await runOrSkip(t, () => body({ t, page, daemon, agent: daemon.agent, press, row, open, shot }));
     assert.deepEqual(page.problems, []);
   });
 }

@@ -68,7 +68,7 @@ export function listenToPointer(viewport, screen, { frame, send, scrollBy, focus
 
   screen.addEventListener("mousedown", (event) => {
     // Otherwise Shift would extend a selection from the hidden field's caret.
-    if (event.shiftKey && mode() !== "off") getSelection()?.removeAllRanges();
+    if (event.shiftKey && mode() !== "off") startSelectionAt(event);
     if (mode(event) === "off" || !BUTTONS[event.button]) return;
     event.preventDefault();
     focus();
@@ -85,4 +85,10 @@ export function listenToPointer(viewport, screen, { frame, send, scrollBy, focus
     else if (mode(event) === "motion") report("move", event, true);
   });
   screen.addEventListener("contextmenu", (event) => mode(event) === "off" || event.preventDefault());
+}
+
+/** @param {MouseEvent} event */
+function startSelectionAt({ clientX, clientY }) {
+  const caret = document.caretPositionFromPoint?.(clientX, clientY);
+  getSelection()?.collapse(caret?.offsetNode ?? null, caret?.offset);
 }
