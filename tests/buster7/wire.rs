@@ -168,3 +168,10 @@ fn search_screen() {
     scenario.call(&client, "search_screen", json!({"pattern": "[a", "regex": true})).refused();
     pin!("search_screen", scenario);
 }
+
+#[test]
+fn hand_written_commands() {
+    let (home, mut scenario) = (specsmith_testing::Home::new(), Scenario::new(SPEC));
+    scenario.help(|| home.command(env!("CARGO_BIN_EXE_b7")), &[]);
+    pin!("help", scenario);
+}

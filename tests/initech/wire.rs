@@ -251,3 +251,10 @@ fn down() {
     stage.run(&["down"]).refused();
     pin!("down", stage.scenario);
 }
+
+#[test]
+fn hand_written_commands() {
+    let (home, mut scenario) = (specsmith_testing::Home::new(), Scenario::new(SPEC));
+    scenario.help(|| home.command(env!("CARGO_BIN_EXE_initech")), &[]);
+    pin!("help", scenario);
+}

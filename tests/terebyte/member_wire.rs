@@ -158,3 +158,15 @@ fn reviews() {
     stage.both("reject Notes 5 'Not needed.'", "reject Notes 5");
     pin!("member_reviews", stage.scenario);
 }
+
+#[test]
+fn hand_written_commands() {
+    let (home, mut scenario) = (specsmith_testing::Home::new(), Scenario::new(SPEC));
+    let member = || {
+        let mut command = home.command(crate::fixture::TEREBYTE);
+        command.arg("member");
+        command
+    };
+    scenario.help(member, &[]);
+    pin!("member_help", scenario);
+}

@@ -180,3 +180,10 @@ fn claims() {
     scenario.call(&ada, "manager_release", plan).refused();
     pin!("claims", scenario);
 }
+
+#[test]
+fn hand_written_commands() {
+    let (home, mut scenario) = (specsmith_testing::Home::new(), Scenario::new(SPEC));
+    scenario.help(|| home.command(TEREBYTE), &["member"]);
+    pin!("help", scenario);
+}
