@@ -1,8 +1,7 @@
 //! Files into a room and out again.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{Read, Write};
+use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
@@ -145,6 +144,9 @@ fn a_terminal_shows_progress_and_no_escape_codes_from_a_file() {
 #[cfg(target_os = "linux")]
 #[ignore = "slow: moves 512 MiB"]
 fn half_a_gibibyte_goes_in_and_out_in_little_memory() {
+    use std::fs::File;
+    use std::io::{Read, Write};
+
     let computer = Computer::with_room("R");
     let (home, mut block) = (computer.home.path(), noise(1 << 20));
     let mut file = File::create(home.join("big")).unwrap();
@@ -156,12 +158,12 @@ fn half_a_gibibyte_goes_in_and_out_in_little_memory() {
         let mut process = Process::spawn(&mut computer.member_command(arguments));
         let mut peak_kib = 0;
         while !process.has_exited() {
-            peak_kib = peak_memory_kib(process.id()).unwrap_or(peak_kib);
+            peak_kib = peak_kib.max(own_memory_kib(process.id()).unwrap_or(0));
             std::thread::sleep(std::time::Duration::from_millis(10));
         }
         succeeded(process.finish());
         println!("{arguments:?} peaked at {peak_kib} KiB");
-        assert!((1..64 << 10).contains(&peak_kib));
+        assert!((1..40 << 10).contains(&peak_kib));
     }
     let (mut copy, mut read) = (File::open(home.join("copy")).unwrap(), block.clone());
     assert_eq!(copy.metadata().unwrap().len(), 512 << 20);
@@ -172,8 +174,9 @@ fn half_a_gibibyte_goes_in_and_out_in_little_memory() {
     }
 }
 
+/// This leaves out the mapped pages of the program itself, which are many in a debug build.
 #[cfg(target_os = "linux")]
-fn peak_memory_kib(process: u32) -> Option<u64> {
+fn own_memory_kib(process: u32) -> Option<u64> {
     let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()
+    status.split_once("RssAnon:")?.1.split_whitespace().next()?.parse().ok()
 }

@@ -14,7 +14,7 @@ fn rooms_move_whole_even_after_a_failed_try_and_the_old_store_takes_no_more() {
     member.put("First", "plan.md", "one\n");
     member.put("First", "plan.md", "two\n");
     // More rows than one transaction takes.
-    (0..600).for_each(|n| _ = member.home.write(&format!("many/{n}.txt"), &format!("{n}\n")));
+    (0..600).for_each(|n| _ = member.home.write(format!("many/{n}.txt"), format!("{n}\n")));
     member.member(&["put", "First", "many"]);
     drop(member.agent("Ada", "First", FULL));
     drop(member.agent("Bob", "First", FULL));
