@@ -1,0 +1,3 @@
+fn main() {
+    specsmith_build::generate("greeter.yaml");
+}
