@@ -1,1 +1,1 @@
-"""Goes past each limit in spec/docs/limits.md."""
+"""Goes past the limits of size, count and time."""

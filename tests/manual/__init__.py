@@ -1,0 +1,1 @@
+"""Pastes the shell blocks of the README and the manual into bash and zsh."""
