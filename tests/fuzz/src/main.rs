@@ -43,6 +43,8 @@ mod osc;
 mod seal;
 #[path = "../../../codegen/build/src/syntax.rs"]
 mod syntax;
+#[path = "../../../codegen/build/src/table.rs"]
+mod table;
 #[path = "../../../codegen/build/src/upstreams.rs"]
 mod upstreams;
 

@@ -2,8 +2,6 @@
 
 #[path = "../../../codegen/build/src/handlers.rs"]
 mod handlers;
-#[path = "../../../codegen/build/src/table.rs"]
-mod table;
 #[allow(dead_code)]
 #[path = "../../../codegen/build/src/types.rs"]
 mod types;
@@ -22,7 +20,7 @@ const FILES: [&str; 5] = [
 
 pub fn check(input: &[u8]) {
     let Some(spec) = codegen::specs::check(input) else { return };
-    for emit in [types::emit, handlers::emit, table::emit, crate::upstreams::emit] {
+    for emit in [types::emit, handlers::emit, crate::table::emit, crate::upstreams::emit] {
         syn::parse2::<syn::File>(emit(&spec)).expect("the generated Rust parses");
     }
 }
