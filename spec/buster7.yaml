@@ -2,7 +2,7 @@
 format: 1
 name: buster7
 command: b7
-version: 0.1.0
+version: 0.2.0
 description: Terminals that agents drive and people can watch.
 instructions: >-
   Make a terminal with new_session, then run commands in it with send_input: one call returns a

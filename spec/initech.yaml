@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=specsmith.schema.json
 format: 1
 name: initech
-version: 0.1.0
+version: 0.2.0
 description: Watch and steer a team of coding agents, each in its own terminal.
 instructions: >-
   Call initech_status first to learn the agents' names and what each is doing. Give an agent work

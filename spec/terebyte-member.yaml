@@ -2,7 +2,7 @@
 format: 1
 name: terebyte-member
 command: terebyte member
-version: 0.1.0
+version: 0.2.0
 description: Keep files in encrypted rooms, and give agents doors into them.
 errors: json
 calls: concurrent

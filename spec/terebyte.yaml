@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=specsmith.schema.json
 format: 1
 name: terebyte
-version: 0.1.0
+version: 0.2.0
 description: Share encrypted rooms of files with agents, on your terms and for a time.
 instructions: >-
   You have doors into rooms: encrypted folders that a person, the member, shares with you and

@@ -81,7 +81,7 @@ fn the_same_on_the_wire() {
     let instructions = Regex::new(r#"(You have doors into rooms).*"\}\}$"#).unwrap();
     assert_eq!(
         instructions.replace(&greeting, r#"$1 ..."}}"#),
-        r#"{"jsonrpc":"2.0","id":1,"result":{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"terebyte","version":"0.1.0"},"instructions":"You have doors into rooms ..."}}"#
+        r#"{"jsonrpc":"2.0","id":1,"result":{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"terebyte","version":"0.2.0"},"instructions":"You have doors into rooms ..."}}"#
     );
     let listing = answer(r#"{"jsonrpc":"2.0","id":2,"method":"tools/list"}"#);
     assert_eq!(listing.matches(r#""inputSchema""#).count(), 17);
