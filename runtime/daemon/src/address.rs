@@ -14,7 +14,7 @@ pub struct Address {
     pub(crate) tls: bool,
     pub(crate) host: String,
     pub(crate) port: u16,
-    /// Empty, or with a slash before and none after.
+    /// The path prefix: empty, or with a leading slash and no trailing one.
     pub(crate) prefix: String,
 }
 

@@ -27,17 +27,18 @@ pub const PATH: &str = "/calls";
 /// The value of the `Upgrade` header.
 pub const PROTOCOL: &str = "specsmith-calls/1";
 pub const PING: &[u8] = b"\n";
-/// Says that no handler ran. The client then makes the call over HTTP, which tells it why.
+/// Means that no handler ran. The client then repeats the call over HTTP, where it gets a proper
+/// error.
 pub const NOT_RUN: &[u8] = b"null\n";
 
-/// A tool's name, its arguments, and how the call came.
+/// A tool's name, its arguments, and the interface through which it was called.
 #[derive(Serialize, Deserialize)]
 pub struct Call<'a, Arguments>(pub &'a str, pub Arguments, pub Via);
 
 /// Either end of a channel.
 ///
-/// tokio watches a pipe only for input. It would watch a socket for room to write too, and each
-/// read by the other side would then wake this process for nothing.
+/// The socket is registered with tokio as a pipe, which is polled only for reading. A socket would
+/// be polled for writing too, so each read by the other side would wake this process needlessly.
 pub struct Channel(BufReader<Receiver>);
 
 pub fn line(message: &impl Serialize) -> io::Result<Vec<u8>> {
@@ -47,7 +48,7 @@ pub fn line(message: &impl Serialize) -> io::Result<Vec<u8>> {
 }
 
 impl Channel {
-    /// `None` if the other side has spoken already, which only a daemon that is stopping does.
+    /// Returns `None` if the other side has already sent data, which only a stopping daemon does.
     pub fn new(connection: Upgraded) -> Option<Self> {
         let parts = connection.downcast::<TokioIo<UnixStream>>().ok()?;
         let socket = parts.io.into_inner().into_std().ok().filter(|_| parts.read_buf.is_empty())?;
@@ -56,8 +57,9 @@ impl Channel {
 
     /// If this fails, the other side has not had the whole line, and does not act on it.
     pub async fn send(&mut self, line: &[u8]) -> io::Result<()> {
-        // The sides take turns, so nothing can be read until the other has had this line. Telling
-        // tokio so saves a system call. It still sees a hang-up.
+        // The two sides alternate, so there is nothing to read until the other has received this
+        // line. Clearing tokio's read readiness now saves a system call. A hang-up is still
+        // detected.
         let _always = self.0.get_ref().try_io(|| Err::<(), _>(io::ErrorKind::WouldBlock.into()));
         let socket = self.0.get_ref().as_fd();
         let rest = match rustix::io::write(socket, line) {

@@ -1,8 +1,8 @@
-//! A client's side of the wire.
+//! The client side of the daemon protocol.
 //!
-//! A call that may have run is never sent again. One that writes goes out only after the daemon
-//! has answered a greeting or a ping, so a dead, stuck, foreign or outdated daemon is found while it
-//! is still certain that nothing ran.
+//! A call that may have run is never sent again. A call that writes is sent only after the daemon
+//! has answered a greeting or a ping. A dead, stuck or outdated daemon, or a different server, is
+//! therefore detected while it is still certain that nothing ran.
 
 mod channel;
 
@@ -37,9 +37,10 @@ const HEARTBEAT: Duration = Duration::from_secs(5);
 /// Routers silently drop a connection that stays idle.
 const MAX_IDLE_TIME: Duration = Duration::from_secs(20);
 const MAX_IDLE_COUNT: usize = 4;
-/// Each call takes a connection; later ones wait their turn.
+/// The limit on concurrent calls, each of which needs a connection. Further calls wait.
 const MAX_CALLS: usize = 100;
-/// The daemon that a start finds may be stopping just then.
+/// How many times a call tries to start the daemon. An attempt can find a daemon that is just
+/// stopping.
 const MAX_STARTS: usize = 3;
 
 /// Which daemon a client calls.
@@ -64,7 +65,8 @@ pub struct Client {
     idle: Mutex<Vec<(Connection, Instant)>>,
     channels: Mutex<Vec<channel::OpenChannel>>,
     turns: Semaphore,
-    /// This program's file may itself have been replaced by an older one, so it is tried only once.
+    /// Upgrading the daemon is tried only once, because this program's file may since have been
+    /// replaced by an older version.
     has_upgraded: AtomicBool,
 }
 
@@ -105,7 +107,7 @@ impl Client {
         via: Via,
     ) -> Result<Reply, Failure> {
         let _turn = self.turns.acquire().await;
-        // A command makes one call, which would not repay opening a channel.
+        // A command makes only one call, so opening a channel would not pay off.
         if via == Via::Mcp
             && matches!(self.target, Target::Local { .. })
             && let Some(reply) = self.call_on_channel(tool, &arguments, via).await?
@@ -149,7 +151,7 @@ impl Client {
         Ok(reply)
     }
 
-    /// Posts nothing to one of the product's own routes, and reads its JSON answer.
+    /// Sends an empty POST to one of the product's own routes, and parses the JSON response.
     pub async fn post<T: DeserializeOwned>(&self, path: &str) -> Result<T, Failure> {
         let request = self.request(Method::POST, path, Vec::new())?;
         let mut connection = self.ready().await?;
@@ -178,7 +180,7 @@ impl Client {
             && is_older(&greeting.version, self.spec.version)
             && !self.has_upgraded.swap(true, Relaxed)
         {
-            // Whatever comes of it, the next greeting tells which daemon there is.
+            // The result is ignored, because the next greeting shows which daemon is running.
             let _ = Box::pin(restart_if(home, Some(greeting.version.clone()))).await;
             greeted = self.greeted().await;
         }
@@ -313,7 +315,7 @@ impl Client {
         self.idle.lock()
     }
 
-    /// An answer that shows that no handler ran.
+    /// Converts a response which shows that no handler ran into a failure.
     fn refused(&self, status: StatusCode, body: &[u8]) -> Failure {
         // A daemon's own refusals of a protocol or of a tool begin with `NAME/VERSION`.
         let text = String::from_utf8_lossy(body);

@@ -26,7 +26,7 @@ pub(crate) const MAX_REPLY_BYTES: usize = 64 << 20;
 pub(crate) struct Connection {
     sender: SendRequest<Full<Bytes>>,
     _driver: AbortOnDropHandle<hyper::Result<()>>,
-    /// The daemon's process, on the local socket.
+    /// The daemon's process id, for a connection on the local socket.
     pub peer: Option<i32>,
 }
 
@@ -37,7 +37,8 @@ impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
 
 pub(crate) async fn local_stream(home: &Home) -> io::Result<UnixStream> {
     let stream = UnixStream::connect(home.socket_path()).await?;
-    // A socket with a short name lies outside the home, and is about to be told our secrets.
+    // Check who is listening before sending secrets. If the home's path is too long, the socket is
+    // in /tmp.
     if stream.peer_cred()?.uid() != home.path().metadata()?.uid() {
         return Err(io::Error::other("another user listens on its socket"));
     }

@@ -4,7 +4,7 @@
 /// next step, since only it knows its commands.
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
-    /// The home has no daemon, and the client was not to start one.
+    /// The home has no daemon, and the client has no launcher to start one.
     #[error("The daemon is not running.")]
     NotRunning,
     #[error("{0}")]

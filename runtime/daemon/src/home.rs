@@ -14,10 +14,11 @@ use specsmith_http::Token;
 const MAX_SOCKET_PATH: usize = 100;
 const STICKY: u32 = 0o1000;
 const TOKEN: &str = "token";
-/// Never "delete it": the file may hold the only copy of a key.
+/// The advice never says to delete the file, which may hold the only copy of a key.
 pub(crate) const REPAIR_ADVICE: &str = "restore it, or move it away to start afresh";
 
-/// A daemon's folder. Naming one touches no file; the first write makes it.
+/// A daemon's state folder. Constructing this value touches no file; the first write creates the
+/// folder.
 #[derive(Clone, Debug)]
 pub struct Home {
     path: PathBuf,
@@ -63,7 +64,8 @@ impl Home {
         self.create()?;
         let path = self.path.join(name);
         let write = || {
-            // Writers take turns at one draft, so the next clears any secret that a crash left.
+            // All writers use the same temporary file, under a lock, so the next write removes any
+            // secret that a crash left in it.
             let (folder, draft) = (File::open(&self.path)?, format!(".{name}.draft"));
             folder.lock()?;
             let _none = fs::remove_file(self.path.join(&draft));
@@ -114,7 +116,8 @@ impl Home {
         self.path.join("daemon.log")
     }
 
-    /// The daemon's socket: in the home, or under a short name if that path is too long for one.
+    /// The path of the daemon's socket. It is in the home, or in /tmp if that path would be too
+    /// long for a socket.
     pub fn socket_path(&self) -> PathBuf {
         if let Some(socket) = &self.socket {
             return socket.clone();

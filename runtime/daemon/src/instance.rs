@@ -1,5 +1,5 @@
-//! The one daemon of a home. A held `flock` is the only proof that it lives, so no crash can
-//! leave a false one behind.
+//! Ensures that a home has only one daemon. A held `flock` is the only sign that the daemon is
+//! running, so a crash cannot leave a stale marker.
 
 use std::fs::{self, File, Permissions, TryLockError};
 use std::io::{self, ErrorKind};
@@ -23,7 +23,7 @@ pub struct Instance {
     _lock: File,
 }
 
-/// The lock file that was at a path when it was locked.
+/// Identifies the lock file by path and inode, to detect that it was deleted or replaced.
 #[derive(Clone, Debug)]
 struct Claimed {
     path: PathBuf,
@@ -31,8 +31,8 @@ struct Claimed {
 }
 
 impl Instance {
-    /// Becomes the home's daemon, or gives `None` if it has one. A process that was started on
-    /// demand also leaves its starter's session here, so that it outlives that terminal.
+    /// Becomes the home's daemon, or returns `None` if it already has one. A process that was
+    /// started on demand also starts a new session here, so that it outlives its parent's terminal.
     pub fn claim(home: &Home) -> io::Result<Option<Self>> {
         if started_on_demand() {
             // Fails only for a process that already leads its own group.
@@ -44,14 +44,14 @@ impl Instance {
             if Self::is_running(home)? {
                 return Ok(None);
             }
-            // The holder was only a client asking that same question.
+            // The lock was held only briefly, by a client calling `is_running`.
             std::thread::sleep(Duration::from_millis(1));
         }
         let claimed = Claimed { path, inode: lock.metadata()?.ino() };
         Ok(Some(Self { socket: home.socket_path(), claimed, _lock: lock }))
     }
 
-    /// Whether some process holds the home.
+    /// Whether some process holds the home's lock.
     pub fn is_running(home: &Home) -> io::Result<bool> {
         let path = home.path().join(LOCK);
         match File::open(&path).and_then(|lock| acquired(lock.try_lock_shared())) {
@@ -61,8 +61,8 @@ impl Instance {
         }
     }
 
-    /// Resolves if this daemon was started on demand and its home is deleted. No command could
-    /// find it then, to stop it.
+    /// Resolves if this daemon was started on demand and its home is deleted, after which no
+    /// command could find the daemon to stop it.
     pub fn abandoned(&self) -> impl Future<Output = ()> + Send + use<> {
         let deleted = self.home_deleted();
         async move { if started_on_demand() { deleted.await } else { std::future::pending().await } }
@@ -99,7 +99,7 @@ impl Instance {
 
 impl Drop for Instance {
     fn drop(&mut self) {
-        // In a home that was made anew, the socket is another daemon's.
+        // If the home was recreated, the socket belongs to another daemon.
         if !self.claimed.is_replaced() {
             let _ = fs::remove_file(&self.socket);
         }

@@ -16,7 +16,8 @@ use crate::home::cannot;
 use crate::instance::acquired;
 use crate::{Home, Instance};
 
-/// Also tells a terminal's keeper to spare the process.
+/// Set for a daemon that was started on demand. It also tells a terminal's keeper not to kill the
+/// process.
 const MARK: &str = "SPECSMITH_DAEMON";
 const MAX_START: Duration = Duration::from_secs(30);
 const POLL: Duration = Duration::from_millis(3);
@@ -101,8 +102,8 @@ impl Launcher {
     }
 }
 
-/// Keeps what this process inherited from passing on. A daemon would hold a pipe or a lock of our
-/// caller's for as long as it runs.
+/// Marks inherited file descriptors as close-on-exec. Otherwise the daemon would hold our caller's
+/// pipes and locks for as long as it runs.
 #[expect(unsafe_code, reason = "an inherited descriptor has no owner to borrow it from")]
 fn withhold_descriptors() {
     let entries = fs::read_dir("/dev/fd").into_iter().flatten().flatten();
@@ -114,7 +115,8 @@ fn withhold_descriptors() {
     }
 }
 
-/// Waits for the right to start or stop the home's daemon, which lasts while the file is open.
+/// Waits for the lock that allows starting or stopping the home's daemon. It is held until the file
+/// is closed.
 pub(crate) async fn take_turn(home: &Home) -> io::Result<fs::File> {
     let turn = home.open(&home.path().join("start.lock"))?;
     while !acquired(turn.try_lock())? {
@@ -123,7 +125,8 @@ pub(crate) async fn take_turn(home: &Home) -> io::Result<fs::File> {
     Ok(turn)
 }
 
-/// This program's path. Linux marks it once an upgrade has replaced the file.
+/// This program's path, without the " (deleted)" that Linux appends once an upgrade has replaced
+/// the file.
 pub(crate) fn own_program() -> io::Result<OsString> {
     let path = env::current_exe()?;
     let replaced = path.to_str().and_then(|path| path.strip_suffix(" (deleted)"));
@@ -132,7 +135,7 @@ pub(crate) fn own_program() -> io::Result<OsString> {
 
 fn failed_start(home: &Home, status: ExitStatus) -> io::Error {
     let log = fs::read_to_string(home.log_path()).unwrap_or_default();
-    // On a full disk the daemon could not even say why.
+    // An empty log may mean that the disk is full, so try a write to get the real error.
     if log.is_empty()
         && let Err(error) = home.open(&home.log_path()).and_then(|mut log| writeln!(log))
     {

@@ -23,11 +23,12 @@ use crate::{Home, Instance};
 
 /// Longer than a daemon takes to finish its calls and its successor to start.
 const MAX_RESTART: Duration = Duration::from_secs(45);
-/// The home has no daemon while one program replaces the other. Past this, the new one has failed.
+/// How long the home may be without a daemon during a restart. After that, the new program is taken
+/// to have failed.
 const MAX_VACANCY: Duration = Duration::from_secs(10);
 const POLL: Duration = Duration::from_millis(3);
 
-/// What came of [`restart`].
+/// The outcome of [`restart`].
 pub enum Restart {
     Done(Greeting),
     NotRunning,
@@ -46,7 +47,8 @@ pub async fn restart_if(home: &Home, version: Option<String>) -> io::Result<Rest
         return Ok(Restart::NotRunning);
     }
     let attempt = async {
-        // While we hold the turn, other clients wait instead of starting a daemon of their own.
+        // While we hold the start lock, other clients wait instead of starting a daemon of their
+        // own.
         let _turn = take_turn(home).await?;
         let Some(old) = greeting(home, None, Duration::ZERO).await? else {
             return Ok(Restart::NotRunning);
@@ -69,13 +71,15 @@ pub fn is_older(theirs: &str, ours: &str) -> bool {
     parse(theirs).zip(parse(ours)).is_some_and(|(theirs, ours)| theirs < ours)
 }
 
-/// Becomes `program`, which a [`restart`] named. Call it once the [`Instance`] has been dropped.
+/// Replaces this process with `program`, which a [`restart`] named. Call it once the [`Instance`]
+/// has been dropped.
 pub fn become_successor(program: OsString) -> io::Error {
     let error = Command::new(&program).args(std::env::args_os().skip(1)).exec();
     cannot("restart as", program.as_ref())(error)
 }
 
-/// Waits for a daemon other than `former` to greet. `None` once the home has had none for `patience`.
+/// Waits for a greeting from a daemon other than `former`. Returns `None` once the home has been
+/// without a daemon for `patience`.
 async fn greeting(
     home: &Home,
     former: Option<u64>,

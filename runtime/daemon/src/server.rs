@@ -1,4 +1,4 @@
-//! A daemon's side of the wire.
+//! The server side of the daemon protocol.
 
 mod channel;
 
@@ -26,7 +26,7 @@ use tokio_util::task::TaskTracker;
 use crate::started_on_demand;
 use crate::wire::{self, CallBody, Greeting, RestartBody};
 
-/// The routes through which clients call a service, and the daemon's wish to stop.
+/// The routes through which clients call a service, and the daemon's shutdown signal.
 #[derive(Clone)]
 pub struct Server {
     service: Arc<dyn Service>,
@@ -40,7 +40,7 @@ pub struct Server {
     stopping: CancellationToken,
     instance: u64,
     can_restart: bool,
-    /// The program to become, if the stop is for a restart.
+    /// The program to execute next, if the daemon is stopping for a restart.
     successor: Arc<Mutex<Option<OsString>>>,
 }
 
@@ -53,7 +53,7 @@ enum Door {
 type Refusal = (StatusCode, String);
 
 impl Server {
-    /// `address` is where the daemon listens for TCP, which clients may ask.
+    /// `address` is where the daemon listens for TCP. Clients get it in the greeting.
     pub fn new(service: Arc<dyn Service>, address: Option<SocketAddr>) -> Self {
         let endpoint = Endpoint::new(service.clone()).trust_callers();
         let (calls, ending, stopping, can_restart, successor) = Default::default();
@@ -114,8 +114,9 @@ impl Server {
             .route(crate::channel::PATH, get(calls))
     }
 
-    /// The routes for TCP. They check no token, so wrap them in `require_token`. A guard that knows
-    /// who calls can put a `Via` in the request's extensions, which outranks the body's.
+    /// The routes for TCP. They check no token, so wrap them in `require_token`. Middleware that
+    /// knows the caller can put a `Via` in the request's extensions, which overrides the one in the
+    /// body.
     pub fn remote_router(&self) -> Router {
         self.router(Door::Remote)
     }
@@ -132,7 +133,8 @@ impl Server {
         Ok(())
     }
 
-    /// This overrides a restart that has not yet let go of what the daemon owns.
+    /// Asks the daemon to stop. This also cancels a pending restart, if the daemon has not yet
+    /// released its resources.
     pub fn stop(&self) {
         let mut successor = self.successor.lock();
         *successor = None;
@@ -209,7 +211,7 @@ async fn call(
     {
         return Err((StatusCode::CONFLICT, format!("{}/{}", spec.name, spec.version)));
     }
-    // A command that MCP does not offer is for the owner alone.
+    // A command that MCP does not offer is available only on the owner's socket.
     let is_offered = |tool: &specsmith_mcp::Tool| server.remote_service.offers(tool) && tool.mcp;
     let tool = spec.tool(&name).filter(|tool| door == Door::Local || is_offered(tool));
     let tool = tool.ok_or_else(|| {
@@ -223,10 +225,11 @@ async fn call(
     let caller = body.caller.filter(|_| door == Door::Local);
     let via = extensions.get::<Via>().copied().or(body.via).unwrap_or(Via::Cli);
     let context = Context::new(via).with_caller(caller);
-    // A closed connection drops this future. The handler, in a task of its own, is only told.
+    // A closed connection drops this future, which signals cancellation. The handler runs in its
+    // own task, so it is not dropped.
     let _cancel = context.cancel_on_drop();
     let (service, ending) = (server.service, server.ending);
-    // A page asks often, and its own routes are not logged either.
+    // Calls from a web page are frequent, so they are not logged, like the page's other requests.
     let is_logged = door == Door::Remote && via != Via::Page;
     let logged = is_logged.then(|| (Peer::of(&headers, &extensions), Instant::now()));
     let call = context.clone();

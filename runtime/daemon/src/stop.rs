@@ -14,16 +14,17 @@ use crate::instance::LOCK;
 use crate::launcher::take_turn;
 use crate::{Home, Instance, wire};
 
-/// How long a daemon gets to stop by itself, and then to die.
+/// How long a daemon gets to stop by itself, and then again to exit after it is killed.
 const GRACE: Duration = Duration::from_secs(20);
 const POLL: Duration = Duration::from_millis(5);
 
-/// Stops the home's daemon and returns once it is gone, with whether there was one.
+/// Stops the home's daemon and waits until it is gone. Returns whether there was one.
 pub async fn stop(home: &Home) -> io::Result<bool> {
     if !Instance::is_running(home)? {
         return Ok(false);
     }
-    // While we hold the turn no client starts a successor, which we would mistake for this one.
+    // While we hold the start lock, no client can start a new daemon, which we would mistake for
+    // this one.
     let _turn = timeout(GRACE, take_turn(home)).await;
     let mut process = None;
     if let Ok(gone) = timeout(GRACE, ask_until_gone(home, &mut process)).await {
@@ -38,7 +39,8 @@ pub async fn stop(home: &Home) -> io::Result<bool> {
     timeout(GRACE, ask_until_gone(home, &mut None)).await.map_err(|_| stuck())?.map(|()| true)
 }
 
-/// Notes in `process` who listens on the socket, as the kernel tells it.
+/// Asks the daemon to stop, and waits until it has. Sets `process` to the id of the process that
+/// listens on the socket, as the kernel reports it.
 async fn ask_until_gone(home: &Home, process: &mut Option<Pid>) -> io::Result<()> {
     let mut asked = false;
     while Instance::is_running(home)? {

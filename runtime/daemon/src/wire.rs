@@ -15,14 +15,14 @@ pub(crate) const GREET: &str = "/daemon";
 pub(crate) const STOP: &str = "/stop";
 /// `POST` a [`RestartBody`], on the local socket only. The answer is 202 if the daemon restarts.
 pub(crate) const RESTART: &str = "/restart";
-/// `POST` a [`CallBody`] to this and a tool's name; the answer is a `Reply`.
+/// `POST` a [`CallBody`] to this prefix followed by a tool's name. The response is a `Reply`.
 pub(crate) const CALL: &str = "/call/";
 /// Optional on a call: the `NAME/PROTOCOL` that the daemon must be, or it answers 409.
 pub(crate) const EXPECTED_SERVER: &str = "specsmith-server";
-/// An MCP message of the largest size, and an environment beside it.
+/// Enough for the largest MCP message plus the caller's environment.
 pub(crate) const MAX_BODY_BYTES: usize = 20 << 20;
 
-/// Who a daemon is.
+/// A daemon's description of itself.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Greeting {
     pub name: String,

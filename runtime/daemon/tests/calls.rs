@@ -33,7 +33,7 @@ static SPEC: Spec = Spec {
 };
 
 /// Reports each step of its handler. `wait` waits until its caller gives up, and the other tools
-/// say a text back.
+/// echo their text.
 struct Waiter(UnboundedSender<String>);
 
 impl Service for Waiter {

@@ -19,7 +19,7 @@ const MAX_SQUASH_CANDIDATES: &str = "--max-count=200";
 /// A branch's name, its commit and its base's commit.
 type Pair = (Option<String>, String, String);
 
-/// Commits never change, so neither does what is found for a pair of them.
+/// A cache of comparisons. Commits are immutable, so an entry never becomes stale.
 static KNOWN: Mutex<BTreeMap<Pair, Arc<Divergence>>> = Mutex::new(BTreeMap::new());
 
 pub struct Base {
@@ -31,17 +31,18 @@ pub struct Base {
 pub struct Divergence {
     pub ahead: u64,
     pub behind: u64,
-    /// It has made commits, and the base has them all, perhaps squashed or rebased.
+    /// The branch has commits of its own, and the base contains them all, perhaps squashed or
+    /// rebased.
     pub is_merged: bool,
-    /// The last commit that both have.
+    /// The merge base of the branch and its base.
     pub(crate) fork: String,
-    /// The files that its commits have changed since then.
+    /// The files that the branch's commits have changed since the merge base.
     pub(crate) paths: Vec<PathBuf>,
 }
 
 impl Base {
-    /// The one recorded for a worktree's branch if that still exists, and otherwise the branch of
-    /// the main checkout, which has none itself. `all` is every checkout.
+    /// Finds a checkout's base: the branch recorded for it, if that still exists, and otherwise the
+    /// main checkout's branch. The main checkout has no base. `all` lists every checkout.
     pub fn of(
         repository: &Path,
         checkout: &Checkout,
@@ -141,7 +142,8 @@ fn compare(repository: &Path, (branch, head, base): &Pair) -> Result<Option<Arc<
     Ok(Some(Arc::new(found)))
 }
 
-/// Only its reflog tells a branch that was merged from one that never had a commit of its own.
+/// Whether the branch ever had a commit of its own. Only the reflog distinguishes a merged branch
+/// from one that never had any.
 fn has_committed(repository: &Path, branch: &str) -> Result<bool> {
     let log = [
         "log",
@@ -161,14 +163,14 @@ fn has_committed(repository: &Path, branch: &str) -> Result<bool> {
     Ok(!Git::question(repository).records(&log, makes_commit)?.is_empty())
 }
 
-/// For each of the branch's commits, the base has one with the same patch.
+/// Whether each of the branch's commits has a commit with the same patch on the base.
 fn is_rebased(repository: &Path, head: &str, base: &str) -> Result<bool> {
     let missing =
         ["rev-list", "--cherry-pick", "--right-only", "--max-count=1", &format!("{base}...{head}")];
     Ok(Git::question(repository).run(&missing)?.is_empty())
 }
 
-/// One commit of the base makes the change that all of its commits make together.
+/// Whether one commit on the base makes the same change as all the branch's commits together.
 fn is_squashed(repository: &Path, head: &str, base: &str, found: &Divergence) -> Result<bool> {
     let git = || Git::question(repository);
     let Some(path) = found.paths.first() else { return Ok(false) };

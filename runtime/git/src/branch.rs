@@ -48,10 +48,12 @@ pub fn start(repository: &Path, branch: &str, base: Option<&str>) -> Result<Opti
     })
 }
 
-/// Left to guess, git would take a tag of the same name, and fail if two remotes have the branch.
+/// Finds the remote branch with this name. Git's own guess would pick a tag of the same name, and
+/// would fail if two remotes have the branch.
 fn remote_branch(repository: &Path, branch: &str) -> Result<Option<String>> {
     let on = |remote: &str| format!("refs/remotes/{remote}/{branch}");
-    // A remote's name may hold slashes, as may a branch that only ends like this one.
+    // Match exact names. The pattern needs `**` because a remote's name may contain slashes, so it
+    // also matches branches whose names only end with this one.
     let remotes = Git::question(repository).run(&["remote"])?;
     let wanted: Vec<_> = String::from_utf8_lossy(&remotes).lines().map(on).collect();
     let found =

@@ -54,7 +54,7 @@ impl Change {
     }
 }
 
-/// Where a changed file has changed.
+/// Whether a file's changes are committed, uncommitted or both.
 #[derive(Default)]
 struct ChangeSources {
     in_commits: bool,
@@ -63,7 +63,7 @@ struct ChangeSources {
 }
 
 impl ChangeSources {
-    /// Uncommitted work may have put the file back as the base has it.
+    /// Whether uncommitted work might have undone the committed change.
     fn may_cancel(&self) -> bool {
         self.in_commits && self.uncommitted.is_some()
     }

@@ -27,7 +27,8 @@ pub const MEND: &str = "Mend that and try again.";
 
 static SECRET: OnceLock<&str> = OnceLock::new();
 
-/// Keeps the variable that holds this program's token from git, and so from a repository's hooks.
+/// Removes the variable that holds this program's token from git's environment, so that a
+/// repository's hooks cannot read it.
 pub fn withhold_variable(name: &'static str) {
     SECRET.get_or_init(|| name);
 }
@@ -55,7 +56,8 @@ impl<'a> Git<'a> {
         }
         command.arg("-C").arg(folder).stdin(Stdio::null()).process_group(0);
         command.env("GIT_TERMINAL_PROMPT", "0").env("GIT_OPTIONAL_LOCKS", "0");
-        // A folder whose own repository is broken must not pass for part of one above it.
+        // If the folder's own repository is broken, git must not fall back to a repository above
+        // it.
         command.envs(folder.parent().map(|parent| ("GIT_CEILING_DIRECTORIES", parent)));
         // An fsmonitor would leave a daemon of its own behind.
         Self { folder, command, settings: 0, deadline: CHANGE_DEADLINE, may_differ: false }
@@ -79,7 +81,8 @@ impl<'a> Git<'a> {
         Self { may_differ: true, ..self }
     }
 
-    /// Unlike `-c`, variables can carry a key that holds `=`.
+    /// Sets a config value through environment variables. Unlike `-c`, they allow a key that
+    /// contains `=`.
     pub fn set(mut self, key: impl AsRef<OsStr>, value: &str) -> Self {
         let index = self.settings;
         self.settings += 1;
@@ -90,12 +93,13 @@ impl<'a> Git<'a> {
         self
     }
 
-    /// What git prints. Its failure is an error, in its own words.
+    /// Runs git and returns its output. If git fails, the error quotes git's message.
     pub fn run(self, arguments: &[impl AsRef<OsStr>]) -> Result<Vec<u8>> {
         Ok(contents(self.output(arguments)?)?)
     }
 
-    /// What `pick` takes from the records that git ends with NUL, however many there are.
+    /// Runs git and filters its NUL-terminated records through `pick`. The output has no size
+    /// limit.
     pub fn records<T>(
         self,
         arguments: &[impl AsRef<OsStr>],
@@ -114,7 +118,7 @@ impl<'a> Git<'a> {
         self.outcome(arguments)?.map_err(|refusal| refusal.advising(folder, MEND))
     }
 
-    /// The line that git prints, or `None` if it answers no.
+    /// Runs git and returns the line that it prints, or `None` if it exits with code 1.
     pub fn answer(self, arguments: &[&str]) -> Result<Option<String>> {
         let folder = self.folder;
         match self.outcome(arguments)? {
@@ -139,7 +143,8 @@ impl<'a> Git<'a> {
         })
     }
 
-    /// Files take the output, because a hook's background job would hold a pipe open.
+    /// The output goes to files instead of pipes, because a hook's background job would hold a pipe
+    /// open.
     fn capture(mut self) -> io::Result<Result<File, Refusal>> {
         let (mut stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
         self.command.stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);

@@ -13,7 +13,8 @@ use ring::digest::{Context, SHA256};
 use crate::Result;
 use crate::command::{Git, MAX_PATHS_IN_COMMAND};
 
-/// Those of `modified` that git took for modified only because their filter was off.
+/// Returns the files in `modified` that git reported as modified only because their filter was
+/// turned off.
 ///
 /// Git compares contents whenever a file's time has changed, or falls in the second in which
 /// the index was written. The latter is true of every file in a new worktree.

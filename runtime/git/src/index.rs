@@ -30,7 +30,8 @@ pub fn tracked(folder: &Path, is_wanted: impl Fn(&Tracked) -> bool) -> Result<Ve
     })
 }
 
-/// The paths of those that are checked out. None is behind a symlink, which could lead back here.
+/// The paths of the submodules that are checked out. Any behind a symlink is skipped, because the
+/// link could form a cycle.
 pub fn submodules(folder: &Path) -> Result<Vec<PathBuf>> {
     let folder = folder.canonicalize()?;
     let is_there =

@@ -17,7 +17,8 @@ pub struct Kept {
 }
 
 impl Kept {
-    /// Makes `folder` only if there is something to keep. On a failure, all is put back.
+    /// Moves the worktree's ignored files to `folder`, which is created only if there are any. On
+    /// failure, the files are moved back.
     pub(crate) fn ignored_files(worktree: &Path, folder: &Path) -> Result<Self> {
         let mut kept = Self { worktree: worktree.into(), folder: folder.into(), paths: Vec::new() };
         if !worktree.exists() {
@@ -39,12 +40,13 @@ impl Kept {
         Ok(kept)
     }
 
-    /// The files and folders in words, or `None` if there were none.
+    /// A list of the moved files and folders for a message, or `None` if there were none.
     pub fn names(&self) -> Option<String> {
         (!self.paths.is_empty()).then(|| listed(&self.paths))
     }
 
-    /// Returns the files to the worktree after `error`, and adds to it where any others are.
+    /// Moves the files back to the worktree after `error`. If any cannot be moved back, the
+    /// returned error says where they are.
     pub(crate) fn put_back(mut self, error: Error) -> Error {
         self.paths.retain(|path| relocate(&self.folder, &self.worktree, path).is_err());
         self.mentioned_in(error)

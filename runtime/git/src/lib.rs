@@ -1,7 +1,7 @@
 //! Lists, makes, compares and removes git worktrees by running the user's own `git`. Every call blocks.
 //!
-//! Reading runs none of a repository's code: its hooks, filters and fsmonitor are off. A change that
-//! the user asks for runs them as it would by hand.
+//! Reading runs none of a repository's code: its hooks, filters and fsmonitor are off. A change
+//! that the user asks for runs hooks and filters, as if the user had run git by hand.
 
 mod base;
 mod branch;

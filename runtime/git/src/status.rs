@@ -9,10 +9,11 @@ use crate::command::Git;
 use crate::index::submodules;
 use crate::{Config, Result, filters};
 
-/// Each record is two letters, a space and a path as it is, whatever the user has configured.
+/// With these flags, each record is two letters, a space and an unquoted path, whatever the user
+/// has configured.
 const STATUS: [&str; 5] =
     ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal"];
-/// Entering a submodule, git would run the filters of its own configuration.
+/// Stops git from entering submodules, where it would run the filters of their own configuration.
 pub(crate) const NO_SUBMODULES: &str = "--ignore-submodules=dirty";
 
 pub(crate) struct Record {

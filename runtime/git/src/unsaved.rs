@@ -1,4 +1,4 @@
-//! What a checkout holds that deleting it would lose.
+//! Finds work that would be lost if a checkout were deleted.
 
 use std::path::{Path, PathBuf};
 
@@ -8,7 +8,8 @@ use crate::index::{submodules, tracked};
 use crate::status::status;
 use crate::{Checkout, Result, is_repository, layout};
 
-/// While one of these is in git's folder, changes may be set aside beside it.
+/// Entries in the git folder that mark an unfinished rebase or merge, which may have stashed
+/// changes.
 const UNFINISHED: [&str; 3] = ["rebase-merge", "rebase-apply", "MERGE_HEAD"];
 
 /// Work that no branch holds.
@@ -20,7 +21,7 @@ pub struct Unsaved {
 }
 
 impl Unsaved {
-    /// The first such work in a checkout of `repository`. The user's filters run.
+    /// Finds the first unsaved work in a checkout of `repository`. This runs the user's filters.
     pub fn of(repository: &Path, checkout: &Checkout) -> Result<Option<Self>> {
         let work = if checkout.path.exists() { work_in(&checkout.path)? } else { None };
         if let (None, None, Some(commit)) = (&work, &checkout.branch, &checkout.head) {
@@ -68,7 +69,8 @@ fn work_in(folder: &Path) -> Result<Option<Unsaved>> {
     Ok(None)
 }
 
-/// Git never looks into these, and would delete what they hold.
+/// The non-empty folders of submodules that are not checked out. Git never looks inside them, and
+/// would delete their contents.
 fn filled_submodule_folders(folder: &Path) -> Result<Vec<PathBuf>> {
     let is_filled = |path: &Path| {
         !is_repository(path) && path.read_dir().is_ok_and(|mut in_it| in_it.next().is_some())

@@ -8,7 +8,8 @@ use crate::{Base, Checkout, Error, Kept, Result, branch, checkouts, include, lay
 
 /// What [`add`] found or made.
 pub enum Added {
-    /// The worktree stays if a post-checkout hook fails or a file cannot be copied. That is its `problem`.
+    /// The worktree was created. If a post-checkout hook failed or a file could not be copied, the
+    /// worktree is kept and `problem` holds the error.
     Made { checkout: Checkout, problem: Option<Error> },
     /// The branch was already checked out here, and nothing was made.
     Held(Checkout),

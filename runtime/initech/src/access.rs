@@ -1,7 +1,7 @@
 //! What an agent may not do to the others, unless its role is a supervisor.
 //!
-//! A caller is known by the environment that its pane gave it. Agents run as the person, so this
-//! stops a mistake and not an agent that sets out to get round it.
+//! A caller is identified by the environment variables of its pane. Agents run as the same user as
+//! the person, so these checks prevent mistakes but cannot stop a determined agent.
 
 use specsmith_mcp::{Context, Error, Result};
 
@@ -9,7 +9,8 @@ use crate::agent::Agent;
 use crate::roster::Roster;
 use crate::variables;
 
-/// Refuses a call from the pane of an agent that is no supervisor. `action` is as in "press keys".
+/// Refuses a call from an agent that is not a supervisor. `action` completes the error message, for
+/// example "press keys".
 pub fn require_supervisor(roster: &Roster, context: &Context, action: &str) -> Result<()> {
     let pane = context.caller().and_then(|caller| caller.env.get(variables::AGENT));
     match pane.filter(|name| !name.is_empty()) {
@@ -20,7 +21,8 @@ pub fn require_supervisor(roster: &Roster, context: &Context, action: &str) -> R
     }
 }
 
-/// A coding agent runs what follows `!` in a shell, without asking anyone.
+/// Only a supervisor may send a coding agent a message that starts with `!`, because the agent runs
+/// such a message in a shell without asking for approval.
 pub fn check_message(roster: &Roster, context: &Context, to: &Agent, text: &str) -> Result<()> {
     match text.trim_start().starts_with('!') && to.is_coding_agent() {
         true => require_supervisor(roster, context, "send a coding agent a shell command with `!`"),

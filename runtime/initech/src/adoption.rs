@@ -31,7 +31,8 @@ impl Survivors {
         found.terminals.sort_by_key(|(_, note)| note.started_ms);
         let mut terminals = BTreeMap::new();
         for (terminal, note) in found.terminals {
-            // A restart that was cut off may have left the earlier run.
+            // If the daemon ended during a restart, the agent's previous process may still be
+            // running.
             if let Some((earlier, _)) = terminals.insert(note.agent.clone(), (terminal, note)) {
                 earlier.stop().await;
             }
@@ -52,7 +53,8 @@ impl Survivors {
         self.terminals.values().next().map(|(_, note)| note.environment.clone())
     }
 
-    /// Gives each agent its terminal, and settles every message that was being sent.
+    /// Reconnects each agent to its terminal. Every message that was being sent is either completed
+    /// or reported as uncertain.
     pub async fn restore(
         mut self,
         roster: &Roster,
@@ -69,7 +71,7 @@ impl Survivors {
             queue(&name).list_failure(report);
         }
         let mut cut_off = BTreeMap::new();
-        // Newest first, since only an agent's newest one can have been under way.
+        // Go from newest to oldest: only an agent's newest message can have been in progress.
         for (name, message) in store.interrupted_messages().await?.into_iter().rev() {
             let is_adopted = self.terminals.contains_key(&name) && roster.find(&name).is_ok();
             if is_adopted && !cut_off.contains_key(&name) {
@@ -90,7 +92,8 @@ impl Survivors {
                     }
                 }
                 None if is_stopped(name) => agent.stay_dead(STOPPED),
-                // Starting it could make two of it.
+                // Its terminal may be one that could not be adopted, so starting it could run it
+                // twice.
                 None if self.is_incomplete => agent.stay_dead(UNADOPTED),
                 None => {}
             }

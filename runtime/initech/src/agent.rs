@@ -27,7 +27,8 @@ pub const STOPPED: &str = "stopped";
 pub struct Settings {
     pub keepers: Keepers,
     pub environment: Environment,
-    /// The colours that agents are told, which are those of the last window to open.
+    /// The colours reported to agents that query their terminal. They come from the window that
+    /// opened most recently.
     pub theme: Mutex<Theme>,
 }
 
@@ -52,7 +53,8 @@ struct State {
     /// Why there is no live run. It is `None` if the program exited by itself.
     problem: Option<String>,
     size: Size,
-    /// Before its first run and between two runs of a restart, it counts as starting, not dead.
+    /// True before the first run and during a restart, when the agent is reported as starting
+    /// rather than dead.
     is_launching: bool,
     is_removed: bool,
     is_stored_as_stopped: bool,
@@ -68,7 +70,8 @@ struct Run {
 }
 
 impl Run {
-    /// The run that follows, and why, if this one could not begin its conversation.
+    /// If this run failed to open its conversation, returns how to start the next run and the
+    /// reason.
     fn fallback(&self, role: &Role) -> Option<(Start, String)> {
         self.start.fallback(role, &self.terminal, self.channel.progress())
     }
@@ -111,7 +114,7 @@ impl Agent {
 
     pub fn activity(&self) -> Activity {
         match self.condition() {
-            // Only a person can close the view, so the messages need one.
+            // Queued messages are blocked until a person closes the view that hides the input.
             Condition::Idle | Condition::Working if self.queued() > 0 && self.rests_in_a_view() => {
                 Activity::Waiting
             }
@@ -143,18 +146,18 @@ impl Agent {
         }
     }
 
-    /// Why it has a new conversation in place of its last one, in a sentence.
+    /// A sentence that explains why the agent started a new conversation instead of resuming.
     pub fn notice(&self) -> Option<String> {
         Some(format!("{} {}.", self.name(), self.live_channel()?.notice()?))
     }
 
-    /// Ending it now would cut a turn or a command short.
+    /// Whether stopping the agent now would interrupt a turn or a background command.
     pub fn is_at_work(&self) -> bool {
         matches!(self.condition(), Condition::Working | Condition::Dialog { .. })
             || self.background().is_some()
     }
 
-    /// It is dead because someone asked for that.
+    /// Whether someone stopped or removed the agent on purpose.
     pub fn was_stopped(&self) -> bool {
         let state = self.state();
         state.problem.as_deref() == Some(STOPPED) || state.is_removed
@@ -170,12 +173,12 @@ impl Agent {
         self.reading()?.background
     }
 
-    /// Whether a line is half typed, by the keys that have reached it.
+    /// Whether the agent's input holds unsubmitted text, judging by the keys sent to it.
     pub fn has_draft(&self) -> bool {
         self.live_channel().is_some_and(|channel| channel.has_draft())
     }
 
-    /// The key would suspend it, and its pane has no shell to bring it back.
+    /// Whether the key would suspend the agent. Its pane has no shell from which to resume it.
     pub fn would_suspend(&self, key: Key) -> bool {
         self.live_channel().is_some_and(|channel| channel.would_suspend(key))
     }
@@ -205,7 +208,7 @@ impl Agent {
         Ok(())
     }
 
-    /// The size holds for later runs too.
+    /// Resizes the terminal. Later runs start with this size too.
     pub fn resize(&self, size: Size) {
         let mut state = self.state();
         state.size = size;
@@ -218,7 +221,7 @@ impl Agent {
     /// Blocks while it reads the process table.
     pub(crate) fn status(&self, asked: Instant) -> AgentStatus {
         let worktree = self.worktree.as_ref();
-        // Read first, so that old counts are never taken for new ones.
+        // Read the problem before the counts, so that stale counts are never reported as current.
         let worktree_problem = worktree.and_then(|it| it.problem(asked));
         let changes = self.changes();
         let (activity, held) = (self.activity(), self.queue.summary());
@@ -244,7 +247,7 @@ impl Agent {
         }
     }
 
-    /// It has finished its work and its queue, needs a person, or is dead.
+    /// Whether the agent has finished its work and emptied its queue, needs a person, or is dead.
     pub(crate) fn has_settled(&self) -> bool {
         match self.activity() {
             Activity::Waiting | Activity::Dead => true,
@@ -275,7 +278,7 @@ impl Agent {
         &self.role
     }
 
-    /// By its type, or because it reports its state as one does.
+    /// Whether this is a coding agent: either its type says so, or it reports its state like one.
     pub(crate) fn is_coding_agent(&self) -> bool {
         self.role.agent_type != AgentType::Generic
             || self.terminal().is_some_and(|terminal| terminal.state().agent.is_some())
@@ -307,7 +310,7 @@ impl Agent {
         self.store.set_bead(self.name(), bead).await
     }
 
-    /// For a call that found the agent just before its removal.
+    /// Fails if the agent was removed after the caller looked it up.
     fn check_present(&self) -> Result<()> {
         match self.state().is_removed {
             true => Err(Error::new(format!("{} has just been removed.", self.name()))),

@@ -14,7 +14,7 @@ const NO_TASK_YET: &str = "This is not a task. Reply \"Ready\", and wait for one
 /// Adds the briefing to the launch, and replaces nothing that the person has configured.
 pub fn brief(role: &Role, is_resumed: bool, launch: &mut Launch, log: &Log) {
     let text = text(role);
-    // Gemini CLI has it in the conversation already.
+    // A resumed Gemini CLI conversation already contains the briefing.
     let has_it = is_resumed && AgentType::of(&role.command) == AgentType::Gemini;
     if !has_it && !add_argument(role, launch, &text) && role.instructions.is_some() {
         let name = &role.name;
@@ -50,10 +50,12 @@ fn text(role: &Role) -> String {
     parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n")
 }
 
-/// Gives false if the program has no flag for it, or the person's own settings have taken that.
+/// Passes the briefing on the command line. Returns false if the program has no flag for it, or if
+/// the user's own settings already use that flag.
 fn add_argument(role: &Role, launch: &mut Launch, text: &str) -> bool {
     let mentions = |word: &str| launch.args.iter().any(|given| given.starts_with(word));
-    // A wrapper script may not take the flag, so the command's name counts and `agent_type` does not.
+    // A wrapper script may not accept the flag, so go by the command's name and ignore
+    // `agent_type`.
     let (names, value): (&[&str], _) = match AgentType::of(&role.command) {
         AgentType::ClaudeCode if !mentions("--append-system-prompt-file") => {
             (&["--append-system-prompt"], text.to_owned())
@@ -64,7 +66,7 @@ fn add_argument(role: &Role, launch: &mut Launch, text: &str) -> bool {
             insert_arguments(launch, "-c", setting);
             return true;
         }
-        // Its only flag for this is a first prompt, which costs a turn.
+        // Gemini CLI can only receive the briefing as a first prompt, which costs a turn.
         AgentType::Gemini if has_more_than_a_name(role) && !is_headless_gemini(launch) => {
             let names = &["--prompt-interactive", "-i"];
             if prepend(&mut launch.args, names, text) {

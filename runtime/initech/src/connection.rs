@@ -4,9 +4,9 @@ use specsmith_mcp::http::Token;
 
 use crate::api::{self, Connection};
 
-/// What the fleet is told of the MCP server that serves it.
+/// Details of the MCP server that serves the fleet.
 pub struct EndpointInfo {
-    /// As in the banner.
+    /// The URL that the start-up banner shows.
     pub url: String,
     /// For a client on this machine.
     pub local_url: String,

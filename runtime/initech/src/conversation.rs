@@ -1,7 +1,7 @@
-//! Giving each coding agent a conversation of its own, and taking it up at the next start.
+//! Gives each coding agent its own conversation, and resumes it at the next start.
 //!
-//! An agent is resumed by the id of its conversation. "The last one in this folder" would be
-//! wrong where two agents share a folder.
+//! Conversations are resumed by id. Resuming the folder's most recent conversation would pick the
+//! wrong one when two agents share a folder.
 
 mod discovery;
 
@@ -61,7 +61,7 @@ impl Start {
         }
     }
 
-    /// The role without its `--continue`, unless that is to choose the conversation.
+    /// Returns the role with its `--continue` flag removed, unless the start is `AsConfigured`.
     pub fn adapt(&self, role: &Role) -> Role {
         let mut adapted = role.clone();
         if let Some(at) = continue_flag(role).filter(|_| *self != Self::AsConfigured) {
@@ -81,8 +81,8 @@ impl Start {
         insert_arguments(launch, flag, id.clone());
     }
 
-    /// What to try next if the program has exited because it could not begin this way, and what
-    /// to tell of it.
+    /// If the program exited because it could not start this way, returns the next way to try and a
+    /// notice for the user.
     pub fn fallback(
         &self,
         role: &Role,
@@ -90,7 +90,7 @@ impl Start {
         progress: Progress,
     ) -> Option<(Self, String)> {
         terminal.state().exit.filter(|exit| exit.code != 0 && exit.signal.is_none())?;
-        // A narrow pane breaks a phrase anywhere.
+        // Whitespace is ignored, because a narrow pane can wrap a phrase anywhere.
         let shows = |phrase: &str, lines| {
             let text = terminal.last_lines(lines).into_iter().map(|line| line.text);
             without_spaces(&text.collect::<String>()).contains(&without_spaces(phrase))
@@ -114,8 +114,8 @@ impl Start {
     }
 }
 
-/// Whether initech chooses this role's conversation. A wrapper script may not take the arguments
-/// for that, so the command's name counts and `agent_type` does not.
+/// Whether initech chooses this role's conversation. A wrapper script may not accept the arguments
+/// for that, so this goes by the command's name and ignores `agent_type`.
 pub fn is_resumable(role: &Role) -> bool {
     use AgentType::{ClaudeCode, Codex, Gemini};
     matches!(AgentType::of(&role.command), ClaudeCode | Codex | Gemini) && !chooses_its_own(role)
@@ -134,7 +134,7 @@ pub fn chooses_its_own(role: &Role) -> bool {
     role.command.iter().filter_map(|word| word.split('=').next()).any(|word| words.contains(&word))
 }
 
-/// A conversation is resumed only by the program that held it, in the folder where it did.
+/// Identifies the role's program and folder. A conversation is resumed only if both are unchanged.
 pub fn scope(role: &Role) -> String {
     let folder = role.worktree.as_ref().map_or(&role.dir, |plan| &plan.folder);
     format!("{} in {}", AgentType::of(&role.command).name(), folder.display())

@@ -1,4 +1,5 @@
-//! Getting a message into one run of an agent's program: once, whole and alone, or not at all.
+//! Delivers a message to a running agent: once, complete and unmixed with other input, or not at
+//! all.
 //!
 //! A [`Channel`] watches the program and a [`Turn`] can be taken only when writing is safe. Nothing
 //! is stored here. `spec/docs/initech-delivery.md` has the rules.

@@ -2,15 +2,16 @@
 
 use specsmith_terminal::Line;
 
-/// What one peek or patrol may hold. Claude Code refuses a reply of more than 25,000 tokens.
+/// The size limit of a peek or patrol reply. Claude Code refuses a reply of more than 25,000
+/// tokens.
 pub const REPLY_BYTES: usize = 40_000;
-/// What the `diff` command may print.
+/// The size limit of the `diff` command's output.
 pub const DIFF_BYTES: usize = 1 << 20;
 pub const CUT_NOTE: &str = "[Cut to fit";
 const OPENING_CHARACTERS: usize = 80;
 
-/// The end of `lines`, under a note if more than `budget` bytes would not fit. `earlier` bytes
-/// are left out already.
+/// Joins `lines` and keeps at most the last `budget` bytes, with a note at the top if anything was
+/// cut. `earlier` is the number of bytes that the caller has already left out.
 pub fn tail(lines: &[Line], earlier: usize, budget: usize) -> String {
     let text = lines.iter().map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n");
     if text.len() <= budget {
@@ -25,7 +26,7 @@ pub fn tail(lines: &[Line], earlier: usize, budget: usize) -> String {
     format!("{CUT_NOTE}: the first {left_out} bytes are left out.]\n{kept}")
 }
 
-/// Enough of a message to recognise it by.
+/// The start of a message, long enough to recognise it.
 pub fn opening(message: &str) -> String {
     match message.char_indices().nth(OPENING_CHARACTERS) {
         Some((end, _)) => format!("{}…", &message[..end]),

@@ -1,4 +1,4 @@
-//! The fleet from its start to its end.
+//! Opens, starts and shuts down a project's fleet of agents.
 
 use std::fs::DirBuilder;
 use std::os::unix::fs::DirBuilderExt;
@@ -25,7 +25,7 @@ use crate::variables;
 
 const HIDDEN_TOKEN: &str = "********";
 
-/// Where the terminals of the fleet with this state folder live on between daemons.
+/// The keeper processes, which keep a fleet's terminals alive between daemons.
 pub fn keepers(state_folder: &Path) -> Keepers {
     Keepers::new(state_folder.join("terminals"))
 }
@@ -42,7 +42,7 @@ pub struct Options<'a> {
 pub enum Opening {
     /// To start the fleet, with its conversations and its added agents.
     Resume,
-    /// To start the fleet without them.
+    /// To start the fleet with new conversations and without added agents.
     Fresh,
     /// To carry on for a daemon that has crashed or was reloaded.
     TakeOver,
@@ -125,17 +125,17 @@ impl Fleet {
         let _ = self.has_started.subscribe().wait_for(|has_started| *has_started).await;
     }
 
-    /// What every agent's environment begins as.
+    /// The base environment of every agent.
     pub fn environment(&self) -> &Environment {
         &self.settings.environment
     }
 
-    /// Sets the colours that agents are told from their next start.
+    /// Sets the colours reported to agents, from each agent's next start.
     pub fn set_theme(&self, theme: Theme) {
         *self.settings.theme.lock() = theme;
     }
 
-    /// Those of the config in its order, then those added.
+    /// The configured agents in the config's order, followed by the added ones.
     pub fn agents(&self) -> Vec<Arc<Agent>> {
         self.roster.all()
     }
@@ -206,7 +206,8 @@ impl Fleet {
     }
 }
 
-/// What all agents have in common: the fleet's first environment if that is known, or else ours.
+/// The environment that all agents share. It is based on the environment that the fleet was first
+/// started with, if known, and otherwise on this process's.
 fn environment(inherited: Option<Environment>, config: &Config, socket: &Path) -> Environment {
     let mut environment = inherited.unwrap_or_else(|| Launch::new("").env);
     for name in [variables::TOKEN, variables::AGENT, variables::SUPERVISOR, DAEMON_VARIABLE] {

@@ -7,9 +7,9 @@ use jiff::Timestamp;
 use specsmith_mcp::Error;
 use tokio::sync::watch;
 
-/// Past it, the oldest lines are dropped.
+/// Beyond this many lines, the oldest are dropped.
 const MAX_LINES: usize = 1000;
-/// How long background work waits after the database has failed it.
+/// How long a background task waits before it retries after a database error.
 const STORAGE_RETRY: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Debug)]
@@ -42,7 +42,7 @@ impl Log {
         self.lines.borrow().iter().cloned().collect()
     }
 
-    /// Wakes those who watch the fleet, for a change that needs no line.
+    /// Notifies the fleet's watchers of a change, without adding a line to the log.
     pub fn announce(&self) {
         self.changes.send_replace(());
     }

@@ -21,7 +21,7 @@ pub struct Note {
     /// The program and the folder that its conversation belongs to.
     pub scope: String,
     pub started_ms: i64,
-    /// Why it has a new conversation in place of its last one.
+    /// Why the agent started a new conversation instead of resuming.
     pub notice: Option<String>,
     /// The fleet's environment. A daemon that a command starts after a crash would otherwise give
     /// new agents the environment of that command, which may be another agent's.

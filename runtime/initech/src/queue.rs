@@ -1,7 +1,9 @@
-//! An agent's messages, each submitted once and in order, or reported as not.
+//! An agent's message queue. Each message is submitted once and in order, or reported as
+//! undelivered.
 //!
-//! A message is committed as being sent before its first byte, and deleted after its last. If the
-//! daemon ends between the two, the next one finishes it from the stage in the terminal's note.
+//! A message is marked as being sent in the database before its first byte is written, and is
+//! deleted after its last. If the daemon ends in between, the next daemon continues from the stage
+//! recorded in the terminal's note.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -18,19 +20,20 @@ use crate::excerpt::opening;
 use crate::log::Log;
 use crate::store::{MAX_FAILURES, Message, Store, Summary};
 
-/// For each agent. A message or a timer past these limits is refused.
+/// The limits for each agent. A message or a timer beyond them is refused.
 const MAX_QUEUED: u64 = 100;
 const MAX_TIMERS: u64 = 100;
-/// How long a sender waits out a hold that should end by itself, before its message is queued.
+/// How long a sender waits for a brief hold to end before its message is queued.
 const PATIENCE: Duration = Duration::from_secs(3);
-/// How long a pause lets a message that is being written finish.
+/// How long `pause` waits for a delivery in progress to finish.
 const DELIVERY_GRACE: Duration = Duration::from_secs(2);
 
 pub struct Queue {
     agent: String,
     store: Arc<Store>,
     log: Log,
-    /// Held by whoever adds to the queue or sends from it. Waiters get it in turn.
+    /// Held while adding to the queue or sending from it. The lock is fair, which keeps messages in
+    /// order.
     order: Arc<Mutex<Order>>,
     arrivals: watch::Sender<()>,
     failures: watch::Sender<VecDeque<String>>,
@@ -56,8 +59,8 @@ impl Queue {
         self.store.summary(&self.agent)
     }
 
-    /// Delivers a message now if that is safe, or else queues it. `channel` gives the way into the
-    /// agent: none while it is between two runs, and an error if it is dead.
+    /// Delivers a message now if that is safe, or else queues it. `channel` returns the agent's
+    /// current channel, `None` between two runs, or an error if the agent is dead.
     pub async fn send(
         &self,
         text: String,
@@ -171,7 +174,8 @@ impl Queue {
         });
     }
 
-    /// Gives up a message that no sender is waiting to hear of, and says so in the status.
+    /// Abandons a message whose sender is no longer waiting for the result, and lists the failure
+    /// in the agent's status.
     pub async fn fail(&self, message: &Message, verdict: &str, reason: &str) {
         let report = self.report(verdict, &message.text, reason);
         self.list_failure(report.clone());
@@ -189,7 +193,7 @@ impl Queue {
         });
     }
 
-    /// Gives whether a message left the queue.
+    /// Returns whether a message left the queue.
     async fn send_next(&self, channel: &Channel) -> Result<bool> {
         let _order = self.order.lock().await;
         if self.summary().queued == 0 {
@@ -201,7 +205,7 @@ impl Queue {
         self.settle(&message, outcome).await
     }
 
-    /// Gives whether the message left the queue.
+    /// Records the outcome of a delivery. Returns whether the message left the queue.
     async fn settle(&self, message: &Message, outcome: Result<(), Undelivered>) -> Result<bool> {
         match outcome {
             Ok(()) => {
@@ -227,7 +231,8 @@ impl Queue {
         )))
     }
 
-    /// A failure here is not the sender's: the row stays marked, so it is never sent again.
+    /// Deletes a message after an attempt to send it. A database error is only logged: the row
+    /// stays marked as being sent, so it is never sent again.
     async fn forget(&self, id: i64) {
         if let Err(error) = self.store.delete_message(id).await {
             self.log.add(error.message());

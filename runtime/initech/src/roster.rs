@@ -11,7 +11,7 @@ use crate::config::{Config, Role};
 use crate::log::Log;
 use crate::store::{Store, StoredAgent, Summary};
 
-/// With the added ones. Past it, `add` is refused.
+/// The limit on all agents, including added ones. Beyond it, `add` is refused.
 const MAX_AGENTS: usize = 100;
 const MAX_NAME_LENGTH: usize = 64;
 
@@ -69,8 +69,8 @@ impl Roster {
         })
     }
 
-    /// Adds an agent and starts it, and gives what was stored for an earlier one of its name. One
-    /// that cannot start is not added.
+    /// Adds an agent and starts it. Also returns a summary of what is still stored for an earlier
+    /// agent of the same name. An agent that cannot start is not added.
     pub async fn add(&self, config: &Config, role: &str) -> Result<(Arc<Agent>, Summary)> {
         let agent = self.insert(config, role)?;
         let inherited = agent.queue.summary();
@@ -118,7 +118,7 @@ impl Roster {
         self.log.add(format!("{} was removed", agent.name()));
     }
 
-    /// Gives every agent, and refuses any more.
+    /// Returns every agent, and refuses to add any more.
     pub fn close(&self) -> Vec<Arc<Agent>> {
         self.members().is_closed = true;
         self.all()

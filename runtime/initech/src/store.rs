@@ -16,7 +16,7 @@ use tokio::task::spawn_blocking;
 pub use self::agents::StoredAgent;
 use crate::log::Log;
 
-/// How many undelivered messages an agent's status lists. The oldest leaves the list.
+/// How many undelivered messages an agent's status lists. Older ones are dropped.
 pub const MAX_FAILURES: usize = 5;
 
 const MIGRATIONS: &[&str] = &["
@@ -57,7 +57,7 @@ const SUMMARIES: &str = "
 /// What the file holds for one agent.
 #[derive(Clone, Default, PartialEq)]
 pub struct Summary {
-    /// Messages that wait, which leaves out one that is being sent.
+    /// The number of waiting messages, not counting one that is being sent.
     pub queued: u64,
     /// The id of the message that is being sent.
     pub sending: Option<i64>,
@@ -82,7 +82,7 @@ pub struct Store {
     log: Log,
     path: PathBuf,
     connection: Mutex<Connection>,
-    /// As of the last commit, so that drawing a frame never waits for the disk.
+    /// A cache that is updated at each commit, so that drawing a frame never waits for the disk.
     summaries: watch::Sender<BTreeMap<String, Summary>>,
 }
 
@@ -123,7 +123,7 @@ impl Store {
         Ok(Message { id, enter, text })
     }
 
-    /// Puts a message of which nothing was written back in its place.
+    /// Returns a message to its place in the queue, when none of it was written.
     pub async fn release_message(self: &Arc<Self>, id: i64) -> Result<()> {
         let release = "UPDATE messages SET sending = 0 WHERE id = ?";
         self.transact(move |db| db.execute(release, [id]).map(drop)).await
@@ -172,7 +172,7 @@ impl Store {
         self.transact(|db| db.prepare(select)?.query_map([], |row| row.try_into())?.collect()).await
     }
 
-    /// Gives the timer's id.
+    /// Returns the timer's id.
     pub async fn add_timer(
         self: &Arc<Self>,
         agent: &str,
@@ -188,7 +188,7 @@ impl Store {
         .await
     }
 
-    /// Gives whether there was such a timer.
+    /// Returns whether there was such a timer.
     pub async fn delete_timer(self: &Arc<Self>, id: i64) -> Result<bool> {
         self.transact(move |db| Ok(db.execute("DELETE FROM timers WHERE id = ?", [id])? > 0)).await
     }
@@ -235,7 +235,8 @@ impl Store {
         saved.await.map(drop)
     }
 
-    /// Gives what `work` gives, once its changes are on disk and announced.
+    /// Runs `work` in a transaction. Returns once the changes are on disk and watchers have been
+    /// notified.
     async fn transact<T: Send + 'static>(
         self: &Arc<Self>,
         work: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,

@@ -15,7 +15,8 @@ use crate::log::Log;
 use crate::roster::Roster;
 use crate::store::{Store, StoredTimer};
 
-/// A sleep does not count the time that a laptop is suspended, so a long one is taken in parts.
+/// A sleep does not count time during which the machine is suspended, so long waits are split into
+/// short sleeps.
 const MAX_SLEEP_MS: i64 = 30_000;
 
 pub struct Timers {
@@ -30,7 +31,7 @@ impl Timers {
         Self { store, log, roster, added: Notify::new() }
     }
 
-    /// Gives the timer's id and time.
+    /// Returns the timer's id and time.
     pub async fn set(
         &self,
         agent: &Agent,

@@ -8,5 +8,5 @@ pub const SOCKET: &str = "INITECH_SOCKET";
 pub const PROJECT: &str = "INITECH_PROJECT";
 /// The briefing, for wrapper scripts and for programs with no flag for it.
 pub const INSTRUCTIONS: &str = "INITECH_INSTRUCTIONS";
-/// No agent gets it.
+/// Removed from every agent's environment.
 pub const TOKEN: &str = "INITECH_MCP_TOKEN";

@@ -1,4 +1,5 @@
-//! An agent's own worktree, and what git last said of it. Nothing here deletes one, or its branch.
+//! An agent's own worktree and its latest git status. Nothing here deletes a worktree or its
+//! branch.
 
 mod create;
 mod diff;
@@ -16,9 +17,9 @@ use tokio::time::{sleep, timeout};
 use crate::config::WorktreePlan;
 use crate::log::Log;
 
-/// A status gives git this long, and then reports the counts that it had.
+/// How long a status request waits for git before it reports the previous counts.
 const STATUS_PATIENCE: Duration = Duration::from_millis(250);
-/// The least time between two readings that an agent's output causes.
+/// The minimum interval between two refreshes triggered by an agent's output.
 const MIN_PAUSE: Duration = Duration::from_secs(2);
 
 pub struct Worktree {
@@ -31,17 +32,17 @@ pub struct Worktree {
 
 #[derive(Default)]
 struct State {
-    /// The last reading, and when it began.
+    /// When the last refresh began, and its result.
     last: Option<(Instant, git::Result<Changes>)>,
     reading_since: Option<Instant>,
 }
 
-/// What an agent has done since its branch left its base.
+/// What an agent has changed since its branch diverged from its base.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Changes {
     /// `None` on a detached HEAD.
     pub branch: Option<String>,
-    /// Committed or not.
+    /// The number of changed files, whether committed or not.
     pub files: u64,
     pub commits: Option<u64>,
     pub is_merged: bool,
@@ -62,7 +63,7 @@ impl Worktree {
         self.plan.folder.iter().chain(&self.plan.start).collect()
     }
 
-    /// As last read.
+    /// The changes found by the last refresh.
     pub fn changes(&self) -> Option<Changes> {
         self.state.lock().last.as_ref()?.1.clone().ok()
     }
@@ -80,21 +81,22 @@ impl Worktree {
         }
     }
 
-    /// Reads it again, but does not wait for a slow git.
+    /// Refreshes the changes, but stops waiting if git is slow.
     pub async fn refresh_briefly(self: Arc<Self>, asked: Instant) {
         let spent = self.state.lock().reading_since.map(|since| since.elapsed());
         let patience = STATUS_PATIENCE.saturating_sub(spent.unwrap_or_default());
         let _ = timeout(patience, tokio::spawn(self.refresh(asked))).await;
     }
 
-    /// Reads it again after each burst of output, until the program ends. An idle agent costs nothing.
+    /// Refreshes the changes after each burst of output, until the program ends. Git is not run
+    /// while the agent is idle.
     pub async fn follow(self: Arc<Self>, terminal: Arc<Terminal>) {
         let mut output = terminal.changes();
         loop {
             output.mark_unchanged();
             let (began, has_ended) = (Instant::now(), terminal.state().exit.is_some());
             self.clone().refresh(began).await;
-            // In a large repository, git gets at most a tenth of the time.
+            // In a large repository, pause long enough that git runs at most a tenth of the time.
             let pause = MIN_PAUSE.max(began.elapsed() * 10);
             if has_ended || output.changed().await.is_err() {
                 return;
@@ -103,7 +105,7 @@ impl Worktree {
         }
     }
 
-    /// Callers that wait together share one reading.
+    /// Concurrent callers share one run of git.
     async fn refresh(self: Arc<Self>, asked: Instant) {
         let _turn = self.turn.lock().await;
         if self.state.lock().last.as_ref().is_some_and(|(began, _)| *began >= asked) {
@@ -119,7 +121,8 @@ impl Worktree {
         }
     }
 
-    /// Gives `ask` the comparison with its base, and the base's name. Blocks.
+    /// Compares the worktree with its base, and calls `ask` with the comparison and the base's
+    /// name. Blocks.
     fn compare<T>(
         &self,
         ask: impl FnOnce(&Comparison, Option<&str>) -> git::Result<T>,

@@ -1,5 +1,5 @@
-//! Encrypted files, each page of which is sealed with ChaCha20-Poly1305, and how a plain one
-//! becomes such a file.
+//! Databases whose pages are encrypted with ChaCha20-Poly1305, and the conversion of plain
+//! databases to that form.
 
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -29,20 +29,20 @@ impl Key {
 
 /// Whether `path` is a database that opens with no key.
 pub fn is_plain(path: &Path) -> bool {
-    // SQLite reads the header, because closing a handle of our own would release this process's
-    // locks on the file. Naming it immutable keeps SQLite away from its log.
+    // Let SQLite read the header, because closing a handle of our own would release this process's
+    // locks on the file. `immutable` stops SQLite from touching the write-ahead log.
     let read = |file: Connection| file.pragma_query_value(None, "page_count", |row| row.get(0));
     let pages = Connection::open(uri(path, "mode=ro&immutable=1")).and_then(read);
     pages.is_ok_and(|pages: i64| pages > 0)
 }
 
-/// Replaces a plain database by an encrypted one. The caller keeps others from opening it
-/// meanwhile, and one that has it open already makes this fail.
+/// Replaces a plain database with an encrypted one. The caller must stop others from opening it
+/// meanwhile. This fails if another connection already has it open.
 pub fn encrypt_in_place(path: &Path, key: &Key, migrations: &[&str]) -> Result<(), Error> {
     let encrypt = |draft: &Path| {
         let plain = connect(path, None, migrations)?;
         let copy = copy(&plain, draft, key)?;
-        // The last connection to close folds the log into the file, and deletes it.
+        // The last connection to close checkpoints the write-ahead log and deletes it.
         drop(plain);
         if beside(path, "-wal").try_exists()? { Err(Cause::Locked) } else { Ok(copy) }
     };
@@ -52,7 +52,7 @@ pub fn encrypt_in_place(path: &Path, key: &Key, migrations: &[&str]) -> Result<(
 /// Writes an encrypted database from the bytes of a plain one, which never reach the disk.
 pub fn encrypt_image(mut image: Vec<u8>, path: &Path, key: &Key) -> Result<(), Error> {
     let encrypt = |draft: &Path| {
-        // A database in memory can have no log.
+        // An in-memory database cannot use a write-ahead log, so turn that off in the header.
         image.get_mut(JOURNAL_BYTES).ok_or(Cause::Damaged)?.fill(1);
         let mut plain = Connection::open_in_memory()?;
         plain.deserialize_read_exact(MAIN_DB, &image[..], image.len(), false)?;
@@ -63,7 +63,7 @@ pub fn encrypt_image(mut image: Vec<u8>, path: &Path, key: &Key) -> Result<(), E
 
 fn copy(plain: &Connection, draft: &Path, key: &Key) -> Result<Connection, Cause> {
     let copied = plain.execute("VACUUM INTO ?", [uri(draft, &format!("key={}", key.text()))]);
-    // SQLite's own words may quote the key.
+    // Drop SQLite's error message, which may quote the key.
     copied.map_err(|error| match error {
         rusqlite::Error::SqliteFailure(code, _) => rusqlite::Error::SqliteFailure(code, None),
         error => error,

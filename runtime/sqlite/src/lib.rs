@@ -1,5 +1,5 @@
-//! Opens a server's SQLite file. The file is its owner's alone, a commit is on disk when it
-//! returns, and a file that is newer or damaged is reported and left as it is. It may be
+//! Opens a server's SQLite file. Only its owner can access the file, a commit is on disk when it
+//! returns, and a file that is newer or damaged is reported and left as it is. The file may be
 //! encrypted, page by page.
 
 mod encryption;
@@ -17,7 +17,7 @@ pub use self::encryption::{Key, encrypt_image, encrypt_in_place, is_plain};
 
 /// How long a statement waits for another program's lock.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
-/// SQLite takes 512 bytes with links resolved, and adds suffixes of its own to ours.
+/// SQLite limits a path to 512 bytes after resolving links, and appends suffixes such as `-wal`.
 const MAX_PATH_LENGTH: usize = 500;
 const MIN_PAGE: u64 = 512;
 
@@ -29,8 +29,8 @@ pub fn open(path: &Path, migrations: &[&str]) -> Result<Connection, Error> {
     connect(path, None, migrations).map_err(Error::at(path))
 }
 
-/// Like [`open`], for a file whose pages are encrypted, in its log too. Another key's file is
-/// reported as damaged.
+/// Like [`open`], for a file whose pages and write-ahead log are encrypted. A file that was
+/// encrypted with another key is reported as damaged.
 pub fn open_encrypted(path: &Path, key: &Key, migrations: &[&str]) -> Result<Connection, Error> {
     connect(path, Some(key), migrations).map_err(Error::at(path))
 }
@@ -51,7 +51,8 @@ fn connect(path: &Path, key: Option<&Key>, migrations: &[&str]) -> Result<Connec
     open_and_upgrade(&path, key, migrations)
 }
 
-/// The file gets its name only once it is whole, so no crash leaves one that looks damaged.
+/// Creates the database under a temporary name and then renames it, so that a crash cannot leave a
+/// file that looks damaged.
 fn create(folder: &Path, path: &Path, key: Option<&Key>, migrations: &[&str]) -> Result<(), Cause> {
     let folder = File::open(folder)?;
     folder.lock()?;
@@ -69,7 +70,7 @@ fn create(folder: &Path, path: &Path, key: Option<&Key>, migrations: &[&str]) ->
     })
 }
 
-/// Has `fill` write a database into an empty draft, which then takes the place of `path`.
+/// Calls `fill` to write a database into an empty temporary file, then renames that file to `path`.
 fn write_whole(
     path: &Path,
     fill: impl FnOnce(&Path) -> Result<Connection, Cause>,
@@ -114,9 +115,10 @@ fn open_and_upgrade(
     migrations: &[&str],
 ) -> Result<Connection, Cause> {
     let mut connection = open_file(path, key)?;
-    // Asked before the first write, so that a newer file is not touched.
+    // Check the version before the first write, so that a newer file is not modified.
     let is_current = pending(&connection, migrations)?.is_empty();
-    // On macOS only `fullfsync` reaches the disk. With no limit, the log never shrinks while open.
+    // On macOS only `fullfsync` flushes to the disk. Without `journal_size_limit`, the write-ahead
+    // log never shrinks while the database is open.
     connection.execute_batch(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
          PRAGMA journal_size_limit = 33554432; PRAGMA foreign_keys = ON;",
@@ -150,7 +152,7 @@ pub struct Error {
 }
 
 impl Error {
-    /// Words the failure of a statement on the database at `path`.
+    /// Wraps the failure of a statement on the database at `path`.
     pub fn new(path: &Path, error: rusqlite::Error) -> Self {
         Self { path: path.to_owned(), cause: error.into() }
     }

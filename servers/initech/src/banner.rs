@@ -15,7 +15,7 @@ pub fn line(url: &str, token: &Token) -> String {
     format!("MCP: {url} (token: {start}...)")
 }
 
-/// For a client on another machine, if the bind lets one in.
+/// The URL for a client on another machine, if the bind address allows one to connect.
 pub fn public_url(bound: SocketAddr) -> String {
     let interfaces = if_addrs::get_if_addrs().unwrap_or_default();
     let working = interfaces.iter().filter(|each| each.is_oper_up());

@@ -14,7 +14,7 @@ use specsmith_mcp::{Error, Reply, Result, Tool, Via};
 
 use crate::project::{Project, RunningFleet};
 
-/// A call that is known to have changed nothing is tried again if the daemon ends under it.
+/// If the daemon ends during a call that is known to have changed nothing, the call is retried.
 const MAX_ATTEMPTS: usize = 4;
 
 #[derive(Args)]
@@ -35,9 +35,9 @@ pub struct Flags {
 
 pub struct FleetClient {
     pub client: Client,
-    /// It is unknown for a remote fleet.
+    /// `None` for a remote fleet.
     pub project: Option<Project>,
-    /// What to say if nothing runs at a local socket.
+    /// The error message for when nothing listens on the local socket.
     absent: String,
 }
 
@@ -101,7 +101,7 @@ impl FleetClient {
         }
     }
 
-    /// Starts a daemon for agents that have outlived theirs, and replaces an idle one of an older
+    /// Starts a daemon if agents are running without one, and replaces an idle daemon of an older
     /// release.
     pub async fn prepare(&self) -> Result<()> {
         let Some(project) = &self.project else { return Ok(()) };
@@ -116,7 +116,8 @@ impl FleetClient {
             }
             Err(Failure::NotRunning) if project.is_up()? => {
                 let started = project.ensure_daemon(Opening::TakeOver, None).await;
-                // The daemon may have been on its way down, and its agents with it.
+                // A failed start is not an error if the fleet was shutting down and has now
+                // stopped.
                 if project.is_up()? { started } else { Ok(()) }
             }
             Ok(_) | Err(Failure::NotRunning) => Ok(()),

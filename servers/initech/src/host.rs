@@ -45,7 +45,8 @@ impl Host {
         let has_agents = project.keepers().count() > 0;
         match opening {
             Opening::Fresh if has_agents => return Err(project.already_runs()),
-            // `initech down` came between a client's look and this start.
+            // `initech down` ran after the client checked for agents and before this daemon
+            // started.
             Opening::TakeOver if !has_agents && !RunningFleet::exists(&project) => {
                 return Err(Error::new("No fleet runs any more. Start it with `initech`."));
             }
@@ -62,7 +63,7 @@ impl Host {
         let runtime = Runtime::new()?;
         let outcome = runtime.block_on(self.serve(theme, subset));
         if let Ok(Some(program)) = &outcome {
-            // To the terminals this is the same as a crash: their keepers take them back.
+            // For the terminals a reload is the same as a crash: their keepers take them back.
             specsmith_terminal::restore_open_file_limit();
             let own = env::args_os().skip(1).filter(|argument| argument != TAKE_OVER_FLAG);
             let error = Command::new(program).arg(TAKE_OVER_FLAG).args(own).exec();
@@ -72,10 +73,11 @@ impl Host {
         outcome.map(drop)
     }
 
-    /// Gives the program that is to take over the agents, unless they have been stopped.
+    /// Serves until the fleet stops or reloads. On a reload, returns the program that is to take
+    /// over the agents.
     async fn serve(&self, theme: Theme, subset: Subset) -> Result<Option<OsString>> {
         let home = &self.project.home;
-        // All that can be refused comes before the first agent starts.
+        // Do everything that can fail before the first agent starts.
         let signals = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::quit()];
         let signals = signals.into_iter().map(signal).collect::<io::Result<Vec<_>>>()?;
         // The fleet outlives the terminal that it was started in.
@@ -112,7 +114,7 @@ impl Host {
 
         tokio::select! {
             () = fleet.quit_requested() => server.stop(),
-            // No command could find the fleet any more, to stop it.
+            // With its state folder deleted, no command could find this fleet to stop it.
             () = self.instance.home_deleted() => server.stop(),
             () = server.stopping() => {}
         }
@@ -132,12 +134,14 @@ impl Host {
         Ok(None)
     }
 
-    /// Gives the record of the last daemon, if this one takes over from it, and this one's own.
+    /// Returns the previous daemon's record, if this daemon takes over from it, and this daemon's
+    /// record.
     fn records(&self, subset: Subset) -> Result<(Option<RunningFleet>, RunningFleet)> {
         let takes_over = self.opening == Opening::TakeOver || self.project.keepers().count() > 0;
         let earlier = if takes_over { RunningFleet::load(&self.project.home)? } else { None };
         let mut record = earlier.clone().unwrap_or_default();
-        // A command that starts a daemon after a crash knows nothing of how the fleet was started.
+        // After a crash, keep the earlier settings: the command that started this daemon does not
+        // know how the fleet was first started.
         if self.opening != Opening::TakeOver || earlier.is_none() {
             record.environment_token = environment_token().or(record.environment_token);
             (record.read_only, record.groups) = (subset.read_only, subset.groups);
@@ -146,7 +150,7 @@ impl Host {
     }
 
     async fn stop(&self, fleet: &Fleet, windows: &Windows) -> Result<()> {
-        // What is at the path of a deleted home may be another fleet's by now.
+        // If the state folder was deleted, a new folder at its path may belong to another fleet.
         let has_home = !self.instance.has_lost_home();
         let forgotten = has_home.then(|| RunningFleet::forget(&self.project.home));
         fleet.shut_down().await;

@@ -1,4 +1,4 @@
-//! Tells the person of an agent that needs them while no window is open.
+//! Notifies the user when an agent needs attention and no window is open.
 
 use std::collections::BTreeMap;
 use std::process::Stdio;
@@ -29,7 +29,8 @@ const DESKTOP_COMMAND: &[&str] = match cfg!(target_os = "macos") {
     false => &["notify-send", "initech"],
 };
 
-/// One command runs at a time. What happens meanwhile is told afterwards, if it still holds.
+/// Runs one notification command at a time. An event that happens meanwhile is reported afterwards,
+/// if it still applies.
 pub async fn run(windows: Arc<Windows>) {
     let fleet = &windows.fleet;
     let Some(command) = command(fleet.config()) else { return };
@@ -43,7 +44,8 @@ pub async fn run(windows: Arc<Windows>) {
         for agent in fleet.agents() {
             let mut watch = earlier.remove(agent.name()).unwrap_or_default();
             let news = watch.follow(&agent, agent.activity());
-            // A dialog outlasts the window, which may have gone with a dropped connection.
+            // When the last window closes, report any dialog that is still open. The window may
+            // have closed only because the connection dropped.
             let left = watch.alert().filter(|alert| was_open && *alert == Alert::Waiting);
             if let Some(alert) = news.or(left).filter(|_| !is_open) {
                 let text = format!("{}: {}", fleet.config().project, alert.describe(&agent));

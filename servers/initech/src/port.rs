@@ -41,7 +41,7 @@ impl Port {
         Ok(Self { listener, address, token })
     }
 
-    /// Gives the banner.
+    /// Starts serving on the port, and returns the banner line.
     pub fn serve(self, fleet: &Arc<Fleet>, server: &Server, listeners: &mut JoinSet<()>) -> String {
         let Self { listener, address, token } = self;
         let endpoint = server.endpoint().clone();
@@ -61,13 +61,13 @@ impl Port {
     }
 }
 
-/// The token that the environment gives, if it gives one.
+/// The token from the environment, if one is set.
 pub fn environment_token() -> Option<String> {
     let given = env::var_os(variables::TOKEN)?;
     Some(given.to_string_lossy().trim().to_owned()).filter(|token| !token.is_empty())
 }
 
-/// A token that is generated is kept in `record`.
+/// Returns the configured token, or else a generated one, which is saved in `record`.
 fn token(settings: &McpSettings, record: &mut RunningFleet) -> Result<Token> {
     let generate = || Token::generate().expose().to_owned();
     match record.environment_token.clone().or_else(|| settings.token.clone()) {

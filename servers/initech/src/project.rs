@@ -19,8 +19,9 @@ pub struct Project {
     pub home: Home,
 }
 
-/// Exists from a fleet's start until it is stopped. It lets a daemon that takes over keep the MCP
-/// token, so that clients work on, and offer them no more tools than before.
+/// A record that exists from a fleet's start until it is stopped. A daemon that takes over reads it
+/// to keep the same MCP token, so that clients keep working, and to offer no more tools than
+/// before.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct RunningFleet {
@@ -48,7 +49,8 @@ impl RunningFleet {
 }
 
 impl Project {
-    /// The config is not read, since a mistake in it must not lock anyone out of a running fleet.
+    /// The project of the current folder. The config is not parsed, since a mistake in it must not
+    /// lock anyone out of a running fleet.
     pub fn here() -> Result<Self> {
         Self::at(config::locate(&env::current_dir()?)?)
     }
@@ -66,7 +68,7 @@ impl Project {
     }
 
     pub fn config(&self) -> Result<Config> {
-        // The search would go on to the file of another project, in a folder above.
+        // Otherwise the search would continue upwards, and could find another project's file.
         if !self.config_path.exists() {
             return Err(Error::new(format!(
                 "{} is missing. Put it back.",
@@ -92,7 +94,7 @@ impl Project {
     /// Returns once a daemon listens, and starts one in the background if there is none.
     pub async fn ensure_daemon(&self, opening: Opening, theme: Option<Theme>) -> Result<()> {
         if !self.has_daemon()? {
-            // Read here, so that its mistakes are shown whole.
+            // Parse the config in this process, so that the user sees its errors in full.
             self.config()?;
         }
         let flag = match opening {
@@ -104,13 +106,14 @@ impl Project {
         let arguments = flag.into_iter().chain(["daemon".into(), self.folder().to_owned()]);
         let launcher = Launcher::new(arguments.chain(theme));
         launcher.ensure_running(&self.home).await.map_err(|error| {
-            // The launcher quotes the daemon's log. If that holds a refusal, the refusal is enough.
+            // The launcher's error quotes the daemon's log. If the log holds an error message, show
+            // only that.
             let text = error.to_string();
             Error::new(text.split_once(" says: error: ").map_or(&*text, |(_, refusal)| refusal))
         })
     }
 
-    /// Makes the daemon run this program and read the config again. The agents go on.
+    /// Makes the daemon run this program and read the config again. The agents keep running.
     pub async fn reload(&self) -> Result<()> {
         self.config()?;
         match specsmith_daemon::restart(&self.home).await {

@@ -1,5 +1,5 @@
-//! The window's own process. It passes the person's keys to the daemon, which draws everything
-//! (see `tui`), and writes the drawings to their terminal. So ending it ends nothing else.
+//! The window's own process. It sends the user's keys to the daemon, which draws everything (see
+//! `tui`), and writes the drawings to the terminal. Ending this process therefore affects no agent.
 
 pub mod wire;
 
@@ -65,7 +65,7 @@ pub async fn show(fleet: &FleetClient, project: &Project, theme: Option<Theme>) 
     }
 }
 
-/// Gives the connection and the lines of its welcome, or nothing if the fleet has been stopped.
+/// Returns the connection and the welcome lines, or `None` if the fleet has been stopped.
 async fn connect(fleet: &FleetClient, project: &Project) -> Result<Option<(Socket, Vec<String>)>> {
     let mut attempts = 0;
     loop {
@@ -102,7 +102,8 @@ fn cannot_show(project: &Project) -> Error {
 }
 
 impl Window {
-    /// Gives nothing if the connection is lost. An error is the terminal's.
+    /// Relays keys and drawings. Returns `None` if the connection is lost, and an error if the
+    /// terminal fails.
     async fn relay(&mut self, socket: Socket) -> io::Result<Option<Ending>> {
         let (mut sink, mut incoming) = socket.split();
         // Sent from a task of its own, so that a long paste never keeps a drawing from being read.

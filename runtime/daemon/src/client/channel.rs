@@ -33,10 +33,11 @@ impl Client {
         };
         let kept = self.channels.lock().pop();
         let open = match kept {
-            // A lost read is safe to repeat, so it need not learn first that the daemon is awake.
+            // A read is safe to repeat if it is lost, so it needs no ping first.
             Some(open) if tool.effect == Effect::Read => Some(open),
             Some(open) => self.patiently(async { Ok(open.pinged().await) }).await?,
-            // This path is rare and its future is large, so the usual call does not carry it.
+            // Boxed, because this path is rare and its large future would enlarge that of every
+            // call.
             None => Box::pin(self.open_channel()).await?,
         };
         let Some(mut open) = open else { return Ok(None) };

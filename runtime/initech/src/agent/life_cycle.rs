@@ -27,7 +27,7 @@ impl Agent {
         }
     }
 
-    /// Gives false if it was running already.
+    /// Returns false if the agent was already running.
     pub(crate) async fn start(self: &Arc<Self>) -> Result<bool> {
         let _life_cycle = self.life_cycle.lock().await;
         if self.live_channel().is_some() {
@@ -41,7 +41,7 @@ impl Agent {
         self.launch_next(is_fresh).await
     }
 
-    /// Gives false if it was dead already.
+    /// Returns false if the agent was already dead.
     pub(crate) async fn stop(&self) -> bool {
         let _life_cycle = self.life_cycle.lock().await;
         let _order = self.queue.pause().await;
@@ -63,8 +63,8 @@ impl Agent {
         self.end_run().await;
     }
 
-    /// Lets a start or a message finish, and begins no other. The terminal goes back to its keeper
-    /// when this process ends.
+    /// Waits for a start or a delivery in progress to finish, and blocks any further one. The
+    /// terminal goes back to its keeper when this process ends.
     pub(crate) async fn hand_over(&self) {
         self.state().is_closed = true;
         let _life_cycle = self.life_cycle.lock().await;
@@ -99,7 +99,7 @@ impl Agent {
         self.follow(run);
     }
 
-    /// Keeps an agent that has no terminal from starting with the fleet.
+    /// Marks an agent that has no terminal as dead, so that it does not start with the fleet.
     pub(crate) fn stay_dead(&self, problem: &str) {
         let mut state = self.state();
         (state.problem, state.is_launching) = (Some(problem.into()), false);
@@ -158,7 +158,7 @@ impl Agent {
             (None, _) => "started".to_owned(),
         };
         let run = self.install(terminal, note);
-        // Its pane may have changed meanwhile.
+        // The pane may have been resized while the program was starting.
         let size = self.state().size;
         self.resize(size);
         self.log.add(format!("{} {event}", self.name()));
@@ -211,7 +211,7 @@ impl Agent {
         tokio::spawn(self.queue.clone().drain(run.channel));
     }
 
-    /// Gives whether the program was still running.
+    /// Stops the current run. Returns whether the program was still running.
     async fn end_run(&self) -> bool {
         let Some(run) = self.run() else { return false };
         self.record_conversation(&run).await;
@@ -237,7 +237,7 @@ impl Agent {
         }
     }
 
-    /// Tells the fleet of each change in one run, until it ends.
+    /// Logs and broadcasts each change of state in one run, until the run ends.
     async fn watch(self: Arc<Self>, run: Run) {
         let mut changes = run.channel.changes();
         let (mut asked, mut failed) = (None, None);
@@ -271,7 +271,8 @@ impl Agent {
         }
     }
 
-    /// Boxed, because it launches a run, whose watcher may call it.
+    /// Launches the fallback run. The future is boxed because it is recursive: the new run's
+    /// watcher may call this again.
     fn fall_back(
         self: Arc<Self>,
         run: Run,
@@ -283,7 +284,7 @@ impl Agent {
             if self.ended_by_itself(&run)
                 && let Ok(_order) = self.prepare_launch().await
             {
-                // The first reason is the one that cost it its conversation.
+                // Keep the earliest notice, since that one explains why the conversation was lost.
                 let notice = run.channel.notice().unwrap_or(notice);
                 // A failure is logged, and shows in its status.
                 let _ = self.launch(start, Some(notice)).await;

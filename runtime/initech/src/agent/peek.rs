@@ -1,4 +1,4 @@
-//! An agent's last text, with a note on whatever of its answer may be missing.
+//! Reads an agent's latest output, and adds a note if part of its answer may be missing.
 
 use super::Agent;
 use crate::config::AgentType;

@@ -1,4 +1,4 @@
-//! Keeping track of an agent's conversation, so that its next run can take it up.
+//! Tracks an agent's conversation, so that its next run can resume it.
 
 use tokio::task::spawn_blocking;
 
@@ -7,7 +7,8 @@ use crate::config::AgentType;
 use crate::conversation::{self, Conversation, Start};
 
 impl Agent {
-    /// Also gives the reason, if its last conversation is given up without anyone's asking.
+    /// Chooses the conversation for the next run. Also returns a notice if the stored conversation
+    /// is dropped although no fresh start was requested.
     pub(super) async fn choose_start(&self, is_fresh: bool) -> (Start, Option<String>) {
         let mut stored = self.conversation.lock().await;
         if is_fresh {
@@ -30,8 +31,8 @@ impl Agent {
         (Start::choose(&self.role, id, is_fresh), notice)
     }
 
-    /// Stores the id of the run's conversation once that has had a turn. Until then the program
-    /// has nothing to resume, and the id of an earlier conversation is worth more.
+    /// Stores the id of the run's conversation once it has had a turn. Before that, the program
+    /// cannot resume the new conversation, so the previous id is kept.
     pub(super) async fn record_conversation(&self, run: &Run) {
         if !conversation::is_resumable(&self.role) || !run.channel.progress().has_had_turn {
             return;
@@ -46,7 +47,8 @@ impl Agent {
         let is_recorded = note.progress.is_recorded;
         let find = move || {
             let found = conversation::current_id(&role, &note, &terminal.pids());
-            // A program that is ending has deleted its traces, which does not undo a `/clear`.
+            // An exiting program deletes its session files. If an id was already stored, do not
+            // fall back to the id from launch, which a `/clear` may have replaced.
             found.or_else(|| note.start.id().filter(|_| !is_recorded).map(str::to_owned))
         };
         if let Ok(Some(id)) = spawn_blocking(find).await {

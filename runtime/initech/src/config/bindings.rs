@@ -1,4 +1,4 @@
-//! The keys that the TUI takes for itself, which `keys` in the file can change.
+//! The TUI's key bindings, which `keys` in `initech.yaml` can override.
 
 use specsmith_terminal::{Key, KeyCode, UnknownKey};
 
@@ -53,7 +53,8 @@ const ACTIONS: &[(&str, Action, &[&str])] = &[
 pub struct Bindings(Vec<(Action, Key)>);
 
 impl Bindings {
-    /// Other actions keep their default keys, except for a key that has been chosen here.
+    /// Applies the user's bindings. Other actions keep their default keys, except for keys that the
+    /// user has bound to something else.
     pub(super) fn with(chosen: &[(Action, Option<Key>)]) -> Self {
         let defaults = ACTIONS.iter().flat_map(|&(_, action, names)| {
             names.iter().filter_map(move |name| Some((action, key(name).ok()?)))
@@ -86,7 +87,8 @@ pub(super) fn names() -> Vec<&'static str> {
     ACTIONS.iter().map(|entry| entry.0).collect()
 }
 
-/// A key as the terminal reports it: a letter shows Shift by its case, and `Ctrl+G` is `ctrl+g`.
+/// Parses a key name into the form that the terminal reports: Shift with a letter becomes the
+/// capital letter, and `Ctrl+G` is the same as `ctrl+g`.
 pub(super) fn key(name: &str) -> Result<Key, UnknownKey> {
     let mut key: Key = name.parse()?;
     if let KeyCode::Char(c) = &mut key.code {

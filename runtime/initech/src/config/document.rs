@@ -133,7 +133,8 @@ impl Reader<'_> {
     fn role_names(&mut self, node: Option<&Node>) -> Vec<String> {
         let example = "list the agents' names, as in `roles: [super, eng1, qa1]`";
         let Some(node) = node.filter(|node| !node.is_null()) else {
-            // Most likely `roles` is there, in a line that was already refused.
+            // After an earlier error, `roles` is probably present but on the line that was
+            // rejected.
             if self.report.errors() == 0 {
                 self.report.error(node.map_or(0, |node| node.at), "there are no `roles`", example);
             }

@@ -1,4 +1,5 @@
-//! The file on disk. It names commands to run, so only one that others cannot change is read.
+//! Finds and reads `initech.yaml`. The file names commands to run, so it is refused if another user
+//! owns it or anyone can write to it.
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read};

@@ -1,4 +1,4 @@
-//! Which keys exist, however they are spelled, and what becomes of the others.
+//! The known keys of `initech.yaml`, and how misspelled or unknown keys are reported.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +11,8 @@ use super::reader::Reader;
 /// The keys of one level of the file.
 pub(super) struct Level {
     known: &'static [&'static str],
-    /// Keys of the Go program that must not be taken for misspellings of ours.
+    /// Keys of the Go program named initech, which must not be reported as misspellings of our
+    /// keys.
     foreign: &'static [&'static str],
 }
 
@@ -60,7 +61,8 @@ const SYNONYMS: [(&str, &[&str]); 4] = [
 ];
 
 impl Reader<'_> {
-    /// The known keys of a mapping. The rest are refused, or noted with `prefix` before them.
+    /// Returns the known keys of a mapping. Any other key is either an error or is listed, with
+    /// `prefix` before it, as having no effect.
     pub(super) fn keys<'n>(
         &mut self,
         what: &str,
@@ -109,7 +111,8 @@ impl Reader<'_> {
         }
     }
 
-    /// An MCP setting that is lost under another key would leave the port open to the network.
+    /// Reports an MCP setting that is nested under another key, and returns whether there was one.
+    /// Ignoring such a setting could leave the port open to the network.
     pub(super) fn refuse_if_misplaced(&mut self, key: &str, entry: &Entry) -> bool {
         let name = plain(key);
         if name.starts_with("mcp_") && TOP.known.contains(&name.as_str()) {

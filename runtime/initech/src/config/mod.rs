@@ -1,4 +1,4 @@
-//! `initech.yaml`: finding it, trusting it and reading it.
+//! Finds `initech.yaml`, checks that it can be trusted, and parses it.
 
 mod bindings;
 mod document;
@@ -33,7 +33,7 @@ pub struct Config {
     pub bindings: Bindings,
     /// Whether initech raises desktop notifications.
     pub notify: bool,
-    /// What tells the person of an event while no window is open.
+    /// The command that notifies the user of an event while no window is open.
     pub notify_command: Option<Vec<String>>,
     /// Notices about settings that have no effect, which the person is shown once.
     pub notices: Vec<String>,

@@ -1,4 +1,4 @@
-//! What is known while one file is read. `document`, `keys` and `values` do the reading.
+//! The parser's state for one file. Its methods are in `document`, `keys` and `values`.
 
 use specsmith_yaml::Report;
 

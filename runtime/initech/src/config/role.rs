@@ -26,7 +26,7 @@ pub struct Role {
     pub bracketed_paste: bool,
     /// It may press keys in other panes, and so approve their commands.
     pub is_supervisor: bool,
-    /// It is left to draw on the alternate screen, where a peek sees only the screen.
+    /// Allows the program to use the alternate screen, which has no scrollback for a peek to read.
     pub alternate_screen: bool,
 }
 
@@ -97,7 +97,7 @@ impl AgentType {
     pub(super) const ALL: [Self; 5] =
         [Self::ClaudeCode, Self::Codex, Self::Gemini, Self::OpenCode, Self::Generic];
 
-    /// As in the file.
+    /// The name as it is written in `initech.yaml`.
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::ClaudeCode => "claude-code",

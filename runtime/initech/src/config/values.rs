@@ -118,7 +118,7 @@ impl Reader<'_> {
         Bindings::with(&chosen)
     }
 
-    /// A file that names no format has format 1.
+    /// Checks the `format` key. A file without that key has format 1.
     pub(super) fn format(&mut self, node: &Node) {
         if self.text("format", node).is_some_and(|format| format != "1") {
             let message = format!("this file has format {node}, and this initech reads format 1");

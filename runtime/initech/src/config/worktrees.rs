@@ -16,15 +16,16 @@ pub struct Worktrees {
 /// Where one agent's worktree is.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct WorktreePlan {
-    /// The top of the person's checkout.
+    /// The root of the user's own checkout.
     pub repository: PathBuf,
     pub folder: PathBuf,
-    /// Where the agent starts, from the top of the worktree.
+    /// The agent's working directory, relative to the root of the worktree.
     pub start: PathBuf,
 }
 
 impl Worktrees {
-    /// For the project whose config is in `project`. The error is a cause and its fix.
+    /// Locates the worktrees of the project whose config is in the folder `project`. An error holds
+    /// the cause and a suggested fix.
     pub fn of(project: &Path, root: &Path) -> Result<Self, (String, &'static str)> {
         let repository = repository_of(root).ok_or_else(|| {
             let cause = format!("{} is not in a git repository", root.display());
@@ -67,7 +68,8 @@ fn repository_of(folder: &Path) -> Option<PathBuf> {
     resolved(folder).ancestors().find(|up| specsmith_git::is_repository(up)).map(Path::to_owned)
 }
 
-/// The path without links, as git records it, though its end may not exist yet.
+/// Resolves symbolic links, as git does when it records a path. The last components need not exist
+/// yet.
 fn resolved(path: &Path) -> PathBuf {
     let resolve = |up: &Path| {
         let mut real = up.canonicalize().ok()?;

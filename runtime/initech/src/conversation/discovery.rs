@@ -25,8 +25,9 @@ pub fn current_id(role: &Role, note: &Note, pids: &[u32]) -> Option<String> {
     }
 }
 
-/// The conversation that took the place of `id`, or else `id`. Nothing ties a conversation of
-/// Gemini CLI to its process, but it logs each `/clear` and begins the next one at once. Blocks.
+/// Returns the conversation that replaced `id` after a `/clear`, or else `id`. Gemini CLI does not
+/// record which process owns a conversation, but it logs each `/clear` and starts the next
+/// conversation right away, so they are matched by time. Blocks.
 pub fn follow_gemini_clears(role: &Role, environment: &Environment, id: String) -> String {
     let variable = |name| variable(role, environment, name);
     let Some(home) = variable("GEMINI_CLI_HOME").or_else(|| variable("HOME")) else { return id };
@@ -62,13 +63,14 @@ fn claude_id(role: &Role, note: &Note, pids: &[u32]) -> Option<String> {
     pids.iter().find_map(|pid| {
         let session: Value =
             serde_json::from_slice(&read(&folder, &format!("sessions/{pid}.json"))?).ok()?;
-        // An older file was left by another process that had this id.
+        // A file older than this run was left by an earlier process with the same pid.
         let is_current = session["startedAt"].as_i64()? >= note.started_ms;
         uuid(&session["sessionId"]).filter(|_| is_current && session["kind"] == "interactive")
     })
 }
 
-/// Codex keeps open the record of each conversation that it has held, and those of its subagents.
+/// Finds the id among Codex's open files. It keeps open the log file of every conversation that it
+/// has had, including those of its subagents.
 fn codex_id(pids: &[u32]) -> Option<String> {
     let is_record = |file: &PathBuf| {
         let name = file.file_name().unwrap_or_default().to_string_lossy();
@@ -97,7 +99,8 @@ fn open_files(pids: &[u32]) -> Vec<PathBuf> {
     listing.lines().filter_map(|line| line.strip_prefix('n')).map(PathBuf::from).collect()
 }
 
-/// A variable as the agent has it: a command such as `env NAME=VALUE claude` may set it.
+/// Reads an environment variable as the agent sees it, including one set by a command such as `env
+/// NAME=VALUE claude`.
 fn variable(role: &Role, environment: &Environment, name: &str) -> Option<PathBuf> {
     let own = role.command.iter().find_map(|word| word.strip_prefix(name)?.strip_prefix('='));
     let value = own.or_else(|| environment.get(name).map(String::as_str));

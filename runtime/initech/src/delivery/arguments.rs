@@ -14,7 +14,8 @@ use crate::note::Environment;
 
 const HELP_DEADLINE: Duration = Duration::from_secs(10);
 
-/// The role's own arguments, after those that keep its work and its answers in its pane.
+/// Returns the role's arguments, preceded by flags that keep the agent off the alternate screen and
+/// away from a shared background server.
 pub async fn arguments(role: &Role, environment: &Environment) -> Vec<String> {
     let Some((program, own)) = role.command.split_first() else { return Vec::new() };
     let inline = if role.alternate_screen { &[] } else { inline_arguments(program) };
@@ -22,7 +23,8 @@ pub async fn arguments(role: &Role, environment: &Environment) -> Vec<String> {
     added.map(String::from).chain(own.iter().cloned()).collect()
 }
 
-/// A wrapper script gets no flag, and neither does an older version, which would refuse it.
+/// The flag that disables a shared background server. It is not passed to a wrapper script, or to
+/// an older version whose help does not list it and which would reject it.
 async fn standalone_flag(role: &Role, environment: &Environment) -> Option<&'static str> {
     let (name, flag) = Profile::of(role).standalone?;
     let (program, arguments) = role.command.split_first()?;

@@ -16,12 +16,13 @@ use super::tracker::{Reading, Tracker};
 use crate::config::Role;
 use crate::note::{Note, Progress};
 
-/// The least time between two looks at an agent's screen, however much it writes.
+/// The minimum interval between two inspections of an agent's screen, however much it writes.
 const LOOK_INTERVAL: Duration = Duration::from_millis(50);
-/// Between keys, so that a program sees each alone and Escape is not taken for Alt.
+/// The pause between keys, so that a program reads each one separately and does not mistake Escape
+/// for an Alt prefix.
 const KEY_GAP: Duration = Duration::from_millis(60);
 
-/// One run of one agent's program.
+/// Sends input to one run of an agent's program, and tracks its state.
 pub struct Channel {
     pub(super) terminal: Arc<Terminal>,
     pub(super) profile: Profile,
@@ -29,7 +30,7 @@ pub struct Channel {
     tracker: Mutex<Tracker>,
     note: Mutex<Note>,
     changes: watch::Sender<()>,
-    /// Asks the watcher for another look. Dropping it ends the watcher.
+    /// Wakes the watcher task to inspect the screen again. Dropping it ends that task.
     nudges: watch::Sender<()>,
 }
 
@@ -72,7 +73,7 @@ impl Channel {
         self.tracker().reading.hold.clone()
     }
 
-    /// As last seen.
+    /// The agent's state when its screen was last inspected.
     pub fn reading(&self) -> Reading {
         self.tracker().reading.clone()
     }
@@ -89,7 +90,8 @@ impl Channel {
         self.note.lock().progress
     }
 
-    /// Changes what the next daemon would find, and brings the draft there up to date.
+    /// Updates the progress in the terminal's note, which the next daemon reads after a crash. Also
+    /// records whether there is a draft.
     pub fn record(&self, change: impl FnOnce(&mut Progress)) {
         let mut note = self.note.lock();
         let before = note.progress;
@@ -105,7 +107,7 @@ impl Channel {
         self.person.hold(&self.terminal) == Some(terminal::Hold::Draft)
     }
 
-    /// A coding agent would stop itself at this key, with no shell to continue it.
+    /// Whether this key (Ctrl+Z) would suspend a coding agent that has no shell to resume it.
     pub fn would_suspend(&self, key: Key) -> bool {
         let is_under_no_shell =
             || self.terminal.foreground().is_some_and(|it| it.pid == self.terminal.pid());
@@ -113,12 +115,13 @@ impl Channel {
             && (self.profile.has_composer() || self.reports_state() && is_under_no_shell())
     }
 
-    /// Fires when the reading changes.
+    /// Fires when the agent's observed state changes.
     pub fn changes(&self) -> watch::Receiver<()> {
         self.changes.subscribe()
     }
 
-    /// Presses keys whatever the agent shows: the deliberate way to answer or interrupt it.
+    /// Presses keys regardless of what the agent shows. This is how a caller answers a dialog or
+    /// interrupts the agent.
     pub async fn press(&self, keys: &[Key]) -> Result<(), Error> {
         let mut input = self.terminal.input().await;
         for (index, &key) in keys.iter().enumerate() {
@@ -163,7 +166,7 @@ impl Channel {
         self.tracker().last_input = Some(Instant::now());
     }
 
-    /// A fresh reading, which the watcher then follows up.
+    /// Inspects the screen now, and wakes the watcher task so that it schedules its next check.
     pub(super) fn look_now(&self) -> Reading {
         let reading = self.look();
         self.nudges.send_replace(());
@@ -178,7 +181,7 @@ impl Channel {
         self.terminal.state().agent.is_some()
     }
 
-    /// Keys go to a dialog or another view, and not to the composer.
+    /// Whether keys would go to a dialog or another view instead of the composer.
     fn shows_dialog(&self) -> bool {
         matches!(self.look().hold, Some(Hold::Dialog { .. } | Hold::View))
     }
@@ -189,7 +192,8 @@ impl Channel {
         tracker.look(&self.terminal, &self.person);
         let Reading { condition, turns, .. } = &tracker.reading;
         self.record(|progress| {
-            // A program with no composer is never seen to be starting, so that tells nothing.
+            // A program with no composer always appears ready, so its condition proves nothing
+            // unless the program reports its own state.
             let is_sure = self.profile.has_composer() || self.reports_state();
             progress.was_ready |=
                 is_sure && matches!(condition, Condition::Idle | Condition::Working);
@@ -203,7 +207,8 @@ impl Channel {
     }
 }
 
-/// Sleeps until there is output or input, or a wait runs out.
+/// The watcher task. It inspects the screen again after any output or input, and when a deadline
+/// passes.
 async fn keep_watch(
     channel: Weak<Channel>,
     mut output: watch::Receiver<()>,

@@ -1,7 +1,8 @@
-//! Finding an agent's composer on its screen, and seeing whether it has the keyboard.
+//! Finds an agent's composer (the box in which a message is typed) on its screen, and checks
+//! whether it has the keyboard focus.
 //!
-//! A menu can draw the same prompt character, and a search can leave the composer in view, so the
-//! deciding sign is the cursor. Agents keep it in the composer even when they hide it.
+//! The cursor position decides, because a menu can draw the same prompt character and a search can
+//! leave the composer visible. Agents keep the cursor in the composer even when they hide it.
 
 use specsmith_terminal::{Frame, Run};
 
@@ -19,7 +20,7 @@ pub enum Composer {
     /// The cursor is at its start, before text that may be a draft or a placeholder.
     Unsure,
     Filled,
-    /// A menu or another view has the keyboard, or may have it.
+    /// A menu or another view has the keyboard focus, or may have it.
     Unseen,
 }
 
@@ -86,7 +87,8 @@ impl View<'_> {
         let continues = |text: &String| text.starts_with("  ") || text.trim().is_empty();
         let first = self.rows[..=row].iter().rposition(|text| !continues(text))?;
         let prompt = self.prompt_column(first)?;
-        // A form, such as that of /rename, differs only in that it names its keys below.
+        // A form, such as that of /rename, looks like the composer except for the key hints below
+        // it.
         let hints = || self.rows[row + 1..].iter().flat_map(|text| text.split('·'));
         let names = |key| hints().any(|hint| hint.split_whitespace().next() == Some(key));
         match row == first {
@@ -121,7 +123,8 @@ impl View<'_> {
         })
     }
 
-    /// A menu's selection mark is indented further.
+    /// The column of the row's prompt character. A menu's selection mark does not match, because it
+    /// is indented further.
     fn prompt_column(&self, row: usize) -> Option<usize> {
         let text = unboxed(&self.rows[row]);
         let mark = text.strip_prefix(' ').unwrap_or(text).chars().next()?;
@@ -150,7 +153,8 @@ impl View<'_> {
     }
 }
 
-/// A rule may carry a label, such as the session's name. One in a draft is indented.
+/// Whether the row is a horizontal rule. A rule may contain a label, such as the session's name. A
+/// rule typed in a draft does not match, because it is indented.
 fn is_rule(row: &str) -> bool {
     row.chars().take(2).filter(|&c| is_line(c)).count() == 2
 }

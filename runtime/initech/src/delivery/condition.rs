@@ -34,7 +34,8 @@ pub enum Hold {
 }
 
 impl Hold {
-    /// It normally ends by itself within two seconds, so a sender may as well wait.
+    /// Whether the hold normally ends by itself within two seconds, so that a sender should wait
+    /// instead of queueing.
     pub fn is_brief(&self) -> bool {
         matches!(self, Self::Typing | Self::Taking)
     }

@@ -1,10 +1,11 @@
-//! Telling from a screen's text whether it ends in a dialog.
+//! Detects a dialog at the bottom of a screen from its text.
 
 use super::profile::{DIALOG_HINTS, Profile, SELECTION_MARKS};
 
-/// How many rows of text above its options a dialog's question may be.
+/// How many non-blank rows above the options are searched for the dialog's question.
 const QUESTION_REACH: usize = 12;
-/// How many rows of status an agent may draw under a dialog. A shell's prompt there ends one.
+/// How many status rows a coding agent may draw below an open dialog. In a shell, any such row
+/// means that the dialog is over.
 const FOOTER_ROWS: usize = 3;
 
 /// The parts of a dialog found at the end of a screen. The caller decides how many make a dialog.
@@ -39,7 +40,8 @@ impl Signs {
             + usize::from(self.has_hint)
     }
 
-    /// The "options" are a numbered list in `text`, behind the composer's prompt.
+    /// Whether the apparent options are just a numbered list in the message `text`, echoed after
+    /// the composer's prompt.
     pub fn are_echo_of(&self, text: &str) -> bool {
         !self.has_hint
             && self.options.first().is_some_and(|first| text.starts_with(first))
@@ -54,7 +56,8 @@ pub fn unboxed(row: &str) -> &str {
     row.trim_start().strip_prefix(SIDES).unwrap_or(row)
 }
 
-/// Whether only the rest of a dialog follows `rows[0]`. A dialog above a composer is a quotation.
+/// Whether everything after `rows[0]` belongs to the dialog. Dialog text with a composer below it
+/// is only being quoted.
 fn is_last_thing(rows: &[&str], profile: &Profile) -> bool {
     let indent = |row: &str| row.len() - row.trim_start().len();
     let others = || rows[1..].iter().filter(|row| !is_hint(row) && !is_rule(row));
@@ -65,13 +68,13 @@ fn is_last_thing(rows: &[&str], profile: &Profile) -> bool {
 }
 
 fn is_selected_option(rows: &[&str], at: usize) -> bool {
-    // A prompt right under a rule is a composer's, whatever is typed at it.
+    // A prompt directly below a rule belongs to the composer, whatever text follows it.
     rows[at].trim_start().starts_with(SELECTION_MARKS)
         && option(rows[at]).is_some()
         && !rows[..at].last().is_some_and(|above| is_rule(above))
 }
 
-/// `1. Yes`, from a row that holds it with or without a mark.
+/// Extracts an option such as `1. Yes` from a row, dropping any selection mark.
 fn option(row: &str) -> Option<&str> {
     let text = row.trim_start().trim_start_matches(SELECTION_MARKS).trim_start();
     let (number, _) = text.split_once(". ")?;

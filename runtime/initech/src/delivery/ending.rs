@@ -5,12 +5,13 @@ use specsmith_terminal::{State, Terminal};
 use super::dialog::unboxed;
 use super::profile::Profile;
 
-/// How many lines above the screen's end an error is looked for.
+/// How many of the terminal's last lines are searched for an error.
 const ERROR_REACH: usize = 40;
-/// How many rows from the bottom an agent may tell of its background commands.
+/// How many rows at the bottom of the screen are searched for a count of background commands.
 const STATUS_ROWS: usize = 8;
 
-/// Why the last turn failed, if it did. Codex reports only that it failed, and Gemini only shows it.
+/// Why the last turn failed, if it did. The reason may have to come from the screen: Codex reports
+/// a failure without a reason, and Gemini CLI reports nothing.
 pub fn failure(terminal: &Terminal, state: &State, profile: &Profile) -> Option<String> {
     let shown = || shown_error(terminal, profile);
     let Some(report) = &state.agent else { return shown() };

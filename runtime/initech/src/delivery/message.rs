@@ -1,4 +1,4 @@
-//! Making a message into text that no program takes for keys.
+//! Prepares a message's text so that no program interprets part of it as key presses.
 
 #[derive(Debug, thiserror::Error)]
 #[error("the message is empty; give it some text, or use `keys` to press a key such as Enter")]
@@ -9,7 +9,8 @@ pub fn check_message(text: &str) -> Result<(), EmptyMessage> {
     if text.trim().is_empty() { Err(EmptyMessage) } else { Ok(()) }
 }
 
-/// Lines end in `\n`, the last in nothing. Other controls but Tab become their pictures, like `␛`.
+/// Normalizes line endings to `\n` and removes trailing ones. Other control characters, except Tab,
+/// become Unicode control pictures such as `␛`.
 pub fn inert(text: &str) -> String {
     let picture = |c| match c {
         '\n' | '\t' => c,
@@ -22,7 +23,8 @@ pub fn inert(text: &str) -> String {
     text.trim_end_matches(['\r', '\n']).replace("\r\n", "\n").chars().map(picture).collect()
 }
 
-/// After `\` the submit key makes a new line, and after `@word` or `$word` it picks a file or skill.
+/// Whether the end of the text would stop the submit key from submitting. After `\` the key inserts
+/// a line break, and after `@word` or `$word` it picks a file or a skill.
 pub fn would_strand(text: &str) -> bool {
     text.ends_with('\\')
         || text.rsplit(char::is_whitespace).next().is_some_and(|word| word.starts_with(['@', '$']))

@@ -1,4 +1,4 @@
-//! All that is known about each agent program. Nothing else in delivery names one.
+//! How each agent program behaves. No other part of `delivery` refers to a particular program.
 
 use std::time::Duration;
 
@@ -13,34 +13,36 @@ pub struct Profile {
     /// Its current version reports its state through OSC 7501.
     pub reports_state: bool,
     pub submit: Key,
-    /// Submits a message that begins with `/` or `!` while it is idle.
+    /// The key that submits a message starting with `/` or `!` while the agent is idle.
     pub submit_command: Key,
     /// Submitting while it works queues the message and disturbs nothing.
     pub queues_while_working: bool,
     pub takes_paste: bool,
     /// The pause between a paste and the submit key, in which a pending dialog has time to appear.
     pub submit_delay: Duration,
-    /// What begins its composer's first row.
+    /// The prompt characters that can start the composer's first row.
     pub prompts: &'static [char],
-    /// What its empty composer says, if that is not dim.
+    /// The placeholder text of the empty composer, for programs that do not draw it dim.
     pub placeholder: Option<&'static str>,
-    /// The placeholder in a side conversation, which is thrown away with what was sent to it.
+    /// The placeholder shown in a side conversation. Such a conversation is temporary, so a message
+    /// sent to it would be lost.
     pub side_placeholder: Option<&'static str>,
-    /// What begins the line on which it shows that a request failed.
+    /// The prefix of the line that shows a failed request.
     pub error_mark: Option<&'static str>,
     /// The text that follows the count of its background commands, in lower case.
     pub background_hint: Option<&'static str>,
     /// Texts that show near the bottom of its screen while it works, in lower case.
     pub working_hints: &'static [&'static str],
     pub titles: &'static [(char, Title)],
-    /// The program's name, and its flag against sharing a background server. Through one, a
-    /// pane runs commands as whichever agent started first, and loses messages when that stops.
+    /// The program's name, and the flag that stops it from sharing a background server. With a
+    /// shared server, every pane runs commands as the agent that started first, and loses messages
+    /// when that agent stops.
     pub standalone: Option<(&'static str, &'static str)>,
 }
 
 #[derive(Clone, Copy)]
 pub enum Layout {
-    /// A prompt between two rules.
+    /// A prompt between two horizontal rules.
     Ruled,
     /// A prompt at the left edge, with a cursor that shows.
     Bare,
@@ -56,10 +58,10 @@ pub enum Title {
     Dialog,
 }
 
-/// What stands before a dialog's selected option.
+/// The characters that mark a dialog's selected option.
 pub const SELECTION_MARKS: &[char] = &['❯', '›', '●', '>'];
 
-/// The hints with which a dialog names its keys, in lower case.
+/// The key hints that dialogs show, in lower case.
 pub const DIALOG_HINTS: &[&str] = &[
     "esc to cancel",
     "esc to exit",
@@ -98,7 +100,8 @@ pub const CLAUDE_CODE: Profile = Profile {
     ..GENERIC
 };
 
-/// Enter would abort a response. Tab queues, and submits when idle, but completes a command.
+/// Codex submits with Tab, because Enter would abort a response. Tab queues a message while Codex
+/// works and submits it when idle. A command needs Enter, because Tab only completes its name.
 pub const CODEX: Profile = Profile {
     submit: Key::plain(KeyCode::Tab),
     layout: Some(Layout::Bare),
@@ -110,7 +113,8 @@ pub const CODEX: Profile = Profile {
     ..CLAUDE_CODE
 };
 
-/// It loses an Enter that comes 20 ms after a paste, and takes one after 100.
+/// Gemini CLI drops an Enter that comes 20 ms after a paste, but accepts one that comes after 100
+/// ms.
 pub const GEMINI: Profile = Profile {
     layout: Some(Layout::Ruled),
     queues_while_working: false,
@@ -124,7 +128,8 @@ pub const GEMINI: Profile = Profile {
     ..GENERIC
 };
 
-/// Only its screens were measured, so it is treated with the most care.
+/// Only OpenCode's screens were examined, and delivery to it is untested, so it gets the most
+/// cautious settings.
 pub const OPENCODE: Profile = Profile {
     layout: Some(Layout::Barred),
     queues_while_working: false,
@@ -148,14 +153,15 @@ impl Profile {
         if let Some(chosen) = role.submit_key {
             let mut key = Key::ENTER;
             key.modifiers.ctrl = matches!(chosen, SubmitKey::CtrlEnter);
-            // Where queueing takes a key of its own, any other would interrupt.
+            // If the program queues with a special key, the user's chosen key would interrupt its
+            // work instead.
             profile.queues_while_working &= profile.submit == Key::ENTER;
             (profile.submit, profile.submit_command) = (key, key);
         }
         profile
     }
 
-    /// A program with one also takes time to start.
+    /// A program that has a composer is also assumed to need time to start.
     pub fn has_composer(&self) -> bool {
         self.layout.is_some()
     }

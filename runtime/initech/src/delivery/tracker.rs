@@ -13,19 +13,21 @@ use super::profile::{Profile, Title};
 /// How long a state must last to be trusted. A first report, a closed dialog or the end of a turn
 /// may be followed at once by another state.
 const SETTLE: Duration = Duration::from_millis(300);
-/// Silence that means idle, when nothing else tells.
+/// How long without output counts as idle, when there is no other signal.
 const QUIET: Duration = Duration::from_millis(1500);
-/// Silence after which an agent that has drawn its screen is taken never to report.
+/// If an agent has drawn its screen and then writes nothing for this long, it is assumed not to
+/// report its state.
 const REPORT_PATIENCE: Duration = Duration::from_secs(5);
-/// An agent that shows no dialog is ready by now, whatever else it shows.
+/// After this long, a starting agent counts as ready unless it shows a dialog.
 const MAX_START: Duration = Duration::from_secs(30);
 /// Output this soon after a person's key is its echo, not work.
 const ECHO: Duration = Duration::from_millis(250);
-/// How long an agent that reports may take to begin on a message.
+/// How long an agent that reports its state may take to start work on a message.
 const MAX_UPTAKE: Duration = Duration::from_secs(10);
-/// How long an idle agent may hide its composer behind output before a person is thought needed.
+/// How long an idle agent may keep its composer hidden while it writes output, before it is
+/// reported as needing a person.
 const MAX_SPINNER: Duration = Duration::from_secs(30);
-/// How many rows from the bottom a working agent's hint may be.
+/// How many rows at the bottom of the screen are searched for a hint that the agent is working.
 const STATUS_ROWS: usize = 8;
 
 /// An agent's state at one moment.
@@ -48,13 +50,14 @@ pub struct Reading {
 pub struct Tracker {
     profile: Profile,
     pub reading: Reading,
-    /// When the reading may next change with no output or input.
+    /// The next time at which the state may change without any output or input.
     pub due: Option<Instant>,
     /// The message last written, which the composer may be showing.
     pub written: String,
     /// When a key or text last went to the composer.
     pub last_input: Option<Instant>,
-    /// Since the launch or its last dialog. `None` once the agent has been ready.
+    /// When the program was launched, or when its last start-up dialog closed. `None` once the
+    /// agent has been ready.
     starting_since: Option<Instant>,
     first_report: Option<Instant>,
     last_activity: Option<Instant>,
@@ -144,7 +147,8 @@ impl Tracker {
     pub fn look(&mut self, terminal: &Terminal, person: &Person) {
         let (state, frame) = (terminal.state(), terminal.frame(0));
         let screen = frame.rows.iter().map(|row| text_of(row) + "\n").collect::<String>();
-        // Claude Code withdraws its report in its list of sessions, whose input starts a new one.
+        // Claude Code clears its state report while it shows its list of sessions. Text typed into
+        // that list's input would start a new session.
         let has_left = self.last_report.is_some() && state.agent.is_none();
         let composer =
             if has_left { Composer::Unseen } else { Composer::read(&frame, &self.profile) };
@@ -229,7 +233,7 @@ impl Tracker {
         self.due = clock.due;
     }
 
-    /// Whether a turn has ended since the last look. Output that merely pauses is no turn.
+    /// Whether a turn has ended since the last inspection. A mere pause in output does not count.
     fn has_ended_turn(&mut self, state: &State, condition: &Condition) -> bool {
         let has_stopped =
             self.reading.condition == Condition::Working && *condition == Condition::Idle;
@@ -238,7 +242,7 @@ impl Tracker {
             return has_stopped && was_at_work && self.profile.has_composer();
         };
         let (number, before) = self.last_report.replace((report.number, report.state)).unzip();
-        // A short turn can begin and end between two looks.
+        // A short turn can begin and end between two inspections.
         let is_new =
             before != Some(AgentState::Done) || number.is_some_and(|it| it + 1 < report.number);
         report.state == AgentState::Done && is_new
@@ -302,7 +306,8 @@ impl Tracker {
         }) || clock.is_within(QUIET, self.last_activity)
     }
 
-    /// Whether the last message may still be in the composer. Forgets it once it is dealt with.
+    /// Returns whether the last message may still be in the composer. Stops tracking the message
+    /// once the agent has dealt with it.
     fn follow_submission(
         &mut self,
         terminal: &Terminal,
@@ -314,7 +319,7 @@ impl Tracker {
             return false;
         };
         if sent.read_at.is_none() && self.profile.has_composer() && terminal.has_unread_input() {
-            // Reading raises no event, so look again, less and less often.
+            // No event fires when the program reads its input, so poll at growing intervals.
             clock.has_passed(clock.now + sent.at.elapsed().min(QUIET));
             return true;
         }
@@ -346,7 +351,7 @@ fn reported(state: &State) -> Option<AgentState> {
     state.agent.as_ref().map(|report| report.state)
 }
 
-/// An agent's own words, made fit for a title or a reply.
+/// Reduces text from an agent to one short line, for a title or a reply.
 fn one_line(text: &str) -> String {
     const MAX_LENGTH: usize = 200;
     let words = text.split(|c: char| c.is_whitespace() || c.is_control());

@@ -1,4 +1,4 @@
-//! Writing one message, submitting it, and seeing the agent take it.
+//! Writes one message, submits it, and confirms that the agent accepted it.
 
 use std::time::{Duration, Instant};
 
@@ -14,18 +14,21 @@ use super::tracker::Reading;
 use crate::note::Stage;
 use crate::store::Message;
 
-/// Agents take fast typing for a paste, and an Enter right after it for a line break.
+/// The pause before submitting typed text. Agents treat fast typing as a paste, and an Enter right
+/// after it as a line break.
 const TYPED_SUBMIT_DELAY: Duration = Duration::from_millis(250);
 /// How long an agent has to show a message, and then again to take it.
 const DEADLINE: Duration = Duration::from_secs(10);
-/// A person cannot answer a dialog until the turn is over, so one cuts the wait short.
+/// The shorter deadline that applies while a dialog is open, because a person's keys are blocked
+/// until the delivery ends.
 const DIALOG_DEADLINE: Duration = Duration::from_secs(1);
 const POLL: Duration = Duration::from_millis(8);
-/// A terminal takes a write of this size whole or not at all, even if the writer is killed.
+/// A write to a terminal of up to this size is atomic, even if the writer is killed.
 const MAX_ATOMIC_BYTES: usize = 1000;
 pub const CUT_OFF: &str = "initech ended while sending it, and it will not be sent again";
 
-/// The right to write one message. No key and no other message comes until it is dropped.
+/// Exclusive access to an agent's input for one message. Keys and other messages wait until it is
+/// dropped.
 pub struct Turn<'a> {
     channel: &'a Channel,
     input: Input<'a>,
@@ -77,7 +80,7 @@ impl Undelivered {
 }
 
 impl<'a> Turn<'a> {
-    /// Takes the turn to write a message, if that is safe now. Waits only for other writers.
+    /// Locks the agent's input, if it is safe to write a message now. Waits only for other writers.
     pub async fn take(channel: &'a Channel) -> Result<Self, Hold> {
         let input = channel.terminal.input().await;
         channel.look_now().hold.map_or(Ok(Self { channel, input }), Err)
@@ -87,7 +90,8 @@ impl<'a> Turn<'a> {
     /// stays as a draft, which holds back later messages.
     pub async fn deliver(mut self, message: &Message) -> Result<(), Undelivered> {
         let (reading, profile) = (self.channel.look_now(), &self.channel.profile);
-        // The key that would queue it only completes a command's name.
+        // A `/` command cannot be queued in Codex, because its queueing key (Tab) only completes
+        // the command's name.
         let must_be_idle =
             message.text.starts_with('/') && profile.submit != profile.submit_command;
         let is_busy = must_be_idle && reading.condition == Condition::Working;
@@ -106,7 +110,8 @@ impl<'a> Turn<'a> {
         turn.conclude(outcome)
     }
 
-    /// Where the end came during a write, the composer shows whether that write happened.
+    /// Continues from the stage that the last daemon recorded. If that daemon ended during a write,
+    /// the composer shows whether the write happened.
     async fn take_up(&mut self, message: &Message) -> Result<(), Undelivered> {
         let Channel { profile, person, .. } = self.channel;
         let (progress, text) = (self.channel.progress(), self.prepare(&message.text));
@@ -156,7 +161,8 @@ impl<'a> Turn<'a> {
     fn conclude(self, outcome: Result<(), Undelivered>) -> Result<(), Undelivered> {
         match &outcome {
             Ok(()) => {}
-            // It goes back to the queue, so the next daemon must find it not begun.
+            // The message returns to the queue, so the note must tell the next daemon that it was
+            // never started.
             Err(Undelivered::Held(_)) => self.channel.record(|progress| {
                 progress.message -= i64::from(progress.stage == Stage::WritingText);
                 progress.stage = Stage::Unknown;
@@ -171,7 +177,7 @@ impl<'a> Turn<'a> {
         self.channel.record(|progress| progress.stage = stage);
     }
 
-    /// The text as it is written.
+    /// Returns the text to write to the terminal.
     fn prepare(&self, text: &str) -> String {
         let mut text = message::inert(text);
         if self.channel.profile.has_composer() && message::would_strand(&text) {
@@ -180,7 +186,8 @@ impl<'a> Turn<'a> {
         text
     }
 
-    /// A shell may have left paste mode by the time it reads, so it gets brackets only at need.
+    /// Whether to use bracketed paste. A shell may have turned that mode off by the time it reads
+    /// the text, so it gets a paste only if the text contains a line break or a tab.
     fn is_pasted(&self, text: &str) -> bool {
         let Channel { profile, terminal, .. } = self.channel;
         profile.takes_paste
@@ -188,7 +195,7 @@ impl<'a> Turn<'a> {
             && (profile.has_composer() || text.contains(['\n', '\t']))
     }
 
-    /// A shell gets its line and the Enter in one write, so that a crash cannot part them.
+    /// A shell gets the text and the Enter in one write, so that a crash cannot come between them.
     fn is_one_write(&self, text: &str, enter: bool) -> bool {
         let profile = &self.channel.profile;
         enter && !profile.has_composer() && profile.submit == Key::ENTER && !self.is_pasted(text)
@@ -206,7 +213,7 @@ impl<'a> Turn<'a> {
         self.submit(&text, message.enter).await
     }
 
-    /// Sees that the text has arrived and, with `enter`, submits it.
+    /// Waits for the text to appear and then, if `enter` is set, submits it.
     async fn submit(&mut self, text: &str, enter: bool) -> Result<(), Undelivered> {
         self.reach(Stage::TextWritten);
         let Channel { profile, terminal, .. } = self.channel;
@@ -265,8 +272,9 @@ impl<'a> Turn<'a> {
         })
     }
 
-    /// A submit key that is read along with the text may be lost, and one that goes anywhere but
-    /// the composer makes a choice.
+    /// Waits until the agent has read the text and shows it in the composer. A submit key sent
+    /// earlier could be lost if it is read together with the text, or could choose an option in a
+    /// dialog or a menu.
     async fn wait_until_shown(&self, text: &str) -> Result<Reading, Undelivered> {
         let began = Instant::now();
         loop {

@@ -13,14 +13,14 @@ pub struct StoredAgent {
     pub name: String,
     /// The role that it was added as, unless it comes from the config.
     pub added_as: Option<String>,
-    /// These two last until the fleet is stopped.
+    /// `is_stopped` and `is_removed` are reset when the fleet is next started.
     pub is_stopped: bool,
     pub is_removed: bool,
     pub conversation: Option<Conversation>,
 }
 
 impl Store {
-    /// Added agents come in the order of their adding.
+    /// Returns the stored agents. Added agents are in the order in which they were added.
     pub async fn agents(self: &Arc<Self>) -> Result<Vec<StoredAgent>> {
         let select = "SELECT name, added_as, stopped, removed, conversation, conversation_scope
             FROM agents ORDER BY rowid";
@@ -37,8 +37,8 @@ impl Store {
         .await
     }
 
-    /// Forgets what lasts only while a fleet runs. `is_fresh` also forgets the conversations and
-    /// the added agents.
+    /// Clears the state that belonged to the fleet's previous run. `is_fresh` also clears the
+    /// conversations and the added agents.
     pub async fn begin_fleet(self: &Arc<Self>, is_fresh: bool) -> Result<()> {
         self.transact(move |db| {
             db.execute("DELETE FROM agents WHERE removed OR ?", [is_fresh])?;

@@ -14,7 +14,8 @@ use crate::config::WorktreePlan;
 static CREATING: Mutex<()> = Mutex::new(());
 
 impl Worktree {
-    /// One that exists is left as it is, on whatever branch the agent chose. Blocks.
+    /// Creates the worktree. An existing one is left as it is, on whatever branch the agent chose.
+    /// Blocks.
     pub fn create(&self, agent: &str) -> Result<(), String> {
         let WorktreePlan { repository, folder, .. } = &self.plan;
         let owner = layout::linked_from(folder);

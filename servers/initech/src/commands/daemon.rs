@@ -18,7 +18,7 @@ pub fn run(folder: &Path, opening: Opening, theme: Option<Theme>) -> Result<()> 
     host.run(theme.unwrap_or_default(), Subset::default())
 }
 
-/// The log of the run before is kept, to look into a crash.
+/// The previous run's log is kept, so that a crash can be investigated.
 fn log_to_file(folder: &Path) -> io::Result<()> {
     let path = folder.join("initech.log");
     let _first_run = fs::rename(&path, folder.join("initech.log.old"));

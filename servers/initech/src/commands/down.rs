@@ -17,13 +17,14 @@ const MAX_QUIT: Duration = Duration::from_secs(60);
 const STOPPED: &str = "Every agent has stopped.";
 const POLL: Duration = Duration::from_millis(10);
 
-/// Returns once all is gone, so that `initech down && initech` finds the project and the port free.
+/// Returns only once the daemon and every agent have exited, so that `initech down && initech`
+/// finds the project and the port free.
 pub async fn run(fleet: &FleetClient, project: &Project) -> Result<Reply> {
     if !project.is_up()? && !RunningFleet::exists(project) {
         return Err(fleet.absent());
     }
     let (began, mut reply) = (Instant::now(), None);
-    // The claim keeps a window or a command from starting a daemon for the agents meanwhile.
+    // Holding the instance lock stops a window or a command from starting a new daemon meanwhile.
     let _instance = loop {
         if let Some(instance) = Instance::claim(&project.home)? {
             break instance;
@@ -55,7 +56,7 @@ pub async fn wait_until_gone(project: &Project) -> Result<()> {
     Ok(())
 }
 
-/// Every release stops its fleet at SIGTERM.
+/// Stops a daemon of another version with SIGTERM, on which every release stops its fleet.
 async fn terminate(project: &Project) -> Result<()> {
     let daemon = UnixStream::connect(project.home.socket_path()).await?.peer_cred()?.pid();
     let daemon = daemon.and_then(Pid::from_raw);

@@ -31,7 +31,8 @@ async fn settled(client: &FleetClient, agent: &str, timeout: Duration) -> Result
     let began = Instant::now();
     loop {
         let left = timeout.saturating_sub(began.elapsed());
-        // A call must have time to tell that the agent has settled already.
+        // Wait at least a second, so that an early reply can show that the agent has already
+        // settled.
         let round = Duration::from_secs(left.as_secs().clamp(1, ROUND.as_secs()));
         let arguments = json!({"wait_for": [agent], "timeout": format!("{}s", round.as_secs())});
         let asked = Instant::now();

@@ -1,4 +1,4 @@
-//! What has happened to an agent that the person has yet to look at.
+//! Alerts: events of an agent that the user has not looked at yet.
 
 use initech_core::Agent;
 use initech_core::api::Activity;
@@ -15,7 +15,7 @@ pub enum Alert {
     Finished,
 }
 
-/// Compares an agent with how it was last seen.
+/// Remembers an agent's last state, to detect changes that deserve an alert.
 #[derive(Clone, Default)]
 pub struct Watch {
     state: Option<Alert>,
@@ -56,7 +56,7 @@ impl Alert {
 }
 
 impl Watch {
-    /// Gives what has happened since the last call, if anything has.
+    /// Returns the alert raised since the last call, if any.
     pub fn follow(&mut self, agent: &Agent, activity: Activity) -> Option<Alert> {
         // Read first, so that a turn which ends meanwhile is left for the next call.
         let turns = agent.turns();
@@ -81,7 +81,8 @@ impl Watch {
         self.is_unseen = false;
     }
 
-    /// A dialog needs the person until it is answered. The rest need only to be seen.
+    /// The current alert. A dialog's alert lasts until it is answered, and any other until it is
+    /// seen.
     pub fn alert(&self) -> Option<Alert> {
         self.state.filter(|state| self.is_unseen || *state == Alert::Waiting)
     }

@@ -38,15 +38,15 @@ pub struct App {
     /// Shown until the next key.
     pub notices: Vec<Notice>,
     pub notify: Notify,
-    /// The person has changed something, and is waiting to see it.
+    /// The user has changed something, so the window is redrawn without waiting for the next frame.
     pub is_touched: bool,
     pub has_news: bool,
-    /// What the window is to do, besides drawing.
+    /// Messages to send to the window's process, other than drawings.
     pub requests: Vec<ToWindow>,
     pub is_detached: bool,
 }
 
-/// Who gets the keys.
+/// Which part of the window receives keyboard input.
 pub enum Mode {
     Agent,
     Command,
@@ -57,7 +57,7 @@ pub enum Mode {
 }
 
 impl App {
-    /// A window that brings its `layout` has lost its last daemon.
+    /// `layout` is given when a window reconnects after losing its daemon.
     pub fn new(member: Membership, window: Size, layout: Option<Layout>, notify: Notify) -> Self {
         let fleet = Arc::clone(&member.windows.fleet);
         let banner = member.windows.banner.clone().filter(|_| layout.is_none());
@@ -96,7 +96,7 @@ impl App {
             is_detached: false,
         };
         app.follow_fleet();
-        // The person has only just come, and sees the marks.
+        // A user who has just opened the window sees the alerts there, so send no notifications.
         app.requests.retain(|request| !matches!(request, ToWindow::Notification(_)));
         app
     }
@@ -132,8 +132,9 @@ impl App {
         }
     }
 
-    /// Passes on what the focused agent has copied. Another's copy is dropped, and so is one made
-    /// before its pane had the focus. Only the window in use gets a copy.
+    /// Forwards text that the focused agent has copied to the user's clipboard. Copies by other
+    /// agents are dropped, and so are copies made before the pane had the focus. Only the active
+    /// window forwards copies.
     pub fn follow_clipboard(&mut self) {
         let focus = self.member.is_in_use().then_some(self.focus);
         let tiles = self.tiles.iter_mut().enumerate();
@@ -167,7 +168,7 @@ impl App {
         (self.notices, self.has_news) = (vec![notice], true);
     }
 
-    /// Gives each agent a tile. The focus stays with its agent.
+    /// Updates the tiles to match the fleet's agents. The focus stays with the same agent.
     pub fn follow_fleet(&mut self) {
         let focused = self.focused().map(|tile| Arc::clone(&tile.agent));
         let has_focus =
@@ -197,8 +198,9 @@ impl App {
         self.lay_out();
     }
 
-    /// Fits every terminal to its pane, on the other pages too, so that turning one resizes nothing.
-    /// A window that is not the one in use shows the terminals at the sizes that they have.
+    /// Resizes every terminal to its pane, including those on other pages, so that changing the
+    /// page resizes nothing. Only the active window resizes terminals; others show them at their
+    /// current size.
     pub fn lay_out(&mut self) {
         let area = self.grid_area();
         self.slots = grid::arrange(self.tiles.len(), area, self.shape);
@@ -215,7 +217,7 @@ impl App {
         }
     }
 
-    /// All but the status line.
+    /// The whole window except the status line.
     pub fn grid_area(&self) -> Rect {
         Rect::new(0, 0, self.window.cols, self.window.rows.saturating_sub(1))
     }

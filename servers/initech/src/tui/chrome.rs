@@ -59,7 +59,8 @@ fn title(tile: &Tile, is_focused: bool) -> Line<'static> {
     let name = match is_focused {
         true => Span::styled(format!("▸{name} "), FOCUS.bold()),
         false if tile.activity == Activity::Waiting => format!(" {name} ").bold(),
-        // A plain title would be lost among the rules that agents draw.
+        // Without a background colour, the name would be hard to see among the lines that agents
+        // draw.
         false => Span::styled(format!(" {name} "), NAME.bold()),
     };
     let mut line = Line::from_iter([name, Span::styled(format!(" {activity} "), color)]);
@@ -91,7 +92,7 @@ fn work(changes: &Changes) -> [String; 3] {
     [format!(" {branch} {long}{merged}"), format!(" {branch} {short}"), short]
 }
 
-/// Below the agent's last output, which moves up to make room.
+/// Draws why a dead agent ended, below its last output. The output moves up to make room.
 fn draw_ending(tile: &Tile, is_focused: bool, bindings: &Bindings, buffer: &mut Buffer) {
     let (body, name) = (tile.body(), tile.agent.name());
     let width = usize::from(body.width).saturating_sub(2);

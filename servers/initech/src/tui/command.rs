@@ -18,7 +18,7 @@ pub enum Topic {
 
 pub enum Command {
     Show(Topic),
-    /// Without a shape, the one that suits the window.
+    /// `None` chooses the shape that best fits the window.
     Grid(Option<Shape>),
     Focus(String),
     Zoom(Option<String>),
@@ -97,7 +97,7 @@ pub fn usage(name: &str) -> Option<String> {
     Some(format!("{} · {purpose}", format!("{name} {argument}").trim_end()))
 }
 
-/// The words that could end `line`, and begin as its last word does.
+/// The possible completions of the last word of `line`.
 pub fn completions(line: &str, agents: &[String], roles: &[String]) -> Vec<String> {
     let (before, word) = line.rsplit_once(' ').unwrap_or(("", line));
     let before = before.trim().to_lowercase();

@@ -63,7 +63,7 @@ impl App {
         self.is_touched |= self.banner.take().is_some() || !self.notices.is_empty();
         self.notices.clear();
         match std::mem::replace(&mut self.mode, Mode::Agent) {
-            // Nothing is drawn for a key that goes to an agent: its echo will be.
+            // A key that goes to an agent needs no redraw, because its echo will cause one.
             Mode::Agent if !self.handle_binding(key) => return self.send(PersonInput::Key { key }),
             Mode::Agent => {}
             Mode::Command => self.type_command(key),
@@ -83,7 +83,8 @@ impl App {
         self.lay_out();
     }
 
-    /// False for a key that is the agent's.
+    /// Runs the action that is bound to the key. Returns false if the key should go to the agent
+    /// instead.
     fn handle_binding(&mut self, key: Key) -> bool {
         let Some(action) = self.bindings().action(key) else { return false };
         let (count, tile) = (self.tiles.len().max(1), self.focused());
@@ -96,7 +97,7 @@ impl App {
             Action::Start if tile.is_some_and(|tile| tile.activity == Activity::Dead) => {
                 self.run_command(Command::Act(tool::INITECH_START, None));
             }
-            // Passed on, Escape would interrupt the agent.
+            // While scrolled back, Escape is not passed on, because it would interrupt the agent.
             Action::ScrollEnd if tile.is_some_and(|tile| tile.rows_back() > 0) => {
                 self.tiles[self.focus].follow_output();
             }
@@ -118,7 +119,8 @@ impl App {
         true
     }
 
-    /// Goes to the most urgent of the other agents, or else the next after the focus.
+    /// Focuses the other agent that has the most urgent alert. On a tie, it takes the next one
+    /// after the focus.
     fn focus_on_alert(&mut self) {
         let count = self.tiles.len();
         let after_focus = (1..=count).map(|step| (self.focus + step) % count);
@@ -130,7 +132,8 @@ impl App {
         }
     }
 
-    /// A full-screen program has no scrollback, and pages by itself.
+    /// Scrolls by a page. Returns false for a full-screen program, which has no scrollback and
+    /// handles the key itself.
     fn page(&mut self, back: bool) -> bool {
         let tile = self.tiles.get_mut(self.focus).filter(|tile| !tile.modes().full_screen);
         let Some(tile) = tile else { return false };
@@ -298,7 +301,8 @@ impl App {
         self.tiles.iter().map(|tile| tile.agent.name().into()).collect()
     }
 
-    /// The window goes on meanwhile, and then shows the reply if it is in words.
+    /// Calls a tool in the background and shows its reply as a notice. A list of timers is not
+    /// shown.
     fn call(&self, tool: &'static Tool, arguments: Value) {
         let (fleet, notify) = (Arc::clone(&self.fleet), self.notify.clone());
         tokio::spawn(async move {

@@ -1,4 +1,4 @@
-//! The sheet that shows an agent's changes. The window goes on while git reads them.
+//! The sheet that shows an agent's changes. They are loaded in the background.
 
 use std::sync::Arc;
 use std::time::Duration;

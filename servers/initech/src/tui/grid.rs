@@ -4,7 +4,7 @@ use ratatui::layout::Rect;
 
 /// The smallest pane in which a coding agent is usable, with its title and the rule beside it.
 const MIN_SIZE: (u16, u16) = (40, 11);
-/// The proportions that programs expect.
+/// The classic terminal size, whose proportions programs expect.
 const CLASSIC: (usize, usize) = (80, 24);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,13 +16,14 @@ pub struct Shape {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Slot {
     pub page: usize,
-    /// The count continues from one page to the next.
+    /// The row in the grid, counted across all pages.
     row: usize,
     /// The title and the terminal. A column is left free between neighbours.
     pub area: Rect,
 }
 
-/// A slot for each of `count` panes. Those of a short last row share its width.
+/// Returns a slot for each of `count` panes. If the last row is not full, its panes share the whole
+/// width.
 pub fn arrange(count: usize, window: Rect, wanted: Option<Shape>) -> Vec<Slot> {
     let shape = match wanted {
         Some(Shape { cols, rows }) => Shape {
@@ -45,7 +46,7 @@ pub fn arrange(count: usize, window: Rect, wanted: Option<Shape>) -> Vec<Slot> {
     (0..count).map(slot).collect()
 }
 
-/// The nearest pane in the row above or below, going round at the ends.
+/// The nearest pane in the row above or below, wrapping around at the ends.
 pub fn vertical_neighbour(slots: &[Slot], from: usize, down: bool) -> Option<usize> {
     let (from, rows) = (slots.get(from)?, slots.last()?.row + 1);
     let row = (from.row + if down { 1 } else { rows - 1 }) % rows;

@@ -1,4 +1,4 @@
-//! Keys as the window names them, whatever they are bound to.
+//! Formats the current key bindings for display.
 
 use initech_core::config::{Action, Bindings};
 use ratatui::text::{Line, Span};

@@ -1,5 +1,5 @@
-//! The fleet as a window shows it. This runs in the daemon, once for each open window. It sleeps
-//! until something happens, and then draws once for all of it.
+//! Draws the fleet for a window. This runs in the daemon, once for each open window. It sleeps
+//! until something changes, and combines the changes into one redraw.
 
 mod alert;
 mod app;
@@ -40,14 +40,15 @@ pub use self::windows::Windows;
 use crate::banner::NO_SERVER;
 use crate::window::wire::{Ending, ToDaemon, ToWindow};
 
-/// The least time from one drawing to the next. An echo is drawn sooner than other output.
+/// The minimum interval between redraws. The echo of a key uses the shorter `ECHO_FRAME`.
 const FRAME: Duration = Duration::from_millis(33);
 const ECHO_FRAME: Duration = Duration::from_millis(2);
-/// How long after a key other output waits, so that the echo does not wait for it.
+/// How long other output is delayed after a key, so that the key's echo is drawn first.
 const ECHO_HEAD_START: Duration = Duration::from_millis(8);
 /// However fast the keys come, other output is drawn this often.
 const SLOWEST_FRAME: Duration = Duration::from_millis(250);
-/// How often a sheet is redrawn for what changes without an event, such as the count of clients.
+/// How often a sheet is redrawn, to show values that change without an event, such as the number of
+/// clients.
 const SHEET_REFRESH: Duration = Duration::from_secs(1);
 
 /// Returns when the window closes or the fleet has stopped.
@@ -124,7 +125,7 @@ async fn send(socket: &mut WebSocket, message: &ToWindow) -> Result<()> {
     Ok(socket.send(Message::text(serde_json::to_string(message)?)).await?)
 }
 
-/// Gives nothing once the window has gone. Safe to cancel.
+/// Returns `None` once the window has gone. Safe to cancel.
 async fn receive(socket: &mut WebSocket) -> Option<ToDaemon> {
     loop {
         if let Ok(message) = serde_json::from_slice(&socket.recv().await?.ok()?.into_data()) {
@@ -133,7 +134,7 @@ async fn receive(socket: &mut WebSocket) -> Option<ToDaemon> {
     }
 }
 
-/// When to draw.
+/// Decides when to draw the next frame.
 struct Pace {
     last_key: Option<Instant>,
     last_draw: Instant,
@@ -170,10 +171,11 @@ impl Pace {
         }
     }
 
-    /// On a slow link, drawing takes at most a quarter of the time.
+    /// Records that the window has shown the last drawing. On a slow link, the next frame is
+    /// delayed so that drawing takes at most a quarter of the time.
     fn shown(&mut self) {
         let Some((redraw, start)) = self.unshown.take() else { return };
-        // Counted from its start, so that an echo does not wait out the round trip as well.
+        // Count from when the drawing began, so that an echo is not also delayed by the round trip.
         self.last_draw = start;
         if redraw == Redraw::All {
             self.next_frame = Instant::now() + FRAME.max(3 * start.elapsed());
@@ -189,7 +191,7 @@ async fn until(time: Option<Instant>) {
     }
 }
 
-/// Waits for output in a pane that is in view and not yet known to have some.
+/// Waits for new output in any visible pane that is not already marked as stale.
 async fn output(app: &mut App) {
     let watched = app.tiles.iter_mut().filter(|tile| tile.is_shown && !tile.is_stale);
     let mut waits: Vec<_> = watched.map(|tile| Box::pin(tile.output())).collect();

@@ -33,7 +33,8 @@ impl App {
             MouseAction::WheelUp if scrolls => tile.scroll(WHEEL_ROWS),
             MouseAction::WheelDown if scrolls => tile.scroll(-WHEEL_ROWS),
             _ => {
-                // A wheel that would press arrows must not move another agent's selection.
+                // An unfocused pane gets the wheel only if it asked for mouse events. Otherwise the
+                // wheel is sent as arrow keys, which could move that agent's selection.
                 if (index == self.focus || is_wheel && wants_mouse)
                     && !is_dead
                     && mouse.encode(modes).is_some()
@@ -49,7 +50,8 @@ impl App {
         self.is_touched = true;
     }
 
-    /// Takes the drag and release of a press that was ours, wherever the pointer has gone.
+    /// Handles the drag and the release after a press that the window handled itself, wherever the
+    /// pointer has moved. Returns whether the event was consumed.
     fn follow_press(&mut self, mouse: Mouse) -> bool {
         let (Some(press), Some(tile)) = (self.press, self.tiles.get_mut(self.focus)) else {
             return false;

@@ -13,7 +13,7 @@ pub struct Prompt {
     history: Vec<String>,
     /// How many lines back in the history this is.
     recalled: usize,
-    /// The words that Tab goes through, and which one is in the line.
+    /// The completions that Tab cycles through, and the index of the current one.
     cycle: Option<(Vec<String>, usize)>,
 }
 
@@ -34,7 +34,7 @@ impl Prompt {
         self.recall(0);
     }
 
-    /// Gives the line, and remembers it.
+    /// Returns the line, and adds it to the history.
     pub fn submit(&mut self) -> String {
         let line = self.text.trim().to_owned();
         if !line.is_empty() && self.history.last() != Some(&line) {
@@ -78,7 +78,8 @@ impl Prompt {
         }
     }
 
-    /// Ends the word at the cursor with one of `words`, or with the next at another Tab.
+    /// Completes the word at the cursor with the first of `words`. Each further Tab takes the next
+    /// one.
     pub fn complete(&mut self, words: Vec<String>) {
         let (words, chosen) = match self.cycle.take() {
             Some((words, chosen)) => (words, chosen + 1),

@@ -11,7 +11,7 @@ pub struct Search {
     pub prompt: Prompt,
     /// Each line that matches and where in it, oldest first.
     matches: Vec<(u64, usize)>,
-    /// How many matches back from the newest the one in view is.
+    /// The index of the current match, counted back from the newest.
     back: usize,
 }
 
@@ -28,7 +28,7 @@ impl Search {
         }
     }
 
-    /// Goes round at the ends.
+    /// Moves to the next older or newer match, wrapping around at the ends.
     pub fn step(&mut self, is_older: bool) {
         let count = self.matches.len().max(1);
         self.back = (self.back + if is_older { 1 } else { count - 1 }) % count;

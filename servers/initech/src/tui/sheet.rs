@@ -1,4 +1,5 @@
-//! What opens over the panes: the MCP setup, the timers, a diff, the log and the help.
+//! Sheets, the overlays that open above the panes: the MCP setup, the timers, a diff, the log and
+//! the help.
 
 use std::sync::Arc;
 
@@ -28,7 +29,7 @@ pub struct Sheet {
     diff: Diff,
     /// The first row shown. At `usize::MAX`, the end stays in view.
     top: usize,
-    /// As last drawn.
+    /// The largest useful value of `top`, as of the last drawing.
     last_top: usize,
     height: usize,
 }
@@ -39,7 +40,7 @@ impl Sheet {
         Self { topic, timers: Ok(Vec::new()), diff: Diff::default(), top, last_top: 0, height: 0 }
     }
 
-    /// Reads what drawing cannot wait for.
+    /// Loads the sheet's data ahead of drawing, which cannot wait for it.
     pub async fn load(&mut self, fleet: &Arc<Fleet>) {
         if let Topic::Diff(agent) = &self.topic {
             self.diff.load(fleet, agent).await;
@@ -65,7 +66,7 @@ impl Sheet {
         self.top = if top >= self.last_top { usize::MAX } else { top };
     }
 
-    /// It has no sides, so that selecting a command's rows copies nothing else.
+    /// The sheet has no side borders, so that selecting a command's rows copies only the command.
     pub fn draw(&mut self, fleet: &Fleet, window: Rect, buffer: &mut Buffer) {
         let width = usize::from(window.width);
         let (mut keys, bindings) = (Vec::new(), &fleet.config().bindings);

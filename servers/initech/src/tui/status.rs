@@ -20,7 +20,7 @@ use super::{command, hints};
 /// The width of an address such as ` 127.0.0.1:9200 `.
 const SHORT_ADDRESS: usize = 16;
 
-/// Gives the command line's cursor, if that is open.
+/// Returns the command line's cursor, if that is open.
 pub fn draw(app: &App, buffer: &mut Buffer) -> Option<Cursor> {
     let row = buffer.area.rows().next_back()?;
     let mut ask = |long: String, short: &str| {
@@ -84,8 +84,8 @@ fn address(app: &App, width: usize) -> Span<'static> {
     forms.find(|form| form.width() <= width).unwrap_or_default().into()
 }
 
-/// What the grid cannot show: that there is more, and who needs a look. With too little room, the
-/// least urgent are only counted.
+/// Indicators for what the grid cannot show: the page or zoom, and which agents need attention. If
+/// there is too little room, the least urgent alerts show a count instead of names.
 fn marks(app: &App, room: usize) -> Line<'static> {
     let pages = app.slots.last().map_or(1, |slot| slot.page + 1);
     let page = app.slots.get(app.focus).map_or(1, |slot| slot.page + 1);

@@ -2,7 +2,7 @@
 
 use ratatui::style::{Color, Style};
 
-/// Light themes make their own white a grey, so text on a dark colour takes a fixed one.
+/// Light themes show the terminal's white as grey, so text on a dark background uses a fixed white.
 const WHITE: Color = Color::Indexed(231);
 
 pub const NAME: Style = Style::new().fg(WHITE).bg(Color::Indexed(241));

@@ -56,7 +56,7 @@ pub fn fold_command(command: &str, width: usize) -> Vec<String> {
                 rows.push(std::mem::replace(&mut row, "  ".into()) + " \\");
             }
         }
-        // Inside a word nothing may be added, so the next line has no indent.
+        // An indent would become part of the word, so a line that continues a word has none.
         let mut quoting = Quoting::default();
         for c in word.chars() {
             let is_full = row.width() + c.width().unwrap_or(0) + 2 + usize::from(c == '\\') > width;
@@ -101,7 +101,7 @@ impl Quoting {
     }
 }
 
-/// How many bytes fit in `width` cells: at least one character's.
+/// How many bytes of `text` fit in `width` cells. The first character is always included.
 fn fitting(text: &str, width: usize) -> usize {
     let mut used = 0;
     let first_over = text.char_indices().find(|&(at, c)| {

@@ -1,4 +1,4 @@
-//! One agent's pane: what it shows, how far back, and the input on its way to the agent.
+//! One agent's pane: its contents, its scroll position, and the input queued for the agent.
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -39,7 +39,7 @@ pub struct Tile {
     anchor: Option<u64>,
     size: Option<Size>,
     inputs: mpsc::Sender<PersonInput>,
-    /// How many of those have yet to reach the agent.
+    /// How many queued inputs have yet to reach the agent.
     in_flight: Arc<AtomicUsize>,
     /// Whether the last input leaves a draft, if that input alone decides it.
     leaves_draft: Option<bool>,
@@ -71,7 +71,7 @@ impl Tile {
         }
     }
 
-    /// Takes up a restarted agent's terminal, and gives what has happened to the agent.
+    /// Switches to the agent's new terminal after a restart, and returns any new alert.
     pub fn follow_agent(&mut self) -> Option<Alert> {
         let terminal = self.agent.terminal();
         if terminal.as_ref().map(Arc::as_ptr) != self.terminal().map(Arc::as_ptr) {
@@ -101,7 +101,7 @@ impl Tile {
         self.size.inspect(|size| self.agent.resize(*size));
     }
 
-    /// What the agent's status says of its conversation, the first time that it does.
+    /// Returns the agent's notice about its conversation, unless it has been shown already.
     pub fn new_notice(&mut self) -> Option<String> {
         let notice = self.agent.notice();
         (std::mem::replace(&mut self.notice, notice.clone()) != notice).then_some(notice)?
@@ -136,7 +136,8 @@ impl Tile {
         self.anchor.and(self.frame.as_ref()).map_or(0, |frame| frame.scroll_back)
     }
 
-    /// Goes further back by `rows`. The text then stands still, whatever is printed below it.
+    /// Scrolls back by `rows`, or forward if that is negative. While scrolled back, the view does
+    /// not move when more is printed.
     pub fn scroll(&mut self, rows: isize) {
         let Some(terminal) = self.terminal() else { return };
         let (last_line, cols) = (*terminal.line_range().end(), usize::from(terminal.size().cols));
@@ -166,8 +167,8 @@ impl Tile {
         }
     }
 
-    /// Selects from `press` to `pointer`, both placed in the window. The text stands still
-    /// meanwhile, and scrolls when the pointer is above or below it.
+    /// Selects from `press` to `pointer`, both in window coordinates. The view is frozen during the
+    /// selection, and scrolls when the pointer is above or below the pane.
     pub fn select(&mut self, press: Mouse, pointer: Mouse) {
         let body = self.body();
         let place = |mouse: Mouse| {
@@ -190,7 +191,7 @@ impl Tile {
         }
     }
 
-    /// Gives the selected text, unless it is blank.
+    /// Returns the selected text, unless it is blank.
     pub fn end_selection(&mut self) -> Option<String> {
         let text = self.selection.take()?.text();
         if self.rows_back() == 0 {
@@ -215,7 +216,7 @@ impl Tile {
         (self.anchor, self.selection, self.is_stale) = (None, None, true);
     }
 
-    /// Never waits: each agent's input has a queue of its own.
+    /// Queues input for the agent. It never blocks, because each agent has its own queue.
     pub fn send(&mut self, input: PersonInput) -> Result<(), Notice> {
         if self.anchor.is_some() {
             self.follow_output();
@@ -261,7 +262,8 @@ async fn forward(
     while let Some(input) = queue.recv().await {
         let mut taken = 1;
         if let Err(error) = agent.person_input(input).await {
-            // An Enter typed after a paste that failed would submit half of it.
+            // Drop the queued input too: an Enter after a failed paste would submit half of the
+            // text.
             taken += std::iter::from_fn(|| queue.try_recv().ok()).count();
             let text = format!("{} did not take all that you typed: {error}.", agent.name());
             let _ = notify.send(Notice::problem(text));

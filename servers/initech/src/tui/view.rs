@@ -11,14 +11,14 @@ use super::app::{App, Mode};
 use super::style::ATTENTION;
 use super::{chrome, hints, status};
 
-/// Which panes take in their new output.
+/// Which panes are updated with their new output.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Redraw {
     Focused,
     All,
 }
 
-/// Gives the cursor to show.
+/// Returns the cursor to show.
 pub fn draw(app: &mut App, buffer: &mut Buffer, redraw: Redraw) -> Option<Cursor> {
     (app.is_touched, app.has_news) = (false, false);
     let area = app.grid_area();

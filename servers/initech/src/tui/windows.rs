@@ -20,7 +20,8 @@ pub struct Windows {
     /// What the last window to close had seen of each agent, so that the next one marks what has
     /// happened since.
     pub(super) last_seen: Mutex<BTreeMap<String, Watch>>,
-    /// Their ids. The last is the one used most lately, and the agents have the sizes of its panes.
+    /// The ids of the open windows. The last is the active window: the one used most recently,
+    /// whose panes set the sizes of the agents' terminals.
     open: watch::Sender<Vec<u64>>,
     next_id: AtomicU64,
     has_stopped: watch::Sender<bool>,
@@ -38,7 +39,8 @@ impl Windows {
         Arc::new(Self { fleet, banner, last_seen, open, next_id, has_stopped })
     }
 
-    /// For the owner-only socket alone, since a window may do all that the person may.
+    /// Serve this only on the owner-only socket, since a window can do everything that the user
+    /// can.
     pub fn router(self: &Arc<Self>) -> Router {
         let windows = Arc::clone(self);
         let open = async move |upgrade: WebSocketUpgrade| {
@@ -52,7 +54,7 @@ impl Windows {
         Router::new().route(wire::PATH, get(open))
     }
 
-    /// Fires when a window opens, closes or becomes the one in use.
+    /// Fires when a window opens, closes or becomes the active one.
     pub fn subscribe(&self) -> watch::Receiver<Vec<u64>> {
         self.open.subscribe()
     }
@@ -79,7 +81,7 @@ impl Membership {
         self.windows.open.borrow().last() == Some(&self.id)
     }
 
-    /// Gives whether another window was in use until now.
+    /// Makes this the active window. Returns whether another window was active before.
     pub fn take_use(&self) -> bool {
         self.windows.open.send_if_modified(|open| {
             let is_taken = open.last() != Some(&self.id);

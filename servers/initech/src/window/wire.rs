@@ -13,7 +13,7 @@ pub const PATH: &str = "/window";
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ToDaemon {
-    /// The answer to `Welcome`. A window that has lost its last daemon brings its layout.
+    /// The answer to `Welcome`. A window that is reconnecting to a new daemon includes its layout.
     Open {
         size: Size,
         theme: Option<Theme>,
@@ -46,7 +46,8 @@ pub enum Ending {
     Stopped,
 }
 
-/// What a window keeps of its own state, so that it looks the same under the next daemon.
+/// The state that the window's process keeps, so that it looks the same after it reconnects to a
+/// new daemon.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Layout {
