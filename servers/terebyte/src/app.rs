@@ -41,7 +41,7 @@ pub struct App {
     offers: Tickets<Offer>,
     rooms: Watch,
     folders: Folders,
-    /// Tells the live sockets to look again.
+    /// Notifies the live WebSockets that the state may have changed.
     changes: watch::Sender<()>,
 }
 
@@ -70,7 +70,7 @@ impl App {
         confine(signed_in.merge(live).merge(tickets).merge(public))
     }
 
-    /// Drops what has not been saved or fetched, and forgets the keys.
+    /// Discards unsaved uploads and unused download links, stops folder sync, and forgets the keys.
     pub fn close(&self) {
         self.uploads.clear();
         self.offers.clear();

@@ -19,7 +19,7 @@ pub fn home_assignment() -> Result<Option<String>> {
     Ok(Some(try_quote(&format!("{HOME_VARIABLE}={}", home()?.path().display()))?.into_owned()))
 }
 
-/// The words that start this program in this home, whatever the shell's own settings.
+/// The shell command that starts this program with this home, whatever the shell's environment.
 pub fn program_in_home() -> Result<String> {
     let prefix = home_assignment()?.map(|home| format!("env {home} ")).unwrap_or_default();
     Ok(prefix + &program()?)

@@ -6,7 +6,8 @@ use terebyte_rooms::{DoorId, Hash, MEMBER, PublicKeys, RoomId};
 
 use crate::RelayAddress;
 
-/// A way into a room. None of it is secret, and none of it comes from a relay's word.
+/// What a client needs to open a room. None of it is secret, and none of it is taken on trust from
+/// a relay.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Access {
     #[serde(with = "as_hex")]
@@ -21,7 +22,7 @@ pub struct Access {
     pub seen: Option<Head>,
 }
 
-/// One entry, and so the whole history up to it.
+/// Identifies one entry and, through the hash chain, the whole history up to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Head {
     pub position: u64,

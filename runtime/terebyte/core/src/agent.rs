@@ -46,13 +46,14 @@ pub struct Agent {
 }
 
 impl Agent {
-    /// For a server, which follows its rooms and remembers what it has read until it ends.
+    /// An agent for an MCP server. It follows its rooms live, and remembers in memory what it has
+    /// read.
     pub fn for_server(settings: Settings, name: Option<String>, pairing: String) -> Self {
         let doors = Doors::new(settings, name).following();
         Self::new(Session::new(doors, Bases::InMemory(Default::default())), Some(pairing))
     }
 
-    /// For one command, which keeps what it has read in the home.
+    /// An agent for a single command. It records what it has read in the home folder.
     pub fn for_command(settings: Settings, name: Option<String>) -> Self {
         Self::new(Session::new(Doors::new(settings, name), Bases::InHome), None)
     }

@@ -7,8 +7,9 @@ use terebyte_rooms::{Fault, Refusal};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// A failure, displayed with its cause and the next step. A change that ends in any but
-/// [`Unknown`](Self::Unknown) and [`SavedUnrecorded`](Self::SavedUnrecorded) was not made.
+/// An error whose message gives the cause and the next step. If a change fails with any variant
+/// except [`Unknown`](Self::Unknown) and [`SavedUnrecorded`](Self::SavedUnrecorded), it was not
+/// made.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]

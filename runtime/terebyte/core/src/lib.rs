@@ -1,8 +1,8 @@
 //! terebyte's two clients, the agent and the member, and the [`Replica`] of a room that both use.
 //!
-//! A replica trusts nothing that a relay says: it keeps the head it has seen, with the state
-//! replayed up to it, in a [`Cache`], and accepts only extensions. Everything here blocks, and
-//! nothing prints.
+//! A replica does not trust the relay. It stores the latest entry that it has seen, and the state
+//! replayed up to there, in a [`Cache`], and accepts only entries that extend that history.
+//! Everything here blocks, and nothing prints.
 
 mod access;
 pub mod agent;

@@ -13,7 +13,7 @@ const FAMILIES: [&str; 4] = [
 ];
 const INVISIBLE: &str = "\u{ad}\u{200b}\u{200e}\u{200f}\u{2060}\u{feff}";
 const MAX_DIFFERENCES: usize = 3;
-/// How many of a folder's names are compared with one that is not there.
+/// How many names in a folder are compared with a name that was not found.
 const MAX_COMPARED: usize = 10_000;
 
 /// A regex for the literal text, in which each look-alike stands for its whole family.
@@ -25,7 +25,8 @@ pub fn pattern(literal: &str) -> String {
     literal.chars().map(class).collect()
 }
 
-/// Finds `typed` in `text` when they differ only in look-alikes. Gives the line and the difference.
+/// Finds `typed` in `text` when they differ only in look-alikes. Returns the line number and a
+/// description of the difference.
 pub fn find(text: &str, typed: &str) -> Option<(usize, String)> {
     let [text, typed] = &[text, typed].map(|text| composed(text).replace("\r\n", "\n"));
     let (plain_text, plain_typed) = (fold(text), fold(typed));

@@ -59,7 +59,7 @@ pub mod api {
     specsmith_mcp::include_spec!("terebyte-member");
 }
 
-/// Clones share their keys, once these are open.
+/// The member's client. Clones share the keys once they have been unlocked.
 #[derive(Clone)]
 pub struct Member {
     settings: Settings,

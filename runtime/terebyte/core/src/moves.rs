@@ -8,9 +8,9 @@ use terebyte_rooms::{
 
 use crate::plural::count;
 
-/// What moving the file or folder `from` does. It is empty if nothing is there.
+/// The file moves that move the file or folder `from`. The list is empty if nothing is there.
 ///
-/// As with `mv`, it goes inside `to` if that is a folder or ends in a slash.
+/// As with `mv`, `from` goes inside `to` if that is a folder or ends in a slash.
 pub fn plan(room: &Room, from: &RoomPath, to: &str) -> Result<Vec<Move>> {
     let (from, files) = match (room.file(from)?, room.folder(from)?) {
         (Some(file), _) => (file.path.clone(), vec![file]),
@@ -35,7 +35,7 @@ pub fn plan(room: &Room, from: &RoomPath, to: &str) -> Result<Vec<Move>> {
     files.into_iter().map(|file| each(file.path)).collect()
 }
 
-/// Cuts moves into runs that each fit one entry.
+/// Splits moves into batches that each fit in one entry.
 pub fn batches(mut moves: &[Move]) -> Vec<&[Move]> {
     let mut batches = Vec::new();
     while !moves.is_empty() {
@@ -52,7 +52,8 @@ pub fn batches(mut moves: &[Move]) -> Vec<&[Move]> {
     batches
 }
 
-/// Says what became of the file or folder that was at `path`, if it has been moved or purged.
+/// A sentence that says what happened to the file or folder at `path`, if it has been moved or
+/// purged.
 pub fn fate(room: &Room, path: &RoomPath) -> Result<Option<String>> {
     let Some(last) = room.departures(path)?.into_iter().max_by_key(|each| each.position) else {
         return Ok(None);
@@ -69,7 +70,8 @@ pub fn fate(room: &Room, path: &RoomPath) -> Result<Option<String>> {
 
 /// Where a file came from, if a move made this version of it.
 pub fn origin(room: &Room, path: &RoomPath, version: &Version) -> Result<Option<RoomPath>> {
-    // An event can list a thousand files, so it is read only where it may be a move.
+    // An event can list a thousand files, so read it only if the content is unchanged, as it is
+    // after a move.
     let before = room.version_before(path, version.number)?;
     if before.is_some_and(|before| before.content != version.content) {
         return Ok(None);
@@ -101,7 +103,7 @@ pub fn describe(files: &[Moved]) -> String {
     format!("{what} from {} to {}", name(from), name(to))
 }
 
-/// The two paths without the names at their ends that are the same.
+/// The old and new paths without their common trailing names.
 fn folders(file: &Moved) -> (&str, &str) {
     let (mut from, mut to) = (file.from.as_str(), file.to.as_str());
     loop {

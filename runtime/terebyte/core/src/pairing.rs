@@ -1,5 +1,5 @@
-//! Both sides of pairing, over a relay's mailbox. Whichever side fails closes the slot, which
-//! burns the code and tells the other.
+//! Both sides of pairing, over a mailbox slot on the relay. A side that fails closes the slot,
+//! which invalidates the code and tells the other side.
 
 use std::time::{Duration, Instant};
 
@@ -15,7 +15,7 @@ const INTRODUCTION: u8 = 2;
 const INVITATION: u8 = 3;
 
 const CODE_LIFETIME: Duration = Duration::from_secs(10 * 60);
-/// For a program's turn, as opposed to a person's.
+/// How long to wait for a message that the other program sends without a person's input.
 const TURN: Duration = Duration::from_secs(30);
 /// The member's grant may have to wait for other writers.
 const GRANT_TIME: Duration = Duration::from_secs(150);
@@ -28,7 +28,8 @@ pub struct Paired {
     pub invitation: Invitation,
 }
 
-/// The agent's side: makes a code, has it shown, and allows one attempt at it.
+/// The agent's side: generates a code, passes it to `show`, and allows the member one attempt at
+/// it.
 pub fn wait_for_member(
     relay: &Relay,
     identity: &Identity,
@@ -50,13 +51,14 @@ pub fn wait_for_member(
     Ok(Paired { access: Access::of_agent(&invitation, relay.address().clone()), invitation })
 }
 
-/// The member's side: proves the code, lets `grant` give the agent its door, and tells the agent.
+/// The member's side: proves that it knows the code, calls `grant` to give the agent its door, and
+/// sends the agent the invitation.
 pub fn admit_agent<E: From<Error>>(
     replica: &Replica,
     code: &Code,
     grant: impl FnOnce(&Introduction) -> Result<DoorId, E>,
 ) -> Result<Introduction, E> {
-    // A room that cannot be changed should not cost the code.
+    // Sync first, so that a room that cannot be changed fails before the code is used up.
     replica.sync()?;
     let slot = Slot { relay: &replica.relay, identity: &replica.identity, name: code.slot() };
     let offer = slot.fetch(OFFER, TURN)?.ok_or(Error::Relay(SlotGone))?;
@@ -64,7 +66,7 @@ pub fn admit_agent<E: From<Error>>(
     slot.post(ANSWER, &message)?;
 
     let message = slot.fetch_if_open(INTRODUCTION, TURN).map_err(|error| match error {
-        // The agent hangs up on an answer that was made with another code.
+        // The agent closes the slot if the answer was made with a different code.
         Error::Relay(SlotGone) => PairingError::Mismatch.into(),
         error => error,
     })?;
@@ -111,7 +113,7 @@ impl Slot<'_> {
         self.relay.call(|relay| relay.post(self.identity, self.name, step, message))
     }
 
-    /// `None` if the slot or the time ends first.
+    /// Returns `None` if the slot closes or the time runs out first.
     fn fetch(&self, step: u8, patience: Duration) -> Result<Option<Vec<u8>>> {
         match self.fetch_if_open(step, patience) {
             Err(Error::Relay(SlotGone)) => Ok(None),
@@ -123,7 +125,7 @@ impl Slot<'_> {
         let began = Instant::now();
         while let Some(wait) = patience.checked_sub(began.elapsed()) {
             match self.relay.call(|relay| relay.fetch(self.identity, self.name, step, wait))? {
-                // For a relay that does not hold the call.
+                // Avoid a busy loop if the relay answers at once instead of holding the long poll.
                 None => std::thread::sleep(Duration::from_millis(200)),
                 message => return Ok(message),
             }

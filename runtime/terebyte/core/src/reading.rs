@@ -1,4 +1,5 @@
-//! What a version of a file reads as: plain text, a document's text, a picture, or nothing.
+//! Interprets a version of a file as plain text, a document's text, a picture, or something
+//! unreadable.
 
 use std::num::NonZero;
 use std::thread;
@@ -15,7 +16,8 @@ use crate::{Replica, Result};
 
 /// The largest plain text that is read, edited, searched or compared.
 pub const MAX_TEXT_BYTES: u64 = 16 << 20;
-/// A search fetches files of up to the first size together, up to the second size in one request.
+/// A search fetches files of up to `MAX_SMALL_FILE_BYTES` together, in requests of up to
+/// `MAX_SHARED_BYTES`.
 const MAX_SMALL_FILE_BYTES: u64 = 1 << 20;
 const MAX_SHARED_BYTES: u64 = 3 << 20;
 /// Part of each cache key. Raise it when extraction or the form of [`Reading`] changes.
@@ -28,7 +30,7 @@ pub enum Reading {
     Text(String),
     /// This is never the base of a save, since the file cannot be made from it again.
     Document(Extracted),
-    /// The file's bytes, not yet checked. A search leaves them out.
+    /// The file's bytes, which have not been decoded yet. They are empty in a search.
     Picture(Vec<u8>),
     Unreadable(Unreadable),
 }
@@ -76,7 +78,8 @@ impl Source<'_> {
         (self.content.size > limit).then_some(Reading::Unreadable(Unreadable::TooLarge(limit)))
     }
 
-    /// It hashes the version's secret key, so only a holder of that version can look it up.
+    /// The cache key. It is a hash that includes the version's secret key, so only someone who has
+    /// that version can look it up.
     fn cache_id(self, charset: Option<Charset>) -> Hash {
         let kind = self.expected_kind().map(|kind| kind as u8);
         let charset = charset.map(|charset| charset.name());
@@ -100,7 +103,8 @@ impl Source<'_> {
 }
 
 impl Reading {
-    /// Whether a worker process gave this answer, and would give it again.
+    /// Whether this came from the extraction worker and would be the same on another attempt, so
+    /// that it can be cached.
     fn is_extracted(&self) -> bool {
         matches!(self, Self::Document(_) | Self::Unreadable(Unreadable::Failed(_)))
             && !self.is_interrupted()
@@ -134,7 +138,7 @@ impl Replica {
     }
 
     /// Reads one file, in `charset` if it is plain text. A document's text comes from the cache if
-    /// it can. `fetch` gets the file, given the most bytes that it may have.
+    /// possible. `fetch` downloads the file, and is given the size limit.
     pub(crate) fn reading_with(
         &self,
         source: Source,
@@ -167,8 +171,8 @@ impl Replica {
         Ok(reading)
     }
 
-    /// Reads a bundle's worth of files for a search, and caches each result. `charset` is for
-    /// those that are not UTF-8. A file that was not reached by `deadline` gives `None`.
+    /// Reads a batch of files for a search, and caches each result. `charset` applies to those that
+    /// are not UTF-8. The result is `None` for a file that was not reached by `deadline`.
     pub(crate) fn readings(
         &self,
         sources: &[Source],

@@ -18,7 +18,7 @@ pub struct Settings {
     pub relay_token: Option<String>,
 }
 
-/// The relay that a room or a door remembers.
+/// The address of the relay that is stored with a room or a door.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum RelayAddress {
@@ -26,11 +26,11 @@ pub enum RelayAddress {
     Urls(Vec<String>),
 }
 
-/// A relay that is not reached until it is called. Clones share their sockets.
+/// A handle to a relay, which connects only when it is called. Clones share their sockets.
 #[derive(Clone)]
 pub struct Relay {
     remembered: Endpoint,
-    /// The relay that the settings name, if that is another. A room may have moved there.
+    /// The relay in the settings, if it differs from the stored one. A room may have moved there.
     named: Option<Endpoint>,
     has_moved: Arc<AtomicBool>,
 }
@@ -95,7 +95,7 @@ impl Relay {
         self.has_moved.store(true, Ordering::Relaxed);
     }
 
-    /// The relay in use, which no room's move affects.
+    /// A handle to the relay now in use, which stays there even if a room moves to another.
     pub(crate) fn fixed(&self) -> Self {
         Self::only(self.current().clone())
     }

@@ -20,7 +20,8 @@ pub enum Unmergeable {
     NotText(NotText),
 }
 
-/// The text with its accents composed (NFC), as keyboards type them. macOS often stores them apart.
+/// The text with its accents composed (NFC), as keyboards type them. macOS often stores them
+/// decomposed.
 pub fn composed(text: &str) -> Cow<'_, str> {
     match text.is_ascii() || is_nfc_quick(text.chars()) == IsNormalized::Yes {
         true => Cow::Borrowed(text),

@@ -22,7 +22,7 @@ pub fn extract(kind: Kind, bytes: &[u8], timeout: Duration) -> Result<Extracted,
     ask_worker(if kind == Kind::Mail { MAIL } else { DOCUMENT }, bytes, timeout)
 }
 
-/// The picture upright, and small enough for a model.
+/// Returns the picture rotated upright and scaled down to a model's limits.
 pub fn scale(bytes: &[u8]) -> Result<Picture, Failure> {
     ask_worker(PICTURE, bytes, MAX_WAIT)
 }
@@ -67,7 +67,8 @@ fn run(job: &str, bytes: &[u8], timeout: Duration) -> io::Result<Output> {
     child.wait_with_output()
 }
 
-/// On Linux, this stays the running program even after an upgrade has replaced its file.
+/// The path of this program. On Linux it still refers to the running binary after an upgrade has
+/// replaced the file.
 fn current_program() -> io::Result<PathBuf> {
     let running = PathBuf::from("/proc/self/exe");
     if running.exists() { Ok(running) } else { std::env::current_exe() }

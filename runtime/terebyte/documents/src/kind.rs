@@ -1,4 +1,4 @@
-//! Tells documents and pictures from other files, without parsing them.
+//! Recognises documents and pictures by name or signature, without parsing them.
 
 /// A kind of file that is not plain text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -102,8 +102,9 @@ fn append_side_parts(package: &mut Package) -> Result<Edits> {
     Ok([(WORD_BODY.to_owned(), body)].into())
 }
 
-/// Renames a part's containers to `customXml`, which is a neutral wrapper in a body. Links become
-/// wrappers too, since their targets are not among the body's. `None` if the part has no text.
+/// Converts a header, footer or comments part to XML that can go in the body, by renaming its
+/// containers to the neutral wrapper `customXml`. Links are renamed too, because their targets are
+/// not among the body's relationships. Returns `None` if the part has no text.
 fn as_body_blocks(xml: &str) -> Result<Option<Vec<u8>>> {
     let wrapper = |name: &str| {
         let (prefix, local) = name.split_at(name.find(':').map_or(0, |colon| colon + 1));
@@ -144,7 +145,7 @@ fn opens(event: &Event, name: &str) -> bool {
     matches!(event, Event::Start(tag) if tag.local_name().as_ref() == name)
 }
 
-/// Passes each event of `xml` to `copy`, and gives what that wrote.
+/// Passes each event of `xml` to `copy`, and returns what `copy` wrote.
 fn rewrite(
     xml: &str,
     mut copy: impl FnMut(Event, &mut Writer<Vec<u8>>) -> Result<()>,

@@ -9,8 +9,8 @@ use pdf_inspector::{PdfError, TextItem};
 
 use crate::{Extracted, Failure};
 
-/// A page with a picture of this many square points (over half of A4), and fewer letters than
-/// this, is taken for a scan with a stamp or a page number on it.
+/// A page counts as a scan if it has a picture of at least `MIN_SCAN_AREA` square points (over half
+/// of A4) and fewer than `MAX_STAMP_LETTERS` letters, which may be a stamp or a page number.
 const MIN_SCAN_AREA: f32 = 300_000.0;
 const MAX_STAMP_LETTERS: usize = 80;
 /// A rectangle that covers any page. PDF limits a side to 14,400 points.

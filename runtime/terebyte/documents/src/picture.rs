@@ -13,7 +13,8 @@ use zune_jpeg::zune_core::options::DecoderOptions;
 
 use crate::Failure;
 
-/// Model providers refuse a larger picture, and then every later turn of the conversation too.
+/// Model providers reject a larger picture, and then reject every later turn of that conversation
+/// too.
 const MAX_SIDE: u32 = 2000;
 const MAX_BYTES: usize = 3 << 20;
 /// The most memory for a picture's pixels: about 170 megapixels in colour.
@@ -75,7 +76,8 @@ fn decode(bytes: &[u8], format: ImageFormat) -> Result<Decoded, Failure> {
     Ok(Decoded { image: DynamicImage::from_decoder(decoder)?, orientation, is_accepted })
 }
 
-/// The `image` crate fills the missing part of a JPEG with grey, so its decoder is used directly.
+/// Uses the JPEG decoder directly, because the `image` crate would accept a truncated file and fill
+/// the missing part with grey.
 fn decode_jpeg(bytes: &[u8]) -> Result<Decoded, Failure> {
     let options = DecoderOptions::default()
         .set_strict_mode(true)

@@ -8,7 +8,7 @@ const MAX_TEXT_BYTES: usize = 16 << 20;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Extracted {
     pub text: String,
-    /// What the file holds that the text lacks, each as a clause.
+    /// What the extracted text leaves out of the file. Each item is a clause for a message.
     pub gaps: Vec<String>,
     /// Whether the text only lists the files in an archive.
     pub is_listing: bool,

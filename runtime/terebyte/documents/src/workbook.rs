@@ -11,7 +11,8 @@ use calamine::{
 use crate::kind::COMPOUND_FILE_SIGNATURE;
 use crate::{Extracted, Failure};
 
-/// After more empty cells than this, the next cell is named rather than counted out.
+/// After more empty cells than this, the next cell is written with its name rather than after a
+/// separator for each empty cell.
 const MAX_EMPTY_CELLS: u32 = 8;
 
 type Workbook<'a> = Sheets<Cursor<&'a [u8]>>;
@@ -54,7 +55,7 @@ fn read_sheet(workbook: &mut Workbook, name: &str, rows: &mut Rows) -> Result<()
                 && !rows.extracted.is_full()
             {
                 match (cell.value.into(), cell.formula) {
-                    // Libraries write formulas without their results.
+                    // Libraries that generate workbooks often write formulas without their results.
                     (Data::Empty, Some(formula)) => rows.push(cell.pos, &format!("={formula}")),
                     (value, _) => rows.push(cell.pos, &show(&value)),
                 }

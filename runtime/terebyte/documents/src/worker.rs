@@ -24,7 +24,7 @@ pub(crate) const MAX_CPU_SECONDS: u64 = 30;
 /// Only Linux enforces this.
 pub(crate) const MAX_MEMORY_BYTES: u64 = 1 << 30;
 
-/// Does the worker's job if this process was started as one, and gives its exit code.
+/// If this process was started as a worker, does the job and returns the exit code.
 pub fn run_if_worker() -> Option<ExitCode> {
     let mut arguments = env::args_os().skip(1);
     if arguments.next()? != COMMAND {
@@ -60,7 +60,7 @@ fn limit_self(timeout: Duration) -> io::Result<()> {
     if cfg!(target_os = "linux") {
         lower(Resource::Data, MAX_MEMORY_BYTES)?;
     }
-    // The worker keeps its own time, so that it also ends if its parent has been killed.
+    // The worker enforces the timeout itself, so that it also ends if its parent has been killed.
     let timer = thread::Builder::new().spawn(move || {
         thread::sleep(timeout);
         process::exit(TIMED_OUT.into())

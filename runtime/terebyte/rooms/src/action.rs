@@ -1,4 +1,4 @@
-//! What a sealed body says.
+//! The actions that an entry's encrypted body can hold.
 
 use serde::{Deserialize, Serialize};
 
@@ -11,33 +11,35 @@ pub const MAX_NAME_LENGTH: usize = 64;
 /// The most files in one move, one erasure or one of the member's saves. An agent's save has one.
 pub const MAX_FILES_IN_SAVE: usize = 1000;
 
-/// An act in a room. A request, a review and a rule are named by their entry's position.
+/// Something that the member or an agent does in a room. The id of a request, a review or a rule is
+/// the position of the entry that made it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "the variants explain their fields")]
 pub enum Action {
     /// The name of the room or the door that this entry makes.
     Name(String),
-    /// New versions, all or none. `undoes` is the entry that the member is reversing.
+    /// Saves new versions of all the files, or of none. `undoes` is the position of the entry that
+    /// the member is reversing.
     Save { files: Vec<Save>, undoes: Option<u64> },
     /// A note on the board.
     Note { path: Option<RoomPath>, text: String },
-    /// Holds a file, or renews the hold.
+    /// Claims a file, or renews the claim.
     Claim { path: RoomPath, why: String },
     /// Ends the author's claim and reservations on a file; from the member, everyone's.
     Release { path: RoomPath },
-    /// Asks the holder of a file. `urgency` is 1 to 5.
+    /// Asks the agent that has claimed a file for a turn. `urgency` is 1 to 5.
     Request { path: RoomPath, why: String, urgency: u8 },
-    /// The holder's answer.
+    /// The holder's answer to a request.
     Answer { request: u64, answer: Answer, note: String },
     /// An advisory mark on lines.
     Reserve { path: RoomPath, from_line: u64, to_line: u64, why: String },
     /// The member pins a rule to the board.
     Pin { text: String },
-    /// The member takes one down.
+    /// The member removes a pinned rule.
     Unpin { rule: u64 },
     /// The member accepts a review as it was at `revision`: `content` follows version `base`.
     Approve { review: u64, revision: u64, base: u64, content: Content },
-    /// The member sends a review back.
+    /// The member rejects a review, which returns it to its author.
     Reject { review: u64, revision: u64, note: String },
     /// Gives files new paths, all or none. `undoes` is the entry that the member is reversing.
     Move { files: Vec<Move>, undoes: Option<u64> },
@@ -70,21 +72,21 @@ pub struct Erasure {
 pub struct Save {
     /// The file.
     pub path: RoomPath,
-    /// The file's latest version, or 0 if it does not exist. Under review, the version that the
-    /// text derives from, which may be older.
+    /// The file's latest version, or 0 if it does not exist. If the save needs review, this is the
+    /// version that the author started from, which may be older.
     pub base: u64,
-    /// `None` hides the file, which only the member may do.
+    /// `None` deletes the file but keeps its history. Only the member may do that.
     pub content: Option<Content>,
 }
 
 /// How a holder answers a request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Answer {
-    /// One save of the asker's may pass.
+    /// The agent that asked may save the file once.
     Through,
-    /// The asker gets the file next.
+    /// The agent that asked gets the claim next.
     After,
-    /// The holder makes the change.
+    /// The holder will make the requested change itself.
     Include,
 }
 

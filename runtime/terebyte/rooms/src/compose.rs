@@ -1,4 +1,4 @@
-//! From an intent to a signed entry.
+//! Builds and signs the entry for a change that an author wants to make.
 
 use crate::epoch::EpochSecret;
 use crate::error::ensure;
@@ -11,21 +11,21 @@ use crate::{
     OperationId, PROTOCOL, PublicKeys, Refusal, Result, Room, RoomId, Rotation, Terms, Time, Wrap,
 };
 
-/// What an author wants to do. All but `Act` are the member's.
+/// What an author wants to do. Only the member may use the variants other than `Act`.
 #[derive(Clone, Debug, PartialEq)]
 #[allow(missing_docs, reason = "the variants explain their fields")]
 pub enum Draft {
     /// An act in the room.
     Act(Action),
-    /// A door for an agent. One that has a door already must have it revoked first.
+    /// Gives an agent a door. If the agent already has one, that must be revoked first.
     Grant { name: String, keys: PublicKeys, terms: Terms },
     /// A new expiry for a door, even one that has expired.
     Extend { door: DoorId, until: Option<Time> },
-    /// Closes these doors and rotates the key. With none, it only rotates.
+    /// Closes these doors and rotates the room's key. If `doors` is empty, it only rotates the key.
     Revoke { doors: Vec<DoorId> },
     /// Raises an older room to [`PROTOCOL`].
     Upgrade,
-    /// Has the relay delete these blobs. None may be among [`Room::blobs_in_use`].
+    /// Tells the relay to delete these blobs. None of them may be in [`Room::blobs_in_use`].
     Free { blobs: Vec<BlobId> },
 }
 
@@ -60,10 +60,12 @@ pub(crate) fn first_entry(
 }
 
 impl Room<'_> {
-    /// The entry that carries out `draft` at the head, or why readers would not accept it.
+    /// Builds the entry that applies `draft` at the head of the log. It fails if readers would not
+    /// accept that entry.
     ///
-    /// If another entry takes that place first, replay it and compose again. If the epoch has
-    /// changed too, seal the files anew, since a revoked door could open the entry that lost.
+    /// If another entry takes that position first, replay it and compose again. If the epoch has
+    /// changed too, encrypt the files again, because a revoked door could decrypt the entry that
+    /// lost the race.
     pub fn compose(
         &self,
         identity: &Identity,
@@ -116,7 +118,8 @@ impl Room<'_> {
         }
     }
 
-    /// Why the rules would refuse `action` at the head, without the cost of signing it.
+    /// Checks whether the rules would allow `action` at the head of the log, without the cost of
+    /// signing an entry.
     pub fn rehearse(&self, door: DoorId, action: &Action, time: Time) -> Result<()> {
         let terms = self.terms_of(door, time)?;
         let class = self.class_of(action, terms)?;
@@ -170,7 +173,7 @@ impl Room<'_> {
         Ok(Entry::sign(identity, fields, body))
     }
 
-    /// `None` for the member.
+    /// The terms of an open door, or `None` for the member.
     fn terms_of(&self, door: DoorId, time: Time) -> Result<Option<Terms>, Refusal> {
         if door == MEMBER {
             return Ok(None);

@@ -1,6 +1,7 @@
 //! The member's signed order to destroy a room.
 //!
-//! It is not an entry, because the relay deletes the log and must still be able to show the order.
+//! It is not a log entry, because the relay deletes the log and must still be able to show the
+//! order to clients afterwards.
 
 use serde::{Deserialize, Serialize};
 

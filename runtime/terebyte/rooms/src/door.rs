@@ -13,18 +13,18 @@ pub struct Permissions {
     pub add: bool,
     /// Save over files, and claim them. Valid only with `read`.
     pub change: bool,
-    /// Never valid.
+    /// A grant that sets this is always rejected.
     pub manage: bool,
 }
 
-/// The terms of a door. They are in clear, so the relay enforces them too.
+/// The terms of a door. They are not encrypted, so the relay can enforce them too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Terms {
     /// What it allows.
     pub permissions: Permissions,
-    /// Its last moment, if it has one.
+    /// The last moment at which the door is open, or `None` if it never expires.
     pub until: Option<Time>,
-    /// Whether its saves wait for the member.
+    /// Whether its saves wait for the member's review.
     pub review: bool,
 }
 
@@ -35,12 +35,13 @@ pub struct Door {
     pub keys: PublicKeys,
     /// Its terms.
     pub terms: Terms,
-    /// The current epoch's secret. An add-only door has none, nor one that expired before it began.
+    /// The current epoch's secret, encrypted to this agent. It is `None` for an add-only door, and
+    /// for a door that expired before the epoch began.
     pub wrap: Option<Wrap>,
 }
 
 impl Permissions {
-    /// Whether a door with these may do what has this need.
+    /// Whether these permissions satisfy `need`.
     pub fn meet(self, need: Need) -> bool {
         match need {
             Need::Read => self.read,
@@ -52,7 +53,7 @@ impl Permissions {
 }
 
 impl Terms {
-    /// Whether the door has yet to expire at `time`.
+    /// Whether the door is still unexpired at `time`.
     pub fn is_live(&self, time: Time) -> bool {
         self.until.is_none_or(|until| time <= until)
     }

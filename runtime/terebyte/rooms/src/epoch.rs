@@ -6,13 +6,14 @@ use crate::label::Label;
 use crate::seal::{Secret, seal_to};
 use crate::{DoorId, Identity, PublicKeys};
 
-/// An epoch's secret, sealed to one reader.
+/// An epoch's secret, encrypted to one reader's public key.
 pub type Wrap = Vec<u8>;
 
-/// What everyone may know of an epoch.
+/// The public information about an epoch.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Epoch {
-    /// Derived from the secret, so it also proves which secret is the right one.
+    /// The public key that is derived from the epoch's secret. A reader uses it to check that it
+    /// has the right secret.
     pub public: [u8; 32],
     /// The previous epoch's secret, sealed under this one. Empty in the first.
     pub link: Vec<u8>,
@@ -23,13 +24,14 @@ pub struct Epoch {
 pub struct Rotation {
     /// The new epoch.
     pub epoch: Epoch,
-    /// Its secret, for the member and each live reader.
+    /// Its secret, encrypted to the member and to each open door that may read.
     pub wraps: Vec<(DoorId, Wrap)>,
 }
 
-/// Lets a reader work back from its latest wrap to the first epoch.
+/// What a reader needs to recover every epoch's secret, from the latest back to the first.
 ///
-/// It needs no signature: a secret is used only for the signed epoch whose public key it derives.
+/// It needs no signature, because a secret is used only if it derives the public key of an epoch
+/// that the member signed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct KeyBundle {
     /// The reader's wrap of the last epoch, if it has one.
@@ -71,7 +73,8 @@ impl EpochSecret {
         self.0.derive(Label::EpochBodyKey)
     }
 
-    /// Opens the body of a door that holds no secret.
+    /// Decrypts a body from an add-only door. Such a door has no epoch secret, so it encrypts to
+    /// the epoch's public key.
     pub fn open_blind(&self, body: &[u8], aad: &[u8]) -> Option<Vec<u8>> {
         self.0.derive(Label::EpochSealingKey).key_pair().0.open(Label::BlindBody, body, aad)
     }

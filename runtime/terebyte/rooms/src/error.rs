@@ -8,10 +8,10 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// Any failure.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// Stops a reader.
+    /// The log cannot be trusted, so the reader must stop.
     #[error(transparent)]
     Fault(#[from] Fault),
-    /// Makes an entry void.
+    /// The rules refuse the action. If its entry is in the log, it is void and has no effect.
     #[error(transparent)]
     Refused(#[from] Refusal),
     /// The [`Tables`](crate::Tables) failed.
@@ -111,7 +111,7 @@ pub enum Refusal {
     Invalid(&'static str),
 }
 
-/// What an act needs of its author.
+/// The permission that an action requires of its author.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[allow(missing_docs, reason = "each message says what it is")]
 pub enum Need {

@@ -113,7 +113,7 @@ impl Identity {
 }
 
 impl PublicKeys {
-    /// 64 bits for a person to compare, as `1a2b-3c4d-5e6f-7a8b`.
+    /// A 64-bit hash for a person to compare, written as `1a2b-3c4d-5e6f-7a8b`.
     pub fn fingerprint(&self) -> String {
         let hash = Label::Fingerprint.derive(&encode(self));
         hash[..8].chunks(2).map(hex::encode).collect::<Vec<_>>().join("-")

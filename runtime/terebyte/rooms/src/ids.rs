@@ -18,7 +18,8 @@ pub type DoorId = u64;
 pub const MEMBER: DoorId = 0;
 /// Milliseconds since 1970, UTC.
 pub type Time = i64;
-/// The end of the year 9998, so that no sum with a time overflows and each one can be shown.
+/// The end of the year 9998. Later times are rejected, so that arithmetic on a time cannot overflow
+/// and every time can be formatted.
 pub const LATEST_TIME: Time = 253_370_764_799_000;
 
 /// A BLAKE3 hash, written in hex.
@@ -68,7 +69,7 @@ pub fn encode(value: &(impl Serialize + ?Sized)) -> Vec<u8> {
     postcard::to_allocvec(value).expect("every type here has a known length")
 }
 
-/// Reads a value from the start of `bytes`, and gives the rest.
+/// Reads a value from the start of `bytes`, and returns it with the remaining bytes.
 pub fn decode_first<T: DeserializeOwned>(bytes: &[u8]) -> Result<(T, &[u8]), Fault> {
     postcard::take_from_bytes(bytes).map_err(|_| Fault::Malformed)
 }

@@ -39,13 +39,14 @@ pub enum PairingError {
     Mismatch,
 }
 
-/// The agent's side, waiting for an answer. It is used up by its one attempt.
+/// The agent's side of a pairing, while it waits for the member's answer. It allows only one
+/// attempt.
 pub struct Offer(Spake2<Ed25519Group>);
 
 /// The key that both sides hold.
 pub struct Channel(Secret);
 
-/// The agent says who it is.
+/// The message in which the agent gives its name and keys.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Introduction {
     /// Its name.
@@ -54,7 +55,7 @@ pub struct Introduction {
     pub keys: PublicKeys,
 }
 
-/// The member tells the agent of its door.
+/// The message in which the member tells the agent about its door.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Invitation {
     /// The room.
@@ -87,7 +88,7 @@ impl Code {
         &self.0[..SLOT_LENGTH]
     }
 
-    /// Whether `text` is a slot's name, in its one spelling.
+    /// Whether `text` is the name of a slot, in canonical form.
     pub fn is_slot(text: &str) -> bool {
         text.len() == SLOT_LENGTH && text.bytes().all(|byte| ALPHABET.contains(&byte))
     }
@@ -138,13 +139,14 @@ impl fmt::Debug for Code {
 }
 
 impl Offer {
-    /// Begins, and gives the first message.
+    /// Starts the key exchange, and returns the first message.
     pub fn new(code: &Code) -> (Self, Vec<u8>) {
         let (exchange, message) = code.start(Spake2::start_a);
         (Self(exchange), message)
     }
 
-    /// Takes the member's answer. SPAKE2 gives a key for any code, so the answer must prove it.
+    /// Checks the member's answer. SPAKE2 yields a key even for a wrong code, so the answer must
+    /// also prove that the member derived the same key.
     pub fn accept(self, answer: &[u8]) -> Result<Channel, PairingError> {
         let (message, proof) =
             answer.split_at_checked(SPAKE_MESSAGE_LENGTH).ok_or(PairingError::Mismatch)?;
@@ -154,7 +156,8 @@ impl Offer {
     }
 }
 
-/// The member's side: gives the second message. The channel is proven once an introduction opens.
+/// The member's side of the key exchange, which returns the second message. The channel is
+/// authenticated only once the agent's introduction has been decrypted.
 pub fn answer(code: &Code, offer: &[u8]) -> Result<(Channel, Vec<u8>), PairingError> {
     let (exchange, mut message) = code.start(Spake2::start_b);
     let channel = Channel::finish(exchange, offer)?;

@@ -11,9 +11,10 @@ const MAX_PATH_LENGTH: usize = 1024;
 const MAX_NAME_LENGTH: usize = 255;
 const MAX_LEVELS: usize = 64;
 
-/// A checked path, such as `Drafts/Brief.txt`, as it was spelled.
+/// A validated path, such as `Drafts/Brief.txt`, which keeps its original spelling.
 ///
-/// Two are equal if they match canonically and without case, as of Unicode 16.
+/// Two paths are equal if they match after normalization and case folding, as defined by Unicode
+/// 16.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub struct RoomPath(String);
@@ -33,7 +34,8 @@ pub enum PathError {
 }
 
 impl RoomPath {
-    /// Reads a path as typed: `./a`, `/a` and `a\b` mean the obvious.
+    /// Parses a path as a person might type it. It ignores a leading `./` or `/`, and accepts `\`
+    /// as a separator.
     pub fn parse(typed: &str) -> Result<Self, PathError> {
         if is_plain(typed) {
             return Ok(Self(typed.to_owned()));
@@ -68,7 +70,7 @@ impl RoomPath {
         self.0.rsplit_once('/').map(|(parent, _)| Self(parent.to_owned()))
     }
 
-    /// What equal paths share.
+    /// The normalized, case-folded form by which paths are compared.
     pub fn key(&self) -> String {
         if self.0.is_ascii() {
             return self.0.to_ascii_lowercase();
@@ -91,7 +93,7 @@ impl RoomPath {
         ))
     }
 
-    /// This path's last name, inside `folder` as that is spelled.
+    /// This path with its parent replaced by `folder`, which is another spelling of that parent.
     pub(crate) fn respelled(&self, folder: &Self) -> Result<Self, PathError> {
         match self.0.rsplit_once('/') {
             Some((parent, _)) if parent == folder.0 => Ok(self.clone()),
@@ -99,7 +101,8 @@ impl RoomPath {
         }
     }
 
-    /// `a (2).txt` for `a.txt`, cut to fit.
+    /// Adds a number to the name, so that `a.txt` becomes `a (2).txt`. The name is shortened if it
+    /// would be too long.
     pub(crate) fn numbered(&self, number: u64) -> Result<Self, PathError> {
         let name = self.name();
         let dot = name.rfind('.').filter(|dot| *dot > 0 && name.len() - dot <= 16);
@@ -111,8 +114,8 @@ impl RoomPath {
     }
 }
 
-/// Whether `path` is a short ASCII path that parsing would accept and leave as it is. Most are, and
-/// replay reads many.
+/// Whether `path` is a short ASCII path that parsing would accept unchanged. This is a fast path
+/// for replay, which parses many paths, most of them of this kind.
 fn is_plain(path: &str) -> bool {
     // A path of this length can have neither too many levels nor too long a name.
     path.len() <= 2 * MAX_LEVELS

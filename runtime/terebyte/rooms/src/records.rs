@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Answer, Content, DoorId, PublicKeys, RoomPath, Terms, Time};
 
-/// A file, which may be hidden.
+/// A file, which may be deleted.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct File {
     /// As it was first spelled.
@@ -16,9 +16,10 @@ pub struct File {
 /// One version of a file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Version {
-    /// Counts from 1 and only rises. It skips numbers that another file has had at the same path.
+    /// Starts at 1 and only increases. It skips the numbers that an earlier file used at the same
+    /// path.
     pub number: u64,
-    /// For an approved review, the agent.
+    /// Who saved it. For an approved review, this is the agent rather than the member.
     pub author: DoorId,
     /// When it was saved.
     pub time: Time,
@@ -63,13 +64,13 @@ pub struct Claim {
     pub holder: DoorId,
     /// Why.
     pub why: String,
-    /// When it lapses.
+    /// When it expires.
     pub until: Time,
     /// The requests that await an answer.
     pub requests: Vec<Request>,
-    /// The doors that may each save once.
+    /// The doors that the holder has allowed to save the file once.
     pub passes: Vec<DoorId>,
-    /// The requests whose askers get the file next, in turn.
+    /// The queue of requests whose authors get the claim next.
     pub next: Vec<Request>,
 }
 
@@ -99,7 +100,7 @@ pub struct Reservation {
     pub to_line: u64,
     /// Why.
     pub why: String,
-    /// When it lapses.
+    /// When it expires.
     pub until: Time,
 }
 
@@ -108,7 +109,7 @@ pub struct Reservation {
 pub struct Review {
     /// The position of its first save.
     pub id: u64,
-    /// The position of its last.
+    /// The position of its latest save.
     pub revision: u64,
     /// Who saved.
     pub author: DoorId,
@@ -120,7 +121,8 @@ pub struct Review {
     pub content: Content,
     /// When.
     pub time: Time,
-    /// From an add-only door, so it merges with nothing and takes a free name when approved.
+    /// Whether it comes from an add-only door. Such a save is never merged, and gets an unused name
+    /// when it is approved.
     pub is_blind: bool,
 }
 
@@ -170,14 +172,15 @@ pub struct Erased {
     pub is_purged: bool,
 }
 
-/// How a file left a path, taking its versions with it.
+/// A record that a file was moved away from a path or purged, along with its versions.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Departure {
     /// The entry that moved or purged it.
     pub position: u64,
     /// Who signed that entry.
     pub author: DoorId,
-    /// One more than its last version there. The next file at that path counts on from this.
+    /// One more than the file's last version number at that path. The versions of the next file at
+    /// the path are numbered from above this.
     pub number: u64,
     /// `None` if it was purged.
     pub to: Option<RoomPath>,

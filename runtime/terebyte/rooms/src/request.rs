@@ -9,7 +9,8 @@ use crate::{Fault, Hash, Identity, Time};
 /// How far a request's or a new entry's time may be from the relay's.
 pub const CLOCK_TOLERANCE: Time = 2 * 60 * 1000;
 
-/// A header's value that signs the method, the path with its query, the body's hash and the time.
+/// Builds the value of the HTTP header that authenticates a request. It signs the method, the path
+/// with its query, the body's hash and the time.
 pub fn sign_request(
     identity: &Identity,
     method: &str,
@@ -21,7 +22,7 @@ pub fn sign_request(
     hex::encode([&signature[..], &encode(&(identity.public().signing, time))].concat())
 }
 
-/// The signing key that made `value`, if it signs this request at about `now`.
+/// Checks that `value` signs this request at a time close to `now`, and returns the signer's key.
 pub fn verify_request(
     value: &str,
     method: &str,

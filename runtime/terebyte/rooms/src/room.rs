@@ -8,7 +8,8 @@ use crate::{
     Page, Reservation, Result, Review, RoomPath, Tables, Time, Version,
 };
 
-/// A room as one reader has replayed it. An add-only door's has only a ledger and operations.
+/// A room as one reader has replayed it. For an add-only door, it has only the ledger and the
+/// operation ids.
 pub struct Room<'a> {
     pub(crate) store: Store<'a>,
     pub(crate) ledger: Ledger,
@@ -21,7 +22,7 @@ impl<'a> Room<'a> {
         Ok(store.get(Table::Ledger.key())?.map(|ledger| Self { store, ledger }))
     }
 
-    /// The pinned head, and the doors.
+    /// The latest entry that this reader has accepted, and the doors.
     pub fn ledger(&self) -> &Ledger {
         &self.ledger
     }
@@ -129,12 +130,14 @@ impl<'a> Room<'a> {
         self.store.get(Table::OldestKept.of(path))
     }
 
-    /// How a file last left `path`. Another may be there now.
+    /// The record of the last file that was moved or purged from `path`. Another file may be there
+    /// now.
     pub fn last_departure(&self, path: &RoomPath) -> Result<Option<Departure>> {
         self.store.last_departure(path)
     }
 
-    /// How the file left `path` that had the version `number` there, if it has left.
+    /// The departure of the file that had version `number` at `path`, if that file has been moved
+    /// or purged.
     pub fn departure_of(&self, path: &RoomPath, number: u64) -> Result<Option<Departure>> {
         let all: Vec<Departure> = self.store.scan(Table::Departure.all_of(path), Page::ALL)?;
         Ok(all.into_iter().find(|departure| departure.number > number))
@@ -147,8 +150,8 @@ impl<'a> Room<'a> {
         Ok(all)
     }
 
-    /// Where the file is now that was at `path` just after the entry at `position`. `None` if it
-    /// has been purged.
+    /// The current path of the file that was at `path` just after the entry at `position`. Returns
+    /// `None` if the file has been purged.
     pub fn follow(&self, path: &RoomPath, mut position: u64) -> Result<Option<RoomPath>> {
         let mut path = path.clone();
         loop {
@@ -164,13 +167,14 @@ impl<'a> Room<'a> {
         }
     }
 
-    /// Where the file is now that last left `path`. `None` if none has, or if it has been purged.
+    /// The current path of the last file that left `path`. Returns `None` if no file has left it,
+    /// or if that file has been purged.
     pub fn moved_to(&self, path: &RoomPath) -> Result<Option<RoomPath>> {
         let departure = self.last_departure(path)?;
         departure.map_or(Ok(None), |departure| self.follow(path, departure.position - 1))
     }
 
-    /// The blobs of every version and pending review. The relay need keep no other.
+    /// The blobs of every version and pending review. The relay may delete all others.
     pub fn blobs_in_use(&self) -> Result<HashSet<BlobId>> {
         let mut blobs = HashSet::new();
         self.visit_contents(|_, content| blobs.extend(&content.parts))?;
@@ -228,7 +232,7 @@ impl<'a> Room<'a> {
         self.store.get(Table::Event.at(position))
     }
 
-    /// Every event, or one door's, with the verdicts on its reviews.
+    /// Every event, or only one door's events and the approvals and rejections of its saves.
     pub fn activity(&self, door: Option<DoorId>, page: Page) -> Result<Vec<Event>> {
         match door {
             Some(door) => self.events_at(self.store.scan(Table::Activity.at(door), page)?),

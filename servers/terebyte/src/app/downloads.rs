@@ -1,5 +1,5 @@
-//! Files, folders and backups to the browser. A link can carry no token, so it carries a one-use
-//! ticket.
+//! Downloads of files, folders and backups. A link cannot send the app's token, so it carries a
+//! single-use ticket instead.
 
 use std::io::{self, BufReader, Seek, Write};
 use std::sync::Arc;
@@ -54,7 +54,7 @@ pub fn router() -> Router<Arc<App>> {
         .route("/backups", post(offer_backup))
 }
 
-/// Needs no token.
+/// The route that redeems a ticket. It needs no token.
 pub fn ticket_router() -> Router<Arc<App>> {
     Router::new().route("/downloads/{ticket}", get(redeem))
 }

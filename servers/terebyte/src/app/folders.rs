@@ -1,4 +1,4 @@
-//! The folders that the app keeps in step, for as long as it runs with the keys open.
+//! The folders that the app syncs for as long as it is running and unlocked.
 
 use std::collections::VecDeque;
 use std::fs;
@@ -19,7 +19,7 @@ use super::{App, Input, Reply};
 
 const MAX_RECENT: usize = 20;
 const MAX_LISTED_FOLDERS: usize = 500;
-/// How much of a report a page is sent.
+/// The maximum number of lines that a page is sent from each list in a report.
 const MAX_REPORT_LINES: usize = 200;
 
 #[derive(Default)]
@@ -28,7 +28,7 @@ pub struct Folders(Mutex<Vec<Running>>);
 struct Running {
     folder: KeptFolder,
     status: Arc<Mutex<Status>>,
-    /// `None` if it could not start, and is to be tried again.
+    /// `None` if the watcher could not start. The next `resume` tries again.
     watcher: Option<FolderWatcher>,
 }
 
@@ -38,7 +38,7 @@ struct Status {
     problem: String,
     /// The reports of the latest passes, newest first.
     recent: VecDeque<String>,
-    /// Those that tell of a conflict or the like, until the member dismisses them.
+    /// The reports of conflicts and other warnings, which stay until the member dismisses them.
     unread: VecDeque<String>,
 }
 
@@ -75,10 +75,11 @@ pub fn router() -> Router<Arc<App>> {
 }
 
 impl Folders {
-    /// Starts each listed folder that is not running, and describes them all.
+    /// Starts a watcher for each synced folder that has none, and returns the status of all of
+    /// them.
     pub fn resume(&self, member: &Member, changes: &watch::Sender<()>) -> Value {
         let mut running = self.0.lock();
-        // With the keys closed there is no list, and nothing may run.
+        // While the keys are locked the list cannot be read, so every watcher stops.
         let listed = member.kept_folders().unwrap_or_default();
         running.retain(|each| each.watcher.is_some() && listed.contains(&each.folder));
         for folder in &listed {
@@ -145,7 +146,8 @@ impl Choice {
     }
 }
 
-/// A browser never tells a page where a folder is, so the page picks one from these lists.
+/// Lists the subfolders of a local folder. A browser never reveals a folder's path to a page, so
+/// the page builds its own folder picker from these lists.
 async fn browse(State(app): State<Arc<App>>, Input(place): Input<Browsed>) -> Reply {
     let list = move |_: &App| {
         let cannot = |why| Error::new(format!("Cannot open {}: {why}.", place.local));
@@ -176,7 +178,7 @@ async fn plan(State(app): State<Arc<App>>, Input(choice): Input<Choice>) -> Repl
 async fn keep(State(app): State<Arc<App>>, Input(choice): Input<Choice>) -> Reply {
     change(app, move |app| {
         let folder = choice.with(false, |folder| app.member.add_kept_folder(folder))?;
-        // One that was kept already starts again at once.
+        // If the folder was already being synced, dropping its watcher makes it restart at once.
         app.folders.0.lock().retain(|each| each.folder != folder);
         Ok(())
     })
@@ -197,7 +199,7 @@ async fn dismiss(State(app): State<Arc<App>>, Input(folder): Input<KeptFolder>) 
     .await
 }
 
-/// Does `work`, and gives the folders to its caller and to every live page.
+/// Runs `work`, then sends the folders' status to the caller and to every open page.
 async fn change(app: Arc<App>, work: impl FnOnce(&App) -> Result<()> + Send + 'static) -> Reply {
     let changed = |app: &App| {
         work(app)?;
@@ -208,7 +210,8 @@ async fn change(app: Arc<App>, work: impl FnOnce(&App) -> Result<()> + Send + 's
     app.blocking(changed).await.map(Json)
 }
 
-/// Reads a path as typed. The app's own working folder means nothing to the member.
+/// Expands `~` in a typed path. A relative path is refused, because the member does not know the
+/// app's working directory.
 fn expand(typed: &str) -> Result<PathBuf> {
     let path = Path::new(typed.trim());
     match (path.strip_prefix("~"), std::env::home_dir()) {
@@ -218,7 +221,8 @@ fn expand(typed: &str) -> Result<PathBuf> {
     }
 }
 
-/// Each list's heading stays, so that a long one cannot hide a conflict after it.
+/// Truncates each list in the report separately, so that a long list cannot hide a conflict that
+/// comes after it.
 fn shorten(report: &Report) -> String {
     let (details, mut text, mut listed) = (report.details(), String::new(), 0);
     for line in details.trim_start().lines() {

@@ -36,7 +36,7 @@ struct Lock {
     force: bool,
 }
 
-/// With no words, the keys that are open stay as they are.
+/// Without `words`, the current keys are kept and only rooms are recovered.
 #[derive(Deserialize)]
 struct Recovery {
     words: Option<String>,
@@ -153,7 +153,7 @@ async fn recover(State(app): State<Arc<App>>, Query(from): Query<Source>, body: 
     Ok(state)
 }
 
-/// Does `work`, and gives the new state to its caller and to every live page.
+/// Runs `work`, then sends the new state to the caller and to every open page.
 async fn change(app: Arc<App>, work: impl FnOnce(&App) -> Result<()> + Send + 'static) -> Reply {
     let changed = |app: &App| {
         work(app)?;

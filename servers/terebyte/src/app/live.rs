@@ -11,7 +11,8 @@ use specsmith_pages::Admission;
 
 use super::{App, keys};
 
-/// Catches what no relay announces: a new room, or a lock set by a command.
+/// Polling catches the changes that no relay announces, such as a new room or a lock set from the
+/// command line.
 const LOOK_AGAIN: Duration = Duration::from_secs(1);
 
 pub fn router(app: Arc<App>, admission: Admission) -> Router {
@@ -34,7 +35,7 @@ async fn converse(app: Arc<App>, mut socket: WebSocket) {
 }
 
 fn look(app: &App) -> Result<Value> {
-    // Rooms that cannot be opened say why when the page asks for them.
+    // Errors are ignored here. The page gets them when it requests the room.
     let rooms = app.rooms.look().unwrap_or_default();
     let mut news = keys::describe(&app.member)?;
     news["rooms"] = serde_json::to_value(rooms)?;

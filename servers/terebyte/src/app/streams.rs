@@ -1,4 +1,4 @@
-//! HTTP bodies for the member's code, which blocks.
+//! Adapts async HTTP bodies to the blocking `Read` and `Write` that the member's code uses.
 
 use std::io::{self, Cursor, Read, Write};
 
@@ -12,12 +12,14 @@ use tokio::sync::mpsc;
 pub fn read<T>(body: Body, work: impl FnOnce(&mut dyn Read) -> Result<T>) -> Result<T> {
     let mut incoming = Incoming { body: body.into_data_stream().fuse(), piece: Cursor::default() };
     let outcome = work(&mut incoming);
-    // A browser that is cut off while it sends never sees the reason.
+    // Drain the body, because a browser that is cut off while it is sending never sees the error
+    // reply.
     let _gone = io::copy(&mut incoming, &mut io::sink());
     outcome
 }
 
-/// A reply's body, which breaks off if `work` fails, so that no browser keeps half a file.
+/// Streams what `work` writes as a response body. If `work` fails the body is aborted, so that the
+/// browser does not keep half a file.
 pub fn write(work: impl FnOnce(&mut dyn Write) -> Result<()> + Send + 'static) -> Body {
     let (sender, mut pieces) = mpsc::channel(2);
     tokio::task::spawn_blocking(move || {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use parking_lot::{Mutex, MutexGuard};
 use specsmith_mcp::http::Token;
 
-/// One more pushes the oldest off.
+/// Adding an item beyond this limit evicts the oldest.
 const MAX_ITEMS: usize = 32;
 
 pub struct Tickets<T> {

@@ -1,4 +1,5 @@
-//! A file to look at: its text, a document's text, or a picture of a kind that can hold no script.
+//! Previews a file as plain text, as a document's extracted text, or as a picture in a format that
+//! cannot hold a script.
 
 use std::sync::Arc;
 

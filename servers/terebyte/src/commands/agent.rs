@@ -19,7 +19,8 @@ pub fn start(Start { flags, .. }: &Start<Flags>) -> Result<Agent> {
     Ok(Agent::for_server(settings, flags.agent.clone(), pairing))
 }
 
-/// A file that is read into a pipe comes whole and alone, and the board's news goes to stderr.
+/// Runs a tool from the command line. When `files_read` writes to a pipe, stdout gets the whole
+/// file and nothing else, and the board's news goes to stderr.
 pub fn run_tool(mut invocation: Invocation, Start { flags, .. }: Start<Flags>) -> Result<ExitCode> {
     specsmith_mcp::log_to_stderr();
     let agent = Agent::for_command(flags.settings()?, flags.agent.clone());

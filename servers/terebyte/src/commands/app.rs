@@ -46,7 +46,7 @@ async fn listen(app: &Arc<App>, Options { port, no_browser }: Options) -> Result
     let access = Access::in_memory(Token::generate());
     let router = app.router(&tools, &access);
     tools.stop_on_signals()?;
-    // Closing the terminal lets the calls under way finish too.
+    // Handle SIGHUP too, so that calls in progress can finish when the terminal is closed.
     let mut hangups = signal(SignalKind::hangup())?;
 
     let link = access.invite().link(&url);
@@ -73,7 +73,8 @@ async fn listen(app: &Arc<App>, Options { port, no_browser }: Options) -> Result
 }
 
 fn print_links(access: &Access, url: &str) {
-    // A background job that reads its terminal is suspended.
+    // A background job that reads from its terminal would be suspended, so do not read in that
+    // case.
     if tcgetpgrp(io::stdin()).is_ok_and(|foreground| foreground != getpgrp()) {
         return;
     }

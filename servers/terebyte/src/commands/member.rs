@@ -78,7 +78,8 @@ fn run(flags: &Flags, command: Command) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Opens a locked member for this one command, if a passphrase is set or can be asked for.
+/// Runs `command`, after unlocking the member's keys if a passphrase is in the environment or can
+/// be asked for.
 fn opened<T>(member: &Member, command: impl FnOnce() -> Result<T>) -> Result<T> {
     if member.status()? == Status::Locked
         && let Some(passphrase) = prompt::passphrase_if_offered()?
@@ -88,7 +89,7 @@ fn opened<T>(member: &Member, command: impl FnOnce() -> Result<T>) -> Result<T> 
     command()
 }
 
-/// A reply that has a `message` shows as just that, unless `--json` was given.
+/// If the reply has a `message`, only that is printed, unless `--json` was given.
 fn run_tool(member: &Member, mut invocation: Invocation) -> Result<ExitCode> {
     let context = Context::new(Via::Cli);
     erasing::ask_first(member, &mut invocation, &context)?;

@@ -102,7 +102,8 @@ fn migrate(_: &Folder, _: &SharedStore) -> Result<()> {
     ))
 }
 
-/// Half of a store on one computer would be missing for the other relays.
+/// Requires both options or neither. With only one, half of the store would be on this computer,
+/// where the other relays could not reach it.
 fn shared_store(
     database: Option<String>,
     blobs: Option<String>,

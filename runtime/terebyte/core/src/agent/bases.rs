@@ -1,4 +1,5 @@
-//! What this agent knows of each file, so that saving over one loses nobody's change.
+//! The base of each file, which is the text that this agent last saw. A save is merged from its
+//! base, so that it loses nobody's change.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -35,7 +36,8 @@ pub enum BaseText {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Known {
     base: Option<Base>,
-    /// The version being read in pages, and its lines seen so far, sorted.
+    /// The version that is being read page by page, and the sorted ranges of lines that have been
+    /// read.
     pages: Option<(Content, Vec<Range<u64>>)>,
 }
 
@@ -48,7 +50,7 @@ impl Bases {
         self.store(door, path, Known { base: Some(base), pages: None })
     }
 
-    /// Forgets a file's base, and gives it.
+    /// Removes a file's base, and returns it.
     pub fn take(&mut self, door: &Door, path: &RoomPath) -> Result<Option<Base>> {
         let base = self.get(door, path)?;
         if base.is_some() {
@@ -57,7 +59,7 @@ impl Bases {
         Ok(base)
     }
 
-    /// Lets a base follow its file.
+    /// Moves a file's base to the file's new path.
     pub fn carry(&mut self, door: &Door, from: &RoomPath, to: &RoomPath) -> Result<()> {
         match self.take(door, from)? {
             Some(base) => self.set(door, to, base),
@@ -65,7 +67,8 @@ impl Bases {
         }
     }
 
-    /// Notes that `lines` of a file were read, which makes it the base if no line is left unread.
+    /// Records that `lines` of a file were read. Once every line has been read, that version
+    /// becomes the base.
     pub fn saw(
         &mut self,
         door: &Door,

@@ -42,7 +42,7 @@ impl Visit<'_> {
             _ => {}
         }
 
-        // The file gets its name only once all of it has passed its check.
+        // Download to a temporary file, and rename it only after every part has been verified.
         let folder = std::path::absolute(&local).map_err(cannot)?.with_file_name("");
         std::fs::create_dir_all(&folder).map_err(cannot)?;
         let mut draft =
@@ -78,7 +78,8 @@ impl Visit<'_> {
         let mut start = Vec::new();
         source.by_ref().take(MAX_TEXT_BYTES + 1).read_to_end(&mut start).map_err(cannot)?;
         check_is_not_disguised(&path, &start)?;
-        // A copy from before a move or a purge would quietly bring the file back.
+        // Putting a copy that was fetched before a move or a purge would silently bring the file
+        // back.
         if self.fetched(&path)?.is_some()
             && let Some(fate) = self.departure(&path)?
         {
@@ -89,7 +90,7 @@ impl Visit<'_> {
         let landed = if start.len() as u64 <= MAX_TEXT_BYTES {
             self.save(&path, |view| Ok((self.replaceable(view, &path)?, start.clone())))?
         } else {
-            // A refusal should come before a long upload.
+            // Check first, so that a refusal comes before the long upload.
             self.door.view(|view| self.replaceable(view, &path))?;
             let previous = self.door.view(|view| view.file(&path))?.map(|file| file.content);
             let content = self.door.upload(previous.as_ref(), (&start[..]).chain(source))?;
@@ -98,14 +99,16 @@ impl Visit<'_> {
             })?;
             Landed { event, content }
         };
-        // The save stands all the same, and the next one only needs a `get` first.
+        // The save has succeeded, so this is not an error. The next `put` will only need a `get`
+        // first.
         if let Err(error) = self.note_fetched(&path, &landed.content) {
             tracing::warn!("Cannot note the version that was saved: {error}");
         }
         Ok(self.confirm(&path, &landed))
     }
 
-    /// The version that a `put` would follow, which is 0 for a new file.
+    /// Checks that a `put` may replace the file, and returns the version that it would replace, or
+    /// 0 for a new file.
     fn replaceable(&self, view: &View, path: &RoomPath) -> Result<u64> {
         let Some(file) = view.file(path)?.filter(|_| self.terms.permissions.read) else {
             return if self.terms.permissions.add { Ok(0) } else { Err(lacking(Need::Add)) };
@@ -123,7 +126,7 @@ impl Visit<'_> {
         )))
     }
 
-    /// The id of the version that this agent last copied out or in.
+    /// The content id of the version that this agent last transferred with `get` or `put`.
     fn fetched(&self, path: &RoomPath) -> Result<Option<Hash>> {
         Ok(self.door.recall(&self.record_name(path))?.flatten())
     }
@@ -132,7 +135,7 @@ impl Visit<'_> {
         self.door.remember(&self.record_name(path), &content.id())
     }
 
-    /// The path is hashed, so that the record does not outlive a purge as a readable name.
+    /// The path is hashed, so that a purged file's name cannot be read from this record.
     fn record_name(&self, path: &RoomPath) -> String {
         format!("fetched/{}/{}", self.door.stored.access.room, Hash::of(path.key().as_bytes()))
     }

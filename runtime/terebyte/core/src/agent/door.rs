@@ -1,4 +1,4 @@
-//! One door: the room behind it, and whether it is still open.
+//! One of an agent's doors: its replica of the room, and whether the door is still open.
 
 use std::io::{Read, Write};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -25,14 +25,15 @@ use crate::search::{Found, Query};
 use crate::text::Charset;
 use crate::{Cache, Following, Head, Relay, RelayAddress, Replica, now};
 
-/// A relay that was killed leaves its stamp behind, so the relay is asked at least this often.
+/// A local relay that was killed leaves its change stamp behind, so the relay itself is asked at
+/// least this often.
 const MAX_STAMP_AGE: Duration = Duration::from_secs(1);
 
 pub struct Door {
     pub stored: StoredDoor,
-    /// The room's name, made unlike that of this agent's other rooms.
+    /// The room's name, with a suffix if another of this agent's rooms has the same name.
     pub label: String,
-    /// The position up to which this process has told the board's news.
+    /// The log position up to which this process has reported the board's news.
     pub told: AtomicU64,
     identity: Arc<Identity>,
     cache: Cache,
@@ -41,7 +42,7 @@ pub struct Door {
     is_quiet: AtomicBool,
     /// Where the log ended at the last check, if the door was open and has not saved since.
     checked: Mutex<Option<Head>>,
-    /// The local relay's stamp from just before the last check, and when it was read.
+    /// The local relay's change stamp from just before the last check, and when it was read.
     stamp: Mutex<Option<(ChangeStamp, Instant)>>,
     pub recent: Recent,
     /// The room's name at the last check, if that is not the stored one.
@@ -55,13 +56,14 @@ pub struct Door {
 pub enum Standing {
     Unchecked,
     Open(Terms),
-    /// Revoked or expired, or its room is destroyed.
+    /// The door was revoked or has expired, or its room was destroyed.
     Shut(Error),
     /// The relay gave no answer that can be trusted.
     InDoubt(Error),
 }
 
-/// Keeps the rules' refusals apart, until they can be told with names.
+/// Distinguishes the replica's errors from those that already have their final message, so that a
+/// refusal can be reworded with the agents' names.
 enum Failure {
     Replica(crate::Error),
     Worded(Error),
@@ -105,22 +107,22 @@ impl Door {
         self.stored == *stored && self.label == label && self.identity.public() == identity.public()
     }
 
-    /// Starts live updates, once.
+    /// Starts live updates, unless they are running already.
     pub fn follow(&self) {
         if self.stored.access.reads {
             self.following.get_or_init(|| self.replica.follow());
         }
     }
 
-    /// Checks each door at its relay. `chosen` is the one that the call will go through, if known.
-    /// `stamp` is the local relay's, read before this.
+    /// Checks each door with its relay. `chosen` is the door that the call will use, if that is
+    /// known. `stamp` is the local relay's change stamp, which the caller read beforehand.
     pub fn check_all(doors: &[&Self], chosen: Option<&Self>, stamp: Option<ChangeStamp>) {
         let stamp = stamp.map(|stamp| (stamp, Instant::now()));
         let accept = |door: &&Self, report| match report {
             Report::Head(head) => {
                 let is_chosen = chosen.is_none_or(|chosen| std::ptr::eq(chosen, *door));
-                // Another process may have seen further than the relay now admits. Only the cache
-                // shows that, and it matters only for the room that the call reads.
+                // Another process may have seen more entries than the relay now reports. Only the
+                // cache can show that, so read it, but only for the room that the call uses.
                 let is_current =
                     !is_chosen && door.was_checked_at(head) || door.replica.is_at(head);
                 is_current.then(|| door.note_standing(Ok(head)))
@@ -149,14 +151,15 @@ impl Door {
         matches!(*self.standing.lock(), Standing::Open(terms) if terms.is_live(now()))
     }
 
-    /// Catches up with the relay, and notes how the door stands.
+    /// Syncs with the relay, and records the door's status.
     fn check(&self) {
         let synced = self.replica.sync_to_head(self.is_quiet.load(Relaxed));
         self.is_quiet.store(matches!(synced, Ok((_, false))), Relaxed);
         self.note_standing(synced.map(|(head, _)| head));
     }
 
-    /// `synced` is the head that the relay and this computer have just agreed on.
+    /// Records the door's status after a sync. `synced` is the head that the relay and this
+    /// computer have just agreed on.
     fn note_standing(&self, synced: crate::Result<Hash>) {
         if synced.as_ref().is_ok_and(|head| self.was_checked_at(*head)) {
             return;
@@ -236,8 +239,9 @@ impl Door {
         self.submit(|_| Ok((action.clone(), None)))
     }
 
-    /// Appends what `build` makes of the room at its head, with the part that it encloses. This
-    /// call began with a check.
+    /// Appends the action that `build` makes from the room's latest state. `build` may also return
+    /// a file part to send in the same request. The door must have been checked earlier in this
+    /// tool call, because this does not sync first.
     pub fn submit(
         &self,
         mut build: impl FnMut(&View) -> Result<(Action, Option<Part>)>,
@@ -256,7 +260,8 @@ impl Door {
         }
     }
 
-    /// Refuses what the rules would, and sends nothing. Other failures are left to the real act.
+    /// Fails if the rules would refuse `action`, without sending anything. Other errors are ignored
+    /// here, and are reported when the action is submitted.
     pub fn rehearse(&self, room: &Room, action: Action) -> Result<()> {
         match room.rehearse(self.stored.access.door, &action, now()) {
             Err(terebyte_rooms::Error::Refused(why)) => Err(explain(&why, &self.names(room)?)),
@@ -304,7 +309,7 @@ impl Door {
         Ok(bytes)
     }
 
-    /// What this agent, in any process, last gave to [`remember`](Self::remember).
+    /// The value that this agent last stored with [`remember`](Self::remember), in any process.
     pub fn recall<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
         Ok(self.cache.get(&self.own(name))?)
     }

@@ -18,7 +18,7 @@ pub struct Doors {
     settings: Settings,
     name: Option<String>,
     follows: bool,
-    /// The file that `all` was opened from.
+    /// The stamp of `agent.json` when `all` was loaded from it.
     opened: Option<Stamp>,
     cache: Option<Cache>,
     pub all: Vec<Arc<Door>>,
@@ -34,8 +34,8 @@ impl Doors {
         Self { follows: true, ..self }
     }
 
-    /// Takes up new doors, and checks each at its relay. A call that names its room does not wait
-    /// for another room that is known to be shut or out of reach.
+    /// Loads any new doors, and checks each door with its relay. A call that names its room does
+    /// not wait for other rooms that are known to be closed or unreachable.
     pub fn refresh(&mut self, room: Option<&str>) -> Result<()> {
         if let Err(error) = self.reload() {
             (self.opened, self.all) = (None, Vec::new());
@@ -161,7 +161,8 @@ impl Doors {
     }
 }
 
-/// Two members may give their rooms one name.
+/// The name by which the agent refers to a room. Two members may give their rooms the same name, in
+/// which case the start of the room's id is added.
 fn label(door: &StoredDoor, all: &[StoredDoor]) -> String {
     let namesakes = all.iter().filter(|other| folded(&other.room_name) == folded(&door.room_name));
     match namesakes.count() {

@@ -7,7 +7,7 @@ use specsmith_mcp::{Error, Result};
 
 use crate::plural::count;
 
-/// Stands between a file's text and whatever follows it.
+/// Separates a file's text from whatever follows it in a reply.
 pub const END_OF_FILE: &str = "--- end of file text ---";
 
 #[derive(Debug, PartialEq)]
@@ -16,7 +16,7 @@ pub struct Excerpt {
     /// The lines that are shown whole, from 0.
     pub shown: Range<u64>,
     pub total: u64,
-    /// Says how to go on, if less is shown than was asked for.
+    /// If the excerpt is shorter than was asked for, a message that says how to read the rest.
     pub cut: Option<String>,
 }
 

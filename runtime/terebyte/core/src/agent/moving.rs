@@ -38,7 +38,8 @@ impl Visit<'_> {
             ));
         };
         for file in &files {
-            // The move stands all the same, and without a base the next save asks for a read.
+            // The move has succeeded, so this is not an error. Without a base, the next save asks
+            // the agent to read the file first.
             if let Err(error) = self.bases.carry(self.door, &file.from, &file.to) {
                 tracing::warn!("Cannot keep the base of a moved file: {error}");
             }
@@ -64,7 +65,8 @@ impl Visit<'_> {
         Ok(())
     }
 
-    /// False if `base` has been erased, or may be of another file that once had this path.
+    /// Returns false if `base` has been erased, or may belong to another file that once had this
+    /// path.
     pub fn is_usable_base(&self, view: &View, file: &Visible, base: &Content) -> Result<bool> {
         if *base == file.content {
             return Ok(true);
@@ -74,8 +76,9 @@ impl Visit<'_> {
             || view.room.last_departure(&file.path)?.is_none() && self.door.download(base).is_ok())
     }
 
-    /// Refuses, once, to make a new file at a path that this agent knows as another file's. It
-    /// would split a moved file in two, or bring back what the member purged.
+    /// Refuses to create a file at a path where this agent read a file that has since been moved or
+    /// purged. Doing so would split a moved file in two, or bring back what the member purged. A
+    /// second attempt is allowed.
     pub fn check_not_departed(&mut self, path: &RoomPath) -> Result<()> {
         match self.departure(path)? {
             Some(fate) if self.bases.take(self.door, path)?.is_some() => Err(departed(&fate)),
@@ -83,7 +86,8 @@ impl Visit<'_> {
         }
     }
 
-    /// What became of the file at `path`, if it was moved or purged and nothing has its place.
+    /// A sentence that says where the file at `path` went, if it was moved or purged and no other
+    /// file is there now.
     pub fn departure(&self, path: &RoomPath) -> Result<Option<String>> {
         self.door.view(|view| {
             let has_left = view.room.last_departure(path)?.is_some()

@@ -25,7 +25,7 @@ pub struct News {
     pub cursors: Vec<Cursor>,
 }
 
-/// The position from which a room's board is still untold.
+/// The position of the first event on a room's board that has not been reported yet.
 pub struct Cursor {
     door: Arc<Door>,
     next: u64,
@@ -35,7 +35,8 @@ impl News {
     pub fn gather(doors: &[Arc<Door>]) -> Self {
         let mut news = Self::default();
         for door in doors {
-            // A room whose news cannot be read keeps its cursor, and its own calls say why.
+            // If a room's news cannot be read, its cursor stays where it is. Calls to that room
+            // report the error.
             if let Err(error) = news.add(door, doors.len() > 1) {
                 tracing::debug!("No news from a room: {error}");
             }
@@ -91,7 +92,7 @@ impl News {
 }
 
 impl Cursor {
-    /// Keeps this process from telling the news twice.
+    /// Keeps this process from reporting the same news twice.
     pub fn advance(&self) {
         self.door.told.fetch_max(self.next, Relaxed);
     }

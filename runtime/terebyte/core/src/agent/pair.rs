@@ -1,4 +1,4 @@
-//! Getting a door, and keeping it.
+//! Pairs an agent with the member, and stores its new door.
 
 use specsmith_mcp::{Error, Result};
 use terebyte_rooms::pairing::Code;
@@ -11,7 +11,7 @@ use crate::pairing::{Paired, wait_for_member};
 
 /// What to tell the person who paired an agent.
 pub struct NewDoor {
-    /// As it was first spelled.
+    /// The agent's name, as it was first spelled.
     pub agent: String,
     pub room: String,
     pub allowance: String,
@@ -19,7 +19,7 @@ pub struct NewDoor {
     pub member_fingerprint: String,
 }
 
-/// Has a code shown, waits for the member to type it, and stores the door.
+/// Passes a pairing code to `show`, waits for the member to type it, and stores the door.
 pub fn pair(settings: &Settings, name: &str, show: impl FnOnce(&Code)) -> Result<NewDoor> {
     let name = name.trim();
     check_name(name).map_err(|why| Error::new(format!("Choose another --name: {why}.")))?;

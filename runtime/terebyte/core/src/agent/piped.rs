@@ -1,10 +1,12 @@
-//! A `files_read` whose text goes to a pipe or a file, where it must be whole and alone.
+//! A `files_read` whose output goes to a pipe or a file, which must get the whole text and nothing
+//! else.
 
 use std::sync::{Arc, OnceLock};
 
 use specsmith_mcp::Context;
 
-/// In a call's context, this takes the file's text. The reply then holds only what goes to stderr.
+/// If this is in a call's context, `files_read` puts the file's text here. The reply then holds
+/// only what goes to stderr.
 pub struct PipedRead {
     text: OnceLock<String>,
     /// The name of the file that standard output is redirected to, where that is known.

@@ -82,7 +82,8 @@ impl Visit<'_> {
             return Ok(Reply::text(notice.unwrap_or_default()));
         }
         let closing: Vec<_> = excerpt.cut.into_iter().chain(notice).collect();
-        // A file that holds the marker gets another, or its own last lines could pass for news.
+        // If the file itself contains the marker, add a real one. Otherwise the file's last lines
+        // could be mistaken for the board's news.
         if !closing.is_empty() || excerpt.text.contains(END_OF_FILE) {
             mark_end_of_file(&mut excerpt.text);
         } else {
@@ -136,7 +137,7 @@ fn document_notice(document: &Extracted) -> String {
     )
 }
 
-/// In a pipe, nothing must arrive that could pass for the file without being its content.
+/// Refuses to pipe extracted text where it could be mistaken for the file itself.
 fn check_pipe(file: &Visible, document: &Extracted, piped: &PipedRead) -> Result<()> {
     if document.is_listing {
         return Err(cannot_read(file, "it is a zip archive, which has no text", COPY_IT));
@@ -177,7 +178,8 @@ fn next_step(why: &Unreadable) -> &'static str {
     }
 }
 
-/// One version, or else the latest, and whether it is what this agent would otherwise see.
+/// Returns version `number` of a file, or else the latest. The flag says whether it has the same
+/// content as the latest version that this agent sees.
 pub fn version_of(view: &View, path: &RoomPath, number: Option<u64>) -> Result<(Visible, bool)> {
     let latest = view.existing(path)?;
     let Some(number) = number else { return Ok((latest, true)) };

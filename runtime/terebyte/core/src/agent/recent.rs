@@ -1,5 +1,5 @@
-//! What this process last read or saved: small files, since a change begins by opening one, and
-//! one long text while it is being read in pages.
+//! An in-memory cache of what this process last read or saved. It holds small files, because every
+//! change begins by reading the file, and one long text while that is being read page by page.
 
 use std::collections::VecDeque;
 
@@ -32,7 +32,7 @@ impl Recent {
         self.files.lock().iter().find(|(kept, _)| kept == content).map(|(_, bytes)| bytes.clone())
     }
 
-    /// Gives up the text that is being paged, and returns it if it is the one asked for.
+    /// Removes the cached text, and returns it if it has this content and character set.
     pub fn take_paged(&self, content: &Content, charset: Option<Charset>) -> Option<Paged> {
         self.paged
             .lock()

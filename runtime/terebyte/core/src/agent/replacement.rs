@@ -13,29 +13,32 @@ const LINES_NAMED: usize = 10;
 #[derive(Debug, PartialEq)]
 pub enum Mismatch {
     Absent,
-    /// The first lines that it is found on, and how often in all.
+    /// The numbers of the first lines that have a match, and the total number of matches.
     Several {
         lines: Vec<usize>,
         count: usize,
     },
 }
 
-/// A text as it is compared: with LF for CRLF and, if asked, with its accents composed.
+/// A text normalized for matching: CRLF becomes LF and, optionally, accents are composed (NFC).
 struct Plain {
     text: String,
-    /// Each piece that differs from the original: where it is here, and where it ends there.
+    /// For each piece that differs from the original: its range in `text`, and the offset at which
+    /// it ends in the original.
     changes: Vec<(Range<usize>, usize)>,
 }
 
-/// Replaces `old`, and says how often it did. Its line ends and accents match either kind.
+/// Replaces `old` with `new`, and returns the result and the number of replacements. LF matches
+/// CRLF, and composed accents match decomposed ones.
 pub fn replace(text: &str, old: &str, new: &str, all: bool) -> Result<(String, usize), Mismatch> {
-    // A combining accent without its letter is found only in text that is not composed.
+    // Try again without composing, because a combining accent on its own cannot be found in
+    // composed text.
     let found = [true, false].into_iter().find_map(|composes| {
         let (plain, old) = (Plain::of(text, composes), Plain::of(old, composes).text);
         let places = plain.text.match_indices(&old);
         let places: Vec<_> =
             places.filter_map(|(at, _)| plain.original(at..at + old.len())).collect();
-        // "aa" is in "aaa" twice, which a count of whole matches misses.
+        // Search from the end too, to detect overlapping matches such as "aa" in "aaa".
         let last = plain.text.rfind(&old).and_then(|at| plain.original(at..at + old.len()));
         (!places.is_empty()).then_some((places, last))
     });
@@ -97,7 +100,8 @@ impl Plain {
         Self { text, changes }
     }
 
-    /// `None` if the place begins or ends inside a piece.
+    /// Maps a range back to the original text. Returns `None` if it begins or ends inside a piece
+    /// that was changed.
     fn original(&self, place: Range<usize>) -> Option<Range<usize>> {
         let offset = |offset: usize| {
             let passed = self.changes.partition_point(|(here, _)| here.start < offset);

@@ -1,4 +1,5 @@
-//! `files_write` and `files_edit`. Each is worked out again whenever another save gets in first.
+//! `files_write` and `files_edit`. If another save reaches the relay first, the change is computed
+//! again from the new version.
 
 use std::mem;
 
@@ -21,7 +22,7 @@ use crate::text::{self, Charset, Decoded, Encoding};
 pub const RECENT_VERSIONS: usize = 100;
 const GET_AND_PUT: &str = "`terebyte files get` and `terebyte files put` copy any file out and in";
 
-/// A save that went through.
+/// A save that the relay has accepted.
 pub struct Landed {
     pub event: Option<Event>,
     pub content: Content,
@@ -71,7 +72,8 @@ impl Visit<'_> {
         check_is_text(&path, &input.new_text)?;
         let charset = text::charset(input.encoding.as_deref())?;
         let apply = |text: &str| replace(text, &input.old_text, &input.new_text, input.all);
-        // `None` leaves the base as it is, and `Some(None)` makes it the new version.
+        // If `edited_base` is `None`, the base stays as it is. If it is `Some(None)`, the saved
+        // version becomes the base. Otherwise it is the old base with this edit applied.
         let (mut edited_base, mut replaced) = (None, 0);
         let landed = self.save(&path, |view| {
             let file = view.existing(&path)?;
@@ -100,7 +102,8 @@ impl Visit<'_> {
         Ok(reply)
     }
 
-    /// `prepare` gives the version to follow, and the new bytes.
+    /// Saves a file. `prepare` returns the version to replace and the new bytes, and is called
+    /// again for each retry.
     pub fn save(
         &self,
         path: &RoomPath,
@@ -109,7 +112,8 @@ impl Visit<'_> {
         let mut uploaded: Option<((u32, Vec<u8>), Staged)> = None;
         let event = self.door.submit(|view| {
             let (base, bytes) = prepare(view)?;
-            // The relay would refuse the upload first, and less clearly.
+            // Check the permission here, because the relay would refuse the upload with a less
+            // clear message.
             if base == 0 && !self.terms.permissions.add {
                 return Err(lacking(Need::Add));
             }
@@ -128,7 +132,7 @@ impl Visit<'_> {
         Ok(Landed { event, content })
     }
 
-    /// The file's text, unless this agent could not save over it anyway.
+    /// Downloads and decodes the file, after checking that this agent may save over it.
     fn open_for_change(
         &self,
         view: &View,
@@ -167,8 +171,8 @@ impl Visit<'_> {
         }
     }
 
-    /// A text that the member rejected is no base. A merge would take its changes as already saved,
-    /// and drop them.
+    /// The base from which to merge this agent's save. A text that the member rejected cannot be
+    /// one, because the merge would treat its changes as already saved and drop them.
     fn base(&self, view: &View, file: &Visible) -> Result<Option<BaseText>> {
         let Some(Base { text, review }) = self.bases.get(self.door, &file.path)? else {
             return Ok(None);
@@ -214,7 +218,8 @@ impl Visit<'_> {
             _ => None,
         });
         let text = unmerged.map_or(BaseText::Stored(landed.content), BaseText::Sent);
-        // The save stands all the same, and an older base only makes the next one a merge.
+        // The save has succeeded, so this is not an error. With an older base, the next save is
+        // merged.
         if let Err(error) = self.bases.set(self.door, path, Base { text, review }) {
             tracing::warn!("Cannot keep the base of a save: {error}");
         }

@@ -24,13 +24,14 @@ pub struct Visit<'a> {
     pub context: &'a Context,
 }
 
-/// In a call's context: the door that it goes through, and its terms as the call began.
+/// Stored in a call's context: the door that the call uses, and its terms when the call began.
 struct Chosen {
     door: Arc<Door>,
     terms: Terms,
 }
 
-/// In a call's context: its reply ends in a file's text, so news must first mark the end.
+/// Stored in a call's context if the reply ends with a file's text. An end-of-file marker must then
+/// come before any news.
 pub struct EndsInFileText;
 
 impl Session {
@@ -48,7 +49,7 @@ impl Agent {
         Ok(terms)
     }
 
-    /// Does a tool's work behind the door that was chosen.
+    /// Runs a tool's work with the door that `choose_door` chose.
     pub(super) async fn visit<T: Send + 'static>(
         &self,
         context: &Context,
@@ -62,7 +63,8 @@ impl Agent {
         .await
     }
 
-    /// Runs work that waits for a relay on another thread, so that a cancellation is still heard.
+    /// Moves work that waits for a relay to a blocking thread, so that the server can still receive
+    /// a cancellation.
     pub(super) async fn blocking<T: Send + 'static>(
         &self,
         work: impl FnOnce(&mut Session) -> T + Send + 'static,

@@ -43,7 +43,7 @@ struct Versioned {
     version: u64,
 }
 
-/// Differs after any write to the file, or its replacement.
+/// File metadata that changes whenever `agent.json` is written or replaced.
 #[derive(PartialEq)]
 pub struct Stamp([i64; 4]);
 
@@ -58,7 +58,7 @@ impl Store {
             return Ok(Self { version: VERSION, agents: Vec::new() });
         };
         let path = home.path().join(FILE);
-        // The parser's own words could quote a key.
+        // The parser's message is left out, because it could quote a secret key.
         let damaged = |error: serde_json::Error| {
             Error::new(format!(
                 "{} is damaged at line {}. Restore it, or move it away and pair again.",
@@ -73,7 +73,8 @@ impl Store {
         serde_json::from_str(&text).map_err(damaged)
     }
 
-    /// Changes the agent `name`, which is made if it is new. Processes take turns.
+    /// Changes the agent `name`, and creates it if it is new. A file lock keeps other processes out
+    /// meanwhile.
     pub fn update<T>(
         home: &Home,
         name: &str,
@@ -134,7 +135,7 @@ impl StoredAgent {
         folded(&self.name) == folded(name)
     }
 
-    /// Takes the place of an older door into the same room.
+    /// Adds a door, replacing any older door into the same room.
     pub fn add_door(&mut self, room_name: String, access: Access) {
         match self.doors.iter_mut().find(|door| door.access.room == access.room) {
             Some(older) => (older.room_name, older.access) = (room_name, access),

@@ -33,7 +33,8 @@ impl api::Tools for Agent {
     }
 
     async fn files_write(&self, input: api::FilesWriteInput, context: &Context) -> Result<String> {
-        // What a write needs depends on the file, so no permission has chosen its door.
+        // The permission that a write needs depends on the file, so `check_permission` has not run
+        // and no door has been chosen yet.
         self.choose_door(input.room.as_deref(), context)?;
         self.visit(context, move |visit| visit.write(input)).await
     }

@@ -1,4 +1,5 @@
-//! A room's files as one agent sees them: its own pending saves stand in for the latest versions.
+//! A room's files as one agent sees them. Its own saves that await review appear in place of the
+//! latest versions.
 
 use std::collections::BTreeMap;
 
@@ -42,7 +43,7 @@ impl View<'_> {
         }
     }
 
-    /// The first `most` files at or below `path`, and how many there are in all.
+    /// Up to `most` files at or below `path` after the first `skip`, and how many there are in all.
     pub fn files(
         &self,
         path: Option<&RoomPath>,
@@ -68,7 +69,8 @@ impl View<'_> {
             return Err(Error::new(reason));
         }
         let skip = skip.min(total as usize);
-        // Where a pending file sorts is known only from the files before it.
+        // Pending files must be sorted among the saved ones, so if there are any, read from the
+        // start of the list.
         let skipped = if pending.is_empty() { skip } else { 0 };
         let saved = self.room.files(path, Page::forwards(skipped, skip - skipped + most))?;
         let saved = saved.into_iter().filter_map(Visible::saved);

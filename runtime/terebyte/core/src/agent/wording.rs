@@ -6,7 +6,8 @@ use specsmith_mcp::Result;
 use terebyte_rooms::{Agent, DoorId, MEMBER, PublicKeys, Room, Terms, Time};
 use unicode_normalization::UnicodeNormalization;
 
-/// Leaves room for a cut and for news in a reply of under 32,000 bytes.
+/// The most bytes in the body of a reply. It leaves room for a truncation notice and for news,
+/// within a total of 32,000 bytes.
 pub const MAX_BODY: usize = 24_000;
 /// A note, reason or rule is cut after this many bytes when a reply quotes it.
 const MAX_QUOTE: usize = 5_000;
@@ -23,7 +24,7 @@ impl Names {
         Ok(Self { agents, own })
     }
 
-    /// True of this agent's earlier doors too.
+    /// Whether `door` is this agent's current door or one of its earlier ones.
     pub fn is_own(&self, door: DoorId) -> bool {
         self.agents.get(&door).is_some_and(|agent| agent.keys == self.own)
     }
@@ -35,7 +36,8 @@ impl Names {
         name
     }
 
-    /// An agent chooses its name, so only what is outside the brackets can be trusted.
+    /// The name within a sentence. An agent chooses its own name, so the name goes in brackets and
+    /// only the text outside them can be trusted.
     pub fn object(&self, door: DoorId) -> String {
         let agent = match self.agents.get(&door) {
             Some(agent) if agent.keys == self.own => return "you".to_owned(),
@@ -56,7 +58,7 @@ fn bracketed(name: &str) -> String {
     format!("[{}]", one_line(name).replace('[', "(").replace(']', ")"))
 }
 
-/// Spells out whatever could start a line or reorder one, and cuts a very long text.
+/// Escapes characters that could start a new line or reorder text, and truncates a very long text.
 pub fn one_line(text: &str) -> String {
     let mut line = String::new();
     for letter in text.chars() {

@@ -45,7 +45,7 @@ pub fn list(room: &Room, by: Option<&str>, paging: Paging) -> Result<api::Activi
 }
 
 /// What an agent did through any of its doors, or through one if `typed` is a door's number. It
-/// gives one event more than the page, which shows whether there is a next page.
+/// returns one event more than the page holds, which shows whether there is a next page.
 fn events_by(room: &Room, names: &Names, typed: &str, paging: Paging) -> Result<Vec<Event>> {
     let found = names.find(typed)?;
     let is_one_door = typed.trim() == found.door.to_string();

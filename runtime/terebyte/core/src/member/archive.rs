@@ -49,7 +49,7 @@ impl<W: Write> Writer<W> {
         self.write(&encode(record))
     }
 
-    /// Adds all of `source`, a piece to a record.
+    /// Adds all of `source`, as one record for each piece.
     pub fn add_bytes<T: Serialize>(
         &mut self,
         mut source: impl Read,
@@ -99,7 +99,7 @@ impl<R: Read> Reader<R> {
         Ok(Self { kind, input, stream: stream(kind, seed, prefix), position: 0 })
     }
 
-    /// `None` at the end, which shows that nothing is missing.
+    /// Returns `None` at the end marker, which proves that the file is not truncated.
     pub fn next<T: DeserializeOwned>(&mut self) -> Result<Option<T>> {
         let kind = self.kind;
         let sealed = self.read_message().ok_or_else(|| damaged(kind))?;
@@ -143,7 +143,7 @@ pub fn replace<T>(path: &Path, fill: impl FnOnce(&mut File) -> Result<T>) -> Res
     Ok(filled)
 }
 
-/// Deletes what a crash left of earlier attempts to [`replace`] the file.
+/// Deletes the temporary files that a crash left behind during earlier calls to [`replace`].
 pub fn delete_drafts(path: &Path) -> io::Result<()> {
     let prefix = draft_prefix(path);
     for entry in fs::read_dir(path.parent().unwrap_or(path)).into_iter().flatten().flatten() {

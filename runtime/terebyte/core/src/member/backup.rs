@@ -32,7 +32,8 @@ enum Record {
     Bytes(Vec<u8>),
 }
 
-/// The rooms that a backup lists, and how many of them the local relay took or already had.
+/// The rooms that a backup lists, with how many were added to the local relay and how many it
+/// already had.
 #[derive(Default)]
 struct Unpacked {
     rooms: Vec<Access>,
@@ -46,7 +47,7 @@ pub struct Backup {
     time: Time,
     /// The length of each local room's log, by the room's id.
     lengths: BTreeMap<String, u64>,
-    /// How many rooms it holds only the address of.
+    /// How many rooms are on other relays. The backup holds only their addresses.
     #[serde(skip)]
     elsewhere: usize,
 }
@@ -83,7 +84,7 @@ impl Backup {
 }
 
 impl Member {
-    /// Says what it wrote.
+    /// Writes a backup to `file`, and returns a message for the member.
     pub fn backup_to(&self, file: &Path, may_overwrite: bool) -> Result<String> {
         if !may_overwrite && file.symlink_metadata().is_ok() {
             let file = file.display();
@@ -105,7 +106,8 @@ impl Member {
         Ok(message)
     }
 
-    /// Call [`record_backup`](Self::record_backup) once the member has the whole of it.
+    /// Writes a backup to `output`. Call [`record_backup`](Self::record_backup) once the member has
+    /// received all of it.
     pub fn backup_into(&self, output: impl Write) -> Result<Backup> {
         let (session, home, backup) = (self.session()?, &self.settings.home, Backup::of(self)?);
         let (rooms, scratch) = (Keys::of(home)?.rooms, tempfile::tempdir_in(home.path())?);
@@ -129,8 +131,8 @@ impl Member {
         Ok(self.session()?.cache.set(LAST_BACKUP, backup)?)
     }
 
-    /// Restores the keys, under `passphrase` or with no lock, and the rooms of the backup and the
-    /// relay. Says what it did.
+    /// Restores the keys, and the rooms in the backup and on the relay. The keys are locked with
+    /// `passphrase`, if there is one. Returns a message for the member.
     pub fn recover(
         &self,
         words: &str,
@@ -185,8 +187,8 @@ impl Member {
         Ok(Unpacked { rooms, added, kept })
     }
 
-    /// Remembers the rooms of a backup and those that the relay lists. Gives a line for each thing
-    /// that the member should know.
+    /// Registers the rooms in a backup and those that the relay lists. Returns a line for each
+    /// thing that the member should know.
     fn take_up(&self, Unpacked { mut rooms, added, kept }: Unpacked) -> Result<String> {
         let (session, home) = (self.session()?, &self.settings.home);
         // A room's stored address may be newer than the one in the backup, so it is kept.
@@ -218,8 +220,8 @@ impl Member {
     }
 }
 
-/// Refreshing closes the doors that this computer knows to be revoked. On a new computer, only the
-/// member knows of those.
+/// Syncs a restored room, which closes again any door that this computer knows was revoked. A new
+/// computer has no such record, so the returned note asks the member to check the open doors.
 fn check_restored(open: &OpenRoom, is_from_backup: bool) -> Result<String> {
     let refreshed = open.refresh();
     let name = open.read(|room| Ok(room.name()?)).ok().flatten();

@@ -1,4 +1,4 @@
-//! Cutting many files into saves that each fit one entry.
+//! Splits a list of files into saves that each fit in one entry.
 
 use specsmith_mcp::Error;
 use terebyte_rooms::{Content, MAX_BODY_BYTES, MAX_FILES_IN_SAVE, MAX_HEADER_BYTES, RoomPath};
@@ -10,7 +10,7 @@ const BYTES_FOR_FILE: usize = 96;
 /// A part's name, key and length.
 const BYTES_FOR_PART: usize = 72;
 
-/// `describe` gives a file's path and its new content.
+/// Splits `files` into batches. `describe` returns a file's path and its new content.
 pub fn of<T>(files: &[T], describe: impl Fn(&T) -> (&RoomPath, Option<&Content>)) -> Vec<&[T]> {
     let budget = MAX_BODY_BYTES.min(MAX_HEADER_BYTES) as u64 * 3 / 4;
     let cost = |file: &T| {
@@ -21,7 +21,8 @@ pub fn of<T>(files: &[T], describe: impl Fn(&T) -> (&RoomPath, Option<&Content>)
     runs(files, MAX_FILES_IN_SAVE, budget, cost).collect()
 }
 
-/// Says how far a save of `total` files came before it failed. `last` is the last that was saved.
+/// Adds to an error how many of `total` files were saved before it. `last` is the last file that
+/// was saved.
 pub fn cut_short(why: Error, saved: usize, total: usize, last: Option<&RoomPath>) -> Error {
     match last {
         None => why,

@@ -100,7 +100,7 @@ fn still_kept(room: &Room, change: u64, files: Vec<Saved>) -> Result<Vec<Saved>>
     files.into_iter().map(follow).filter_map(Result::transpose).collect()
 }
 
-/// `None` if the file is already as the undo would leave it.
+/// The save that undoes `saved`, or `None` if the file is already as the undo would leave it.
 fn reverse(open: &OpenRoom, room: &Room, saved: &Saved, force: bool) -> Result<Option<Save>> {
     let (path, Undoing { before, latest, merged }) = (&saved.path, undoing(open, room, saved)?);
     let content = match merged {
@@ -247,7 +247,7 @@ fn waiting(room: &Room, id: u64) -> Result<Review> {
     })
 }
 
-/// Both sides' changes to `base`. `None` if they cannot both be kept.
+/// Merges both sides' changes to `base`. Returns `None` if they conflict.
 fn merge(open: &OpenRoom, base: &State, ours: &State, theirs: &State) -> Result<Option<Merged>> {
     if ours == base || ours == theirs {
         return Ok(Some(Merged::Stored(theirs.clone())));

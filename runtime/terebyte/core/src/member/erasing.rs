@@ -31,7 +31,7 @@ pub struct Consent {
     pub as_of: Option<u64>,
 }
 
-/// Which versions `prune` takes.
+/// Which versions `prune` erases.
 #[derive(Clone, Copy)]
 pub struct Pruning {
     pub keep: u64,
@@ -72,7 +72,8 @@ pub fn purge(open: &OpenRoom, path: &RoomPath, consent: Consent) -> Result<api::
     Ok(api::Erased { versions, freed, ..plan.describe(message) })
 }
 
-/// Finishes a purge that may have been cut off after the files had left the room.
+/// Finishes a purge that may have been interrupted after the files were removed from the room but
+/// before their blobs were freed.
 fn purge_again(
     open: &OpenRoom,
     path: &RoomPath,
@@ -182,7 +183,7 @@ pub fn destroy(member: &Member, typed: &str, consent: Consent) -> Result<api::Er
 }
 
 impl Consent {
-    /// False for a dry run.
+    /// Fails unless the member has confirmed the current plan. Returns false for a dry run.
     fn allows(self, question: &str, last_change: u64) -> Result<bool> {
         if !self.dry_run && !self.yes {
             let why = format!("{question}\nNothing was erased. To go ahead, add --yes.");
@@ -261,7 +262,8 @@ fn plan_prune(room: &Room, path: Option<&RoomPath>, pruning: Pruning) -> Result<
     Ok(plan)
 }
 
-/// A sentence that names the other files which use blobs of the purged ones, and so keep them.
+/// A sentence that names the other files which share blobs with the purged ones. The relay keeps
+/// those blobs.
 fn copies(room: &Room, plan: &Plan) -> Result<String> {
     let (mut purged, mut copies) = (HashSet::new(), BTreeSet::new());
     let is_purged = |path: &RoomPath| plan.files.contains_key(&path.key());
@@ -284,13 +286,15 @@ fn copies(room: &Room, plan: &Plan) -> Result<String> {
     })
 }
 
-/// Gives how many versions were erased, and how many bytes the relay gave back if it says.
+/// Erases what `plan` lists. Returns how many versions were erased and, if the relay reports it,
+/// how many bytes were freed.
 fn carry_out(open: &OpenRoom, plan: &Plan) -> Result<(u64, Option<u64>)> {
     let (before, mut erased) = (size_on_relay(open), 0);
     let files: Vec<_> = plan.files.values().cloned().collect();
     let outcome = files.chunks(MAX_FILES_IN_SAVE).try_for_each(|batch| {
         let event = open.submit(|room| {
-            // Another file may have taken the place of one that was planned.
+            // Since the plan was made, a file may have been moved away and another saved at its
+            // path.
             for Erasure { path, .. } in batch {
                 if room.last_departure(path)?.is_some_and(|left| left.position >= plan.position) {
                     return Err(Error::new(format!("“{path}” has just been moved. Look again.")));

@@ -1,4 +1,4 @@
-//! Files out of a room.
+//! Copies files out of a room, for `get` and for downloads.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -44,7 +44,8 @@ impl Member {
         }
     }
 
-    /// Writes a file or a folder at `local`. Work there that the room lacks is never lost.
+    /// Writes a file or a folder at `local`. Local changes that the room does not have are never
+    /// lost.
     pub fn get(
         &self,
         wanted: Wanted,
@@ -73,13 +74,13 @@ impl Download {
         self.content.size
     }
 
-    /// What there is to show of the file. `encoding` is that of a text which is not UTF-8.
+    /// Reads the file for display. `encoding` applies if the file is text but not UTF-8.
     pub fn read(&self, encoding: Option<&str>) -> Result<Reading> {
         let source = Source { path: &self.path, content: &self.content };
         Ok(self.open.replica.reading(source, text::charset(encoding)?)?)
     }
 
-    /// Writes only bytes that have passed their check.
+    /// Writes each part of the file only after it has been verified.
     pub fn write_to(&self, destination: impl Write) -> Result<()> {
         self.open.download(&self.content, destination)
     }
@@ -99,7 +100,8 @@ fn find(room: &Room, Wanted { path, version, .. }: Wanted) -> Result<Found> {
     }
 }
 
-/// `local` itself, or the file of that name in it if it is a folder. A link there is not followed.
+/// The destination for one file: `local` itself, or a file inside it if `local` is a folder. If the
+/// destination is a symbolic link, it is not followed.
 fn file_at(local: &Path, path: &RoomPath) -> std::io::Result<PathBuf> {
     let is_folder = local.is_dir() || local.as_os_str().as_encoded_bytes().ends_with(b"/");
     let local = std::path::absolute(local)?;

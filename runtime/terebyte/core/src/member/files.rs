@@ -11,7 +11,7 @@ use super::{batches, when};
 use crate::plural::count;
 use crate::{lookalikes, moves};
 
-/// A path as typed, where `None` is the top of the room.
+/// Parses a typed path. `None` means the top of the room.
 pub fn place(typed: &str) -> Result<Option<RoomPath>> {
     match RoomPath::parse(typed) {
         Err(terebyte_rooms::PathError::Empty) => Ok(None),
@@ -73,7 +73,8 @@ pub fn restore(open: &OpenRoom, path: &RoomPath, number: Option<u64>) -> Result<
     Ok(api::Done { message: format!("Restored {what}."), change })
 }
 
-/// Gives the last change, and what to call the files.
+/// Saves in as many batches as it takes. Returns the number of the last change, and a description
+/// of the files for a message.
 fn save_all(open: &OpenRoom, path: &RoomPath, saves: Vec<Save>) -> Result<Option<(u64, String)>> {
     let what = match &saves[..] {
         [only] => format!("“{}”", only.path),
@@ -108,13 +109,13 @@ pub fn content_at(room: &Room, path: &RoomPath, number: Option<u64>) -> Result<C
     })
 }
 
-/// What a file held at version `number`, which may be 0, for before it existed.
+/// The content of a file at version `number`. Version 0 means before the file existed.
 pub fn held_at(room: &Room, path: &RoomPath, number: u64) -> Result<Option<Content>> {
     Ok(room.version(path, number)?.and_then(|version| version.content))
 }
 
-/// What a file held before version `number`. Fails if that has been erased, which must not be taken
-/// to mean that the file did not exist.
+/// The content of a file before version `number`. It fails if that has been erased, because `None`
+/// would wrongly say that the file did not exist.
 pub fn held_before(room: &Room, path: &RoomPath, number: u64) -> Result<Option<Content>> {
     if room.oldest_kept(path)?.is_some_and(|oldest| number <= oldest) {
         let why = format!("What “{path}” held before version {number} was erased.");
@@ -123,12 +124,12 @@ pub fn held_before(room: &Room, path: &RoomPath, number: u64) -> Result<Option<C
     Ok(room.version_before(path, number)?.and_then(|version| version.content))
 }
 
-/// The base of a save that replaces whatever is there.
+/// The file's latest version number, or 0. A save with this as its base replaces whatever is there.
 pub fn newest(room: &Room, path: &RoomPath) -> Result<u64> {
     Ok(room.file(path)?.map_or(0, |file| file.latest.number))
 }
 
-/// Like [`missing`], and it says where the file went, or names one whose path looks the same.
+/// Like [`missing`], but also says where the file went, or suggests a path that looks the same.
 pub fn absent(room: &Room, path: &RoomPath) -> Error {
     if let Ok(Some(fate)) = moves::fate(room, path) {
         return ErrorCode::NotFound.error(fate);

@@ -1,8 +1,9 @@
-//! Carries files between a folder on this computer and a room, for `put`, `get` and `sync`.
+//! Transfers files between a folder on this computer and a room, for `put`, `get` and `sync`.
 //!
-//! Each file has three states: on disk, in the room, and as the two last agreed. A pass surveys
-//! them, plans a step for each file that differs, sends, and then fetches. It remembers an
-//! agreement only once both sides have it on disk, so a pass that is killed loses nothing.
+//! Each file has three states: on disk, in the room, and as it was when the two sides last agreed.
+//! A pass surveys these states, plans a step for each file that differs, sends, and then fetches.
+//! It records a new agreed state only once both sides have stored the file durably, so a pass that
+//! is killed loses nothing.
 
 mod agreed;
 mod disk;

@@ -234,7 +234,8 @@ impl Member {
         self.blocking(move |member| work(&rooms::open(member, &room)?)).await
     }
 
-    /// `look` also gets the notice that marks a listing made while the relay is out of reach.
+    /// If the relay is unreachable, `look` gets the room as it was last synced, and a notice that
+    /// says so.
     async fn listing<T: Send + 'static>(
         &self,
         room: String,

@@ -1,4 +1,4 @@
-//! Files into a room.
+//! Copies files into a room, for `put`.
 
 use std::io::Read;
 use std::path::Path;
@@ -17,7 +17,8 @@ use crate::plural::count;
 pub struct LocalFiles<'a> {
     pub room: &'a str,
     pub local: &'a Path,
-    /// Its path in the room, if not its own name. A last slash makes that the folder of a file.
+    /// Its path in the room, which defaults to its own name. With a trailing slash, this is the
+    /// folder that a file goes into.
     pub path: Option<&'a str>,
     pub is_dry_run: bool,
 }
@@ -47,7 +48,7 @@ impl Member {
         Ok(report)
     }
 
-    /// Saves all that `source` gives as one file.
+    /// Saves everything that is read from `source` as one file.
     pub fn put_stream(&self, room: &str, path: &str, source: impl Read) -> Result<Done> {
         let (path, open) = (RoomPath::parse(path)?, rooms::open(self, room)?);
         let content = open.upload(&path, source)?;

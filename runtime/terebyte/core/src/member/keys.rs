@@ -36,7 +36,8 @@ pub struct Keys {
     #[serde(skip_serializing_if = "Option::is_none")]
     sealed: Option<Sealed>,
     pub rooms: Vec<Access>,
-    /// The app made these keys, and the member has not yet said that the words are written down.
+    /// True if the app made these keys and the member has not yet confirmed that they wrote the
+    /// recovery words down.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     owes_words: bool,
 }
@@ -65,7 +66,7 @@ impl Keys {
         Ok(())
     }
 
-    /// A room that is known already takes its new address.
+    /// Adds rooms. A room that is already known gets its new address.
     pub fn remember(home: &Home, rooms: Vec<Access>) -> Result<()> {
         Self::update(home, |keys| {
             for access in rooms {
@@ -153,7 +154,8 @@ impl Member {
         })
     }
 
-    /// Stores and opens `seed` once `prepare` has succeeded, unless the home is another member's.
+    /// Stores and unlocks `seed` once `prepare` has succeeded. It fails if the home belongs to
+    /// another member.
     pub(super) fn adopt(
         &self,
         seed: Seed,
@@ -183,7 +185,8 @@ impl Member {
         self.hold(seed)
     }
 
-    /// The one that `terebyte pair` shows as the member's. A lock does not hide it.
+    /// The member's fingerprint, as `terebyte pair` shows it. It is available while the keys are
+    /// locked.
     pub fn fingerprint(&self) -> Result<Option<String>> {
         Ok(Keys::load(&self.settings.home)?.map(|keys| keys.fingerprint))
     }

@@ -26,7 +26,7 @@ enum Item {
     File(RoomPath),
 }
 
-/// The listing that was last sorted for browsing, so that turning a page does not sort it again.
+/// Caches the last sorted listing, so that the next page does not sort it again.
 #[derive(Default)]
 pub struct LastSorted(Mutex<Option<(Query, Arc<[Item]>)>>);
 
@@ -135,7 +135,8 @@ fn matching(
     Ok(found)
 }
 
-/// What is directly in `folder`: one page, and one item more to show whether there is a next.
+/// One page of the items directly in `folder`, and one item more to show whether there is a next
+/// page.
 fn children(room: &Room, folder: Option<&RoomPath>, paging: Paging) -> Result<Vec<Item>> {
     let folders = room.folders_in(folder, paging.forwards())?;
     let skipped_files = match folders.is_empty() {
@@ -147,8 +148,8 @@ fn children(room: &Room, folder: Option<&RoomPath>, paging: Paging) -> Result<Ve
     Ok(folders.into_iter().map(Item::Folder).chain(paths.into_iter().map(Item::File)).collect())
 }
 
-/// Makes one item of the files in each subfolder of `folder`. They come sorted by path, so those
-/// are adjacent.
+/// Groups the deleted files in each subfolder of `folder` into one item. `files` is sorted by path,
+/// so each group is contiguous.
 fn group_deleted(files: Vec<File>, folder: Option<&RoomPath>) -> Vec<Item> {
     let depth = folder.map_or(0, |folder| folder.as_str().split('/').count());
     let branch = |file: &File| {
@@ -188,7 +189,8 @@ fn folded(path: &RoomPath) -> String {
     }
 }
 
-/// Puts the count of its digits before each number, so that `f2` sorts before `f10`.
+/// A key for natural order. Each number is prefixed with its count of digits, so that `f2` sorts
+/// before `f10`.
 fn sort_key(path: &RoomPath) -> Vec<u8> {
     let mut key = Vec::new();
     for run in folded(path).as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()) {

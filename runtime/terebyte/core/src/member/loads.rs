@@ -1,18 +1,18 @@
-//! Moving many files to or from a relay. A load is as many files as share one request, or one large
-//! file.
+//! Transfers many files to or from a relay in batches. A batch is either as many small files as fit
+//! in one request, or one large file.
 
 use parking_lot::Mutex;
 use specsmith_mcp::Result;
 
 use crate::parallel::{runs, try_map};
 
-/// A load of this size still fits one request once it is padded and sealed.
+/// A batch of this size still fits in one request once it is padded and encrypted.
 pub const MAX_LOAD_BYTES: u64 = 3 << 20;
 const MAX_FILES_IN_LOAD: usize = 250;
 const CONCURRENT_LOADS: usize = 8;
 
-/// Calls `work` for several loads at once, and stops at the first error. Files that are larger than
-/// a load move one at a time, which bounds memory.
+/// Calls `work` for several batches at once, and stops at the first error. Files that are larger
+/// than a batch are transferred one at a time, which bounds memory.
 pub fn for_each_load<T: Sync>(
     items: &[T],
     size_of: impl Fn(&T) -> u64 + Sync,

@@ -15,14 +15,16 @@ pub fn move_path(open: &OpenRoom, from: &RoomPath, to: &str) -> Result<api::Move
         match batches.len() {
             0 => return Err(files::absent(room, from)),
             1 => {}
-            // The folder would keep its old spelling while any file was left in it.
+            // With several batches, the folder would keep its old spelling as long as any file was
+            // left in it.
             _ if planned[0].from == planned[0].to => {
                 return Err(Error::new(format!(
                     "“{from}” has too many files to change only the case of its name. Move it to \
                      another name first."
                 )));
             }
-            // A name that is taken must not stop a large move half way.
+            // Check every batch first, so that a name that is taken cannot stop a large move half
+            // way.
             _ => batches.into_iter().try_for_each(|batch| rehearse(room, batch))?,
         }
         Ok(planned)
@@ -53,7 +55,8 @@ pub fn rename(member: &Member, typed: &str, name: &str) -> Result<api::Done> {
     Ok(api::Done { message: format!("The room is now called “{name}”."), change })
 }
 
-/// `None` if the change is of another kind, or has been undone.
+/// Undoes a move or a room's rename. Returns `None` if the change is of another kind, or has
+/// already been undone.
 pub fn undo(
     member: &Member,
     open: &OpenRoom,
@@ -83,7 +86,7 @@ pub fn undo(
     Ok(Some(api::Done { message, change: undoing }))
 }
 
-/// Files that have been deleted or purged since are left out.
+/// The moves that reverse a change, without the files that have since been deleted or purged.
 fn moves_back(room: &Room, change: u64, files: &[Moved], force: bool) -> Result<Vec<Move>> {
     let mut back = Vec::new();
     for Moved { from, to, .. } in files {
@@ -115,7 +118,7 @@ fn set_name(member: &Member, open: &OpenRoom, name: &str, undoes: Option<u64>) -
     Ok(open.submit(rename)?.position)
 }
 
-/// Gives the change's number, and what it moved.
+/// Returns the change's number and the files that it moved.
 fn submit(
     open: &OpenRoom,
     mut build: impl FnMut(&Room) -> Result<Vec<Move>>,
@@ -132,7 +135,7 @@ fn submit(
     }
 }
 
-/// Adds the next step to the refusals that are particular to a move.
+/// Checks a move against the rules, and adds advice to any refusal.
 fn rehearse(room: &Room, files: &[Move]) -> Result<()> {
     let action = Action::Move { files: files.to_vec(), undoes: None };
     let Err(terebyte_rooms::Error::Refused(why)) = room.rehearse(MEMBER, &action, crate::now())
@@ -140,7 +143,7 @@ fn rehearse(room: &Room, files: &[Move]) -> Result<()> {
         return Ok(());
     };
     let next = match why {
-        // Submitting upgrades the room.
+        // This is no obstacle, because submitting the move upgrades the room.
         Refusal::OldRoom => return Ok(()),
         Refusal::TakenByDeleted(_) => "Choose another path, or purge the deleted file",
         _ => "Choose another path, or move what is in the way",

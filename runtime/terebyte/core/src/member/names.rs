@@ -6,7 +6,8 @@ use terebyte_rooms::{Agent, DoorId, MEMBER, Room};
 use super::api::ErrorCode;
 
 const MEMBER_NAME: &str = "You";
-/// The first group of a fingerprint.
+/// The length of a fingerprint's first group of digits, which is the shortest prefix that is
+/// accepted.
 const SHORT_FINGERPRINT: usize = 4;
 
 /// Every agent that has had a door, oldest first.
@@ -30,10 +31,11 @@ impl Names {
         }
     }
 
-    /// The agent that `typed` means. A door that is not closed comes before any that is.
+    /// The agent that `typed` names. Open doors are preferred to closed ones.
     pub fn find(&self, typed: &str) -> Result<&Agent> {
         let typed = typed.trim().to_lowercase();
-        // An agent chooses its own name, which must not hide another's number or fingerprint.
+        // Numbers and fingerprints are tried before names, because an agent could name itself after
+        // another's.
         let tests: [&dyn Fn(&Agent) -> bool; 4] = [
             &|agent| agent.door.to_string() == typed || agent.keys.fingerprint() == typed,
             &|agent| same(&agent.name, &typed),

@@ -16,7 +16,7 @@ pub struct OpenRoom {
 }
 
 impl OpenRoom {
-    /// Catches up with the relay, and changes the key if an expired door holds it.
+    /// Syncs with the relay, and rotates the room's key if a door has expired.
     pub fn refresh(&self) -> Result<()> {
         self.replica.sync().map_err(|error| self.explain(error))?;
         if self.read(|room| Ok(room.ledger().needs_rotation(now())))? {
@@ -31,8 +31,8 @@ impl OpenRoom {
         self.replica.is_at(head) && self.read(is_key_good).unwrap_or(false)
     }
 
-    /// Explains a failure to sync. If the relay has lost history, it first closes the doors that this
-    /// has opened again.
+    /// Turns a failure to sync into a message. If the relay has lost history, this first revokes
+    /// the doors that the loss has reopened.
     pub fn explain(&self, error: crate::Error) -> Error {
         if error.is_unreachable() {
             return ErrorCode::RelayUnreachable.error(error.to_string());
@@ -60,7 +60,7 @@ impl OpenRoom {
         event.ok_or_else(|| Error::new("The change was made, but this computer has no record."))
     }
 
-    /// Gives the change's number.
+    /// Saves files, and returns the change's number.
     pub fn save(
         &self,
         mut build: impl FnMut(&Room) -> Result<Vec<Save>>,
@@ -71,7 +71,7 @@ impl OpenRoom {
             .position)
     }
 
-    /// Stores the next version of `path`, sharing what it can with the latest.
+    /// Uploads the next version of `path`, reusing the latest version's parts where it can.
     pub fn upload(&self, path: &RoomPath, source: impl Read) -> Result<Content> {
         let latest = self.read(|room| Ok(room.file(path)?.and_then(|file| file.latest.content)))?;
         Ok(self.replica.upload_over(latest.as_ref(), source)?)

@@ -22,7 +22,7 @@ impl Paging {
         Page::backwards(self.offset, self.limit + 1)
     }
 
-    /// Cuts `items` to the limit, and gives the next page's offset.
+    /// Truncates `items` to the limit, and returns the next page's offset if there is one.
     pub fn cut<T>(self, items: &mut Vec<T>) -> Option<u64> {
         let has_more = items.len() > self.limit;
         items.truncate(self.limit);

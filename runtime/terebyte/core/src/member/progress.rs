@@ -1,4 +1,4 @@
-//! How far a transfer has come.
+//! The progress of a transfer.
 
 use std::io::{self, Read, Write};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -12,7 +12,8 @@ pub struct Progress {
     pub total: u64,
 }
 
-/// Counts the bytes that any number of threads move, and ends their work when told to stop.
+/// Counts the bytes that any number of threads transfer, and makes their reads and writes fail once
+/// `is_stopped` is set.
 pub struct Meter<'a> {
     progress: Mutex<Progress>,
     report: &'a (dyn Fn(Progress) + Sync),

@@ -71,13 +71,14 @@ pub fn list(member: &Member) -> Result<api::RoomsOutput> {
     Ok(api::RoomsOutput { rooms })
 }
 
-/// The room that `typed` means, up to date.
+/// Finds the room that `typed` names, and syncs it.
 pub fn open(member: &Member, typed: &str) -> Result<OpenRoom> {
     let open = find(member, typed)?;
     refresh(member, &open).map(|()| open)
 }
 
-/// Like [`open`], but if the relay is out of reach, it gives the room as last seen, and a notice.
+/// Like [`open`], but if the relay is unreachable it returns the room as it was last synced, with a
+/// notice.
 pub fn open_or_last_seen(member: &Member, typed: &str) -> Result<(OpenRoom, Option<String>)> {
     let open = find(member, typed)?;
     match refresh(member, &open) {
@@ -100,7 +101,7 @@ fn refresh(member: &Member, open: &OpenRoom) -> Result<()> {
     moved.map_or(Ok(()), |access| Keys::remember(&member.settings.home, vec![access]))
 }
 
-/// Removes a room from this computer. Folders that were kept in step with it stay as they are.
+/// Removes a room from this computer. Folders that were synced with it keep their files.
 pub fn forget(member: &Member, open: &OpenRoom) -> Result<()> {
     let kept = member.kept_folders()?;
     let mut of_room = kept.iter().filter(|folder| folder.room == id_of(open));
@@ -109,7 +110,7 @@ pub fn forget(member: &Member, open: &OpenRoom) -> Result<()> {
     Keys::forget(&member.settings.home, open.replica.access().room)
 }
 
-/// What the member's rooms take on this room's relay. `None` if the relay does not say.
+/// The space that the member's rooms use on this room's relay, or `None` if the relay does not say.
 pub fn usage(OpenRoom { replica, .. }: &OpenRoom) -> Option<Usage> {
     replica.relay.call(|relay| relay.usage(&replica.identity)).ok()
 }
@@ -123,7 +124,8 @@ fn is_unreachable(error: &specsmith_mcp::Error) -> bool {
     error.code() == ErrorCode::RelayUnreachable.as_str()
 }
 
-/// Remembers the rooms that the member has made on other computers, and says whether there were any.
+/// Registers the rooms that the member has made on other computers, and returns whether there were
+/// any.
 fn find_new(member: &Member, should_ask: impl Fn(&RelayAddress) -> bool) -> Result<bool> {
     let (session, settings) = (member.session()?, &member.settings);
     let known = Keys::of(&settings.home)?.rooms;
@@ -199,7 +201,7 @@ pub fn find(member: &Member, typed: &str) -> Result<OpenRoom> {
     Err(ErrorCode::RoomNotFound.error(why))
 }
 
-/// Says whether a room has been given this name on another computer.
+/// Syncs the rooms, and returns whether one has been renamed to `typed` on another computer.
 fn find_renamed(member: &Member, typed: &str) -> Result<bool> {
     let mut silent = HashSet::new();
     for open in all(member)? {
@@ -213,7 +215,8 @@ fn find_renamed(member: &Member, typed: &str) -> Result<bool> {
     Ok(false)
 }
 
-/// Names are sealed, so a room that this computer has not seen is fetched first.
+/// A room's name is encrypted in its log, so a room that this computer has not seen is fetched
+/// first.
 fn name_of(open: &OpenRoom) -> Result<String> {
     if open.replica.pin()?.is_none() {
         open.replica.sync()?;

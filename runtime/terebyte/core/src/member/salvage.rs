@@ -40,7 +40,7 @@ pub fn salvage(member: &Member, typed: &str, new_name: &str) -> Result<api::Salv
     }
     save_all(&new, &copies)?;
 
-    // What agents saved to the relay after its restore is newer than all of that.
+    // Whatever agents saved to the relay after it was restored is newer, so it is saved on top.
     if let Some(offered) = &offered {
         let is_shared = |version: &Version| {
             Ok::<_, Error>(seen.hash_at(version.position)? == offered.hash_at(version.position)?)
@@ -87,7 +87,8 @@ pub fn salvage(member: &Member, typed: &str, new_name: &str) -> Result<api::Salv
     Ok(api::SalvageOutput { message, copied, older, lost, forked })
 }
 
-/// Brings `seen` up to date if it can be. If not, gives the history that the relay has instead.
+/// Syncs `seen` if it can. If the relay has lost history, returns a replica of the history that the
+/// relay has now.
 fn relays_history(seen: &Replica) -> crate::Result<Option<Replica>> {
     match seen.sync() {
         Err(why) if why.is_lost_history() => {
@@ -133,7 +134,8 @@ fn copy_all(old: &Replica, new: &OpenRoom, files: Vec<File>) -> Result<Vec<(File
                     parts.extend(new_parts);
                     Some((file.latest.number, content))
                 }
-                // Some of them are lost, so each is looked for by itself.
+                // The file is alone in its batch, or the shared download failed because some files
+                // are lost, so fetch each by itself.
                 _ => copy_newest(old, new, file)?,
             };
             copies.lock()[index] = copy;

@@ -1,7 +1,8 @@
-//! The member's open keys, and the cache, which is encrypted under a key from their seed.
+//! The member's unlocked keys, and the cache, which is encrypted under a key derived from their
+//! seed.
 //!
-//! It is encrypted with or without a lock, so locking only has to seal the seed, and any number of
-//! processes may have the cache open meanwhile.
+//! The cache is encrypted whether or not there is a passphrase. So locking only has to encrypt the
+//! seed, and other processes may have the cache open meanwhile.
 
 use std::fs::{self, File};
 use std::io;
@@ -59,7 +60,8 @@ fn migrate_sealed(sealed: &Path, path: &Path, seed: &Seed, key: &Key) -> Result<
         })?;
         specsmith_sqlite::encrypt_image(image, path, key)?;
     }
-    // A crash while that version unsealed the cache left part of it readable.
+    // A crash while version 0.1.0 was decrypting the cache could leave part of it in a temporary
+    // file.
     archive::delete_drafts(path)?;
     Ok(fs::remove_file(sealed)?)
 }

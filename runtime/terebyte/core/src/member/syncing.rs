@@ -1,4 +1,4 @@
-//! Folders in step with a room: once, while a command runs, or whenever the app does.
+//! Syncs a folder with a room: once, for as long as a command runs, or whenever the app is running.
 
 use std::path::PathBuf;
 
@@ -12,7 +12,7 @@ use super::{Member, Progress, rooms};
 /// The name of the app's list in the member's database.
 const KEPT_FOLDERS: &str = "kept folders";
 
-/// A folder that the app keeps in step.
+/// A folder that the app syncs.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct KeptFolder {
     /// The room's id.
@@ -23,12 +23,12 @@ pub struct KeptFolder {
 }
 
 impl Member {
-    /// Carries changes both ways, once.
+    /// Syncs a folder in both directions, once.
     pub fn sync(&self, folder: LocalFiles, progress: &(dyn Fn(Progress) + Sync)) -> Result<Report> {
         self.sync_job(folder, false)?.run(progress)
     }
 
-    /// Carries changes both ways as they happen, until the watcher is dropped.
+    /// Syncs a folder in both directions as changes happen, until the watcher is dropped.
     pub fn keep_in_step(
         &self,
         folder: LocalFiles,
@@ -52,7 +52,8 @@ impl Member {
         let overlaps = |kept: &&KeptFolder| {
             kept.local.starts_with(&new.local) || new.local.starts_with(&kept.local)
         };
-        // Files would pass from one room to another, or go round and round within one.
+        // With nested synced folders, files would leak from one room to another, or be copied
+        // endlessly within one room.
         if let Some(kept) = all.iter().find(overlaps) {
             let local = kept.local.display();
             return Err(Error::new(format!("{local} is already kept in step. Stop that first.")));

@@ -1,7 +1,7 @@
 //! Notifies a page that a room has changed, so that the page can ask what is new.
 //!
-//! What the relay says is only a hint here, and nothing is replayed. So a waiting thread holds no
-//! cache, and a lock closes it at once.
+//! What the relay says is only a hint here, and no entry is replayed. So a waiting thread does not
+//! hold the cache open, and locking the keys can close it at once.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};
@@ -21,10 +21,10 @@ use crate::access::length;
 use crate::{Error, Relay, RelayAddress};
 
 const PAUSE: Duration = Duration::from_secs(1);
-/// A call with any wait at all does not restart a local relay that was stopped.
+/// A call with a non-zero wait does not restart a local relay that was stopped.
 const BRIEFEST_WAIT: Duration = Duration::from_millis(1);
 
-/// A room that moves to another relay is watched anew.
+/// The relay is part of the key, so that a room that moves to another relay gets a new watcher.
 type RoomAt = (RoomId, RelayAddress);
 type Listener = Arc<dyn Fn() + Send + Sync>;
 
@@ -39,7 +39,7 @@ pub struct Watch {
 pub struct RoomStatus {
     id: String,
     position: u64,
-    /// How many doors are open. Nothing else announces that one has expired.
+    /// How many doors are open. A page learns that a door has expired only when this changes.
     doors: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     problem: Option<String>,
@@ -58,7 +58,8 @@ impl Watch {
         Self { member, on_change: Arc::new(on_change), statuses: Mutex::default() }
     }
 
-    /// Starts to watch any new room. With the keys closed it stops, and gives none.
+    /// Returns the status of each room, and starts to watch any new one. While the keys are locked,
+    /// it stops watching and returns nothing.
     pub fn look(&self) -> Result<Vec<RoomStatus>> {
         let mut statuses = self.statuses.lock();
         if matches!(self.member.status()?, Status::NoMember | Status::Locked) {
@@ -77,7 +78,7 @@ impl Watch {
         Ok(seen)
     }
 
-    /// Watches one room for as long as the result is held.
+    /// Watches one room until the returned status is dropped.
     pub(super) fn start(
         &self,
         open @ OpenRoom { replica, .. }: &OpenRoom,
@@ -113,15 +114,15 @@ impl Watcher {
             if !self.report(position, page.err()) {
                 return;
             }
-            // A busy room is told ten times a second at most.
+            // A busy room is reported at most ten times a second.
             thread::sleep(if position > before { PAUSE / 10 } else { PAUSE });
         }
     }
 
-    /// Says whether anyone still listens.
+    /// Updates the status. Returns false if nobody is watching the room any more.
     fn report(&self, position: u64, failure: Option<Error>) -> bool {
         let Some(status) = self.status.upgrade() else { return false };
-        // The local relay starts again when it is needed.
+        // A stopped local relay is not a problem, because it starts again when it is needed.
         let is_resting = |error: &Error| {
             *self.relay.address() == RelayAddress::Local
                 && matches!(error, Error::Relay(Unreachable { .. }))

@@ -5,7 +5,7 @@ use jiff::{Timestamp, ZonedDateTime};
 use specsmith_mcp::{Error, Result};
 use terebyte_rooms::Time;
 
-/// `None` is never. A day means its last second, in the time zone of `now`.
+/// Returns `None` for "never". A date means the last second of that day, in the time zone of `now`.
 pub fn parse(typed: &str, now: &ZonedDateTime) -> Result<Option<Time>> {
     let typed = typed.trim();
     if typed.eq_ignore_ascii_case("never") {
@@ -37,7 +37,7 @@ fn moment(typed: &str, now: &ZonedDateTime) -> Option<Timestamp> {
     }
 }
 
-/// RFC 3339 in UTC, as agents are told it.
+/// Formats a time as RFC 3339 in UTC, which is also how agents see it.
 pub fn show(time: Time) -> String {
     Timestamp::from_millisecond(time).map_or_else(|_| time.to_string(), |time| format!("{time:.3}"))
 }

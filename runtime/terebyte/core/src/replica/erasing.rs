@@ -1,4 +1,4 @@
-//! Freeing a room's blobs on its relay, and forgetting here what has been erased.
+//! Deletes a room's unused blobs from its relay, and erased content from the local cache.
 
 use std::thread::sleep;
 use std::time::{Duration, Instant};
@@ -14,15 +14,15 @@ use crate::{Access, Error, Replica, Result};
 
 /// The relay handles each blob of an entry in one transaction, which must stay short.
 const MAX_FREED_IN_ENTRY: usize = 2000;
-/// Far more blobs than any room has, so that a relay cannot list them without end.
+/// Far more blobs than any room has. The limit stops a relay that lists them endlessly.
 const MAX_LISTED_BLOBS: usize = 1 << 24;
-/// How long to wait for another sweep that has taken the rest.
+/// How long to wait while another sweep is deleting the remaining blobs.
 const MAX_SWEEP_WAIT: Duration = Duration::from_secs(10);
 const SWEEP_PAUSE: Duration = Duration::from_millis(100);
 
 impl Replica {
-    /// Has the relay delete every blob that no version or pending review uses, and returns once it
-    /// has. Only the member can. It is safe to repeat.
+    /// Tells the relay to delete every blob that no version or pending review uses, and returns
+    /// once it has. Only the member may do this. It is safe to repeat.
     pub(crate) fn free_unused(&self) -> Result<()> {
         let mut unused = self.named_blobs()?;
         // The length of the log at which `unused` was last checked.
@@ -85,8 +85,8 @@ impl Replica {
         Err(BadReply("its list of a room's blobs is out of order or endless".into()).into())
     }
 
-    /// If `failure` is because the member has destroyed the room, forgets the room. The relay's
-    /// word is not enough for that: it must show the member's signature.
+    /// If `failure` is because the member has destroyed the room, deletes the room from the cache.
+    /// The relay must prove that with the member's signature.
     pub(super) fn check_destroyed(&self, failure: &Error) -> Result<()> {
         if !matches!(failure, Error::Relay(NoSuchRoom)) {
             return Ok(());
@@ -130,10 +130,10 @@ impl Replica {
     /// the room is fetched again when it is needed.
     pub(super) fn forget_contents(&self, sql: Sql<'_>) -> Result<()> {
         let room = self.access.room;
-        // Parts are not marked by room.
+        // The cache does not record which room a part belongs to, so delete them all.
         sql.run("DELETE FROM parts", [])?;
         texts::forget(sql, room)?;
-        // The base of a merge is kept as text where no version has it.
+        // A merge base that matches no version is stored as plain text, so delete those too.
         let bases = r#"DELETE FROM named WHERE instr(name, ?) AND instr(json, '"Sent"')"#;
         sql.run(bases, [format!("/base/{room}/")])?;
         let bases = "UPDATE agreed SET unsaved = NULL WHERE room = ? AND unsaved NOT NULL";

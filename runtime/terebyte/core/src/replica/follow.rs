@@ -42,7 +42,8 @@ impl Replica {
                 Err(Error::Relay(terebyte_relay::Error::DoorClosed) | Error::Destroyed) => return,
                 Ok(true) => (MAX_WAIT, BATCH_INTERVAL.mul_f64(0.5 + fastrand::f64())),
                 Ok(false) if wait == MIN_WAIT => (MAX_WAIT, Duration::ZERO),
-                // If it came back early with nothing, a proxy on the way does not allow long polls.
+                // If the call returned early with nothing, a proxy probably does not allow long
+                // polls, so wait out the rest of the interval.
                 Ok(false) => (MAX_WAIT, rest),
                 Err(error) => {
                     tracing::debug!("Live updates fall back to polling: {error}");

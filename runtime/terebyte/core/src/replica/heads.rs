@@ -17,13 +17,13 @@ pub(crate) enum Report {
     /// The room is open to this door, and its log ends with this entry.
     Head(Hash),
     Unreachable(Error),
-    /// The room must be asked about by itself.
+    /// The relay said nothing about this room, so it must be synced by itself.
     Nothing,
 }
 
-/// Brings many rooms of one identity up to date, with one request for all the unchanged ones that
-/// share a relay. `accept` gives the outcome for a room if its report is enough, and `sync` is
-/// called for each other room, several at once. The outcomes are in the order of `items`.
+/// Syncs many rooms of one identity, using one request for all the unchanged rooms on each relay.
+/// `accept` returns the outcome for a room if the relay's report is enough. `sync` is called for
+/// each other room, several at once. The outcomes are in the order of `items`.
 pub(crate) fn sync_together<T: Sync, R: Send>(
     items: &[T],
     replica_of: impl Fn(&T) -> &Replica + Sync,
@@ -61,7 +61,8 @@ pub(crate) fn sync_together<T: Sync, R: Send>(
 
 fn reports(replicas: &[&Replica]) -> Vec<Report> {
     let heads = match replicas {
-        // A room that may have moved to another relay is looked for there by its own sync.
+        // If the settings name another relay, a room may have moved there. Only the room's own sync
+        // looks for that, so no shared request is made.
         [first, _, ..] if first.relay.named().is_none() => {
             let rooms: Vec<_> = replicas.iter().map(|replica| replica.access.room).collect();
             first.relay.call(|relay| relay.heads(&first.identity, &rooms))

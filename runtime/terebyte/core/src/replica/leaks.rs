@@ -1,5 +1,8 @@
-//! A grant or an extension holds the epoch's secret, wrapped to an agent. If it is sent and never
-//! lands, the relay can pass it on, and no door in the log shows who holds the key.
+//! Rotates the key after a grant that may have leaked it.
+//!
+//! A grant or an extension holds the epoch's secret, encrypted to an agent. If the entry is sent
+//! but never appended, the relay could still pass it to that agent, and the log would not show that
+//! the agent has the key.
 
 use terebyte_rooms::{Class, Door, Draft, Entry, MEMBER, OperationId, Room};
 
@@ -7,7 +10,7 @@ use super::rows::Rows;
 use crate::{Replica, Result};
 
 impl Replica {
-    /// Puts on disk that `entry` is about to expose its epoch, if it carries the secret.
+    /// If `entry` carries the epoch's secret, records that on disk before the entry is sent.
     pub(super) fn note_leak(&self, entry: &Entry) -> Result<()> {
         let header = entry.peek()?;
         let (Class::Grant(Door { wrap: Some(_), .. }) | Class::Extend { wrap: Some(_), .. }) =
@@ -19,7 +22,8 @@ impl Replica {
         self.cache.write(|sql| sql.run("REPLACE INTO leaks VALUES (?, ?, ?)", values))
     }
 
-    /// Whether the key must rotate before `draft`, because of some other operation.
+    /// Whether the key must be rotated before `draft`, because another operation may have leaked
+    /// it.
     pub(super) fn must_rotate_before(&self, draft: &Draft, operation: OperationId) -> Result<bool> {
         if self.access.door != MEMBER || matches!(draft, Draft::Revoke { .. }) {
             return Ok(false);

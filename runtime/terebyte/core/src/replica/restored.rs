@@ -6,7 +6,8 @@ use super::rows::{ReplicaId, Rows};
 use crate::{Error, Replica, Result};
 
 impl Replica {
-    /// The room as its relay has it now. It is replayed apart, so this replica keeps its pin.
+    /// A second replica with the history that the relay has now. It is stored separately, so this
+    /// replica keeps the history that it has seen.
     pub(crate) fn as_offered(&self) -> Result<Self> {
         let offered = Self { id: Self::offered_id(self.id), ..self.clone() };
         match offered.sync() {

@@ -7,8 +7,8 @@ use terebyte_rooms::{Content, Hash, MEMBER, Time, decode, encode};
 
 use crate::{RelayAddress, Replica, Result, now};
 
-/// The relay deletes a part that no entry has named for a day. Reusing only those of the last half
-/// day leaves a resumed upload as long again to finish.
+/// The relay deletes a part that no entry has referred to within a day. Reusing only the parts from
+/// the last 12 hours leaves a resumed upload another 12 hours to finish.
 const MAX_AGE: Time = 12 * 60 * 60 * 1000;
 
 /// One attempt at uploading a file.
@@ -35,7 +35,8 @@ impl Replica {
         }
     }
 
-    /// The connection to the local relay is never slow, and agents mostly save small texts.
+    /// Only the member's uploads to a remote relay are resumed. The connection to the local relay
+    /// is never slow, and agents mostly save small texts.
     fn resumes_uploads(&self) -> bool {
         self.access.door == MEMBER && *self.relay.address() != RelayAddress::Local
     }
@@ -47,8 +48,9 @@ impl<'a> Attempt<'a> {
         replica.resumes_uploads().then(|| Self { replica, head: Hash::of(head), epoch })
     }
 
-    /// What earlier attempts sent of a file that begins like this one. This replica's other uploads
-    /// do not count, because sharing with them would show the relay which files are alike.
+    /// The parts that earlier attempts sent of a file that begins like this one. This replica's
+    /// other uploads are excluded, because sharing parts with them would show the relay which files
+    /// are alike.
     pub fn earlier_progress(&self) -> Result<Vec<Content>> {
         let Replica { cache, id, uploader, .. } = self.replica;
         let query = "SELECT parts FROM uploads
@@ -61,7 +63,8 @@ impl<'a> Attempt<'a> {
         Ok(rows.iter().filter_map(|parts| decode(parts).ok()).collect())
     }
 
-    /// A record that a power cut loses only means that its parts are sent again.
+    /// Records parts that have reached the relay. The write is not flushed: if a power cut loses
+    /// it, the parts are only sent again.
     pub fn record(&self, arrived: &Content) -> Result<()> {
         let Replica { cache, id, uploader, .. } = self.replica;
         let lineage = arrived.lineage().unwrap_or_default();
@@ -72,7 +75,7 @@ impl<'a> Attempt<'a> {
         })
     }
 
-    /// Lets this same replica resume the upload, as one that keeps a folder in step will.
+    /// Lets this same replica resume the upload after a failure, which a folder watcher needs.
     pub fn release(&self) {
         let statement = "UPDATE uploads SET uploader = x'' WHERE head = ? AND uploader = ?";
         let values = (self.head.0, self.replica.uploader.0);

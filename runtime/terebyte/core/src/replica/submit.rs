@@ -16,39 +16,40 @@ use terebyte_rooms::{
 use crate::access::length;
 use crate::{Error, Replica, Result, now};
 
-/// How long a change goes on racing other writers.
+/// How long a change keeps retrying while other writers append first.
 const MAX_RACE: Duration = Duration::from_secs(120);
 /// A change that lost its race pauses for a random time, whose limit grows by this much with each
 /// loss until it reaches [`MAX_PAUSE`].
 const PAUSE_PER_LOSS: Duration = Duration::from_millis(5);
 const MAX_PAUSE: Duration = Duration::from_millis(100);
-/// An entry that got no clear answer is sent up to this many times, unless the sends have taken
-/// longer than [`MAX_DOUBT`].
+/// An entry that got no clear answer is sent up to this many times, unless the attempts together
+/// have taken longer than [`MAX_DOUBT`].
 const MAX_SENDS: u32 = 4;
 const MAX_DOUBT: Duration = Duration::from_secs(2);
-/// A relay that was silent for this long is not asked what became of the entry: that would double
-/// the wait for the news that it is unreachable.
+/// If the relay has not answered for this long, it is not asked whether it stored the entry. Asking
+/// would double the time that it takes to report that the relay is unreachable.
 const HUNG_AFTER: Duration = Duration::from_secs(6);
 
 /// A change that is in the log.
 #[derive(Clone, Debug)]
 pub struct Submitted {
     pub position: u64,
-    /// What it did. An add-only door cannot know.
+    /// What the change did. It is `None` for an add-only door, which cannot read the room.
     pub event: Option<Event>,
 }
 
-/// What one change remembers between its attempts. A content is known by its id.
+/// Tracks which file keys a change has sent to the relay in earlier attempts. The maps are indexed
+/// by content id.
 #[derive(Default)]
 struct Exposure {
-    /// The epoch of the entry in which each content's key went to the relay.
+    /// For each content, the epoch of the entry that carried its key to the relay.
     epochs: HashMap<Hash, u32>,
     replacements: HashMap<Hash, Content>,
 }
 
 impl Replica {
-    /// Syncs, and appends what `build` makes of the room at its head. Whenever another writer gets
-    /// there first, `build` is called again.
+    /// Syncs, and appends the draft that `build` makes from the room's latest state. Whenever
+    /// another writer appends first, `build` is called again.
     pub fn submit<E: From<Error>>(
         &self,
         mut build: impl FnMut(&Room<'_>) -> Result<Draft, E>,
@@ -57,10 +58,12 @@ impl Replica {
         self.submit_synced(&[], |room| Ok((build(room)?, None)))
     }
 
-    /// For a caller that has just synced. If the head has moved since, that is a lost race.
+    /// Like [`submit`](Self::submit), for a caller that has just synced. If the log has grown
+    /// since, the first attempt loses the race and is retried.
     ///
-    /// The small parts in `unsent` travel with the first attempt, or are sent once if that loses. A
-    /// part that `build` gives travels with each attempt, and must be sealed anew in each epoch.
+    /// The small parts in `unsent` go in the same request as the first attempt, or are uploaded
+    /// once if that attempt loses. A part that `build` returns goes with every attempt, and must be
+    /// encrypted again in each epoch.
     pub(crate) fn submit_synced<E: From<Error>>(
         &self,
         mut unsent: &[&Part],
@@ -100,7 +103,8 @@ impl Replica {
                 }
             };
             let entry = match composed.map_err(Error::from) {
-                // A door that was extended after a rotation has had no need of the new key yet.
+                // A door that was extended after a key rotation may not have fetched the new key
+                // yet.
                 Err(Error::Untrusted(Fault::MissingKey)) if !has_asked_for_keys => {
                     has_asked_for_keys = true;
                     self.learn_keys()?;
@@ -141,7 +145,8 @@ impl Replica {
         self.read(|room| Ok(room.ledger().epoch() > epoch))
     }
 
-    /// The member's first change to an older room upgrades it. A revocation waits for nothing.
+    /// The member's first change to an older room upgrades it, except that a revocation is never
+    /// delayed for this.
     fn must_upgrade_before(&self, draft: &Draft, room: &Room) -> bool {
         self.access.door == MEMBER
             && room.ledger().rules < PROTOCOL
@@ -159,7 +164,8 @@ impl Replica {
         Ok(())
     }
 
-    /// Appends an entry that another change needs. However this fails, that change was not made.
+    /// Appends an entry that must precede another change. Any error is reported as definite,
+    /// because that other change was certainly not made.
     fn submit_first(&self, draft: &Draft) -> Result<()> {
         match self.submit(|_| Ok(draft.clone())) {
             // Another process upgraded the room first.
@@ -169,8 +175,9 @@ impl Replica {
         }
     }
 
-    /// Says whether `entry` took `position`, or another did and the replica has synced since.
-    /// Until that is known, only these same bytes are sent, so a late copy can do no harm.
+    /// Sends `entry`. Returns true if it was appended at `position`, and false if another entry
+    /// took that position and the replica has synced since. Until the outcome is known, only these
+    /// same bytes are sent again, so a copy that arrives late does no harm.
     fn deliver(&self, position: u64, entry: &Entry, blobs: &[&[u8]]) -> Result<bool> {
         let (mut spent, mut sends, mut is_in_doubt) = (Duration::ZERO, 0, false);
         let room = self.access.room;
@@ -209,7 +216,8 @@ impl Replica {
         }
     }
 
-    /// Pins an entry that the relay has acknowledged, so that a relay that later drops it is caught.
+    /// Replays an entry that the relay has acknowledged, so that it is detected if the relay later
+    /// drops it.
     fn pin_acknowledged(&self, position: u64, entry: &Entry) -> Result<()> {
         self.extend(position, std::slice::from_ref(entry), &Verified::default()).map_err(|error| {
             match error {
@@ -219,8 +227,9 @@ impl Replica {
         })
     }
 
-    /// Seals a file again if the epoch has changed. A door that was revoked meanwhile can open an
-    /// entry that lost its race, and knows the parts that the file shares with an earlier version.
+    /// Encrypts a file again under new keys if the epoch has changed. A door that was revoked
+    /// meanwhile can decrypt an entry that lost its race, and knows the parts that the file shares
+    /// with an earlier version.
     fn reseal_exposed(&self, draft: &mut Draft, epoch: u32, exposure: &mut Exposure) -> Result<()> {
         for content in contents(draft) {
             let original = content.id();

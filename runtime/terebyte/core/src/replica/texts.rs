@@ -1,6 +1,7 @@
-//! The cache of what file versions read as, so that none is fetched or extracted twice.
+//! Caches the text of file versions, so that no version is fetched or extracted twice.
 //!
-//! It shares the index's database, so it is owner-only for an agent and encrypted for the member.
+//! It is in the same database as the rooms' state, so it is owner-only for an agent and encrypted
+//! for the member.
 
 use specsmith_sqlite::rusqlite::OptionalExtension;
 use terebyte_rooms::{Hash, RoomId, decode, encode};
@@ -9,10 +10,11 @@ use crate::cache::Sql;
 use crate::reading::Reading;
 use crate::{Replica, Result};
 
-/// For all rooms together. Past it, the oldest texts are dropped.
+/// The limit for all rooms together. Beyond it, the oldest texts are evicted.
 const MAX_CACHED_BYTES: i64 = 1 << 30;
 
-/// Changes whenever texts are forgotten, so that a reading begun before then is not stored after.
+/// Changes whenever cached texts are deleted, so that a read that began before the deletion does
+/// not store its text afterwards.
 #[derive(Clone, PartialEq)]
 pub struct Generation(Option<String>);
 

@@ -34,7 +34,7 @@ pub enum NotText {
     Document,
 }
 
-/// The text would not come back the same from these bytes.
+/// The character set cannot represent one of the text's characters.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{} cannot hold “{letter}” (U+{:04X})", charset.name(), u32::from(*letter))]
 pub struct Unencodable {

@@ -1,6 +1,6 @@
 //! Line-by-line diffs and three-way merges.
 //!
-//! Both stand on imara-diff, whose heuristics keep a wholly changed file from taking quadratic time.
+//! Both use imara-diff, whose heuristics keep a completely changed file from taking quadratic time.
 
 use std::ops::Range;
 
@@ -81,7 +81,8 @@ pub fn merge([base, ours, theirs]: [&str; 3]) -> Result<String, Overlap> {
     edits.dedup();
     let (base, mut merged, mut copied) = (split(base), String::new(), None);
     for (replaced, text) in edits {
-        // One side's own changes never touch, so this one touches a change of the other side.
+        // Two changes from the same side are never adjacent, so if this change touches the previous
+        // one, they are from different sides.
         if copied.is_some_and(|end| replaced.start <= end) {
             return Err(Overlap);
         }

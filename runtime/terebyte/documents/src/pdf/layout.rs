@@ -1,8 +1,8 @@
 //! Arranges the positioned text of one page as lines.
 //!
-//! pdf-inspector reads a page column by column. That suits an article, but it parts an invoice's
-//! amounts from their labels. So a page that is not mostly prose is read row by row, and spaces
-//! keep each value under its heading.
+//! pdf-inspector reads a page column by column. That suits an article, but it separates an
+//! invoice's amounts from their labels. So a page that is not mostly prose is read row by row, and
+//! spaces keep each value under its heading.
 
 use pdf_inspector::TextItem;
 use pdf_inspector::extractor::{TextLine, group_into_lines_preserving_all_text};

@@ -1,4 +1,4 @@
-//! Claims, requests and reservations. No entry marks that one has lapsed, so each query takes a
+//! Claims, requests and reservations. No entry records that one has expired, so each query takes a
 //! time and works out the state at that time.
 
 use super::Judge;
@@ -19,7 +19,7 @@ impl Store<'_> {
         self.get(Table::Claim.of(path))?.map_or(Ok(None), |claim| self.claim_as_of(claim, time))
     }
 
-    /// The claim after any lapses and handovers up to `time`.
+    /// The claim as it is at `time`, after any expiries and handovers to agents in its queue.
     pub fn claim_as_of(&self, mut claim: Claim, time: Time) -> Result<Option<Claim>> {
         if is_from_the_future(claim.until, time) {
             return Ok(None);
@@ -61,7 +61,8 @@ impl Store<'_> {
         Ok(live)
     }
 
-    /// The first moment at which a door is shut. A revoked one is shut now, whatever the clocks say.
+    /// The first moment at which a door is closed. A revoked door counts as closed now, even if the
+    /// time of its revocation is in the future.
     fn door_end(&self, door: DoorId, now: Time) -> Result<Time> {
         Ok(match self.get::<Agent>(Table::Agent.at(door))? {
             Some(Agent { revoked: Some(revoked), .. }) => revoked.min(now),
@@ -97,7 +98,8 @@ impl Claim {
 }
 
 impl Judge<'_, '_> {
-    /// Lets an agent's save past any claim on the file, and renews what the agent holds.
+    /// Checks that no claim blocks this agent's save, and renews the agent's own claim and
+    /// reservations on the file. If the holder allowed one save, this uses it up.
     pub(super) fn pass_claim(&mut self, path: &RoomPath) -> Result<()> {
         let (author, time) = (self.header.door, self.header.time);
         let mut reservations = self.store.reservations(path, time)?;
@@ -158,7 +160,8 @@ impl Judge<'_, '_> {
         Ok(())
     }
 
-    /// Forgets the claims and reservations that have ended, and counts those the author still has.
+    /// Deletes the claims and reservations that have ended, and returns how many the author still
+    /// has.
     pub(super) fn sweep(&mut self) -> Result<usize> {
         let (author, time, mut held) = (self.header.door, self.header.time, 0);
         for stored in self.store.scan::<Claim>(Table::Claim.key(), Page::ALL)? {

@@ -1,5 +1,5 @@
-//! What each act does to a room. An author judges its draft by these before it signs, and every
-//! reader judges the entry by them again.
+//! The rules that decide what each action does to a room. An author checks its draft against them
+//! before it signs, and every reader checks the entry against them again.
 
 mod claims;
 mod erasures;
@@ -17,22 +17,22 @@ use crate::{
     MAX_TEXT_LENGTH, MEMBER, Need, Refusal, Result, Terms,
 };
 
-/// One entry being judged.
+/// Applies the rules to one entry.
 pub(crate) struct Judge<'a, 't> {
     pub store: &'a mut Store<'t>,
     pub header: &'a Header,
-    /// `None` for the member.
+    /// The terms of the author's door, or `None` for the member.
     pub terms: Option<Terms>,
 }
 
 impl Judge<'_, '_> {
-    /// `action` is `None` if the entry has no body, or one that does not open.
+    /// `action` is `None` if the entry has no body, or if the body cannot be decrypted.
     pub fn judge(&mut self, action: Option<&Action>) -> Result<EventKind> {
         let name = match action {
             Some(Action::Name(name)) if check_name(name).is_ok() => name.as_str(),
             _ => "unnamed",
         };
-        // The ledger has already acted on these, so they cannot be void.
+        // The ledger has already applied the classes that are handled here, so they cannot be void.
         match &self.header.class {
             Class::Create { .. } => {
                 self.store.put(Table::Name.key(), &name);
@@ -52,7 +52,8 @@ impl Judge<'_, '_> {
                 Ok(EventKind::Granted { door })
             }
             Class::Extend { door, until, .. } => {
-                // More time must not bring back what ended with the door.
+                // Extending a door must not revive the claims and reservations that ended when it
+                // expired.
                 self.sweep()?;
                 self.update_agent(*door, |agent| agent.terms.until = *until)?;
                 Ok(EventKind::Extended { door: *door, until: *until })
@@ -118,8 +119,8 @@ impl Judge<'_, '_> {
         }
     }
 
-    /// Later versions reuse a chunked content's seed and keys for as long as its epoch lasts, so
-    /// those must not be known to a door that cannot read that epoch.
+    /// Later versions reuse a chunked content's seed and keys for as long as its epoch lasts. So
+    /// the author, who knows them, must be a door that can read that epoch.
     fn check_sharing(&self, action: &Action) -> Result<(), Refusal> {
         let can_read = self.terms.is_none_or(|terms| terms.permissions.read);
         let mut epochs = action.contents().filter_map(Content::chunked_in);
@@ -145,7 +146,8 @@ impl Judge<'_, '_> {
         Ok(())
     }
 
-    /// The header's class is what the relay checked, so the body must need exactly that.
+    /// The relay checked permissions only against the header's class, so the body must need exactly
+    /// the same permission.
     fn require(&self, need: Need) -> Result<(), Refusal> {
         ensure(self.is_member() || self.header.class.need() == need, Refusal::NotAllowed(need))
     }

@@ -5,7 +5,7 @@ use crate::error::ensure;
 use crate::tables::Table;
 use crate::{EventKind, File, Move, Moved, Refusal, Result, RoomPath, Version};
 
-/// A file that has left its old path and has yet to reach its new one.
+/// A file that has been removed from its old path and not yet added at its new one.
 struct Lifted {
     file: File,
     versions: Vec<Version>,
@@ -13,7 +13,7 @@ struct Lifted {
 }
 
 impl Judge<'_, '_> {
-    /// All the files leave before any arrives, so that they can swap names, and a folder can
+    /// Removes all the files before it adds any, so that files can swap names and a folder can
     /// change the case of its name.
     pub(super) fn move_files(&mut self, files: &[Move], undoes: Option<u64>) -> Result<EventKind> {
         ensure(self.terms.is_none_or(|terms| !terms.review), Refusal::UnderReview)?;
@@ -50,7 +50,8 @@ impl Judge<'_, '_> {
         ensure(to.as_str() != from.as_str(), Refusal::Taken(from.clone()))?;
         self.set_listed(&to, true)?;
 
-        // A synced folder knows a file by its path and newest number, so that pair never repeats.
+        // Folder sync identifies a version by its path and number, so a path must never reuse a
+        // number.
         let number = latest.number.max(self.store.last_number_used(&to)?) + 1;
         let (author, time, position) = (self.header.door, self.header.time, self.header.position);
         let latest = Version { number, author, time, position, content: latest.content };

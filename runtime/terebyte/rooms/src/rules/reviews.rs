@@ -1,4 +1,4 @@
-//! Saves that wait for the member.
+//! Saves that wait for the member's review.
 
 use std::collections::HashMap;
 

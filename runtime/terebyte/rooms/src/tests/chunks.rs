@@ -11,7 +11,8 @@ const MIB: usize = 1 << 20;
 struct Blobs(HashMap<BlobId, Vec<u8>>);
 
 impl Blobs {
-    /// Stores a version, checks that it reads back, and gives it with the bytes that it added.
+    /// Stores a version and checks that it reads back. Returns its content and how many bytes it
+    /// added.
     #[track_caller]
     fn store(&mut self, bytes: &[u8], epoch: u32, earlier: &[&Content]) -> (Content, usize) {
         let (mut sealer, mut added) = (Sealer::chunked(bytes, epoch, earlier.iter().copied()), 0);

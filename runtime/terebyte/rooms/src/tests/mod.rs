@@ -114,7 +114,7 @@ impl World {
         )
     }
 
-    /// What a modified client signs: no rule is asked.
+    /// Signs an entry as a modified client could, without checking any rule.
     fn forge(
         &mut self,
         door: DoorId,
@@ -129,7 +129,7 @@ impl World {
         room.sign(&self.clients[&door].identity, &header, action).unwrap()
     }
 
-    /// Gives what the entry did, as the member sees it.
+    /// Appends an entry, and returns what it did as the member sees it.
     fn append(&mut self, entry: Entry) -> Result<EventKind, Fault> {
         let position = self.relay.admit(&entry)?.position;
         self.log.push(entry);

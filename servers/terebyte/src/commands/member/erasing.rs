@@ -1,4 +1,4 @@
-//! The question before `purge`, `prune` and `destroy`.
+//! The confirmation prompt before `purge`, `prune` and `destroy`.
 
 use std::io::{self, IsTerminal, Write};
 
@@ -18,7 +18,8 @@ pub fn ask_first(member: &Member, invocation: &mut Invocation, context: &Context
     dry_run["dry_run"] = true.into();
     let reply = block_on(call(member, tool, dry_run, context))?;
     let plan: Value = serde_json::from_str(&reply.text).unwrap_or_default();
-    // If it fails or has nothing to erase, the call itself says so.
+    // If the dry run fails or finds nothing to erase, skip the prompt and let the real call report
+    // it.
     let has_work = tool.name == "destroy" || plan["versions"] != 0;
     let Some(question) = plan["message"].as_str().filter(|_| has_work) else { return Ok(()) };
     write!(io::stderr(), "{}\nType yes to go ahead: ", cli::escape(question))?;

@@ -10,7 +10,7 @@ use terebyte_rooms::Seed;
 
 use super::{prompt, say};
 
-/// A person is asked for a passphrase before the keys are made. A script is not.
+/// On a terminal, asks for a passphrase and creates the member's first keys. A script is not asked.
 pub fn begin_on_a_terminal(member: &Member) -> Result<()> {
     if prompt::is_interactive() && member.status()? == Status::NoMember {
         member.begin(prompt::passphrase_or_none()?.as_deref())?;

@@ -1,4 +1,4 @@
-//! Secrets: typed unseen on a terminal, or handed over by a script.
+//! Reads secrets, either from a terminal without echo or from a script.
 
 use std::io::{self, IsTerminal, Read, Write};
 
@@ -11,7 +11,8 @@ const VARIABLE: &str = "TEREBYTE_PASSPHRASE";
 /// The most bytes that are read from standard input for a passphrase or the recovery words.
 const MAX_INPUT: u64 = 64 * 1024;
 
-/// Never reads a pipe, which may hold the command's own input or never end.
+/// Gets the passphrase from the environment or the terminal. It never reads a pipe, which may hold
+/// the command's own input or never end.
 pub fn passphrase_if_offered() -> Result<Option<String>> {
     match std::env::var(VARIABLE) {
         Ok(passphrase) if !passphrase.is_empty() => Ok(Some(passphrase)),
@@ -40,7 +41,7 @@ pub fn is_interactive() -> bool {
     io::stdin().is_terminal() && io::stdout().is_terminal()
 }
 
-/// Asks until the member has chosen a passphrase, or has said in words that they want none.
+/// Prompts until the member has chosen a passphrase, or has typed "yes" to go without one.
 pub fn passphrase_or_none() -> Result<Option<String>> {
     if let Some(passphrase) = std::env::var(VARIABLE).ok().filter(|text| !text.is_empty()) {
         return Ok(Some(passphrase));

@@ -48,7 +48,7 @@ pub fn run(member: &Member, Options { room, folder, to, watch, dry_run }: &Optio
             }
         };
         next_signal().await;
-        // Stopping waits for a request that is under way. A second signal does not.
+        // Stopping waits for any request in progress. A second signal exits at once.
         tokio::select! {
             stopped = tokio::task::spawn_blocking(move || drop(watcher)) => Ok(stopped?),
             () = next_signal() => process::exit(1),
@@ -56,7 +56,8 @@ pub fn run(member: &Member, Options { room, folder, to, watch, dry_run }: &Optio
     })
 }
 
-/// A closed terminal or pipe is no reason to stop carrying changes.
+/// Prints what the watcher reports. Write errors are ignored, so that syncing continues after the
+/// terminal or pipe has closed.
 fn tell(news: News) {
     let warn = |text: &str| Ok(writeln!(io::stderr(), "{}", cli::escape(text))?);
     let _unread = match news {

@@ -93,7 +93,7 @@ fn may_be_a_glob(local: &Path, path: &Path) -> bool {
     !is_same && (!second.is_dir() || is_sibling && !means_folder)
 }
 
-/// Prints a report, and fails with it if some file was not carried.
+/// Prints a report, or returns it as an error if any file failed to transfer.
 pub fn conclude(report: &Report) -> Result<()> {
     match report.has_failures() {
         true => Err(Error::new(report.to_string())),
@@ -117,7 +117,7 @@ pub fn get(member: &Member, Get { room, path, local, version, force }: &Get) -> 
     }
 }
 
-/// Draws on stderr if that is a terminal, and is wiped when dropped.
+/// A progress bar that draws on stderr if that is a terminal, and is cleared when it is dropped.
 pub fn progress_bar() -> Result<impl Fn(Progress) + Sync> {
     let style = ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes} {eta} left")?;
     let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);

@@ -1,4 +1,5 @@
-//! What each file last was on both sides. Names are secrets, so this is in the member's database.
+//! The state of each file when the disk and the room last agreed. File names are secret, so this is
+//! stored in the member's encrypted database.
 
 use std::collections::HashMap;
 use std::ffi::OsStr;
@@ -12,7 +13,8 @@ use super::mapping::Mapping;
 use super::stamp::{Digest, Stamp};
 use crate::{Cache, Result};
 
-/// The version of an agreement on bytes that the room holds only merged with others' changes.
+/// The version number that is recorded when no version in the room has exactly the disk's bytes,
+/// because they were merged with others' changes as they were saved.
 pub const UNSAVED: u64 = 0;
 
 pub struct Agreed {
@@ -22,7 +24,7 @@ pub struct Agreed {
     pub stamp: Option<Stamp>,
 }
 
-/// A change to what is remembered of one file.
+/// A change to one file's agreed state.
 pub struct Update {
     pub key: String,
     /// The relative path of the row to delete first.
@@ -32,7 +34,7 @@ pub struct Update {
     pub unsaved: Option<Vec<u8>>,
 }
 
-/// One mapping's rows.
+/// The agreed states of the files in one [`Mapping`].
 pub struct Agreements<'a> {
     pub cache: &'a Cache,
     pub room: RoomId,
@@ -54,7 +56,7 @@ impl Agreements<'_> {
         Ok(rows)
     }
 
-    /// Reads rows only until one passes.
+    /// Whether any row satisfies `test`. It stops reading at the first that does.
     pub fn any(&self, mut test: impl FnMut(&Agreed) -> bool) -> Result<bool> {
         let mut is_found = false;
         self.scan(self.mapping.place.as_ref(), &mut |_, agreed| {
@@ -75,7 +77,8 @@ impl Agreements<'_> {
             return Ok(());
         }
         updates.sort_by(|one, other| one.key.cmp(&other.key));
-        // A power cut that undoes this is no worse than a kill just before it.
+        // No flush is needed: a power cut that undoes this write is no worse than a kill just
+        // before it.
         self.cache.write_unflushed(|sql| {
             for Update { key, old, new, unsaved } in &updates {
                 if let Some(old) = old {
@@ -109,7 +112,8 @@ impl Agreements<'_> {
         top: Option<&RoomPath>,
         visit: &mut dyn FnMut(&str, Agreed) -> ControlFlow<()>,
     ) -> Result<()> {
-        // `0` follows `/`, and no key begins with the last character of Unicode.
+        // `0` is the character after `/`, so the range includes every key below `top`. With no
+        // `top`, it ends at `char::MAX`, with which no key begins.
         let start = top.map(RoomPath::key).unwrap_or_default();
         let end = if top.is_some() { format!("{start}0") } else { char::MAX.to_string() };
         let is_inside = |key: &str| {
@@ -143,7 +147,7 @@ impl Agreements<'_> {
         })
     }
 
-    /// Short, because every row repeats it.
+    /// A prefix of the room's id, which saves space since every row repeats it.
     fn room(&self) -> &[u8] {
         &self.room.0[..16]
     }

@@ -1,4 +1,5 @@
-//! Reads and writes of whole files under one folder, through no link and over no unseen change.
+//! Reads and writes whole files under one folder. It never follows a symbolic link, and never
+//! overwrites a file that has changed since the survey.
 
 use std::ffi::OsStr;
 use std::fs::{self, File, Metadata, Permissions};
@@ -18,15 +19,15 @@ use super::pass::Failure;
 use super::stamp::{CLOCK_TICK, Digest, Hashing, Stamp};
 use super::walk::Found;
 
-/// The folder that keeps each replaced text that the room does not have.
+/// The folder that keeps a copy of each replaced file whose content the room does not have.
 pub const TRASH: &str = ".terebyte-trash";
 pub const OWNER_ONLY: u32 = 0o600;
 pub const RUN_BITS: u32 = 0o111;
-/// After how many bytes a long read looks whether its file has changed.
+/// A long read checks whether its file has changed after every this many bytes.
 const CHECK_INTERVAL: usize = 256 << 10;
 const NO_LINK: OFlags = OFlags::NOFOLLOW.union(OFlags::CLOEXEC);
 
-/// A file's bytes, and a stamp that will differ once they do.
+/// The digest of a file's bytes and, if one can be trusted, a stamp that will change when they do.
 pub type Seen = (Digest, Option<Stamp>);
 
 /// Each thread takes its own clone.
@@ -39,7 +40,7 @@ pub struct Disk {
     flushes_each: bool,
 }
 
-/// Reads a file, and stops soon after it has changed, so that the rest is not sent in vain.
+/// A reader that fails soon after its file has changed, so that the rest is not uploaded in vain.
 struct Unchanged<'a> {
     file: &'a File,
     stamp: Stamp,
@@ -53,12 +54,14 @@ impl Disk {
         Ok(Self { path: path.to_owned(), root, last_folder: None, flushes_each: true })
     }
 
-    /// Waits for any other pass over this folder, and keeps the next out until this is dropped.
+    /// Locks the folder against other passes until this is dropped, and waits for any that is
+    /// running.
     pub fn lock(&self) {
         let _some_network_drives_cannot = self.root.lock();
     }
 
-    /// One flush of the file system costs less than a flush for each of many files.
+    /// A clone that leaves flushing to [`flush`](Self::flush) on Linux, where one flush of the file
+    /// system costs less than a flush for each of many files.
     pub fn for_many_files(&self) -> Self {
         Self { flushes_each: !cfg!(target_os = "linux"), ..self.clone() }
     }
@@ -105,7 +108,8 @@ impl Disk {
         })
     }
 
-    /// Writes a file where there is none, or in place of `old`, which `trash` can keep.
+    /// Writes a new file, or replaces `old`. If `old` comes with a trash path, it is first copied
+    /// there.
     fn write(
         &mut self,
         relative: &Path,
@@ -116,7 +120,8 @@ impl Disk {
         self.write_draft(relative, old, mode, |folder, _| Draft::filled(folder, fill))
     }
 
-    /// Like [`write`](Self::write). `make` gets the folder, and whether the draft will be flushed.
+    /// Like [`write`](Self::write), but `make` creates the temporary file. It is given the folder,
+    /// and whether that file will be flushed.
     pub fn write_draft(
         &mut self,
         relative: &Path,
@@ -131,7 +136,8 @@ impl Disk {
             let _some_drives_have_no_modes =
                 draft.file.set_permissions(Permissions::from_mode(mode));
         }
-        // With a time just past, the stamp is settled at once, and the next pass reads nothing.
+        // Backdating the file by one clock tick makes its stamp trustworthy at once, so the next
+        // pass need not read it.
         let _it_is_read_otherwise = draft.file.set_modified(SystemTime::now() - CLOCK_TICK);
         if must_flush {
             fsync(&draft.file)?;
@@ -166,7 +172,7 @@ impl Disk {
         self.remove_empty_folders(old)
     }
 
-    /// Moves a file that has not changed to a free name. Says whether it took the run bits off.
+    /// Moves an unchanged file to an unused name. Returns whether it cleared the executable bits.
     pub fn rename(&mut self, old: &Found, to: &Path, may_run: bool) -> Result<bool, Failure> {
         self.prepare_to_discard(old, None)?;
         let file = self.open_file(&old.relative).map_err(changed_if_gone)?;
@@ -200,7 +206,8 @@ impl Disk {
         Ok(unlinkat(&folder, name, AtFlags::empty())?)
     }
 
-    /// Swaps the two files and looks again at the old one, so that a save in between is not lost.
+    /// Swaps the two files atomically and then checks the old one again. If someone saved it in
+    /// between, the swap is undone so that their change is not lost.
     fn replace(
         &mut self,
         draft: &mut Draft,
@@ -242,7 +249,7 @@ impl Disk {
 
     fn open_file(&mut self, relative: &Path) -> io::Result<File> {
         let (folder, name) = self.folder_of(relative, false)?;
-        // Without NONBLOCK, a pipe that took the file's place would hang this call.
+        // Without NONBLOCK, this call would hang if the file had been replaced with a FIFO.
         let flags = OFlags::RDONLY | OFlags::NONBLOCK | NO_LINK;
         Ok(openat(&folder, name, flags, Mode::empty())?.into())
     }
@@ -283,7 +290,7 @@ impl Disk {
     }
 }
 
-/// Makes a folder and those above it, for their owner only.
+/// Creates a folder and its parents, with owner-only permissions.
 pub fn create_root(path: &Path) -> io::Result<()> {
     std::os::unix::fs::DirBuilderExt::mode(fs::DirBuilder::new().recursive(true), 0o700)
         .create(path)

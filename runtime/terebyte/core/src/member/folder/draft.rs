@@ -1,4 +1,4 @@
-//! A file that is being written, and takes its name only once it is whole.
+//! A temporary file that gets its final name only once it is complete.
 
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
@@ -14,7 +14,7 @@ use super::stamp::{Digest, Hashing};
 
 pub const DRAFT_PREFIX: &str = ".terebyte-draft-";
 
-/// Where the system allows, it has no name, so a kill leaves nothing behind.
+/// Where the system supports it, the file has no name at all, so a kill leaves nothing behind.
 pub struct Draft {
     pub file: File,
     pub folder: Arc<File>,
@@ -118,7 +118,7 @@ pub fn move_to_free(
     (folder, to): (&File, &OsStr),
 ) -> Result<(), Errno> {
     match renameat_with(old, from, folder, to, RenameFlags::NOREPLACE) {
-        // Some drives lack the flag.
+        // Some file systems do not support NOREPLACE.
         Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => {
             match rustix::fs::statat(folder, to, AtFlags::SYMLINK_NOFOLLOW) {
                 Ok(_) => Err(Errno::EXIST),

@@ -18,7 +18,7 @@ use super::survey::{Pair, Stored};
 
 /// Up to this many files are flushed one by one.
 pub const MAX_FLUSHED_ALONE: usize = 32;
-/// What has been written is remembered after this many files, so that a kill wastes little.
+/// Progress is recorded after every this many files, so that a kill wastes little work.
 const FILES_PER_CHECKPOINT: usize = 25_000;
 const READ_WRITE_BITS: u32 = 0o666;
 
@@ -53,7 +53,7 @@ impl Pass<'_> {
             }
             self.remember().and(done)
         };
-        // These go first, since a file may take the place of a folder that they empty.
+        // Deletions go first, since a new file may take the name of a folder that they empty.
         if !removals.is_empty() {
             let mut disk = disk.clone();
             checkpoint(removals.iter().try_for_each(|(pair, step)| {
@@ -96,7 +96,8 @@ impl Pass<'_> {
         let download = |folder, must_flush| {
             self.download_draft(pair, &stored.content, source, folder, must_flush)
         };
-        // After a merge or a conflict, the disk's file counts as an edit of the room's version.
+        // After a merge or a conflict, the room's version is recorded as agreed, so the file on
+        // disk counts as a local edit of it.
         let seen = match step {
             Step::Merge(merge) => {
                 self.write_over(disk, pair, step, |folder, _| {
@@ -118,7 +119,8 @@ impl Pass<'_> {
         Ok(())
     }
 
-    /// `sync` keeps who may read and write a file. Nothing from a room ever gets a run bit.
+    /// `sync` preserves a file's read and write permissions. A file from a room is never made
+    /// executable.
     fn write_over(
         &self,
         disk: &mut Disk,

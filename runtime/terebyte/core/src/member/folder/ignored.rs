@@ -1,4 +1,5 @@
-//! What stays out of a room unless it is named: secrets, litter, and what ignore files list.
+//! Decides which files stay out of a room unless the member names them: secrets, system and editor
+//! junk, and whatever ignore files list.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -46,7 +47,7 @@ pub enum Reason {
     Name(String),
     /// Another file's name differs only in case or in how its accents are composed.
     Twin(String),
-    /// The room has a file or a folder in its way.
+    /// The path conflicts with a file or a folder in the room.
     Taken(String),
     Secret,
     Listed(&'static str),
@@ -57,16 +58,18 @@ pub enum Reason {
     Litter,
 }
 
-/// Gives the bytes of the ignore file at a relative path, if there is one.
+/// Reads the ignore file at a relative path, if there is one.
 type ReadRules<'a> = Box<dyn Fn(&str) -> io::Result<Option<Vec<u8>>> + Send + 'a>;
 
-/// Judges relative paths, which need not exist. It reads each folder's ignore files once.
+/// Decides whether relative paths are left out. The paths need not exist. Each folder's ignore
+/// files are read once.
 pub struct Filter<'a> {
     read: ReadRules<'a>,
-    /// The path from the top of the enclosing git repository, with a last slash, and its rules.
+    /// The root's path from the top of the enclosing git repository, with a trailing slash.
+    /// `inherited` has the rules of the folders along that path.
     base: String,
     inherited: Rules,
-    /// Whether the member picked each name at the top, so that no rule applies to those.
+    /// Whether the member picked each top-level name, in which case no rule applies to those names.
     is_top_named: bool,
     folders: HashMap<String, Result<Rules, (String, Reason)>>,
 }
@@ -77,7 +80,7 @@ pub struct Rules(Vec<Arc<RulesFile>>);
 
 struct RulesFile {
     name: &'static str,
-    /// How many bytes of a path lead to this file's folder.
+    /// The length in bytes of the path prefix that leads to this ignore file's folder.
     depth: usize,
     patterns: Gitignore,
 }
@@ -96,7 +99,8 @@ impl<'a> Filter<'a> {
         Self { read, base, inherited, is_top_named: true, folders }
     }
 
-    /// If a file is left out: its path or that of the folder that takes it along, and why.
+    /// If a file is left out, returns the reason with its path, or with the path of the excluded
+    /// folder that contains it.
     pub fn check(&mut self, relative: &str, size: u64) -> Option<(String, Reason)> {
         match self.rules_in(parent(relative)) {
             Ok(rules) => Some((relative.to_owned(), self.judge(&rules, relative, Some(size))?)),
@@ -104,7 +108,7 @@ impl<'a> Filter<'a> {
         }
     }
 
-    /// The rules in a folder, unless it is left out.
+    /// The rules that apply in a folder, or why the folder is left out.
     pub fn rules_in(&mut self, folder: &str) -> Result<Rules, (String, Reason)> {
         if let Some(known) = self.folders.get(folder) {
             return known.clone();
@@ -114,7 +118,8 @@ impl<'a> Filter<'a> {
         found
     }
 
-    /// Judges one name by the rules of its folder. A folder has no `size`.
+    /// Why one name is left out by the rules of its folder, if it is. `size` is `None` for a
+    /// folder.
     pub fn judge(&self, rules: &Rules, relative: &str, size: Option<u64>) -> Option<Reason> {
         let name = relative.rsplit('/').next().unwrap_or_default().to_ascii_lowercase();
         if name == TRASH || name.starts_with(DRAFT_PREFIX) {
@@ -143,7 +148,8 @@ impl<'a> Filter<'a> {
         if let Some(reason) = self.judge(&rules, folder, None).filter(|_| !folder.is_empty()) {
             return Err((folder.to_owned(), reason));
         }
-        // Without its ignore files, it is not known which of a folder's files are secret.
+        // If a folder's ignore files cannot be read, any of its files might be secret, so the whole
+        // folder is left out.
         let depth = self.base.len() + composed(&prefix).len();
         let added = rules.add_folder(depth, |name| (self.read)(&format!("{prefix}{name}")));
         added.map_err(|why| (folder.to_owned(), Reason::Unreadable(why.to_string())))?;
@@ -200,7 +206,8 @@ fn by_default(name: &str, size: Option<u64>) -> Option<Reason> {
 }
 
 fn matches(pattern: &str, name: &str) -> bool {
-    // Most patterns fail on their first or last byte, and every file of a folder meets them all.
+    // Every file is tested against every pattern, so first compare the first and last bytes, which
+    // rules out most patterns.
     let (wanted, given) = (pattern.as_bytes(), name.as_bytes());
     let may_match = |wanted: Option<&u8>, given| wanted == given || wanted == Some(&b'*');
     may_match(wanted.first(), given.first())
@@ -238,7 +245,8 @@ fn parent(relative: &str) -> &str {
 }
 
 impl Reason {
-    /// Whether the member would expect such a file to be carried, so that leaving it is a failure.
+    /// Whether the member would expect such a file to be transferred, so that leaving it out counts
+    /// as a failure.
     pub fn is_fault(&self) -> bool {
         matches!(self, Self::Unreadable(_) | Self::TooLarge)
     }

@@ -1,4 +1,5 @@
-//! Word of changes on disk and in the room, gathered until they call for a pass.
+//! Collects change notifications from the disk and the room, and debounces them until a pass is
+//! due.
 
 use std::collections::{BTreeSet, HashSet};
 use std::mem;
@@ -10,11 +11,12 @@ use std::time::{Duration, Instant};
 use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use parking_lot::{Condvar, Mutex};
 
-/// A save is often several writes. A pass waits for such a pause, but no longer than the delay.
+/// A save is often several writes, so a pass starts after `PAUSE` without a change, or at the
+/// latest `MAX_DELAY` after the first change.
 const PAUSE: Duration = Duration::from_millis(50);
 const MAX_DELAY: Duration = Duration::from_millis(400);
 /// Deletions wait until no file has been removed for this long. Otherwise a folder that is being
-/// removed would pass for one in which some files were deleted.
+/// removed as a whole would look like one in which only some files were deleted.
 pub const REMOVAL_PAUSE: Duration = Duration::from_millis(500);
 /// Past this many changed paths, the whole folder is surveyed.
 const MAX_PATHS: usize = 10_000;
@@ -22,7 +24,8 @@ const MAX_PATHS: usize = 10_000;
 #[derive(Default)]
 pub struct Inbox {
     pub is_stopped: AtomicBool,
-    /// The relative paths that are left out. What happens inside them, such as a build, is no news.
+    /// The relative paths that are left out. Changes inside them, such as a build's output, are
+    /// ignored.
     pub left_out: Mutex<BTreeSet<PathBuf>>,
     signals: Mutex<Signals>,
     arrived: Condvar,
@@ -40,7 +43,7 @@ pub struct Signals {
 }
 
 impl Inbox {
-    /// Listens to the disk for as long as the result is held.
+    /// Watches the disk until the returned watcher is dropped.
     pub fn watch(self: &Arc<Self>, root: &Path) -> notify::Result<RecommendedWatcher> {
         let (inbox, prefix) = (self.clone(), root.to_owned());
         let hear = move |event: notify::Result<Event>| match event {

@@ -1,5 +1,5 @@
-//! Many files at once: small ones share requests, several requests run at a time, and large files
-//! take turns.
+//! Transfers many files concurrently. Small files share requests, several requests run at a time,
+//! and large files go one at a time.
 
 use std::cell::LazyCell;
 use std::io::{self, Write};
@@ -11,11 +11,11 @@ use super::pass::{Failure, Pass};
 use super::stamp::{Digest, Hashing};
 use crate::member::loads::for_each_load;
 
-/// Writes a version's checked bytes.
+/// A function that writes a version's verified bytes.
 pub type Source<'a> = &'a dyn Fn(&mut dyn Write) -> Result<(), Failure>;
 
 impl Pass<'_> {
-    /// Gives `work` each load, until it fails or the pass is stopped.
+    /// Calls `work` for each batch of items, until it fails or the pass is stopped.
     pub fn in_lanes<T: Sync>(
         &self,
         items: &[T],
@@ -28,7 +28,8 @@ impl Pass<'_> {
         })
     }
 
-    /// Gives `take` each item of a load with its bytes, which are fetched together at first use.
+    /// Calls `take` for each item in a batch, with a source of its bytes. The whole batch is
+    /// downloaded in one request when the first source is used.
     pub fn download_load<T>(
         &self,
         load: &[&T],
@@ -42,7 +43,8 @@ impl Pass<'_> {
             take(item, &|sink| match &*together {
                 Some(Ok(files)) => Ok(sink.write_all(&files[index])?),
                 Some(Err(Failure::Fatal(error))) => Err(Failure::Fatal(error.clone())),
-                // One damaged file must not hold back those that share its request.
+                // If the shared request failed, download each file alone, so that one damaged file
+                // does not block the others.
                 _ => Ok(self.replica.download(contents[index], sink)?),
             })
         })

@@ -1,4 +1,4 @@
-//! Which folder on disk stands for which folder in a room.
+//! Maps a folder on disk to a folder in a room.
 
 use std::ffi::OsString;
 use std::io;
@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 
 use terebyte_rooms::{PathError, RoomPath};
 
-/// In this module's callers, a "relative" path is one on disk, from `root`.
+/// Throughout folder sync, a "relative" path is a path on disk, relative to `root`.
 pub struct Mapping {
     /// Absolute, and with no link in it.
     pub root: PathBuf,
     /// The room's folder, or `None` for its top. With `only`, the room's file.
     pub place: Option<RoomPath>,
-    /// The name in `root` of the one file that is meant.
+    /// If only one file is mapped, its name in `root`.
     pub only: Option<OsString>,
 }
 
@@ -28,7 +28,8 @@ impl Mapping {
     }
 
     pub fn path_of(&self, relative: &str) -> Result<RoomPath, PathError> {
-        // A room would read it as a separator, and the file would come back under another name.
+        // A room would read a backslash as a separator, and the file would come back under another
+        // name.
         if relative.contains('\\') {
             return Err(PathError::Character('\\'));
         }
@@ -38,7 +39,8 @@ impl Mapping {
         }
     }
 
-    /// What follows the room's folder in a path or a key, which must be inside it.
+    /// Strips the room's folder from the start of a path or a key, which must be inside that
+    /// folder.
     pub fn inside<'a>(&self, path: &'a str) -> &'a str {
         let depth = self.place.as_ref().map_or(0, |place| place.as_str().split('/').count());
         path.splitn(depth + 1, '/').nth(depth).unwrap_or_default()
@@ -69,7 +71,7 @@ pub fn absolute(path: &Path) -> io::Result<PathBuf> {
     }
 }
 
-/// The folders that hold a path or a key, the nearest first.
+/// The ancestor folders of a path or a key, nearest first.
 pub fn folders_above(path: &str) -> impl Iterator<Item = &str> {
     path.rmatch_indices('/').map(|(at, _)| &path[..at])
 }

@@ -1,7 +1,8 @@
-//! Renames on either side, and files that the room has purged.
+//! Handles renames on either side, and files that were purged from the room.
 //!
-//! Planning sees one path at a time, so a rename looks like a deletion and a new file. This pairs
-//! those steps up and carries out a move instead. Where a move fails, the two steps stay.
+//! Planning sees one path at a time, so a rename looks like a deletion and a new file. This module
+//! pairs those two steps and does a move instead. If the move fails, the two steps are taken as
+//! planned.
 
 use std::collections::{HashMap, HashSet};
 use std::io;
@@ -24,7 +25,7 @@ use crate::moves;
 /// A step is `None` once it has been taken or dropped.
 type Steps = [(Pair, Option<Step>)];
 
-/// What became of the room's file that the disk's copy was last agreed with.
+/// What has happened to a file in the room since the disk last agreed with it.
 enum Fate {
     Purged,
     Moved {
@@ -33,13 +34,13 @@ enum Fate {
         by_agent: bool,
         /// Whether the member has deleted it since.
         is_deleted: bool,
-        /// The version of it to agree on at its new path.
+        /// The version to record as agreed at its new path.
         version: u64,
     },
 }
 
 impl Pass<'_> {
-    /// Gives the steps that are left.
+    /// Applies the moves on each side to the other, and returns the steps that remain.
     pub fn carry_moves(&self, steps: Vec<(Pair, Step)>) -> Result<Vec<(Pair, Step)>> {
         let mut steps: Vec<_> = steps.into_iter().map(|(pair, step)| (pair, Some(step))).collect();
         self.follow_room(&mut steps)?;
@@ -89,7 +90,8 @@ impl Pass<'_> {
             let target = indexes.get(&to.key()).copied();
             let is_carried_here = target.is_some() || just_agreed.contains(&to.key());
             let is_visible = !is_hidden(Path::new(self.job.mapping.inside(to.as_str())));
-            // An agent cannot delete, or touch a hidden file, so its move must not do so here.
+            // An agent may not delete a file or change a hidden one, so an agent's move must not
+            // have either effect on the disk.
             let stays = match by_agent {
                 true if is_hidden(&pair.relative) => true,
                 true if !is_deleted => !(is_carried_here && is_visible),
@@ -113,8 +115,9 @@ impl Pass<'_> {
         Ok(disk.flush()?)
     }
 
-    /// The disk's copy of a purged file may be the only one, so it is never lost. It may hold the
-    /// secret for which the file was purged, so it is sent only if the member insists.
+    /// The disk's copy of a purged file may be the only one, so it is never discarded. It may hold
+    /// the secret for which the file was purged, so it is sent again only if the member names it or
+    /// uses `--force`.
     fn after_purge(&self, pair: &Pair, planned: Option<Step>) -> Option<Step> {
         let is_named = self.job.mapping.only.is_some();
         match (self.job.direction, &pair.stored) {
@@ -133,7 +136,8 @@ impl Pass<'_> {
         }
     }
 
-    /// Says whether it did. An edit on either side goes with the file, and the next round carries it.
+    /// Renames a file on disk, and returns whether that succeeded. If either side has edited the
+    /// file, the next round transfers the edit.
     fn rename_on_disk(
         &self,
         disk: &mut Disk,
@@ -197,7 +201,8 @@ impl Pass<'_> {
         Ok(())
     }
 
-    /// The index of each deletion and of the new file that has its bytes, with what was read.
+    /// Matches deletions with new files that have the same bytes. Returns the indexes of the two
+    /// steps, and the new file's digest and stamp.
     fn find_renames(&self, steps: &Steps) -> Result<Vec<(usize, usize, Seen)>> {
         let (mut by_hash, mut by_inode) = (HashMap::<_, Vec<usize>>::new(), HashMap::new());
         let mut sizes = HashSet::new();
@@ -207,7 +212,8 @@ impl Pass<'_> {
             {
                 sizes.insert(agreed.digest.size);
                 by_inode.extend(agreed.stamp.map(|stamp| (stamp.identity(), index)));
-                // All empty files are alike, so only its inode shows that one was renamed.
+                // All empty files have the same hash, so only the inode can show that one was
+                // renamed.
                 if agreed.digest.size > 0 {
                     by_hash.entry(agreed.digest.hash).or_default().push(index);
                 }
@@ -229,7 +235,7 @@ impl Pass<'_> {
             }
             Ok(())
         })?;
-        // Of several files with the same bytes, each keeps its own history if its inode shows which.
+        // Match by inode first, so that files with the same bytes each keep their own history.
         new_files.sort_by_key(|(same_inode, ..)| same_inode.is_none());
         let (mut disk, mut renames, mut taken) = (self.disk()?, Vec::new(), HashSet::new());
         for (same_inode, new, found) in new_files {
@@ -245,8 +251,8 @@ impl Pass<'_> {
         Ok(renames)
     }
 
-    /// Gives each file's new version. `None` if the room refuses, or if a file is no longer at the
-    /// version in `agreed`.
+    /// Returns each file's new version, or `None` if the room refuses the move or a file is no
+    /// longer at the version in `agreed`.
     fn move_in_room(&self, batch: &[Move], agreed: &[Option<u64>]) -> Result<Option<Vec<u64>>> {
         use crate::Error::{Busy, Refused};
         if self.job.is_dry_run {
@@ -314,7 +320,7 @@ fn is_as_agreed(disk: &mut Disk, pair: &Pair) -> bool {
     })
 }
 
-/// `None` if the file cannot be read. The step that is planned for it then says why.
+/// Returns `None` if the file cannot be read. Its planned step then reports the error.
 fn hash(disk: &mut Disk, found: &Found) -> Option<Seen> {
     disk.read(found, |file| Ok(io::copy(file, &mut io::sink())?)).ok().map(|(_, seen)| seen)
 }

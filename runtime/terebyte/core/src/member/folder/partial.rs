@@ -1,8 +1,8 @@
-//! Downloads that go on where an earlier attempt stopped.
+//! Resumable downloads.
 //!
-//! A large file grows under a hidden name beside its destination. Nothing is recorded
-//! about it: a later attempt checks the bytes that it finds there against the version's parts, and
-//! fetches from the first one that is missing or wrong.
+//! A large file is downloaded under a hidden name beside its destination. No progress is recorded:
+//! a later attempt checks the bytes that it finds there against the version's parts, and fetches
+//! from the first part that is missing or wrong.
 
 use std::ffi::OsStr;
 use std::fs::{self, File, Metadata};
@@ -24,7 +24,8 @@ use super::walk::Found;
 use crate::Error::Destination;
 use crate::member::loads::MAX_LOAD_BYTES;
 
-/// Follows [`DRAFT_PREFIX`], so that a walk takes the file for a draft and never sends it.
+/// Comes after [`DRAFT_PREFIX`] in the name, so that a walk treats the file as temporary and never
+/// sends it.
 const MARK: &str = "partial-";
 /// A partial file that has not grown for this long is deleted.
 const LIFETIME: Duration = Duration::from_secs(12 * 60 * 60);
@@ -35,14 +36,16 @@ struct Partial {
     file: File,
     folder: Arc<File>,
     name: String,
-    /// As this process last left the file. `None` once something else may have written to it.
+    /// The file's stamp after this process last changed it, or `None` if something else may have
+    /// written to it.
     stamp: Option<Stamp>,
     /// The bytes written since the system was last asked to start writing them to the disk.
     unflushed: usize,
 }
 
 impl Pass<'_> {
-    /// A draft in `folder` with all of `content`. `source` gives it when it cannot be resumed.
+    /// Downloads `content` to a temporary file in `folder`. `source` is used if the download is not
+    /// one that can be resumed.
     pub fn download_draft(
         &self,
         pair: &Pair,
@@ -52,7 +55,8 @@ impl Pass<'_> {
         must_flush: bool,
     ) -> Result<(Draft, Digest), Failure> {
         let root = &self.job.mapping.root;
-        // A kill must leave nothing in clear in terebyte's home, which may be locked.
+        // Never leave a partial file in terebyte's home, which may be locked: after a kill it would
+        // stay there unencrypted.
         if content.size > MAX_LOAD_BYTES && !root.starts_with(&self.job.home) {
             if self.job.mapping.only.is_some() {
                 remove_expired(root);
@@ -64,7 +68,8 @@ impl Pass<'_> {
         Draft::filled(folder, |file| source(&mut self.meter.wrap(file)))
     }
 
-    /// The digest of a file on disk if it has just the bytes of `content`. It fetches nothing.
+    /// Returns the digest of a file on disk if it has exactly the bytes of `content`. This
+    /// downloads nothing.
     pub fn digest_if_same(
         &self,
         found: &Found,
@@ -97,7 +102,8 @@ impl Pass<'_> {
                 return Err(failure);
             }
         };
-        // This can take long, so it is done while a kill would still lose nothing.
+        // Flushing can take long, so do it while the file still has its resumable name and a kill
+        // would lose nothing.
         if must_flush {
             partial.file.sync_data().inspect_err(|_| partial.remove())?;
         }
@@ -115,8 +121,9 @@ impl Pass<'_> {
 }
 
 impl Partial {
-    /// A destination has one partial file, whatever the version. Gives `None` if another process
-    /// is writing it, or if the name is taken by something that cannot be removed.
+    /// Opens and locks the partial file for a destination, which has only one whatever the version.
+    /// Returns `None` if another process is writing it, or if the name is taken by something that
+    /// cannot be removed.
     fn open(folder: &Arc<File>, destination: Option<&OsStr>) -> Option<Self> {
         let hash = blake3::hash(destination?.as_encoded_bytes()).to_hex();
         let name = format!("{DRAFT_PREFIX}{MARK}{}", &hash[..16]);
@@ -127,7 +134,8 @@ impl Partial {
         let file = match open(OFlags::empty()) {
             Ok(earlier) if earlier.metadata().is_ok_and(|found| is_private(&found)) => earlier,
             found => {
-                // On a drive without modes, a running download's file does not look private.
+                // On a file system without permissions, a running download's file does not look
+                // private, so check its lock before deleting it.
                 if let Ok(Err(fs::TryLockError::WouldBlock)) = found.map(|file| file.try_lock()) {
                     return None;
                 }
@@ -144,7 +152,8 @@ impl Partial {
         (lock.is_ok() && partial.is_at(partial.name.as_ref())).then_some(partial)
     }
 
-    /// Cuts the file after its last true part, copies it to `sink`, and counts its parts.
+    /// Truncates the file after its last valid part, copies it to `sink`, and returns the number of
+    /// parts.
     fn keep_true_parts(&mut self, content: &Content, sink: impl Write) -> io::Result<usize> {
         self.stamp = Some(Stamp::of(&self.file.metadata()?));
         let parts = copy_true_parts(content, &self.file, sink)?;
@@ -170,7 +179,8 @@ impl Partial {
         Ok(self.stamp == Some(Stamp::of(&self.file.metadata()?)))
     }
 
-    /// Takes the file from its known name, and checks it again if anything else has touched it.
+    /// Renames the file to a random temporary name. If anything else has touched it, it is verified
+    /// again first.
     fn into_draft(self, content: &Content) -> Result<Draft, Failure> {
         if !self.is_at(self.name.as_ref()) {
             return Err(Failure::Changed);
@@ -233,7 +243,7 @@ fn is_partial(path: &Path) -> bool {
     rest.is_some_and(|rest| rest.starts_with(MARK))
 }
 
-/// For a `get` of one file, which does not walk its folder.
+/// Deletes old partial files. A `get` of one file needs this because it does not walk its folder.
 fn remove_expired(folder: &Path) {
     for path in fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
         if is_partial(&path) && !is_resumable(&path) {
@@ -242,13 +252,14 @@ fn remove_expired(folder: &Path) {
     }
 }
 
-/// Whether nobody else can read the file, and writing to it changes no other.
+/// Whether only this user can read the file, and it has no other hard link that a write would
+/// change.
 fn is_private(metadata: &Metadata) -> bool {
     let is_own = metadata.uid() == rustix::process::geteuid().as_raw();
     is_own && metadata.is_file() && metadata.nlink() == 1 && metadata.mode() & 0o177 == 0
 }
 
-/// Copies parts for as long as they are those of `content`, and counts them.
+/// Copies parts for as long as they match those of `content`, and returns how many did.
 fn copy_true_parts(
     content: &Content,
     mut source: impl Read,

@@ -24,9 +24,9 @@ use crate::member::open_room::OpenRoom;
 use crate::member::progress::{Meter, Progress};
 use crate::member::{Member, rooms};
 
-/// How often a file that changes under a pass is tried.
+/// How many times a file is tried if it keeps changing during a pass.
 const MAX_ATTEMPTS: usize = 5;
-/// The code of the refusal to go on with a folder that has vanished or been emptied.
+/// The error code for a synced folder that has vanished or been emptied.
 pub const EMPTIED: &str = "folder_emptied";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,14 +41,14 @@ pub enum Direction {
     Both,
 }
 
-/// What to carry, and which way.
+/// What to transfer, and in which direction.
 pub struct Job {
     pub open: OpenRoom,
     pub mapping: Mapping,
     pub(super) direction: Direction,
     pub(super) home: PathBuf,
     pub is_dry_run: bool,
-    /// Asked after the survey. If it says no, deletions in the room are postponed.
+    /// Called after the survey. If it returns false, deletions in the room are postponed.
     pub(super) may_delete: Box<dyn Fn() -> bool + Send + Sync>,
 }
 
@@ -66,9 +66,9 @@ pub struct Pass<'a> {
 #[derive(Default)]
 pub struct Outcome {
     pub report: Report,
-    /// Agreements that are true on both sides, and not yet stored.
+    /// New agreed states that hold on both sides but are not yet in the database.
     pub updates: Vec<Update>,
-    /// Files that changed under the round, each with its name for the report.
+    /// The files that changed during this round, each with its name for the report.
     pub changed: Vec<(RoomPath, String)>,
     /// Merges and conflicted copies that the room has, and the disk does not yet.
     pub follow_up: Vec<(RoomPath, String)>,
@@ -80,7 +80,7 @@ pub struct Outcome {
 pub enum Failure {
     /// One side changed meanwhile, so the file needs a new plan.
     Changed,
-    /// This file cannot be carried, but others can.
+    /// This file cannot be transferred, but the pass continues with the others.
     File(String),
     Fatal(Error),
 }
@@ -153,7 +153,8 @@ impl Job {
         Ok(outcome)
     }
 
-    /// Starts afresh if the folder has vanished or been emptied, so that it is filled again.
+    /// If the folder has vanished or been emptied, forgets its agreed states so that the next run
+    /// fills it again.
     pub fn forget_if_emptied(&mut self) -> Result<()> {
         let was_dry_run = mem::replace(&mut self.is_dry_run, true);
         let planned = self.run(&|_| {});

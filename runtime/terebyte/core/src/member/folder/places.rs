@@ -1,4 +1,5 @@
-//! Whether a room can take a new file: none may be where a folder is, or inside another file.
+//! Checks that a room can take a new file. A file cannot have the path of a folder, or be inside
+//! another file.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -8,7 +9,8 @@ use super::mapping::folders_above;
 
 pub struct Places<'a> {
     room: &'a Room<'a>,
-    /// The keys of the files that are deleted first, and of those accepted so far.
+    /// The keys of the files that will be deleted first. `added` has those that have been accepted
+    /// so far.
     deleted: BTreeSet<String>,
     added: BTreeSet<String>,
     /// For each folder seen: whether the room has it, or the file that is in its way.
@@ -20,7 +22,7 @@ impl<'a> Places<'a> {
         Self { room, deleted, added: BTreeSet::new(), folders: HashMap::new() }
     }
 
-    /// Accepts a file, or says what is in its way.
+    /// Accepts a file, or returns the conflict that prevents it.
     pub fn take(&mut self, path: &RoomPath) -> Result<Option<Refusal>> {
         let key = path.key();
         let has_parent = match path.parent() {

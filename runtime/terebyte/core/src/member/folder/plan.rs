@@ -19,12 +19,13 @@ use super::survey::{Pair, Stored};
 pub enum Step {
     /// Saves the disk's bytes in the room.
     Send,
-    /// Writes the room's bytes on disk. `trash` keeps the old ones, which the room lacks.
+    /// Writes the room's bytes to the disk. If `trash` is set, the room does not have the old
+    /// bytes, so they are copied to the trash.
     Fetch {
         trash: bool,
     },
     Merge(Box<Merge>),
-    /// The disk's bytes keep the name, and the room's go to this one.
+    /// A conflict. The disk's bytes keep the file's name, and the room's are saved at this path.
     KeepBoth(RoomPath),
     DeleteInRoom,
     DeleteOnDisk {
@@ -39,10 +40,11 @@ pub struct Merge {
     pub in_room: Digest,
 }
 
-/// A pair, and what planning learns of it.
+/// A pair, with the digests and the step that planning works out for it.
 struct Case {
     pair: Pair,
-    /// These two stay empty where sizes show the answer. `Err` marks a failure that was reported.
+    /// `on_disk` and `in_room` stay empty if the sizes already show that the files differ. `Err`
+    /// marks a failure that has been reported.
     on_disk: OnceLock<Result<Seen, ()>>,
     in_room: OnceLock<Result<Digest, ()>>,
     step: OnceLock<Step>,
@@ -83,7 +85,7 @@ impl Pass<'_> {
         Ok(steps)
     }
 
-    /// The versions that the disk has not had, newest first.
+    /// The versions that are newer than the agreed one, newest first.
     pub fn unseen_versions(&self, pair: &Pair, most: usize) -> Result<Vec<Version>> {
         let seen = pair.agreed.as_ref().map_or(0, |agreed| agreed.version);
         let latest = pair.stored.as_ref().map_or(0, |stored| stored.version);
@@ -91,8 +93,9 @@ impl Pass<'_> {
         self.job.open.read(|room| Ok(room.versions(&pair.path, page)?))
     }
 
-    /// Programs run what they find in hidden and ignored places, so no agent's text is written
-    /// there. A version of the member's can hold such text too, after an undo or a restore.
+    /// Whether the room's file must not be written to the disk. Programs run what they find in
+    /// hidden and ignored places, so an agent's text is never written there. Every new version is
+    /// checked, because an undo or a restore can put an agent's text into a version by the member.
     pub fn is_guarded(&self, pair: &Pair) -> Result<bool> {
         if self.job.mapping.only.is_some() || !(pair.is_ignored || is_hidden(&pair.relative)) {
             return Ok(false);
@@ -111,7 +114,7 @@ impl Pass<'_> {
         case
     }
 
-    /// Hashes each file that, by its size, could be the agreed one or the room's.
+    /// Hashes each file on disk that has the same size as the agreed file or the room's.
     fn hash_on_disk(&self, cases: &[Case]) -> Result<()> {
         let in_doubt = cases.iter().filter_map(|case @ Case { pair, .. }| {
             let found = pair.found.as_ref().filter(|found| !found.is_link)?;
@@ -135,7 +138,8 @@ impl Pass<'_> {
         )
     }
 
-    /// Where both sides have changed to the same size, they may have changed to the same bytes.
+    /// Hashes the room's file if both sides have changed and now have the same size, since they may
+    /// have the same bytes.
     fn hash_in_room(&self, cases: &[Case]) -> Result<()> {
         let in_doubt = cases.iter().filter_map(|case| {
             let (content, digest) = (&case.news()?.content, case.digest()?);
@@ -214,15 +218,16 @@ impl Pass<'_> {
         })
     }
 
-    /// Whether the room deleted the file after it was agreed on, and did not merely lose it.
+    /// Whether the file was deleted in the room after the agreed version, as opposed to being
+    /// missing for another reason.
     fn was_deleted(&self, pair: &Pair) -> Result<bool> {
         let hidden = self.job.open.read(|room| Ok(room.file_or_hidden(&pair.path)?))?;
         let versions = hidden.zip(pair.agreed.as_ref());
         Ok(versions.is_some_and(|(file, agreed)| file.latest.number > agreed.version))
     }
 
-    /// Refuses to delete in the room for a folder that has been emptied, swapped or unmounted.
-    /// Hidden files do not count, since `rm *` leaves them.
+    /// Fails rather than delete files in the room if the local folder has been emptied, replaced or
+    /// unmounted. Hidden files do not count, since `rm *` leaves them.
     pub fn check_not_emptied(&self, steps: &[(Pair, Step)]) -> Result<()> {
         let visible = || steps.iter().filter(|(pair, _)| !is_hidden(&pair.relative));
         let deleted: Vec<_> =
@@ -243,7 +248,8 @@ impl Pass<'_> {
         }
     }
 
-    /// Reports a file's failure, and passes on only one that ends the pass.
+    /// Records a failure that affects only this file, and returns `None` for it. Only a fatal
+    /// failure is returned as an error.
     pub fn settle<T>(&self, pair: &Pair, result: Result<T, Failure>) -> Result<Option<T>> {
         match result {
             Ok(value) => return Ok(Some(value)),
@@ -257,7 +263,7 @@ impl Pass<'_> {
 
 enum Verdict<'a> {
     Take(Step),
-    /// Only the file's history can tell what to do.
+    /// The two sides differ, and the step depends on the file's history.
     Diverged(&'a Stored),
     Done,
 }

@@ -1,4 +1,5 @@
-//! The step for a file whose two sides differ, where neither is known to follow from the other.
+//! Chooses the step for a file whose two sides differ, when neither is known to be a later version
+//! of the other.
 
 use std::io;
 
@@ -14,7 +15,8 @@ use super::walk::Found;
 use crate::text;
 
 const MAX_MERGED_BYTES: u64 = 16 << 20;
-/// How far back to look for a version with the disk's bytes, and how many of its size to fetch.
+/// How many versions are searched for one with the disk's bytes. Of those with the right size, at
+/// most `MAX_COMPARED` are compared.
 const MAX_VERSIONS: usize = 100;
 const MAX_COMPARED: usize = 8;
 const MAX_COPIES: u32 = 1000;
@@ -124,7 +126,8 @@ impl Pass<'_> {
         Ok(merged.map(|merged| Merge { merged, on_disk, seen, in_room: Digest::of(&in_room) }))
     }
 
-    /// `a (conflicted copy).md` for `a.md`, or the next such name that both sides have free.
+    /// Returns `a (conflicted copy).md` for `a.md`, or the next such name that is unused on both
+    /// sides.
     fn name_for_copy(&self, pair: &Pair) -> Result<RoomPath, Failure> {
         let (name, disk) = (pair.path.name(), self.disk()?);
         let folder = pair.path.as_str().strip_suffix(name).unwrap_or_default();

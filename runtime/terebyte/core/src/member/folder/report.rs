@@ -1,4 +1,4 @@
-//! What a run did, or would do, in the member's words.
+//! The report that tells the member what a run did, or what a dry run would do.
 
 use std::collections::{BTreeMap, HashSet};
 use std::fmt::{self, Write};
@@ -41,12 +41,12 @@ pub struct Report {
     is_dry_run: bool,
     pub(super) unchanged: u64,
     pub(super) bytes: u64,
-    /// Whether there was no file at all to carry.
+    /// Whether there was no file at all to transfer.
     pub(crate) found_nothing: bool,
 }
 
 impl Report {
-    /// Whether some file could not be carried.
+    /// Whether any file failed to transfer.
     pub fn has_failures(&self) -> bool {
         self.lists.contains_key(&Kind::Failed)
     }
@@ -88,7 +88,7 @@ impl Report {
         self.lists.get(&kind).map_or(&[], Vec::as_slice)
     }
 
-    /// Drops what an earlier run has already said of files that stay as they are.
+    /// Removes the skipped files that an earlier run has already reported.
     pub(super) fn drop_repeats(&mut self, told: &mut HashSet<(Kind, String)>) {
         self.lists.retain(|kind, files| {
             if matches!(kind, Kind::LeftOut | Kind::Withheld | Kind::Stranded) {
@@ -99,7 +99,7 @@ impl Report {
     }
 
     pub(super) fn finish(&mut self, job: &Job) {
-        // `sync` fetches a merge after it has saved it, and that is one event to the member.
+        // `sync` saves a merge and then fetches it. Report that once, as a merge.
         let merged: HashSet<_> = self.list(Kind::Merged).iter().cloned().collect();
         self.lists.retain(|kind, files| {
             if *kind != Kind::LeftOut {
@@ -152,7 +152,7 @@ impl Report {
         }
     }
 
-    /// The lists without the summary, each line after a line end.
+    /// The lists without the summary. Each line begins with a newline.
     pub fn details(&self) -> String {
         let mut text = String::new();
         for (kind, files) in &self.lists {

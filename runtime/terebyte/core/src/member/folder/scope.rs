@@ -6,7 +6,7 @@ use terebyte_rooms::RoomPath;
 
 use super::mapping::folders_above;
 
-/// Some paths of the room, each with all that is below it, or else everything.
+/// Either everything, or a set of paths in the room and all that is below them.
 #[derive(Default)]
 pub struct Scope {
     is_everything: bool,

@@ -1,4 +1,5 @@
-//! Lines up each file on disk, in the room and as last agreed, and keeps those that may differ.
+//! Matches up each file's states on disk, in the room and as last agreed, and keeps the files that
+//! may differ.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -43,7 +44,7 @@ type RoomFiles = HashMap<String, (RoomPath, Stored)>;
 type Known = (RoomFiles, HashMap<String, Agreed>);
 
 impl Pair {
-    /// Remembers that the room's `version` and the file on disk have the same bytes.
+    /// The update that records that the room's `version` and the file on disk have the same bytes.
     pub fn agree(&self, version: u64, (digest, stamp): Seen) -> Update {
         let new = Agreed { relative: self.relative.clone(), version, digest, stamp };
         let mut update = Update { new: Some(new), ..self.forget() };
@@ -134,7 +135,8 @@ impl Pass<'_> {
             Ok((stored, agreed))
         };
         if matches!(self.job.direction, Direction::Get { .. }) {
-            // The folder may be far larger than what is written into it.
+            // Walk only the wanted paths, since the folder may be far larger than what is written
+            // into it.
             let known = load()?;
             let wanted = known.0.values().map(|(path, _)| path.clone()).collect();
             return Ok((walk(&wanted, None)?, known));
@@ -171,7 +173,8 @@ impl Pass<'_> {
         Ok(stored)
     }
 
-    /// Of twins, the one that was carried before goes on being carried.
+    /// Reports the files that are left out. If two names on disk map to one path in the room, the
+    /// one that was synced before is still the one that is synced.
     fn note_left_out(&self, listing: &mut Listing, agreed: &HashMap<String, Agreed>) {
         let mut left_out = mem::take(&mut listing.unnamed);
         for (key, mut twin) in mem::take(&mut listing.twins) {
@@ -193,7 +196,7 @@ impl Pass<'_> {
         }
     }
 
-    /// Whether a pair may be acted on, as far as its place on disk goes.
+    /// Whether the pair's location on disk allows it to be transferred. If not, this reports why.
     fn admits(&self, pair: &mut Pair, listing: &Listing, filter: &mut Filter) -> bool {
         let is_get = matches!(self.job.direction, Direction::Get { .. });
         let Some(stored) = pair.stored.as_ref().filter(|_| is_get || pair.found.is_none()) else {
@@ -224,9 +227,9 @@ impl Pass<'_> {
         false
     }
 
-    /// Some drives open a folder under a second name, such as `GIT~1` for `.git`. So nothing is
-    /// written into a folder that exists and that the walk did not find. One that is merely new
-    /// is found in the next round.
+    /// Some file systems give a folder a second name, such as `GIT~1` for `.git`. So nothing is
+    /// written into a folder that exists but that the walk did not find. If the folder was only
+    /// created after the walk, the next round finds it.
     fn hold_back_aliases(&self, pairs: &mut Vec<Pair>, listing: &Listing) {
         let mut checked = HashMap::new();
         pairs.retain(|pair| {
@@ -252,7 +255,8 @@ impl Pass<'_> {
         }
     }
 
-    /// Where a room's file goes on disk: into the folders that exist, however those are spelled.
+    /// The path on disk for a room's file. It reuses the spelling of any folders that already exist
+    /// there.
     fn spelling(&self, path: &RoomPath, key: &str, listing: &Listing) -> PathBuf {
         let mapping = &self.job.mapping;
         if let Some(name) = &mapping.only {
@@ -266,7 +270,7 @@ impl Pass<'_> {
     }
 }
 
-/// The closed place that is or holds `key`.
+/// The excluded path that is `key` or contains it, with the reason.
 fn closure<'a>(key: &str, listing: &'a Listing) -> Option<&'a (String, Reason)> {
     [key].into_iter().chain(folders_above(key)).find_map(|place| listing.closed.get(place))
 }

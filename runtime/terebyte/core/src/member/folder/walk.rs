@@ -1,4 +1,4 @@
-//! The files that a folder on disk has now. A walk reads no file but the ignore files.
+//! Lists the files in a folder on disk. The only files that a walk reads are ignore files.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -22,15 +22,17 @@ pub struct Found {
     pub is_link: bool,
 }
 
-/// The maps are by the key of the path in the room.
+/// The result of a walk. The maps are indexed by the key of the path in the room.
 #[derive(Default)]
 pub struct Listing {
     pub files: HashMap<String, Found>,
-    /// Files whose key another file has.
+    /// Files that have the same key as another file, because their names differ only in case or
+    /// Unicode form.
     pub twins: Vec<(String, Found)>,
     /// How each folder is spelled on disk.
     pub folders: HashMap<String, String>,
-    /// Places where a file that was not found may still exist, and none may be written.
+    /// Paths that the walk skipped. A file that was not found may still exist there, and nothing
+    /// may be written there.
     pub closed: HashMap<String, (String, Reason)>,
     /// Names that a room cannot have.
     pub unnamed: Vec<(String, Reason)>,
@@ -71,7 +73,8 @@ impl Walk<'_, '_> {
         for entry in fs::read_dir(self.mapping.root.join(folder))? {
             inner.extend(self.visit(folder, &entry?, &rules, is_covered)?);
         }
-        // The folder is closed by now, so a deep tree holds one descriptor.
+        // Recurse only after this folder has been closed, so that a deep tree needs one file
+        // descriptor.
         inner.sort();
         for (relative, key) in inner {
             if let Err(error) = self.enter(&relative, is_covered || self.scope.covers(&key)) {
@@ -82,7 +85,8 @@ impl Walk<'_, '_> {
         Ok(())
     }
 
-    /// Gives the relative path and the key of a folder to enter.
+    /// Records one directory entry. If it is a folder to enter, returns its relative path and its
+    /// key.
     fn visit(
         &mut self,
         folder: &str,

@@ -1,5 +1,5 @@
-//! Keeps a folder in step for as long as it runs. It looks only at what the system or the relay
-//! says has changed, so an idle folder costs almost nothing however large it is.
+//! Syncs a folder continuously. It examines only what the operating system or the relay says has
+//! changed, so an idle folder costs almost nothing however large it is.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -21,23 +21,23 @@ use crate::member::{Member, RoomStatus, Watch};
 
 /// Network drives report no changes made elsewhere, so the whole folder is surveyed this often.
 const RESCAN_INTERVAL: Duration = Duration::from_secs(300);
-/// The same, when the system cannot watch the folder at all.
+/// How often the folder is surveyed if the operating system cannot watch it at all.
 const POLL_INTERVAL: Duration = Duration::from_secs(10);
 const FIRST_RETRY: Duration = Duration::from_millis(500);
 const MAX_RETRY: Duration = Duration::from_secs(15);
 
-/// What a watcher tells its owner.
+/// What a watcher reports to its owner.
 pub enum News {
     /// The first pass has ended, or the first after a problem.
     Started(Report),
     /// A later pass has something to list, or has cleared an earlier failure.
     Changed(Report),
-    /// Nothing is carried for now. The watcher goes on trying.
+    /// Syncing has stopped for now. The watcher keeps retrying.
     Problem(Error),
     Warning(String),
 }
 
-/// Stops, and waits for its thread, when dropped.
+/// Dropping this stops the watcher and waits for its thread.
 pub struct FolderWatcher {
     inbox: Arc<Inbox>,
     thread: Option<thread::JoinHandle<()>>,
@@ -47,16 +47,17 @@ struct Worker<F> {
     job: Job,
     inbox: Arc<Inbox>,
     tell: F,
-    /// What the relay last said of the room, and what it had said at the last look.
+    /// What the relay last reported about the room. `last_status` is what this worker last saw of
+    /// that.
     status: Arc<Mutex<RoomStatus>>,
     last_status: Option<RoomStatus>,
-    /// How much of the room's log has been looked at.
+    /// The position up to which the room's log has been examined.
     position: u64,
     has_started: bool,
     has_warned: bool,
     told: HashSet<(Kind, String)>,
     told_failures: Vec<(String, String)>,
-    /// Each pass takes these again.
+    /// The postponed and the failed paths are added to the next pass.
     postponed: Vec<RoomPath>,
     failed: Vec<RoomPath>,
 }
@@ -113,7 +114,8 @@ impl<F: FnMut(News)> Worker<F> {
         }
     }
 
-    /// Returns when it is stopped, or when the folder itself has changed and needs a new watcher.
+    /// Watches and syncs the folder. Returns when it is stopped, or when the folder itself has
+    /// changed and needs a new watcher.
     fn keep(&mut self) -> Result<()> {
         self.job.open_disk()?;
         let watcher = self.inbox.watch(&self.job.mapping.root);
@@ -138,7 +140,8 @@ impl<F: FnMut(News)> Worker<F> {
                 true => Scope::everything(),
                 false => self.scope_of(&signals.paths),
             };
-            // The relay also ends a quiet poll, and a local one that was stopped should stay so.
+            // A long poll also ends when nothing is new. Refresh only if the status has changed, so
+            // as not to restart a local relay that the user stopped.
             let status = self.status.lock().clone();
             if self.last_status.replace(status.clone()) != Some(status) || scope.is_everything() {
                 self.job.open.refresh()?;
@@ -184,8 +187,8 @@ impl<F: FnMut(News)> Worker<F> {
     fn scope_of(&self, paths: &HashSet<PathBuf>) -> Scope {
         let mut scope = Scope::default();
         for path in paths {
-            // An ignore file bears on its whole folder. So does a name that a room cannot have,
-            // since only a walk of the folder can report it.
+            // A change to an ignore file affects its whole folder. A name that a room cannot have
+            // also needs a walk of its folder, since only a walk reports it.
             let named = path.ancestors().skip(usize::from(is_rules_file(path)));
             let mut named = named.take_while(|path| path.parent().is_some());
             match named.find_map(|path| self.job.mapping.path_of(path.to_str()?).ok()) {

@@ -1,10 +1,12 @@
-//! A pairing code is refused for a true reason or reads back the same, and noise never pairs.
+//! A pairing code is either rejected for the right reason or survives formatting and parsing.
+//! Random bytes never complete a pairing.
 
 use fastrand::Rng;
 
 use crate::pairing::{Code, Offer, PairingError, answer};
 
-/// A code as typed, then perhaps a zero byte and what the relay passes off as a message.
+/// `input` is a code as typed, optionally followed by a zero byte and a message that the relay has
+/// forged.
 pub fn check(input: &[u8]) -> Option<Code> {
     let mut parts = input.splitn(2, |byte| *byte == 0);
     let typed = str::from_utf8(parts.next()?).ok()?;

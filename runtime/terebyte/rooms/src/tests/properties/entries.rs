@@ -16,7 +16,7 @@ use crate::{
 
 const START: Time = 1_800_000_000_000;
 const MINUTE: Time = 60_000;
-/// Of doors 1 and up, as words. Door 1 is never closed.
+/// The terms of doors 1 and up. Door 1 is never closed.
 const TERMS: [&str; 7] = [
     "read",
     "read add change",
@@ -27,7 +27,7 @@ const TERMS: [&str; 7] = [
     "add review",
 ];
 
-/// By door.
+/// Indexed by door id.
 static AUTHORS: LazyLock<Vec<Forger>> =
     LazyLock::new(|| (0..=TERMS.len() as u8).map(|door| Forger::new([door; 32])).collect());
 static GRANTED: LazyLock<Log> = LazyLock::new(Log::granted);
@@ -38,13 +38,13 @@ type Memory = BTreeMap<Vec<u8>, Vec<u8>>;
 struct Log {
     relay: Ledger,
     entries: Vec<Entry>,
-    /// The member's.
+    /// The member's replayed state.
     tables: Memory,
     secret: Secret,
     now: Time,
 }
 
-/// Gives what each admitted entry did.
+/// Runs `input` as a script, and returns the event of each entry that the relay accepted.
 pub fn check(input: &[u8]) -> Vec<EventKind> {
     let (mut log, mut script) = (GRANTED.clone(), Script(input));
     let mut kinds = Vec::new();
@@ -109,7 +109,8 @@ impl Log {
         };
         let plain = action.as_ref().map_or_else(|| script.bytes().to_vec(), encode);
         let mut fields = encode(&self.header(door, action.as_ref(), script));
-        // A member who forges a header can lock everyone out, so only agents do.
+        // A member who forges a header can lock everyone out, so only agents' headers are
+        // corrupted.
         if form == 5 && door != MEMBER {
             let at = usize::from(script.byte()) % fields.len();
             fields.splice(at..=at, script.bytes().iter().copied());

@@ -1,4 +1,5 @@
-//! What holds for any path, code and entry. `tests/fuzz` checks the same of its own inputs.
+//! Properties that hold for every path, pairing code and entry. `tests/fuzz` runs the same checks
+//! on its own inputs.
 
 pub mod codes;
 pub mod entries;

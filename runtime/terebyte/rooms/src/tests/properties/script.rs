@@ -1,4 +1,5 @@
-//! Reads any bytes as acts, with few enough names and numbers that they meet each other.
+//! Interprets arbitrary bytes as actions. They draw on few names and numbers, so that they often
+//! affect the same file, request or review.
 
 use crate::{Action, Answer, Content, RoomPath, Save, decode, encode};
 
