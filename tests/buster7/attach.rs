@@ -6,7 +6,7 @@ use specsmith_testing::{Pty, json, wait_until};
 use crate::b7::B7;
 use crate::shell::Shell;
 
-/// A person in an 80 by 24 window, once they see the session.
+/// Attaches in an 80 by 24 terminal, and waits until the session is shown.
 pub fn attach(shell: &Shell, prompt: &str) -> Pty {
     let person = Pty::spawn(shell.b7.command().args(["attach", "t"]), 80, 24);
     person.wait_for_text("Ctrl-] detaches");
@@ -90,7 +90,7 @@ fn each_ending_is_worded_and_restores_the_terminal() {
 
     let shell = Shell::bash();
     let person = attach(&shell, "$");
-    // One that is slow to end keeps the daemon alive for a while after ours has gone.
+    // A second session that is slow to end keeps the daemon alive for a while after ours has ended.
     shell.client.call("new_session", json!({"command": "trap '' HUP TERM; sleep 999"})).ok();
     shell.b7.run(&["stop"]);
     check_ending(person, "The daemon has stopped", 1);

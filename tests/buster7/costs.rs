@@ -47,7 +47,8 @@ fn all_pages_of_a_file_or_a_listing_read_it_about_once() {
     for number in 0..32 {
         b7.home().write(format!("shop/many/{number}/.gitignore"), "#".repeat(MEGABYTE / 32));
     }
-    // What was written a moment ago is never remembered, since its next change may not show.
+    // The daemon does not cache recently written files, because a further change might not alter
+    // their timestamps.
     std::thread::sleep(std::time::Duration::from_millis(2100));
     let bytes_read = || -> usize {
         let counts = fs::read_to_string(format!("/proc/{}/io", daemon.id())).unwrap();

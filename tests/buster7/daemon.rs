@@ -62,7 +62,8 @@ fn the_home_and_all_in_it_are_owner_only() {
 
 #[test]
 fn a_taken_default_port_gives_way_to_a_free_one() {
-    // If this fails, the port is just as taken. Nothing connects to it.
+    // If this bind fails, something else has the port, which suits the test too. Nothing connects
+    // to it.
     let _taken = TcpListener::bind("127.0.0.1:8787");
     let b7 = B7::new().env("B7_LISTEN", "");
     let client = b7.mcp();

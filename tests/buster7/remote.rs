@@ -139,14 +139,15 @@ fn connect(b7: &B7, server: &str, token: &str) -> Client {
     Client::stdio(b7.command().args(["mcp", "--server", server, "--token", token]))
 }
 
-/// Takes connections and says nothing.
+/// A server that accepts connections and never answers.
 fn silent_server() -> (TcpListener, String) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = listener.local_addr().unwrap().to_string();
     (listener, address)
 }
 
-/// Ends TLS in front of `daemon`. Gives its URL and its self-signed certificate.
+/// Starts a TLS-terminating proxy in front of `daemon`. Returns its URL and its self-signed
+/// certificate.
 async fn https_proxy(daemon: String) -> (String, String) {
     let identity = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
     let key = PrivateKeyDer::try_from(identity.signing_key.serialize_der()).unwrap();

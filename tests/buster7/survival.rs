@@ -149,7 +149,7 @@ fn a_lost_sessions_error_says_what_became_of_it() {
         let (keeper, described) = (keeper(&shell), shell.described());
         kill_daemon(&shell.b7);
         kill_process(keeper, Signal::KILL).unwrap();
-        // A session that was made before the machine started cannot have outlived that.
+        // A session that was created before the last boot cannot have survived it.
         for folder in fs::read_dir(shell.b7.state("shell")).unwrap() {
             if let Ok(label) = fs::File::open(folder.unwrap().path().join("session.json")) {
                 label.set_modified(made).unwrap();

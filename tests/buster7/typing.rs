@@ -6,7 +6,8 @@ use crate::attach::attach;
 use crate::b7::{B7, refusal};
 use crate::shell::Shell;
 
-/// The timeout outlasts any pause, so only a draft is still in the way at its end.
+/// Asserts that a draft blocks an agent's input. The timeout is longer than the hold after a key
+/// press, so only a draft can still block it.
 #[track_caller]
 fn check_held(shell: &Shell) {
     let outcome = shell.call("send_input", json!({"text": "echo intruder", "timeout": "1500ms"}));

@@ -1,4 +1,4 @@
-//! Calls that wait cannot shut out the call that would wake them.
+//! Waiting calls cannot use up the capacity needed by the call that would wake them.
 
 use std::io::{Read, Write};
 use std::net::TcpStream;

@@ -1,4 +1,4 @@
-//! Each coding agent takes up its own conversation. `tests/clients` tries the real programs.
+//! Each coding agent resumes its own conversation. `tests/clients` tries the real programs.
 
 use specsmith_testing::wait_until;
 
@@ -7,8 +7,8 @@ use crate::fixture::Project;
 
 const OTHER_ID: &str = "11111111-2222-4333-8444-555555555555";
 
-/// Stands in for all three programs. It adds a line to `NAME.runs` at each start, which says how it
-/// began, and keeps its conversation's id where the program of its name does.
+/// A fake for all three programs. At each start it appends a line to `NAME.runs` that says how it
+/// was started. It stores its conversation's id where the real program of the same name does.
 const AGENT: &str = r#"
 [ "$1" = --help ] && exit
 how=blank id=
@@ -63,7 +63,7 @@ fn talk(project: &Project, agent: &str, message: &str) {
     project.ok(&["wait", agent]);
 }
 
-/// How an agent's run of that number began, counting from 1.
+/// How an agent's run number `number` was started, counting from 1.
 fn run_of(project: &Project, agent: &str, number: usize) -> String {
     await_lines(project, &format!("{agent}.runs"), number).swap_remove(number - 1)
 }

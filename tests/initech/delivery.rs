@@ -1,4 +1,5 @@
-//! A message is submitted once, whole and alone, or its sender is told. Judged by the bytes read.
+//! A message is submitted once, complete and unmixed with other input, or its sender is told. These
+//! tests check the bytes that the agent reads.
 
 mod drafts;
 mod failures;
@@ -17,7 +18,8 @@ const CODING_AGENTS: &[&str] = &["claude-code", "codex", "gemini", "opencode"];
 const REPORTING_AGENTS: &[&str] = &["claude-code", "codex"];
 const ALL_AGENTS: &[&str] = &["claude-code", "codex", "gemini", "opencode", "generic"];
 
-/// F5, which changes no draft. What is read before it was written before it.
+/// F5, used as a marker because it changes no draft. Once the agent has read it, the agent has also
+/// read everything that was written earlier.
 const MARK: &str = "\x1b[15~";
 
 /// Runs a test on each type of agent, side by side.

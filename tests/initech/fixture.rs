@@ -32,7 +32,8 @@ pub struct Running {
     pub token: String,
 }
 
-/// A zombie does not count: it only waits for a container's first process to notice it.
+/// Whether a process is running. A zombie does not count, since it may only be waiting for a
+/// container's init process to reap it.
 pub fn is_running(pid: &str) -> bool {
     if cfg!(target_os = "linux") {
         let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap_or_default();
@@ -51,7 +52,7 @@ impl Project {
         project
     }
 
-    /// Adds nothing.
+    /// Uses `yaml` unchanged.
     pub fn exactly(yaml: &str) -> Self {
         let project = Self { home: Home::new(), yaml: yaml.to_owned(), port: Cell::new(None) };
         project.configure(yaml);
@@ -91,7 +92,7 @@ impl Project {
         run(self.command().args(arguments))
     }
 
-    /// What a command prints, which must succeed.
+    /// Runs a command that must succeed, and returns its stdout.
     #[track_caller]
     pub fn ok(&self, arguments: &[&str]) -> String {
         let finished = self.run(arguments);
@@ -130,7 +131,8 @@ impl Project {
     pub fn kill_daemon(&self) {
         let daemon = self.daemon();
         kill_process(daemon, Signal::KILL).unwrap();
-        // A zombie has let go of the project, and an open window may have started a successor.
+        // Wait for the process itself, because an open window may already have started a new
+        // daemon. A zombie has released its lock, so it counts as ended.
         wait_until("the daemon's end", || !is_running(&daemon.as_raw_pid().to_string()));
     }
 
@@ -184,7 +186,8 @@ impl Running {
         Client::http(&self.url, &self.token)
     }
 
-    /// Signals initech and waits for its end. Gives the exit code, if it had the chance for one.
+    /// Sends initech a signal and waits for it to end. Returns the exit code, or `None` if the
+    /// signal killed it.
     pub fn end(&mut self, signal: Signal) -> Option<i32> {
         self.signal(signal);
         self.wait()

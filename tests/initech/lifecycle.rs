@@ -80,7 +80,7 @@ fn overlapping_starts_and_stops_leave_one_program() {
 
 #[test]
 fn an_agent_is_not_dead_during_a_restart() {
-    // It ignores the polite signals, so that ending it takes a while.
+    // It ignores SIGHUP and SIGTERM, so that ending it takes a while.
     let project = crew::project(&["eng1"], &format!("trap '' HUP TERM; {READER} sleep 600"));
     let running = project.serve();
     let client = running.mcp();

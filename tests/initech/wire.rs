@@ -9,7 +9,7 @@ use specsmith_testing::{Client, Outcome, Scenario, json, pin};
 use crate::crew::{self, READER, await_activity, await_lines, await_text, send};
 use crate::fixture::{Project, Running, SPEC};
 
-/// A fleet of readers, which checks on each recorded call that the config was left alone.
+/// A fleet of [`READER`] agents. Each recorded call also checks that the config file is unchanged.
 struct Stage {
     client: Client,
     running: Running,

@@ -35,7 +35,8 @@ fn repository(yaml: &str) -> Project {
     project
 }
 
-/// However loaded the machine is, a reading catches up in the end.
+/// Waits for a field of the status to have `value`. On a loaded machine, the status can lag behind
+/// git.
 fn await_field(client: &Client, agent: &str, field: &str, value: Value) -> Value {
     wait_for(field, || Some(status(client, agent)).filter(|status| status[field] == value))
 }

@@ -40,8 +40,8 @@ impl Flags {
         Ok(self.token_for(Some(server))?.or_else(|| Saved::token_for(&home().ok()?, server)))
     }
 
-    /// The token given for a server, or with `None` for the daemon that `serve` runs. Beside
-    /// `B7_SERVER`, `B7_TOKEN` belongs to that server and goes to no other.
+    /// The token given for `server`, or for the daemon that `serve` runs if `server` is `None`.
+    /// When `B7_SERVER` is set, `B7_TOKEN` belongs to that server and is sent to no other.
     pub fn token_for(&self, server: Option<&Address>) -> Result<Option<Token>> {
         let applies = server_in_environment().is_none_or(|its_server| {
             its_server.is_ok_and(|its_server| Some(&its_server) == server)
@@ -50,7 +50,8 @@ impl Flags {
         text.map(|text| parse_token(&text, &format!("--token and {TOKEN}"))).transpose()
     }
 
-    /// A lone `B7_TOKEN` was not given for the saved server, so it stays here.
+    /// The saved server, or else the local daemon. `B7_TOKEN` is not sent to the saved server,
+    /// since it was not given for that one.
     fn saved_or_local(&self) -> Result<(Target, ServerSource)> {
         let home = home()?;
         let Some(saved) = Saved::load(&home)? else {

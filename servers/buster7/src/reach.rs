@@ -8,7 +8,8 @@ use tokio::process::Command;
 
 use crate::forwarder::explain;
 
-/// Not the default port, which the other machine's own daemon may hold.
+/// The local port of the SSH tunnel. It differs from the default port, which the other machine's
+/// own daemon may be using.
 const TUNNEL_PORT: u16 = 9787;
 
 /// Where a program on this machine reaches the local daemon, which may have taken any free port.

@@ -20,7 +20,7 @@ impl Record for Saved {
 }
 
 impl Saved {
-    /// Saves a server, once it has answered to the token.
+    /// Checks that the server accepts the token, and then saves both.
     pub async fn check_and_save(home: &Home, server: Address, token: Option<Token>) -> Result<()> {
         let text = token.as_ref().map(|token| token.expose().to_owned());
         let client = Client::new(&SPEC, Target::Remote { address: server.clone(), token });

@@ -25,7 +25,7 @@ pub struct Settings {
 #[derive(Deserialize)]
 struct Form {
     server: String,
-    /// Blank keeps the one that is saved for this server.
+    /// If blank, the token that is already saved for this server is kept.
     token: Option<String>,
 }
 

@@ -1,4 +1,4 @@
-//! Killing the daemon and its clients, and cutting them off, under writes.
+//! Kills the daemon and its clients, and cuts their connections, while writes are in progress.
 
 use std::collections::VecDeque;
 
@@ -10,13 +10,14 @@ use crate::b7::B7;
 use crate::repository::{git, shop_project, worktree};
 
 const WORDS: Words = Words {
-    // The git of a killed daemon runs to its end, and may be in the way of the next one's.
+    // A git process started by a killed daemon keeps running, and may make the next daemon's git
+    // fail.
     unknown: &["outcome_unknown", "git_failed"],
     refused: &["unreachable", "project_not_found", "workspace_not_found"],
 };
 /// How many later writes a project or a worktree must outlast before it is removed.
 const KEPT: usize = 5;
-/// Has a child that leaves its group and ignores the polite signals.
+/// A command whose child leaves its process group and ignores SIGHUP and SIGTERM.
 const STUBBORN: &str = "(set -m; trap '' HUP TERM; sleep 999 &); sleep 999";
 
 #[test]

@@ -12,7 +12,8 @@ use crate::b7::B7;
 const KILLS_A_ROUND: u64 = 5;
 /// Each line holds its own number.
 const FLOOD: &str = "n=0; until [ -e over ]; do seq $((n + 1)) $((n += 3000)); sleep 0.02; done";
-/// It draws its title once, and each key in the next cell, so no redraw can hide a loss.
+/// A full-screen program that draws its title once and echoes each key in the next cell, so no
+/// redraw can hide a loss.
 const FULL_SCREEN: &str = r"stty -echo -icanon; printf '\e[?1049h\e[?2004h\e[1;31mtitle\e[m\e[3;1H'
     while sleep 0.02; do printf '\e7\e[2;1H\e[4%smtick\e8' $((RANDOM % 8)); done &
     exec tee keys";
@@ -44,7 +45,7 @@ fn kills_lose_and_double_no_line_key_or_exit_code() {
         let killer = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
             let mut random = fastrand::Rng::with_seed(seed);
             for _ in (0..kills).take_while(|_| !has_failed()) {
-                // One kill in four falls on the recovery from the last.
+                // One kill in four comes during the recovery from the previous kill.
                 let before = commands.load(SeqCst);
                 if random.u8(..4) > 0 {
                     wait_until("a command", || commands.load(SeqCst) > before || has_failed());
@@ -87,7 +88,7 @@ fn kills_lose_and_double_no_line_key_or_exit_code() {
     );
 }
 
-/// Gives the name of each command that ran. Its whole output and its exit code were seen.
+/// Returns the name of each command that ran, after checking its whole output and its exit code.
 fn run_commands(client: &Client, count: &AtomicU64, goes_on: impl Fn() -> bool) -> Vec<String> {
     let mut ran = Vec::new();
     for number in (1..).take_while(|_| goes_on()) {
@@ -113,7 +114,7 @@ fn run_commands(client: &Client, count: &AtomicU64, goes_on: impl Fn() -> bool) 
     ran
 }
 
-/// Gives each key, and whether it is known to have been sent.
+/// Returns each key, and whether it is known to have been sent.
 fn press_keys(client: &Client, goes_on: impl Fn() -> bool) -> Vec<(char, bool)> {
     let mut keys = Vec::new();
     for key in ('a'..='z').cycle().take_while(|_| goes_on()) {
@@ -135,11 +136,11 @@ fn are_all_once(arrived: &str, keys: &[(char, bool)]) -> bool {
         && arrived.next().is_none()
 }
 
-/// Gives how many exit codes were checked.
+/// Returns how many exit codes were checked.
 fn check_flood_and_exits(client: &Client, goes_on: impl Fn() -> bool) -> u64 {
     let mut exits = 0;
     for number in (1..).take_while(|_| goes_on()) {
-        // A line that was lost or doubled would put every later one off its number.
+        // If a line were lost or repeated, every later line would differ from its line number.
         let tail = json!({"session": "flood", "wait": "none", "max_bytes": 2000});
         if let Some(reply) = answer(client.call("send_input", tail))
             && let Some(last) = reply["last_line"].as_u64()
@@ -181,7 +182,7 @@ fn answer(outcome: Outcome) -> Option<Value> {
     (!is_cut_off(&outcome)).then(|| outcome.json())
 }
 
-/// Any other failure fails the test.
+/// Whether a kill interrupted the call. Any other error fails the test.
 fn is_cut_off(outcome: &Outcome) -> bool {
     let is_lost =
         || ["outcome_unknown", "unreachable"].iter().any(|it| outcome.text().contains(it));

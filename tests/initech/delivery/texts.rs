@@ -1,4 +1,4 @@
-//! What a message's text becomes on its way in.
+//! How a message's text is changed before it is written.
 
 use super::{ALL_AGENTS, CODING_AGENTS, MARK, REPORTING_AGENTS, Rig, for_each};
 use crate::stand_in::{StandIn, pasted};

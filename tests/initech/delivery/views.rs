@@ -6,7 +6,8 @@ use super::{CODING_AGENTS, MARK, REPORTING_AGENTS, Rig, for_each};
 use crate::fixture::Project;
 use crate::stand_in::{StandIn, pasted};
 
-/// A message waits while `open` has changed the screen, and arrives once afterwards.
+/// Checks that a message waits while the view that `open` draws is shown, and arrives once after it
+/// closes.
 fn check_held(agent: &StandIn, open: impl Fn()) {
     let rig = Rig::idle(agent);
     open();

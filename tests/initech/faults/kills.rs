@@ -1,4 +1,5 @@
-//! Killing initech and its senders, and cutting them off, under messages and timers.
+//! Kills initech and its senders, and cuts their connections, while messages and timers are being
+//! sent.
 
 use std::fs;
 use std::io::{Read, Write};
@@ -18,7 +19,7 @@ const WORDS: Words = Words {
     unknown: &["may or may not"],
     refused: &["No fleet runs", "Cannot reach", "did not start", "is full at", "the most allowed"],
 };
-/// A coding agent that keeps what it reads. Neither it nor its child heeds the polite signals.
+/// A coding agent that records what it reads. It and its child both ignore SIGHUP and SIGTERM.
 const RECORDER: &str = r"
 trap '' HUP TERM
 (set -m; sleep 999 <&- &)
@@ -34,7 +35,7 @@ exec tee >(compose >&2) >> got";
 /// The 200 rounds of a full run make 1,000 kills.
 const DAEMON_KILLS_PER_ROUND: usize = 5;
 
-/// Each takes only three messages a second.
+/// There are three agents, because each accepts only three messages a second.
 const AGENTS: [&str; 3] = ["eng1", "eng2", "eng3"];
 
 /// A config whose agents all run [`RECORDER`].

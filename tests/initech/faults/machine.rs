@@ -76,7 +76,8 @@ fn a_second_kill_does_not_lose_the_report_of_an_uncertain_message() {
     agent.order("await_input");
     project.reboot(running);
 
-    // A log that takes no more holds the next initech at its report.
+    // Fill the socket that is used as stderr, so that the next initech blocks when it logs its
+    // report.
     let (mut log, _unread) = UnixStream::pair().unwrap();
     log.set_nonblocking(true).unwrap();
     while log.write(&[0; 4096]).is_ok() {}

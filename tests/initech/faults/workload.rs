@@ -11,7 +11,7 @@ use crate::fixture::{INITECH, Project};
 
 /// A `generic` agent that keeps the lines that it reads.
 pub const SHELL: &str = "shell";
-/// Prints numbered lines, and stays less than one peek ahead of those that have been checked.
+/// Prints numbered lines, but never gets further ahead of the checked lines than one peek can show.
 const FLOOD: &str = "echo $$ >>pids
 for ((line = 1; ; line += 250)); do
     until read -r seen <seen && ((line < seen + 4000)); do sleep 0.02; done
@@ -24,7 +24,7 @@ for ((count = 0; ; count++)); do
     printf '\033[%d;1H\033[3%dm%09d' $((count % 10 + 2)) $((count % 8)) $count
     ((count % 5)) || read -rt 0.01
 done";
-/// Each run has the next exit code.
+/// Exits after a moment, with a different exit code in each run.
 const MORTAL: &str = "printf . >>runs; sleep 0.1; exit $(($(wc -c <runs) % 100 + 1))";
 
 pub struct Workload {
@@ -55,7 +55,7 @@ impl Workload {
         Self { folder, commands, last_line: 0, screens: 0, exits: 0, uncertain }
     }
 
-    /// Looks at each agent once. A look that a kill cuts off is skipped.
+    /// Checks each agent once. A check that a kill interrupts is skipped.
     pub fn check(&mut self, home: &Home) {
         if let Some(text) = self.ask(home, &["peek", "flood", "--lines", "4400"]) {
             self.check_flood(&text);

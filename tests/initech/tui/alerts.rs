@@ -38,7 +38,7 @@ fn what_happens_unseen_is_marked_named_and_notified_until_it_is_seen() {
     pty.send("\x1bw");
     pty.wait_for_text("No agent needs you.");
 
-    // In a window that has lost the keyboard, the focused pane is unseen too.
+    // When the window itself loses the focus, its focused pane also counts as unseen.
     pty.send("\x1b[O\x1bz");
     pty.wait_for_text("zoomed");
     project.run(&["send", "qa", &format!("{}; {}", report("working"), report("done"))]);

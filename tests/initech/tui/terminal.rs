@@ -72,7 +72,7 @@ fn agents_are_told_the_colours_of_the_window() {
     let ask = r#"stty -echo; printf '\e]11;?\a'; read -rd $'\a' it; echo "${it:5}" >told"#;
     let command = serde_json::json!(["bash", "-c", ask]);
     let project = Project::exactly(&format!("roles: [a]\nclaude_command: {command}"));
-    // The question waits only a second for its answer, so that is there before it.
+    // initech waits only a second for the terminal's colours, so send the answer before it starts.
     let mut initech = project.home.command("bash");
     let script = "stty raw -echo; echo ready; until read -t 0; do sleep 0.01; done; exec $0";
     initech.current_dir(project.path()).args(["-c", script, crate::fixture::INITECH]);

@@ -1,4 +1,5 @@
-//! A window only shows the fleet: it comes and goes, and there may be several.
+//! Windows only show the fleet. They can open and close without affecting it, and several can be
+//! open at once.
 
 use std::fs;
 

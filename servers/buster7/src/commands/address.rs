@@ -12,7 +12,8 @@ use crate::connection::{home, local};
 use crate::forwarder::explain;
 use crate::reach;
 
-/// Ignores any saved server, since the local daemon's token goes to the address that this prints.
+/// Always prints the local daemon's address and ignores any saved server, because scripts send the
+/// local token to this address.
 pub fn run() -> Result<()> {
     let client = Client::new(&SPEC, local(home()?));
     block_on(async {

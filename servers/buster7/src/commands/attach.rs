@@ -25,7 +25,8 @@ const FRAME_INTERVAL_MS: u64 = 16;
 /// How long a daemon that went away without stopping gets to come back.
 const RECONNECT_DEADLINE: Duration = Duration::from_secs(60);
 const RECONNECT_INTERVAL: Duration = Duration::from_millis(250);
-/// Ends by SIGHUP, SIGKILL and SIGTERM. A session shows one just before a kill removes it.
+/// The exit codes for SIGHUP, SIGKILL and SIGTERM. A killed session shows one of these just before
+/// it is removed.
 const KILLED_CODES: [i64; 3] = [129, 137, 143];
 
 pub fn run(flags: &Flags, session: &str) -> Result<()> {
@@ -76,10 +77,10 @@ struct Attachment<'a> {
     socket: Socket,
     screen: Screen,
     view: View,
-    /// As it was before we came.
+    /// The session as it was when we attached.
     session: api::Session,
     bells: u64,
-    /// What we last asked for.
+    /// The scroll position that we last requested.
     scroll_back: usize,
 }
 
@@ -114,7 +115,7 @@ impl Attachment<'_> {
                 self.send(FromViewer::Input { session: self.session.id.clone(), input }).await?;
             }
             Action::Scroll(rows) => {
-                // What we asked for may be past the top.
+                // The requested position may be beyond the top of the scrollback.
                 let shown = self.view.frame.as_ref().map_or(0, |frame| frame.scroll_back);
                 let from = if rows < 0 { self.scroll_back.min(shown) } else { self.scroll_back };
                 self.watch(from.saturating_add_signed(rows)).await?;
@@ -131,8 +132,8 @@ impl Attachment<'_> {
         Ok(None)
     }
 
-    /// Waits for the next daemon, which this starts if it is the local one. Keys pressed meanwhile
-    /// are dropped, because the person cannot see what they would go to.
+    /// Waits for the daemon to come back, and starts it if it is the local one. Keys pressed
+    /// meanwhile are dropped, because the user cannot see which program would get them.
     async fn reconnect(&mut self) -> Result<Option<String>> {
         self.view.notice = Some("Reconnecting. Keys are not sent meanwhile.".into());
         self.draw()?;
@@ -196,7 +197,8 @@ impl Attachment<'_> {
         Ok(self.screen.draw(|window| self.view.render(window))?)
     }
 
-    /// A failure shows on the socket too, as the session's or the daemon's end.
+    /// Resizes the session. An error is ignored, because the socket also reports that the session
+    /// or the daemon has ended.
     async fn fit(&mut self, Size { cols, rows }: Size) {
         let arguments = json!({"session": self.session.id, "cols": cols, "rows": rows});
         let _ = self.daemon.call(tool::RESIZE, arguments, &Context::new(Via::Cli)).await;
@@ -210,7 +212,7 @@ impl Attachment<'_> {
 
     async fn send(&mut self, message: FromViewer) -> Result<()> {
         let message = Message::text(serde_json::to_string(&message)?);
-        // A broken socket shows when it is next read.
+        // A broken socket is detected at the next read.
         let _ = self.socket.send(message).await;
         Ok(())
     }

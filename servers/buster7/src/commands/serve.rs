@@ -22,9 +22,9 @@ use crate::routes::Routes;
 
 const DEFAULT_ADDRESS: &str = "127.0.0.1:8787";
 const ANY_PORT: &str = "127.0.0.1:0";
-/// In the home. It holds the address of a daemon that has not been stopped.
+/// A file in the home that records the daemon's address. It is deleted when the daemon is stopped.
 const LAST_ADDRESS: &str = "address";
-/// Waiting calls can hold only half of these.
+/// Twice the limit on waiting calls, so that they cannot use up every connection.
 const MAX_CONNECTIONS: u32 = 2 * MAX_WAITS as u32;
 /// How long replies get to reach their clients once the sessions have ended.
 const LAST_REPLIES: Duration = Duration::from_secs(2);
@@ -58,7 +58,7 @@ pub fn run(flags: &Flags, options: Options) -> Result<()> {
     Err(become_successor(program).into())
 }
 
-/// Gives the program to become, if the daemon is to restart.
+/// Serves until the daemon stops. If it is to restart, returns the program to execute.
 async fn serve(
     instance: &Instance,
     home: &Home,
@@ -75,7 +75,7 @@ async fn serve(
     let (daemon, problems) = Daemon::open(settings)?;
     let daemon = Arc::new(daemon);
     problems.iter().for_each(|problem| tracing::warn!("{problem}"));
-    // It only helps the next daemon to keep this port, so a full disk is no reason to fail.
+    // The file only lets the next daemon reuse this port, so a failure to write it is ignored.
     let _ = std::fs::write(home.path().join(LAST_ADDRESS), address.to_string());
 
     let server =
@@ -112,7 +112,8 @@ async fn serve(
     let replies = async { tokio::join!(remote, local) };
     let _ = tokio::time::timeout(LAST_REPLIES, replies).await;
 
-    // A signal may have turned the restart into a stop. A home made anew is another daemon's.
+    // Check again, because a signal may have turned the restart into a stop. If the home was
+    // deleted, leave its path alone: it may belong to another daemon by now.
     let successor = server.successor();
     if successor.is_none() && !is_deleted {
         let _ = std::fs::remove_file(home.path().join(LAST_ADDRESS));
@@ -121,8 +122,9 @@ async fn serve(
     Ok(successor)
 }
 
-/// Only a daemon that nobody configured may move to another port. One that is free to choose its
-/// port keeps that of a daemon which restarted or was killed, so that open boards find it.
+/// Binds the TCP port. A daemon may fall back to another port only if it was started on demand with
+/// no configured address. If it is free to choose, it first tries the port of the previous daemon,
+/// so that open boards can reconnect after a restart or a crash.
 async fn listen(chosen: Option<String>, home: &Home) -> Result<TcpListener> {
     let address = chosen.as_deref().unwrap_or(DEFAULT_ADDRESS);
     let may_move = chosen.is_none() && started_on_demand();

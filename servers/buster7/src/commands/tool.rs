@@ -11,7 +11,8 @@ use crate::connection::Flags;
 use crate::forwarder::Forwarder;
 
 const EXIT_STATUS: &str = "exit-status";
-/// As `timeout` exits when the command has not ended, and when it fails itself.
+/// The exit codes that `timeout` uses: 124 if the command has not ended, and 125 for its own
+/// failure.
 const NOT_ENDED: u8 = 124;
 const NO_RESULT: u8 = 125;
 

@@ -1,4 +1,4 @@
-//! What differs for a viewer when a coding agent has a session's keyboard.
+//! Adapts a viewer's keys to whether a coding agent is reading them.
 
 use buster7_core::{PersonInput, Session, has_coding_agent};
 use specsmith_terminal::{KeyCode, Modifiers};

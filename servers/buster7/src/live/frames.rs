@@ -11,12 +11,12 @@ use tokio::time::sleep;
 use super::messages::ToViewer;
 use super::viewer::Outbox;
 
-/// Taking a frame locks the terminal, so not even the quickest viewer may do it all the time.
+/// The minimum interval between frames for any viewer, because taking a frame locks the terminal.
 const MIN_INTERVAL: Duration = Duration::from_millis(8);
 
 pub struct View {
     pub session: Arc<Session>,
-    /// What the viewer calls the session.
+    /// The id or name by which the viewer asked for the session.
     pub label: String,
     pub scroll_back: usize,
     pub interval: Duration,

@@ -25,7 +25,7 @@ pub enum FromViewer {
     Unwatch {
         session: String,
     },
-    /// The last frame is drawn. No other is sent before this.
+    /// The last frame has been drawn. The daemon waits for this before it sends the next.
     Ack {
         session: String,
     },
@@ -37,8 +37,9 @@ pub enum FromViewer {
         session: String,
         input: PersonInput,
     },
-    /// Sent once at the start, and then in answer to each of the daemon's. Input that follows an
-    /// answer was typed after that pulse left, which tells the daemon how old it can be.
+    /// A heartbeat, sent once at the start and then in answer to each pulse from the daemon. Input
+    /// that follows an answer was typed after the daemon sent that pulse, which bounds the input's
+    /// age.
     Pulse,
 }
 
@@ -49,7 +50,7 @@ pub enum ToViewer {
     Sessions {
         sessions: Vec<Summary>,
     },
-    /// It is time to list this again.
+    /// Something has changed, and the viewer should fetch that list again.
     Changed {
         what: Topic,
     },
@@ -62,7 +63,7 @@ pub enum ToViewer {
         code: String,
         message: String,
     },
-    /// The daemon is still there. It comes two seconds after the viewer's.
+    /// The daemon's heartbeat, sent two seconds after each pulse from the viewer.
     Pulse,
 }
 
@@ -72,7 +73,7 @@ pub struct Summary {
     pub session: api::Session,
     /// How often the bell has rung since the session began.
     pub bells: u64,
-    /// A coding agent has the keyboard.
+    /// Whether a coding agent is reading the terminal's input.
     pub agent: bool,
     /// A person has typed in it, and agents' input waits for them.
     pub is_held: bool,

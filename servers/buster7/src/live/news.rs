@@ -1,4 +1,5 @@
-//! Tells a viewer of changes to anything but a screen.
+//! Notifies a viewer of changes to sessions, projects, workspaces and the chat. Screens are sent by
+//! `frames`.
 
 use std::time::Duration;
 
@@ -14,9 +15,10 @@ use super::viewer::Outbox;
 /// Changes within this time are sent as one message.
 const PAUSE: Duration = Duration::from_millis(100);
 /// A session counts as waiting only after a second of silence, and a person's hold ends after a
-/// pause. Neither is announced, so the sessions are checked once more after each change.
+/// pause. Neither raises an event, so the sessions are checked again this long after each change.
 const SECOND_LOOK: Duration = Duration::from_millis(1100);
-/// A running program may start to listen on a port without printing anything.
+/// How often running sessions are polled, because a program may open a port without printing
+/// anything.
 const PORT_LOOK: Duration = Duration::from_secs(3);
 
 pub async fn of_sessions(sessions: &Sessions, outbox: &Outbox) -> Option<()> {

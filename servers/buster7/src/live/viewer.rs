@@ -18,12 +18,13 @@ use super::frames::{View, Watch};
 use super::messages::{FromViewer, STOPPED, ToViewer};
 use super::{agent, news};
 
-/// A viewer that takes longer over one message is dropped.
+/// A viewer that takes longer than this to accept one message is disconnected.
 const MAX_STALL: Duration = Duration::from_secs(60);
 /// Proxies close a socket that stays quiet for a minute.
 const KEEP_ALIVE: Duration = Duration::from_secs(30);
 const PULSE_INTERVAL: Duration = Duration::from_secs(2);
-/// Input that may be older than this was held up by a pause of the daemon or of the network.
+/// Input that may be older than this is discarded. It was delayed by a pause of the daemon or of
+/// the network.
 const MAX_INPUT_AGE: Duration = Duration::from_secs(8);
 const QUEUED_INPUTS: usize = 16;
 
@@ -34,7 +35,7 @@ struct Viewer {
     outbox: Outbox,
     inputs: mpsc::Sender<(Arc<Session>, PersonInput)>,
     watches: HashMap<String, Watch>,
-    /// Only a viewer that has sent a pulse has one.
+    /// `None` until the viewer sends its first pulse.
     pulse: Option<Pulse>,
 }
 
@@ -91,7 +92,8 @@ impl Viewer {
                 }
             };
             let Some(Ok(message)) = message else { return };
-            // Hanging up drops all that follows too, so that no line runs with its start missing.
+            // Disconnect instead of skipping one message, so that later input is dropped too and no
+            // line runs with its start missing.
             if self.pulse.as_ref().is_some_and(|pulse| pulse.answered.elapsed() > MAX_INPUT_AGE) {
                 return;
             }
@@ -168,7 +170,8 @@ async fn write(sink: &mut SplitSink<WebSocket, Message>, mut outgoing: mpsc::Rec
         let Some(message) = message else { return };
         match timeout(MAX_STALL, sink.send(message)).await {
             Ok(Ok(())) => {}
-            // The viewer has left. Its last input may be unread, so the reading side ends this.
+            // The viewer has left, but its last input may still be unread. Discard outgoing
+            // messages, and let the reading side end the connection.
             Ok(Err(_)) => while outgoing.recv().await.is_some() {},
             Err(_) => return,
         }

@@ -14,7 +14,8 @@ use crate::live::messages::Summary;
 
 const CTRL: Modifiers = Modifiers { ctrl: true, alt: false, shift: false };
 const DETACH: Key = Key { code: KeyCode::Char(']'), modifiers: CTRL };
-/// Only while the person has the session. At other times the program gets it.
+/// Hands the session back to agents, if the user holds it. At other times this key goes to the
+/// program.
 const HAND_BACK: Key = Key { code: KeyCode::Char('\\'), modifiers: CTRL };
 const DETACH_HINT: &str = " Ctrl-] detaches ";
 const WHEEL_ROWS: isize = 3;
@@ -32,7 +33,7 @@ pub struct View {
 
 pub enum Action {
     Send(PersonInput),
-    /// Further back by this many rows.
+    /// Scrolls back by this many rows, or forward if it is negative.
     Scroll(isize),
     Fit(Size),
     HandBack,
@@ -92,7 +93,8 @@ impl View {
         })
     }
 
-    /// A full-screen program has no scrollback, and pages by itself.
+    /// The scroll action for a paging key. A full-screen program has no scrollback, so it gets the
+    /// key instead.
     fn page(&self, key: Key) -> Option<Action> {
         self.frame.as_ref().filter(|frame| !frame.modes.full_screen)?;
         let rows = self.area.height.saturating_sub(1).max(1) as isize;
@@ -118,7 +120,7 @@ impl View {
     }
 }
 
-/// What fills the window above the bar.
+/// The session size that fills the window above the bar.
 pub fn session_size(window: Size) -> Size {
     Size { rows: window.rows.saturating_sub(1), ..window }.clamped()
 }
