@@ -54,7 +54,7 @@ pub fn news(agent: &Client) -> String {
     ok(agent, "rooms_list", json!({})).split_once(NEWS).unwrap_or_default().1.to_owned()
 }
 
-/// Asks for `plan.md`, and gives the request's number.
+/// Requests a turn at `plan.md`, and returns the request's number.
 #[track_caller]
 pub fn request(agent: &Client, urgency: u8) -> u64 {
     let arguments = json!({"path": "plan.md", "why": "A date is wrong", "urgency": urgency});

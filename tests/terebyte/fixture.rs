@@ -11,7 +11,8 @@ pub const TEREBYTE: &str = env!("CARGO_BIN_EXE_terebyte");
 pub const FULL: &[&str] = &["--allow", "read,add,change", "--until", "1d"];
 pub const REVIEWED: &[&str] = &["--allow", "read,add,change", "--until", "1d", "--review"];
 
-/// A new home. With no relay named it uses its own local one, which stops when this is dropped.
+/// A new home. Unless a relay is given, it uses its own local one, which stops when this is
+/// dropped.
 pub struct Computer {
     pub home: Home,
 }
@@ -21,12 +22,12 @@ impl Computer {
         Self { home: Home::new() }
     }
 
-    /// One whose commands use the relay at `url`.
+    /// A computer whose commands use the relay at `url`.
     pub fn on(url: &str) -> Self {
         Self { home: Home::new().env("TEREBYTE_RELAY", url) }
     }
 
-    /// A member's, with one empty room.
+    /// A member's computer with one empty room.
     pub fn with_room(room: &str) -> Self {
         let computer = Self::new();
         computer.member(&["create", room]);
@@ -48,7 +49,7 @@ impl Computer {
         self.command(&[&["member"], arguments].concat())
     }
 
-    /// Runs `terebyte member …`, which must succeed, and gives what it printed.
+    /// Runs `terebyte member …`, which must succeed, and returns what it printed.
     #[track_caller]
     pub fn member(&self, arguments: &[&str]) -> String {
         succeeded(run(&mut self.member_command(arguments)))
@@ -59,7 +60,7 @@ impl Computer {
         serde_json::from_str(&self.member(&[arguments, &["--json"]].concat())).unwrap()
     }
 
-    /// Runs `terebyte member …`, which must be refused, and gives the reason.
+    /// Runs `terebyte member …`, which must be refused, and returns the reason.
     #[track_caller]
     pub fn member_refused(&self, arguments: &[&str]) -> String {
         refused(run(&mut self.member_command(arguments)))
@@ -147,7 +148,7 @@ impl Relay {
         Self::start_in(Home::new(), "127.0.0.1:0")
     }
 
-    /// Kills the relay, lets `meanwhile` at its home, and starts it again at the same address.
+    /// Kills the relay, calls `meanwhile` with its home, and starts it again at the same address.
     #[track_caller]
     pub fn restart(self, meanwhile: impl FnOnce(&Home)) -> Self {
         drop(self.process);
@@ -164,7 +165,7 @@ impl Relay {
     }
 }
 
-/// Replaces text in a file through an agent, and gives the reply.
+/// Replaces text in a file through an agent, and returns the reply.
 #[track_caller]
 pub fn edit(agent: &Client, path: &str, old: &str, new: &str) -> String {
     let arguments = json!({"path": path, "old_text": old, "new_text": new});

@@ -79,7 +79,7 @@ impl Desk {
         texts.into_values().collect()
     }
 
-    /// The paths of the files in the room's folder `Work`, from there.
+    /// The paths of the files in the room's folder `Work`, relative to that folder.
     fn paths_in_room(&self) -> Vec<String> {
         let listed =
             self.member.member_json(&["files", ROOM, "--matching", "Work", "--limit", "1000"]);
@@ -108,7 +108,7 @@ impl Desk {
     }
 }
 
-/// A desk whose member reaches the relay through a proxy.
+/// A synced folder whose member reaches the relay through a proxy.
 fn behind_proxy(files: &[(&str, &str)]) -> (Relay, Proxy, Desk) {
     let relay = Relay::start();
     let proxy = Proxy::before(relay.url.trim_start_matches("http://").parse().unwrap());

@@ -1,4 +1,4 @@
-//! What each release stored still opens, and what a later one stores is refused.
+//! Data that each earlier release stored still opens, and data from a later release is refused.
 
 #[path = "../formats/samples.rs"]
 pub mod samples;
@@ -46,7 +46,7 @@ fn a_home_is_whole_and_its_doors_go_on_as_they_were() {
         let computer = restored(&sample);
         assert_whole(&computer, &sample);
         let agent = |name, words: &[&str]| run(computer.command(words).args(["--agent", name]));
-        // This needs the text that the agent had read.
+        // This write succeeds only if the record of what the agent had read was kept.
         succeeded(agent("Writer", &["files", "write", "plan.md", "Written later."]));
         assert_eq!(computer.get("Plans", "plan.md"), "Written later.");
         let waiting = agent("Reviewed", &["files", "read", "waiting.md"]);

@@ -106,7 +106,8 @@ fn a_code_without_its_secret_is_refused_locally() {
     let pairing = member.start_pairing("Ada");
     let grant = |code| [&["grant", code, "--room", ROOM], FULL].concat();
     assert_says(&member.member_refused(&grant(&pairing.code[..3])), &["code"]);
-    // The agent allows one attempt, so the slot alone never reached it.
+    // The agent allows only one attempt, so this success shows that the partial code never reached
+    // it.
     member.member(&grant(&pairing.code));
 }
 

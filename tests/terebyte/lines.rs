@@ -1,4 +1,5 @@
-//! Transfers over a line that is slow or drops, to a relay that restarts or fails for a while.
+//! Transfers over a connection that is slow or drops, and to a relay that restarts or fails for a
+//! while.
 
 mod downloads;
 
@@ -18,7 +19,7 @@ use crate::fixture::{Computer, Relay, succeeded};
 use crate::hostile::proxy::{Proxy, Reply};
 
 const PART: usize = 4 << 20;
-/// Longer than a client lets a relay be silent.
+/// Longer than a client's timeout.
 const LONG_PAUSE: Duration = Duration::from_secs(10);
 
 pub fn behind_proxy() -> (Relay, Proxy, Computer) {
@@ -52,7 +53,7 @@ fn refusal(status: u16, body: &str) -> Reply {
     )
 }
 
-/// A tunnel to `relay` whose connections share 20 KiB a second upwards.
+/// A tunnel to `relay` whose connections share an upload rate of 20 KiB a second.
 fn slow_line(relay: &Relay) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let (url, far) = (listener.local_addr().unwrap(), relay.url.replace("http://", ""));
@@ -169,8 +170,8 @@ fn a_put_gives_up_on_a_relay_that_hangs_in_the_middle() {
     assert_says(&crate::fixture::refused(put), &["did not answer in time"]);
 }
 
-/// Lets two requests with parts through and refuses the rest, and then puts the file again after
-/// `change`. Gives how many of its bytes that did not have to send.
+/// Lets two part uploads through and refuses the rest, then applies `change` and puts the file
+/// again. Returns how many bytes the second `put` did not have to send.
 fn spared_by_resuming(change: impl FnOnce(&mut Vec<u8>)) -> usize {
     let (_relay, proxy, member) = behind_proxy();
     let (mut bytes, count) = (noise(3 * PART), AtomicUsize::new(0));

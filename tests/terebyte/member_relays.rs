@@ -9,7 +9,7 @@ use crate::fixture::{Computer, FULL, Relay, refused, succeeded};
 use crate::member_files::tree;
 use crate::member_keys::{with_input, with_passphrase};
 
-/// Gives the way to put the relay back as it is now.
+/// Snapshots the relay, and returns a function that restores it to this state.
 fn checkpoint(relay: Relay) -> (Relay, impl FnOnce(Relay) -> Relay) {
     let mut earlier = Default::default();
     let relay = relay.restart(|home| earlier = tree(home.path()));

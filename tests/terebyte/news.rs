@@ -1,4 +1,4 @@
-//! "Before you continue:"
+//! The board's news, which follows a tool's result under "Before you continue:".
 
 use futures_util::FutureExt;
 use specsmith_mcp::{Context, Service, Via};

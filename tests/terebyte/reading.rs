@@ -9,7 +9,7 @@ type Encode<'a> = &'a dyn Fn(&str) -> Vec<u8>;
 
 const MAX_REPLY: usize = 32_000;
 
-/// Reads a file by following each cut.
+/// Reads a whole file page by page, continuing from each `from_line` that a reply suggests.
 #[track_caller]
 pub fn in_pages(agent: &Client, path: &str) -> String {
     let (mut text, mut line) = (String::new(), 1);

@@ -1,4 +1,4 @@
-//! Relays as an operator runs them: guarded, watched, stopped, and side by side.
+//! Relays as an operator runs them: with a token, monitored, stopped, and several on one store.
 
 mod crowd;
 mod limits;

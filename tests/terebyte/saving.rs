@@ -160,7 +160,7 @@ fn a_rejected_save_can_be_sent_again_after_a_fresh_read() {
     read(&ada, "plan.md");
     write(&ada, "plan.md", &text);
     member.member(&["reject", ROOM, &review_of(&member, "plan.md")]);
-    // A merge with the rejected text as its base would drop "uno" without a word.
+    // A merge with the rejected text as its base would silently drop "uno".
     let again = json!({"path": "plan.md", "text": text.replace("five", "5")});
     assert_says(&refusal(&ada, "files_write", again.clone()), &["files_read", "rejected"]);
     assert_eq!(read(&ada, "plan.md"), PLAN);

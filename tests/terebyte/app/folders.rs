@@ -1,4 +1,4 @@
-//! What a drop leaves out, and folders that are kept in step.
+//! What an upload of dropped files leaves out, and folders that the app syncs.
 
 use std::fs;
 

@@ -50,7 +50,7 @@ impl Page {
         reply.json()
     }
 
-    /// Gives the error's code and message.
+    /// Posts a request that must fail, and returns the error's code and message.
     #[track_caller]
     pub fn refused(&self, path: &str, body: Value) -> String {
         reason(&self.request("POST", path, &body.to_string()).json())
@@ -63,14 +63,14 @@ impl Page {
         serde_json::from_str(&text(&reply["text"])).unwrap()
     }
 
-    /// Sends any bytes, and gives the JSON reply whatever its status.
+    /// Sends any bytes, and returns the JSON reply whatever its status.
     pub fn send(&self, method: &str, path: &str, bytes: &[u8]) -> Value {
         let request = ureq::http::Request::builder().method(method).uri(self.url(path));
         let request = request.header("Authorization", self.bearer()).body(bytes).unwrap();
         serde_json::from_reader(agent().run(request).unwrap().into_body().into_reader()).unwrap()
     }
 
-    /// Announces files, and gives the upload's path.
+    /// Starts an upload of these files, and returns its URL path.
     #[track_caller]
     pub fn begin(&self, files: &[(&str, &[u8])]) -> String {
         let describe = |(path, bytes): &(&str, &[u8])| json!({"path": path, "size": bytes.len()});

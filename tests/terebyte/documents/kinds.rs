@@ -8,7 +8,7 @@ use super::samples::{Page, excel, opendocument, paragraph, pdf, powerpoint, word
 use crate::calls::{ROOM, assert_says, ok, one_agent, read, refusal};
 use crate::fixture::{FULL, refused, succeeded};
 
-/// Reads `bytes` as an agent and as the member, and gives the notice that follows the text.
+/// Reads `bytes` as an agent and as the member, and returns the notice that follows the text.
 #[track_caller]
 fn assert_reads_as(path: &str, bytes: &[u8], expected: &str) -> String {
     let (member, ada) = one_agent(FULL);
@@ -157,7 +157,8 @@ fn text_is_never_saved_as_a_document_or_over_one() {
         let refused = refusal(&ada, "files_write", json!({"path": path, "text": "# Report\n"}));
         assert_says(&refused, &[path, "cannot be written as text"]);
     }
-    // The extracted text was no base for the text file that has since taken the document's place.
+    // Reading the document's extracted text does not count as reading the text file that has since
+    // replaced it.
     member.put(ROOM, "lease", "Lease\n");
     assert_says(&refusal(&ada, "files_write", json!({"path": "lease", "text": ""})), &["not read"]);
     ok(&ada, "files_write", json!({"path": "formats.md", "text": "%PDF- and GIF89a\n"}));

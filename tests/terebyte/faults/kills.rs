@@ -1,4 +1,5 @@
-//! Killing the relay, agents' servers and commands, and cutting them off, under saves and notes.
+//! Kills the relay, agents' servers and commands, and cuts their connections, while they save files
+//! and post notes.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -39,7 +40,8 @@ fn a_dropped_connection_loses_nothing_and_doubles_nothing() {
     weather(&computer, &clients, &clients, &[("cut the connections", &|| cable.cut())]);
 }
 
-/// Ada saves and posts over MCP, the member does by commands, and Bob only reads at the end.
+/// Injects `faults` while Ada saves and posts over MCP and the member does so with commands. Bob
+/// only reads at the end.
 fn weather(computer: &Computer, servers: &Clients, commands: &Clients, faults: &[Fault]) {
     computer.member(&["create", ROOM]);
     for name in ["Ada", "Bob"] {
@@ -84,7 +86,8 @@ fn weather(computer: &Computer, servers: &Clients, commands: &Clients, faults: &
     let notes = all_news(&computer.client("Bob"));
     let files = saved_files(computer);
     ledger.check(&[&notes[..], &files].concat());
-    // A save that was made twice would be one file, but two entries. Three made the room and doors.
+    // A save that was made twice would be one file but two entries. The first three entries made
+    // the room and its doors.
     let entries = || computer.member_json(&["rooms"])["rooms"][0]["position"].take();
     assert_eq!(entries(), 3 + notes.len() + files.len());
 

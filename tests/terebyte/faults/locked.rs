@@ -9,7 +9,7 @@ use super::harness::{Clients, Ledger, Storm, Words, names_in};
 use crate::fixture::{Computer, succeeded};
 use crate::member_files::tree;
 
-/// Too long to turn up in sealed bytes by chance.
+/// Long enough that it cannot appear in encrypted bytes by chance.
 const ROOM: &str = "Planted room";
 
 pub fn with_passphrase(computer: &Computer, words: &[&str]) -> Command {

@@ -12,7 +12,8 @@ const WORDS: Words = Words { unknown: UNKNOWN, refused: DISK_IS_FULL };
 #[test]
 #[ignore = "needs tests/faults/run"]
 fn a_full_disk_refuses_in_words_and_loses_nothing() {
-    // The member's cache meets a full disk first, so the relay's store also gets one to itself.
+    // On a shared disk the member's cache would fail first, so also test with only the relay's
+    // store on the full disk.
     for folder in [".terebyte", ".terebyte/relay"] {
         let (computer, ledger) = (Computer::new(), Ledger::default());
         let folder = computer.home.path().join(folder);

@@ -1,4 +1,4 @@
-//! A relay that falls silent or fails in the middle of a command.
+//! A relay that stops answering or fails in the middle of a command.
 
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock};

@@ -1,4 +1,4 @@
-//! `put` and `get`, which keep the promises of `sync` in one direction.
+//! `put` and `get`, which give the same guarantees as `sync` in one direction.
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -149,7 +149,8 @@ fn two_local_names_are_taken_for_a_glob_unless_to_says_otherwise() {
 
 #[test]
 fn a_file_that_changes_while_it_is_read_is_saved_whole_or_refused() {
-    // It has more parts than are sealed ahead of the first one's request.
+    // The file has more parts than are encrypted before the first request, so it is still being
+    // read when the proxy changes it.
     let text = |number: usize| number.to_string().repeat(17 << 20);
     let (_relay, proxy, desk) = behind_proxy(&[("large", &text(0))]);
     let (file, requests) = (desk.work.join("large"), AtomicUsize::new(0));

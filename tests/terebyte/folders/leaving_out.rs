@@ -1,4 +1,4 @@
-//! Secrets, litter and odd names.
+//! Secrets, system junk and unusual names, which stay out of a room.
 
 use std::fs;
 

@@ -1,7 +1,8 @@
-//! Random edits, renames on either side, agents' saves, deletions and kills against `sync`.
+//! A randomized test of `sync` with edits, renames on either side, agents' saves, deletions and
+//! kills.
 //!
-//! Each line that is written is unique, so the model can tell which lines nobody has removed.
-//! `SEEDS=100` plays more games than the usual few.
+//! Each line that is written is unique, so the model can tell which lines nobody has removed. Set
+//! `SEEDS=100` to run more seeds than the usual few.
 
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
@@ -18,7 +19,8 @@ use crate::fixture::{Computer, FULL};
 use crate::hostile::proxy::{Proxy, Reply};
 
 const PATHS: [&str; 6] = ["a.md", "b.md", "c", "one/a.md", "one/two/b.md", "é/c.md"];
-/// It stays, or else a folder whose files all happened to be deleted would count as emptied.
+/// This file is never deleted. Without it, a folder whose files all happened to be deleted would
+/// count as emptied.
 const ANCHOR: (&str, &str) = ("anchor", "anchor\n");
 const MOVES: usize = 80;
 
@@ -30,7 +32,7 @@ struct Game {
     written: usize,
     /// The lines that nobody has replaced or deleted.
     lines: BTreeSet<String>,
-    /// The whole texts that must be there to be had.
+    /// The whole texts that must still be recoverable, from the room's history or the trash.
     texts: BTreeSet<String>,
     paths: BTreeSet<String>,
 }
@@ -134,7 +136,7 @@ impl Game {
         assert_eq!(self.desk.on_disk().into_keys().collect::<Vec<_>>(), self.desk.paths_in_room());
     }
 
-    /// Kills it just after the relay has served one of its requests, or a moment later.
+    /// Kills a sync just after the relay has served one of its requests, or a moment later.
     fn kill_a_sync(&mut self) {
         let before = self.desk.on_disk();
         let (requests, (reached, has_reached)) = (AtomicUsize::new(0), mpsc::channel());
@@ -152,7 +154,8 @@ impl Game {
         thread::sleep(Duration::from_millis(self.random.u64(..4).pow(2)));
         drop(sync);
         self.proxy.behave();
-        // This moves the head, so a save that was on its way cannot land during the next move.
+        // This advances the log, so a save that was still in flight cannot be appended during the
+        // next step.
         self.desk.member.member(&["note", ROOM, "Killed."]);
         let after: BTreeSet<_> = self.desk.on_disk().into_values().collect();
         let replaced = before

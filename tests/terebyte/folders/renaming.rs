@@ -54,7 +54,7 @@ fn a_rename_on_disk_moves_the_file_with_its_history_and_sends_nothing() {
     desk.rename("dir/a", "dir/z");
     desk.rename("dir", "new/place");
     desk.rename("empty", "void");
-    // As a move to another drive does.
+    // Copy and delete, as a move to another drive does.
     desk.write("copied", "c");
     fs::remove_file(desk.work.join("c")).unwrap();
 

@@ -125,7 +125,7 @@ fn no_agents_text_reaches_a_hidden_or_ignored_place_a_link_or_a_run_bit() {
     assert_eq!(texts_in(outside.parent().unwrap()), texts(&[("kept", "kept")]));
     assert_eq!(desk.work.join("run.sh").metadata().unwrap().permissions().mode() & 0o777, 0o644);
 
-    // The restored version is the member's, and its text the agent's.
+    // The restored version has the member as its author, but still holds the agent's text.
     desk.member.member(&["restore", ROOM, "Work/.ci/job", "--version", "2"]);
     desk.sync();
     assert_eq!(texts_in(&desk.work), expected);

@@ -43,7 +43,7 @@ fn changes_on_either_side_show_on_the_other_until_it_is_stopped() {
     desk.write("new/deep/c.md", "edited in a new folder");
     desk.wait_for_room("new/deep/c.md", Some("edited in a new folder"));
 
-    // As an editor saves.
+    // Save by renaming a temporary file, as editors do.
     desk.write("b.md~", "saved by renaming");
     fs::rename(desk.work.join("b.md~"), desk.work.join("b.md")).unwrap();
     desk.write("build/out", "built");

@@ -14,7 +14,8 @@ fn a_modified_agent_changes_no_file_and_all_readers_agree() {
             .map(|allow| world.agent(allow));
     holder.submit(Draft::Act(Action::Claim { path: path("held"), why: "Mine.".into() })).unwrap();
 
-    // Each forgets a table of its own state, files or claims, so that its rules let it sign.
+    // Each agent deletes its own table of files or of claims, so that its copy of the rules lets it
+    // sign the entry.
     let cheat = |agent: &Party, forgotten: u8, name, base| {
         let mut memory = world.memory(agent);
         memory.retain(|key, _| key[0] != forgotten);

@@ -74,7 +74,8 @@ fn an_entry_from_another_room_of_the_same_member_is_refused() {
 fn a_listed_room_that_nobody_granted_is_not_opened() {
     let world = World::new();
     let planted = world.room_of(stranger());
-    // Its maker has even given the member's keys a door, so the real relay serves it to them.
+    // The room's creator has even given the member's keys a door, so the real relay serves it to
+    // them.
     world.admit(&planted, world.member.identity.clone(), "read");
     let listed = [planted.replica.access().room, Hash::of(b"no room")];
     world.proxy.on("GET", "/rooms", move |call| match call.path() {

@@ -100,7 +100,8 @@ fn a_lost_acknowledgement_and_a_refused_repeat_is_no_refusal() {
 fn a_lost_acknowledgement_makes_exactly_one_version() {
     let world = World::new();
     let (agent, adder) = (world.agent("read add"), world.agent("add"));
-    // The connection repeats a call once by itself; beyond that, the replica must find out.
+    // The connection retries a call once by itself. After that, the replica must find out whether
+    // the entry was stored.
     for (party, name, losses) in [(&agent, "a", 1), (&agent, "b", 99), (&adder, "c", 99)] {
         let sends = AtomicUsize::new(0);
         world.proxy.on("POST", "/log", move |call| {

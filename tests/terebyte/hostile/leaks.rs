@@ -1,4 +1,5 @@
-//! Keys that an agent holds and should not: after a revocation, or from an entry that never landed.
+//! Keys that an agent holds and should not: after a revocation, or from an entry that was never
+//! appended.
 
 use std::sync::{Arc, Mutex, Once, mpsc};
 
@@ -40,7 +41,7 @@ fn epoch(party: &Party) -> u32 {
     party.look(|room| Ok(room.ledger().epoch()))
 }
 
-/// The relay keeps the member's entry and answers `reply`.
+/// Has the proxy keep the member's entry from the relay and answer with `reply`. Returns the entry.
 fn swallow(world: &World, draft: Draft, reply: &'static str) -> Entry {
     let (keep, kept) = mpsc::channel();
     world.proxy.on("POST", "/log", move |call| {
@@ -52,7 +53,8 @@ fn swallow(world: &World, draft: Draft, reply: &'static str) -> Entry {
     kept.recv().unwrap()
 }
 
-/// After a restart, the member's next save is out of the reach of `agent`, who holds `kept`.
+/// Asserts that, after a restart, `agent` cannot read the member's next save even though it holds
+/// `kept`.
 #[track_caller]
 fn assert_rotates_once(mut world: World, agent: &Identity, kept: Entry) {
     let (kept, before) = ([kept], epoch(&world.member));

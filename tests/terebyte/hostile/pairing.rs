@@ -1,4 +1,4 @@
-//! Pairing with a wrong code, and through a relay that meddles.
+//! Pairing with a wrong code, and through a relay that tampers with messages.
 
 use std::sync::mpsc;
 use std::thread;
@@ -13,7 +13,7 @@ use super::world::*;
 
 const MISMATCH: &str = "The codes do not match";
 
-/// Shows `member` the code of a waiting agent, and gives what the agent ends with.
+/// Passes the code of a waiting agent to `member`, and returns the agent's result.
 pub fn pair(
     world: &World,
     (agent, name): (&Identity, &str),

@@ -1,4 +1,4 @@
-//! A go-between that records what passes, and answers as a test tells it to.
+//! An HTTP proxy that records its traffic, and lets a test replace replies.
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
@@ -43,7 +43,7 @@ pub enum Reply {
     Body(Vec<u8>),
     /// These bytes, and then the connection closes.
     Raw(Vec<u8>),
-    /// A head, and then a piece again and again until the client hangs up.
+    /// A response head, and then the same bytes repeatedly until the client disconnects.
     Endless(&'static str, Vec<u8>),
 }
 
@@ -71,7 +71,7 @@ impl Proxy {
         self.shared.traffic.lock().unwrap().clone()
     }
 
-    /// What passes while `work` runs.
+    /// Measures the traffic while `work` runs.
     pub fn cost_of(&self, work: impl FnOnce()) -> Cost {
         let count =
             || (self.shared.requests.load(SeqCst), self.shared.traffic.lock().unwrap().len());

@@ -19,13 +19,13 @@ use super::proxy::Proxy;
 
 pub const UNTRUSTED: &str = "The relay sent something that fails its check";
 
-/// What a modified client holds of a room, and may edit at will.
+/// A modified client's copy of a room's tables, which it can edit freely.
 pub type Memory = BTreeMap<Vec<u8>, Vec<u8>>;
 
 pub struct World {
     pub proxy: Proxy,
     pub member: Party,
-    /// To the real relay, past the proxy.
+    /// A connection to the real relay that bypasses the proxy.
     pub direct: Connection,
     _relay: Option<(terebyte_relay::Relay, TempDir)>,
 }
@@ -131,7 +131,7 @@ impl Computer {
         Party { replica: replica.unwrap(), identity, computer: self }
     }
 
-    /// Changes with any commit to the cache.
+    /// A fingerprint that changes with any commit to the cache.
     fn state(&self) -> [Hash; 2] {
         let read = |name| std::fs::read(self.home.path().join(name)).unwrap();
         ["cache.db", "cache.db-wal"].map(|name| Hash::of(&read(name)))
@@ -139,7 +139,7 @@ impl Computer {
 }
 
 impl Party {
-    /// Keeps nothing but what is on disk.
+    /// Simulates a restart, which keeps only what is on disk.
     pub fn restart(self) -> Self {
         let Self { replica, identity, computer: Computer { cache, relay, home } } = self;
         let access = replica.access().clone();
@@ -190,7 +190,7 @@ impl Party {
         self.replica.read_bytes(&file.latest.content.unwrap(), u64::MAX).unwrap()
     }
 
-    /// `attempt` must fail in these words, and write nothing to this computer's cache.
+    /// Asserts that `attempt` fails with `words`, and writes nothing to this computer's cache.
     #[track_caller]
     pub fn resists<T>(&self, words: &str, attempt: impl FnOnce(&Replica) -> Result<T>) {
         let before = self.computer.state();
@@ -198,7 +198,7 @@ impl Party {
         assert_eq!(self.computer.state(), before, "the cache was written");
     }
 
-    /// Neither a sync nor a change gets anywhere.
+    /// Asserts that both a sync and a change fail with `words`.
     #[track_caller]
     pub fn stops(&self, words: &str) {
         self.resists(words, Replica::sync);
@@ -234,7 +234,7 @@ pub fn save(name: &str, base: u64, content: &Content) -> Draft {
     Draft::Act(Action::Save { files, undoes: None })
 }
 
-/// What a client signs once it has rewritten its own copy of the ledger.
+/// Signs an entry as a client would after it had rewritten its own copy of the ledger.
 pub fn forge(
     mut memory: Memory,
     (identity, door): (&Identity, u64),

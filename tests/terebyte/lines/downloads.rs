@@ -48,7 +48,8 @@ impl Scene {
         entries.map(|entry| entry.unwrap().path()).collect()
     }
 
-    /// Starts a download whose last parts wait for the gate. Gives the file with the others.
+    /// Starts a download whose last parts are held until the returned gate is set. Also returns the
+    /// path of the partial file.
     fn stall(&self, command: &[&str]) -> (Process, PathBuf, Arc<OnceLock<()>>) {
         let gate = Arc::new(OnceLock::new());
         let opened = gate.clone();
@@ -71,7 +72,8 @@ impl Scene {
         partial
     }
 
-    /// Runs a download to its end, and says how many times it moved [`PART`] bytes.
+    /// Runs a download to its end, and returns the bytes that it transferred in multiples of
+    /// [`PART`].
     #[track_caller]
     fn finish(&self, command: &[&str]) -> usize {
         let before = self.proxy.traffic().len();
@@ -101,7 +103,7 @@ fn a_killed_get_or_sync_fetches_only_the_parts_that_it_lacks() {
         assert_eq!(partial.metadata().unwrap().permissions().mode() & 0o777, 0o600);
         assert_eq!(scene.finish(command), 0);
         assert_eq!(scene.member.member_json(&["rooms"])["rooms"][0]["files"], 1);
-        // The hash that was remembered covers the parts that were kept.
+        // The recorded hash must include the parts that were kept from the first attempt.
         let file = File::open(&scene.files()[0]).unwrap();
         file.set_modified(SystemTime::UNIX_EPOCH).unwrap();
         assert_eq!(scene.finish(SYNC), 0);

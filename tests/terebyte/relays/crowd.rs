@@ -20,7 +20,8 @@ pub struct Crowd {
 }
 
 impl Crowd {
-    /// The agents take turns at `addresses`, each of which is a value of `TEREBYTE_RELAY`.
+    /// The agents are assigned to `addresses` in rotation. Each address is a value of
+    /// `TEREBYTE_RELAY`.
     pub fn gather(size: usize, addresses: &[&str]) -> Self {
         let member = member_on(addresses[0]);
         member.put(ROOM, SHARED, "END\n");
@@ -108,7 +109,7 @@ fn own_path(agent: usize) -> String {
     format!("own/{agent}.txt")
 }
 
-/// Too large for the database, so it goes to the store of blobs.
+/// Too large for the database, so it goes to the object store.
 fn own_text(agent: usize) -> String {
     format!("agent {agent}\n").repeat(5000)
 }

@@ -55,7 +55,8 @@ fn a_door_over_its_rate_is_told_and_its_refused_saves_leave_nothing() {
     let relay = Guarded::start(&["--rate", "1"]);
     let member = member_on(&relay.url);
     let computer = ada_of(&member, &relay);
-    // A client waits a limit out for a while, so it takes many on one door to be refused.
+    // A client retries for a while when it is rate-limited, so it takes many clients on one door to
+    // get a refusal.
     let clients: Vec<Client> = (0..20).map(|_| computer.client("Ada")).collect();
     let path = |number| format!("file-{number}.txt");
     let saves = clients.iter().enumerate().map(|(number, client)| {

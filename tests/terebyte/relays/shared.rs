@@ -118,7 +118,8 @@ fn live_updates_cross_relays_and_leave_one_that_stops() {
         let note = Draft::Act(Action::Note { path: None, text: "Hello".into() });
         writer.replica.submit(|_| Ok::<_, Error>(note.clone())).unwrap();
         wait_until("the note", || reader.replica.pin().unwrap() == writer.replica.pin().unwrap());
-        // A poll that only timed out would have brought it too.
+        // Check that the poll was woken, since one that only timed out would have fetched the note
+        // too.
         assert!(relay.metric("polls_woken_total") > woken);
     };
     note_wakes_poll_at(&second);

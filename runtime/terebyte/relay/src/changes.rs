@@ -1,8 +1,9 @@
-//! A file by which a home's relay tells clients on the same computer that nothing has changed.
+//! A file through which the local relay tells clients on the same computer that nothing has
+//! changed.
 //!
-//! The relay puts new random bytes in it after each write, before it answers the writer. A client
-//! that reads the same bytes as before its last request therefore knows, without another request,
-//! that no write has been acknowledged since.
+//! The relay puts new random bytes in the file after each write, before it answers the writer. So a
+//! client that reads the same bytes as before its last request knows, without another request, that
+//! no write has been acknowledged since.
 
 use std::fs::{self, File};
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
@@ -12,7 +13,7 @@ use crate::Folder;
 
 const FILE: &str = "changes";
 
-/// Differs from all earlier ones once the relay has stored anything, or has been restarted.
+/// A value that changes whenever the relay stores anything or is restarted.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct ChangeStamp([u8; 16]);
 
@@ -22,7 +23,7 @@ pub(crate) struct ChangeFile {
 }
 
 impl Folder {
-    /// `None` if the relay has been stopped, or cannot keep its stamp.
+    /// Returns `None` if the relay has been stopped, or could not write its stamp.
     pub fn change_stamp(&self) -> Option<ChangeStamp> {
         let mut stamp = [0; 16];
         File::open(self.path().join(FILE)).ok()?.read_exact_at(&mut stamp, 0).ok()?;
@@ -31,7 +32,7 @@ impl Folder {
 }
 
 impl ChangeFile {
-    /// Gives `None` if that fails, and clients then ask the relay each time.
+    /// Returns `None` if the file cannot be created. Clients then ask the relay each time.
     pub fn create(folder: &Folder) -> Option<Self> {
         let path = folder.path().join(FILE);
         let _usually_absent = fs::remove_file(&path);

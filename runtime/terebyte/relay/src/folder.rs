@@ -30,7 +30,7 @@ pub fn local_relay(home: &Home) -> io::Result<Connection> {
     Ok(Connection::local(Folder::of(home)?, launcher))
 }
 
-/// The folder `relay` of a home. Naming one touches no file.
+/// The folder `relay` in a home. Creating this value does not touch the disk.
 #[derive(Clone, Debug)]
 pub struct Folder(pub(crate) Home);
 
@@ -39,7 +39,7 @@ pub struct Folder(pub(crate) Home);
 pub(crate) struct SavedAddress {
     pub url: String,
     pub instance: String,
-    /// 0 if it is from before relays said.
+    /// The relay's protocol version, or 0 if the relay is too old to record it.
     #[serde(default)]
     pub protocol: u16,
     pub token: Option<String>,
@@ -64,13 +64,13 @@ impl Folder {
         self.0.token_path()
     }
 
-    /// Stops the relay and returns once it is gone, with whether there was one.
+    /// Stops the relay and waits until it has exited. Returns whether one was running.
     pub fn stop(&self) -> io::Result<bool> {
         block_on(async || specsmith_daemon::stop(&self.0).await)
     }
 
-    /// Replaces a relay that an older terebyte left running. One with a token serves other
-    /// computers, so that is left to its operator.
+    /// Finds or starts the local relay. A relay that an older terebyte left running is restarted,
+    /// unless it has a token: then it serves other computers, and is left to its operator.
     pub(crate) fn find(&self, launcher: &Launcher) -> io::Result<SavedAddress> {
         match self.find_or_start(launcher)? {
             SavedAddress { protocol: ..PROTOCOL, token: None, .. } => {
@@ -118,7 +118,8 @@ impl Folder {
     }
 }
 
-/// Uses a thread of its own, because the caller's may belong to another runtime.
+/// Runs async work to completion. It uses a new thread, because the caller's may belong to another
+/// runtime.
 pub(crate) fn block_on<T: Send>(work: impl AsyncFnOnce() -> io::Result<T> + Send) -> io::Result<T> {
     let run =
         || tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(work());

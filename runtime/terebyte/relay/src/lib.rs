@@ -1,8 +1,8 @@
-//! terebyte's relay, which stores and orders sealed bytes, and the connection to one.
+//! terebyte's relay, which stores and orders encrypted data, and the client that connects to one.
 //!
-//! A [`Relay`] holds no secret key, and remembers nothing outside its store. It judges a request
-//! by its signature and a room's clear ledger, as any reader could. A [`Connection`] reaches one by
-//! URL, or starts the one that lives in a home's [`Folder`].
+//! A [`Relay`] holds no secret key, and keeps no state outside its store. It authorizes a request
+//! from its signature and the room's unencrypted ledger, as any reader could. A [`Connection`]
+//! reaches a relay by URL, or starts the local one in a home's [`Folder`].
 
 mod backup;
 mod blobs;

@@ -47,9 +47,10 @@ const TIDY_EVERY: Duration = Duration::from_secs(10 * 60);
 #[derive(Clone)]
 pub struct Options {
     pub listen: SocketAddr,
-    /// Needed to create rooms. Off loopback, a folder's relay that is given none makes one.
+    /// The token that is needed to create rooms. A folder's relay generates one if it is given none
+    /// and other computers can reach it.
     pub token: Option<String>,
-    /// They apply only to a relay with a token.
+    /// The limits apply only to a relay with a token.
     pub limits: Limits,
     /// The header in which a proxy gives each client's address. A relay behind one needs a token.
     pub forwarded_header: Option<HeaderName>,
@@ -78,7 +79,8 @@ impl Options {
 pub struct Limits {
     pub room_bytes: u64,
     pub rooms_per_member: u64,
-    /// For each door, and for each address outside rooms. Five seconds' worth may come at once.
+    /// The rate limit for each door, and for each IP address on requests that are not about one
+    /// room. A burst of five seconds' worth is allowed.
     pub requests_per_second: u32,
     pub slots_per_address: u64,
 }
@@ -103,7 +105,8 @@ pub struct Relay {
 }
 
 impl Relay {
-    /// Becomes the one relay of `folder`, and returns once it listens. Not for async code.
+    /// Starts the only relay of `folder`, and returns once it is listening. Do not call this from
+    /// async code.
     pub fn start(folder: &Folder, options: Options) -> io::Result<Self> {
         let instance = folder.claim()?;
         let blobs = folder.open()?;
@@ -111,7 +114,8 @@ impl Relay {
         Self::run(Runtime::new()?, blobs, token, options, Some((folder, instance)))
     }
 
-    /// Becomes one of the relays of `store`, and touches no file. Not for async code.
+    /// Starts one of the relays that share `store`. It touches no local file. Do not call this from
+    /// async code.
     pub fn start_shared(store: &SharedStore, options: Options) -> io::Result<Self> {
         let token = options.token_or(|| {
             Err(io::Error::other(
@@ -175,7 +179,7 @@ impl Relay {
         let handle = runtime.handle().clone();
         let thread = thread::spawn(move || {
             runtime.block_on(async { tokio::join!(rooms, control) });
-            // Writes under way end before the next relay may begin.
+            // Finish the writes in progress before another relay can start in this folder.
             runtime.block_on(shared.finish_writes());
             shared.changes.iter().for_each(|changes| changes.remove());
             drop(runtime);
@@ -208,7 +212,7 @@ impl Relay {
         Ok(())
     }
 
-    /// Returns once something else has stopped it.
+    /// Blocks until something else has stopped the relay.
     pub fn wait(mut self) {
         self.join();
     }

@@ -1,5 +1,5 @@
-//! All that a relay remembers. A store knows nothing of the protocol, and several relays may
-//! share one: each call is one transaction.
+//! The relay's persistent state. A store knows nothing of the protocol. Each call is one
+//! transaction, so several relays can share a store.
 
 #[cfg(feature = "s3")]
 mod bucket;
@@ -28,7 +28,7 @@ use crate::{Append, Result};
 
 #[async_trait]
 pub(crate) trait Store: Erasing + Send + Sync {
-    /// Does nothing if the room exists. Fails with `Quota` if its member has `most_rooms`.
+    /// Does nothing if the room exists. Fails with `Quota` if its member already has `most_rooms`.
     async fn create_room(&self, room: NewRoom, most_rooms: u64) -> Result<()>;
     /// Oldest first.
     async fn rooms_of(&self, member: Vec<u8>) -> Result<Vec<RoomId>>;
@@ -37,18 +37,20 @@ pub(crate) trait Store: Erasing + Send + Sync {
     async fn ledgers(&self, rooms: &[RoomId]) -> Result<Vec<Vec<u8>>>;
     /// Whether an entry ever closed a door with this key.
     async fn was_closed(&self, room: RoomId, key: [u8; 32]) -> Result<bool>;
-    /// The entries of `from..to`, up to the one that takes them past `bytes`, and 4,096 at most.
+    /// The entries in `from..to`. The page ends with the entry that takes its size past `bytes`, or
+    /// after 4,096 entries.
     async fn entries(&self, room: RoomId, from: u64, to: u64, bytes: usize) -> Result<Vec<Entry>>;
     async fn position_of(&self, room: RoomId, operation: Operation) -> Result<Option<u64>>;
-    /// Appends if the log still ends at the entry's position, and returns once that is durable,
-    /// with every blob kept in the store itself. Ends any hold. Fails with `MissingBlob`, `Quota`
-    /// or, during a hold that it must heed, `RateLimited`.
+    /// Appends an entry if the log still ends at its position. It returns once the entry and its
+    /// inline blobs are durable, and ends any [hold](Store::hold). Fails with `MissingBlob`,
+    /// `Quota`, or `RateLimited` if a hold applies to this entry.
     async fn append(&self, entry: NewEntry) -> Result<Append>;
-    /// Keeps the head where it is, for the member.
+    /// Refuses agents' appends until `until`, so that the member's revocation can go first.
     async fn hold(&self, room: RoomId, until: Time) -> Result<()>;
 
-    /// Counts blobs against `quota` and puts off their collection. Gives those whose objects are
-    /// still needed, which entries cannot name until [`Store::finish_blobs`].
+    /// Counts blobs against `quota`, and restarts their garbage-collection timer. Returns those
+    /// whose objects must still be written. No entry can refer to those until
+    /// [`Store::finish_blobs`].
     async fn begin_blobs(
         &self,
         room: RoomId,
@@ -59,10 +61,10 @@ pub(crate) trait Store: Erasing + Send + Sync {
     async fn blob(&self, room: RoomId, blob: BlobId) -> Result<Option<Location>>;
 
     /// Takes a slot that is free, closed or expired, or fails with `SlotTaken`. Fails with
-    /// `TooManySlots` if its address has `most` open.
+    /// `TooManySlots` if its address already has `most` open.
     async fn open_slot(&self, slot: NewSlot, most: u64) -> Result<()>;
     async fn slot(&self, name: String, now: Time) -> Result<Option<Vec<u8>>>;
-    /// Replaces a slot's state if it is still `old`, and says whether it was.
+    /// Replaces a slot's state if it is still `old`, and returns whether it did.
     async fn swap_slot(&self, name: String, old: Vec<u8>, new: Vec<u8>, open: bool)
     -> Result<bool>;
     async fn forget_slots(&self, now: Time) -> Result<()>;
@@ -91,17 +93,18 @@ pub(crate) struct NewEntry {
     pub position: u64,
     pub operation: Operation,
     pub entry: Entry,
-    /// Those of `blobs` that came with it.
+    /// Those of `blobs` that came in the same request.
     pub enclosed: Vec<NewBlob>,
     pub blobs: Vec<BlobId>,
-    /// The blobs that it condemns.
+    /// The blobs that it marks for deletion.
     pub frees: Vec<BlobId>,
     /// The keys of the doors that it closes.
     pub closes: Vec<[u8; 32]>,
     /// The ledger with this entry in it.
     pub ledger: Vec<u8>,
     pub quota: u64,
-    /// The time, unless this entry may pass a hold.
+    /// The current time, to compare with a hold. It is `None` for the member, whom holds do not
+    /// block.
     pub heeds_hold_at: Option<Time>,
 }
 
@@ -109,7 +112,7 @@ pub(crate) struct NewBlob {
     pub room: RoomId,
     pub id: BlobId,
     pub size: u64,
-    /// The bytes, if the store itself is to keep them.
+    /// The bytes, if the blob is small enough to be stored in the database.
     pub inline: Option<Vec<u8>>,
     pub now: Time,
 }

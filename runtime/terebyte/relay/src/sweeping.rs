@@ -1,4 +1,5 @@
-//! Deleting what erasures and destroyed rooms leave, and blobs that no entry has named.
+//! Garbage collection: deletes the blobs of erased files and destroyed rooms, and blobs that no
+//! entry refers to.
 
 use std::time::{Duration, Instant};
 
@@ -12,11 +13,13 @@ use crate::wire::now;
 use crate::{Result, Sweep};
 
 const PARALLEL_DELETIONS: usize = 16;
-/// One sweep starts no deletion after this long, so that its caller hears back in time.
+/// A sweep starts no new deletion after this long, so that its caller gets a reply before it times
+/// out.
 const MAX_SWEEP: Duration = Duration::from_secs(2);
 
 impl Blobs {
-    /// Deletes the blobs that have gone unnamed for a day, and finishes sweeps that were cut off.
+    /// Deletes the blobs that no entry has referred to within a day, and finishes interrupted
+    /// sweeps.
     pub async fn collect(&self, now: Time) -> Result<()> {
         while self.store.condemn_unnamed(now - GRACE).await? {}
         for room in self.store.rooms_to_sweep().await? {
@@ -25,7 +28,7 @@ impl Blobs {
         Ok(())
     }
 
-    /// Deletes some of what is waiting in one room.
+    /// Deletes one batch of what awaits deletion in a room.
     pub async fn sweep(&self, room: RoomId) -> Result<Sweep> {
         let cleared = self.store.clear_destroyed(room).await?;
         let taken = self.store.take_condemned(room, now()).await?;
@@ -59,7 +62,7 @@ impl Blobs {
         }
     }
 
-    /// This also takes any object whose upload was under way when the room ended.
+    /// This also removes any object that was still being uploaded when the room was destroyed.
     async fn remove_folder_if_destroyed(&self, room: RoomId) -> Result<()> {
         if let Some(folder) = self.folder_of(room)
             && self.store.destruction(room).await?.is_some()

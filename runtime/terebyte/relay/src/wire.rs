@@ -1,4 +1,4 @@
-//! What a relay and its clients say to each other.
+//! The messages and limits that a relay and its clients share.
 
 use std::time::{Duration, SystemTime};
 
@@ -7,11 +7,11 @@ use terebyte_rooms::{Entry, Hash, MAX_BODY_BYTES, MAX_HEADER_BYTES, RoomId, Time
 
 use crate::bundle::MAX_BUNDLE_BYTES;
 
-/// Begins every signed path.
+/// The prefix of every signed path.
 pub(crate) const VERSION: &str = "/v1";
 /// The header that says who signed a request, and when.
 pub(crate) const SIGNATURE: &str = "terebyte-signature";
-/// The header by which a client makes sure that a port is still its own home's relay.
+/// The header with which a client checks that a port still belongs to its own home's relay.
 pub(crate) const INSTANCE: &str = "terebyte-instance";
 
 /// Why a relay refuses a body that stopped arriving. A client sends that request again.
@@ -30,13 +30,13 @@ pub(crate) const MAX_REPLY_BYTES: usize = 2 * PAGE_BYTES + MAX_ENTRY_BYTES;
 /// The most rooms whose heads one request may ask for.
 pub const MAX_HEADS: usize = 64;
 
-/// The longest that a relay holds a poll: less than proxies let a request idle.
+/// The longest that a relay holds a long poll. It is less than the usual idle timeout of proxies.
 pub const MAX_WAIT: Duration = Duration::from_secs(25);
 
-/// The longest that a relay holds an append back for the changes that came before it.
+/// The longest that an append waits in the relay's queue during one request.
 pub(crate) const MAX_TURN_WAIT: Duration = Duration::from_secs(2);
 
-/// A run of a room's log, and where the whole log ends.
+/// Consecutive entries of a room's log, with the length and head of the whole log.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Page {
     #[serde(deserialize_with = "signed_entries")]
@@ -45,27 +45,28 @@ pub struct Page {
     pub head: Hash,
 }
 
-/// What became of an entry.
+/// The outcome of an append.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Append {
-    /// It is on disk at `position`, or an earlier entry with its door and operation id is.
+    /// The entry is stored at `position`, or an earlier entry with the same door and operation id
+    /// is.
     Appended { position: u64 },
-    /// It does not follow the head. Sync, build it again and retry.
+    /// The log has grown since the entry was built. Sync, build it again and retry.
     Behind,
 }
 
-/// How far the relay has come with deleting what a room no longer holds.
+/// The relay's progress in deleting what a room no longer holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Sweep {
     /// Nothing is left to delete.
     Done,
     /// Some of it has been deleted. Ask again.
     Advanced,
-    /// Another sweep has taken what is left.
+    /// Another sweep is deleting what is left.
     Waiting,
 }
 
-/// What a member's rooms take on a relay.
+/// The space that a member's rooms use on a relay.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Usage {
     /// The bytes of each room's log and blobs.
@@ -74,8 +75,9 @@ pub struct Usage {
     pub quota: Option<u64>,
 }
 
-/// Stops at a header with no room for a signature. Empty entries take two bytes each, so a reply
-/// full of them would swell twenty-four times in memory.
+/// Deserializes entries, and fails at a header that is too short to hold a signature. An empty
+/// entry takes only two bytes, so a reply full of them would otherwise grow twenty-four times in
+/// memory.
 fn signed_entries<'a, D: Deserializer<'a>>(input: D) -> Result<Vec<Entry>, D::Error> {
     #[derive(Deserialize)]
     #[serde(try_from = "Entry")]
@@ -97,8 +99,8 @@ pub fn now() -> Time {
     SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as Time)
 }
 
-/// The most that `bytes` may take on a link that carries nothing else, so that a trickle cannot
-/// last for ever.
+/// The time allowed for `bytes` on the slowest supported link, 16 KiB/s. It keeps a transfer that
+/// only trickles from lasting for ever.
 pub(crate) fn transfer_time(bytes: usize) -> Duration {
     Duration::from_secs(bytes as u64) / (16 << 10)
 }

@@ -1,11 +1,13 @@
-//! Signing requests. Calls in a row ask for the same heads, and share one signature.
+//! Signs requests. Consecutive calls often make the same request for the log's head, so the last
+//! signature is reused.
 
 use parking_lot::Mutex;
 use terebyte_rooms::{Hash, Identity, PublicKeys, Time, sign_request};
 
 use crate::wire::now;
 
-/// Far inside the two minutes for which a relay accepts a signature.
+/// How long a signature is reused. This is far less than the two minutes for which a relay accepts
+/// it.
 const REUSE: Time = 2000;
 
 #[derive(Default)]

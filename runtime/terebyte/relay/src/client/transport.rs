@@ -1,4 +1,5 @@
-//! Getting a signed request to some address of a relay. Every request is harmless to repeat.
+//! Sends a signed request to one of a relay's addresses, with retries and failover. Every request
+//! is safe to repeat.
 
 use std::cell::Cell;
 use std::sync::Arc;
@@ -17,17 +18,18 @@ use super::signer::Signer;
 use crate::wire::{INSTANCE, MAX_REPLY_BYTES, SIGNATURE, SLOW_BODY, VERSION};
 use crate::{Error, Folder, Result};
 
-/// How long all of a relay's addresses together may be silent.
+/// The timeout for all of a relay's addresses together.
 const TIMEOUT: Duration = Duration::from_secs(8);
 const MAX_ADDRESSES: usize = 8;
-/// How long a call is repeated while the relay asks it to slow down.
+/// How long a call is retried while the relay is rate-limiting it.
 const MAX_RATE_LIMIT_WAIT: Duration = Duration::from_secs(8);
 const TIME_TO_ANSWER: Duration = Duration::from_secs(1);
 const PAUSE: Duration = Duration::from_millis(50);
 /// How long a transfer waits for a relay that is restarting, or whose store is failing.
 const MAX_OUTAGE: Duration = Duration::from_secs(15);
 const MAX_BACKOFF: Duration = Duration::from_secs(2);
-/// For this long after an upload, the calls that save it wait for the relay as it did.
+/// For this long after an upload, reads also wait out a relay's outage, because the save that
+/// follows the upload needs them.
 const TIME_TO_SAVE: Duration = Duration::from_secs(60);
 
 pub(super) struct Call<'a> {
@@ -37,16 +39,16 @@ pub(super) struct Call<'a> {
     /// The body's hash, if it is known.
     digest: Option<Hash>,
     wait: Duration,
-    /// The least time to allow for its answer, whatever its address's share of the timeout.
+    /// The minimum timeout for this call, even if its address's share of [`TIMEOUT`] is less.
     min_timeout: Duration,
     has_token: bool,
     restarts: bool,
     is_transfer: bool,
-    /// What is left of [`MAX_OUTAGE`]. Time in which bytes moved is not taken from it.
+    /// What is left of [`MAX_OUTAGE`]. Time spent transferring bytes does not count against it.
     outage_left: Cell<Duration>,
-    /// Whether some address failed in a way that time may mend.
+    /// Whether any address failed in a way that may be temporary.
     may_recover: Cell<bool>,
-    /// Whether one of its sends may have been carried out, with no answer to say so.
+    /// Whether an attempt got no answer, and so may have been carried out.
     pub is_in_doubt: Cell<bool>,
 }
 
@@ -77,7 +79,8 @@ impl<'a> Call<'a> {
         Self { digest: Some(id), ..self }.body(bytes, MAX_PART_BYTES)
     }
 
-    /// For a piece of a file. Giving up would waste the pieces before it.
+    /// Marks the call as part of a file transfer. It then waits out an outage, because giving up
+    /// would waste the parts that have already been transferred.
     pub fn transferring(self) -> Self {
         Self { is_transfer: true, ..self }
     }
@@ -90,13 +93,13 @@ impl<'a> Call<'a> {
         Self { wait, ..self }
     }
 
-    /// For a call that the relay may hold back for `hold`, which is no reason to wait longer for
-    /// one that has hung.
+    /// Allows for the relay queuing the call for up to `hold`. This only sets a minimum timeout, so
+    /// a relay that has hung is not waited for any longer than usual.
     pub fn held(self, hold: Duration) -> Self {
         Self { min_timeout: hold + TIME_TO_ANSWER, ..self }
     }
 
-    /// Waits for news, which is no reason to undo `terebyte stop`.
+    /// Marks the call as a long poll, which does not restart a relay after `terebyte stop`.
     pub fn watching(self, wait: Duration) -> Self {
         Self { wait, restarts: wait.is_zero(), ..self }
     }
@@ -159,7 +162,8 @@ impl Transport {
 
     pub fn send(&self, identity: &Identity, call: &Call) -> Result<Vec<u8>> {
         let is_saving = self.last_upload.lock().is_some_and(|at| at.elapsed() < TIME_TO_SAVE);
-        // The author of an append that got no answer reads the log to learn what became of it.
+        // Reads are retried too, because after an unanswered append its author reads the log to
+        // learn whether the entry was stored.
         let is_lookup = call.method == Method::GET && call.wait.is_zero();
         let persists = call.is_transfer || (is_saving && is_lookup);
         let mut backoff = PAUSE;
@@ -259,7 +263,8 @@ fn send_to_local(
 impl Target {
     fn send(&self, identity: &Identity, call: &Call) -> Result<Result<Vec<u8>>, TransportError> {
         let send = || {
-            // Each address gets its share of the timeout, or of what is left if that is less.
+            // Each address gets its share of the timeout, scaled down if less than that is left of
+            // the outage budget.
             let share = call.outage_left.get().div_duration_f64(TIMEOUT).clamp(0.125, 1.0);
             let (timeout, started) = (self.address.timeout.mul_f64(share), Instant::now());
             let outcome = self.send_once(identity, call, timeout);
@@ -280,7 +285,7 @@ impl Target {
             }
             outcome
         };
-        // The relay may have closed a kept connection just as we used it.
+        // Retry once, because the relay may have closed a pooled connection just as it was reused.
         match send() {
             Err(failure) if failure.kind == FailureKind::Broken => send(),
             outcome => outcome,

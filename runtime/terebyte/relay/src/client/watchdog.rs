@@ -1,8 +1,9 @@
-//! Telling a slow link from a dead relay, while a large body travels.
+//! Distinguishes a slow link from a dead relay while a large body is being sent.
 //!
-//! Buffers along the way take megabytes at once, and then nothing is heard until the last byte has
-//! arrived. So no time limit on the socket can be both short and fair. Instead, a thread asks the
-//! relay for a sign of life every few seconds, and closes the sockets if there is none.
+//! Network buffers accept megabytes at once, and then nothing comes back until the last byte has
+//! arrived. So any socket timeout is either too short for a slow link or too long for a dead relay.
+//! Instead, a thread requests `/health` every few seconds, and closes the sockets if it gets no
+//! answer.
 
 use std::convert::Infallible;
 use std::io::{self, Read};
@@ -26,14 +27,15 @@ pub(super) struct Sockets {
     pub close_reason: OnceLock<TransportError>,
 }
 
-/// One exchange's share of the link.
+/// Counts one request among those that share the link, so that its time limit can grow with their
+/// number.
 pub(super) struct Share {
     sockets: Arc<Sockets>,
-    /// The most exchanges that it has been seen to share the link with, itself included.
+    /// The largest number of concurrent requests seen so far, including this one.
     peak: AtomicU32,
 }
 
-/// A body, which is watched until this is dropped.
+/// A request body. The watchdog runs until this is dropped.
 pub(super) struct Watched<'a> {
     bytes: &'a [u8],
     has_moved: Arc<AtomicBool>,
@@ -46,7 +48,7 @@ pub(super) struct Watchdog {
     size: usize,
     /// How long the relay may hold the request once it has all of it.
     wait: Duration,
-    /// How long it may be silent, once it has been heard from.
+    /// How long the relay may be silent after its first sign of life.
     timeout: Duration,
     has_moved: Arc<AtomicBool>,
 }
@@ -63,7 +65,7 @@ impl Share {
         Self { sockets: sockets.clone(), peak }
     }
 
-    /// The most that `bytes` may take on this share of the slowest link.
+    /// The time allowed for `bytes`, given this request's share of the slowest supported link.
     pub fn time_for(&self, bytes: usize) -> Duration {
         let exchanges = self.sockets.exchanges.load(Relaxed);
         transfer_time(bytes)
@@ -85,7 +87,7 @@ impl Read for Watched<'_> {
 }
 
 impl Watchdog {
-    /// The relay must first be heard from within `timeout`.
+    /// Starts the watchdog's thread. The relay's first sign of life must come within `timeout`.
     pub fn start<'a>(
         address: &Address,
         share: Arc<Share>,
@@ -112,8 +114,8 @@ impl Watchdog {
         Ok(Watched { bytes, has_moved, _stop: stop })
     }
 
-    /// Gives the reason to give up, unless the exchange ends first. It adds up its own waits and
-    /// does not read the clock, so the time for which the process is suspended does not count.
+    /// Returns the reason to give up, or `None` if the request ends first. It adds up its own waits
+    /// instead of reading the clock, so time for which the process is suspended does not count.
     fn watch(&self, stopped: &Receiver<Infallible>, first: Duration) -> Option<&'static str> {
         let (mut spent, mut left, tick) = (Duration::ZERO, first, first.min(self.timeout / 4));
         let goes_on = |wait| stopped.recv_timeout(wait) == Err(RecvTimeoutError::Timeout);
@@ -133,7 +135,8 @@ impl Watchdog {
         None
     }
 
-    /// Any answer will do, even a proxy's: if its relay were gone, it would end the exchange.
+    /// Whether the relay answers within `limit`. Even a proxy's answer counts, because a proxy
+    /// whose relay was gone would end the request itself.
     fn probe(&self, limit: Duration) -> bool {
         let (request, started) = (self.share.sockets.agent.get(&self.url), Instant::now());
         match request.config().timeout_global(Some(limit)).build().call() {

@@ -1,4 +1,4 @@
-//! What a member asks in order to erase files or a room, and to see what rooms take.
+//! The routes with which a member erases files or a room, and sees how much space rooms use.
 
 use axum::extract::{Path, Query, State};
 use serde::Deserialize;
@@ -74,7 +74,7 @@ pub(super) async fn destruction(
     Ok(encode(&relay.store.destruction(room.parse()?).await?.map(|(_, order)| order)))
 }
 
-/// Lets in the member of a room, which may have been destroyed.
+/// Authorizes the member of a room, even if the room has been destroyed.
 async fn admit_member(relay: &Shared, room: RoomId, signer: Signer) -> Result<Pass> {
     match Visit::begin(relay, room, signer).await {
         Err(Error::NoSuchRoom) => {

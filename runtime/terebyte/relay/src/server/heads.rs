@@ -1,4 +1,4 @@
-//! Where the logs of several rooms end, for a client that would otherwise ask about each.
+//! Returns the heads of several rooms' logs in one request.
 
 use axum::body::Bytes;
 use axum::extract::State;

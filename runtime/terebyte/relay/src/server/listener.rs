@@ -11,7 +11,8 @@ use tokio::net::{TcpListener, TcpStream};
 use super::reply;
 use crate::Error;
 
-/// Enough for the most connections with a file each, and under what macOS allows.
+/// Enough for the maximum number of connections, each with one open file, and less than what macOS
+/// allows.
 const WANTED_FILES: u64 = 8192;
 const RETRY_AFTER: Duration = Duration::from_millis(100);
 const LOG_EVERY: Duration = Duration::from_secs(60);

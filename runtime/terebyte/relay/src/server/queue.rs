@@ -1,7 +1,7 @@
-//! Taking turns at a room's head, so that a quick writer cannot starve a slow one.
+//! A queue of appends for each room, so that a fast writer cannot starve a slow one.
 //!
-//! A change that loses a race keeps its position while its author builds it again, and later changes
-//! wait for it. Each relay has its own queues, so at most one change from each is racing. Only
+//! A change that loses a race keeps its place while its author rebuilds it, and later changes wait
+//! for it. Each relay has its own queues, so at most one change from each relay is racing. Only
 //! fairness depends on this: the store alone decides what is appended.
 
 use std::collections::HashMap;
@@ -15,13 +15,14 @@ use tokio::time::{Instant, timeout_at};
 
 use crate::wire::MAX_TURN_WAIT;
 
-/// How long later changes wait for one that is being built again.
+/// How long later changes wait for one that is being rebuilt.
 const GRACE: Duration = Duration::from_secs(1);
-/// If the head stays put for this long, those ahead may have given up, so all may build again.
+/// If the log does not grow for this long, the changes at the front may have been abandoned, so
+/// every waiting change is told to rebuild.
 const STALL: Duration = Duration::from_secs(6);
-/// How long an absent change keeps its position.
+/// How long a change keeps its place while none of its requests is in progress.
 const RETENTION: Duration = Duration::from_secs(15);
-/// A change that wastes this many turns goes to the back.
+/// A change that loses this many races goes to the back of the queue.
 const MAX_TURNS: u32 = 16;
 const MAX_QUEUE_LENGTH: usize = 256;
 
@@ -33,10 +34,10 @@ pub(super) struct Queues(Arc<Mutex<HashMap<RoomId, Vec<Waiter>>>>);
 
 struct Waiter {
     change: Change,
-    /// When its last request ended, unless one is under way.
+    /// When its last request ended, or `None` while one is in progress.
     left: Option<Instant>,
     turns: u32,
-    /// The log's length, and since when this change has waited at it.
+    /// The log's length, and when this change first saw that length.
     progress: Option<(u64, Instant)>,
     wakeup: Arc<Notify>,
 }
@@ -70,7 +71,8 @@ impl Queues {
         Ticket { queues: self.clone(), room, change, wakeup, had_turn: false, is_kept: false }
     }
 
-    /// Forgets the changes that never came back, and counts those that wait or are at the head.
+    /// Removes the changes that were never retried, and returns how many have a request in
+    /// progress.
     pub fn sweep(&self) -> usize {
         let mut queues = self.0.lock();
         queues.retain(|_, queue| {
@@ -88,7 +90,7 @@ impl Waiter {
 }
 
 impl Ticket {
-    /// Waits for its turn, or for [`MAX_TURN_WAIT`]. Says whether it had to wait.
+    /// Waits for this change's turn, for at most [`MAX_TURN_WAIT`]. Returns whether it had to wait.
     pub async fn wait(&mut self) -> bool {
         let (deadline, mut has_waited) = (Instant::now() + MAX_TURN_WAIT, false);
         while let Some(until) = self.blocked_until(deadline) {
@@ -102,7 +104,8 @@ impl Ticket {
         has_waited
     }
 
-    /// Whether it should go on waiting rather than be built again, now that the log has `length`.
+    /// Whether the change should keep waiting instead of being rebuilt, now that the log has
+    /// `length` entries.
     pub fn should_stay(&self, length: u64) -> bool {
         let mut queues = self.queues.0.lock();
         let mut queue = queues.get_mut(&self.room).into_iter().flatten();
@@ -133,7 +136,7 @@ impl Drop for Ticket {
     fn drop(&mut self) {
         let mut queues = self.queues.0.lock();
         let Some(queue) = queues.get_mut(&self.room) else { return };
-        // A repeat of this request may have taken the position over.
+        // A retry of this request may have taken over its place.
         let own = queue.iter().position(|waiter| Arc::ptr_eq(&waiter.wakeup, &self.wakeup));
         let Some(own) = own else { return };
         queue[own].left = Some(Instant::now());

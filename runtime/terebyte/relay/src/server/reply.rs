@@ -1,4 +1,4 @@
-//! Turning outcomes into responses, and the relay's whole log.
+//! Turns errors into HTTP responses, and writes the relay's log.
 
 use std::io::{self, Write};
 

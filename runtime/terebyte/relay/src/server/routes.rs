@@ -33,7 +33,7 @@ use crate::{Error, Result};
 
 /// The bytes of large requests that may be in memory at once.
 const BODY_MEMORY: usize = 48 << 20;
-/// Well under the connections that a relay takes, so that polls cannot shut others out.
+/// Well under the relay's connection limit, so that long polls cannot crowd out other requests.
 const MAX_POLLS: usize = 320;
 /// How long a relay that is stopping waits for its stores.
 const MAX_FINISH: Duration = Duration::from_secs(5);
@@ -41,7 +41,7 @@ const MAX_FINISH: Duration = Duration::from_secs(5);
 const PROXY_HEADERS: &[&str] =
     &["forwarded", "via", "x-real-ip", "cf-connecting-ip", "true-client-ip"];
 
-/// For a relay that only this computer can reach.
+/// The limits of a relay that only this computer can reach.
 const GENEROUS: Limits = Limits {
     room_bytes: u64::MAX,
     rooms_per_member: u64::MAX,
@@ -61,9 +61,9 @@ pub(super) struct Shared {
     pub queues: Queues,
     pub health: Health,
     pub metrics: Metrics,
-    /// For a relay that lives in a home.
+    /// The change stamp, which only a relay that runs in a home has.
     pub changes: Option<Arc<ChangeFile>>,
-    /// Each write under way holds a share.
+    /// Each write in progress holds a read lock. Shutdown takes the write lock to wait for them.
     writes: Arc<RwLock<()>>,
     polls: Semaphore,
     instance: String,
@@ -135,7 +135,7 @@ impl Shared {
         self.token.as_ref().is_none_or(|token| token.matches(offered.unwrap_or_default()))
     }
 
-    /// Runs a write to its end, even if its author hangs up or the relay is told to stop.
+    /// Runs a write to completion, even if its client disconnects or the relay is told to stop.
     pub async fn write<T: Send + 'static>(
         &self,
         write: impl Future<Output = Result<T>> + Send + 'static,
@@ -165,7 +165,7 @@ impl Shared {
         MAX_POLLS - self.polls.available_permits()
     }
 
-    /// Waits for a change or for `deadline`. Gives false if `deadline` had already passed.
+    /// Waits for a change or for `deadline`. Returns false if `deadline` had already passed.
     pub async fn wait_for(&self, change: Notified<'_>, deadline: Instant) -> Result<bool> {
         if Instant::now() >= deadline {
             return Ok(false);
@@ -218,7 +218,7 @@ async fn guard(State(relay): Relay, request: Request, next: Next) -> Response {
     }
     let response = next.run(request).await;
     if relay.token.is_some() && response.status() == StatusCode::INTERNAL_SERVER_ERROR {
-        // The cause names the operator's files.
+        // Hide the cause from clients, because it names the operator's files.
         return reply::refusal(&Error::failed("it cannot use its store"));
     }
     response

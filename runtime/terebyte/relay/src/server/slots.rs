@@ -131,7 +131,7 @@ async fn change(
     }
 }
 
-/// The slot, for its two parties, or for any member while it awaits its one answer.
+/// Loads a slot for one of its two parties, or for any member if nobody has answered yet.
 async fn visit(relay: &Shared, name: &str, signer: Signer) -> Result<(Vec<u8>, Slot)> {
     let found = load(relay, name).await?;
     if found.as_ref().is_some_and(|(_, slot)| slot.has_party(signer)) {

@@ -1,4 +1,4 @@
-//! Rate limits. Each relay counts for itself, and forgets when it stops.
+//! Rate limits. Each relay keeps its own counts, in memory.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -12,7 +12,7 @@ use crate::{Error, Result};
 
 /// How far ahead of its rate a caller may get.
 const BURST: Duration = Duration::from_secs(5);
-/// One caller's requests under way, counting polls and replies that it has yet to read.
+/// The most requests that one caller may have in progress, including long polls and unread replies.
 const MAX_AT_ONCE: usize = 32;
 const MAX_CALLERS: usize = 20_000;
 
@@ -38,7 +38,7 @@ struct Account {
     passes: Arc<()>,
 }
 
-/// Counts as a request under way until it is dropped.
+/// Counts as a request in progress until it is dropped.
 #[derive(Default)]
 pub(super) struct Pass {
     _count: Option<Arc<()>>,
@@ -84,7 +84,7 @@ impl Account {
 }
 
 impl Pass {
-    /// Keeps the pass until the caller has taken these bytes.
+    /// Wraps a reply so that the request counts as in progress until the caller has read it.
     pub fn reply(self, bytes: impl Into<Bytes>) -> Bytes {
         struct Unsent {
             bytes: Bytes,

@@ -12,8 +12,8 @@ use object_store::{BackoffConfig, ClientOptions, ObjectStore, ObjectStoreExt, Re
 
 use crate::blobs::cause;
 
-/// Opens `s3://BUCKET/PREFIX`, and proves that it can be used. Its keys come from `variable` and
-/// nowhere else: given none, object_store would ask a metadata address for some.
+/// Opens `s3://BUCKET/PREFIX`, and checks that it can write, read and delete there. The keys must
+/// come from `variable`, because without any, object_store would ask the cloud's metadata service.
 pub(super) async fn open(
     url: &str,
     variable: impl Fn(&str) -> Option<String>,
@@ -24,7 +24,7 @@ pub(super) async fn open(
              address in AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_ENDPOINT.",
         )
     })?;
-    // The HTTP client takes the process's provider. It is no fault if there is one already.
+    // The HTTP client uses the process-wide TLS provider. It is fine if one is already installed.
     let _ = specsmith_http::tls::provider().install_default();
     let unusable = |error| {
         io::Error::other(format!(
@@ -53,7 +53,8 @@ fn is_name(text: &str) -> bool {
     !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c))
 }
 
-/// Checks each value, since the signer panics on one that fits no header or URL.
+/// Reads the bucket's settings. Each value is validated, because the request signer panics on one
+/// that is not valid in a header or a URL.
 fn settings(variable: impl Fn(&str) -> Option<String>) -> io::Result<AmazonS3Builder> {
     let read = |names: &[&str], is_sound: fn(&str) -> bool, shape: &str| {
         let given = |name| Some((name, variable(name)?.trim().to_owned()));
@@ -92,10 +93,11 @@ fn settings(variable: impl Fn(&str) -> Option<String>) -> io::Result<AmazonS3Bui
         .with_allow_http(allows_http)
         .with_connect_timeout(Duration::from_secs(2))
         .with_timeout(Duration::from_secs(20));
-    // This rides out a short 503 SlowDown, and ends before a client takes the relay to be gone.
+    // Retry for long enough to outlast a short 503 SlowDown, but stop before a client would give up
+    // on the relay.
     let backoff = BackoffConfig { max_backoff: Duration::from_secs(1), ..Default::default() };
     let retry = RetryConfig { backoff, max_retries: 20, retry_timeout: Duration::from_secs(4) };
-    // Not every S3 store has the call that deletes many.
+    // Not every S3-compatible store supports bulk deletion.
     Ok(builder.with_client_options(client).with_retry(retry).with_disable_bulk_delete(true))
 }
 
@@ -115,7 +117,7 @@ fn bucket_at(endpoint: &str) -> impl ObjectStore {
         "AWS_ALLOW_HTTP" => Some("true".to_owned()),
         _ => None,
     };
-    // An exempt proxy keeps out any that the environment names.
+    // Setting a proxy that excludes this address overrides any proxy in the environment.
     let bucket =
         settings(variable).unwrap().with_proxy_url(endpoint).with_proxy_excludes("127.0.0.1");
     bucket.with_bucket_name("rooms").build().unwrap()

@@ -1,4 +1,5 @@
-//! What the store asks of a SQL database, so that its rules are written once.
+//! The interface that the store needs from a SQL database, so that its logic is written once for
+//! SQLite and PostgreSQL.
 
 use async_trait::async_trait;
 use futures_util::future::BoxFuture;
@@ -16,8 +17,8 @@ pub(super) trait Database: Send + Sync {
         self.read(sql, values).await
     }
 
-    /// Runs one transaction, which writes nothing if `work` fails. Those with the same `subject`
-    /// take turns. `work` may await nothing but its session.
+    /// Runs one transaction, which writes nothing if `work` fails. Transactions with the same
+    /// `subject` run one at a time. `work` must not await anything except its session.
     async fn write<T, W>(&self, subject: Subject, durable: Durable, work: W) -> Result<T>
     where
         T: Send + 'static,
@@ -33,7 +34,7 @@ pub(super) trait Database: Send + Sync {
         self.write(subject, Durable::Later, move |session| session.query(sql, values)).await
     }
 
-    /// Gives the space of deleted rows back to the disk, unless the database does so by itself.
+    /// Returns the space of deleted rows to the file system, unless the database does so by itself.
     async fn shrink(&self) -> Result<()> {
         Ok(())
     }
@@ -49,12 +50,13 @@ pub(super) trait Session: Send {
     async fn query(&mut self, sql: &'static str, values: Vec<Value>) -> Result<Vec<Row>>;
 }
 
-/// A room, a member, an address or the like.
+/// What a transaction locks: the hash of a room, a member, an address or the like.
 #[cfg_attr(not(feature = "postgres"), allow(dead_code))]
 pub(super) struct Subject(pub i32);
 
 impl Subject {
-    /// The same on every relay. Two that collide only wait for each other.
+    /// The hash is the same on every relay. If two names collide, their transactions only wait for
+    /// each other.
     pub fn of(name: impl AsRef<[u8]>) -> Self {
         let mix = |sum: i32, byte: &u8| sum.wrapping_mul(31).wrapping_add(i32::from(*byte));
         Self(name.as_ref().iter().fold(0, mix))
@@ -65,7 +67,7 @@ impl Subject {
 #[derive(Clone, Copy)]
 pub(super) enum Durable {
     Now,
-    /// With the next commit that is durable at once, since they share one write-ahead log.
+    /// No later than the next `Now` commit, since they share one write-ahead log.
     Later,
 }
 
@@ -74,7 +76,7 @@ macro_rules! values {
 }
 pub(super) use values;
 
-/// Its columns are taken in order.
+/// A result row. Each accessor consumes the next column.
 pub(super) struct Row(std::vec::IntoIter<Value>);
 
 impl Row {
@@ -105,7 +107,7 @@ impl Row {
     }
 }
 
-/// Reads the one row that a statement may have given.
+/// Reads the first row of a result, if there is one.
 pub(super) fn only<T>(mut rows: Vec<Row>, read: fn(&mut Row) -> Result<T>) -> Result<Option<T>> {
     rows.first_mut().map(read).transpose()
 }

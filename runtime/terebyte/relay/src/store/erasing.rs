@@ -1,8 +1,9 @@
-//! Deleting blobs and rooms.
+//! Deletes blobs and rooms.
 //!
-//! A blob is first condemned, after which it cannot be read, named or put. A sweeper then takes it,
-//! deletes its object and only then forgets its row, so a crash leaves no object without a row.
-//! A condemned row's `touched` is when a sweeper took it, or 0 if none has it.
+//! A blob is first marked as condemned, after which it cannot be read, uploaded or referred to by
+//! an entry. A sweeper then leases it, deletes its object, and only then deletes its row, so a
+//! crash never leaves an object without a row. In a condemned row, `touched` is when a sweeper
+//! leased it, or 0 if none has.
 
 use async_trait::async_trait;
 use futures_util::FutureExt;
@@ -14,8 +15,8 @@ use crate::Result;
 
 pub(super) const DESTRUCTION_OF: &str =
     "SELECT member, signature FROM destroyed_rooms WHERE id = $1";
-/// How long a sweeper keeps the blobs that it took. It must outlast any one deletion, or else a
-/// late deletion could hit a blob that has been forgotten and put again.
+/// How long a sweeper's lease lasts. It must outlast any one deletion, or else a late deletion
+/// could remove a blob that has since been uploaded again.
 const LEASE: Time = 10 * 60 * 1000;
 
 pub(crate) struct Condemned {
@@ -28,27 +29,27 @@ pub(crate) struct Condemned {
 pub(crate) trait Erasing {
     /// The bytes that each of a member's rooms counts against its quota.
     async fn sizes(&self, member: Vec<u8>) -> Result<Vec<(RoomId, u64)>>;
-    /// Some of the blobs that entries have named, in order, from after `after`.
+    /// The next page, in order, of the blobs that entries refer to.
     async fn named_blobs(&self, room: RoomId, after: Option<BlobId>) -> Result<Vec<BlobId>>;
-    /// Condemns some blobs that no entry names and nobody has touched since `before`. Says whether
-    /// there were any.
+    /// Condemns a batch of the blobs that no entry refers to and nobody has touched since `before`.
+    /// Returns whether there were any.
     async fn condemn_unnamed(&self, before: Time) -> Result<bool>;
 
-    /// Ends a room. Its entries and blobs are left for [`Erasing::clear_destroyed`].
+    /// Destroys a room. Its entries and blobs are left for [`Erasing::clear_destroyed`].
     async fn destroy(&self, room: RoomId, member: Vec<u8>, order: Destruction) -> Result<()>;
     /// The member of a destroyed room, and their order.
     async fn destruction(&self, room: RoomId) -> Result<Option<(Vec<u8>, Destruction)>>;
-    /// If the room has been destroyed, deletes some of its entries and condemns some of its blobs.
-    /// Gives how many.
+    /// If the room has been destroyed, deletes a batch of its entries and condemns a batch of its
+    /// blobs. Returns how many rows that was.
     async fn clear_destroyed(&self, room: RoomId) -> Result<u64>;
 
     /// The rooms that have anything left to delete.
     async fn rooms_to_sweep(&self) -> Result<Vec<RoomId>>;
     async fn has_condemned(&self, room: RoomId) -> Result<bool>;
-    /// Takes some condemned blobs that no other sweeper has.
+    /// Leases a batch of condemned blobs that no other sweeper holds.
     async fn take_condemned(&self, room: RoomId, now: Time) -> Result<Vec<Condemned>>;
-    /// Forgets the `deleted` blobs and gives their room the space back. `kept` ones can be taken
-    /// again.
+    /// Removes the rows of the `deleted` blobs and refunds their space to the room. The lease on
+    /// the `kept` ones is released.
     async fn settle(&self, room: RoomId, deleted: Vec<BlobId>, kept: Vec<BlobId>) -> Result<()>;
 }
 
@@ -69,7 +70,8 @@ impl<D: Database> Erasing for D {
     }
 
     async fn condemn_unnamed(&self, before: Time) -> Result<bool> {
-        // PostgreSQL checks only the outer condition again for a row that has just been named.
+        // The condition appears twice because, if an entry names a blob concurrently, PostgreSQL
+        // rechecks only the outer one.
         let update = "UPDATE blobs SET state = 'condemned', touched = 0
                       WHERE state IN ('begun', 'stored') AND touched < $1 AND (room, id) IN (
                           SELECT room, id FROM blobs
@@ -136,7 +138,7 @@ impl<D: Database> Erasing for D {
                           AND touched < $3 LIMIT 500
                       ) RETURNING id, CAST(CASE WHEN inline IS NULL THEN 1 ELSE 0 END AS BIGINT)";
         let values = values![room.to_string(), now, now - LEASE];
-        // The blobs must be condemned on disk before their objects go.
+        // The condemned state must be durable before the objects are deleted.
         let taken = self.write(subject(room), Durable::Now, move |sql| sql.query(update, values));
         let blob =
             |row: &mut Row| Ok(Condemned { id: row.parsed()?, has_object: row.number()? == 1 });
@@ -152,7 +154,7 @@ impl<D: Database> Erasing for D {
     }
 }
 
-/// Only blobs that an entry has named are condemned, so an upload under way is never hit.
+/// Condemns only blobs that an entry has referred to, so an upload in progress is never affected.
 pub(super) async fn condemn(sql: &mut dyn Session, room: RoomId, blobs: Vec<BlobId>) -> Result<()> {
     let update = "UPDATE blobs SET state = 'condemned', touched = 0
                   WHERE room = $1 AND id = $2 AND state = 'named'";

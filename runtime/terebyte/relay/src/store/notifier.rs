@@ -3,12 +3,13 @@
 use tokio::sync::Notify;
 use tokio::sync::futures::Notified;
 
-/// Rooms and slots share 256 topics, so a notifier has a fixed size and a poll may wake for nothing.
+/// Rooms and slots are hashed to 256 topics. This gives a notifier a fixed size, at the cost of
+/// some spurious wake-ups.
 #[derive(Clone, Copy)]
 pub(crate) struct Topic(pub(super) u8);
 
 impl Topic {
-    /// The same on every relay.
+    /// The hash is the same on every relay.
     pub fn of(name: impl ToString) -> Self {
         Self(name.to_string().bytes().fold(0, |sum, byte| sum.wrapping_mul(31).wrapping_add(byte)))
     }

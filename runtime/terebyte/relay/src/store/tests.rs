@@ -15,7 +15,7 @@ use crate::{Error, Folder, Sweep};
 
 const NO_LIMIT: u64 = u64::MAX;
 
-/// `$open` gives the stores, and whatever must outlive them.
+/// `$open` returns the stores, and any value that must be kept alive while they are used.
 macro_rules! suite {
     ($(#[$attribute:meta])* $back_end:ident, $open:expr) => {
         suite!([$(#[$attribute])*] $back_end, $open;
@@ -127,7 +127,7 @@ async fn racing_creators_keep_within_their_limits(blobs: &Blobs) {
         blobs.store.open_slot(slot, 3)
     });
     assert_eq!(join_all(slots).await.iter().flatten().count(), 3);
-    // Each is put twice, and the quota has room for the first entry and three of them.
+    // Each blob is put twice, and the quota has room for the first entry and three of the blobs.
     let puts = (0..10).map(|n| put(blobs, vec![n / 2; 1000], 3101, 0));
     assert_eq!(join_all(puts).await.iter().flatten().count(), 6);
 }

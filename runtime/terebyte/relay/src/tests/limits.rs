@@ -41,7 +41,7 @@ fn a_member_over_its_rate_still_revokes() {
     let agent = member.grant(ALL, None);
     let revocation = member.compose(&revoke(&agent));
 
-    // A connection would wait the limit out, so these go bare.
+    // A `Connection` would retry until the rate limit had passed, so use plain HTTP requests.
     let config = ureq::Agent::config_builder().http_status_as_error(false).proxy(None);
     let http = config.build().new_agent();
     let status = |method: &str, path: &str, body: &[u8]| {
@@ -75,7 +75,7 @@ fn a_revocation_that_lost_a_race_wins_the_next() {
         let meanwhile = member.log(3, Duration::from_millis(200)).unwrap();
         assert!(meanwhile.entries.is_empty());
         assert_eq!(member.append(&again), Ok(Append::Appended { position: 3 }));
-        // It is only behind if the relay checked its door just before the revocation.
+        // The outcome is `Behind` only if the relay checked the door just before the revocation.
         assert!(matches!(held.join().unwrap(), Ok(Append::Behind) | Err(Error::DoorClosed)));
     });
     assert_eq!(agent.append(&ready), Err(Error::DoorClosed));

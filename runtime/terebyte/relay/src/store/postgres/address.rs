@@ -1,4 +1,4 @@
-//! Where the database is, and how to reach it. A URL means what it does to libpq.
+//! Parses the database's URL and TLS settings, with the same meaning that libpq gives them.
 
 use std::collections::HashMap;
 use std::io;
@@ -15,9 +15,11 @@ use super::tls::{self, Check};
 
 /// Short enough to try the URL's next host within one call.
 const CONNECT_TIME: Duration = Duration::from_secs(2);
-/// Routers forget a quiet connection within minutes, and the driver would probe it after two hours.
+/// The TCP keepalive interval. Routers drop an idle connection within minutes, and the driver's
+/// default is two hours.
 const MAX_QUIET: Duration = Duration::from_secs(60);
-/// The parameters that the driver knows in part or not at all.
+/// The parameters that are handled here, because the driver supports them only partly or not at
+/// all.
 const TLS_PARAMETERS: [&str; 4] = ["sslmode", "sslrootcert", "sslcert", "sslkey"];
 
 pub(super) struct Address {
@@ -49,7 +51,7 @@ impl Address {
 impl Wanted {
     fn parse(url: &str, variable: impl Fn(&str) -> Option<String>) -> io::Result<Self> {
         let (rest, given) = take_tls_parameters(url.trim());
-        // The parser's complaint is dropped, because it may quote a piece of the password.
+        // The parser's message is left out, because it may quote a piece of the password.
         let mut config = tuned(rest.parse().map_err(|_| {
             io::Error::other(
                 "--database is not like postgres://USER:PASSWORD@HOST/NAME?sslmode=verify-full. \
@@ -70,7 +72,8 @@ impl Wanted {
         let trusts_system = roots.as_deref() == Some("system");
         let is_near = config.get_hosts().iter().all(is_this_computer)
             && config.get_hostaddrs().iter().all(IpAddr::is_loopback);
-        // libpq always defaults to `prefer`, with which anyone on the way can take the password.
+        // libpq always defaults to `prefer`, which lets anyone on the network path steal the
+        // password. Here that is the default only for a database on this computer.
         let default = match &roots {
             _ if trusts_system => "verify-full",
             _ if is_near => "prefer",
@@ -93,7 +96,8 @@ impl Wanted {
             }
         };
         let roots = roots.filter(|_| !trusts_system);
-        // Anyone can have a certificate from the system's issuers, so its name must match too.
+        // Anyone can get a certificate from a public authority, so with the system's roots the host
+        // name must match too.
         let check =
             if check == Check::Issuer && roots.is_none() { Check::IssuerAndName } else { check };
         let hosts = config.get_hosts();
@@ -155,9 +159,9 @@ mod tests {
         let (other, mut outcomes) = (own.replace("server.crt", "stranger.crt"), Vec::new());
         for mode in ["disable", "allow", "prefer", "require", "verify-ca", "verify-full"] {
             for roots in ["", &own, &other, "system"] {
-                // The certificate names the address and not the name.
+                // The certificate is valid for 127.0.0.1 but not for localhost.
                 for host in ["@127.0.0.1", "@localhost"] {
-                    // libpq refuses these pairs, where this verifies in full.
+                    // libpq rejects these combinations, whereas this code verifies them in full.
                     if roots == "system" && mode != "verify-full" {
                         continue;
                     }

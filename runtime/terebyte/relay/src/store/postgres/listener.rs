@@ -1,4 +1,4 @@
-//! Hearing of the changes that other relays make.
+//! Listens for the changes that other relays make.
 
 use std::future::poll_fn;
 use std::sync::Arc;
@@ -46,7 +46,7 @@ async fn listen(address: &Address, notifier: &Notifier, relay: &str) -> Option<(
         subscribe().await?;
         // Anything may have changed while nobody listened.
         notifier.wake_all();
-        // Subscribing again detects a connection that died without an error.
+        // Subscribing again also detects a connection that has died silently.
         loop {
             sleep(TIMEOUT).await;
             subscribe().await?;

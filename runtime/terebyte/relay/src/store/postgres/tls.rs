@@ -54,7 +54,7 @@ pub(super) fn config(
     let builder = builder.map_err(io::Error::other)?.dangerous();
     let builder = builder.with_custom_certificate_verifier(Arc::new(verifier));
     let Some((certificate, key)) = identity else { return Ok(builder.with_no_client_auth()) };
-    // The parser's complaint may quote the key.
+    // The parser's message is left out, because it may quote the key.
     let key = PrivateKeyDer::from_pem_file(&key).map_err(|_| unreadable("sslkey", &key))?;
     builder.with_client_auth_cert(certificates("sslcert", &certificate)?, key).map_err(|error| {
         io::Error::other(format!("sslcert and sslkey cannot be used: {error}. Correct them."))
@@ -86,7 +86,8 @@ impl ServerCertVerifier for Verifier {
             return Ok(ServerCertVerified::assertion());
         }
         let parsed = ParsedCertificate::try_from(certificate)?;
-        // A self-signed certificate is usually marked as an issuer's, which webpki would refuse.
+        // A certificate that is itself trusted skips the chain check. A self-signed one is usually
+        // marked as a CA, which webpki would reject.
         if !self.roots.contains(certificate) {
             let mut roots = RootCertStore::empty();
             roots.add_parsable_certificates(self.roots.iter().cloned());

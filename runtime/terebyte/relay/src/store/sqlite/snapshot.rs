@@ -12,8 +12,8 @@ use terebyte_rooms::{BlobId, Hash, RoomId};
 use super::MIGRATIONS;
 use crate::Restored;
 
-/// Writes the rooms of `from`, as of one moment, to the new file `to`. Gives the objects that
-/// they name.
+/// Writes a consistent snapshot of the rooms in `from` to the new file `to`. Returns the objects
+/// that they refer to.
 pub(crate) fn copy(from: &Path, to: &Path) -> io::Result<Vec<(RoomId, BlobId)>> {
     let file = File::options().write(true).create_new(true).mode(0o600).open(to)?;
     let target = to.to_str().ok_or_else(|| io::Error::other("its path is not UTF-8"))?;
@@ -27,7 +27,8 @@ pub(crate) fn copy(from: &Path, to: &Path) -> io::Result<Vec<(RoomId, BlobId)>> 
     Ok(objects)
 }
 
-/// Removes what no entry names, and leaves the file whole without its log.
+/// Removes what no entry refers to, and checkpoints so that the file is complete without its
+/// write-ahead log.
 fn prune(copy: &Connection) -> rusqlite::Result<()> {
     copy.execute_batch(
         "PRAGMA secure_delete = ON;
@@ -39,7 +40,7 @@ fn prune(copy: &Connection) -> rusqlite::Result<()> {
              );
              DELETE FROM blobs WHERE state != 'named';",
     )?;
-    // Closing would do this too, and say nothing if it failed.
+    // Closing the connection would checkpoint too, but would not report a failure.
     copy.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")
 }
 

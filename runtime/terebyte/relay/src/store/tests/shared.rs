@@ -66,7 +66,7 @@ async fn a_relay_hears_another_even_after_its_connection_is_cut() {
     };
     timeout(LONG, unannounced).await.unwrap();
 
-    // Twice, since the new connection's ring may explain the first.
+    // Test twice, since the first wake-up could have come from the listener reconnecting.
     let there = Postgres::open(&url).await.unwrap();
     for _ in 0..2 {
         let ring = here.notifier().listen(topic);
