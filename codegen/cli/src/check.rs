@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use specsmith_spec::{Reading, Spec};
+use specsmith_spec::{Spec, Strictness};
 
 use crate::failure::{Failure, Result};
 
@@ -20,7 +20,7 @@ pub struct Arguments {
 
 pub fn run(Arguments { files, strict }: &Arguments) -> Result {
     let mut warned = false;
-    for (file, spec) in files.iter().zip(load_all(files, Reading::Strict)?) {
+    for (file, spec) in files.iter().zip(load_all(files, Strictness::Strict)?) {
         for warning in spec.warnings.iter().chain(&spec.undescribed) {
             warned = true;
             let _ = writeln!(io::stderr(), "{warning}\n");
@@ -46,11 +46,11 @@ pub fn count(many: usize, noun: &str) -> String {
     format!("{many} {noun}{}", if many == 1 { "" } else { "s" })
 }
 
-/// Every spec, or the problems of all that have any.
-pub fn load_all(files: &[PathBuf], reading: Reading) -> Result<Vec<Spec>> {
+/// Loads every spec. If any fail, returns the problems of all of those.
+pub fn load_all(files: &[PathBuf], strictness: Strictness) -> Result<Vec<Spec>> {
     let (mut specs, mut diagnostics) = (Vec::new(), Vec::new());
     for file in files {
-        match reading.load(file) {
+        match strictness.load(file) {
             Ok(spec) => specs.push(spec),
             Err(problems) => diagnostics.push(problems.to_string()),
         }

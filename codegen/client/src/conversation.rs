@@ -35,7 +35,7 @@ pub(crate) fn list(transport: &mut dyn Transport) -> Result<Listing, Error> {
     let mut conversation =
         Conversation { transport, revision: None, last_id: 0, batch: VecDeque::new() };
     // The handshake goes first, because an old server may stall on a method that it does not know.
-    let (server, greeting) = match conversation.shake_hands() {
+    let (server, greeting) = match conversation.handshake() {
         Err(first) if first.is_refusal => {
             conversation.discover().map_err(|second| first.and(second))
         }
@@ -85,8 +85,8 @@ struct Conversation<'a> {
 }
 
 impl Conversation<'_> {
-    /// Gives the server's info and the whole result, as `discover` does.
-    fn shake_hands(&mut self) -> Result<(Value, Value), Error> {
+    /// Returns the server's info and the whole result, as `discover` does.
+    fn handshake(&mut self) -> Result<(Value, Value), Error> {
         let params = json!({"protocolVersion": NEWEST_HANDSHAKE, "capabilities": {}, "clientInfo": client()});
         let result = self.request("initialize", params)?;
         self.revision = Some(result["protocolVersion"].as_str().unwrap_or(NEWEST_HANDSHAKE).into());

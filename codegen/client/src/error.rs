@@ -5,20 +5,20 @@ use std::fmt;
 /// `Display` gives the cause and the next step. It may quote the server.
 #[derive(Debug)]
 pub struct Error {
-    words: String,
-    /// The server answered with a refusal, so it may need the other kind of start: with a
-    /// handshake or without.
+    message: String,
+    /// The server refused the request, so it may need the other way of connecting: with a
+    /// handshake, or stateless.
     pub(crate) is_refusal: bool,
     pub(crate) is_unknown_method: bool,
 }
 
 impl Error {
-    pub(crate) fn new(words: impl Into<String>) -> Self {
-        Self { words: words.into(), is_refusal: false, is_unknown_method: false }
+    pub(crate) fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), is_refusal: false, is_unknown_method: false }
     }
 
-    pub(crate) fn refusal(words: String) -> Self {
-        Self { is_refusal: true, ..Self::new(words) }
+    pub(crate) fn refusal(message: String) -> Self {
+        Self { is_refusal: true, ..Self::new(message) }
     }
 
     pub(crate) fn timeout() -> Self {
@@ -32,17 +32,17 @@ impl Error {
         Self::new(format!("the server sent more than {limit} MiB. Have it offer fewer tools."))
     }
 
-    /// Adds the error from the other kind of start, if it differs from this one.
+    /// Appends the error from the stateless attempt, if it differs from this one.
     pub(crate) fn and(mut self, stateless: Self) -> Self {
-        if stateless.words != self.words {
-            self.words += &format!("\nIn the stateless revision, {stateless}");
+        if stateless.message != self.message {
+            self.message += &format!("\nIn the stateless revision, {stateless}");
         }
         self
     }
 
     pub(crate) fn with_log(mut self, log: &str) -> Self {
         if !log.trim().is_empty() {
-            self.words += &format!("\nThe end of its stderr:\n{}", log.trim_end());
+            self.message += &format!("\nThe end of its stderr:\n{}", log.trim_end());
         }
         self
     }
@@ -50,7 +50,7 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.words)
+        formatter.write_str(&self.message)
     }
 }
 

@@ -12,7 +12,7 @@ use crate::conversation::Transport;
 use crate::{Error, MAX_MESSAGE_LENGTH};
 
 const SESSION: &str = "mcp-session-id";
-const FAREWELL_TIME: Duration = Duration::from_secs(2);
+const END_SESSION_TIMEOUT: Duration = Duration::from_secs(2);
 /// The least wait before a closed stream is resumed. The server may ask for more, with `retry`.
 const MIN_RETRY: Duration = Duration::from_millis(100);
 
@@ -49,7 +49,7 @@ impl Endpoint {
 
     pub fn end_session(mut self) {
         if self.headers.contains_key(SESSION) {
-            self.deadline = Instant::now() + FAREWELL_TIME;
+            self.deadline = Instant::now() + END_SESSION_TIMEOUT;
             let _optional = self.exchange(Method::DELETE, None, String::new());
         }
     }

@@ -14,15 +14,15 @@ use std::time::{Duration, Instant};
 pub use conversation::Listing;
 pub use error::Error;
 
-/// The most that is read of one reply, and of all pages together.
+/// The size limit of one reply, and of all pages of a list together.
 const MAX_MESSAGE_LENGTH: usize = 16 << 20;
 
 /// Starts a server, lists it over stdio, and ends it with all that it started.
 pub fn list_command(command: Command, timeout: Duration) -> Result<Listing, Error> {
     let mut server = stdio::Server::start(command, Instant::now() + timeout)?;
     let listing = conversation::list(&mut server);
-    let last_words = server.end();
-    listing.map_err(|error| error.with_log(&last_words))
+    let stderr_tail = server.end();
+    listing.map_err(|error| error.with_log(&stderr_tail))
 }
 
 /// Lists the server at a Streamable HTTP endpoint. Each header is `Name: value`.

@@ -15,14 +15,14 @@ use crate::{Error, MAX_MESSAGE_LENGTH};
 
 /// How long a server has to exit, after its input ends and again after SIGTERM.
 const GRACE: Duration = Duration::from_secs(1);
-const LOG_KEPT: usize = 2000;
+const MAX_STDERR_BYTES: usize = 2000;
 const MAX_UNREAD: usize = 64;
 
 pub(crate) struct Server {
     child: Child,
     input: SyncSender<String>,
     output: Receiver<Result<Value, Error>>,
-    /// Gives the end of stderr, once that is closed.
+    /// Receives the end of the server's stderr, once that is closed.
     log: Receiver<String>,
     deadline: Instant,
 }
@@ -38,19 +38,20 @@ impl Server {
     fn spawn(mut command: Command, deadline: Instant) -> io::Result<Self> {
         let ((its_stdin, mut stdin), (stdout, its_stdout), (stderr, its_stderr)) =
             (pipe()?, pipe()?, pipe()?);
-        // In a group of its own, so that what `npx` or a script starts can be ended too.
+        // Use a separate process group, so that the children of `npx` or of a script can be killed
+        // too.
         command.stdin(its_stdin).stdout(its_stdout).stderr(its_stderr).process_group(0);
         let child = command.spawn()?;
         let (input, lines) = mpsc::sync_channel::<String>(MAX_UNREAD);
         let (messages, output) = mpsc::sync_channel(1);
-        let (last_words, log) = mpsc::channel();
+        let (stderr_tail, log) = mpsc::channel();
         thread::spawn(move || lines.iter().try_for_each(|line| stdin.write_all(line.as_bytes())));
         thread::spawn(move || read_messages(stdout, &messages));
-        thread::spawn(move || last_words.send(tail(stderr)));
+        thread::spawn(move || stderr_tail.send(tail(stderr)));
         Ok(Self { child, input, output, log, deadline })
     }
 
-    /// Ends the server's whole group, and gives the end of its stderr.
+    /// Kills the server's process group, and returns the end of its stderr.
     pub fn end(mut self) -> String {
         drop(self.input);
         let mut log = None;
@@ -58,7 +59,7 @@ impl Server {
             log = log.or_else(|| self.log.recv_timeout(GRACE).ok());
             let _already_gone = kill_process_group(Pid::from_child(&self.child), signal);
         }
-        // It may have left its group.
+        // The server itself may have left its process group.
         let _already_gone = self.child.kill().and_then(|()| self.child.wait());
         log.or_else(|| self.log.recv_timeout(GRACE).ok()).unwrap_or_default()
     }
@@ -103,7 +104,7 @@ fn tail(mut stderr: PipeReader) -> String {
     let (mut kept, mut piece) = (Vec::new(), [0; 4096]);
     while let Ok(count @ 1..) = stderr.read(&mut piece) {
         kept.extend_from_slice(&piece[..count]);
-        kept.drain(..kept.len().saturating_sub(LOG_KEPT));
+        kept.drain(..kept.len().saturating_sub(MAX_STDERR_BYTES));
     }
     String::from_utf8_lossy(&kept).into_owned()
 }

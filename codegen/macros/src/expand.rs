@@ -79,8 +79,8 @@ fn reconcile(handlers: &mut ItemImpl, manifest: &Manifest, module: &TokenStream)
     }
     let mut missing: Vec<_> =
         manifest.methods.iter().filter(|method| !written.contains(plain(&method.name))).collect();
-    let stand_ins = missing.iter().filter_map(|method| stand_in(method, &module));
-    handlers.items.extend(stand_ins.map(ImplItem::Verbatim));
+    let stubs = missing.iter().filter_map(|method| stub(method, &module));
+    handlers.items.extend(stubs.map(ImplItem::Verbatim));
 
     let mut errors = Vec::new();
     for function in &strays {
@@ -107,7 +107,7 @@ fn optional_hooks<'a>() -> impl Iterator<Item = &'a str> {
     HOOKS.into_iter().filter(|&hook| hook != "check_permission").chain([AUTHENTICATE])
 }
 
-fn stand_in(method: &Method, module: &str) -> Option<TokenStream> {
+fn stub(method: &Method, module: &str) -> Option<TokenStream> {
     let signature = method.signature(module);
     format!("#[allow(unused)] {signature} {{ unreachable!() }}").parse().ok()
 }
@@ -122,7 +122,8 @@ fn missing_handler(method: &Method, manifest: &Manifest, module: &str) -> String
     )
 }
 
-/// A misspelt handler is one mistake, so this takes the method that it meant out of `missing`.
+/// The error for a method that matches no tool. If it looks like a misspelling, the intended method
+/// is removed from `missing`, so that only one error is reported.
 fn stray_handler(function: &ImplItemFn, missing: &mut Vec<&Method>, manifest: &Manifest) -> Error {
     let name = function.sig.ident.unraw().to_string();
     let source = &manifest.source;
@@ -157,7 +158,7 @@ fn service(handlers: &ItemImpl, module: &TokenStream, can_authenticate: bool) ->
     service_impl(handlers, [spec, instructions, call], authenticate)
 }
 
-/// Beside a compile error, so it never runs.
+/// A `Service` impl that is emitted only together with a compile error, so it never runs.
 fn placeholder_service(handlers: &ItemImpl) -> TokenStream {
     service_impl(handlers, [(); 3].map(|()| quote!(unreachable!())), None)
 }

@@ -32,32 +32,32 @@ pub use uri::*;
 /// The largest spec. That of a REST API with a thousand operations has about 2 MiB.
 const MAX_FILE_BYTES: usize = 8 << 20;
 
-/// How a spec is read.
+/// How strictly a spec is checked.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Reading {
+pub enum Strictness {
     /// For a spec that will be served.
     Strict,
-    /// For one that is only compared or documented, and may be old: a tool that names no
+    /// For a spec that is only compared or documented, and may be old. A tool that names no
     /// permission is read as having `permission: none`.
     Lenient,
 }
 
 /// Reads and checks the spec at `path`.
 pub fn load(path: &Path) -> Result<Spec, Problems> {
-    Reading::Strict.load(path)
+    Strictness::Strict.load(path)
 }
 
-/// Checks the bytes of a spec. `file` is the name that its problems give.
+/// Checks the bytes of a spec. `file` is the file name to show in diagnostics.
 pub fn decode(file: &str, bytes: &[u8]) -> Result<Spec, Problems> {
-    Reading::Strict.decode(file, bytes)
+    Strictness::Strict.decode(file, bytes)
 }
 
-/// Checks the text of a spec. `file` is the name that its problems give.
+/// Checks the text of a spec. `file` is the file name to show in diagnostics.
 pub fn parse(file: &str, text: &str) -> Result<Spec, Problems> {
-    Reading::Strict.parse(file, text)
+    Strictness::Strict.parse(file, text)
 }
 
-impl Reading {
+impl Strictness {
     /// Like [`load`].
     pub fn load(self, path: &Path) -> Result<Spec, Problems> {
         let file = path.display().to_string();
@@ -93,15 +93,15 @@ impl Reading {
     }
 }
 
-fn checked(file: &str, text: &str, reading: Reading) -> Result<Spec, Problems> {
+fn checked(file: &str, text: &str, strictness: Strictness) -> Result<Spec, Problems> {
     let mut report = Report::new(file, text);
     let root = specsmith_yaml::parse(text, &mut report);
-    let spec = root.as_ref().and_then(|root| check::spec(root, reading, &mut report));
+    let spec = root.as_ref().and_then(|root| check::spec(root, strictness, &mut report));
     let Some((spec, root)) = spec.zip(root).filter(|_| report.errors() == 0) else {
         return Err(report.into_problems());
     };
     let mut undescribed = Report::new(file, text);
-    check::comments::warn_of_cut_texts(&root, text, &mut report);
+    check::comments::warn_of_truncated_texts(&root, text, &mut report);
     check::warnings::of_clients(&spec, &root, &mut report);
     check::warnings::of_descriptions(&spec, &root, &mut undescribed);
     Ok(Spec { warnings: report.into_warnings(), undescribed: undescribed.into_warnings(), ..spec })
@@ -111,12 +111,12 @@ fn checked(file: &str, text: &str, reading: Reading) -> Result<Spec, Problems> {
 fn explain_by_spaces(
     file: &str,
     text: &str,
-    reading: Reading,
+    strictness: Strictness,
     problems: &Problems,
 ) -> Option<Problems> {
     let lines =
         |problems: &Problems| -> Vec<_> { problems.iter().map(|each| each.place).collect() };
-    let left = checked(file, &pasted::with_plain_spaces(text)?, reading).err();
+    let left = checked(file, &pasted::with_plain_spaces(text)?, strictness).err();
     if left.is_some_and(|left| lines(&left) == lines(problems)) {
         return None;
     }

@@ -29,7 +29,7 @@ pub struct Spec {
     pub tools: Vec<Tool>,
     pub resources: Vec<Resource>,
     pub prompts: Vec<Prompt>,
-    /// What some clients would cut or refuse.
+    /// Warnings about parts that some clients would truncate or refuse.
     pub warnings: Vec<Problem>,
     /// The parameters and fields that have no description.
     pub undescribed: Vec<Problem>,
@@ -78,7 +78,7 @@ pub struct Tool {
     pub permission: Option<String>,
     /// Some of [`Spec::error_codes`].
     pub errors: Vec<String>,
-    /// The questions that its handler may put to the person.
+    /// The questions that its handler may ask the user.
     pub asks: Vec<Arc<DeclaredType>>,
     /// What the person must agree to before the handler runs. `{name}` stands for a parameter.
     pub confirm: Option<String>,
@@ -95,7 +95,7 @@ pub struct Tool {
     pub line: usize,
 }
 
-/// What a call may do to the world.
+/// The side effects that a call may have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effect {
     Read,

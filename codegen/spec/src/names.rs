@@ -20,7 +20,7 @@ const KEYWORDS: &str = "abstract as async await become box break const continue 
 pub fn member(name: &str) -> String {
     let snake = name.to_snake_case();
     match snake.as_str() {
-        "" if !name.is_empty() => member(&spell_signs(name)),
+        "" if !name.is_empty() => member(&spell_symbols(name)),
         word if word.starts_with(|first: char| first.is_ascii_digit()) => format!("v{snake}"),
         "self" | "super" | "crate" => snake + "_",
         word if KEYWORDS.split(' ').any(|keyword| keyword == word) => format!("r#{snake}"),
@@ -43,8 +43,8 @@ pub fn camel(name: &str) -> String {
     }
 }
 
-/// Converts names that share a struct or an enum. Those that would become the same get their signs
-/// spelled out, as `CPlusPlus` beside `C`, and then a number.
+/// Converts the names of one struct's fields or one enum's variants. If some would collide, their
+/// symbols are spelled out, as in `CPlusPlus` beside `C`. If they still collide, a number is added.
 pub fn distinct(names: &[&str], convert: fn(&str) -> String) -> Vec<String> {
     let mut converted: Vec<_> = names.iter().map(|name| convert(name)).collect();
     let mut counts = HashMap::<String, usize>::new();
@@ -54,7 +54,7 @@ pub fn distinct(names: &[&str], convert: fn(&str) -> String) -> Vec<String> {
     let mut taken: HashSet<_> = kept.iter().map(|&index| converted[index].clone()).collect();
     let mut numbers = HashMap::<String, usize>::new();
     for index in clashing {
-        let spelled = spell_signs(names[index]);
+        let spelled = spell_symbols(names[index]);
         let mut name = convert(&spelled);
         let number = numbers.entry(name.clone()).or_insert(1);
         while !taken.insert(name.clone()) {
@@ -66,8 +66,8 @@ pub fn distinct(names: &[&str], convert: fn(&str) -> String) -> Vec<String> {
     converted
 }
 
-/// Writes each sign as a word, except a separator between two words.
-fn spell_signs(name: &str) -> String {
+/// Spells out each symbol as a word, except for a separator between two words.
+fn spell_symbols(name: &str) -> String {
     let in_word = |character: char| character.is_alphanumeric();
     let spell = |(at, character): (usize, char)| {
         let word = match character {

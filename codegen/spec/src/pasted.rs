@@ -23,8 +23,8 @@ pub fn with_plain_spaces(text: &str) -> Option<String> {
     text.contains(NO_BREAK_SPACE).then(|| text.replace(NO_BREAK_SPACE, " "))
 }
 
-/// Reports the first no-break space of each line that is not between two words of a text.
-/// They are not replaced silently, because in a default or a pattern one may be meant.
+/// Reports the first no-break space on each line that is next to YAML syntax or at either end of
+/// the line. They are not replaced silently, because one in a default or a pattern may be intended.
 pub fn report_spaces(text: &str, report: &mut Report) {
     let mut start = 0;
     for line in text.split_inclusive('\n') {

@@ -51,7 +51,8 @@ impl Resource {
 }
 
 impl Prompt {
-    /// Its entry in `prompts/list`. Arguments have no schemas there, so descriptions tell more.
+    /// Its entry in `prompts/list`. Arguments have no schemas there, so their descriptions also
+    /// give enum values and defaults.
     pub fn listing(&self) -> Value {
         let tool = self.handler.listing();
         let argument = |field: &Field| {

@@ -11,7 +11,7 @@ use crate::{
 };
 
 #[derive(Clone, Copy, PartialEq)]
-enum Reader {
+enum Audience {
     /// A model that writes arguments. Every byte uses its context, and its client may refuse
     /// `anyOf`.
     Caller,
@@ -29,7 +29,7 @@ impl Tool {
         entry["description"] = json!(self.full_description());
         entry["inputSchema"] = listed(&self.input);
         if let (Output::Json(ty), true) = (&self.output, self.structured) {
-            entry["outputSchema"] = Writer::new(Reader::Receiver).root(ty);
+            entry["outputSchema"] = Writer::new(Audience::Receiver).root(ty);
         }
         entry["annotations"] = match self.effect {
             Effect::Read => json!({"readOnlyHint": true}),
@@ -41,7 +41,7 @@ impl Tool {
         entry
     }
 
-    /// Its description, and that it is deprecated if so.
+    /// Its description, followed by the deprecation notice if it has one.
     pub fn full_description(&self) -> String {
         sentences([
             Some(self.description.clone()),
@@ -58,7 +58,7 @@ impl Tool {
     /// The schema that a JSON reply fits, as strict as [`Tool::input_schema`].
     pub fn output_schema(&self) -> Option<Value> {
         match &self.output {
-            Output::Json(ty) => Some(Writer::new(Reader::Runtime).root(ty)),
+            Output::Json(ty) => Some(Writer::new(Audience::Runtime).root(ty)),
             Output::Text | Output::Content | Output::Messages => None,
         }
     }
@@ -72,11 +72,11 @@ impl Spec {
 }
 
 pub(crate) fn listed(fields: &[Field]) -> Value {
-    Writer::new(Reader::Caller).parameters(fields)
+    Writer::new(Audience::Caller).parameters(fields)
 }
 
 pub(crate) fn of_input(fields: &[Field]) -> Value {
-    Writer::new(Reader::Runtime).parameters(fields)
+    Writer::new(Audience::Runtime).parameters(fields)
 }
 
 impl Bounds<i64> {
@@ -88,7 +88,7 @@ impl Bounds<i64> {
 
 /// Writes one root schema.
 struct Writer {
-    reader: Reader,
+    audience: Audience,
     /// The declared types whose fields this schema has, or will have under `$defs`.
     shown: HashSet<String>,
     /// The types that the runtime's `$ref`s name, and that are not written yet.
@@ -96,8 +96,8 @@ struct Writer {
 }
 
 impl Writer {
-    fn new(reader: Reader) -> Self {
-        Self { reader, shown: HashSet::new(), undefined: Vec::new() }
+    fn new(audience: Audience) -> Self {
+        Self { audience, shown: HashSet::new(), undefined: Vec::new() }
     }
 
     fn root(mut self, ty: &Type) -> Value {
@@ -113,7 +113,7 @@ impl Writer {
             .iter()
             .map(|field| Field { nullable: field.nullable && !is_plain(field), ..field.clone() });
         let mut schema = self.object(&plain.collect::<Vec<_>>());
-        for field in fields.iter().filter(|_| self.reader == Reader::Runtime) {
+        for field in fields.iter().filter(|_| self.audience == Audience::Runtime) {
             let property = &mut schema["properties"][&field.name];
             set(property, "x-nullable", is_plain(field).then_some(true));
             set(property, "x-secret", field.secret.then_some(true));
@@ -135,9 +135,10 @@ impl Writer {
         schema
     }
 
-    /// A `description` in the result is a hint, which a field adds to its own.
+    /// The schema of a type. Any `description` in the result is a hint, which a field appends to
+    /// its own description.
     fn schema(&mut self, ty: &Type) -> Value {
-        let is_runtime = self.reader == Reader::Runtime;
+        let is_runtime = self.audience == Audience::Runtime;
         match ty {
             Type::String { length, pattern, format } => {
                 let mut schema = bounded("string", ["minLength", "maxLength"], length);
@@ -215,7 +216,7 @@ impl Writer {
     }
 
     fn or_null(&self, mut schema: Value, hint: &str) -> Value {
-        if self.reader != Reader::Caller {
+        if self.audience != Audience::Caller {
             return json!({"anyOf": [schema, {"type": "null"}]});
         }
         schema["description"] = sentences([hint_of(&schema), Some(hint.to_owned())]).into();
@@ -230,12 +231,16 @@ impl Writer {
         let mut schema = json!({"type": "object"});
         schema["properties"] = properties.into();
         set(&mut schema, "required", (!required.is_empty()).then_some(required));
-        set(&mut schema, "additionalProperties", (self.reader == Reader::Runtime).then_some(false));
+        set(
+            &mut schema,
+            "additionalProperties",
+            (self.audience == Audience::Runtime).then_some(false),
+        );
         schema
     }
 
     fn property(&mut self, field: &Field) -> Value {
-        let is_runtime = self.reader == Reader::Runtime;
+        let is_runtime = self.audience == Audience::Runtime;
         let mut schema = self.schema(&field.ty);
         if let (Type::Duration(range), false) = (field.ty.resolved(), is_runtime) {
             schema["description"] = duration_hint(range).into();
@@ -258,8 +263,8 @@ impl Writer {
         schema
     }
 
-    /// Clients refuse `anyOf`, so they are told in words. The keywords of an object apply to no
-    /// other kind, so they can stay.
+    /// Describes a union in words, because clients refuse `anyOf`. Object and array keywords are
+    /// kept, since they do not constrain values of other types.
     fn union_in_words(&mut self, union: &Union) -> Value {
         let mut schema = json!({});
         for choice in union.choices.iter().filter(|choice| has_fields(choice)) {

@@ -83,8 +83,8 @@ pub enum Type {
     Union(Arc<Union>),
     Tagged(Arc<Tagged>),
     Declared(Arc<DeclaredType>),
-    /// A declared object or tagged union, named from within itself. Code that walks a type and
-    /// does not follow these always ends.
+    /// A reference to a declared object or tagged union from within itself. A walk over a type
+    /// always terminates if it does not follow these.
     Recursive(Arc<Recursion>),
 }
 
@@ -121,7 +121,7 @@ pub struct Object {
     pub fields: Vec<Field>,
 }
 
-/// A value of one of several types, each of another JSON kind.
+/// A value of one of several types, each of a different JSON kind.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Union {
@@ -151,7 +151,7 @@ pub struct Variant {
 
 pub struct Recursion {
     pub name: String,
-    /// A strong reference, so that a tool stays whole without its spec. The cycle is never freed.
+    /// A strong reference, so that a tool can outlive its spec. The reference cycle is never freed.
     pub(crate) target: OnceLock<Arc<DeclaredType>>,
 }
 
@@ -178,7 +178,7 @@ impl fmt::Display for Deprecation {
 }
 
 impl Field {
-    /// The flag that changes something: `no-enter` for a boolean that defaults to true.
+    /// The flag that changes the default: `no-enter` for a boolean that defaults to true.
     pub fn flag(&self) -> String {
         let prefix = if self.default == Some(Value::Bool(true)) { "no-" } else { "" };
         format!("{prefix}{}", self.long)

@@ -8,7 +8,7 @@ pub const HTTP_METHODS: [&str; 7] = ["GET", "HEAD", "OPTIONS", "DELETE", "POST",
 pub const JSON_TYPE: &str = "application/json";
 /// The `content_type` of an HTML form.
 pub const FORM_TYPE: &str = "application/x-www-form-urlencoded";
-/// The headers that the HTTP client writes, so that a spec cannot.
+/// The headers that the HTTP client sets itself, which a spec may not set.
 pub const CLIENT_HEADERS: [&str; 6] =
     ["host", "connection", "content-length", "content-type", "transfer-encoding", "upgrade"];
 

@@ -16,11 +16,12 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     let name = plain(name);
     let length = name.chars().count();
     let close = candidates.into_iter().filter_map(|candidate| {
-        let (other, reach) = (plain(candidate), MAX_EDITS.min(1 + candidate.chars().count() / 8));
-        let is_comparable = other.chars().count().abs_diff(length) <= reach;
+        let (other, max_edits) =
+            (plain(candidate), MAX_EDITS.min(1 + candidate.chars().count() / 8));
+        let is_comparable = other.chars().count().abs_diff(length) <= max_edits;
         let distance = is_comparable.then(|| strsim::osa_distance(&name, &other))?;
-        // Any one letter is one edit from any other.
-        (distance <= reach && distance < length.max(other.chars().count()))
+        // Do not match if every letter differs, or any one-letter name would match any other.
+        (distance <= max_edits && distance < length.max(other.chars().count()))
             .then_some((distance, candidate))
     });
     close.min_by_key(|&(distance, _)| distance).map(|(_, candidate)| candidate)

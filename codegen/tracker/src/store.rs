@@ -45,7 +45,7 @@ impl Store {
         &self,
         condition: &Condition,
         order: api::FindIssuesOrder,
-        most: u64,
+        limit: u64,
     ) -> Result<Vec<Issue>> {
         let mut values = Vec::new();
         let test = to_sql(condition, &mut values);
@@ -54,13 +54,16 @@ impl Store {
             api::FindIssuesOrder::MinusId => "id DESC",
             api::FindIssuesOrder::Priority => "priority, id",
         };
-        values.push(Sql::Integer(most as i64));
+        values.push(Sql::Integer(limit as i64));
         self.issues(&format!("{test} ORDER BY {order} LIMIT ?"), params_from_iter(values))
     }
 
-    /// The first `most` issues whose numbers are above `after`, and start with `digits`.
-    pub fn numbered(&self, after: u32, digits: &str, most: u32) -> Result<Vec<Issue>> {
-        self.issues("id > ? AND instr(id, ?) = 1 ORDER BY id LIMIT ?", params![after, digits, most])
+    /// The first `limit` issues whose numbers are above `after`, and start with `digits`.
+    pub fn numbered(&self, after: u32, digits: &str, limit: u32) -> Result<Vec<Issue>> {
+        self.issues(
+            "id > ? AND instr(id, ?) = 1 ORDER BY id LIMIT ?",
+            params![after, digits, limit],
+        )
     }
 
     pub fn edit(&self, edit: api::EditIssueInput) -> Result<Issue> {
@@ -130,7 +133,7 @@ impl Store {
         })
     }
 
-    /// Gives the new attachment's key.
+    /// Returns the new attachment's key.
     pub fn attach(&self, issue: u64, content: &[u8]) -> Result<String> {
         self.issue(issue)?;
         let insert = "INSERT INTO attachments (issue, content) VALUES (?, ?) RETURNING key";

@@ -143,7 +143,8 @@ impl fmt::Display for Transcript {
     }
 }
 
-/// Shows control characters as their pictures (␍, ␛), which survive git, editors and diffs.
+/// Shows control characters as Unicode control pictures (␍, ␛), which survive git, editors and
+/// diffs.
 fn visible(line: &str) -> String {
     let picture = |c: char| match c {
         '\0'..='\x1f' if c != '\t' => char::from_u32(0x2400 + u32::from(c)).unwrap_or(c),

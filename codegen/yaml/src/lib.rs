@@ -1,8 +1,8 @@
 //! Reads YAML that people write, and says where it is wrong.
 //!
-//! [`parse`] gives a tree of [`Node`]s that know their place, and a [`Mapping`] reads a node's
-//! keys. A [`Report`] turns a place, a message and a fix into a [`Problem`]. This crate knows no
-//! format and no product.
+//! [`parse`] returns a tree of [`Node`]s that record their byte offsets, and a [`Mapping`] reads a
+//! node's keys. A [`Report`] turns an offset, a message and a fix into a [`Problem`]. This crate is
+//! independent of any file format or product.
 
 mod mapping;
 mod problem;

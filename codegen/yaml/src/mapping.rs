@@ -64,12 +64,12 @@ impl<'a> Mapping<'a> {
         self.entry(key).map(|entry| &entry.value).filter(|node| !node.is_null())
     }
 
-    /// The place of `key`, or else of the mapping.
-    pub fn place(self, key: &str) -> usize {
+    /// The offset of `key`, or of the mapping if it has no such key.
+    pub fn offset_of(self, key: &str) -> usize {
         self.entry(key).map_or(self.at, |entry| entry.at)
     }
 
-    /// Gives the entries whose keys are not `known`, and reports a known key that is given twice.
+    /// Returns the entries whose keys are not `known`, and reports a known key that is given twice.
     pub fn unknown(self, known: &[&str], report: &mut Report) -> Vec<(&'a str, &'a Entry)> {
         let mut unknown = Vec::new();
         for (key, entry) in self.iter().filter(|(key, _)| !known.contains(key)) {

@@ -5,10 +5,10 @@ use std::fmt;
 /// How many errors, and how many warnings, are shown for one file. The rest are counted.
 const MAX_SHOWN: usize = 20;
 /// Characters of a long source line that are shown on each side of the problem.
-const EXCERPT_REACH: usize = 80;
+const EXCERPT_CONTEXT_CHARS: usize = 80;
 const MAX_MESSAGE_LENGTH: usize = 400;
 
-/// One mistake or warning. `Display` gives its place, source line and fix, safe for a terminal.
+/// One mistake or warning. `Display` shows its position, source line and fix, safe for a terminal.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Problem {
@@ -83,7 +83,7 @@ impl fmt::Display for Problem {
     }
 }
 
-/// Collects the problems of one text. Places are byte offsets into it.
+/// Collects the problems of one text. Each `at` is a byte offset into it.
 pub struct Report<'a> {
     file: &'a str,
     text: &'a str,
@@ -101,7 +101,8 @@ impl<'a> Report<'a> {
         Self { file, text, line_starts, problems, warnings: Vec::new(), unshown_warnings: 0 }
     }
 
-    /// `message` and `fix` are written out only if shown, so they may be costly.
+    /// `message` and `fix` are formatted only if the error is shown, so they may be expensive to
+    /// format.
     pub fn error(&mut self, at: usize, message: impl fmt::Display, fix: impl fmt::Display) {
         self.problems.total += 1;
         if self.problems.shown.len() < MAX_SHOWN {
@@ -153,11 +154,11 @@ impl<'a> Report<'a> {
         let line = self.line(at);
         let start = self.line_starts[line - 1];
         let before = self.text[start..at].chars().count();
-        let indent = before.min(EXCERPT_REACH);
+        let indent = before.min(EXCERPT_CONTEXT_CHARS);
         let source = self.text[start..].lines().next().unwrap_or_default();
         let words = |text: &dyn fmt::Display| clip(text.to_string().chars(), MAX_MESSAGE_LENGTH);
         let cut = if before > indent { "…" } else { "" };
-        let excerpt = clip(source.chars().skip(before - indent), indent + EXCERPT_REACH);
+        let excerpt = clip(source.chars().skip(before - indent), indent + EXCERPT_CONTEXT_CHARS);
         Problem {
             file: self.file.to_owned(),
             place: Some((line, before + 1)),
@@ -175,7 +176,7 @@ fn clip(mut text: impl Iterator<Item = char>, length: usize) -> String {
     if text.next().is_some() { kept + "…" } else { kept }
 }
 
-/// Replaces each control character with one that shows, so that columns stay in line.
+/// Replaces each control character with a single printable one, so that columns stay aligned.
 fn printable(text: impl Iterator<Item = char>) -> String {
     text.map(|character| match character {
         '\t' | '\n' => ' ',

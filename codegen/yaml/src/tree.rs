@@ -1,4 +1,4 @@
-//! YAML as a tree whose nodes know their place.
+//! Parses YAML into a tree whose nodes record their byte offsets.
 //!
 //! serde_yaml has no spans, but most of its strings are borrowed from the text, so a string's
 //! address gives its offset. Any other node takes the offset of its key. One pass can therefore
@@ -37,7 +37,7 @@ pub enum Kind {
 pub type Entries = IndexMap<String, Entry>;
 
 pub struct Entry {
-    /// The place of the key.
+    /// The byte offset of the key.
     pub at: usize,
     pub value: Node,
 }
@@ -99,10 +99,10 @@ fn read(text: &str, shape: Option<&Node>, report: &mut Report) -> Option<Node> {
         return None;
     }
     let budget = Cell::new(text.len() + MAX_EXPANSION_BYTES);
-    let reading = Reading { text, budget, repeats: Cell::default() };
-    let seed = Seed { reading: &reading, at: 0, depth: 0, shape };
+    let state = ParseState { text, budget, repeats: Cell::default() };
+    let seed = Seed { state: &state, at: 0, depth: 0, shape };
     let root = seed.deserialize(serde_yaml::Deserializer::from_str(text));
-    for Repeat { key, first, again } in reading.repeats.take() {
+    for Repeat { key, first, again } in state.repeats.take() {
         let fix = format!("remove or rename this one, or the one on line {}", report.line(first));
         report.error(again, format_args!("`{key}` is given twice"), fix);
     }
@@ -141,7 +141,7 @@ fn syntax_error(text: &str, error: &serde_yaml::Error, report: &mut Report) {
 const TOO_DEEP: &str = "the YAML nests more than 64 levels deep";
 const TOO_LARGE: &str = "the YAML grows past 8 MiB when its aliases are expanded";
 
-struct Reading<'a> {
+struct ParseState<'a> {
     text: &'a str,
     budget: Cell<usize>,
     repeats: Cell<Vec<Repeat>>,
@@ -155,18 +155,19 @@ struct Repeat {
 
 #[derive(Clone, Copy)]
 struct Seed<'a> {
-    reading: &'a Reading<'a>,
-    /// The place of a node that has none of its own.
+    state: &'a ParseState<'a>,
+    /// The offset to use for a node that has none of its own.
     at: usize,
     depth: usize,
-    /// This node as an earlier pass read it. Only a known scalar can be asked for its text.
+    /// This node as the first pass read it. The raw text can be requested only for a node that is
+    /// known to be a scalar.
     shape: Option<&'a Node>,
 }
 
 impl Seed<'_> {
     fn node<E: de::Error>(self, kind: Kind, bytes: usize) -> Result<Node, E> {
-        let budget = self.reading.budget.get().checked_sub(NODE_SIZE + bytes);
-        self.reading.budget.set(budget.ok_or_else(|| E::custom(TOO_LARGE))?);
+        let budget = self.state.budget.get().checked_sub(NODE_SIZE + bytes);
+        self.state.budget.set(budget.ok_or_else(|| E::custom(TOO_LARGE))?);
         Ok(Node { at: self.at, kind })
     }
 
@@ -256,8 +257,8 @@ impl<'de> Visitor<'de> for Seed<'_> {
     }
 
     fn visit_str<E: de::Error>(self, value: &str) -> Result<Node, E> {
-        let lent = value.as_ptr().addr().checked_sub(self.reading.text.as_ptr().addr());
-        let at = lent.filter(|&at| at < self.reading.text.len()).unwrap_or(self.at);
+        let offset = value.as_ptr().addr().checked_sub(self.state.text.as_ptr().addr());
+        let at = offset.filter(|&at| at < self.state.text.len()).unwrap_or(self.at);
         Self { at, ..self }.node(Kind::Scalar(value.into()), value.len())
     }
 
@@ -278,9 +279,9 @@ impl<'de> Visitor<'de> for Seed<'_> {
             let key = node.as_str().ok_or_else(|| A::Error::custom("a key must be text"))?;
             let value = map.next_value_seed(self.child(node.at, entries.len())?)?;
             if let Some(first) = entries.get(key) {
-                let mut repeats = self.reading.repeats.take();
+                let mut repeats = self.state.repeats.take();
                 repeats.push(Repeat { key: key.to_owned(), first: first.at, again: node.at });
-                self.reading.repeats.set(repeats);
+                self.state.repeats.set(repeats);
             } else {
                 entries.insert(key.to_owned(), Entry { at: node.at, value });
             }

@@ -16,23 +16,23 @@ pub struct Changes {
 }
 
 impl Changes {
-    pub fn add(&mut self, breaks: bool, place: &str, what: impl Display) {
-        let line = format!("{place}: {what}").replace(char::is_control, "\u{fffd}");
+    pub fn add(&mut self, breaks: bool, path: &str, what: impl Display) {
+        let line = format!("{path}: {what}").replace(char::is_control, "\u{fffd}");
         if breaks { &mut self.breaking } else { &mut self.safe }.push(line);
     }
 
-    /// Notes a setting that differs. Null stands for one that is not set.
-    pub fn setting(&mut self, breaks: bool, place: &str, key: &str, old: &Value, new: &Value) {
+    /// Records a change to a setting, if the values differ. Null means that it is not set.
+    pub fn setting(&mut self, breaks: bool, path: &str, key: &str, old: &Value, new: &Value) {
         if old != new {
             let what = format_args!("{key} changed from {} to {}", shown(old), shown(new));
-            self.add(breaks, place, what);
+            self.add(breaks, path, what);
         }
     }
 
-    /// Notes a difference in something that only explains, and is too long to show.
-    pub fn prose<T: PartialEq>(&mut self, place: &str, key: &str, old: T, new: T) {
+    /// Records a safe change to descriptive text, without showing the text, which may be long.
+    pub fn text_change<T: PartialEq>(&mut self, path: &str, key: &str, old: T, new: T) {
         if old != new {
-            self.add(false, place, format_args!("{key} changed"));
+            self.add(false, path, format_args!("{key} changed"));
         }
     }
 

@@ -9,39 +9,39 @@ use super::server;
 pub fn compare(old: &Spec, new: &Spec, changes: &mut Changes) {
     let [before, after] = [old, new].map(|spec| spec.resources.iter().map(|one| (&one.name, one)));
     for (name, paired) in pair_by_name(before, after) {
-        let place = format!("resource {name}");
-        let Some((before, after)) = kept(&place, paired, changes) else { continue };
-        resource(&place, before, after, changes);
-        server::handler(&place, [&before.handler, &after.handler], old.errors, changes);
+        let path = format!("resource {name}");
+        let Some((before, after)) = kept(&path, paired, changes) else { continue };
+        resource(&path, before, after, changes);
+        server::handler(&path, [&before.handler, &after.handler], old.errors, changes);
     }
     let [before, after] = [old, new].map(|spec| spec.prompts.iter().map(|one| (&one.name, one)));
     for (name, paired) in pair_by_name(before, after) {
-        let place = format!("prompt {name}");
-        let Some((before, after)) = kept(&place, paired, changes) else { continue };
+        let path = format!("prompt {name}");
+        let Some((before, after)) = kept(&path, paired, changes) else { continue };
         changes.setting(
             false,
-            &place,
+            &path,
             "complete",
             &json!(before.completed),
             &json!(after.completed),
         );
-        server::handler(&place, [&before.handler, &after.handler], old.errors, changes);
+        server::handler(&path, [&before.handler, &after.handler], old.errors, changes);
     }
 }
 
 /// Records an addition or a removal. For an entry that both specs have, returns both versions.
-fn kept<T>(place: &str, paired: Paired<T>, changes: &mut Changes) -> Option<(T, T)> {
+fn kept<T>(path: &str, paired: Paired<T>, changes: &mut Changes) -> Option<(T, T)> {
     match paired {
-        Paired::Removed => changes.add(true, place, "removed"),
-        Paired::Added(_) => changes.add(false, place, "added"),
+        Paired::Removed => changes.add(true, path, "removed"),
+        Paired::Added(_) => changes.add(false, path, "added"),
         Paired::Kept(old, new) => return Some((old, new)),
     }
     None
 }
 
-fn resource(place: &str, old: &Resource, new: &Resource, changes: &mut Changes) {
+fn resource(path: &str, old: &Resource, new: &Resource, changes: &mut Changes) {
     let mut setting = |breaks, key, read: fn(&Resource) -> Value| {
-        changes.setting(breaks, place, key, &read(old), &read(new));
+        changes.setting(breaks, path, key, &read(old), &read(new));
     };
     // The variables of the query are compared as parameters.
     let still_fits = |(before, after): (&UriPart, &UriPart)| match (before, after) {

@@ -4,19 +4,20 @@ use std::ffi::OsStr;
 use std::path::Path;
 use std::process::{Command, Output};
 
-use specsmith_spec::{Reading, Spec};
+use specsmith_spec::{Spec, Strictness};
 
 use crate::failure::{Failure, Result};
 
 /// `None` if the commit has no such file.
 pub fn spec_at(reference: &str, file: &Path) -> Result<Option<Spec>> {
-    // For a link, git keeps only where it points.
+    // Resolve symbolic links first, because git stores only a link's target path.
     let real = file.canonicalize().map_err(Failure::io("find", file))?;
     let folder = real.parent().unwrap_or(&real);
     let name = real.file_name().unwrap_or_default();
     let git = |arguments: &[&str], last: &OsStr| {
         let mut command = Command::new("git");
-        // A hook sets these, and git would then take `folder` for the top of the repository.
+        // These are set inside a git hook, and would make git treat `folder` as the repository's
+        // root.
         command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").current_dir(folder);
         command.arg("--literal-pathspecs").args(arguments).arg(last).output().map_err(|error| {
             Failure::new(format!("cannot run git: {error}; install it, or compare two files"))
@@ -48,7 +49,7 @@ pub fn spec_at(reference: &str, file: &Path) -> Result<Option<Spec>> {
     let entry = word(succeeded(git(&["ls-tree", &commit, "--"], name)?)?);
     let Some(blob) = entry.split_whitespace().nth(2) else { return Ok(None) };
     let bytes = succeeded(git(&["cat-file", "blob"], blob.as_ref())?)?;
-    Reading::Lenient
+    Strictness::Lenient
         .decode(&format!("{reference}:{}", file.display()), &bytes)
         .map(Some)
         .map_err(|problems| Failure::diagnostics(&[problems.to_string()]))

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::changes::Changes;
 use super::schema::Direction;
 
-/// Each bound, with the way that it moves when it is tightened.
+/// Each bound, with the direction in which its value moves when it is tightened.
 const BOUNDS: &[(&str, Ordering)] = &[
     ("minimum", Greater),
     ("maximum", Less),
@@ -20,10 +20,10 @@ const BOUNDS: &[(&str, Ordering)] = &[
 /// Limits that cannot be compared for tightness, so replacing one breaks inputs and outputs alike.
 const RULES: &[&str] = &["pattern", "format", "uniqueItems"];
 
-pub fn compare(direction: Direction, place: &str, old: &Value, new: &Value, changes: &mut Changes) {
+pub fn compare(direction: Direction, path: &str, old: &Value, new: &Value, changes: &mut Changes) {
     for &(key, tighter) in BOUNDS {
         let (before, after) = (bound(old, key), bound(new, key));
-        if is_met_by_enum(key, old, new) {
+        if is_satisfied_by_enum(key, old, new) {
             continue;
         }
         let tightened = match order(after, before) {
@@ -32,17 +32,17 @@ pub fn compare(direction: Direction, place: &str, old: &Value, new: &Value, chan
             None if before.is_null() && after.is_null() => continue,
             None => before.is_null(),
         };
-        changes.setting(direction.breaks(tightened), place, key, before, after);
+        changes.setting(direction.breaks(tightened), path, key, before, after);
     }
     for key in RULES {
         let (before, after) = (&old[key], &new[key]);
         let replaced = !before.is_null() && !after.is_null();
-        changes.setting(replaced || direction.breaks(before.is_null()), place, key, before, after);
+        changes.setting(replaced || direction.breaks(before.is_null()), path, key, before, after);
     }
 }
 
 /// Whether one side is an enum, whose values are all within the other side's bound.
-fn is_met_by_enum(key: &str, old: &Value, new: &Value) -> bool {
+fn is_satisfied_by_enum(key: &str, old: &Value, new: &Value) -> bool {
     let (values, other) = match (old["enum"].as_array(), new["enum"].as_array()) {
         (Some(values), None) => (values, new),
         (None, Some(values)) => (values, old),
@@ -67,7 +67,7 @@ fn bound<'a>(schema: &'a Value, key: &str) -> &'a Value {
     if is_implied { &Value::Null } else { bound }
 }
 
-/// Ranks two numbers, or two durations.
+/// Compares two numbers, or two durations.
 pub fn order(left: &Value, right: &Value) -> Option<Ordering> {
     let both = |read: fn(&Value) -> Option<i128>| Some(read(left)?.cmp(&read(right)?));
     both(|value| value.as_number()?.as_i128())

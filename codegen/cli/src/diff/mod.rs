@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use changes::Changes;
 use clap::error::ErrorKind;
-use specsmith_spec::{Reading, Spec};
+use specsmith_spec::{Spec, Strictness};
 
 use crate::check::load_all;
 use crate::failure::{Failure, Result};
@@ -35,7 +35,7 @@ pub fn run(Arguments { files, against }: &Arguments) -> Result {
     let mut breaking = 0;
     match (against, &files[..]) {
         (Some(reference), _) => {
-            for (file, new) in files.iter().zip(load_all(files, Reading::Lenient)?) {
+            for (file, new) in files.iter().zip(load_all(files, Strictness::Lenient)?) {
                 match git::spec_at(reference, file)? {
                     Some(old) => breaking += report(file, &old, &new),
                     None => say(file, &format!("new since {reference}")),
@@ -43,7 +43,7 @@ pub fn run(Arguments { files, against }: &Arguments) -> Result {
             }
         }
         (None, [_, file]) => {
-            let specs = load_all(files, Reading::Lenient)?;
+            let specs = load_all(files, Strictness::Lenient)?;
             breaking = report(file, &specs[0], &specs[1]);
         }
         (None, _) => {

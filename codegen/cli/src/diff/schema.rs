@@ -17,18 +17,19 @@ pub enum Direction {
 }
 
 impl Direction {
-    /// Whether a change breaks callers, given whether it lets fewer values fit or more.
-    pub fn breaks(self, fewer_fit: bool) -> bool {
-        fewer_fit == (self == Self::Input)
+    /// Whether a change breaks callers. `is_narrower` is true if the change narrows the set of valid
+    /// values, and false if it widens it.
+    pub fn breaks(self, is_narrower: bool) -> bool {
+        is_narrower == (self == Self::Input)
     }
 }
 
-pub fn compare(direction: Direction, place: &str, old: &Value, new: &Value, changes: &mut Changes) {
+pub fn compare(direction: Direction, path: &str, old: &Value, new: &Value, changes: &mut Changes) {
     let (waiting, seen) = (VecDeque::new(), HashSet::new());
     let mut comparison = Comparison { direction, roots: [old, new], waiting, seen, changes };
-    comparison.value(place, old, new);
-    while let Some((place, old, new)) = comparison.waiting.pop_front() {
-        comparison.single(&place, old, new);
+    comparison.value(path, old, new);
+    while let Some((path, old, new)) = comparison.waiting.pop_front() {
+        comparison.single(&path, old, new);
     }
 }
 
@@ -36,7 +37,7 @@ struct Comparison<'a> {
     direction: Direction,
     /// The old and the new root schema. Their `$defs` hold the recursive types.
     roots: [&'a Value; 2],
-    /// The pairs that a `$ref` has led to, and that are still to be compared.
+    /// Pairs of schemas that were reached through a `$ref` and have not been compared yet.
     waiting: VecDeque<(String, &'a Value, &'a Value)>,
     seen: HashSet<[*const Value; 2]>,
     changes: &'a mut Changes,
@@ -44,27 +45,27 @@ struct Comparison<'a> {
 
 impl<'a> Comparison<'a> {
     /// Compares a value that is not a field, such as an item of a list.
-    fn value(&mut self, place: &str, old: &'a Value, new: &'a Value) {
+    fn value(&mut self, path: &str, old: &'a Value, new: &'a Value) {
         let [was_nullable, is_nullable] = [old, new].map(takes_null);
         if was_nullable != is_nullable && kind(old) != "any" && kind(new) != "any" {
             let what = if is_nullable { "now nullable" } else { "no longer nullable" };
-            self.changes.add(self.direction.breaks(was_nullable), place, what);
+            self.changes.add(self.direction.breaks(was_nullable), path, what);
         }
-        self.apart_from_null(place, old, new);
+        self.ignoring_null(path, old, new);
     }
 
-    fn apart_from_null(&mut self, place: &str, old: &'a Value, new: &'a Value) {
-        self.changes.prose(place, "description", &old["description"], &new["description"]);
+    fn ignoring_null(&mut self, path: &str, old: &'a Value, new: &'a Value) {
+        self.changes.text_change(path, "description", &old["description"], &new["description"]);
         let [old, new] = [old, new].map(without_null);
         let is_union = old["anyOf"].is_array() || new["anyOf"].is_array();
         match is_union && kind(old) != "any" && kind(new) != "any" {
-            true => self.union(place, old, new),
-            false => self.single(place, old, new),
+            true => self.union(path, old, new),
+            false => self.single(path, old, new),
         }
     }
 
     /// A schema that is not a union counts as a union of one. Choices pair up by their JSON kind.
-    fn union(&mut self, place: &str, old: &'a Value, new: &'a Value) {
+    fn union(&mut self, path: &str, old: &'a Value, new: &'a Value) {
         let [old, new] = [old, new].map(|schema| {
             let choices = schema["anyOf"].as_array().map_or(slice::from_ref(schema), Vec::as_slice);
             choices.iter().map(|choice| match choice["type"].as_str().unwrap_or("object") {
@@ -80,24 +81,24 @@ impl<'a> Comparison<'a> {
                     let gone = gone.map_or(json_kind, |(_, choice)| kind(choice));
                     self.changes.add(
                         self.direction.breaks(true),
-                        place,
+                        path,
                         format_args!("no longer {gone:?}"),
                     );
                 }
                 Paired::Added(choice) => {
                     let what = format_args!("may now be {:?}", kind(choice));
-                    self.changes.add(self.direction.breaks(false), place, what);
+                    self.changes.add(self.direction.breaks(false), path, what);
                 }
-                Paired::Kept(old, new) => self.single(place, old, new),
+                Paired::Kept(old, new) => self.single(path, old, new),
             }
         }
     }
 
-    fn single(&mut self, place: &str, old: &'a Value, new: &'a Value) {
+    fn single(&mut self, path: &str, old: &'a Value, new: &'a Value) {
         if old["$ref"].is_string() || new["$ref"].is_string() {
             let [old, new] = [followed(old, self.roots[0]), followed(new, self.roots[1])];
             if self.seen.insert([old, new].map(ptr::from_ref)) {
-                self.waiting.push_back((place.to_owned(), old, new));
+                self.waiting.push_back((path.to_owned(), old, new));
             }
             return;
         }
@@ -114,33 +115,27 @@ impl<'a> Comparison<'a> {
             let is_limited = ["enum", "pattern", "format", "minLength", "maxLength"]
                 .iter()
                 .any(|key| [before, after].contains(&"duration") && !text[key].is_null());
-            self.changes.setting(
-                breaks || is_limited,
-                place,
-                "type",
-                &json!(before),
-                &json!(after),
-            );
+            self.changes.setting(breaks || is_limited, path, "type", &json!(before), &json!(after));
             if ![before, after].iter().all(|kind| ["integer", "number"].contains(kind)) {
                 return;
             }
         }
         if before == "tagged union" {
-            return self.variants(place, old, new);
+            return self.variants(path, old, new);
         }
-        limits::compare(direction, place, old, new, self.changes);
-        self.choices(place, &old["enum"], &new["enum"]);
-        self.fields(place, old, new);
+        limits::compare(direction, path, old, new, self.changes);
+        self.choices(path, &old["enum"], &new["enum"]);
+        self.fields(path, old, new);
         for (key, step) in [("items", "[]"), ("additionalProperties", ".*")] {
             if old[key].is_object() && new[key].is_object() {
-                self.value(&format!("{place}{step}"), &old[key], &new[key]);
+                self.value(&format!("{path}{step}"), &old[key], &new[key]);
             }
         }
     }
 
-    fn variants(&mut self, place: &str, old: &'a Value, new: &'a Value) {
+    fn variants(&mut self, path: &str, old: &'a Value, new: &'a Value) {
         if old["x-tag"] != new["x-tag"] {
-            return self.changes.setting(true, place, "tag", &old["x-tag"], &new["x-tag"]);
+            return self.changes.setting(true, path, "tag", &old["x-tag"], &new["x-tag"]);
         }
         let tag = old["x-tag"].as_str().unwrap_or_default();
         let [old, new] = [old, new].map(|union| {
@@ -153,20 +148,21 @@ impl<'a> Comparison<'a> {
                 Paired::Added(_) => (self.direction == Direction::Output, "added"),
                 Paired::Kept(old, new) => {
                     let name = name.as_str().unwrap_or_default();
-                    self.fields(&format!("{place}({name})"), old, new);
+                    self.fields(&format!("{path}({name})"), old, new);
                     continue;
                 }
             };
-            self.changes.add(breaks, place, format_args!("variant {} {verb}", shown(name)));
+            self.changes.add(breaks, path, format_args!("variant {} {verb}", shown(name)));
         }
     }
 
-    /// A caller may wait for a value of an output, and may not know a new one.
-    fn choices(&mut self, place: &str, old: &Value, new: &Value) {
+    /// Compares two enums. For an output, any change breaks callers: they may depend on a removed
+    /// value, or may not handle a new one.
+    fn choices(&mut self, path: &str, old: &Value, new: &Value) {
         let (Some(before), Some(after)) = (old.as_array(), new.as_array()) else {
             return self.changes.setting(
                 self.direction.breaks(old.is_null()),
-                place,
+                path,
                 "enum",
                 old,
                 new,
@@ -179,11 +175,11 @@ impl<'a> Comparison<'a> {
                 Paired::Added(()) => (self.direction == Direction::Output, "added"),
                 Paired::Kept(..) => continue,
             };
-            self.changes.add(breaks, place, format_args!("enum value {} {verb}", shown(value)));
+            self.changes.add(breaks, path, format_args!("enum value {} {verb}", shown(value)));
         }
     }
 
-    fn fields(&mut self, place: &str, old: &'a Value, new: &'a Value) {
+    fn fields(&mut self, path: &str, old: &'a Value, new: &'a Value) {
         let direction = self.direction;
         let [old, new] = [old, new].map(|object| {
             let required = object["required"].as_array().into_iter().flatten();
@@ -197,31 +193,31 @@ impl<'a> Comparison<'a> {
             })
         });
         for (name, paired) in pair_by_name(old, new) {
-            let place = &format!("{place}.{name}");
+            let path = &format!("{path}.{name}");
             match paired {
-                Paired::Removed => self.changes.add(true, place, "removed"),
+                Paired::Removed => self.changes.add(true, path, "removed"),
                 Paired::Added((_, true)) if direction == Direction::Input => {
-                    self.changes.add(true, place, "added, and required");
+                    self.changes.add(true, path, "added, and required");
                 }
-                Paired::Added(_) => self.changes.add(false, place, "added"),
-                Paired::Kept(old, new) => self.field(place, old, new),
+                Paired::Added(_) => self.changes.add(false, path, "added"),
+                Paired::Kept(old, new) => self.field(path, old, new),
             }
         }
     }
 
     /// Each side is a field's schema, and whether the field is always there.
-    fn field(&mut self, place: &str, old: (&'a Value, bool), new: (&'a Value, bool)) {
+    fn field(&mut self, path: &str, old: (&'a Value, bool), new: (&'a Value, bool)) {
         let ((old, was_required), (new, is_required)) = (old, new);
         if was_required != is_required {
             let what = if is_required { "now required" } else { "now optional" };
-            self.changes.add(self.direction.breaks(is_required), place, what);
+            self.changes.add(self.direction.breaks(is_required), path, what);
         }
         if !same_default(old, new) {
             let relied_on = self.direction == Direction::Input && !was_required;
-            self.changes.setting(relied_on, place, "default", &old["default"], &new["default"]);
+            self.changes.setting(relied_on, path, "default", &old["default"], &new["default"]);
         }
         if self.direction == Direction::Output {
-            return self.value(place, old, new);
+            return self.value(path, old, new);
         }
         let (before, after) = (Null::of(old, was_required), Null::of(new, is_required));
         let what = match (is_clearable(old), is_clearable(new), takes_null(old), takes_null(new)) {
@@ -232,13 +228,13 @@ impl<'a> Comparison<'a> {
             _ => None,
         };
         if let Some(what) = what {
-            self.changes.add(before != after && before != Null::Refused, place, what);
+            self.changes.add(before != after && before != Null::Refused, path, what);
         }
-        self.apart_from_null(place, old, new);
+        self.ignoring_null(path, old, new);
     }
 }
 
-/// What becomes of `null` for a field of an input.
+/// How an input field treats `null`.
 #[derive(Clone, Copy, PartialEq)]
 enum Null {
     Refused,
@@ -294,7 +290,7 @@ fn includes(wide: &str, narrow: &str) -> bool {
     matches!((wide, narrow), ("any", _) | ("number", "integer") | ("string", "duration"))
 }
 
-/// `60s` is `1m`, and `1` is `1.0`.
+/// Compares defaults by value, so `60s` equals `1m` and `1` equals `1.0`.
 fn same_default(old: &Value, new: &Value) -> bool {
     let (before, after) = (&old["default"], &new["default"]);
     let are_sizes = (kind(old) == "duration" && kind(new) == "duration")

@@ -23,8 +23,8 @@ pub fn compare(old: &Spec, new: &Spec, changes: &mut Changes) {
         CallOrder::Concurrent => json!("concurrent"),
         CallOrder::InOrder => json!("in_order"),
     });
-    changes.prose(SERVER, "description", &old.description, &new.description);
-    changes.prose(SERVER, "instructions", &old.instructions, &new.instructions);
+    changes.text_change(SERVER, "description", &old.description, &new.description);
+    changes.text_change(SERVER, "instructions", &old.instructions, &new.instructions);
     built_in_commands(old, new, changes);
     let codes_are_sent = old.errors == ErrorStyle::Json;
     terms("error code", codes_are_sent, [&old.error_codes, &new.error_codes], changes);
@@ -45,7 +45,8 @@ pub fn compare(old: &Spec, new: &Spec, changes: &mut Changes) {
     }
 }
 
-/// What tools, resources and prompts have in common. `errors` is the old spec's style.
+/// Compares the parts that tools, resources and prompts have in common. `errors` is the old spec's
+/// error style.
 pub fn handler(name: &str, [old, new]: [&Tool; 2], errors: ErrorStyle, changes: &mut Changes) {
     tool(name, old, new, changes);
     request(name, old, new, changes);
@@ -55,17 +56,17 @@ pub fn handler(name: &str, [old, new]: [&Tool; 2], errors: ErrorStyle, changes: 
     output(name, old, new, changes);
 }
 
-/// Whoever starts the server is a caller too.
+/// Settings are compared like an input, because whoever starts the server depends on them.
 fn settings(old: &Spec, new: &Spec, changes: &mut Changes) {
-    let place = "settings";
+    let path = "settings";
     schema::compare(
         Direction::Input,
-        place,
+        path,
         &old.settings_schema(),
         &new.settings_schema(),
         changes,
     );
-    flags(place, [&old.settings, &new.settings], changes);
+    flags(path, [&old.settings, &new.settings], changes);
 }
 
 /// Callers see an upstream only through its settings and its tools, which are compared too.
@@ -76,7 +77,7 @@ fn upstreams(old: &Spec, new: &Spec, changes: &mut Changes) {
         match paired {
             Paired::Removed => changes.add(false, SERVER, format_args!("{upstream} removed")),
             Paired::Added(_) => changes.add(false, SERVER, format_args!("{upstream} added")),
-            Paired::Kept(old, new) => changes.prose(SERVER, &upstream, old, new),
+            Paired::Kept(old, new) => changes.text_change(SERVER, &upstream, old, new),
         }
     }
 }
@@ -86,12 +87,13 @@ fn request(name: &str, old: &Tool, new: &Tool, changes: &mut Changes) {
     let [before, after] = [old, new]
         .map(|tool| json!(tool.http.as_ref().map(|http| format!("{} {}", http.method, http.path))));
     match before == after {
-        true => changes.prose(name, "http", &old.http, &new.http),
+        true => changes.text_change(name, "http", &old.http, &new.http),
         false => changes.setting(false, name, "http", &before, &after),
     }
 }
 
-/// A new question shuts out the clients that cannot ask, and a lost one leaves the person out.
+/// Adding a first question breaks clients that cannot ask the user. Removing one is breaking too,
+/// because the user is no longer asked.
 fn questions(name: &str, old: &Tool, new: &Tool, changes: &mut Changes) {
     let breaks = old.confirm.is_some() != new.confirm.is_some();
     changes.setting(breaks, name, "confirm", &json!(old.confirm), &json!(new.confirm));
@@ -101,7 +103,7 @@ fn questions(name: &str, old: &Tool, new: &Tool, changes: &mut Changes) {
     changes.setting(breaks, name, "asks", &before, &after);
     for (before, after) in old.asks.iter().zip(&new.asks) {
         // Each form is sent whole with its question, so no caller depends on its fields.
-        changes.prose(
+        changes.text_change(
             name,
             &format!("question `{}`", after.name),
             before.answer_schema(),
@@ -129,7 +131,7 @@ fn terms(noun: &str, removal_breaks: bool, lists: [&[Term]; 2], changes: &mut Ch
             Paired::Removed => changes.add(removal_breaks, SERVER, format_args!("{term} removed")),
             Paired::Added(_) => changes.add(false, SERVER, format_args!("{term} added")),
             Paired::Kept(old, new) => {
-                changes.prose(SERVER, &format!("meaning of {term}"), old, new)
+                changes.text_change(SERVER, &format!("meaning of {term}"), old, new)
             }
         }
     }
@@ -141,9 +143,10 @@ fn tool(name: &str, old: &Tool, new: &Tool, changes: &mut Changes) {
     };
     setting(true, "cli", |tool| json!(tool.cli.join(" ")));
     setting(old.mcp, "mcp", |tool| json!(tool.mcp));
-    // Another permission shuts some callers out, and none lets everyone in.
+    // Any change is breaking: a different permission locks some callers out, and removing it lets
+    // everyone in.
     setting(true, "permission", |tool| json!(tool.permission));
-    // Hints reach only MCP's clients.
+    // These hints are sent only to MCP clients, so they matter only for a tool that MCP offers.
     setting(old.mcp && risk(new).0 > risk(old).0, "effect", |tool| json!(risk(tool).1));
     setting(old.structured && old.mcp, "structured", |tool| json!(tool.structured));
     setting(old.mcp && old.idempotent == Some(true), "idempotent", |tool| json!(tool.idempotent));
@@ -151,19 +154,19 @@ fn tool(name: &str, old: &Tool, new: &Tool, changes: &mut Changes) {
     setting(false, "title", |tool| json!(tool.title));
     setting(false, "deprecated", |tool| json!(tool.deprecated.as_ref().map(ToString::to_string)));
     setting(false, "group", |tool| json!(tool.group));
-    changes.prose(name, "description", &old.description, &new.description);
-    changes.prose(name, "examples", &old.examples, &new.examples);
-    let place = format!("{name} input");
-    schema::compare(Direction::Input, &place, &old.input_schema(), &new.input_schema(), changes);
-    flags(&place, [&old.input, &new.input], changes);
+    changes.text_change(name, "description", &old.description, &new.description);
+    changes.text_change(name, "examples", &old.examples, &new.examples);
+    let path = format!("{name} input");
+    schema::compare(Direction::Input, &path, &old.input_schema(), &new.input_schema(), changes);
+    flags(&path, [&old.input, &new.input], changes);
 }
 
-fn flags(place: &str, sides: [&[Field]; 2], changes: &mut Changes) {
+fn flags(path: &str, sides: [&[Field]; 2], changes: &mut Changes) {
     let [old, new] = sides.map(|fields| fields.iter().map(|field| (&field.name, field)));
     for (name, paired) in pair_by_name(old, new) {
         let Paired::Kept(old, new) = paired else { continue };
         let mut setting = |breaks, key, read: fn(&Field) -> Value| {
-            changes.setting(breaks, &format!("{place}.{name}"), key, &read(old), &read(new));
+            changes.setting(breaks, &format!("{path}.{name}"), key, &read(old), &read(new));
         };
         setting(true, "flag", |field| json!(format!("--{}", field.long)));
         setting(old.short.is_some(), "short", |field| json!(field.short));
@@ -172,7 +175,8 @@ fn flags(place: &str, sides: [&[Field]; 2], changes: &mut Changes) {
     }
 }
 
-/// Clients approve a call unasked, or not, by its effect.
+/// Ranks a tool's effect by risk. Clients use the effect to decide whether a call needs the user's
+/// approval.
 fn risk(tool: &Tool) -> (u8, &'static str) {
     match tool.effect {
         Effect::Read => (0, "read"),
@@ -193,7 +197,8 @@ fn failures(name: &str, old: &Tool, new: &Tool, codes_are_sent: bool, changes: &
     }
 }
 
-/// A positional parameter keeps its flag, so only the words of an old command line can go astray.
+/// Compares the order of positional parameters. Each also has a flag, so only a command line that
+/// relies on positions can break.
 fn positions(name: &str, old: &Tool, new: &Tool, changes: &mut Changes) {
     let [before, after]: [Vec<&Field>; 2] =
         [old, new].map(|tool| tool.input.iter().filter(|field| field.positional).collect());
@@ -203,7 +208,8 @@ fn positions(name: &str, old: &Tool, new: &Tool, changes: &mut Changes) {
         return changes.setting(true, name, "positions", &json!(old_names), &json!(new_names));
     }
     changes.setting(false, name, "positions", &json!(old_names), &json!(new_names));
-    // Required parameters get their words first, so `[A] <B>` and `[A] [B]` read one word apart.
+    // Required parameters are filled first, so a single argument goes to B in `[A] <B>` but to A in
+    // `[A] [B]`.
     let after_optional = before.iter().zip(&after).skip_while(|(old, _)| old.required);
     for (_, field) in after_optional.filter(|(old, new)| old.required && !new.required) {
         let what = format_args!("an earlier position now takes the word for `{}`", field.name);

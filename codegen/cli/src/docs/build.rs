@@ -1,4 +1,4 @@
-//! One pass from the sources to everything that is made from them.
+//! Generates every output from the sources, in one pass.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -16,7 +16,7 @@ pub struct Build {
     pub site: Site,
     changes: Changes,
     /// A sentence about each problem that a person has to fix.
-    faults: Vec<String>,
+    problems: Vec<String>,
 }
 
 impl Build {
@@ -42,15 +42,15 @@ impl Build {
         let mut changes = output::compare(outputs)?;
         let manifests = Manifests::of(sources)?;
         changes.write.extend(manifests.edits(&specs)?);
-        let mut faults = site.broken_links.clone();
-        faults.extend(references.iter().flat_map(|one| one.stale_examples.clone()));
-        faults.extend(manifests.skill_faults(&specs, &references)?);
-        Ok(Self { site, changes, faults })
+        let mut problems = site.broken_links.clone();
+        problems.extend(references.iter().flat_map(|one| one.stale_examples.clone()));
+        problems.extend(manifests.skill_problems(&specs, &references)?);
+        Ok(Self { site, changes, problems })
     }
 
     pub fn write(self) -> Result<Site> {
         self.changes.apply()?;
-        for fault in &self.faults {
+        for fault in &self.problems {
             let _ = writeln!(io::stderr(), "warning: {fault}");
         }
         Ok(self.site)
@@ -58,7 +58,8 @@ impl Build {
 
     /// `command` is the one that would write the changes.
     pub fn check(&self, command: &str) -> Result {
-        let mut errors: Vec<_> = self.faults.iter().map(|text| format!("error: {text}")).collect();
+        let mut errors: Vec<_> =
+            self.problems.iter().map(|text| format!("error: {text}")).collect();
         let stale = self.changes.describe().join("\n  ");
         if !stale.is_empty() {
             errors.push(format!("error: generated files are stale; run `{command}`\n  {stale}"));

@@ -1,4 +1,4 @@
-//! Shows exchanges that the tests have pinned, so that no example can drift from the server.
+//! Takes examples from the tests' snapshots, so that they always match the real server.
 
 use std::collections::HashMap;
 
@@ -50,15 +50,16 @@ impl<'a> Examples<'a> {
 
     /// A sentence for each parameter or flag that the tool's examples use and the tool now lacks.
     pub fn stale(&self, spec: &Spec, tool: &Tool) -> Vec<String> {
-        let mut faults = Vec::new();
+        let mut problems = Vec::new();
         for exchange in [Status::Ok, Status::Refused].map(|status| self.best(tool, status)) {
             let Some(exchange) = exchange else { continue };
-            // An example of a failure may be the refusal of that very name.
+            // An example of a failure may use an unknown name on purpose, to show how it is
+            // refused.
             let is_refused = |name: &String| {
                 exchange.status == Status::Refused && exchange.reply.contains(name.as_str())
             };
             let unknown = self.unknown_names(spec, tool, exchange);
-            faults.extend(unknown.into_iter().filter(|name| !is_refused(name)).map(|name| {
+            problems.extend(unknown.into_iter().filter(|name| !is_refused(name)).map(|name| {
                 format!(
                     "the example of {}'s `{}` uses `{}`, which the spec lacks; correct the test \
                      and record its snapshot again",
@@ -68,8 +69,8 @@ impl<'a> Examples<'a> {
                 )
             }));
         }
-        faults.dedup();
-        faults
+        problems.dedup();
+        problems
     }
 
     fn unknown_names(&self, spec: &Spec, tool: &Tool, exchange: &Exchange) -> Vec<String> {
@@ -113,7 +114,8 @@ impl<'a> Examples<'a> {
         }
     }
 
-    /// The first in the snapshot that is named after the tool, or else the first of all.
+    /// Picks the first matching exchange in the snapshot that is named after the tool, or else the
+    /// first in any snapshot.
     fn best(&self, tool: &Tool, status: Status) -> Option<&'a Exchange> {
         let candidates =
             self.by_tool.get(&*tool.name)?.iter().filter(|(_, one)| one.status == status);

@@ -31,7 +31,7 @@ pub struct Heading {
 
 pub struct Link {
     pub written: String,
-    /// From the top of the site.
+    /// The target's path, relative to the site's root.
     pub file: String,
     pub fragment: Option<String>,
 }
@@ -84,7 +84,7 @@ fn heading_text(events: &[Event]) -> String {
         .collect()
 }
 
-/// The words up to the next heading, without markup or the heads of tables.
+/// The text up to the next heading, without markup or table headers.
 fn prose(events: &[Event]) -> String {
     let (mut words, mut in_head) = (String::new(), false);
     for event in events {

@@ -1,4 +1,4 @@
-//! The pages that people write, and their pictures.
+//! The hand-written pages and their images.
 
 use std::fs;
 use std::path::Path;
@@ -15,7 +15,7 @@ pub struct Manual {
     pub index: Option<Page>,
     /// In the order that the index links to them, and the others after those.
     pub pages: Vec<Page>,
-    /// Each one's path from the top of the docs, and its bytes.
+    /// Each image's path, relative to the docs folder, and its bytes.
     pub images: Vec<(String, Vec<u8>)>,
 }
 

@@ -1,4 +1,4 @@
-//! Writes Markdown in which a spec's words stay words.
+//! Writes Markdown, and escapes text from a spec so that it is never read as markup.
 
 /// A document, built block by block. Arguments are Markdown unless a method says otherwise.
 #[derive(Default)]

@@ -70,7 +70,8 @@ pub fn run(arguments: &Arguments) -> Result {
     }
     let sources = Sources::find(arguments)?;
     if arguments.check {
-        // A project's site is not committed, so only another one can be stale.
+        // A project's own site is not committed, so the site is checked only when specs are named
+        // on the command line.
         return Build::new(&sources, !arguments.specs.is_empty())?.check(&arguments.command());
     }
     Build::new(&sources, true)?.write()?;

@@ -5,7 +5,8 @@ use serde::Serialize;
 use super::page::Page;
 use super::reference::Reference;
 
-/// The most tools that one sidebar lists, so that a site grows in step with its spec.
+/// The most tools that one sidebar lists. Without a limit, a site's size would grow with the square
+/// of the number of tools.
 const MAX_TOOLS: usize = 64;
 
 pub struct Navigation<'a> {
@@ -91,7 +92,8 @@ impl<'a> Navigation<'a> {
         listed_pages
     }
 
-    /// The sidebar of one page. Only its own server, or an only server, shows its tools.
+    /// The sidebar of one page. It lists tools only for the page's own server, or for the only
+    /// server if there is just one.
     pub fn sections(&self, listed: &ListedPage) -> Vec<Section<'a>> {
         let entry = |page: &'a Page| Entry { title: &page.title, url: page.url(), group: None };
         let mut pages: Vec<_> = self.general.iter().copied().map(entry).collect();

@@ -1,4 +1,4 @@
-//! Brings folders into step with what was generated. Checking and writing share one comparison.
+//! Updates folders to match the generated files. `--check` and writing use the same comparison.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
@@ -10,14 +10,14 @@ use super::reference::Reference;
 use super::sources::{entries, has_extension};
 use crate::failure::{Failure, Result};
 
-/// Near the top of each generated file. No page that lacks it is replaced or deleted.
+/// Marks a file as generated, near its top. A page without this mark is never replaced or deleted.
 pub const MARK: &str = "Written by `specsmith docs`, which overwrites any edit.";
 
 /// The files that a folder should hold.
 pub struct Output {
     folder: PathBuf,
     files: BTreeMap<String, Vec<u8>>,
-    /// Of the pages that an earlier run may have left.
+    /// The file extensions of pages that an earlier run may have left.
     extensions: &'static [&'static str],
     /// The pictures that an earlier run copied.
     copied: HashSet<PathBuf>,
@@ -62,13 +62,14 @@ pub fn compare(outputs: Vec<Output>) -> Result<Changes> {
     for output in outputs {
         let mut unwanted: BTreeSet<_> = output.existing_pages()?.into_iter().collect();
         unwanted.extend(output.copied.iter().cloned());
-        let is_ours = |file: &Path, found: &[u8]| is_marked(found) || output.copied.contains(file);
+        let is_generated =
+            |file: &Path, found: &[u8]| is_marked(found) || output.copied.contains(file);
         for (path, wanted) in output.files {
             let file = output.folder.join(path);
             unwanted.remove(&file);
             match read(&file)? {
-                Some(found) if same_but_for_line_ends(&found, &wanted) => {}
-                Some(found) if !is_ours(&file, &found) => {
+                Some(found) if same_ignoring_line_endings(&found, &wanted) => {}
+                Some(found) if !is_generated(&file, &found) => {
                     return Err(Failure::new(format!(
                         "{} is in the way, and specsmith did not write it; move or delete it",
                         file.display()
@@ -78,7 +79,7 @@ pub fn compare(outputs: Vec<Output>) -> Result<Changes> {
             }
         }
         for file in unwanted {
-            if read(&file)?.is_some_and(|found| is_ours(&file, &found)) {
+            if read(&file)?.is_some_and(|found| is_generated(&file, &found)) {
                 changes.delete.insert(file);
             }
         }
@@ -121,7 +122,7 @@ fn is_marked(contents: &[u8]) -> bool {
 }
 
 /// Git may check files out with CRLF.
-fn same_but_for_line_ends(found: &[u8], wanted: &[u8]) -> bool {
+fn same_ignoring_line_endings(found: &[u8], wanted: &[u8]) -> bool {
     let not_return = |byte: &&u8| **byte != b'\r';
     found.iter().filter(not_return).eq(wanted.iter().filter(not_return))
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
-/// What would end a link, or start its query, fragment or scheme.
+/// The characters that would end a link, or start its query, fragment or scheme.
 const RESERVED: &AsciiSet = &CONTROLS
     .add(b' ')
     .add(b'#')
@@ -17,7 +17,7 @@ const RESERVED: &AsciiSet = &CONTROLS
     .add(b'\\');
 
 pub struct Page {
-    /// From the top of the docs, such as `reference/notes/add_note.md`.
+    /// Relative to the docs folder, such as `reference/notes/add_note.md`.
     pub path: String,
     pub title: String,
     pub markdown: String,
@@ -34,12 +34,12 @@ impl Page {
     }
 }
 
-/// A path as a link must spell it.
+/// Percent-encodes a path for use in a link.
 pub fn encode(path: &str) -> String {
     utf8_percent_encode(path, RESERVED).to_string()
 }
 
-/// Where the site has the page at `path`.
+/// The path of the HTML file for the Markdown page at `path`.
 pub fn html_path(path: &str) -> String {
     let path = Path::new(path);
     let is_index = path.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("readme"));

@@ -1,5 +1,6 @@
-//! A picture cannot carry the comment that marks a generated page, so the site keeps a list of the
-//! ones that were copied into it. Only a picture that is still as listed is replaced or deleted.
+//! An image cannot carry the comment that marks a generated page, so the site keeps a list of the
+//! images that were copied into it, with their hashes. An image is replaced or deleted only if it
+//! still matches that list.
 
 use std::collections::HashSet;
 use std::fs;

@@ -16,7 +16,8 @@ pub struct Reference {
     pub description: String,
     pub overview: Page,
     pub tool_count: usize,
-    /// Group by group, and then the resources, the prompts and the hand-written commands.
+    /// The tools' pages in group order, followed by those of the resources, the prompts and the
+    /// hand-written commands.
     pub tools: Vec<ToolPage>,
     /// A sentence about each example that no longer fits the spec.
     pub stale_examples: Vec<String>,
@@ -129,7 +130,8 @@ pub fn index(manual: Option<&Page>, references: &[Reference]) -> Page {
     Page { path, title, markdown: page.finish() }
 }
 
-/// A tool's page must not take the place of the overview.
+/// The file name of a tool's page. A tool named `index` or `readme` gets a suffix, so that its page
+/// does not replace the overview.
 fn file(tool: &Tool) -> String {
     let is_taken = ["index", "readme"].contains(&tool.name.to_lowercase().as_str());
     format!("{}{}.md", tool.name, if is_taken { ".tool" } else { "" })

@@ -1,4 +1,4 @@
-//! `specsmith docs --serve`: the latest build, from memory, to this computer alone.
+//! `specsmith docs --serve`: serves the latest build from memory, on the loopback address only.
 
 use std::io::{self, Write};
 use std::net::Ipv4Addr;
@@ -29,7 +29,8 @@ const RELOAD: &str = include_str!("../../site/reload.js");
 const NOTICE: &str = include_str!("../../site/notice.html");
 
 struct Version {
-    /// When it was built. A page that has another one reloads, also after a restart.
+    /// The build time. An open page reloads when its stamp differs, which also works across a
+    /// restart of this server.
     stamp: u128,
     site: Result<Site>,
 }
@@ -68,7 +69,7 @@ async fn answer(
     headers: HeaderMap,
     uri: Uri,
 ) -> Response {
-    // Another site could otherwise read the docs, by pointing its own name at this computer.
+    // Check the Host header, or another website could read the docs through DNS rebinding.
     let host = headers.get(header::HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
     if !host.is_some_and(|host| ["127.0.0.1", "localhost"].contains(&host.host())) {
         return (StatusCode::FORBIDDEN, "Open this site as 127.0.0.1 or localhost.")
@@ -137,7 +138,7 @@ fn media_type(path: &str) -> &'static str {
         "css" => "text/css; charset=utf-8",
         "js" => "text/javascript; charset=utf-8",
         "svg" => "image/svg+xml",
-        // Browsers know the other kinds of picture by their first bytes.
+        // Browsers detect the other image formats from their first bytes.
         _ => "application/octet-stream",
     }
 }

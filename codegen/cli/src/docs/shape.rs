@@ -30,7 +30,7 @@ pub fn rows_within(ty: &Type, side: Side) -> Vec<[String; 3]> {
 struct Table<'a> {
     side: Side,
     rows: Vec<[String; 3]>,
-    /// Where each object's fields are listed. Once is enough, however often it is used.
+    /// The path under which each object's fields were first listed. They are listed only once.
     shown: HashMap<&'a str, String>,
 }
 
@@ -68,7 +68,8 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// At a later use, this points the latest row to the first.
+    /// Whether this is the first use of a type. If not, adds a reference to the first use to the
+    /// latest row.
     fn is_first_use(&mut self, rust_name: &'a str, path: &str) -> bool {
         let Some(first) = self.shown.get(rust_name) else {
             self.shown.insert(rust_name, path.to_owned());
@@ -111,7 +112,8 @@ fn describe(field: &Field, side: Side) -> String {
     if field.clearable && side == Side::Input {
         sentences.push("`null` clears it, and leaving it out changes nothing.".to_owned());
     }
-    // Only a declared enum's description tells what the values of an output mean.
+    // For an output, also show a declared enum's description, since nothing else explains its
+    // values.
     if let (Type::Declared(declared), Type::Enum(_)) = (&field.ty, field.ty.resolved())
         && side == Side::Output
         && declared.description != field.description

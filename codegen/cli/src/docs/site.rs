@@ -26,7 +26,7 @@ const SCRIPT: &str = concat!(
 
 pub struct Site {
     pub files: BTreeMap<String, Vec<u8>>,
-    /// A sentence about each.
+    /// A message about each broken link.
     pub broken_links: Vec<String>,
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use specsmith_spec::{Reading, Spec};
+use specsmith_spec::{Spec, Strictness};
 use specsmith_transcript::{Snapshot, read_snapshots};
 
 use super::Arguments;
@@ -18,7 +18,7 @@ pub struct Sources {
     /// The folder that gets `reference/`, as Markdown, besides the site's own copy.
     pub reference: Option<PathBuf>,
     pub manifests: Option<PathBuf>,
-    /// Where the paths in `manifests` start.
+    /// The folder that the paths in `manifests` are relative to.
     pub root: PathBuf,
     pub site: PathBuf,
 }
@@ -71,7 +71,7 @@ impl Sources {
     }
 
     pub fn load_specs(&self) -> Result<Vec<Spec>> {
-        let specs = load_all(&self.specs, Reading::Lenient)?;
+        let specs = load_all(&self.specs, Strictness::Lenient)?;
         let mut files = HashMap::new();
         for (spec, file) in specs.iter().zip(&self.specs) {
             if let Some(first) = files.insert(spec.name.to_lowercase(), file) {
@@ -94,7 +94,7 @@ impl Sources {
     }
 }
 
-/// What a folder holds that is not hidden, in order. Where there is no folder, nothing.
+/// A folder's entries, sorted and without hidden ones. A missing folder has none.
 pub fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
     if !folder.is_dir() {
         return Ok(Vec::new());

@@ -13,7 +13,7 @@ use super::sources::{Sources, entries, has_extension};
 pub struct Fingerprint(Vec<(PathBuf, u64, SystemTime)>);
 
 impl Fingerprint {
-    /// What cannot be read is left out: the build reports it.
+    /// Files that cannot be read are skipped, because the build reports them.
     pub fn take(arguments: &Arguments) -> Self {
         let files = Sources::find(arguments).map(|found| files(&found)).unwrap_or_default();
         let stamp = |file: PathBuf| {

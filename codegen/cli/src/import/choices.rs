@@ -9,9 +9,9 @@ pub struct Choice {
     pub description: Option<String>,
 }
 
-/// The schema, and whether it accepts more than the choices did.
-pub fn either(choices: Vec<Choice>) -> (Keywords, bool) {
-    if let Some(schema) = one_enum(&choices).or_else(|| tagged_union(&choices)) {
+/// Returns the merged schema, and whether it accepts more values than the choices did.
+pub fn merge(choices: Vec<Choice>) -> (Keywords, bool) {
+    if let Some(schema) = merge_enums(&choices).or_else(|| tagged_union(&choices)) {
         return (schema, false);
     }
     let mut schemas: Vec<_> = choices.into_iter().map(|choice| choice.schema).collect();
@@ -20,7 +20,7 @@ pub fn either(choices: Vec<Choice>) -> (Keywords, bool) {
         (0..schemas.len()).filter(|&at| is_text(&schemas[at])).collect::<Vec<_>>()[..]
     {
         let texts: Vec<_> = schemas.extract_if(.., |schema| is_text(schema)).collect();
-        let merged = one_text(&texts);
+        let merged = merge_strings(&texts);
         is_looser = merged.is_none();
         schemas.insert(first, merged.unwrap_or_else(|| keywords::of_type("string")));
     }
@@ -41,8 +41,9 @@ fn values(schema: &Keywords) -> Option<&Vec<Value>> {
     schema.get("enum")?.as_array()
 }
 
-/// Enums of one kind are one enum. It keeps the descriptions if each value has its own.
-fn one_enum(choices: &[Choice]) -> Option<Keywords> {
+/// Merges enums of the same JSON type into one. The descriptions are kept if each value has its
+/// own.
+fn merge_enums(choices: &[Choice]) -> Option<Keywords> {
     let lists: Vec<_> =
         choices.iter().map(|choice| values(&choice.schema)).collect::<Option<_>>()?;
     let all: Vec<_> = lists.iter().copied().flatten().cloned().collect();
@@ -63,7 +64,8 @@ fn one_enum(choices: &[Choice]) -> Option<Keywords> {
     })
 }
 
-/// Objects that each have their own constant text in one field.
+/// Builds a tagged union, if the choices are objects that each have a different constant string in
+/// the same field.
 fn tagged_union(choices: &[Choice]) -> Option<Keywords> {
     let objects = choices.iter().map(|choice| choice.schema.get("fields")?.as_object());
     let objects: Vec<_> = objects.collect::<Option<_>>()?;
@@ -72,7 +74,8 @@ fn tagged_union(choices: &[Choice]) -> Option<Keywords> {
         for (choice, &fields) in choices.iter().zip(&objects) {
             let mut fields = fields.clone();
             let field = fields.shift_remove(tag)?;
-            // Pydantic writes a tag as a default, and its server requires it all the same.
+            // Pydantic writes a tag as a field with a default, although the server still requires
+            // it.
             (field["required"] == true || field["default"].is_string()).then_some(())?;
             let [Value::String(name)] = &field["enum"].as_array()?[..] else { return None };
             let about = choice.description.as_deref().or(field["description"].as_str());
@@ -95,8 +98,9 @@ fn is_text(schema: &Keywords) -> bool {
         || values(schema).is_some_and(|values| values.iter().all(Value::is_string))
 }
 
-/// The string that accepts just what these do, if a pattern can say it.
-fn one_text(texts: &[Keywords]) -> Option<Keywords> {
+/// Merges string schemas into one that accepts exactly the same values, if a pattern can express
+/// that.
+fn merge_strings(texts: &[Keywords]) -> Option<Keywords> {
     let mut merged = keywords::of_type("string");
     if texts.contains(&merged) {
         return Some(merged);
@@ -113,7 +117,8 @@ fn one_text(texts: &[Keywords]) -> Option<Keywords> {
     Some(merged)
 }
 
-/// A pattern that matches `text`. ECMAScript lets only its own signs be escaped.
+/// A pattern that matches `text` literally. ECMAScript allows only its special characters to be
+/// escaped.
 fn literal(text: &str) -> String {
     let escaped = |sign| r"^$\.*+?()[]{}|".contains(sign).then_some('\\').into_iter().chain([sign]);
     text.chars().flat_map(escaped).collect()

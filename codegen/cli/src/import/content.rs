@@ -20,7 +20,8 @@ pub fn add(listing: &Listing, draft: &mut Draft) {
         .collect();
     let mut fixed: Vec<_> = listing.resources.iter().collect();
     for (listed, template) in &templates {
-        // The listed resources that fit a template are its data, and not handlers of their own.
+        // Listed resources that match a template are served by the template's handler, and need
+        // none of their own.
         let before = fixed.len();
         if let Some(fits) = template.as_ref().map(UriTemplate::matcher) {
             fixed.retain(|resource| !fits(resource["uri"].as_str().unwrap_or_default()));
@@ -60,7 +61,7 @@ pub fn add(listing: &Listing, draft: &mut Draft) {
 struct Section {
     key: &'static str,
     entries: Map<String, Value>,
-    /// The Rust names so far, which must differ too.
+    /// The Rust names used so far, which must be unique too.
     taken: HashSet<String>,
 }
 

@@ -14,7 +14,7 @@ pub type Path = Vec<String>;
 pub struct Draft {
     pub spec: Value,
     pub notes: Vec<Note>,
-    /// The name under `types` of each schema that contains itself, by its text.
+    /// Maps the JSON text of each recursive schema to its name under `types`.
     pub type_names: HashMap<String, String>,
     /// The tools whose input has each of those types.
     pub type_users: HashMap<String, Vec<String>>,
@@ -23,12 +23,12 @@ pub struct Draft {
 /// One thing that the source has and the spec could not express.
 pub struct Note {
     pub path: Path,
-    words: String,
+    text: String,
 }
 
 impl Draft {
-    pub fn note(&mut self, path: &[String], words: impl Into<String>) {
-        self.notes.push(Note { path: path.to_vec(), words: words.into() });
+    pub fn note(&mut self, path: &[String], text: impl Into<String>) {
+        self.notes.push(Note { path: path.to_vec(), text: text.into() });
     }
 
     pub fn get(&self, path: &[String]) -> Option<&Value> {
@@ -62,8 +62,8 @@ impl Note {
     /// The note's text, after the part of its path that follows the first `depth` keys.
     pub fn relative_to(&self, depth: usize) -> String {
         match self.path.get(depth..).unwrap_or_default() {
-            [] => shortened(&self.words),
-            rest => format!("{}: {}", shortened(&rest.join(".")), shortened(&self.words)),
+            [] => shortened(&self.text),
+            rest => format!("{}: {}", shortened(&rest.join(".")), shortened(&self.text)),
         }
     }
 }

@@ -6,14 +6,14 @@ use serde_json::{Map, Value, json};
 
 pub type Keywords = Map<String, Value>;
 
-/// The keywords that limit one kind of value, and which a spec has too.
+/// For each JSON type, the constraint keywords that a spec supports.
 const LIMITS: &[(&str, &[&str])] = &[
     ("string", &["minLength", "maxLength", "pattern"]),
     ("integer", &["minimum", "maximum"]),
     ("number", &["minimum", "maximum"]),
     ("array", &["minItems", "maxItems", "uniqueItems"]),
 ];
-const OF_CONTAINERS: &[&str] = &["items", "properties", "required", "additionalProperties"];
+const CONTAINER_KEYWORDS: &[&str] = &["items", "properties", "required", "additionalProperties"];
 
 pub fn mapping(value: Option<Value>) -> Keywords {
     if let Some(Value::Object(mapping)) = value { mapping } else { Keywords::new() }
@@ -27,13 +27,13 @@ pub fn of_type(word: &str) -> Keywords {
     Keywords::from_iter([("type".into(), word.into())])
 }
 
-/// Just the type's name, where there is no more to say.
+/// Shortens a schema that has only a `type` to the name of that type.
 pub fn shortest(schema: Keywords) -> Value {
     schema.get("type").filter(|_| schema.len() == 1).cloned().unwrap_or_else(|| schema.into())
 }
 
 /// Whether the keyword is only metadata, and so says nothing about which values fit.
-pub fn is_label(key: &str) -> bool {
+pub fn is_metadata(key: &str) -> bool {
     ["title", "$schema", "$id", "$comment", "$defs", "definitions", "discriminator"].contains(&key)
         || key.starts_with("x-")
 }
@@ -54,9 +54,10 @@ pub fn merge(keywords: &mut Keywords, inner: Value) -> Keywords {
     clashes
 }
 
-/// The schemas of which a value must fit one, however that is written.
+/// Removes and returns a union's alternatives, whether it is written as `anyOf`, `oneOf`, a list of
+/// types or an enum that includes null.
 pub fn take_choices(keywords: &mut Keywords) -> Option<Vec<Value>> {
-    // A bare `type` beside the choices says nothing, if each of them has it too.
+    // A `type` beside the choices is redundant if each choice has the same one.
     let choices = keywords.get("anyOf").or(keywords.get("oneOf")).and_then(Value::as_array);
     if let Some((choices, kind)) = choices.zip(keywords.get("type"))
         && !keywords.contains_key("properties")
@@ -81,7 +82,7 @@ pub fn take_choices(keywords: &mut Keywords) -> Option<Vec<Value>> {
     }
     keywords.get("type")?.as_array()?;
     let mut kinds = list(keywords.shift_remove("type"));
-    // Each kind copies the schema, and there are only seven.
+    // Each type needs a copy of the schema, so keep at most seven, the number of JSON Schema types.
     let mut seen = HashSet::new();
     kinds.retain(|kind| seen.len() < 7 && seen.insert(kind.clone()));
     if let Some(Value::Array(values)) = keywords.get_mut("enum") {
@@ -99,7 +100,7 @@ pub fn take_choices(keywords: &mut Keywords) -> Option<Vec<Value>> {
 }
 
 fn applies(key: &str, kind: &str) -> bool {
-    if OF_CONTAINERS.contains(&key) {
+    if CONTAINER_KEYWORDS.contains(&key) {
         return kind == if key == "items" { "array" } else { "object" };
     }
     let mut owners = LIMITS.iter().filter(|(_, keys)| keys.contains(&key)).peekable();
@@ -130,9 +131,8 @@ pub fn take_values(keywords: &mut Keywords) -> Option<Value> {
     })
 }
 
-/// Turns a `format` into a type such as `date` if the string has no other limit. Otherwise it
-/// stays a
-/// `format`, if a spec has that one.
+/// Turns a `format` into a type such as `date` if the string has no other limit. Otherwise it stays
+/// a `format`, if specs support that format.
 pub fn take_format(keywords: &mut Keywords, schema: &mut Keywords) {
     let is_bare = schema.len() == 1;
     let found = ["format", "contentEncoding"].into_iter().find_map(|keyword| {

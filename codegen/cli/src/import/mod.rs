@@ -1,12 +1,12 @@
-//! `specsmith import`: drafts a spec from a running server or an OpenAPI document, mends what the
+//! `specsmith import`: drafts a spec from a running server or an OpenAPI document, repairs what the
 //! loader refuses, and prints it.
 
 mod choices;
 mod content;
 mod draft;
 mod keywords;
-mod mend;
 mod openapi;
+mod repair;
 mod schemas;
 mod tools;
 mod yaml;
@@ -77,12 +77,12 @@ fn from_document(file: &Path, Arguments { name, selection, .. }: &Arguments) -> 
 
 /// Prints the notes on stderr, and the spec on stdout.
 fn print(draft: &mut Draft) -> Result {
-    let mended = mend::until_valid(draft);
+    let repaired = repair::until_valid(draft);
     for note in &draft.notes {
         let _ = writeln!(io::stderr(), "note: {note}");
     }
     io::stdout()
-        .write_all(mended?.as_bytes())
+        .write_all(repaired?.as_bytes())
         .map_err(|error| Failure::new(format!("cannot print the spec: {error}")))
 }
 

@@ -1,5 +1,5 @@
-//! From JSON Schema to a spec's schemas. Each keyword is taken as it is translated, and whatever
-//! is left over becomes a note, so that none is lost in silence.
+//! Translates JSON Schema to a spec's schemas. Each keyword is removed as it is translated, and any
+//! that remain become notes, so that none is lost silently.
 
 use std::collections::HashSet;
 
@@ -24,7 +24,7 @@ pub struct Reader<'a> {
     root: &'a Value,
     side: Side,
     draft: &'a mut Draft,
-    /// How many more bytes references may stand for.
+    /// How many more bytes may be produced by expanding references.
     budget: &'a mut usize,
     /// The references being written out.
     open: Vec<String>,
@@ -114,7 +114,8 @@ impl<'a> Reader<'a> {
                 schema.insert("clearable".into(), true.into());
             }
         }
-        // A listing adds these sentences again.
+        // Remove the sentences that specsmith itself adds to `tools/list`, or they would appear
+        // twice.
         if is_deprecated {
             let advice = take_ending(&mut description, "Deprecated:");
             take_ending(&mut description, "Deprecated.");
@@ -173,7 +174,7 @@ impl<'a> Reader<'a> {
             translated
                 .push(Choice { schema, description: description.or(title.map(String::from)) });
         }
-        let (schema, is_looser) = choices::either(translated);
+        let (schema, is_looser) = choices::merge(translated);
         if is_looser {
             self.draft.note(path, "it has several kinds of text, so it takes any text");
         }
@@ -222,7 +223,8 @@ impl<'a> Reader<'a> {
         schema
     }
 
-    /// Takes a `$ref` to a schema that contains itself, and gives that schema's name under `types`.
+    /// If the schema is a `$ref` to a recursive schema, declares that under `types`, removes the
+    /// `$ref` and returns the type's name.
     fn declare(&mut self, keywords: &mut Keywords) -> Option<String> {
         let reference = keywords.get("$ref")?.as_str().filter(|to| self.is_recursive(to))?;
         let target = self.target(reference)?;
@@ -296,11 +298,11 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Nothing for a reference that is to another file, or to a schema that contains itself.
+    /// Returns the target of a reference, or `None` if it is in another file or is recursive.
     fn follow(&mut self, reference: &str) -> Option<Value> {
         let target = self.target(reference)?;
         let is_open = reference == "#" || self.open.iter().any(|open| open == reference);
-        // The parameters of a tool are written out, even if they are such a schema.
+        // At the top level, a tool's parameters are expanded even if their schema is recursive.
         if is_open || *self.budget == 0 || (self.depth > 0 && self.is_recursive(reference)) {
             return None;
         }
@@ -312,7 +314,7 @@ impl<'a> Reader<'a> {
     fn note_leftovers(&mut self, keywords: Keywords, path: &[String]) {
         for (key, value) in keywords {
             let says_nothing = key == "propertyNames" && value == json!({"type": "string"});
-            if !says_nothing && !keywords::is_label(&key) {
+            if !says_nothing && !keywords::is_metadata(&key) {
                 self.draft.note(path, format!("`{key}: {value}` is left out"));
             }
         }

@@ -11,7 +11,8 @@ use super::schemas::{Reader, Side};
 const READ_KEYS: &[&str] =
     &["name", "title", "description", "inputSchema", "outputSchema", "annotations"];
 const MAX_NAME_LENGTH: usize = 64;
-/// References are written out, so a short listing can stand for an enormous spec.
+/// References are expanded inline, so without a limit a short listing could produce an enormous
+/// spec.
 const MAX_REFERENCED_BYTES: usize = 4 << 20;
 /// The loader refuses a schema that is larger than this in any case.
 const MAX_REFERENCED_BYTES_PER_TOOL: usize = 1 << 20;

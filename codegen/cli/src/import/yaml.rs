@@ -1,11 +1,12 @@
-//! Writes a draft as YAML. No serialiser places comments, or mixes the block and flow styles.
+//! Writes a draft as YAML. This is done by hand because no serialiser can place comments or mix the
+//! block and flow styles.
 
 use std::collections::HashMap;
 
 use serde_json::Value;
 
 use super::draft::{Draft, Note, Path, is_special, within};
-use super::mend::ends_in_name;
+use super::repair::ends_in_name;
 
 const WIDTH: usize = 100;
 const HEADING: &str = "\

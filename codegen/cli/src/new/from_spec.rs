@@ -33,7 +33,7 @@ impl Given {
 
     /// The values of the templates' placeholders. The spec comes last, so that nothing in its text
     /// is mistaken for a placeholder.
-    pub fn blanks(&self) -> Vec<(&'static str, String)> {
+    pub fn placeholders(&self) -> Vec<(&'static str, String)> {
         let methods = Manifest::new(&self.spec, "").methods;
         let handlers = methods.iter().filter(|method| !method.is_accessor());
         let handlers: Vec<_> = handlers.map(unwritten).collect();
@@ -76,8 +76,7 @@ impl Given {
 }
 
 /// A stub that returns an error, so that an unwritten permission check refuses everyone. It is
-/// laid out as
-/// rustfmt would.
+/// formatted as rustfmt would format it.
 fn unwritten(method: &Method) -> String {
     const WIDTH: usize = 100 - "    ".len();
     let signature = method.signature("api");

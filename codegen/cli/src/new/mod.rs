@@ -54,17 +54,17 @@ pub fn run(arguments: &Arguments) -> Result {
         None => ("greet world", "call a tool as a command"),
     };
     let features = given.as_ref().map(|given| specsmith_build::features(&given.spec));
-    let mut blanks = vec![
+    let mut placeholders = vec![
         ("name", name.to_owned()),
         ("identifier", name.replace('-', "_")),
         ("words", words.to_owned()),
         ("sample", format!("{words:15}# {purpose}")),
     ];
-    blanks.extend(
+    placeholders.extend(
         arguments.source.dependencies(&features.unwrap_or_default(), arguments.stdio_only)?,
     );
     let has_upstreams = given.as_ref().is_some_and(|given| !given.spec.upstreams.is_empty());
-    blanks.push(("specsmith-upstream", arguments.source.upstream_line(has_upstreams)?));
+    placeholders.push(("specsmith-upstream", arguments.source.upstream_line(has_upstreams)?));
     let mut files = FILES.to_vec();
     match &given {
         Some(given) => {
@@ -73,9 +73,9 @@ pub fn run(arguments: &Arguments) -> Result {
                 !path.ends_with(".snap") && own.iter().all(|(other, _)| other != path)
             });
             files.extend(own);
-            blanks.extend(given.blanks());
+            placeholders.extend(given.placeholders());
         }
-        None => blanks.push(("server", name.to_owned())),
+        None => placeholders.push(("server", name.to_owned())),
     }
 
     let folder = Path::new(name);
@@ -85,8 +85,8 @@ pub fn run(arguments: &Arguments) -> Result {
         }
         _ => Failure::io("create", folder)(error),
     })?;
-    write_project(folder, &files, &blanks).inspect_err(|_| {
-        // Half a project would block the next try.
+    write_project(folder, &files, &placeholders).inspect_err(|_| {
+        // A partly written project would block the next attempt.
         let _ = fs::remove_dir_all(folder);
     })?;
     let _ = writeln!(
@@ -97,10 +97,10 @@ pub fn run(arguments: &Arguments) -> Result {
     Ok(())
 }
 
-fn write_project(folder: &Path, files: &[(&str, &str)], blanks: &[(&str, String)]) -> Result {
+fn write_project(folder: &Path, files: &[(&str, &str)], placeholders: &[(&str, String)]) -> Result {
     let fill = |template: &str| {
-        blanks.iter().fold(template.to_owned(), |text, (blank, value)| {
-            text.replace(&["{{", blank, "}}"].concat(), value)
+        placeholders.iter().fold(template.to_owned(), |text, (placeholder, value)| {
+            text.replace(&["{{", placeholder, "}}"].concat(), value)
         })
     };
     for (path, template) in files {

@@ -62,7 +62,7 @@ impl Source {
                 ));
             }
         };
-        // TOML reads a string that JSON wrote.
+        // A JSON string is also a valid TOML string.
         Ok(format!("{{ {key} = {}{options} }}", Value::from(place)))
     }
 }

@@ -32,7 +32,7 @@ pub fn context<'a>(release: &'a Release) -> Result<[File<'a>; 2], String> {
     let variables: String =
         required.filter_map(|setting| Some(format!(" --env {}", setting.env.as_ref()?))).collect();
     // Only a program that was built with the HTTP transport has this header's name in it.
-    let (run_flags, port, arguments) = match release.binary_holds("mcp-session-id") {
+    let (run_flags, port, arguments) = match release.binary_contains("mcp-session-id") {
         true => {
             let listen = ["--listen", "0.0.0.0:8000"].map(str::to_owned);
             let arguments = [release.arguments("serve"), listen.into()].concat();

@@ -52,8 +52,9 @@ pub fn bundle(release: &Release) -> Result<File<'static>> {
 /// A setting, as a field of the form that the client shows when it installs the bundle.
 fn form_field(setting: &Field) -> Value {
     let default = setting.default.as_ref().filter(|default| !default.is_null());
-    // For a field with no value, a client passes the text `${user_config.NAME}` itself. So one that
-    // may have none is a text whose default is empty, which the server takes as unset.
+    // For a field with no value, a client passes the literal text `${user_config.NAME}`. An
+    // optional setting therefore becomes a string with an empty default, which the server treats as
+    // unset.
     let has_value = setting.required || default.is_some();
     let kind = match setting.ty.resolved() {
         Type::Boolean if has_value => "boolean",

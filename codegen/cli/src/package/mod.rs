@@ -94,7 +94,8 @@ fn note(text: impl AsRef<str>) {
     let _ = writeln!(io::stderr(), "note: {}", text.as_ref());
 }
 
-/// Writes by renaming, so that a full disk leaves no half of a package to upload.
+/// Writes to a temporary file and renames it, so that a full disk cannot leave a partial package
+/// that might be uploaded.
 fn write(folder: &Path, file: &File) -> Result {
     let path = folder.join(&file.path);
     let partial = path.with_added_extension("partial");

@@ -1,10 +1,10 @@
-//! What a program runs on, read from its own headers, so that a cross-compiled one is labelled
-//! rightly too.
+//! Detects a program's platform from its headers, so that a cross-compiled program is labelled
+//! correctly too.
 
 use object::read::elf::ElfFile64;
 use object::{Architecture, Object};
 
-/// The libraries that any Linux with glibc has, so that a manylinux wheel may need them.
+/// The libraries that every Linux with glibc has, which a manylinux wheel is allowed to depend on.
 const USUAL_LIBRARIES: [&str; 10] = [
     "ld-linux",
     "libc.",
@@ -30,7 +30,7 @@ pub struct Platform {
 #[derive(Clone, Copy, PartialEq)]
 pub enum System {
     Linux(Libc),
-    /// With the oldest version that it runs on.
+    /// Holds the oldest macOS version that the program runs on.
     MacOs(u16, u8),
     Windows,
 }
@@ -39,7 +39,7 @@ pub enum System {
 pub enum Libc {
     Static,
     Musl,
-    /// With the `x` of the oldest glibc 2.x that it runs on.
+    /// Holds the minor version of the oldest glibc 2.x that the program runs on.
     Glibc(u32),
 }
 

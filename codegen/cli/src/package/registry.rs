@@ -9,7 +9,7 @@ use crate::docs::setting_for_registry;
 use crate::failure::{Failure, Result};
 
 const SCHEMA: &str = "https://static.modelcontextprotocol.io/schemas/2025-12-11/server.schema.json";
-/// The registry refuses a longer one.
+/// The registry refuses a longer description.
 const MAX_DESCRIPTION_CHARS: usize = 100;
 
 /// The packages that were made.

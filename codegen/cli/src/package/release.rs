@@ -1,9 +1,9 @@
-//! The checked facts that every format is made from.
+//! The validated spec, binary and options from which every package format is made.
 
 use std::fs;
 
 use memchr::memmem;
-use specsmith_spec::{Reading, Spec};
+use specsmith_spec::{Spec, Strictness};
 
 use super::platform::{Platform, System};
 use super::version::Version;
@@ -24,7 +24,7 @@ pub struct Release<'a> {
 impl<'a> Release<'a> {
     pub fn load(options: &'a Arguments) -> Result<Self> {
         check_options(options)?;
-        let spec = load_all(std::slice::from_ref(&options.spec), Reading::Strict)?.remove(0);
+        let spec = load_all(std::slice::from_ref(&options.spec), Strictness::Strict)?.remove(0);
         let version = Version::parse(&spec.version).ok_or_else(|| {
             Failure::new(format!(
                 "npm and PyPI cannot both take the version {:?}; write the spec's `version` as \
@@ -50,11 +50,12 @@ impl<'a> Release<'a> {
         release.check_binary_is_current().map(|()| release)
     }
 
-    /// The tool table is compiled in, so a program that lacks its texts is another or an older one.
+    /// The spec's strings are compiled into the binary, so a binary that lacks them was built from
+    /// another spec or from an older version of this one.
     fn check_binary_is_current(&self) -> Result {
         let Spec { version, description, tools, .. } = &self.spec;
         let mut texts = [version, description].into_iter().chain(tools.iter().map(|one| &one.name));
-        match texts.find(|text| !self.binary_holds(text)) {
+        match texts.find(|text| !self.binary_contains(text)) {
             None => Ok(()),
             Some(missing) => Err(Failure::new(format!(
                 "{} was not built from {} as it is now, for it lacks {missing:?}; build it again",
@@ -64,7 +65,7 @@ impl<'a> Release<'a> {
         }
     }
 
-    pub fn binary_holds(&self, text: &str) -> bool {
+    pub fn binary_contains(&self, text: &str) -> bool {
         memmem::find(&self.binary, text.as_bytes()).is_some()
     }
 

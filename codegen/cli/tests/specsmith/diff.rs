@@ -1,12 +1,12 @@
 //! Each test edits one spec, and compares the two in both directions.
 
-use crate::project::{NOTES, Project, TRACKER, assert_holds};
+use crate::project::{NOTES, Project, TRACKER, assert_contains};
 
 const BREAKS: bool = true;
 const SAFE: bool = false;
 
-/// `line` is among the changes from `old` to `new`, with the first verdict. The second verdict is
-/// that of the way back.
+/// Asserts that the diff from `old` to `new` contains `line`. `forward` says whether that diff is
+/// breaking, and `back` whether the reverse diff is.
 #[track_caller]
 fn assert_diff([old, new]: [String; 2], line: &str, [forward, back]: [bool; 2]) {
     let project = Project::new();
@@ -14,7 +14,7 @@ fn assert_diff([old, new]: [String; 2], line: &str, [forward, back]: [bool; 2]) 
     project.write("new.yaml", &new);
     let verdict = if forward { "breaking" } else { "safe    " };
     let finished = project.run_in(".", "diff old.yaml new.yaml");
-    assert_holds(
+    assert_contains(
         &format!("{}{}", finished.stdout, finished.stderr),
         &[&format!("  {verdict}  {line}\n")],
     );
@@ -275,7 +275,7 @@ fn breaks_come_first_and_are_counted() {
   safe      list: tool added
 "#;
     assert_eq!(finished.stdout, expected);
-    assert_holds(&finished.stderr, &["1 change breaks callers"]);
+    assert_contains(&finished.stderr, &["1 change breaks callers"]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 use specsmith_testing::run;
 
-use crate::project::{NOTES, Project, assert_holds};
+use crate::project::{NOTES, Project, assert_contains};
 
 const TIGHTENED: &str = "breaking  add_note input.text: maxLength changed from 500 to 100";
 
@@ -32,7 +32,7 @@ fn a_break_is_found_from_any_folder_and_through_a_link() {
     ] {
         let finished = project.run_in(folder, &format!("diff {file} --against main"));
         assert_eq!(finished.code, Some(1), "{finished:#?}");
-        assert_holds(&finished.stdout, &[TIGHTENED]);
+        assert_contains(&finished.stdout, &[TIGHTENED]);
     }
 }
 
@@ -41,7 +41,10 @@ fn a_break_is_found_from_a_hook() {
     let Project(home) = repository(NOTES);
     let git_dir = home.path().join(".git");
     let project = Project(home.env("GIT_DIR", git_dir));
-    assert_holds(&project.run_in(".", "diff spec/notes.yaml --against HEAD").stdout, &[TIGHTENED]);
+    assert_contains(
+        &project.run_in(".", "diff spec/notes.yaml --against HEAD").stdout,
+        &[TIGHTENED],
+    );
 }
 
 #[test]
@@ -62,15 +65,15 @@ fn a_new_spec_and_an_unchanged_one_pass() {
 fn a_bad_ref_fails_and_is_never_an_option_of_git() {
     let project = repository(NOTES);
     for reference in ["mian", "--all", "-h", "main:spec", ""] {
-        let complaint = format!("`{reference}` is not a branch, tag or commit");
-        project.fails(&format!("diff spec/notes.yaml --against={reference}"), &[&complaint]);
+        let message = format!("`{reference}` is not a branch, tag or commit");
+        project.fails(&format!("diff spec/notes.yaml --against={reference}"), &[&message]);
     }
 }
 
 #[test]
 fn outside_a_repository_it_offers_two_files() {
-    let complaints = ["not a git repository", "specsmith diff OLD NEW"];
-    Project::new().fails("diff spec/notes.yaml --against main", &complaints);
+    let messages = ["not a git repository", "specsmith diff OLD NEW"];
+    Project::new().fails("diff spec/notes.yaml --against main", &messages);
 }
 
 #[test]

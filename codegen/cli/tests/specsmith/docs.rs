@@ -1,4 +1,4 @@
-use crate::project::{NOTES, Project, assert_holds};
+use crate::project::{NOTES, Project, assert_contains};
 
 const REFERENCE: &str = "spec/docs/reference/notes";
 
@@ -57,8 +57,8 @@ fn any_spec_is_documented_into_a_folder() {
     project.fails(&format!("{command} --check"), &[&format!("run `specsmith {command}`")]);
     project.succeeds(command);
     project.succeeds(&format!("{command} --check"));
-    assert_holds(&project.read("out/index.html"), &["Keep short notes.", "start.html"]);
-    assert_holds(&project.read("out/reference/notes/index.tool.html"), &["No notes yet."]);
+    assert_contains(&project.read("out/index.html"), &["Keep short notes.", "start.html"]);
+    assert_contains(&project.read("out/reference/notes/index.tool.html"), &["No notes yet."]);
     assert!(project.has("out/reference/notes/add_note.md") && !project.has("spec/docs"));
 }
 
@@ -133,8 +133,8 @@ fn an_example_with_a_name_that_the_spec_lacks_fails_the_check() {
         project.run_in(".", "docs --check").stderr
     };
     let old_parameter = check("> call add_note {\"body\":\"a\"}\n< ok\n| {}\n");
-    assert_holds(&old_parameter, &["`add_note` uses `body`", "record its snapshot again"]);
-    assert_holds(&check("> run add_note notes add a --old=1\n< ok\n| {}\n"), &["`--old`"]);
+    assert_contains(&old_parameter, &["`add_note` uses `body`", "record its snapshot again"]);
+    assert_contains(&check("> run add_note notes add a --old=1\n< ok\n| {}\n"), &["`--old`"]);
     assert_eq!(check("> run add_note notes add 'a --b' --json\n< ok\n| {}\n"), "");
     assert_eq!(check("> call add_note {\"txet\":1}\n< refused\n| txet: unknown\n"), "");
 }
@@ -148,7 +148,7 @@ fn a_pinned_help_documents_what_is_hand_written() {
     assert_eq!(project.succeeds("docs").stderr, "");
     let page = |name: &str| project.read(&format!("{REFERENCE}/{name}.md"));
     let row = "| [`notes export all`](export-all.command.md) | Write a file. |";
-    assert_holds(&page("README"), &[row]);
-    assert_holds(&page("export-all.command"), &["# `notes export all`", "--to <A>"]);
-    assert_holds(&page("tidy"), &["--quietly"]);
+    assert_contains(&page("README"), &[row]);
+    assert_contains(&page("export-all.command"), &["# `notes export all`", "--to <A>"]);
+    assert_contains(&page("tidy"), &["--quietly"]);
 }

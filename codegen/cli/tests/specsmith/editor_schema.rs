@@ -10,7 +10,7 @@ fn schema() -> Value {
     serde_json::from_str(&Project::new().succeeds("schema").stdout).unwrap()
 }
 
-/// The words that the loader offers in place of `zzzzzzzz`, which `lines` holds.
+/// The alternatives that the loader suggests for the invalid word `zzzzzzzz` in `lines`.
 fn offered(lines: &str) -> BTreeSet<String> {
     let text = format!("format: 1\nname: a\nversion: a\ndescription: A.\n{lines}");
     let problems = specsmith_spec::parse("a.yaml", &text).map(drop).unwrap_err();

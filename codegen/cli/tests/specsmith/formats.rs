@@ -7,7 +7,7 @@ use std::path::Path;
 
 use specsmith_testing::Home;
 
-use crate::project::{Project, assert_holds};
+use crate::project::{Project, assert_contains};
 
 fn restored(sample: &Path) -> Project {
     let project = Project(Home::new());
@@ -27,19 +27,19 @@ fn name_open_tools(project: &Project, file: &str) {
 }
 
 #[test]
-fn a_project_is_whole() {
+fn a_project_from_each_release_still_works() {
     for sample in samples::of("specsmith") {
         let project = restored(&sample);
         project.succeeds("docs");
         project.write("before.yaml", &project.read("spec/everything.yaml"));
         name_open_tools(&project, "spec/everything.yaml");
         project.succeeds("check spec/notes.yaml spec/everything.yaml");
-        assert_holds(
+        assert_contains(
             &project.succeeds("diff before.yaml spec/everything.yaml").stdout,
             &["no changes"],
         );
-        assert_holds(&project.read("package.json"), &[r#""name": "notes""#, r#""greet""#]);
-        assert_holds(&project.read("spec/docs/reference/notes/greet.md"), &["Hello, "]);
+        assert_contains(&project.read("package.json"), &[r#""name": "notes""#, r#""greet""#]);
+        assert_contains(&project.read("spec/docs/reference/notes/greet.md"), &["Hello, "]);
     }
 }
 

@@ -6,9 +6,10 @@ use serde_json::{Value, json};
 use specsmith_spec::Spec;
 use specsmith_testing::{Finished, wait_until};
 
-use crate::project::{Project, assert_holds};
+use crate::project::{Project, assert_contains};
 
-/// Answers each request with the next line of `replies`, and keeps what it hears.
+/// Answers each request with the next line of `replies`, and saves every line that it receives in
+/// `heard`.
 const STAND_IN: &str = r#"
 echo 'A banner, which is not JSON.'
 while read -r line; do
@@ -102,11 +103,11 @@ fn a_stateless_server_is_listed_page_by_page() {
     let refusal = json!({"code": -32601, "message": "No handshake here."});
     let info = json!({"_meta": {"io.modelcontextprotocol/serverInfo": {"name": "new"}}});
     let project = stand_in(&[refusal, info, page("first", Some("more")), page("second", None)]);
-    assert_holds(
+    assert_contains(
         &project.succeeds("import -- bash server").stdout,
         &["name: new", "first:", "second:"],
     );
-    assert_holds(
+    assert_contains(
         project.read("heard").lines().last().unwrap(),
         &[r#""cursor":"more""#, "2026-07-28"],
     );
@@ -130,7 +131,7 @@ fn every_cursor_is_followed_once() {
 }
 
 #[test]
-fn each_failure_is_worded() {
+fn each_failure_has_a_clear_message() {
     stand_in(&[greeting(), json!({"tools": []})]).fails("import -- bash server", &["no tools"]);
     let project = stand_in(&[greeting(), json!({"code": -32603, "message": "Broken."})]);
     project.fails("import -- bash server", &["refused tools/list: Broken."]);
@@ -150,7 +151,7 @@ fn a_silent_server_times_out() {
 }
 
 #[test]
-fn a_stubborn_server_is_ended_with_its_children() {
+fn a_server_that_ignores_sigterm_is_killed_with_its_children() {
     let project = stand_in(&[greeting(), page("a", None)]);
     project.write("stubborn", "trap '' TERM; exec 3>held; sleep 600 & bash server; wait");
     let fifo = project.0.path().join("held");

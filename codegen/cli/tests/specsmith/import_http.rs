@@ -7,9 +7,10 @@ use std::thread::{self, JoinHandle};
 use serde_json::{Value, json};
 
 use crate::import::{greeting, page};
-use crate::project::{Project, assert_holds};
+use crate::project::{Project, assert_contains};
 
-/// Gives each reply to one request, and then the requests, in lower case.
+/// Starts a server that answers one request with each reply. Its thread returns the requests, in
+/// lower case.
 fn stand_in(replies: Vec<String>) -> (String, JoinHandle<Vec<String>>) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}/mcp", listener.local_addr().unwrap());
@@ -47,11 +48,11 @@ fn a_session_is_opened_listed_and_ended() {
         status("200 OK"),
     ]);
     let finished = Project::new().succeeds(&format!("import --url {url} --header X-Key:sesame"));
-    assert_holds(&finished.stdout, &["name: shop", "buy:"]);
+    assert_contains(&finished.stdout, &["name: shop", "buy:"]);
     let requests = server.join().unwrap();
-    assert_holds(&requests[2], &["x-key: sesame", "session-id: s1", "version: 2025-06-18"]);
-    assert_holds(&requests[3], &[r#""id":"p","result":{}"#]);
-    assert_holds(&requests[4], &["delete /mcp", "session-id: s1"]);
+    assert_contains(&requests[2], &["x-key: sesame", "session-id: s1", "version: 2025-06-18"]);
+    assert_contains(&requests[3], &[r#""id":"p","result":{}"#]);
+    assert_contains(&requests[4], &["delete /mcp", "session-id: s1"]);
 }
 
 #[test]
@@ -65,9 +66,9 @@ fn a_stream_that_the_server_closes_is_resumed_after_its_last_whole_event() {
         events("", 2, page("buy", None)),
         status("200 OK"),
     ]);
-    assert_holds(&Project::new().succeeds(&format!("import --url {url}")).stdout, &["buy:"]);
+    assert_contains(&Project::new().succeeds(&format!("import --url {url}")).stdout, &["buy:"]);
     for request in &server.join().unwrap()[3..5] {
-        assert_holds(request, &["get /mcp", "last-event-id: e1", "session-id: s1"]);
+        assert_contains(request, &["get /mcp", "last-event-id: e1", "session-id: s1"]);
     }
 }
 

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 use specsmith_spec::Spec;
 
-use crate::project::{Project, assert_holds};
+use crate::project::{Project, assert_contains};
 
 const LIBRARY: &str = include_str!("library-api.yaml");
 const IMPORT: &str = "import --openapi api";
@@ -87,7 +87,7 @@ fn long_and_clashing_names_stay_apart() {
     let [whole, numbered] =
         [format!("{}word", "word_".repeat(12)), format!("{}2", "word_".repeat(12))];
     assert_eq!(names(&spec), ["get_v1", "get_v_1_2", "get_p2", "x2fa", &whole, &numbered]);
-    assert_holds(
+    assert_contains(
         &notes,
         &["no whole address", "a bearer token is assumed", "renamed from get_v_1"],
     );
@@ -104,10 +104,10 @@ fn schemas_that_multiply_or_loop_are_cut_short() {
     );
     let (spec, notes) = import(&wide, "");
     assert!(spec.tools[0].input_schema().to_string().len() < 100_000);
-    assert_holds(&notes, &["lies too deep"]);
+    assert_contains(&notes, &["lies too deep"]);
     with(&chain(&|next| json!({"anyOf": [next, next, next]})))
         .fails(IMPORT, &["too large to write out"]);
-    assert_holds(&import(&with_body(json!({"T0": to(0)})), "").1, &["T0 contains itself"]);
+    assert_contains(&import(&with_body(json!({"T0": to(0)})), "").1, &["T0 contains itself"]);
 }
 
 #[test]
@@ -155,8 +155,8 @@ fn a_value_of_the_wrong_kind_anywhere_is_no_crash() {
 }
 
 #[test]
-fn each_bad_file_is_worded() {
-    for (text, complaint) in [
+fn each_bad_file_gets_a_clear_message() {
+    for (text, message) in [
         ("swagger: '2.0'", "convert it to OpenAPI 3"),
         ("openapi: 4.0.0", "not OpenAPI 3.0 or 3.1"),
         ("<html></html>", "not OpenAPI 3.0 or 3.1"),
@@ -164,7 +164,7 @@ fn each_bad_file_is_worded() {
         ("openapi: 3.0.0\n\tpaths: {}", "api:2:"),
         ("openapi: 3.1", "no operations"),
     ] {
-        with(text).fails(IMPORT, &[complaint]);
+        with(text).fails(IMPORT, &[message]);
     }
     let project = Project::new();
     project.fails(IMPORT, &["cannot read api"]);
@@ -177,18 +177,18 @@ fn check_diff_new_and_docs_know_of_upstreams() {
     let project = with(LIBRARY);
     let spec = project.succeeds(IMPORT).stdout;
     project.write("old.yaml", &spec);
-    assert_holds(&project.succeeds("check old.yaml").stdout, &["ok, 7 tools, 2 upstreams"]);
+    assert_contains(&project.succeeds("check old.yaml").stdout, &["ok, 7 tools, 2 upstreams"]);
 
     project.write("new.yaml", &spec.replace("/loans", "/lendings").replace("Bearer {", "Token {"));
     let changes =
         ["0 breaking, 2 safe", "upstream `api` changed", "lend: http changed from \"POST /loans\""];
-    assert_holds(&project.succeeds("diff old.yaml new.yaml").stdout, &changes);
+    assert_contains(&project.succeeds("diff old.yaml new.yaml").stdout, &changes);
 
     project.succeeds("new --spec old.yaml --git file:///specsmith");
     let read = |file: &str| project.read(&format!("town-library/{file}"));
-    assert_holds(&read("Cargo.toml"), &["specsmith-upstream = { git"]);
+    assert_contains(&read("Cargo.toml"), &["specsmith-upstream = { git"]);
     assert!(!read("src/tools.rs").contains("unwritten"));
-    assert_holds(
+    assert_contains(
         &read("spec/docs/reference/town-library/lend.md"),
         &["It sends `POST /loans`", "upstream_refused"],
     );

@@ -1,6 +1,6 @@
 use specsmith_testing::{Value, json};
 
-use crate::project::{NOTES, Project, assert_holds};
+use crate::project::{NOTES, Project, assert_contains};
 
 const LIST: &str = r#"format = 1
 [[manifest]]
@@ -73,14 +73,14 @@ fn a_skill_names_every_tool_and_nothing_that_is_gone() {
 
     project.write("spec/notes.yaml", &NOTES.replace("add_note", "jot"));
     let faults = ["SKILL.md never names notes's tool `jot`", "SKILL.md names `add_note`"];
-    assert_holds(&project.succeeds("docs").stderr, &faults);
+    assert_contains(&project.succeeds("docs").stderr, &faults);
     project.fails("docs --check", &faults);
 }
 
 #[test]
 fn a_bad_list_is_refused_and_nothing_is_written() {
     let project = project();
-    for (good, bad, complaint) in [
+    for (good, bad, message) in [
         ("format = 1", "format = 2", "format 2 is unknown"),
         ("files = [\"py", "flies = [\"py", "line 8"),
         ("\"notes\"", "\"nots\"", "use one of: notes"),
@@ -92,7 +92,7 @@ fn a_bad_list_is_refused_and_nothing_is_written() {
         ("{description}", "{title}", "is no template"),
     ] {
         project.write("spec/manifests.toml", &LIST.replace(good, bad));
-        project.fails("docs", &[complaint]);
+        project.fails("docs", &[message]);
     }
     assert_eq!(project.read("package.json"), PACKAGE);
     assert!(!project.has("target"));

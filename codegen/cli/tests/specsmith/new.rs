@@ -3,7 +3,7 @@ use std::process::Command;
 
 use specsmith_testing::Home;
 
-use crate::project::{Project, TRACKER, assert_holds};
+use crate::project::{Project, TRACKER, assert_contains};
 
 const CHECKOUT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 const BUILDS: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/new");
@@ -20,10 +20,13 @@ fn beside_a_checkout() -> Project {
 fn a_new_project_has_a_clean_spec_and_current_docs() {
     for name in ["my-notes", "notes_2", "null"] {
         let project = Project(Home::new());
-        assert_holds(&project.succeeds(&format!("new {name} {FROM_GIT}")).stdout, &["cargo test"]);
+        assert_contains(
+            &project.succeeds(&format!("new {name} {FROM_GIT}")).stdout,
+            &["cargo test"],
+        );
         let read = |file: &str| project.read(&format!("{name}/{file}"));
-        assert_holds(&read("Cargo.toml"), &[r#"specsmith-mcp = { git = "file:///specsmith" }"#]);
-        assert_holds(&read(&format!("spec/docs/reference/{name}/greet.md")), &["Hello, world!"]);
+        assert_contains(&read("Cargo.toml"), &[r#"specsmith-mcp = { git = "file:///specsmith" }"#]);
+        assert_contains(&read(&format!("spec/docs/reference/{name}/greet.md")), &["Hello, world!"]);
         assert_eq!(read("spec/specsmith.schema.json"), project.succeeds("schema").stdout);
         assert_eq!(project.succeeds(&format!("check {name}/spec/{name}.yaml")).stderr, "");
         let checked = project.run_in(name, "docs --check");
@@ -38,13 +41,13 @@ fn a_project_can_start_from_a_spec() {
     project.write("given.yaml", &spec);
     project.succeeds(&format!("new --spec given.yaml {FROM_GIT}"));
     assert_eq!(project.read("tracker/spec/tracker.yaml"), spec);
-    assert_holds(&project.read("tracker/Cargo.toml"), &[r#"features = ["asks", "dates"]"#]);
+    assert_contains(&project.read("tracker/Cargo.toml"), &[r#"features = ["asks", "dates"]"#]);
     let handlers = [
         "async fn open_issue(",
         "async fn list_issue_resources(",
         r#"unwritten("check_permission")"#,
     ];
-    assert_holds(&project.read("tracker/src/tools.rs"), &handlers);
+    assert_contains(&project.read("tracker/src/tools.rs"), &handlers);
 
     project.succeeds(&format!("new bugs --spec given.yaml {FROM_GIT}"));
     assert_eq!(project.run_in("bugs", "docs --check").code, Some(0));
@@ -58,7 +61,7 @@ fn a_relative_path_is_written_in_full() {
     let project = beside_a_checkout();
     project.succeeds("new notes --path checkout");
     let harness = Path::new(CHECKOUT).join("tests/support").canonicalize().unwrap();
-    assert_holds(&project.read("notes/Cargo.toml"), &[&format!("{{ path = {harness:?} }}")]);
+    assert_contains(&project.read("notes/Cargo.toml"), &[&format!("{{ path = {harness:?} }}")]);
 }
 
 #[test]
@@ -107,18 +110,18 @@ fn an_existing_folder_is_left_alone() {
 fn a_new_project_builds_without_warnings_and_passes_its_tests() {
     let project = beside_a_checkout();
     project.succeeds("new my-notes --path checkout");
-    assert_holds(&cargo(&project, "my-notes", &["test"]), &["3 passed"]);
+    assert_contains(&cargo(&project, "my-notes", &["test"]), &["3 passed"]);
 
     project.write("given.yaml", TRACKER);
     project.succeeds("new --spec given.yaml --path checkout");
-    assert_holds(&cargo(&project, "tracker", &["test"]), &["1 passed"]);
+    assert_contains(&cargo(&project, "tracker", &["test"]), &["1 passed"]);
     let mut command = project.0.command(format!("{BUILDS}/debug/tracker"));
     let finished = specsmith_testing::run(command.args(["resource", "conventions"]));
     assert_eq!(finished.stderr, "error: conventions_resource is not written yet.\n");
 
     project.write("given.yaml", include_str!("../../../fixture/shop.yaml"));
     project.succeeds("new --spec given.yaml --path checkout");
-    assert_holds(&cargo(&project, "shop", &["test"]), &["1 passed"]);
+    assert_contains(&cargo(&project, "shop", &["test"]), &["1 passed"]);
 }
 
 /// Runs cargo in a new project, and gives its log if it succeeds without a warning.

@@ -5,7 +5,7 @@ use std::io::Read;
 
 use specsmith_testing::{Value, json};
 
-use crate::project::{Project, assert_holds};
+use crate::project::{Project, assert_contains};
 
 const SPEC: &str = "\
 format: 1
@@ -104,7 +104,7 @@ fn each_format_starts_the_server_with_its_settings() {
         names,
         json!(["@acme/notes", "acme-notes", format!("https://example.com/v1/{bundle}")])
     );
-    assert_holds(
+    assert_contains(
         &project.read("out/docker/Dockerfile"),
         &["--env NOTES_KEY ", r#"CMD ["mcp-server"]"#],
     );
@@ -115,7 +115,7 @@ fn a_mistake_is_named_and_nothing_is_written() {
     let project = project(arm_mach_o(11, 0));
     project.write("secrets/deep/.env", "KEY=1");
     project.write("clash/package.json", "{}");
-    for (flags, complaint) in [
+    for (flags, message) in [
         ("--name Notes", "small letters"),
         ("--name ../notes", "small letters"),
         ("--namespace acme/notes", "io.github.acme"),
@@ -126,16 +126,16 @@ fn a_mistake_is_named_and_nothing_is_written() {
         ("--npm-files clash", "would replace"),
         ("--npm-files missing", "cannot read the folder"),
     ] {
-        project.fails(&format!("{PACKAGE} {flags}"), &[complaint]);
+        project.fails(&format!("{PACKAGE} {flags}"), &[message]);
     }
     project.fails(&PACKAGE.replace("program", "notes.yaml"), &["is not a program"]);
-    for (old, new, complaint) in [
+    for (old, new, message) in [
         ("1.2-rc.1", "1.3.0", "build it again"),
         ("  status:", "  renamed:", "lacks \"renamed\""),
         ("1.2-rc.1", "2026-01-05", "as 1.2.3"),
     ] {
         project.write("notes.yaml", &SPEC.replace(old, new));
-        project.fails(PACKAGE, &[complaint]);
+        project.fails(PACKAGE, &[message]);
     }
     assert!(!project.has("out"));
 }

@@ -39,17 +39,17 @@ impl Project {
         finished
     }
 
-    /// Expects exit code 1, with each of `complaints` on stderr.
+    /// Expects exit code 1, with each of `messages` on stderr.
     #[track_caller]
-    pub fn fails(&self, arguments: &str, complaints: &[&str]) {
+    pub fn fails(&self, arguments: &str, messages: &[&str]) {
         let finished = self.run_in(".", arguments);
         assert_eq!(finished.code, Some(1), "{finished:#?}");
-        assert_holds(&finished.stderr, complaints);
+        assert_contains(&finished.stderr, messages);
     }
 }
 
 #[track_caller]
-pub fn assert_holds(text: &str, parts: &[&str]) {
+pub fn assert_contains(text: &str, parts: &[&str]) {
     for part in parts {
         assert!(text.contains(part), "{part:?} is not in:\n{text}");
     }

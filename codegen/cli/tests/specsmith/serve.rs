@@ -1,6 +1,6 @@
 use specsmith_testing::{HttpReply, Process, http_request, wait_until};
 
-use crate::project::{NOTES, Project, assert_holds};
+use crate::project::{NOTES, Project, assert_contains};
 
 /// The running command, and its address.
 fn serve(project: &Project) -> (Process, String) {
@@ -21,7 +21,7 @@ fn it_rebuilds_and_recovers_from_a_bad_spec() {
     let (_server, url) = serve(&project);
     let (broken, edition) = (get(&url, ""), get(&url, ".edition").body);
     assert_eq!(broken.status, 500);
-    assert_holds(&broken.body, &["notes.yaml:6:", "errors: &lt;b&gt;", "fix:", &edition]);
+    assert_contains(&broken.body, &["notes.yaml:6:", "errors: &lt;b&gt;", "fix:", &edition]);
 
     project.write("spec/notes.yaml", &NOTES.replace("short", "tiny"));
     wait_until("the mended spec", || get(&url, "").body.contains("Keep tiny notes."));

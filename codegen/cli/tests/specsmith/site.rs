@@ -1,6 +1,6 @@
 use specsmith_testing::json;
 
-use crate::project::{Project, assert_holds};
+use crate::project::{Project, assert_contains};
 
 #[test]
 fn a_new_page_joins_the_navigation_under_its_server() {
@@ -30,19 +30,19 @@ fn links_lead_to_the_pages_of_the_site_by_relative_paths() {
     project.succeeds("docs");
     project.succeeds("docs --check");
     let hrefs = [r#""reference/notes/index.html#errors""#, "https://example.com/a.md", " source "];
-    assert_holds(&project.read("target/site/index.html"), &hrefs);
+    assert_contains(&project.read("target/site/index.html"), &hrefs);
     assert_eq!(project.read("target/site/images/a b.svg"), "<svg/>");
     let nested = project.read("target/site/reference/notes/tidy.html").replace("&#x2f;", "/");
-    assert_holds(&nested, &[r#""../../style.css""#, r#""../../index.html""#]);
+    assert_contains(&nested, &[r#""../../style.css""#, r#""../../index.html""#]);
 }
 
 #[test]
 fn a_broken_link_is_a_warning_and_fails_the_check() {
     let project = Project::new();
     project.write("spec/docs/a.md", "# A\n[x](gone.md) [y](a.md#nowhere) ![z](images/no.png)");
-    let complaints = ["a.md links to gone.md", "a.md#nowhere", "images/no.png"];
-    assert_holds(&project.succeeds("docs").stderr, &complaints);
-    project.fails("docs --check", &complaints);
+    let messages = ["a.md links to gone.md", "a.md#nowhere", "images/no.png"];
+    assert_contains(&project.succeeds("docs").stderr, &messages);
+    project.fails("docs --check", &messages);
 }
 
 #[test]
@@ -68,7 +68,7 @@ fn the_prose_of_a_spec_stays_text() {
     }
     let cell = format!("<td>{shown} Default: <code>`&lt;/code&gt;|\\|</code>.</td>");
     let lines = "1. one<br />\n---</p>\n<p>- two</p>\n<p>a ` b | c<br />\n|-|-|</p>";
-    assert_holds(&project.read("out/reference/odd/t.html"), &[&cell, lines]);
+    assert_contains(&project.read("out/reference/odd/t.html"), &[&cell, lines]);
 }
 
 #[test]
@@ -92,12 +92,12 @@ fn llms_txt_leads_to_the_markdown_of_every_page() {
     project.succeeds("docs");
     let list = project.read("target/site/llms.txt");
     assert!(list.starts_with("# notes\n"), "{list}");
-    assert_holds(&list, &["> notes: Keep short notes.", "[First steps](first%20steps.md)"]);
+    assert_contains(&list, &["> notes: Keep short notes.", "[First steps](first%20steps.md)"]);
     let links: Vec<_> =
         list.split("](").skip(1).filter_map(|rest| rest.split(')').next()).collect();
     assert_eq!(links.len(), 5, "{list}");
     for link in links {
-        assert_holds(
+        assert_contains(
             &project.read(&format!("target/site/{}", link.replace("%20", " "))),
             &["\n# "],
         );
@@ -145,9 +145,9 @@ fn a_page_whose_name_has_a_hash_or_a_question_mark_is_linked() {
     project.write("spec/docs/faq?.md", "# FAQ\n## Why\n[Clients](C%23%20clients.md)");
     assert_eq!(project.succeeds("docs").stderr, "");
     let links = [r#""C%23%20clients.html""#, r#""faq%3F.html""#];
-    assert_holds(&project.read("target/site/index.html"), &links);
-    assert_holds(&project.read("target/site/C# clients.html"), &[r#""faq%3F.html#why""#]);
-    assert_holds(&project.read("target/site/search-index.js"), &links);
+    assert_contains(&project.read("target/site/index.html"), &links);
+    assert_contains(&project.read("target/site/C# clients.html"), &[r#""faq%3F.html#why""#]);
+    assert_contains(&project.read("target/site/search-index.js"), &links);
 }
 
 #[test]
@@ -158,6 +158,6 @@ fn front_matter_footnotes_and_alerts_render_as_on_github() {
     project.succeeds("docs");
     let html = project.read("target/site/index.html");
     let reference = r#"<td><a href="reference/notes/index.html">"#;
-    assert_holds(&html, &["markdown-alert-note", "footnote-definition", reference]);
+    assert_contains(&html, &["markdown-alert-note", "footnote-definition", reference]);
     assert!(!html.contains("layout: wide") && !html.contains("[!NOTE]"), "{html}");
 }

@@ -1,4 +1,4 @@
-//! The questions that a handler may put to the person.
+//! The questions that a handler may ask the user.
 
 use std::sync::Arc;
 

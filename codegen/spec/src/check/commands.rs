@@ -24,9 +24,9 @@ struct Use {
 }
 
 impl Commands {
-    /// Reads the words of a command, which are `usual` unless `cli` gives others.
+    /// Reads a tool's command from `cli`, or uses `usual` if that key is absent.
     pub fn words(&mut self, usual: String, keys: Keys, report: &mut Report) -> Vec<String> {
-        let at = keys.place("cli");
+        let at = keys.offset_of("cli");
         let command = keys.text("cli", report).unwrap_or(usual);
         let words: Vec<_> = command.split_whitespace().map(str::to_owned).collect();
         let fix = "give this tool other words with `cli`";
@@ -63,8 +63,8 @@ impl Commands {
     }
 }
 
-/// Gives each parameter a flag that is not among `taken`, nor built in. A name whose own flag is
-/// not free gets `-value` added.
+/// Assigns each parameter a flag that is neither in `taken` nor built in. If a parameter's natural
+/// flag is not free, `-value` is appended.
 pub fn assign_flags(parameters: &mut [(Field, usize)], taken: impl Iterator<Item = String>) {
     let mut taken: HashSet<_> =
         taken.chain(RESERVED_FLAGS.iter().map(|&flag| flag.into())).collect();
@@ -89,7 +89,8 @@ pub fn flags(field: &Field) -> impl Iterator<Item = String> {
         .map(|(prefix, _)| format!("{prefix}{}", field.long))
 }
 
-/// Checks that a command line can tell these parameters apart. Each comes with its place.
+/// Checks that a command line can tell these parameters apart. Each comes with its offset in the
+/// spec.
 pub fn check_parameters(parameters: &[(Field, usize)], report: &mut Report) {
     let mut letters = Namespace::new("the flag", &[]);
     let mut list: Option<&str> = None;

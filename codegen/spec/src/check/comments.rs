@@ -6,7 +6,7 @@ const PROSE: &[&str] = &["description", "instructions", "title", "deprecated", "
 /// Mappings from a name to its meaning.
 const GLOSSARIES: &[&str] = &["error_codes", "permissions", "enum"];
 
-pub fn warn_of_cut_texts(node: &Node, source: &str, report: &mut Report) {
+pub fn warn_of_truncated_texts(node: &Node, source: &str, report: &mut Report) {
     visit(node, false, source, report);
 }
 
@@ -30,12 +30,12 @@ fn visit(node: &Node, is_glossary: bool, source: &str, report: &mut Report) {
     }
 }
 
-/// The comment right after a text, with its place, unless it looks meant: a `# ` after a whole
-/// sentence.
+/// Returns the offset and the text of a comment that directly follows a string. A `# ` after a
+/// complete sentence looks intentional, and is ignored.
 fn cut<'a>(node: &Node, source: &'a str) -> Option<(usize, &'a str)> {
     let text = node.as_str()?;
     let mut rest = source.get(node.at..)?;
-    // A text of several lines has the place of its key.
+    // A multi-line string has the offset of its key.
     if !rest.starts_with(text) {
         rest = rest.lines().next()?.find(':').map(|colon| &rest[colon + 1..])?;
     }
@@ -44,6 +44,6 @@ fn cut<'a>(node: &Node, source: &'a str) -> Option<(usize, &'a str)> {
     }
     let comment = rest.strip_prefix([' ', '\t'])?.trim_start_matches([' ', '\t']);
     let is_spaced = comment.strip_prefix('#')?.starts_with(char::is_whitespace);
-    let looks_meant = is_spaced && text.ends_with(['.', '!', '?']);
-    (!looks_meant).then(|| (source.len() - comment.len(), comment.lines().next().unwrap_or("")))
+    let looks_intended = is_spaced && text.ends_with(['.', '!', '?']);
+    (!looks_intended).then(|| (source.len() - comment.len(), comment.lines().next().unwrap_or("")))
 }

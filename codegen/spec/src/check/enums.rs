@@ -22,7 +22,7 @@ impl Types<'_> {
         let is_integer = is_integer(keys);
         let mut written = read_values(keys, is_integer, report);
         if written.is_empty() && report.errors() == errors {
-            report.error(keys.place("enum"), "`enum` is empty", "list at least one value");
+            report.error(keys.offset_of("enum"), "`enum` is empty", "list at least one value");
         }
         let mut seen = HashSet::new();
         for Written { value, at, .. } in written.iter().filter(|each| !seen.insert(&each.value)) {
@@ -49,7 +49,8 @@ impl Types<'_> {
     }
 }
 
-/// `type` decides, or else whether every value is an integer.
+/// Whether the enum is of integers. `type` decides if it is given; otherwise every value must be an
+/// integer.
 fn is_integer(keys: Keys) -> bool {
     if let Some(word) = keys.get("type").and_then(Node::as_str) {
         return word.eq_ignore_ascii_case("integer");
@@ -61,7 +62,7 @@ fn is_integer(keys: Keys) -> bool {
     }
 }
 
-/// `007` and `+1` are not integers as JSON writes them.
+/// Parses an integer only in the form that JSON writes, so `007` and `+1` are not integers.
 fn integer(text: &str) -> Option<i64> {
     text.parse().ok().filter(|number: &i64| number.to_string() == text)
 }
@@ -103,14 +104,14 @@ fn add_names(written: &mut [Written], keys: Keys, report: &mut Report) {
     let names = keys.texts("enumNames", report);
     if names.len() != written.len() || written.iter().any(|each| each.description.is_some()) {
         let fix = "write `enum` as a list, with one of `enumNames` for each value";
-        report.error(keys.place("enumNames"), "`enumNames` does not match `enum`", fix);
+        report.error(keys.offset_of("enumNames"), "`enumNames` does not match `enum`", fix);
     }
     for (each, (name, _)) in written.iter_mut().zip(names) {
         each.description = Some(name.to_owned());
     }
 }
 
-/// What a value's variant is named after.
+/// The words from which a value's Rust variant gets its name.
 fn words(value: &Value) -> String {
     match value.as_str() {
         Some("") => "empty".to_owned(),

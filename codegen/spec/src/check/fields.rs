@@ -18,8 +18,8 @@ impl<'a> Types<'a> {
         members.into_iter().map(|(field, _)| field).collect()
     }
 
-    /// Reads each entry, which may have the keys in `own`, and gives it with its place. An enum or
-    /// object written in one is named after `owner` and that entry.
+    /// Reads each entry as a field, and returns it with its offset. `own` lists the extra keys that
+    /// an entry may have. An inline enum or object is named after `owner` and its entry.
     pub fn members(
         &mut self,
         keys: Keys<'a>,
@@ -57,7 +57,7 @@ impl<'a> Types<'a> {
         let default = keys.get("default").map(|node| {
             if required {
                 let message = format_args!("`{name}` is required, so its default is never used");
-                report.error(keys.place("default"), message, "remove `required` or `default`");
+                report.error(keys.offset_of("default"), message, "remove `required` or `default`");
             }
             self.values.check(node, &ty, &format!("the default of `{name}`"), report);
             node.to_json()
@@ -65,10 +65,10 @@ impl<'a> Types<'a> {
         if clearable && (required || nullable || default.is_some()) {
             let message = format_args!("`{name}` is clearable, so it may be absent, null or given");
             let fix = "remove `required`, `nullable` and `default`, or else `clearable`";
-            report.error(keys.place("clearable"), message, fix);
+            report.error(keys.offset_of("clearable"), message, fix);
         }
         let env =
-            keys.text("env", report).filter(|name| keys::name(name, keys.place("env"), report));
+            keys.text("env", report).filter(|name| keys::name(name, keys.offset_of("env"), report));
         let description = keys.text("description", report).unwrap_or_else(|| match &ty {
             Type::Declared(declared) => self.inherit(&declared.description, keys.at, report),
             _ => String::new(),

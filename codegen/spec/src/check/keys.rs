@@ -50,14 +50,14 @@ impl<'a> Keys<'a> {
         Self(Mapping::within(node))
     }
 
-    /// For a mapping whose keys are an author's names.
+    /// Matches keys exactly, for a mapping whose keys are names that the spec's author chose.
     pub fn exact(self) -> Self {
         Self(self.0.exact())
     }
 
     /// Reports every key that is not `known`.
     pub fn allow(self, known: &[&str], what: impl Display, report: &mut Report) {
-        // A key that no-break spaces indent would otherwise be read at the wrong level.
+        // A key that is indented with no-break spaces would otherwise be read at the wrong level.
         self.iter().for_each(|(key, entry)| _ = pasted::is_padded(key, entry.at, report));
         for (key, entry) in self.unknown(known, report) {
             let fix = fmt::from_fn(|formatter| match key {
@@ -81,14 +81,14 @@ impl<'a> Keys<'a> {
         let misspelt = || self.names().any(is_typo);
         if self.get(key).is_none() && !misspelt() {
             let fix = format_args!("add it, such as `{key}: {sample}`");
-            report.error(self.place(key), format_args!("`{key}` is missing"), fix);
+            report.error(self.offset_of(key), format_args!("`{key}` is missing"), fix);
         }
     }
 
     pub fn mapping(self, key: &str, sample: &str, report: &mut Report) -> Keys<'a> {
         let found =
             self.get(key).and_then(|node| Self::of(node, format_args!("`{key}`"), sample, report));
-        found.map_or(Self::empty(self.place(key)), Self::exact)
+        found.map_or(Self::empty(self.offset_of(key)), Self::exact)
     }
 
     pub fn list(self, key: &str, report: &mut Report) -> &'a [Node] {
@@ -103,7 +103,7 @@ impl<'a> Keys<'a> {
         }
     }
 
-    /// A list of texts, each with its place.
+    /// A list of strings, each with its offset.
     pub fn texts(self, key: &str, report: &mut Report) -> Vec<(&'a str, usize)> {
         let items = self.list(key, report).iter();
         let what = format!("an item of `{key}`");
@@ -140,7 +140,7 @@ impl<'a> Keys<'a> {
         value
     }
 
-    /// One of `choices`. The first is the default.
+    /// Reads one of `choices`. The first is the default.
     pub fn choice<T: Copy>(self, key: &str, choices: &[(&str, T)], report: &mut Report) -> T {
         let word = self.text(key, report);
         let chosen = word

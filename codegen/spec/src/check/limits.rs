@@ -9,7 +9,8 @@ use crate::{Choice, DeclaredType, Field, Type};
 
 /// How deeply types may nest. Naming a declared type counts as one level.
 pub const MAX_TYPE_DEPTH: usize = 24;
-/// Schemas are inline, so a few types that each use the next twice make an enormous one.
+/// Types are expanded inline, so a short chain of types that each use the next twice grows
+/// exponentially.
 const MAX_TYPE_BYTES: usize = 1 << 20;
 /// The size of all of a spec's schemas together, with their types written out.
 const MAX_TOTAL_BYTES: usize = 16 << 20;
@@ -27,7 +28,7 @@ pub struct Extent {
 #[derive(Default)]
 pub struct Extents {
     declared: HashMap<String, Extent>,
-    /// The size of all the types that contain themselves.
+    /// The total size of the recursive types.
     recursive_bytes: usize,
     spent: usize,
 }
@@ -42,7 +43,8 @@ impl Extents {
         self.recursive_bytes += self.declared.get(name).map_or(0, |extent| extent.bytes);
     }
 
-    /// The most that a schema of this extent can need for the types that contain themselves.
+    /// An upper bound on the size of the `$defs` that a schema of this extent needs for recursive
+    /// types.
     pub fn definitions(&self, extent: Extent) -> usize {
         if extent.is_recursive { self.recursive_bytes } else { 0 }
     }

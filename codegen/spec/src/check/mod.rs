@@ -1,5 +1,5 @@
-//! From a YAML tree to the model. A broken part is reported and replaced with a harmless one,
-//! so that one run finds many problems and none twice.
+//! Checks a YAML tree and builds the model. A broken part is reported and replaced with a harmless
+//! one, so that one run finds many problems and reports none twice.
 
 mod asks;
 mod commands;
@@ -28,7 +28,7 @@ use specsmith_yaml::{Node, Report};
 use tools::Tools;
 use types::Types;
 
-use crate::{CallOrder, ErrorStyle, Reading, Spec, Term, names};
+use crate::{CallOrder, ErrorStyle, Spec, Strictness, Term, names};
 
 const FORMAT: u64 = 1;
 const KEYS: &[&str] = &[
@@ -51,7 +51,7 @@ const KEYS: &[&str] = &[
     "prompts",
 ];
 
-pub(crate) fn spec(root: &Node, reading: Reading, report: &mut Report) -> Option<Spec> {
+pub(crate) fn spec(root: &Node, strictness: Strictness, report: &mut Report) -> Option<Spec> {
     let keys = Keys::of(root, "a spec", "format: 1", report)?;
     let known = |value: &Value| value.as_u64().filter(|&format| format > 0);
     if let Some(format) =
@@ -60,7 +60,7 @@ pub(crate) fn spec(root: &Node, reading: Reading, report: &mut Report) -> Option
         let message = format_args!(
             "this spec has format {format}, and this specsmith reads only format {FORMAT}"
         );
-        report.error(keys.place("format"), message, "use a newer specsmith");
+        report.error(keys.offset_of("format"), message, "use a newer specsmith");
         return None;
     }
     keys.allow(KEYS, "a spec", report);
@@ -74,9 +74,9 @@ pub(crate) fn spec(root: &Node, reading: Reading, report: &mut Report) -> Option
     }
 
     let name =
-        keys.text("name", report).filter(|name| keys::name(name, keys.place("name"), report));
+        keys.text("name", report).filter(|name| keys::name(name, keys.offset_of("name"), report));
     let command = keys.text("command", report).filter(|command| {
-        command.split_whitespace().all(|word| keys::name(word, keys.place("command"), report))
+        command.split_whitespace().all(|word| keys::name(word, keys.offset_of("command"), report))
     });
     let name = name.unwrap_or_default();
     let styles = [("text", ErrorStyle::Text), ("json", ErrorStyle::Json)];
@@ -87,7 +87,7 @@ pub(crate) fn spec(root: &Node, reading: Reading, report: &mut Report) -> Option
     let declared = types.declare_all(report);
     let settings = types.settings(keys, &name, report);
     let mut handlers =
-        Tools::new(keys, [error_codes, permissions], types, &settings, reading, report);
+        Tools::new(keys, [error_codes, permissions], types, &settings, strictness, report);
     let upstreams = handlers.upstreams(keys, &settings, report);
     let errors = report.errors();
     let mut tools = handlers.tools(keys, report);
@@ -97,7 +97,7 @@ pub(crate) fn spec(root: &Node, reading: Reading, report: &mut Report) -> Option
     let is_empty = tools.is_empty() && resources.is_empty() && prompts.is_empty();
     if is_empty && (offers_more || keys.get("tools").is_some()) && report.errors() == errors {
         let fix = "add one, such as `ping: {description: Answer pong.}`";
-        report.error(keys.place("tools"), "the spec has no tools", fix);
+        report.error(keys.offset_of("tools"), "the spec has no tools", fix);
     }
     Some(Spec {
         command: command.unwrap_or_else(|| name.clone()),

@@ -37,17 +37,21 @@ pub fn attach(tools: &mut [Tool], spec: Keys, upstreams: &[Upstream], report: &m
 fn check_other_keys(tool: &mut Tool, keys: Keys, report: &mut Report) {
     if tool.structured {
         let message = "an upstream's reply is passed on unchecked, so it cannot be `structured`";
-        report.error(keys.place("structured"), message, "remove `structured`");
+        report.error(keys.offset_of("structured"), message, "remove `structured`");
     }
     if !tool.asks.is_empty() {
         let message = "a tool with `http` has no handler to ask its questions";
-        report.error(keys.place("asks"), message, "remove `asks`, or use `confirm`");
+        report.error(keys.offset_of("asks"), message, "remove `asks`, or use `confirm`");
     }
     if keys.get("output").is_none() {
         tool.output = Output::Json(Type::Any);
     } else if !matches!(tool.output, Output::Json(_)) {
         let fix = "remove `output`, or give the schema of that reply";
-        report.error(keys.place("output"), "a tool with `http` gives the upstream's reply", fix);
+        report.error(
+            keys.offset_of("output"),
+            "a tool with `http` gives the upstream's reply",
+            fix,
+        );
     }
 }
 
@@ -77,11 +81,11 @@ fn operation(
     let Some(method) = HTTP_METHODS.into_iter().find(|known| known.eq_ignore_ascii_case(&method))
     else {
         let fix = suggestion(&method, HTTP_METHODS.into_iter());
-        report.error(keys.place("method"), format_args!("`{method}` is not a method"), fix);
+        report.error(keys.offset_of("method"), format_args!("`{method}` is not a method"), fix);
         return None;
     };
     let upstream = upstream(keys, upstreams, report)?;
-    let in_path = path_parameters(&path, keys.place("path"), input, report);
+    let in_path = path_parameters(&path, keys.offset_of("path"), input, report);
     let content_type = keys.text("content_type", report).unwrap_or_else(|| JSON_TYPE.to_owned());
 
     let mut bindings = written_bindings(keys, input, report);
@@ -102,7 +106,8 @@ fn operation(
 }
 
 fn upstream<'a>(keys: Keys, all: &'a [Upstream], report: &mut Report) -> Option<&'a Upstream> {
-    let (at, names) = (keys.place("upstream"), all.iter().map(|upstream| upstream.name.as_str()));
+    let (at, names) =
+        (keys.offset_of("upstream"), all.iter().map(|upstream| upstream.name.as_str()));
     match (keys.text("upstream", report), all) {
         (_, []) => {
             let fix = "declare the API under `upstreams` at the top of the spec";
@@ -195,7 +200,7 @@ fn written_bindings(keys: Keys, input: &[Field], report: &mut Report) -> Vec<Bin
         }
     }
     let body = keys.text("body", report);
-    written.extend(body.map(|name| (binding(&name, "", Location::Body), keys.place("body"))));
+    written.extend(body.map(|name| (binding(&name, "", Location::Body), keys.offset_of("body"))));
     for (binding, at) in &written {
         parameter(&binding.parameter, *at, input, report);
         if binding.location == Location::Header {
@@ -215,7 +220,8 @@ fn read_styles(keys: Keys, bindings: &mut [Binding], input: &[Field], report: &m
     }
 }
 
-/// A name is sent once, and an argument never takes the place of what the upstream declares.
+/// Checks that no name is sent twice, and that no argument overrides a header or query value that
+/// the upstream declares.
 fn check_names(operation: &Operation, upstream: &Upstream, keys: Keys, report: &mut Report) {
     for (index, Binding { name, location, .. }) in operation.bindings.iter().enumerate() {
         let is_header = *location == Location::Header;
@@ -230,10 +236,10 @@ fn check_names(operation: &Operation, upstream: &Upstream, keys: Keys, report: &
         let mut earlier = operation.bindings[..index].iter();
         if is_basic || declared.iter().any(|(other, _)| is_same(other)) {
             let message = format_args!("the upstream `{}` already sends `{name}`", upstream.name);
-            report.error(keys.place(key), message, "remove it here, or there");
+            report.error(keys.offset_of(key), message, "remove it here, or there");
         } else if earlier.any(|other| other.location == *location && is_same(&other.name)) {
             let message = format_args!("two parameters are sent as `{name}`");
-            report.error(keys.place(key), message, "send one of them under another name");
+            report.error(keys.offset_of(key), message, "send one of them under another name");
         }
     }
 }
@@ -244,7 +250,7 @@ fn check_body(operation: &Operation, input: &[Field], keys: Keys, report: &mut R
     let (body, field) = (find(Location::Body), find(Location::Field));
     if body.is_some() && field.is_some() {
         let message = "`body` is the whole body, so there can be no `fields`";
-        report.error(keys.place("fields"), message, "remove one or the other");
+        report.error(keys.offset_of("fields"), message, "remove one or the other");
     }
     let body = body.and_then(|body| input.iter().find(|field| field.name == body.parameter));
     let kind = body.map(|body| body.ty.json_kind());
@@ -259,6 +265,6 @@ fn check_body(operation: &Operation, input: &[Field], keys: Keys, report: &mut R
     if !is_sendable {
         let message = format_args!("this body cannot be sent as `{content_type}`");
         let fix = format_args!("use a JSON type, {FORM_TYPE} for an object, or a string as `body`");
-        report.error(keys.place("content_type"), message, fix);
+        report.error(keys.offset_of("content_type"), message, fix);
     }
 }

@@ -36,18 +36,23 @@ impl<'a> Tools<'a> {
             else {
                 continue;
             };
-            let (keys, is_sound) = (Keys::within(&entry.value), report.errors() == errors);
+            let (keys, is_error_free) = (Keys::within(&entry.value), report.errors() == errors);
             let Some(uri) = read_uri(keys, report) else { continue };
-            patterns.claim(&uri.pattern(), name, keys.place("uri"), report);
-            if is_sound {
-                bind_variables(&uri, &mut handler.input, keys.place("uri"), report);
+            patterns.claim(&uri.pattern(), name, keys.offset_of("uri"), report);
+            if is_error_free {
+                bind_variables(&uri, &mut handler.input, keys.offset_of("uri"), report);
             }
             let is_listed = keys.flag("list", report).unwrap_or(false);
-            if is_listed && handler.input.is_empty() && is_sound {
+            if is_listed && handler.input.is_empty() && is_error_free {
                 let message = "a resource without variables is always listed";
-                report.error(keys.place("list"), message, "remove `list`");
+                report.error(keys.offset_of("list"), message, "remove `list`");
             } else if is_listed {
-                self.methods.claim(&names::lister(&handler.name), name, keys.place("list"), report);
+                self.methods.claim(
+                    &names::lister(&handler.name),
+                    name,
+                    keys.offset_of("list"),
+                    report,
+                );
             }
             resources.push(Resource {
                 name: name.to_owned(),
@@ -97,12 +102,13 @@ fn read_uri(keys: Keys, report: &mut Report) -> Option<UriTemplate> {
     keys.require("uri", "notes://notes/{id}", report);
     let template = UriTemplate::parse(&keys.text("uri", report)?).map_err(|reason| {
         let fix = "write one such as `notes://notes/{id}`, `file:///{+path}` or `notes://find{?text,tag}`";
-        report.error(keys.place("uri"), format_args!("`uri` cannot be used: {reason}"), fix);
+        report.error(keys.offset_of("uri"), format_args!("`uri` cannot be used: {reason}"), fix);
     });
     template.ok()
 }
 
-/// Checks that the parameters are just the template's variables. Those of its path are required.
+/// Checks that the parameters are exactly the template's variables, and makes those in the path
+/// required.
 fn bind_variables(uri: &UriTemplate, input: &mut [Field], at: usize, report: &mut Report) {
     let mut named = HashSet::new();
     let in_query = uri.query.iter().map(|name| (name.as_str(), false));
@@ -136,14 +142,14 @@ fn mime_type(output: &Output, keys: Keys, report: &mut Report) -> String {
         Output::Text => "text/plain",
         Output::Content | Output::Messages => {
             let fix = "write `text`, `bytes` or a schema";
-            report.error(keys.place("output"), "a resource cannot be `content`", fix);
+            report.error(keys.offset_of("output"), "a resource cannot be `content`", fix);
             ""
         }
     };
     let given = keys.text("mime_type", report);
     if let Some(text) = given.as_ref().filter(|text| !text.contains('/')) {
         let message = format_args!("`{text}` is not a MIME type");
-        report.error(keys.place("mime_type"), message, "write one such as `text/markdown`");
+        report.error(keys.offset_of("mime_type"), message, "write one such as `text/markdown`");
     }
     given.unwrap_or_else(|| usual.to_owned())
 }

@@ -10,14 +10,14 @@ use super::types::Types;
 use crate::{Field, Type};
 
 const KEYS: &[&str] = &["required", "default", "deprecated", "env", "secret"];
-/// A setting's flag is on every command, so it must not be one of a built-in command.
+/// Every command accepts a setting's flag, so it must not clash with a flag of a built-in command.
 const BUILT_IN_FLAGS: &[&str] = &["version", "listen", "token", "stateless"];
 
 impl<'a> Types<'a> {
     pub fn settings(&mut self, spec: Keys<'a>, server: &str, report: &mut Report) -> Vec<Field> {
         let written = spec.mapping("settings", "port: {type: integer}", report);
         if written.names().next().is_some() {
-            self.rust_names.claim("Settings", "settings", spec.place("settings"), report);
+            self.rust_names.claim("Settings", "settings", spec.offset_of("settings"), report);
         }
         let mut settings = self.members(written, "settings", KEYS, report);
         commands::assign_flags(&mut settings, BUILT_IN_FLAGS.iter().map(|&flag| flag.to_owned()));

@@ -13,7 +13,7 @@ use super::keys::{self, Keys};
 use super::limits;
 use super::namespace::Namespace;
 use super::types::Types;
-use crate::{Effect, Field, Output, Reading, Tool, names};
+use crate::{Effect, Field, Output, Strictness, Tool, names};
 
 const KEYS: &[&str] = &[
     "description",
@@ -37,7 +37,7 @@ const KEYS: &[&str] = &[
     "http",
 ];
 
-/// The `permission` of what anyone may use.
+/// The `permission` value that opens a tool to everyone.
 const OPEN: &str = "none";
 
 /// A tool that names no effect gets the first of these, which is what MCP assumes too.
@@ -63,7 +63,7 @@ pub struct Tools<'a> {
     commands: Commands,
     /// The flags of the settings, which every command has.
     global_flags: Vec<String>,
-    reading: Reading,
+    strictness: Strictness,
 }
 
 impl<'a> Tools<'a> {
@@ -72,7 +72,7 @@ impl<'a> Tools<'a> {
         [error_codes, permissions]: [Keys<'a>; 2],
         mut types: Types<'a>,
         settings: &[Field],
-        reading: Reading,
+        strictness: Strictness,
         report: &mut Report,
     ) -> Self {
         let parameters = spec.mapping("parameters", "id: {type: integer}", report);
@@ -81,7 +81,7 @@ impl<'a> Tools<'a> {
             let bytes = types.extents.of_fields(std::slice::from_ref(&field)).bytes;
             (field.name.clone(), (field, bytes))
         });
-        if let Some(entry) = permissions.entry(OPEN).filter(|_| reading == Reading::Strict) {
+        if let Some(entry) = permissions.entry(OPEN).filter(|_| strictness == Strictness::Strict) {
             let message = "`none` cannot be declared: `permission: none` opens a tool to all";
             report.error(entry.at, message, "rename it, here and in the tools that need it");
         }
@@ -94,7 +94,7 @@ impl<'a> Tools<'a> {
             methods: Namespace::new("the Rust method", &names::HOOKS),
             commands: Commands::default(),
             global_flags: settings.iter().flat_map(commands::flags).collect(),
-            reading,
+            strictness,
         }
     }
 
@@ -135,9 +135,9 @@ impl<'a> Tools<'a> {
 
         let errors_before = report.errors();
         let input = self.input(name, keys, report)?;
-        let input_is_sound = report.errors() == errors_before;
+        let input_is_error_free = report.errors() == errors_before;
         let examples = keys.list("examples", report);
-        for example in examples.iter().filter(|_| input_is_sound) {
+        for example in examples.iter().filter(|_| input_is_error_free) {
             self.types.values.check_object(example, &input, "this example", report);
         }
         let permission = self.permission(written, at, keys, report);
@@ -185,7 +185,7 @@ impl<'a> Tools<'a> {
     fn permission(&self, name: &str, at: usize, keys: Keys, report: &mut Report) -> Option<String> {
         if let Some(sample) = self.permissions.names().next()
             && keys.get("permission").is_none()
-            && self.reading == Reading::Strict
+            && self.strictness == Strictness::Strict
         {
             let message = format_args!("`{name}` names no permission, in a spec that has some");
             let fix = format_args!(
@@ -246,7 +246,11 @@ impl<'a> Tools<'a> {
         let is_object = matches!(&output, Output::Json(ty) if ty.json_kind() == Some("object"));
         if structured && !is_object && report.errors() == errors {
             let fix = "give `output` an object type, or remove `structured`";
-            report.error(keys.place("structured"), "only an object can be structured content", fix);
+            report.error(
+                keys.offset_of("structured"),
+                "only an object can be structured content",
+                fix,
+            );
         }
         (output, structured)
     }

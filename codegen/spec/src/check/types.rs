@@ -10,7 +10,7 @@ use super::keys::{self, Keys, suggestion};
 use super::limits::{self, Extents, MAX_TYPE_DEPTH};
 use super::namespace::Namespace;
 use super::recursion;
-use super::values::{A_DURATION, FORMATS, Values, duration};
+use super::values::{DURATION_HINT, FORMATS, Values, duration};
 use crate::{Bounds, DeclaredType, Object, Recursion, Type, names};
 
 /// Each built-in type, with the keys that it takes.
@@ -29,7 +29,8 @@ const BUILT_IN: &[(&str, &[&str])] = &[
     ("any", &[]),
 ];
 
-/// The built-in types that a declared one may replace, since specs from before them can have one.
+/// Built-in types whose names a spec may reuse for its own types, because specs written before
+/// these were added may already do so.
 const REPLACEABLE: &[&str] = &["date", "datetime", "bytes"];
 
 /// The names that generated code defines or uses unqualified.
@@ -52,7 +53,7 @@ pub struct Types<'a> {
     finished: HashMap<&'a str, Option<Arc<DeclaredType>>>,
     /// The declared types being read, outermost first.
     open: Vec<&'a str>,
-    /// The declared types that are named from within themselves.
+    /// The declared types that refer to themselves.
     recursions: HashMap<&'a str, Arc<Recursion>>,
     depth: usize,
     pub rust_names: Namespace,
@@ -97,13 +98,15 @@ impl<'a> Types<'a> {
         self.declarations.entry(name).is_some()
     }
 
-    /// Whether `word` is `built_in`. Its case matters only if a declared type has that name.
+    /// Whether `word` names the type `built_in`. Letter case is ignored, unless `word` is the name
+    /// of a declared type.
     pub fn means(&self, word: &str, built_in: &str) -> bool {
         word == built_in || (word.eq_ignore_ascii_case(built_in) && !self.is_declared(word))
     }
 
-    /// Reads a schema: a mapping, or just a type's name. An enum or object in it is named after
-    /// `path`. `extra` are the keys that the caller reads, from the mapping that is returned.
+    /// Reads a schema, which is a mapping or just a type's name. An inline enum or object is named
+    /// after `path`. `extra` lists further allowed keys, which the caller reads from the returned
+    /// mapping.
     pub fn schema(
         &mut self,
         node: &'a Node,
@@ -198,7 +201,14 @@ impl<'a> Types<'a> {
                 let read = |value: &Value| {
                     Some(value.as_str().filter(|text| duration(text).is_some())?.to_owned())
                 };
-                Type::Duration(bounds(keys, range, A_DURATION, read, |text| duration(text), report))
+                Type::Duration(bounds(
+                    keys,
+                    range,
+                    DURATION_HINT,
+                    read,
+                    |text| duration(text),
+                    report,
+                ))
             }
             "boolean" => Type::Boolean,
             "date" if !self.is_declared(word) => Type::Date,
@@ -238,7 +248,7 @@ impl<'a> Types<'a> {
             }
             (Some(_), Some(_)) => {
                 let message = "an object with `fields` takes no other keys";
-                report.error(keys.place("additionalProperties"), message, fix);
+                report.error(keys.offset_of("additionalProperties"), message, fix);
             }
             (None, None) if keys.entry("properties").is_some() => {}
             (None, None) => report.error(keys.at, "this object does not say what it holds", fix),
@@ -258,7 +268,7 @@ impl<'a> Types<'a> {
         rust_name
     }
 
-    /// A use of the declared type `name`, which may be one that is still being read.
+    /// Resolves a reference to the declared type `name`, which may be one that is still being read.
     fn named(&mut self, name: &'a str, at: usize, report: &mut Report) -> Option<Type> {
         let Some(start) = self.open.iter().position(|&open| open == name) else {
             return self.declared(name, report).map(Type::Declared);
@@ -269,7 +279,8 @@ impl<'a> Types<'a> {
         }
         let node = &self.declarations.entry(name)?.value;
         if self.open[start..].iter().any(|open| self.is_object(open)) && is_alias(node) {
-            // Rust has no recursive aliases, so this one is written out up to that object.
+            // Rust has no recursive type aliases, so expand this alias inline as far as the object
+            // in the cycle.
             return Some(self.schema(node, name, &[], report).0);
         }
         let cycle = self.open[start..].join(" → ");
@@ -319,7 +330,7 @@ fn built_in<'a>() -> impl Iterator<Item = &'a str> + Clone {
     BUILT_IN.iter().map(|(name, _)| *name)
 }
 
-/// The type that a schema names or implies, and its place.
+/// The type that a schema names or implies, and its offset.
 fn type_word<'a>(node: &'a Node, keys: Keys<'a>, report: &mut Report) -> Option<(&'a str, usize)> {
     let named = keys.get("type").unwrap_or(node);
     if let Some(word) = named.as_str() {
@@ -338,7 +349,7 @@ fn type_word<'a>(node: &'a Node, keys: Keys<'a>, report: &mut Report) -> Option<
         match keys.names().find_map(meant).filter(|(key, meant)| key != meant) {
             Some((key, meant)) => {
                 let message = format_args!("`{key}` is not a key of a schema");
-                report.error(keys.place(key), message, format_args!("did you mean `{meant}`?"));
+                report.error(keys.offset_of(key), message, format_args!("did you mean `{meant}`?"));
             }
             None => {
                 let fix = "add `type: string` or another type, or `fields` for an object";
@@ -364,7 +375,7 @@ fn bounds<T, Size: PartialOrd>(
     let [minimum, maximum] = names.map(|key| keys.scalar(key, expected, &read, report));
     if minimum.as_ref().zip(maximum.as_ref()).is_some_and(|(low, high)| size(low) > size(high)) {
         let message = format_args!("`{}` is above `{}`, so nothing fits", names[0], names[1]);
-        report.error(keys.place(names[0]), message, "swap them");
+        report.error(keys.offset_of(names[0]), message, "swap them");
         return Bounds { minimum: None, maximum: None };
     }
     Bounds { minimum, maximum }

@@ -11,7 +11,8 @@ use super::types::Types;
 use crate::{Tagged, Type, Union, Variant, names};
 
 impl<'a> Types<'a> {
-    /// A value's JSON kind alone must tell which choice it is.
+    /// Reads an `anyOf` union. Its choices must have different JSON types, since the type alone
+    /// selects the choice.
     pub fn union(&mut self, keys: Keys<'a>, path: &str, report: &mut Report) -> Option<Type> {
         let errors = report.errors();
         let (mut choices, mut kinds) = (Vec::new(), HashSet::new());
@@ -37,7 +38,7 @@ impl<'a> Types<'a> {
         }
         if choices.len() < 2 && report.errors() == errors {
             let fix = "list them, such as `anyOf: [string, integer]`";
-            report.error(keys.place("anyOf"), "`anyOf` needs two choices or more", fix);
+            report.error(keys.offset_of("anyOf"), "`anyOf` needs two choices or more", fix);
         }
         let rust_name = self.rust_name(path, keys.at, report);
         (report.errors() == errors).then(|| Type::Union(Arc::new(Union { rust_name, choices })))
@@ -49,12 +50,13 @@ impl<'a> Types<'a> {
         keys.require("variants", "{circle: {fields: {radius: number}}}", report);
         if keys.entry("anyOf").is_some() {
             let message = "a union with a `tag` has `variants`, not `anyOf`";
-            report.error(keys.place("anyOf"), message, "remove one or the other");
+            report.error(keys.offset_of("anyOf"), message, "remove one or the other");
         }
-        let tag = keys.text("tag", report).filter(|tag| check_name(tag, keys.place("tag"), report));
+        let tag =
+            keys.text("tag", report).filter(|tag| check_name(tag, keys.offset_of("tag"), report));
         let written = keys.mapping("variants", "circle: {fields: …}", report);
         if written.names().next().is_none() && report.errors() == errors {
-            report.error(keys.place("variants"), "`variants` is empty", "list at least one");
+            report.error(keys.offset_of("variants"), "`variants` is empty", "list at least one");
         }
         let rust_names = names::distinct(&written.names().collect::<Vec<_>>(), names::camel);
         let mut variants = Vec::new();

@@ -11,7 +11,8 @@ use super::values::duration;
 use crate::{CLIENT_HEADERS, Field, Type, Upstream, is_header_name, placeholders};
 
 const KEYS: &[&str] = &["url", "headers", "query", "basic_auth", "timeout"];
-/// Clients give up on a call after about a minute, and should hear our reason before then.
+/// Clients give up on a call after about a minute, so our own timeout error should reach them
+/// first.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_TIMEOUT: Duration = Duration::from_hours(1);
 
@@ -24,7 +25,7 @@ impl Tools<'_> {
     ) -> Vec<Upstream> {
         let written = spec.mapping("upstreams", "shop: {url: \"{shop_url}\"}", report);
         if written.names().next().is_some() {
-            let at = spec.place("upstreams");
+            let at = spec.offset_of("upstreams");
             self.types.rust_names.claim("Upstreams", "upstreams", at, report);
             for method in ["upstreams", "from_settings"] {
                 self.methods.claim(method, "upstreams", at, report);
@@ -104,7 +105,8 @@ impl<'a> Templates<'a> {
         pairs
     }
 
-    /// Only a secret setting is masked when an upstream repeats it in a reply.
+    /// Reads a credential, which must use a secret setting. Only secret settings are masked when an
+    /// upstream echoes them in a reply.
     fn credential(&mut self, node: &Node, key: &str, report: &mut Report) -> Option<String> {
         let (text, named) = self.read(node, key, report)?;
         if !named.iter().any(|setting| setting.secret) {

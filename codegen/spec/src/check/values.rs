@@ -13,7 +13,8 @@ use super::keys::{Keys, suggestion};
 use super::pattern::{self, Mistake};
 use crate::{Bounds, Choice, Field, Tagged, Type};
 
-pub const A_DURATION: &str = "a duration with its unit, such as 500ms or 6months, up to 100years";
+pub const DURATION_HINT: &str =
+    "a duration with its unit, such as 500ms or 6months, up to 100years";
 /// The runtime's limit, in years of 365.25 days.
 const MAX_DURATION: Duration = Duration::from_hours(100 * 8766);
 
@@ -80,7 +81,7 @@ impl Values {
                 if *unique && !list.iter().all(|item| seen.insert(comparable(item.to_json()))) {
                     Some("a list without repeats".to_owned())
                 } else {
-                    beyond(list.len() as u64, length, |&n| n)
+                    violated_limit(list.len() as u64, length, |&n| n)
                         .map(|limit| format!("a list of {limit} items"))
                 }
             }
@@ -107,7 +108,11 @@ impl Values {
             None => {
                 let names = tagged.variants.iter().map(|variant| variant.name.as_str());
                 let message = format_args!("{what} needs a `{tag}` that names a variant");
-                report.error(keys.place(tag), message, suggestion(name.unwrap_or_default(), names));
+                report.error(
+                    keys.offset_of(tag),
+                    message,
+                    suggestion(name.unwrap_or_default(), names),
+                );
             }
         }
     }
@@ -157,25 +162,25 @@ impl Values {
                 let pattern = pattern.as_ref().and_then(|pattern| self.0.get_key_value(pattern));
                 match pattern.filter(|(_, compiled)| !compiled.is_match(text)) {
                     Some((pattern, _)) => Some(format!("text that matches {pattern}")),
-                    None => beyond(text.chars().count() as u64, length, |&n| n)
+                    None => violated_limit(text.chars().count() as u64, length, |&n| n)
                         .map(|limit| format!("{limit} characters")),
                 }
             }
             Type::Integer(range) => {
                 let fits = value.is_i64() || (range.is_unsigned() && value.is_u64());
                 match value.as_number().and_then(Number::as_i128).filter(|_| fits) {
-                    Some(number) => beyond(number, range, |&limit| limit.into()),
+                    Some(number) => violated_limit(number, range, |&limit| limit.into()),
                     None => Some("a whole number".to_owned()),
                 }
             }
             Type::Number(range) if value.is_number() => {
-                beyond(value.as_f64(), range, Number::as_f64)
+                violated_limit(value.as_f64(), range, Number::as_f64)
             }
             Type::Number(_) => Some("a number".to_owned()),
             Type::Boolean if !value.is_boolean() => Some("true or false".to_owned()),
             Type::Duration(range) => match text.and_then(duration) {
-                None => Some(A_DURATION.to_owned()),
-                length => beyond(length, range, |limit| duration(limit)),
+                None => Some(DURATION_HINT.to_owned()),
+                length => violated_limit(length, range, |limit| duration(limit)),
             },
             Type::Enum(choices) if !choices.values().any(|choice| choice == value) => {
                 let texts: Vec<_> = choices.choices.iter().map(Choice::text).collect();
@@ -191,8 +196,8 @@ fn unless_in_format(text: Option<&str>, format: &str) -> Option<String> {
     (!text.is_some_and(|text| has_format(text, format))).then(|| words.to_owned())
 }
 
-/// Catches the usual slips in a default or an example. The full checks are the runtime's, whose
-/// libraries every build script would otherwise have to compile.
+/// Catches common mistakes in a default or an example. The runtime does the full checks, because
+/// doing them here would make every build script compile their libraries.
 fn has_format(text: &str, format: &str) -> bool {
     const DATE: &str = r"[0-9]{4}-[0-9]{2}-[0-9]{2}";
     const CLOCK: &str = "([01][0-9]|2[0-3]):[0-5][0-9]";
@@ -227,7 +232,7 @@ fn is_of_kind(node: &Node, ty: &Type) -> bool {
     )
 }
 
-/// In JSON Schema, `1` and `1.0` are one value.
+/// Normalizes numbers for comparison, because JSON Schema treats `1` and `1.0` as equal.
 fn comparable(value: Value) -> Value {
     match value {
         Value::Array(items) => items.into_iter().map(comparable).collect(),
@@ -242,8 +247,8 @@ fn comparable(value: Value) -> Value {
     }
 }
 
-/// A bare `0` is refused like any other number without a unit. So is `5M`, which is months here
-/// and minutes in a call.
+/// Parses a duration. A bare `0` is refused like any other number without a unit. `5M` is refused
+/// too, because it would mean months here but minutes in a call.
 pub fn duration(text: &str) -> Option<Duration> {
     let parse = |text: &str| humantime::parse_duration(text).ok();
     let is_certain = text != "0" && parse(text) == parse(&text.to_lowercase());
@@ -251,7 +256,7 @@ pub fn duration(text: &str) -> Option<Duration> {
 }
 
 /// The limit that `size` breaks, in words.
-fn beyond<T: Display, Size: PartialOrd>(
+fn violated_limit<T: Display, Size: PartialOrd>(
     size: Size,
     bounds: &Bounds<T>,
     measure: impl Fn(&T) -> Size,

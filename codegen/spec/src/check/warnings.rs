@@ -1,4 +1,5 @@
-//! What is allowed, but serves a client badly. These run only on a spec without errors.
+//! Warnings about specs that are valid but work badly with some clients. These checks run only on a
+//! spec without errors.
 
 use std::collections::HashSet;
 
@@ -14,7 +15,7 @@ const MAX_FULL_NAME: usize = 64 - "mcp____".len();
 const MAX_LISTED_SCHEMA_BYTES: usize = 4000;
 const MAX_RESULT: u64 = 40_000;
 
-/// Warns of what real clients reject or cut.
+/// Warns about anything that real clients reject or truncate.
 pub fn of_clients(spec: &Spec, root: &Node, report: &mut Report) {
     let root = Keys::within(root);
     prose(root, "instructions", report);
@@ -25,7 +26,7 @@ pub fn of_clients(spec: &Spec, root: &Node, report: &mut Report) {
         prose(keys, "description", report);
         full_name(&spec.name, tool, entry.at, report);
         input(tool, entry.at, report);
-        result(tool, keys.place("output"), report);
+        result(tool, keys.offset_of("output"), report);
     }
 }
 
@@ -34,7 +35,7 @@ fn prose(keys: Keys, key: &str, report: &mut Report) {
     if length > MAX_PROSE {
         let message =
             format_args!("`{key}` has {length} characters, and Claude Code keeps {MAX_PROSE}");
-        report.warn(keys.place(key), message, "shorten it");
+        report.warn(keys.offset_of(key), message, "shorten it");
     }
 }
 
@@ -71,7 +72,8 @@ fn result(tool: &Tool, at: usize, report: &mut Report) {
     }
 }
 
-/// The characters in a value that reaches each stated limit. What has no limit counts as one.
+/// The length of a value that reaches every stated limit. A part with no limit counts as one
+/// character.
 fn allowed_length(schema: &Value) -> u64 {
     if let Some(options) = schema["anyOf"].as_array() {
         options.iter().map(allowed_length).max().unwrap_or(1)

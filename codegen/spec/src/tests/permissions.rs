@@ -1,5 +1,5 @@
 use super::{HEAD, check};
-use crate::Reading;
+use crate::Strictness;
 
 fn tool(keys: &str) -> String {
     format!(
@@ -17,9 +17,9 @@ fn a_tool_must_name_its_permission_or_none() {
 }
 
 #[test]
-fn a_lenient_reading_takes_the_gap_for_none() {
+fn lenient_loading_reads_a_missing_permission_as_none() {
     let read =
-        |body: String| Reading::Lenient.decode("old.yaml", (HEAD.to_owned() + &body).as_bytes());
+        |body: String| Strictness::Lenient.decode("old.yaml", (HEAD.to_owned() + &body).as_bytes());
     assert_eq!(read(tool("")).unwrap().tools[0].permission, None);
 
     // A permission that was named `none` must not silently open its tools.

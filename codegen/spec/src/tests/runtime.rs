@@ -1,10 +1,10 @@
-//! What the runtime would refuse, misread or fail on does not load.
+//! The loader refuses any spec that the runtime would refuse, misread or fail on.
 
 use super::check;
 use super::unions::tool_with;
 
 #[test]
-fn a_parameter_that_the_runtime_reads_otherwise_is_refused() {
+fn a_parameter_that_the_runtime_would_read_differently_is_refused() {
     for (parameter, reason) in [
         (r"{type: string, pattern: '\a'}", "ECMAScript"),
         ("{type: string, pattern: '[[:alpha:]]'}", "list the characters"),
@@ -21,7 +21,7 @@ fn a_parameter_that_the_runtime_reads_otherwise_is_refused() {
 }
 
 #[test]
-fn one_that_it_reads_alike_loads() {
+fn a_parameter_that_the_runtime_reads_the_same_way_loads() {
     for parameter in [
         r"{type: string, pattern: '^[\w.\[-]+\D\\a.$', default: 'a.[-é\a!'}",
         "{type: string, pattern: '^[a-z&&b]$', default: '&'}",

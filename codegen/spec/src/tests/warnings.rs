@@ -5,7 +5,8 @@ fn messages(body: &str) -> [Vec<String>; 2] {
     [spec.warnings, spec.undescribed].map(|list| list.into_iter().map(|it| it.message).collect())
 }
 
-/// `body` makes a spec of a size. It passes at `limit`, and gets one warning just past it.
+/// `body` builds a spec of a given size. Asserts that it has no warning at `limit`, and exactly one
+/// just above it.
 #[track_caller]
 fn assert_warns_past(limit: usize, body: impl Fn(usize) -> String, warning: &str) {
     assert_eq!(messages(&body(limit))[0], [""; 0]);

@@ -2,14 +2,14 @@
 
 use specsmith_testing::{Client, Home, Process, Pty, Value, json, run};
 
-use crate::{assert_holds, open_titles, tracker, with_issues};
+use crate::{assert_contains, open_titles, tracker, with_issues};
 
 #[test]
 fn without_a_way_to_the_person_nothing_happens() {
     let home = Home::new();
     with_issues(&home);
     let client = Client::stdio(tracker(&home).arg("mcp"));
-    assert_holds(
+    assert_contains(
         client.call("delete_issue", json!({"id": 1})).refused().text(),
         "this client cannot ask",
     );
@@ -21,7 +21,7 @@ fn without_a_way_to_the_person_nothing_happens() {
 
     let piped = Process::spawn(tracker(&home).args(["delete", "1"]));
     piped.send_line("y");
-    assert_holds(piped.finish().stderr, "there is no terminal");
+    assert_contains(piped.finish().stderr, "there is no terminal");
     assert_eq!(run(tracker(&home).args(["delete", "1", "--confirm"])).code, Some(2));
     assert_eq!(open_titles(&home), ["First", "Second"]);
 }
@@ -48,7 +48,7 @@ fn the_end_of_input_ends_a_wait() {
     with_issues(&home);
     let (mut server, _) = asked(&home, "2025-11-25", "delete_issue");
     server.close_input();
-    assert_holds(server.read_json(), "The client left before the person answered");
+    assert_contains(server.read_json(), "The client left before the person answered");
     assert!(server.wait().success());
 }
 
@@ -99,7 +99,7 @@ fn only_a_yes_confirms_on_a_terminal() {
     for keys in ["\r", "n\r", "\x04", "\x03", "y\r"] {
         assert_eq!(open_titles(&home), ["First", "Second"]);
         let mut terminal = Pty::spawn(tracker(&home).args(["delete", "1"]), 100, 30);
-        assert_holds(terminal.wait_for_text("[y/N]:"), "Delete issue 1 and all");
+        assert_contains(terminal.wait_for_text("[y/N]:"), "Delete issue 1 and all");
         terminal.send(keys);
         assert_eq!(terminal.wait().success(), keys == "y\r");
     }

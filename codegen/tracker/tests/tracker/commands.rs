@@ -1,6 +1,6 @@
 use specsmith_testing::{Finished, Home, Value, run};
 
-use crate::{assert_holds, tracker};
+use crate::{assert_contains, tracker};
 
 #[track_caller]
 fn succeeds(home: &Home, words: &str) -> Finished {
@@ -38,7 +38,7 @@ fn bytes_go_from_a_file_and_come_back_unchanged() {
         tracker(&home).args(["resource", "attachment", key]).output().unwrap().stdout,
         bytes
     );
-    assert_holds(
+    assert_contains(
         run(tracker(&home).args(["attach", "1", "@absent"])).stderr,
         "Cannot read @absent",
     );
@@ -48,7 +48,7 @@ fn bytes_go_from_a_file_and_come_back_unchanged() {
 fn resources_and_prompts_are_commands() {
     let home = Home::new();
     succeeds(&home, "open Leak");
-    assert_holds(succeeds(&home, "resource conventions").stdout, "# Conventions");
-    assert_holds(succeeds(&home, "resource issue 1").stdout, r#""title":"Leak""#);
-    assert_holds(succeeds(&home, "prompt plan 1 --depth thorough").stdout, "step by step");
+    assert_contains(succeeds(&home, "resource conventions").stdout, "# Conventions");
+    assert_contains(succeeds(&home, "resource issue 1").stdout, r#""title":"Leak""#);
+    assert_contains(succeeds(&home, "prompt plan 1 --depth thorough").stdout, "step by step");
 }

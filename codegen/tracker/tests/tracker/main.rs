@@ -15,7 +15,7 @@ fn tracker(home: &Home) -> Command {
     home.command(env!("CARGO_BIN_EXE_tracker"))
 }
 
-/// A client that can ask its person, with the issues "First" and "Second" open.
+/// A client that supports questions to the user, with the issues "First" and "Second" open.
 fn with_issues(home: &Home) -> Client {
     let client = Client::stdio_with_person(tracker(home).arg("mcp"));
     for title in ["First", "Second"] {
@@ -41,7 +41,7 @@ fn serve(home: &Home, flags: &[&str]) -> (Process, String) {
 }
 
 #[track_caller]
-fn assert_holds(text: impl ToString, part: &str) {
+fn assert_contains(text: impl ToString, part: &str) {
     let text = text.to_string();
     assert!(text.contains(part), "{part:?} is not in:\n{text}");
 }

@@ -1,6 +1,6 @@
 use specsmith_testing::{Client, Home, Value, json};
 
-use crate::{TOKEN, assert_holds, serve, with_issues};
+use crate::{TOKEN, assert_contains, serve, with_issues};
 
 #[test]
 fn the_list_goes_page_by_page() {
@@ -72,7 +72,7 @@ fn subscriptions_are_bounded() {
         client.request("resources/subscribe", json!({"uri": format!("tracker://issues/{id}")}))
     };
     assert!((1..=256).all(|id| subscribe(id)["result"].is_object()));
-    assert_holds(&subscribe(257)["error"], "may subscribe to 256");
+    assert_contains(&subscribe(257)["error"], "may subscribe to 256");
 }
 
 #[test]
@@ -81,5 +81,5 @@ fn a_subscription_without_a_session_is_refused() {
     let (_server, url) = serve(&home, &["--stateless"]);
     let response = Client::http(&url, TOKEN)
         .request("resources/subscribe", json!({"uri": "tracker://issues/1"}));
-    assert_holds(&response["error"], "needs a session");
+    assert_contains(&response["error"], "needs a session");
 }

@@ -2,7 +2,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use specsmith_testing::{Client, Home, json, run};
 
-use crate::{assert_holds, tracker};
+use crate::{assert_contains, tracker};
 
 const KEY: &str = "not-a-\"real\"-key";
 
@@ -25,14 +25,14 @@ fn a_bad_setting_stops_the_start_but_not_the_help() {
     let home = Home::new().env("TRACKER_READ_ONLY", "perhaps").env("TRACKER_HOOK_KEY", KEY);
     let finished = run(tracker(&home).arg("mcp"));
     assert_eq!(finished.code, Some(1));
-    assert_holds(finished.stderr, "Bad settings: `read_only` must be true or false");
+    assert_contains(finished.stderr, "Bad settings: `read_only` must be true or false");
 
     let help = run(tracker(&home).arg("--help"));
     assert_eq!(help.code, Some(0));
     let words = help.stdout.split_whitespace().collect::<Vec<_>>().join(" ");
-    assert_holds(&words, "Settings: --database");
-    assert_holds(&words, "[env: TRACKER_HOOK_KEY]");
-    assert_holds(&words, "[env: TRACKER_READ_ONLY]");
+    assert_contains(&words, "Settings: --database");
+    assert_contains(&words, "[env: TRACKER_HOOK_KEY]");
+    assert_contains(&words, "[env: TRACKER_READ_ONLY]");
     assert!(!words.contains("not-a-"));
 }
 
@@ -40,7 +40,7 @@ fn a_bad_setting_stops_the_start_but_not_the_help() {
 fn a_setting_reaches_the_handlers() {
     let home = Home::new();
     let finished = run(tracker(&home).args(["--read-only", "open", "A"]));
-    assert_holds(finished.stderr, "started with --read-only");
+    assert_contains(finished.stderr, "started with --read-only");
 }
 
 #[test]
@@ -56,5 +56,5 @@ fn a_secret_reaches_its_program_and_no_reply() {
     client.call("open_issue", json!({"title": format!("The key {KEY} leaked")})).refused();
     assert_eq!(client.call("find_issues", json!({})).json()[0]["title"], "The key [secret] leaked");
     let read = client.request("resources/read", json!({"uri": "tracker://issues/2"}));
-    assert_holds(read, "The key [secret] leaked");
+    assert_contains(read, "The key [secret] leaked");
 }

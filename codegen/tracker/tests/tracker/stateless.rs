@@ -5,7 +5,7 @@ use std::net::TcpStream;
 
 use specsmith_testing::{DEADLINE, Home, Process, Value, http_request, json};
 
-use crate::{TOKEN, assert_holds, open_titles, serve, tracker, with_issues};
+use crate::{TOKEN, assert_contains, open_titles, serve, tracker, with_issues};
 
 fn message(method: &str, mut params: Value) -> Value {
     params["_meta"] = json!({
@@ -36,7 +36,7 @@ fn an_answer_counts_only_with_the_state_of_its_own_question() {
     let server = Process::spawn(tracker(&home).arg("mcp"));
     let first = exchange(&server, call("delete_issue", 1, &Value::Null, yes()))["result"].take();
     assert_eq!(first["resultType"], "input_required");
-    assert_holds(&first["inputRequests"]["confirm"], "Delete issue 1 and");
+    assert_contains(&first["inputRequests"]["confirm"], "Delete issue 1 and");
     let state = &first["requestState"];
 
     let altered = json!(state.as_str().unwrap().replacen('e', "f", 1));
@@ -48,7 +48,7 @@ fn an_answer_counts_only_with_the_state_of_its_own_question() {
         (&server, call("delete_issue", 1, &json!(7), yes())),
         (&restarted, call("delete_issue", 1, state, yes())),
     ] {
-        assert_holds(&exchange(server, request)["error"], "`requestState` is not one");
+        assert_contains(&exchange(server, request)["error"], "`requestState` is not one");
     }
     let unanswered = exchange(&server, call("delete_issue", 1, state, json!({"confirm": true})));
     assert_eq!(unanswered["result"]["resultType"], "input_required");
@@ -74,7 +74,7 @@ fn a_client_without_forms_is_refused_in_words() {
     for capabilities in [json!({}), json!({"elicitation": {"url": {}}})] {
         let mut request = call("close_issue", 1, &Value::Null, Value::Null);
         request["params"]["_meta"]["io.modelcontextprotocol/clientCapabilities"] = capabilities;
-        assert_holds(&exchange(&server, request)["result"]["content"], "this client cannot ask");
+        assert_contains(&exchange(&server, request)["result"]["content"], "this client cannot ask");
     }
 }
 
@@ -151,7 +151,7 @@ fn changes_reach_the_streams_of_both_eras_over_http() {
     let headers = "MCP-Protocol-Version: 2026-07-28\r\nMcp-Method: subscriptions/listen";
     let mut listening =
         events(&url, "POST", headers, &listen().to_string()).filter(|line| line != ":");
-    assert_holds(listening.next().unwrap(), "acknowledged");
+    assert_contains(listening.next().unwrap(), "acknowledged");
 
     let bearer = format!("Bearer {TOKEN}");
     let post = |session: &[(&str, &str)], method: &str, params: Value| {
@@ -171,6 +171,6 @@ fn changes_reach_the_streams_of_both_eras_over_http() {
     post(&session, "resources/subscribe", json!({"uri": "tracker://issues/1"}));
     post(&session, "tools/call", json!({"name": "edit_issue", "arguments": {"id": 1}}));
     for heard in [listening.next(), held.find(|line| line != ":")] {
-        assert_holds(heard.unwrap(), "notifications/resources/updated");
+        assert_contains(heard.unwrap(), "notifications/resources/updated");
     }
 }

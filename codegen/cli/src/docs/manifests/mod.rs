@@ -35,7 +35,7 @@ pub struct Manifests {
 struct Manifest {
     spec: String,
     files: Vec<PathBuf>,
-    /// From a JSON Pointer to the template of its value.
+    /// Maps each JSON Pointer to the template of the value to write there.
     set: IndexMap<String, String>,
 }
 
@@ -98,24 +98,24 @@ impl Manifests {
     }
 
     /// `references` are those of `specs`, in the same order.
-    pub fn skill_faults(&self, specs: &[Spec], references: &[Reference]) -> Result<Vec<String>> {
-        let mut faults = Vec::new();
+    pub fn skill_problems(&self, specs: &[Spec], references: &[Reference]) -> Result<Vec<String>> {
+        let mut problems = Vec::new();
         for skill in &self.skill {
             let at = self.position(&skill.spec, specs)?;
             let named = skill::names(&read(&skill.file)?);
             let (file, list, server) = (skill.file.display(), self.list.display(), &skill.spec);
-            faults.extend(skill::left_out(&named, &specs[at]).map(|tool| {
+            problems.extend(skill::left_out(&named, &specs[at]).map(|tool| {
                 format!("{file} never names {server}'s tool `{tool}`; say when to use it")
             }));
             let unknown = skill::unknown(&named, &references[at]);
-            faults.extend(unknown.filter(|name| !skill.other_names.contains(name)).map(|name| {
+            problems.extend(unknown.filter(|name| !skill.other_names.contains(name)).map(|name| {
                 format!(
                     "{file} names `{name}`, which {server}'s spec lacks; \
                      correct it, or add it to `other_names` in {list}"
                 )
             }));
         }
-        Ok(faults)
+        Ok(problems)
     }
 
     fn position(&self, name: &str, specs: &[Spec]) -> Result<usize> {

@@ -3,12 +3,12 @@
 use serde_json::{Value, json};
 use specsmith_spec::{Field, Spec};
 
-/// The value of a template that stands for the settings, if `template` is one.
+/// Expands `template` if it is one of the placeholders for the settings.
 pub fn expand(template: &str, spec: &Spec) -> Option<Value> {
     let settings = spec.settings.iter();
     Some(match template {
         "{variables}" => settings.map(variable).collect(),
-        "{env}" => settings.map(passed_on).collect(),
+        "{env}" => settings.map(pass_through).collect(),
         "{settings}" => settings.map(for_registry).collect(),
         "{gemini_settings}" => settings.map(for_gemini).collect(),
         _ => return None,
@@ -19,8 +19,9 @@ fn variable(setting: &Field) -> &str {
     setting.env.as_deref().unwrap_or_default()
 }
 
-/// A client complains of an unset variable that has no fallback. An empty one counts as unset.
-fn passed_on(setting: &Field) -> (&str, String) {
+/// Passes a setting's variable through to the server. An optional one gets an empty fallback,
+/// because clients complain about an unset variable and the server treats an empty one as unset.
+fn pass_through(setting: &Field) -> (&str, String) {
     let fallback = if setting.required { "" } else { ":-" };
     (variable(setting), format!("${{{}{fallback}}}", variable(setting)))
 }

@@ -18,8 +18,9 @@ pub fn left_out<'a>(named: &BTreeSet<String>, spec: &'a Spec) -> impl Iterator<I
     missing.map(|tool| tool.name.as_str())
 }
 
-/// The names that are no tool, parameter, field, value or error code. The reference has all those
-/// as code. Flags, numbers and names in capitals, such as variables, are not the spec's to know.
+/// Returns the names that are not a tool, parameter, field, value or error code, all of which the
+/// reference shows as code. Flags, numbers and capitalized names, such as variables, are ignored
+/// because a spec does not declare them all.
 pub fn unknown<'a>(
     named: &'a BTreeSet<String>,
     reference: &Reference,

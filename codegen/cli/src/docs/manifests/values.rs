@@ -64,7 +64,7 @@ pub fn set(
         }
         (Some(found), Some(span)) if is_like(found, value) => {
             let mark = &text[..text.len() - body.len()];
-            // JSON's strings, and its lists of them, are TOML as well.
+            // A JSON string or list of strings is also valid TOML.
             Ok(Some(format!("{mark}{}{value}{}", &body[..span.start], &body[span.end..])))
         }
         _ => {

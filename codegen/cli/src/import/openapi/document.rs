@@ -20,7 +20,7 @@ const MAX_FILE_BYTES: u64 = 64 << 20;
 /// A longer chain of references is taken for a loop.
 const MAX_REFERENCE_CHAIN: usize = 32;
 const METHODS: [&str; 8] = ["get", "put", "post", "delete", "options", "head", "patch", "trace"];
-/// What generated code or the command line already calls something else.
+/// Names that generated code or the command line already uses.
 const TAKEN_NAMES: [&str; 7] =
     ["upstreams", "from_settings", "authenticate", "help", "completions", "mcp", "serve"];
 
@@ -32,7 +32,7 @@ pub struct Operation<'a> {
     /// In upper case.
     pub method: String,
     pub path: &'a str,
-    /// The path's own object, whose parameters and servers its operations share.
+    /// The Path Item object, whose parameters and servers all operations of the path share.
     pub item: &'a Value,
     pub keys: &'a Value,
 }
@@ -102,7 +102,7 @@ impl Document {
         Err("its `$ref` leads back to itself".into())
     }
 
-    /// Nothing outside the document is ever read or fetched.
+    /// Looks up a `$ref` in the document. Nothing outside the document is ever read or fetched.
     pub fn target(&self, reference: &str) -> std::result::Result<&Value, String> {
         let Some(pointer) = reference.strip_prefix('#') else {
             return Err(format!("{reference} is in another file; bundle the document into one"));

@@ -19,12 +19,12 @@ pub struct TooLarge;
 
 pub struct Flattener<'a> {
     document: &'a Document,
-    /// How many more bytes of schemas may be copied. A few references that each name the next twice
-    /// stand for an enormous schema.
+    /// How many more bytes of schemas may be copied. Without a limit, a short chain of schemas that
+    /// each refer to the next twice would expand exponentially.
     budget: usize,
     /// The references whose schemas are being written out, outermost first.
     pub open: Vec<String>,
-    /// What was given up since the caller last took these.
+    /// Notes on what could not be expressed, since the caller last drained them.
     pub losses: Vec<String>,
 }
 
@@ -33,7 +33,8 @@ impl<'a> Flattener<'a> {
         Self { document, budget, open: Vec::new(), losses: Vec::new() }
     }
 
-    /// The choices. Each has at most one `type`, and remembers the references that led to it.
+    /// Returns the schema's alternatives. Each has at most one `type`, and records the references
+    /// that led to it.
     pub fn choices(&mut self, schema: &Value) -> Result<Vec<Choice>, TooLarge> {
         self.flatten(schema, 0)
     }
@@ -47,16 +48,17 @@ impl<'a> Flattener<'a> {
         self.spend(&choices)?;
         if let Some(reference) = schema["$ref"].as_str() {
             let target = self.follow(reference, nesting)?;
-            choices = self.both(choices, target)?;
+            choices = self.intersection(choices, target)?;
         }
         let all = list(&schema["allOf"]);
         for part in all {
             let mut part = self.flatten(part, nesting + 1)?;
-            // An object does not contain itself merely because a field of it has the same base.
+            // Forget the references of a base schema. An object and one of its fields may extend
+            // the same base without being recursive.
             if all.len() > 1 {
                 part.iter_mut().for_each(|choice| choice.references.clear());
             }
-            choices = self.both(choices, part)?;
+            choices = self.intersection(choices, part)?;
         }
         for parts in ["anyOf", "oneOf"].map(|key| list(&schema[key])) {
             let mut any = Vec::new();
@@ -64,7 +66,7 @@ impl<'a> Flattener<'a> {
                 any.append(&mut self.flatten(part, nesting + 1)?);
             }
             if !any.is_empty() {
-                choices = self.both(choices, any)?;
+                choices = self.intersection(choices, any)?;
             }
         }
         if schema["nullable"] == true {
@@ -85,7 +87,8 @@ impl<'a> Flattener<'a> {
             let name = reference.rsplit('/').next().unwrap_or_default();
             self.losses.push(format!("{name} contains itself, so the inner one is not checked"));
             let description = format!("Another {name}, like the one around it.");
-            // If it is the base of another object, that one must take any keys too.
+            // `patternProperties` marks it as open, so that an object which extends it accepts any
+            // keys too.
             let keywords = json!({"description": description, "patternProperties": {}});
             let keywords = keywords::mapping(Some(keywords));
             return Ok(vec![Choice { keywords, references: Vec::new() }]);
@@ -98,8 +101,12 @@ impl<'a> Flattener<'a> {
         Ok(choices)
     }
 
-    /// The choices that fit one of `left` and one of `right`.
-    fn both(&mut self, left: Vec<Choice>, right: Vec<Choice>) -> Result<Vec<Choice>, TooLarge> {
+    /// The intersection of two sets of alternatives.
+    fn intersection(
+        &mut self,
+        left: Vec<Choice>,
+        right: Vec<Choice>,
+    ) -> Result<Vec<Choice>, TooLarge> {
         let mut choices = Vec::new();
         for (left, right) in left.iter().flat_map(|one| right.iter().map(move |other| (one, other)))
         {
@@ -134,8 +141,9 @@ pub fn size(value: &Value) -> usize {
 /// A schema's own keywords, once for each of its types.
 fn own_choices(schema: &Keywords) -> Vec<Choice> {
     let is_kept = |key: &str| {
-        let is_label = key.starts_with("x-") || (key == "title" && !schema.contains_key("const"));
-        !is_label && !COMBINATIONS.contains(&key) && !ANNOTATIONS.contains(&key)
+        let is_metadata =
+            key.starts_with("x-") || (key == "title" && !schema.contains_key("const"));
+        !is_metadata && !COMBINATIONS.contains(&key) && !ANNOTATIONS.contains(&key)
     };
     let kept = schema.iter().filter(|(key, _)| is_kept(key));
     let mut keywords: Keywords = kept.map(|(key, value)| (key.clone(), value.clone())).collect();
@@ -179,7 +187,8 @@ pub fn kind_of(value: &Value) -> &'static str {
 #[derive(Clone, Default)]
 pub struct Choice {
     pub keywords: Keywords,
-    /// The references that led to it. One of them within it means that it contains itself.
+    /// The references that led to this schema. Meeting one of them again inside it means that it is
+    /// recursive.
     pub references: Vec<String>,
 }
 
@@ -200,14 +209,15 @@ impl Choice {
         self.get("type").as_str().or(implied.map(|(_, kind)| kind))
     }
 
-    /// What fits both, or `None` if their types differ. Of two limits, the first is kept, which
-    /// can only accept more than the document does.
+    /// The intersection of two schemas, or `None` if their types differ. If both set the same
+    /// limit, the first is kept, so the result may accept more than the document does but never
+    /// less.
     fn and(&self, other: &Self) -> Option<Self> {
-        let mut both = self.clone();
-        both.references.extend(other.references.iter().cloned());
+        let mut intersection = self.clone();
+        intersection.references.extend(other.references.iter().cloned());
         for (key, theirs) in &other.keywords {
-            let Some(ours) = both.keywords.get_mut(key) else {
-                both.keywords.insert(key.clone(), theirs.clone());
+            let Some(ours) = intersection.keywords.get_mut(key) else {
+                intersection.keywords.insert(key.clone(), theirs.clone());
                 continue;
             };
             match (key.as_str(), ours, theirs) {
@@ -233,7 +243,7 @@ impl Choice {
                 _ => {}
             }
         }
-        Some(both)
+        Some(intersection)
     }
 }
 

@@ -15,7 +15,7 @@ use specsmith_spec::names::nearest;
 use self::document::{Document, Operation};
 use self::upstreams::Upstreams;
 use super::draft::{Draft, within};
-use super::mend;
+use super::repair;
 use super::tools::text;
 use crate::failure::{Failure, Result};
 
@@ -69,13 +69,13 @@ fn head(info: &Value, name: Option<&str>) -> Value {
     })
 }
 
-/// Mends one tool in a spec of its own. The loader reports only a few problems at a time, so
-/// mending the whole spec at once would take time that grows with the square of its size.
+/// Repairs one tool in a spec of its own. The loader reports only a few problems at a time, so
+/// repairing the whole spec at once would take quadratic time.
 fn checked(name: &str, tool: Value, head: &Draft, own: &mut Draft) -> Option<(String, Value)> {
     own.spec = head.spec.clone();
     own.spec["tools"] = json!({name: tool});
-    // What cannot be mended here is reported with the whole spec.
-    let _ = mend::until_accepted(own);
+    // What cannot be repaired here is reported with the whole spec.
+    let _ = repair::until_accepted(own);
     Some((name.to_owned(), own.spec.get_mut("tools")?.get_mut(name)?.take()))
 }
 

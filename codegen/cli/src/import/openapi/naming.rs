@@ -24,7 +24,8 @@ impl Names {
         self.0.contains_key(&letters(name))
     }
 
-    /// `wanted`, which is ASCII, shortened if it is too long and numbered if it is taken.
+    /// Reserves and returns the ASCII name `wanted`, shortened if it is too long and numbered if it
+    /// is taken.
     pub fn claim(&mut self, wanted: &str) -> String {
         let first = shortened(wanted, MAX_NAME_LENGTH);
         let mut name = first.to_owned();

@@ -10,16 +10,16 @@ use specsmith_spec::{
 use super::document::{Document, Operation};
 use super::flatten::{Choice, TooLarge, size};
 use super::naming::{self, Names};
-use super::simplify::{Simplifier, default_as_words, describe};
+use super::simplify::{Simplifier, describe, move_default_to_description};
 use super::upstreams::Upstream;
 use crate::import::draft::{Draft, within};
 use crate::import::schemas::{Reader, Side};
 use crate::import::tools::text;
 
-/// How many levels of objects and lists a parameter has written out, at most.
+/// The most levels of nested objects and lists that are expanded in a parameter.
 const MAX_DEPTH: usize = 7;
-/// A tool's schemas are written out less deeply until they fit in this, which is already far more
-/// than a model reads well.
+/// A tool's schemas are expanded to fewer levels until they fit in this size, which is already far
+/// more than a model reads well.
 const MAX_INPUT_BYTES: usize = 48 << 10;
 /// How many bytes of schemas one attempt at a tool may copy.
 const MAX_WORK_BYTES: usize = 16 << 20;
@@ -195,13 +195,13 @@ impl<'a> Request<'a> {
         }
         self.path = path + rest;
         for ((location, name), parameter) in declared {
-            let is_written_for_us =
+            let is_header_in =
                 |all: &[&str]| location == "header" && all.contains(&name.to_lowercase().as_str());
             let fixed_query = template.split_once('?').map_or("", |(_, query)| query);
             match location {
                 "path" => {}
                 _ if self.upstream.sends(location, name) => {}
-                _ if is_written_for_us(&IGNORED_HEADERS) || is_written_for_us(&CLIENT_HEADERS) => {}
+                _ if is_header_in(&IGNORED_HEADERS) || is_header_in(&CLIENT_HEADERS) => {}
                 "query"
                     if fixed_query.split('&').any(|pair| pair.split('=').next() == Some(name)) => {}
                 "query" => self.add_query_parameter(name, parameter)?,
@@ -215,13 +215,15 @@ impl<'a> Request<'a> {
         Ok(())
     }
 
-    /// Gives what goes between the braces of the tool's path.
+    /// Adds a path parameter, and returns the placeholder that goes between braces in the tool's
+    /// path.
     fn add_path_parameter(&mut self, name: &str, parameter: &Value) -> Result<String, Problem> {
         if let Some(style) = parameter["style"].as_str().filter(|style| *style != "simple") {
             return Err(format!("its path has {name} in the {style} style").into());
         }
         let own = self.add_parameter(&naming::parameter(name), "path", parameter, true)?;
-        // With its slashes kept, a value must not be able to spell the path of another operation.
+        // Allow slashes in a value only if they cannot turn the path into that of another
+        // operation.
         let start = self.operation.path.strip_suffix(&format!("{{{name}}}"));
         let keeps_slashes = parameter["x-multi-segment"] == true
             && start.is_some_and(|start| {
@@ -283,7 +285,7 @@ impl<'a> Request<'a> {
         // A header's default, such as the API's version, is one that the client is meant to send.
         let sends_default = location == "header" && schema.get("default").is_some();
         if !sends_default {
-            default_as_words(&mut schema);
+            move_default_to_description(&mut schema);
         }
         self.add(name.clone(), schema, is_required && !sends_default);
         Ok(name)
@@ -328,7 +330,8 @@ impl<'a> Request<'a> {
         Ok(())
     }
 
-    /// False if the body is not an object with known fields.
+    /// Adds a parameter for each field of the body. Returns false if the body is not an object with
+    /// known fields.
     fn add_fields(&mut self, media: &Value, is_form: bool) -> Result<bool, Problem> {
         let choices = self.simplifier.choices(&media["schema"], self.input_path)?;
         let (objects, others): (Vec<_>, Vec<_>) =
@@ -372,7 +375,7 @@ impl<'a> Request<'a> {
             self.depth,
             &within(self.input_path, &name),
         )?);
-        default_as_words(&mut schema);
+        move_default_to_description(&mut schema);
         if schema["description"].is_null() {
             describe(&mut schema, text(&body["description"]).unwrap_or("The request's body."));
         }
@@ -381,7 +384,7 @@ impl<'a> Request<'a> {
         Ok(())
     }
 
-    /// A name that an earlier parameter has gets `prefix`, as in `body_name`.
+    /// Reserves a parameter name. If it is taken, `prefix` is added, as in `body_name`.
     fn claim(&mut self, wanted: &str, prefix: &str) -> String {
         match self.names.is_taken(wanted) {
             true => self.names.claim(&format!("{prefix}_{wanted}")),
@@ -445,7 +448,7 @@ impl<'a> Request<'a> {
     }
 }
 
-/// Only a field of a body can carry a null.
+/// Removes `null` from a schema, since only a field of a body can be sent as null.
 fn without_null(mut schema: Value) -> Value {
     if schema["anyOf"][1]["type"] == "null"
         && let Some(keys) = schema.as_object_mut()

@@ -1,5 +1,6 @@
-//! From an OpenAPI schema to a JSON Schema that has no references, and only the unions that a spec
-//! can express. Where the two differ, the result accepts more, and the upstream has the last word.
+//! Converts an OpenAPI schema to a JSON Schema that has no references, and only the unions that a
+//! spec can express. Where the two differ, the result accepts more and leaves the final check to
+//! the upstream API.
 
 use indexmap::{IndexMap, IndexSet};
 use serde_json::{Map, Value, json};
@@ -12,9 +13,9 @@ use crate::import::keywords::Keywords;
 use crate::import::tools::text;
 
 /// Formats that say only how a number is stored, or how a page should show a text.
-const SILENT_FORMATS: [&str; 5] = ["int32", "int64", "float", "double", "password"];
-/// The formats that are checked. Any other is named in the description. That includes base64,
-/// because documents also say so of data URIs and of the alphabet for URLs.
+const IGNORED_FORMATS: [&str; 5] = ["int32", "int64", "float", "double", "password"];
+/// The formats that are validated. Any other is only named in the description. Base64 is not
+/// validated, because documents also use that name for data URIs and for URL-safe base64.
 const CHECKED_FORMATS: [&str; 5] = ["uri", "uuid", "email", "date", "date-time"];
 /// Each JSON kind, with the keywords that apply only to it.
 const KEYWORDS: [(&str, &[&str]); 4] = [
@@ -29,12 +30,12 @@ const KEYWORDS: [(&str, &[&str]); 4] = [
 
 pub struct Simplifier<'a> {
     pub flattener: Flattener<'a>,
-    /// Holds only notes.
+    /// A draft that is used only to collect notes.
     pub notes: Draft,
 }
 
 pub struct Property {
-    /// As the document has it.
+    /// The property's schema as it is written in the document.
     schema: Value,
     /// The references that led to the objects that have this property.
     references: Vec<String>,
@@ -44,7 +45,7 @@ pub struct Property {
 pub struct Fields {
     pub properties: IndexMap<String, Property>,
     pub required: Vec<String>,
-    /// Whether it says that it takes other keys too.
+    /// Whether the object accepts other keys too.
     pub is_open: bool,
     /// Says which fields go together, if several objects were merged.
     pub hint: Option<String>,
@@ -90,7 +91,8 @@ impl<'a> Simplifier<'a> {
                 kind => scalar(kind, &choices),
             });
         }
-        // Without this, a null for it would count as leaving it out.
+        // A schema that accepts any value is marked nullable, or a null would be treated as an
+        // omitted argument.
         takes_null |= takes_any;
         let hint =
             merged.iter_mut().filter_map(|one| one.as_object_mut()?.shift_remove("description"));
@@ -130,7 +132,7 @@ impl<'a> Simplifier<'a> {
                 json!({})
             }
         };
-        default_as_words(&mut items);
+        move_default_to_description(&mut items);
         array.insert("items".into(), items);
         Ok(array.into())
     }
@@ -210,7 +212,7 @@ impl<'a> Simplifier<'a> {
     ) -> Result<Value, TooLarge> {
         let Property { schema, references } = property;
         let mut schema = self.inside(references, |this| this.schema(&schema, depth, path))?;
-        default_as_words(&mut schema);
+        move_default_to_description(&mut schema);
         Ok(schema)
     }
 
@@ -234,7 +236,7 @@ impl<'a> Simplifier<'a> {
             }
             None => json!({}),
         };
-        default_as_words(&mut values);
+        move_default_to_description(&mut values);
         map.insert(key.into(), values);
         Ok(map.into())
     }
@@ -284,7 +286,8 @@ impl<'a> Simplifier<'a> {
         })
     }
 
-    /// The property in which each object requires a constant text of its own.
+    /// Finds the discriminator: a required property that has a different constant string in each
+    /// object.
     fn tag(&mut self, choices: &[&Choice]) -> Result<Option<String>, TooLarge> {
         'tags: for tag in list(choices[0].get("required")).iter().filter_map(Value::as_str) {
             let mut names = IndexSet::new();
@@ -312,7 +315,8 @@ impl<'a> Simplifier<'a> {
         })
     }
 
-    /// Runs `work` on what lies within the schemas that `references` name.
+    /// Runs `work` with `references` marked as being expanded, so that recursion through them is
+    /// detected.
     fn inside<T>(&mut self, references: Vec<String>, work: impl FnOnce(&mut Self) -> T) -> T {
         let before = self.flattener.open.len();
         self.flattener.open.extend(references);
@@ -322,7 +326,8 @@ impl<'a> Simplifier<'a> {
     }
 }
 
-/// An object that lists properties and is silent on others is read as closed, as its author meant.
+/// Whether an object accepts unlisted keys. One that lists properties and omits
+/// `additionalProperties` is treated as closed, which is usually what its author meant.
 fn is_open(object: &Choice) -> bool {
     let has_properties = object.get("properties").as_object().is_some_and(|all| !all.is_empty());
     object.get("patternProperties").is_object()
@@ -348,7 +353,7 @@ fn shared_keywords(kind: &str, choices: &[&Choice]) -> Keywords {
             KEYWORDS.iter().any(|(owner, keys)| *owner != family && keys.contains(&key.as_str()));
         let is_handled = ["description", "default", "deprecated", "readOnly", "title", "enum"]
             .contains(&key.as_str());
-        let is_silent = key == "format" && SILENT_FORMATS.iter().any(|format| value == format);
+        let is_silent = key == "format" && IGNORED_FORMATS.iter().any(|format| value == format);
         !is_foreign
             && !is_handled
             && !is_silent
@@ -418,7 +423,8 @@ fn annotate(schema: &mut Value, choices: &[Choice], hints: Vec<String>) {
         || schema["anyOf"][0]["oneOf"][0]["properties"].is_object();
     let mut descriptions: IndexSet<_> =
         choices.iter().filter_map(|one| text(one.get("description"))).collect();
-    // The variants of a tagged union keep their own, unless they all have the union's.
+    // The variants of a tagged union keep their own descriptions. The union gets one only if they
+    // all share it.
     if is_tagged && descriptions.len() > 1 {
         descriptions.clear();
     }
@@ -447,9 +453,10 @@ pub fn describe(schema: &mut Value, sentence: &str) {
     .into();
 }
 
-/// In OpenAPI a default is what the API assumes, and in a spec it is what we send. Sending it with
-/// an update would overwrite what the caller meant to leave alone.
-pub fn default_as_words(schema: &mut Value) {
+/// Moves a default into the description. In OpenAPI a default is what the API assumes, but a spec's
+/// default is sent. Sending it with an update would overwrite a value that the caller meant to
+/// leave alone.
+pub fn move_default_to_description(schema: &mut Value) {
     if let Some(default) = schema.as_object_mut().and_then(|keys| keys.shift_remove("default")) {
         describe(schema, &format!("The API's default is {default}."));
     }

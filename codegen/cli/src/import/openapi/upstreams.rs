@@ -1,5 +1,5 @@
-//! Servers and security schemes, as settings and upstreams. Operations share an upstream if they
-//! have the same address and accept the same credentials.
+//! Converts servers and security schemes to settings and upstreams. Operations share an upstream if
+//! they have the same address and accept the same credentials.
 
 use indexmap::{IndexMap, IndexSet};
 use serde_json::{Map, Value, json};
@@ -42,7 +42,7 @@ impl Upstreams {
         };
         let chosen: Vec<_> = operations.iter().map(choose).collect();
 
-        // `NAME_TOKEN` is the variable of `serve`.
+        // `token` is reserved, because `serve` reads its own token from `NAME_TOKEN`.
         let mut settings =
             Settings { document, draft, names: Names::new(["token"]), known: IndexMap::new() };
         let (mut names, mut upstreams) = (Names::new([]), Vec::new());
@@ -106,8 +106,8 @@ fn declared(document: &Document) -> impl Iterator<Item = (&str, &Value)> {
     schemes.filter_map(|(name, scheme)| Some((name.as_str(), document.resolve(scheme).ok()?)))
 }
 
-/// The schemes of an operation that names none. Such operations often need a credential all the
-/// same, or have a higher rate limit with one.
+/// The security schemes to use for an operation that names none. Such operations often need a
+/// credential anyway, or get a higher rate limit with one.
 fn usual_schemes<'a>(document: &'a Document, operations: &[Operation<'a>]) -> Vec<&'a str> {
     let mut counts = IndexMap::<_, usize>::new();
     for operation in operations {
@@ -121,7 +121,8 @@ fn usual_schemes<'a>(document: &'a Document, operations: &[Operation<'a>]) -> Ve
     choices.into_iter().find(|names| !names.is_empty()).unwrap_or_else(|| vec![ASSUMED_SCHEME])
 }
 
-/// An API key that is also listed as a parameter stays a setting, so that no model is asked for it.
+/// An operation's security schemes. An API key that is also listed as a parameter stays a setting,
+/// so that the model is never asked for it.
 fn schemes<'a>(
     document: &'a Document,
     operation: &Operation<'a>,
@@ -146,7 +147,7 @@ struct Settings<'a> {
     document: &'a Document,
     draft: &'a mut Draft,
     names: Names,
-    /// The setting of each address and each scheme that has one.
+    /// The setting that was created for each address and each security scheme, if any.
     known: IndexMap<(&'static str, String), Option<String>>,
 }
 

@@ -11,7 +11,7 @@ use crate::failure::{Failure, Result};
 
 const FILE: &str = "the imported spec";
 /// The keys that a field keeps when its type is loosened to `any`.
-const OF_FIELDS: &[&str] =
+const FIELD_KEYS: &[&str] =
     &["required", "default", "nullable", "clearable", "deprecated", "description"];
 
 /// The text of the spec, which the loader has accepted.
@@ -26,28 +26,30 @@ pub fn until_valid(draft: &mut Draft) -> Result<String> {
     Ok(text)
 }
 
-/// Mends the draft until the loader accepts it.
+/// Repairs the draft until the loader accepts it.
 pub fn until_accepted(draft: &mut Draft) -> Result {
     loop {
         let (text, paths) = yaml::key_per_line(draft);
         let Err(problems) = specsmith_spec::parse(FILE, &text) else { return Ok(()) };
-        let mut mended = HashSet::new();
+        let mut repaired = HashSet::new();
         for problem in problems.iter() {
             let path = problem.place.and_then(|(line, _)| paths.get(line - 1));
-            // A second problem of a parameter may only follow from its first.
+            // Fix one problem for each parameter in a round, since its other problems may be caused
+            // by the first.
             if let Some(path) = path.filter(|path| path.len() > 1)
-                && mended.insert(&path[..path.len().min(4)])
+                && repaired.insert(&path[..path.len().min(4)])
             {
                 remove_or_loosen(draft, path, &without_line(&problem.message));
             }
         }
-        if mended.is_empty() {
+        if repaired.is_empty() {
             return Err(refusal(&problems));
         }
     }
 }
 
-/// The loader's line numbers are those of a text that is never shown.
+/// Removes the line number from a loader's message, because it refers to a text that the user never
+/// sees.
 fn without_line(message: &str) -> String {
     let clash = message.split_once(", which line ").or_else(|| message.split_once(", on line "));
     clash.map_or_else(|| message.into(), |(start, _)| format!("{start}, which is taken"))
@@ -64,7 +66,8 @@ fn remove_or_loosen(draft: &mut Draft, path: &[String], reason: &str) {
     if owner.len() == 2 && owner[0] == "resources" && key == "uri" {
         return remove_or_loosen(draft, owner, reason);
     }
-    // Without a part of its request, a tool would send another one than it claims to.
+    // Remove the whole tool, because without part of its `http` it would send a different request
+    // than it describes.
     if let [section, tool, part, ..] = path
         && section == "tools"
         && part == "http"
@@ -114,7 +117,7 @@ fn loosen(schema: &mut Value) -> bool {
     }
     match schema {
         Value::Object(keys) => {
-            keys.retain(|key, _| OF_FIELDS.contains(&key.as_str()));
+            keys.retain(|key, _| FIELD_KEYS.contains(&key.as_str()));
             keys.shift_insert(0, "type".into(), "any".into());
         }
         _ => *schema = "any".into(),
