@@ -97,7 +97,7 @@ fn each_ending_is_worded_and_restores_the_terminal() {
 }
 
 #[test]
-fn what_cannot_be_attached_is_refused_in_words() {
+fn what_cannot_be_attached_gets_a_clear_error() {
     let shell = Shell::bash();
     let piped = shell.b7.run(&["attach", "t"]);
     assert_eq!(piped.code, Some(1));

@@ -99,7 +99,7 @@ fn an_edited_file_is_read_and_a_newer_or_damaged_one_is_refused() {
 }
 
 #[test]
-fn alone_it_shows_the_way_here_without_the_token() {
+fn without_an_address_it_shows_how_to_connect_here_and_hides_the_token() {
     assert!(B7::new().run(&["connect"]).stdout.contains("not running"));
     let host = Host::start();
     let shown = host.b7.run(&["connect"]).stdout;

@@ -78,7 +78,7 @@ fn a_taken_default_port_gives_way_to_a_free_one() {
 }
 
 #[test]
-fn a_failed_start_is_told_in_words_and_tried_again() {
+fn a_failed_start_is_explained_and_tried_again() {
     let taken = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = taken.local_addr().unwrap().to_string();
     let b7 = B7::new().env("B7_LISTEN", &address);
@@ -90,7 +90,7 @@ fn a_failed_start_is_told_in_words_and_tried_again() {
 }
 
 #[test]
-fn a_home_that_is_a_file_is_told_in_words() {
+fn a_home_that_is_a_file_gets_a_clear_error() {
     let b7 = B7::new();
     b7.home().write(".buster7", "");
     let message = refusal(b7.mcp().call("status", json!({})), "unreachable");

@@ -17,7 +17,7 @@ fn restored(folder: &Path) -> B7 {
 }
 
 #[test]
-fn projects_chat_and_signed_in_pages_are_whole() {
+fn projects_chat_and_signed_in_pages_of_each_release_open_intact() {
     for sample in samples::of("buster7") {
         let b7 = restored(&sample.join("host"));
         let (_daemon, address) = b7.serve(&[]);

@@ -56,7 +56,7 @@ fn a_line_longer_than_a_reply_can_be_read_in_parts() {
 }
 
 #[test]
-fn cuts_of_the_scrollback_say_where_to_go_on() {
+fn a_truncated_scrollback_says_where_to_continue() {
     let shell = Shell::bash();
     shell.send(json!({"text": "seq 2 20000", "wait": "done"}));
 

@@ -96,7 +96,7 @@ fn a_key_that_a_program_took_leaves_no_draft() {
 }
 
 #[test]
-fn a_program_is_the_persons_until_they_hand_it_back() {
+fn a_person_holds_a_program_until_they_hand_it_back() {
     let shell = Shell::bash();
     shell.reach(r"printf '\e[?1049hfull\n'; read -r; echo $REPLY >got", "full");
     let person = attach(&shell, "full");

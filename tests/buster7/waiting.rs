@@ -138,7 +138,7 @@ fn a_program_that_has_stopped_for_input_ends_a_wait() {
 }
 
 #[test]
-fn a_server_that_watches_its_keyboard_does_not() {
+fn a_server_that_watches_its_keyboard_does_not_end_a_wait() {
     let shell = Shell::bash();
     let server = "bash -c 'sleep 999 & echo listening; read -r key; echo $key; kill $!'";
     shell.reach(server, "listening");

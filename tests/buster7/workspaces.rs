@@ -183,7 +183,7 @@ fn a_worktree_that_git_half_deleted_is_said_to_be_forgotten() {
 }
 
 #[test]
-fn a_bare_repository_is_clean_and_a_broken_worktree_is_not_called_so() {
+fn a_bare_repository_is_clean_and_a_broken_worktree_is_not_reported_as_clean() {
     let b7 = B7::new();
     shop(&b7);
     git(&b7, b7.home().path(), "clone --bare shop bare/.git");

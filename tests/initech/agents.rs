@@ -5,8 +5,8 @@ use std::os::unix::fs::PermissionsExt;
 
 use specsmith_testing::{Finished, run};
 
-use crate::crew::{await_lines, send, status};
 use crate::fixture::Project;
+use crate::shell_agents::{await_lines, send, status};
 
 /// A project whose commands `./claude` and `./codex`, from an agent's folder, run `script`.
 fn project(yaml: &str, agents: &[&str], script: &str) -> Project {
@@ -55,7 +55,7 @@ fn continue_is_dropped_only_when_there_is_nothing_to_continue() {
     assert!(send(&client, "new", "hello").starts_with("Queued"));
     assert_eq!(await_lines(&project, "new/runs", 2), ["run --continue x", "run x"]);
     assert_eq!(await_lines(&project, "short/runs", 2), ["run -c", "run "]);
-    crate::crew::await_activity(&client, "broken", "dead");
+    crate::shell_agents::await_activity(&client, "broken", "dead");
     assert_eq!(await_lines(&project, "broken/runs", 1).len(), 1);
     assert_eq!(status(&client, "new")["alive"], true);
 }

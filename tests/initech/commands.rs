@@ -4,8 +4,8 @@ use std::path::Path;
 
 use specsmith_testing::{Finished, Home, Pty, run};
 
-use crate::crew::{self, READER, await_lines};
 use crate::fixture::INITECH;
+use crate::shell_agents::{self, READER, await_lines};
 
 const MANUAL: &str = include_str!("../../spec/docs/initech.md");
 
@@ -17,7 +17,7 @@ fn run_recipe(work: &str) -> Finished {
         r"report() {{ printf '\033]7501;state=%s\033\\' $1; }}
         report working; read -r _; echo its last words; {work}; exec cat"
     );
-    let project = crew::project(&["eng1"], &script);
+    let project = shell_agents::project(&["eng1"], &script);
     let yaml = std::fs::read_to_string(project.config_path()).unwrap();
     project.configure(yaml.split_once("mcp_bind").unwrap().0);
     let bin = Path::new(INITECH).parent().unwrap().display();
@@ -42,7 +42,7 @@ fn the_manuals_ci_recipe_fails_unless_the_agent_finishes() {
 
 #[test]
 fn a_wait_fails_at_its_timeout() {
-    let project = crew::project(&["eng1"], READER);
+    let project = shell_agents::project(&["eng1"], READER);
     let _running = project.serve();
     project.run(&["send", "eng1", "work"]);
     let waited = project.run(&["wait", "eng1", "--timeout", "1s"]);
@@ -51,7 +51,7 @@ fn a_wait_fails_at_its_timeout() {
 
 #[test]
 fn commands_reach_a_remote_fleet_with_its_token() {
-    let project = crew::project(&["eng1"], READER);
+    let project = shell_agents::project(&["eng1"], READER);
     let (running, elsewhere) = (project.serve(), Home::new());
     let remote = |token: &str, arguments: &[&str]| {
         let mut command = elsewhere.command(INITECH);
@@ -76,7 +76,7 @@ fn commands_reach_a_remote_fleet_with_its_token() {
 
 #[test]
 fn a_table_shows_memory_in_mib_and_json_in_bytes() {
-    let project = crew::project(&["eng1"], READER);
+    let project = shell_agents::project(&["eng1"], READER);
     let _running = project.serve();
     Pty::spawn(project.command().arg("status"), 100, 10).wait_for_text(" MiB");
     let piped: serde_json::Value = project.run(&["status"]).stdout.parse().unwrap();

@@ -2,8 +2,8 @@
 
 use specsmith_testing::wait_until;
 
-use crate::crew::await_lines;
 use crate::fixture::Project;
+use crate::shell_agents::await_lines;
 
 const OTHER_ID: &str = "11111111-2222-4333-8444-555555555555";
 

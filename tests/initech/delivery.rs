@@ -33,17 +33,17 @@ fn for_each(kinds: &[&'static str], test: impl Fn(StandIn) + Sync) {
 }
 
 /// A served project whose one agent, `eng`, is a stand-in.
-struct Rig {
+struct TestFleet {
     client: Client,
     running: Running,
     project: Project,
 }
 
-impl Rig {
+impl TestFleet {
     fn starting(agent: &StandIn, more: &str) -> Self {
-        let rig = Self::serve(Project::new(&agent.yaml(more)));
+        let fleet = Self::serve(Project::new(&agent.yaml(more)));
         agent.wait_for_start(1);
-        rig
+        fleet
     }
 
     fn idle(agent: &StandIn) -> Self {
@@ -51,11 +51,11 @@ impl Rig {
     }
 
     fn idle_with(agent: &StandIn, more: &str) -> Self {
-        let rig = Self::starting(agent, more);
+        let fleet = Self::starting(agent, more);
         agent.become_idle();
-        rig.wait_for_screen(&agent.prompt().to_string());
-        rig.wait_for("idle");
-        rig
+        fleet.wait_for_screen(&agent.prompt().to_string());
+        fleet.wait_for("idle");
+        fleet
     }
 
     fn serve(project: Project) -> Self {

@@ -6,8 +6,8 @@ mod samples;
 use std::fs;
 use std::path::Path;
 
-use crate::crew::{await_lines, status};
 use crate::fixture::Project;
+use crate::shell_agents::{await_lines, status};
 
 fn restored(sample: &Path) -> Project {
     let project = Project::new(&fs::read_to_string(sample.join("initech.yaml")).unwrap());
@@ -16,7 +16,7 @@ fn restored(sample: &Path) -> Project {
 }
 
 #[test]
-fn the_queue_the_timers_and_the_beads_are_whole() {
+fn the_queue_the_timers_and_the_beads_of_each_release_open_intact() {
     for sample in samples::of("initech") {
         let project = restored(&sample);
         let running = project.serve();

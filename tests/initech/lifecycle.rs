@@ -6,11 +6,11 @@ use rustix::process::Signal;
 use serde_json::Value;
 use specsmith_testing::{Pending, json, run, wait_until};
 
-use crate::crew::{self, READER, await_activity, await_lines, await_text, send, status};
 use crate::fixture::INITECH;
+use crate::shell_agents::{self, READER, await_activity, await_lines, await_text, send, status};
 
 /// With job control on, the orphan leaves both its parent and its process group.
-const STARTS_DAEMON: &str = "
+const STARTS_DETACHED_CHILD: &str = "
 bash -c 'set -m; trap \"\" HUP TERM; sleep 600 </dev/null >/dev/null 2>&1 & echo $! >> pids'
 echo $$ >> pids
 exec cat";
@@ -21,7 +21,7 @@ fn is_alive(pid: &str) -> bool {
 
 #[test]
 fn a_missing_command_is_explained_and_the_others_run() {
-    let project = crew::project(&["ghost", "eng1"], READER);
+    let project = shell_agents::project(&["ghost", "eng1"], READER);
     let running = project.serve();
     let client = running.mcp();
     let ghost = status(&client, "ghost");
@@ -36,7 +36,7 @@ fn an_agent_can_call_initech_but_does_not_get_the_token() {
     let script = format!(
         "echo \"token=$INITECH_MCP_TOKEN\" > seen; cd /; '{INITECH}' bead \"for-$INITECH_AGENT\"; cat"
     );
-    let project = crew::project(&["eng1"], &script);
+    let project = shell_agents::project(&["eng1"], &script);
     let mut command = project.command();
     command.env("INITECH_MCP_TOKEN", "a-secret-for-clients-only");
     let running = project.serve_with(command);
@@ -46,8 +46,8 @@ fn an_agent_can_call_initech_but_does_not_get_the_token() {
 }
 
 #[test]
-fn a_daemon_does_not_survive_its_agent() {
-    let project = crew::project(&["a", "b", "c", "d"], STARTS_DAEMON);
+fn a_detached_child_does_not_survive_its_agent() {
+    let project = shell_agents::project(&["a", "b", "c", "d"], STARTS_DETACHED_CHILD);
     let mut running = project.serve();
     let client = running.mcp();
     let pids = |agent| await_lines(&project, &format!("{agent}/pids"), 2);
@@ -65,7 +65,7 @@ fn a_daemon_does_not_survive_its_agent() {
 
 #[test]
 fn overlapping_starts_and_stops_leave_one_program() {
-    let project = crew::project(&["eng1"], "echo $$ >> pids; echo ready; exec cat");
+    let project = shell_agents::project(&["eng1"], "echo $$ >> pids; echo ready; exec cat");
     let running = project.serve();
     let client = running.mcp();
     let tools = ["initech_restart", "initech_stop", "initech_start", "initech_start"].repeat(4);
@@ -81,7 +81,8 @@ fn overlapping_starts_and_stops_leave_one_program() {
 #[test]
 fn an_agent_is_not_dead_during_a_restart() {
     // It ignores SIGHUP and SIGTERM, so that ending it takes a while.
-    let project = crew::project(&["eng1"], &format!("trap '' HUP TERM; {READER} sleep 600"));
+    let project =
+        shell_agents::project(&["eng1"], &format!("trap '' HUP TERM; {READER} sleep 600"));
     let running = project.serve();
     let client = running.mcp();
     await_text(&client, "eng1", "is ready");
@@ -96,7 +97,7 @@ fn an_agent_is_not_dead_during_a_restart() {
 
 #[test]
 fn overlapping_adds_get_different_names() {
-    let project = crew::project(&["eng", "qa09"], READER);
+    let project = shell_agents::project(&["eng", "qa09"], READER);
     let running = project.serve();
     let client = running.mcp();
     let calls = ["eng", "eng", "eng", "qa09"]
@@ -109,7 +110,7 @@ fn overlapping_adds_get_different_names() {
 #[test]
 fn memory_counts_the_whole_tree() {
     let script = "bash -c 'printf -v held %20000000s; echo holding; read -r line'; echo over";
-    let project = crew::project(&["eng1"], script);
+    let project = shell_agents::project(&["eng1"], script);
     let running = project.serve();
     let client = running.mcp();
     await_text(&client, "eng1", "holding");
@@ -120,7 +121,7 @@ fn memory_counts_the_whole_tree() {
 
 #[test]
 fn wait_for_returns_when_work_ends_a_person_is_needed_or_the_agent_dies() {
-    let project = crew::project(&["eng1"], READER);
+    let project = shell_agents::project(&["eng1"], READER);
     let running = project.serve();
     let client = running.mcp();
     let wait =
@@ -141,7 +142,7 @@ fn wait_for_returns_when_work_ends_a_person_is_needed_or_the_agent_dies() {
     assert_eq!(seen(wait("50s"))["activity"], "waiting");
 
     send(&client, "eng1", "quit");
-    crew::answer_dialog(&client, "eng1");
+    shell_agents::answer_dialog(&client, "eng1");
     await_lines(&project, "eng1/got", 3);
     assert_eq!(seen(wait("50s"))["problem"], "exited with code 3");
 }
@@ -149,7 +150,7 @@ fn wait_for_returns_when_work_ends_a_person_is_needed_or_the_agent_dies() {
 #[test]
 fn long_replies_are_cut_and_say_so() {
     let script = "printf '%0100d\\n' $(seq 2000); echo last; cat";
-    let project = crew::project(&["eng1", "eng2"], script);
+    let project = shell_agents::project(&["eng1", "eng2"], script);
     let running = project.serve();
     let client = running.mcp();
     await_text(&client, "eng1", "last");

@@ -102,11 +102,11 @@ impl StandIn {
 
     pub fn show(&self, output: &str) {
         fs::write(self.file("output"), output).unwrap();
-        self.order("show");
+        self.execute("show");
     }
 
     /// Runs a line of bash in it, such as a function of `stand_in.sh`, and waits for its end.
-    pub fn order(&self, line: &str) {
+    pub fn execute(&self, line: &str) {
         let before = self.size_of("obeyed");
         let mut orders =
             OpenOptions::new().read(true).write(true).open(self.file("orders")).unwrap();

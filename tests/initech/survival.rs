@@ -5,12 +5,12 @@ use std::fs;
 use rustix::process::{Pid, Signal, kill_process};
 use specsmith_testing::{Process, json, run, wait_until};
 
-use crate::crew::{self, READER, await_lines, await_text, send};
 use crate::fixture::{Project, is_running};
+use crate::shell_agents::{self, READER, await_lines, await_text, send};
 
 /// Agents that run [`READER`], and note their process id and `$ORIGIN` at each start.
 fn project(roles: &[&str]) -> Project {
-    crew::project(roles, &format!("echo $$ >>pids; echo $ORIGIN >>origins; {READER}"))
+    shell_agents::project(roles, &format!("echo $$ >>pids; echo $ORIGIN >>origins; {READER}"))
 }
 
 fn pids(project: &Project, agent: &str) -> Vec<String> {
@@ -30,7 +30,7 @@ fn a_command_after_a_crash_finds_the_fleet_as_it_was() {
         project.ok(&words);
     }
     send(&client, "eng2", "work");
-    crew::await_activity(&client, "eng2", "running");
+    shell_agents::await_activity(&client, "eng2", "running");
     let mortal = pids(&project, "mortal").remove(0);
     running.end(Signal::KILL);
 
@@ -74,7 +74,7 @@ fn a_reload_keeps_the_process_the_agents_and_a_wait_and_reads_the_config_again()
     let mut running = project.serve();
     let client = running.mcp();
     send(&client, "eng", "work");
-    crew::await_activity(&client, "eng", "running");
+    shell_agents::await_activity(&client, "eng", "running");
     let mut waiting = Process::spawn(project.command().args(["wait", "eng"]));
 
     let yaml = fs::read_to_string(project.config_path()).unwrap();
@@ -180,7 +180,7 @@ fn an_agents_command_can_start_the_daemon_which_then_outlives_that_agent() {
         "echo $$ >>pids; until [ -e go ]; do sleep 0.05; done; '{}' add qa >added; exec cat",
         crate::fixture::INITECH
     );
-    let project = crew::project(&["eng"], &script);
+    let project = shell_agents::project(&["eng"], &script);
     project.serve().end(Signal::KILL);
     project.home.write("project/eng/go", "");
     assert_eq!(await_lines(&project, "eng/added", 1), ["Added qa."]);

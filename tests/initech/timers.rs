@@ -3,9 +3,9 @@
 use rustix::process::Signal;
 use specsmith_testing::{Client, Process, json, wait_for, wait_until};
 
-use crate::crew::{self, READER, answer_dialog, await_activity, await_lines, await_text};
-use crate::crew::{send, status};
 use crate::fixture::{Project, Running};
+use crate::shell_agents::{self, READER, answer_dialog, await_activity, await_lines, await_text};
+use crate::shell_agents::{send, status};
 
 fn at(client: &Client, agent: &str, message: &str, delay: &str) {
     client.call("initech_at", json!({"agent": agent, "message": message, "delay": delay})).ok();
@@ -13,8 +13,8 @@ fn at(client: &Client, agent: &str, message: &str, delay: &str) {
 
 /// One reader, `qa`, which shows a dialog.
 fn blocked_reader() -> (Project, Running) {
-    let project = crew::project(&["qa"], READER);
-    crew::plant_dialog(&project, "qa");
+    let project = shell_agents::project(&["qa"], READER);
+    shell_agents::show_dialog_at_start(&project, "qa");
     let running = project.serve();
     await_activity(&running.mcp(), "qa", "waiting");
     (project, running)
@@ -22,7 +22,7 @@ fn blocked_reader() -> (Project, Running) {
 
 #[test]
 fn a_timer_waits_for_a_stopped_agent() {
-    let project = crew::project(&["eng1"], READER);
+    let project = shell_agents::project(&["eng1"], READER);
     let running = project.serve();
     let client = running.mcp();
     at(&client, "eng1", "far off", "1h");
@@ -70,7 +70,7 @@ fn a_message_cut_off_by_a_reboot_is_uncertain_and_never_sent_again() {
         fi
         {READER}"
     );
-    let project = crew::project(&["eng1"], &script);
+    let project = shell_agents::project(&["eng1"], &script);
     let running = project.serve();
     await_text(&running.mcp(), "eng1", "stalling");
     let _sender = Process::spawn(project.command().args(["send", "eng1", &"x".repeat(100_000)]));
@@ -101,7 +101,7 @@ fn a_full_queue_refuses_the_new_message_and_keeps_the_rest_in_order() {
 }
 
 #[test]
-fn a_failed_delivery_is_told_and_does_not_block_the_next() {
+fn a_failed_delivery_is_reported_and_does_not_block_the_next() {
     let (project, running) = blocked_reader();
     let client = running.mcp();
     // More than a terminal takes in one line.
@@ -121,7 +121,7 @@ fn a_failed_delivery_is_told_and_does_not_block_the_next() {
 
 #[test]
 fn a_timer_for_a_forgotten_agent_waits_until_it_is_added_again() {
-    let project = crew::project(&["eng1"], READER);
+    let project = shell_agents::project(&["eng1"], READER);
     let mut running = project.serve();
     let client = running.mcp();
     client.call("initech_add", json!({"role": "docs"})).ok();

@@ -77,7 +77,7 @@ fn a_signal_or_initech_down_restores_the_terminal() {
 }
 
 #[test]
-fn the_address_stays_in_view_and_a_notice_goes_at_a_key() {
+fn the_address_stays_in_view_and_a_key_press_clears_a_notice() {
     let project = Project::new(&format!("web_port: 1\n{}", shells(&["eng"])));
     let pty = open(&project, 80, 24);
     pty.wait_for_text("web_port");

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use specsmith_testing::{Client, Scenario, Value, json, pin, run, wait_for};
 
-use crate::crew::status;
 use crate::fixture::{Project, SPEC};
+use crate::shell_agents::status;
 
 const FLEET: &str = "roles: [eng, qa]\nworktrees: true\nclaude_command: [cat]\n";
 
@@ -132,11 +132,11 @@ fn two_projects_in_one_repository_share_no_worktree() {
     commit_project(&project);
     project.home.write("project/web/initech.yaml", yaml);
     let _first = project.serve();
-    crate::crew::await_lines(&project, "../starts", 1);
+    crate::shell_agents::await_lines(&project, "../starts", 1);
     let mut command = project.command();
     command.current_dir(project.path().join("web"));
     let _second = project.serve_with(command);
-    let starts = crate::crew::await_lines(&project, "../starts", 2);
+    let starts = crate::shell_agents::await_lines(&project, "../starts", 2);
     assert!(starts[1].ends_with("/eng/web"), "{starts:?}");
     let branch = |start: &String| git(&project, start.as_ref(), &["branch", "--show-current"]);
     assert_eq!([branch(&starts[0]), branch(&starts[1])], ["initech/eng\n", "initech/eng-2\n"]);

@@ -31,7 +31,7 @@ use crate::wire::{self, CallBody, Greeting};
 use crate::{Address, Failure, Home, Instance, Launcher};
 
 /// How long a daemon may take to accept a connection and greet.
-const PATIENCE: Duration = Duration::from_secs(8);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(8);
 /// How often a long call checks that its daemon is still there.
 const HEARTBEAT: Duration = Duration::from_secs(5);
 /// Routers silently drop a connection that stays idle.
@@ -64,7 +64,7 @@ pub struct Client {
     caller: OnceLock<Caller>,
     idle: Mutex<Vec<(Connection, Instant)>>,
     channels: Mutex<Vec<channel::OpenChannel>>,
-    turns: Semaphore,
+    call_permits: Semaphore,
     /// Upgrading the daemon is tried only once, because this program's file may since have been
     /// replaced by an older version.
     has_upgraded: AtomicBool,
@@ -72,9 +72,9 @@ pub struct Client {
 
 impl Client {
     pub fn new(spec: &'static Spec, target: Target) -> Self {
-        let turns = Semaphore::new(MAX_CALLS);
+        let call_permits = Semaphore::new(MAX_CALLS);
         let (caller, idle, channels, has_upgraded) = Default::default();
-        Self { spec, target, caller, idle, channels, turns, has_upgraded }
+        Self { spec, target, caller, idle, channels, call_permits, has_upgraded }
     }
 
     pub fn target(&self) -> &Target {
@@ -106,7 +106,7 @@ impl Client {
         arguments: Value,
         via: Via,
     ) -> Result<Reply, Failure> {
-        let _turn = self.turns.acquire().await;
+        let _turn = self.call_permits.acquire().await;
         // A command makes only one call, so opening a channel would not pay off.
         if via == Via::Mcp
             && matches!(self.target, Target::Local { .. })
@@ -271,8 +271,8 @@ impl Client {
         &self,
         attempt: impl Future<Output = Result<T, Failure>>,
     ) -> Result<T, Failure> {
-        let late = |_| Err(self.unreachable(format!("no answer came within {PATIENCE:?}")));
-        timeout(PATIENCE, attempt).await.unwrap_or_else(late)
+        let late = |_| Err(self.unreachable(format!("no answer came within {CONNECT_TIMEOUT:?}")));
+        timeout(CONNECT_TIMEOUT, attempt).await.unwrap_or_else(late)
     }
 
     fn request(

@@ -13,7 +13,7 @@ use crate::home::{cannot, make_private};
 use crate::{Home, started_on_demand};
 
 pub(crate) const LOCK: &str = "daemon.lock";
-const LOOK_FOR_HOME_EVERY: Duration = Duration::from_secs(2);
+const HOME_POLL_INTERVAL: Duration = Duration::from_secs(2);
 
 /// The right to be a home's daemon. Drop it last: clients take that to mean the daemon is gone.
 #[derive(Debug)]
@@ -73,7 +73,7 @@ impl Instance {
         let claimed = self.claimed.clone();
         async move {
             while !claimed.is_deleted() && !claimed.is_replaced() {
-                tokio::time::sleep(LOOK_FOR_HOME_EVERY).await;
+                tokio::time::sleep(HOME_POLL_INTERVAL).await;
             }
         }
     }

@@ -18,14 +18,14 @@ use crate::{Home, Instance};
 
 /// Set for a daemon that was started on demand. It also tells a terminal's keeper not to kill the
 /// process.
-const MARK: &str = "SPECSMITH_DAEMON";
-const MAX_START: Duration = Duration::from_secs(30);
+const ON_DEMAND_VARIABLE: &str = "SPECSMITH_DAEMON";
+const START_TIMEOUT: Duration = Duration::from_secs(30);
 const POLL: Duration = Duration::from_millis(3);
 const LOG_LINES_SHOWN: usize = 5;
 
 /// Whether a [`Launcher`] started this process.
 pub fn started_on_demand() -> bool {
-    env::var_os(MARK).is_some_and(|value| value == "1")
+    env::var_os(ON_DEMAND_VARIABLE).is_some_and(|value| value == "1")
 }
 
 /// How to run this same program as the daemon, which must then claim its [`Instance`] and listen.
@@ -52,9 +52,9 @@ impl Launcher {
 
     /// Returns once the home's daemon listens, starting it if there is none.
     pub async fn ensure_running(&self, home: &Home) -> io::Result<()> {
-        timeout(MAX_START, self.start(home)).await.unwrap_or_else(|_| {
+        timeout(START_TIMEOUT, self.start(home)).await.unwrap_or_else(|_| {
             Err(io::Error::other(format!(
-                "The daemon did not open {} within {MAX_START:?}. See {}.",
+                "The daemon did not open {} within {START_TIMEOUT:?}. See {}.",
                 home.socket_path().display(),
                 home.log_path().display()
             )))
@@ -63,7 +63,7 @@ impl Launcher {
 
     async fn start(&self, home: &Home) -> io::Result<()> {
         // Racing clients take turns, so the first starts a daemon and the rest find it.
-        let _turn = take_turn(home).await?;
+        let _lock = lock_start(home).await?;
         let mut child: Option<Child> = None;
         while UnixStream::connect(home.socket_path()).await.is_err() {
             // A daemon that holds the lock and does not listen is starting or stopping.
@@ -89,7 +89,7 @@ impl Launcher {
         let log = home.open(&home.log_path())?;
         let program = own_program()?;
         let mut command = Command::new(&program);
-        command.args(&self.arguments).env(MARK, "1").current_dir("/");
+        command.args(&self.arguments).env(ON_DEMAND_VARIABLE, "1").current_dir("/");
         command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
         for (name, value) in &self.variables {
             match value {
@@ -97,7 +97,7 @@ impl Launcher {
                 None => command.env_remove(name),
             };
         }
-        withhold_descriptors();
+        close_inherited_on_exec();
         command.spawn().map_err(cannot("start", program.as_ref()))
     }
 }
@@ -105,7 +105,7 @@ impl Launcher {
 /// Marks inherited file descriptors as close-on-exec. Otherwise the daemon would hold our caller's
 /// pipes and locks for as long as it runs.
 #[expect(unsafe_code, reason = "an inherited descriptor has no owner to borrow it from")]
-fn withhold_descriptors() {
+fn close_inherited_on_exec() {
     let entries = fs::read_dir("/dev/fd").into_iter().flatten().flatten();
     let numbers = entries.filter_map(|entry| entry.file_name().to_str()?.parse::<RawFd>().ok());
     for number in numbers.filter(|number| *number > 2) {
@@ -117,12 +117,12 @@ fn withhold_descriptors() {
 
 /// Waits for the lock that allows starting or stopping the home's daemon. It is held until the file
 /// is closed.
-pub(crate) async fn take_turn(home: &Home) -> io::Result<fs::File> {
-    let turn = home.open(&home.path().join("start.lock"))?;
-    while !acquired(turn.try_lock())? {
+pub(crate) async fn lock_start(home: &Home) -> io::Result<fs::File> {
+    let lock = home.open(&home.path().join("start.lock"))?;
+    while !acquired(lock.try_lock())? {
         sleep(POLL).await;
     }
-    Ok(turn)
+    Ok(lock)
 }
 
 /// This program's path, without the " (deleted)" that Linux appends once an upgrade has replaced

@@ -17,15 +17,15 @@ use tokio::time::{sleep, timeout};
 
 use crate::connection::Connection;
 use crate::home::cannot;
-use crate::launcher::{own_program, take_turn};
+use crate::launcher::{lock_start, own_program};
 use crate::wire::{self, Greeting, RestartBody};
 use crate::{Home, Instance};
 
 /// Longer than a daemon takes to finish its calls and its successor to start.
-const MAX_RESTART: Duration = Duration::from_secs(45);
+const RESTART_TIMEOUT: Duration = Duration::from_secs(45);
 /// How long the home may be without a daemon during a restart. After that, the new program is taken
 /// to have failed.
-const MAX_VACANCY: Duration = Duration::from_secs(10);
+const MAX_DOWNTIME: Duration = Duration::from_secs(10);
 const POLL: Duration = Duration::from_millis(3);
 
 /// The outcome of [`restart`].
@@ -49,7 +49,7 @@ pub async fn restart_if(home: &Home, version: Option<String>) -> io::Result<Rest
     let attempt = async {
         // While we hold the start lock, other clients wait instead of starting a daemon of their
         // own.
-        let _turn = take_turn(home).await?;
+        let _lock = lock_start(home).await?;
         let Some(old) = greeting(home, None, Duration::ZERO).await? else {
             return Ok(Restart::NotRunning);
         };
@@ -57,12 +57,13 @@ pub async fn restart_if(home: &Home, version: Option<String>) -> io::Result<Rest
         if ask(home, Method::POST, wire::RESTART, body).await?.0 != StatusCode::ACCEPTED {
             return Ok(Restart::Refused(old));
         }
-        let new = greeting(home, Some(old.instance), MAX_VACANCY).await?;
-        new.map(Restart::Done).ok_or_else(|| trouble(home, "The new daemon did not start"))
+        let new = greeting(home, Some(old.instance), MAX_DOWNTIME).await?;
+        new.map(Restart::Done).ok_or_else(|| restart_error(home, "The new daemon did not start"))
     };
-    let late =
-        |_| Err(trouble(home, &format!("The daemon did not restart within {MAX_RESTART:?}")));
-    timeout(MAX_RESTART, attempt).await.unwrap_or_else(late)
+    let late = |_| {
+        Err(restart_error(home, &format!("The daemon did not restart within {RESTART_TIMEOUT:?}")))
+    };
+    timeout(RESTART_TIMEOUT, attempt).await.unwrap_or_else(late)
 }
 
 /// Whether release `theirs` came before `ours`. A version that does not parse is not older.
@@ -79,11 +80,11 @@ pub fn become_successor(program: OsString) -> io::Error {
 }
 
 /// Waits for a greeting from a daemon other than `former`. Returns `None` once the home has been
-/// without a daemon for `patience`.
+/// without a daemon for `max_downtime`.
 async fn greeting(
     home: &Home,
     former: Option<u64>,
-    patience: Duration,
+    max_downtime: Duration,
 ) -> io::Result<Option<Greeting>> {
     let mut last_seen = Instant::now();
     loop {
@@ -95,7 +96,7 @@ async fn greeting(
         }
         if Instance::is_running(home)? {
             last_seen = Instant::now();
-        } else if last_seen.elapsed() >= patience {
+        } else if last_seen.elapsed() >= max_downtime {
             return Ok(None);
         }
         sleep(POLL).await;
@@ -113,7 +114,7 @@ async fn ask(
     Connection::local(home).await?.exchange(request).await
 }
 
-fn trouble(home: &Home, what: &str) -> io::Error {
+fn restart_error(home: &Home, what: &str) -> io::Error {
     let log = home.log_path();
     io::Error::other(format!("{what}. See {}, or the output of `serve`.", log.display()))
 }

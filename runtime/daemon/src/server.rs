@@ -45,7 +45,7 @@ pub struct Server {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Door {
+enum Listener {
     Local,
     Remote,
 }
@@ -108,7 +108,7 @@ impl Server {
         };
         let server = self.clone();
         let calls = move |request: Request| ready(server.accept_channel(request));
-        self.router(Door::Local)
+        self.router(Listener::Local)
             .route(wire::STOP, post(stop))
             .route(wire::RESTART, post(restart).with_state(self.clone()))
             .route(crate::channel::PATH, get(calls))
@@ -118,7 +118,7 @@ impl Server {
     /// knows the caller can put a `Via` in the request's extensions, which overrides the one in the
     /// body.
     pub fn remote_router(&self) -> Router {
-        self.router(Door::Remote)
+        self.router(Listener::Remote)
     }
 
     /// Makes SIGINT and SIGTERM ask the daemon to stop. SIGHUP is left alone for `nohup`.
@@ -161,16 +161,16 @@ impl Server {
         self.can_restart && started_on_demand() && is_idle
     }
 
-    fn router(&self, door: Door) -> Router {
+    fn router(&self, listener: Listener) -> Router {
         Router::new()
             .route(wire::GREET, get(greet))
             .route(&format!("{}{{name}}", wire::CALL), post(call))
             .layer(DefaultBodyLimit::max(wire::MAX_BODY_BYTES))
-            .with_state((self.clone(), door))
+            .with_state((self.clone(), listener))
     }
 }
 
-async fn greet(State((server, _)): State<(Server, Door)>) -> Result<Json<Greeting>, Refusal> {
+async fn greet(State((server, _)): State<(Server, Listener)>) -> Result<Json<Greeting>, Refusal> {
     if server.stopping.is_cancelled() {
         return Err((StatusCode::SERVICE_UNAVAILABLE, "The daemon is stopping.".into()));
     }
@@ -200,7 +200,7 @@ async fn restart(State(server): State<Server>, body: Bytes) -> StatusCode {
 }
 
 async fn call(
-    State((server, door)): State<(Server, Door)>,
+    State((server, listener)): State<(Server, Listener)>,
     Path(name): Path<String>,
     headers: HeaderMap,
     extensions: Extensions,
@@ -213,7 +213,7 @@ async fn call(
     }
     // A command that MCP does not offer is available only on the owner's socket.
     let is_offered = |tool: &specsmith_mcp::Tool| server.remote_service.offers(tool) && tool.mcp;
-    let tool = spec.tool(&name).filter(|tool| door == Door::Local || is_offered(tool));
+    let tool = spec.tool(&name).filter(|tool| listener == Listener::Local || is_offered(tool));
     let tool = tool.ok_or_else(|| {
         (StatusCode::NOT_FOUND, format!("{}/{} has no tool {name:?}.", spec.name, spec.version))
     })?;
@@ -222,7 +222,7 @@ async fn call(
         return Err((StatusCode::SERVICE_UNAVAILABLE, "The daemon is stopping.".into()));
     }
 
-    let caller = body.caller.filter(|_| door == Door::Local);
+    let caller = body.caller.filter(|_| listener == Listener::Local);
     let via = extensions.get::<Via>().copied().or(body.via).unwrap_or(Via::Cli);
     let context = Context::new(via).with_caller(caller);
     // A closed connection drops this future, which signals cancellation. The handler runs in its
@@ -230,7 +230,7 @@ async fn call(
     let _cancel = context.cancel_on_drop();
     let (service, ending) = (server.service, server.ending);
     // Calls from a web page are frequent, so they are not logged, like the page's other requests.
-    let is_logged = door == Door::Remote && via != Via::Page;
+    let is_logged = listener == Listener::Remote && via != Via::Page;
     let logged = is_logged.then(|| (Peer::of(&headers, &extensions), Instant::now()));
     let call = context.clone();
     let handler = async move {

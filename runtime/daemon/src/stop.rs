@@ -11,7 +11,7 @@ use tokio::time::{sleep, timeout};
 
 use crate::connection::Connection;
 use crate::instance::LOCK;
-use crate::launcher::take_turn;
+use crate::launcher::lock_start;
 use crate::{Home, Instance, wire};
 
 /// How long a daemon gets to stop by itself, and then again to exit after it is killed.
@@ -25,7 +25,7 @@ pub async fn stop(home: &Home) -> io::Result<bool> {
     }
     // While we hold the start lock, no client can start a new daemon, which we would mistake for
     // this one.
-    let _turn = timeout(GRACE, take_turn(home)).await;
+    let _lock = timeout(GRACE, lock_start(home)).await;
     let mut process = None;
     if let Ok(gone) = timeout(GRACE, ask_until_gone(home, &mut process)).await {
         return gone.map(|()| true);

@@ -12,7 +12,7 @@ use crate::command::Git;
 use crate::config::BASE_KEY;
 use crate::{Checkout, Config, Error, Result, branch};
 
-const MAX_REMEMBERED: usize = 256;
+const MAX_CACHED: usize = 256;
 /// How many of the base's commits are searched for a squashed copy of the branch.
 const MAX_SQUASH_CANDIDATES: &str = "--max-count=200";
 
@@ -20,7 +20,7 @@ const MAX_SQUASH_CANDIDATES: &str = "--max-count=200";
 type Pair = (Option<String>, String, String);
 
 /// A cache of comparisons. Commits are immutable, so an entry never becomes stale.
-static KNOWN: Mutex<BTreeMap<Pair, Arc<Divergence>>> = Mutex::new(BTreeMap::new());
+static CACHE: Mutex<BTreeMap<Pair, Arc<Divergence>>> = Mutex::new(BTreeMap::new());
 
 pub struct Base {
     /// As a person writes it, such as `main` or `origin/main`.
@@ -35,7 +35,7 @@ pub struct Divergence {
     /// rebased.
     pub is_merged: bool,
     /// The merge base of the branch and its base.
-    pub(crate) fork: String,
+    pub(crate) merge_base: String,
     /// The files that the branch's commits have changed since the merge base.
     pub(crate) paths: Vec<PathBuf>,
 }
@@ -81,10 +81,10 @@ impl Base {
                 "--end-of-options",
                 name,
             ];
-            let reference = Git::question(repository).answer(&resolve)?.unwrap_or_default();
+            let reference = Git::read_only(repository).answer(&resolve)?.unwrap_or_default();
             if reference.starts_with("refs/") && reference != format!("refs/heads/{branch}") {
                 let key = format!("branch.{branch}.{BASE_KEY}");
-                return Git::question(repository).run(&["config", &key, &reference]).map(drop);
+                return Git::read_only(repository).run(&["config", &key, &reference]).map(drop);
             }
         }
         Ok(())
@@ -98,24 +98,24 @@ impl Base {
     ) -> Result<Option<Arc<Divergence>>> {
         let Some(head) = &checkout.head else { return Ok(None) };
         let pair = (checkout.branch.clone(), head.clone(), self.commit.clone());
-        let known = KNOWN.lock().get(&pair).cloned();
+        let cached = CACHE.lock().get(&pair).cloned();
         let Some(found) =
-            known.map_or_else(|| compare(repository, &pair), |known| Ok(Some(known)))?
+            cached.map_or_else(|| compare(repository, &pair), |cached| Ok(Some(cached)))?
         else {
             return Ok(None);
         };
-        let mut known = KNOWN.lock();
-        if known.len() >= MAX_REMEMBERED && !known.contains_key(&pair) {
-            known.clear();
+        let mut cached = CACHE.lock();
+        if cached.len() >= MAX_CACHED && !cached.contains_key(&pair) {
+            cached.clear();
         }
-        known.insert(pair, Arc::clone(&found));
+        cached.insert(pair, Arc::clone(&found));
         Ok(Some(found))
     }
 }
 
 fn compare(repository: &Path, (branch, head, base): &Pair) -> Result<Option<Arc<Divergence>>> {
-    let git = || Git::question(repository);
-    let (mut fork, mut behind, mut ahead) = (head.clone(), 0, 0);
+    let git = || Git::read_only(repository);
+    let (mut merge_base, mut behind, mut ahead) = (head.clone(), 0, 0);
     if head != base {
         let Some(common) = git().answer(&["merge-base", head, base])? else { return Ok(None) };
         let counts =
@@ -126,14 +126,14 @@ fn compare(repository: &Path, (branch, head, base): &Pair) -> Result<Option<Arc<
         });
         (behind, ahead) =
             counts.ok_or_else(|| Error::failed_in(repository, "it counted no commits."))?;
-        fork = common;
+        merge_base = common;
     }
-    let mut found = Divergence { ahead, behind, is_merged: false, fork, paths: Vec::new() };
+    let mut found = Divergence { ahead, behind, is_merged: false, merge_base, paths: Vec::new() };
     if ahead == 0 {
         found.is_merged =
             branch.as_ref().map_or(Ok(false), |branch| has_committed(repository, branch))?;
     } else {
-        let list = ["diff-tree", "-r", "--name-only", "-z", &found.fork, head];
+        let list = ["diff-tree", "-r", "--name-only", "-z", &found.merge_base, head];
         found.paths = git().records(&list, |path| Some(OsStr::from_bytes(path).into()))?;
         found.is_merged = behind > 0
             && (is_rebased(repository, head, base)?
@@ -160,21 +160,21 @@ fn has_committed(repository: &Path, branch: &str) -> Result<bool> {
             .any(|verb| entry.starts_with(verb.as_bytes()))
             .then_some(())
     };
-    Ok(!Git::question(repository).records(&log, makes_commit)?.is_empty())
+    Ok(!Git::read_only(repository).records(&log, makes_commit)?.is_empty())
 }
 
 /// Whether each of the branch's commits has a commit with the same patch on the base.
 fn is_rebased(repository: &Path, head: &str, base: &str) -> Result<bool> {
     let missing =
         ["rev-list", "--cherry-pick", "--right-only", "--max-count=1", &format!("{base}...{head}")];
-    Ok(Git::question(repository).run(&missing)?.is_empty())
+    Ok(Git::read_only(repository).run(&missing)?.is_empty())
 }
 
 /// Whether one commit on the base makes the same change as all the branch's commits together.
 fn is_squashed(repository: &Path, head: &str, base: &str, found: &Divergence) -> Result<bool> {
-    let git = || Git::question(repository);
+    let git = || Git::read_only(repository);
     let Some(path) = found.paths.first() else { return Ok(false) };
-    let range = format!("{}..{base}", found.fork);
+    let range = format!("{}..{base}", found.merge_base);
     let list =
         ["--literal-pathspecs", "rev-list", "--no-merges", MAX_SQUASH_CANDIDATES, &range, "--"]
             .map(Path::new);
@@ -183,12 +183,13 @@ fn is_squashed(repository: &Path, head: &str, base: &str, found: &Divergence) ->
         return Ok(false);
     }
     let patch_ids = |patches| -> Result<Vec<String>> {
-        let lines = git().reading(patches).run(&["patch-id", "--stable"])?;
+        let lines = git().with_stdin(patches).run(&["patch-id", "--stable"])?;
         let lines = String::from_utf8_lossy(&lines);
         Ok(lines.lines().filter_map(|line| Some(line.split_once(' ')?.0.to_owned())).collect())
     };
-    let own = patch_ids(git().output(&["diff-tree", "-p", "--full-index", &found.fork, head])?)?;
-    let theirs = patch_ids(git().reading(candidates).output(&[
+    let own =
+        patch_ids(git().output(&["diff-tree", "-p", "--full-index", &found.merge_base, head])?)?;
+    let theirs = patch_ids(git().with_stdin(candidates).output(&[
         "diff-tree",
         "-p",
         "--full-index",

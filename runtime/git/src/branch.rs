@@ -11,7 +11,7 @@ pub fn check_name(repository: &Path, branch: &str) -> Result<()> {
     let is_unusable = branch.starts_with('-') || branch.contains('\0');
     let is_valid = !is_unusable
         && !matches!(branch, "HEAD" | "@")
-        && Git::question(repository).answer(&["check-ref-format", &reference])?.is_some();
+        && Git::read_only(repository).answer(&["check-ref-format", &reference])?.is_some();
     if is_valid {
         return Ok(());
     }
@@ -54,16 +54,16 @@ fn remote_branch(repository: &Path, branch: &str) -> Result<Option<String>> {
     let on = |remote: &str| format!("refs/remotes/{remote}/{branch}");
     // Match exact names. The pattern needs `**` because a remote's name may contain slashes, so it
     // also matches branches whose names only end with this one.
-    let remotes = Git::question(repository).run(&["remote"])?;
+    let remotes = Git::read_only(repository).run(&["remote"])?;
     let wanted: Vec<_> = String::from_utf8_lossy(&remotes).lines().map(on).collect();
     let found =
-        Git::question(repository).run(&["for-each-ref", "--format=%(refname)", &on("**")])?;
+        Git::read_only(repository).run(&["for-each-ref", "--format=%(refname)", &on("**")])?;
     let found = String::from_utf8_lossy(&found);
     let found: Vec<_> = found.lines().filter(|one| wanted.iter().any(|it| it == one)).collect();
     if found.len() < 2 {
         return Ok(found.first().map(|&only| only.to_owned()));
     }
-    let usual = Git::question(repository).answer(&["config", "checkout.defaultRemote"])?;
+    let usual = Git::read_only(repository).answer(&["config", "checkout.defaultRemote"])?;
     let usual = usual.map(|remote| on(&remote)).filter(|usual| found.contains(&usual.as_str()));
     usual.map(Some).ok_or_else(|| {
         Error::InvalidBranch(format!(
@@ -80,12 +80,12 @@ pub fn delete(repository: &Path, branch: &str, expected: &str) -> Result<bool> {
     if tip.is_none() || tip != commit_of(repository, expected)? {
         return Ok(false);
     }
-    Git::question(repository).run(&["branch", "--delete", "--force", "--", branch]).map(|_| true)
+    Git::read_only(repository).run(&["branch", "--delete", "--force", "--", branch]).map(|_| true)
 }
 
 pub fn commit_of(repository: &Path, name: &str) -> Result<Option<String>> {
     let commit = format!("{name}^{{commit}}").replace('\0', " ");
-    Git::question(repository).answer(&[
+    Git::read_only(repository).answer(&[
         "rev-parse",
         "--verify",
         "--quiet",

@@ -73,7 +73,7 @@ impl Comparison<'_> {
     /// Usually costs one run of git.
     pub fn summary(&self) -> Result<Summary> {
         let candidates = self.candidates()?;
-        let is_dirty = candidates.values().any(|places| places.uncommitted.is_some());
+        let is_dirty = candidates.values().any(|sources| sources.uncommitted.is_some());
         let count = match candidates.values().any(ChangeSources::may_cancel) {
             true => self.describe(candidates)?.len(),
             false => candidates.len(),
@@ -88,7 +88,7 @@ impl Comparison<'_> {
 
     /// The unified diff of one file, in a temporary file that is empty if nothing has changed.
     pub fn patch(&self, path: &Path) -> Result<File> {
-        let git = || self.config.question(&self.checkout.path).set("core.quotePath", "false");
+        let git = || self.config.read_only(&self.checkout.path).set("core.quotePath", "false");
         let with_path = |words: &[&[&str]]| -> Vec<PathBuf> {
             let words = words.concat().into_iter().map(PathBuf::from);
             ["--literal-pathspecs".into()].into_iter().chain(words).chain([path.into()]).collect()
@@ -113,11 +113,15 @@ impl Comparison<'_> {
 
     /// What the files are compared with. Before the first commit, that is the empty tree.
     fn commit(&self) -> Result<String> {
-        match self.divergence.map(|divergence| &divergence.fork).or(self.checkout.head.as_ref()) {
+        match self
+            .divergence
+            .map(|divergence| &divergence.merge_base)
+            .or(self.checkout.head.as_ref())
+        {
             Some(commit) => Ok(commit.clone()),
             None => {
                 let empty = ["hash-object", "-t", "tree", "--stdin"];
-                Ok(self.config.question(&self.checkout.path).answer(&empty)?.unwrap_or_default())
+                Ok(self.config.read_only(&self.checkout.path).answer(&empty)?.unwrap_or_default())
             }
         }
     }
@@ -143,7 +147,7 @@ impl Comparison<'_> {
         .concat();
         let records = self
             .config
-            .question(&self.checkout.path)
+            .read_only(&self.checkout.path)
             .records(&diff, |record| Some(record.to_vec()))?;
         // First come pairs of a status and a path, then a record of counts for each file that differs.
         let (mut kinds, mut counts, mut records) =
@@ -159,11 +163,11 @@ impl Comparison<'_> {
                 counts.insert(as_path(path), number(added).zip(number(removed)));
             }
         }
-        let describe = |(path, places): (PathBuf, ChangeSources)| {
+        let describe = |(path, sources): (PathBuf, ChangeSources)| {
             let lines = counts.get(&*path).copied();
             let kind = match kinds.get(&*path) {
-                _ if places.uncommitted == Some(*b"??") => Kind::Untracked,
-                _ if places.may_cancel() && lines.is_none() => return None,
+                _ if sources.uncommitted == Some(*b"??") => Kind::Untracked,
+                _ if sources.may_cancel() && lines.is_none() => return None,
                 Some(b'A') => Kind::Added,
                 Some(b'D') => Kind::Deleted,
                 _ => Kind::Modified,

@@ -22,7 +22,7 @@ pub struct Checkout {
 
 /// Every checkout of the repository that has one at `folder`, the main one first.
 pub fn checkouts(folder: &Path) -> Result<Vec<Checkout>> {
-    let listing = Git::question(folder).run(&["worktree", "list", "--porcelain", "-z"])?;
+    let listing = Git::read_only(folder).run(&["worktree", "list", "--porcelain", "-z"])?;
     let mut found: Vec<Checkout> = Vec::new();
     for field in listing.split(|byte| *byte == 0) {
         let text = String::from_utf8_lossy(field);

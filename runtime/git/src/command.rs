@@ -14,16 +14,16 @@ use rustix::process::{Pid, Signal, kill_process_group};
 
 use crate::{Error, Result};
 
-const QUESTION_DEADLINE: Duration = Duration::from_secs(15);
+const READ_DEADLINE: Duration = Duration::from_secs(15);
 /// A checkout may be large, and may download files.
 const CHANGE_DEADLINE: Duration = Duration::from_secs(600);
 /// How long git has to undo its work once it is told to stop.
 const GRACE: Duration = Duration::from_secs(5);
 const MAX_OUTPUT_BYTES: u64 = 4 << 20;
 /// How much of the end of git's error output an error quotes.
-const MAX_COMPLAINT_BYTES: usize = 2000;
+const MAX_STDERR_BYTES: usize = 2000;
 pub const MAX_PATHS_IN_COMMAND: usize = 200;
-pub const MEND: &str = "Mend that and try again.";
+pub const RETRY_ADVICE: &str = "Mend that and try again.";
 
 static SECRET: OnceLock<&str> = OnceLock::new();
 
@@ -45,7 +45,7 @@ pub struct Git<'a> {
 
 impl<'a> Git<'a> {
     /// For a change that the user asked for: their hooks and filters run as they would by hand.
-    pub fn change(folder: &'a Path) -> Self {
+    pub fn mutating(folder: &'a Path) -> Self {
         let mut command = Command::new("git");
         for (name, _) in std::env::vars_os() {
             if name.as_bytes().starts_with(b"GIT_")
@@ -65,13 +65,13 @@ impl<'a> Git<'a> {
     }
 
     /// For reading: runs no hook and fetches nothing.
-    pub fn question(folder: &'a Path) -> Self {
-        let mut git = Self::change(folder).set("core.hooksPath", "/dev/null");
+    pub fn read_only(folder: &'a Path) -> Self {
+        let mut git = Self::mutating(folder).set("core.hooksPath", "/dev/null");
         git.command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "");
-        Self { deadline: QUESTION_DEADLINE, ..git }
+        Self { deadline: READ_DEADLINE, ..git }
     }
 
-    pub fn reading(mut self, input: File) -> Self {
+    pub fn with_stdin(mut self, input: File) -> Self {
         self.command.stdin(input);
         self
     }
@@ -115,7 +115,7 @@ impl<'a> Git<'a> {
     /// What git prints, in a temporary file.
     pub fn output(self, arguments: &[impl AsRef<OsStr>]) -> Result<File> {
         let folder = self.folder;
-        self.outcome(arguments)?.map_err(|refusal| refusal.advising(folder, MEND))
+        self.outcome(arguments)?.map_err(|failure| failure.with_advice(folder, RETRY_ADVICE))
     }
 
     /// Runs git and returns the line that it prints, or `None` if it exits with code 1.
@@ -123,13 +123,13 @@ impl<'a> Git<'a> {
         let folder = self.folder;
         match self.outcome(arguments)? {
             Ok(file) => Ok(Some(String::from_utf8_lossy(&contents(file)?).trim_end().to_owned())),
-            Err(refusal) if refusal.status.code() == Some(1) => Ok(None),
-            Err(refusal) => Err(refusal.advising(folder, MEND)),
+            Err(failure) if failure.status.code() == Some(1) => Ok(None),
+            Err(failure) => Err(failure.with_advice(folder, RETRY_ADVICE)),
         }
     }
 
     /// What git prints, or why it ran and failed.
-    pub fn outcome(mut self, arguments: &[impl AsRef<OsStr>]) -> Result<Result<File, Refusal>> {
+    pub fn outcome(mut self, arguments: &[impl AsRef<OsStr>]) -> Result<Result<File, ExitFailure>> {
         self.command.args(arguments);
         let (folder, seconds) = (self.folder, self.deadline.as_secs());
         self.capture().map_err(|error| {
@@ -145,7 +145,7 @@ impl<'a> Git<'a> {
 
     /// The output goes to files instead of pipes, because a hook's background job would hold a pipe
     /// open.
-    fn capture(mut self) -> io::Result<Result<File, Refusal>> {
+    fn capture(mut self) -> io::Result<Result<File, ExitFailure>> {
         let (mut stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
         self.command.stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
         let may_differ = self.may_differ;
@@ -153,7 +153,7 @@ impl<'a> Git<'a> {
             status if status.success() || may_differ && status.code() == Some(1) => {
                 Ok(stdout.rewind().map(|()| stdout)?)
             }
-            status => Err(Refusal { status, complaint: contents(stderr)? }),
+            status => Err(ExitFailure { status, stderr: contents(stderr)? }),
         })
     }
 
@@ -172,18 +172,17 @@ impl<'a> Git<'a> {
     }
 }
 
-pub struct Refusal {
+pub struct ExitFailure {
     status: ExitStatus,
-    complaint: Vec<u8>,
+    stderr: Vec<u8>,
 }
 
-impl Refusal {
-    pub fn advising(&self, folder: &Path, next_step: &str) -> Error {
-        let complaint = String::from_utf8_lossy(&self.complaint);
-        let complaint = complaint.trim();
-        let start =
-            complaint.ceil_char_boundary(complaint.len().saturating_sub(MAX_COMPLAINT_BYTES));
-        Error::failed_in(folder, &format!("{}\n{next_step}", &complaint[start..]))
+impl ExitFailure {
+    pub fn with_advice(&self, folder: &Path, next_step: &str) -> Error {
+        let stderr = String::from_utf8_lossy(&self.stderr);
+        let stderr = stderr.trim();
+        let start = stderr.ceil_char_boundary(stderr.len().saturating_sub(MAX_STDERR_BYTES));
+        Error::failed_in(folder, &format!("{}\n{next_step}", &stderr[start..]))
     }
 }
 
@@ -201,7 +200,7 @@ mod tests {
     #[test]
     fn git_is_stopped_at_its_deadline() {
         let folder = tempfile::tempdir().unwrap();
-        let git = Git { deadline: Duration::from_millis(50), ..Git::question(folder.path()) };
+        let git = Git { deadline: Duration::from_millis(50), ..Git::read_only(folder.path()) };
         let error = git.set("alias.hang", "!sleep 999").run(&["hang"]).unwrap_err();
         assert!(error.to_string().contains("it was stopped after"), "{error}");
     }

@@ -23,7 +23,7 @@ pub struct Config {
 impl Config {
     pub fn of(folder: &Path) -> Result<Self> {
         let mut config = Self { filter_keys: Vec::new(), bases: HashMap::new(), is_shared: true };
-        Git::question(folder).records(&["config", "--list", "-z"], |setting| {
+        Git::read_only(folder).records(&["config", "--list", "-z"], |setting| {
             let mut parts = setting.splitn(2, |byte| *byte == b'\n');
             config.note(parts.next()?, parts.next().unwrap_or_default());
             None::<()>
@@ -37,8 +37,8 @@ impl Config {
     }
 
     /// A read-only git command, with every filter turned off.
-    pub(crate) fn question<'a>(&self, folder: &'a Path) -> Git<'a> {
-        self.filter_keys.iter().fold(Git::question(folder), |git, key| git.set(key, ""))
+    pub(crate) fn read_only<'a>(&self, folder: &'a Path) -> Git<'a> {
+        self.filter_keys.iter().fold(Git::read_only(folder), |git, key| git.set(key, ""))
     }
 
     pub(crate) fn has_filters(&self) -> bool {

@@ -42,8 +42,8 @@ pub fn unchanged(folder: &Path, modified: &[&Path]) -> Result<Vec<PathBuf>> {
 /// The filter of each of these files that has one.
 fn filter_names(folder: &Path, paths: &[&Path]) -> Result<HashMap<PathBuf, Vec<u8>>> {
     let command = ["check-attr", "-z", "filter", "--"].map(Path::new);
-    let fields =
-        Git::question(folder).records(&[&command, paths].concat(), |field| Some(field.to_vec()))?;
+    let fields = Git::read_only(folder)
+        .records(&[&command, paths].concat(), |field| Some(field.to_vec()))?;
     let (answers, _) = fields.as_chunks();
     let named = answers.iter().filter(|[_, _, name]| name != b"unspecified" && name != b"unset");
     Ok(named.map(|[path, _, name]| (OsStr::from_bytes(path).into(), name.clone())).collect())
@@ -78,7 +78,7 @@ fn index_entries<'a>(
         command.map(Path::new).into_iter().chain(paths.map(PathBuf::as_path)).collect();
     let mut entries: Vec<Entry> = Vec::new();
     // The details of an entry come after its NUL, as indented lines before the next entry.
-    for mut record in Git::question(folder).run(&arguments)?.split(|byte| *byte == 0) {
+    for mut record in Git::read_only(folder).run(&arguments)?.split(|byte| *byte == 0) {
         while let (Some(last), true) = (entries.last_mut(), record.starts_with(b" ")) {
             record.read_line(&mut last.details)?;
         }
@@ -97,7 +97,7 @@ fn index_entries<'a>(
 
 /// Git LFS commits a pointer that holds the file's size and SHA-256.
 fn matches_pointer(folder: &Path, entry: &Entry, file: &Metadata) -> Result<bool> {
-    let pointer = Git::question(folder).run(&["cat-file", "blob", &entry.object])?;
+    let pointer = Git::read_only(folder).run(&["cat-file", "blob", &entry.object])?;
     let pointer = String::from_utf8_lossy(&pointer);
     let says = |line: String| pointer.lines().any(|its| its == line);
     let has_hash = |hash| says(format!("oid sha256:{hash}"));

@@ -21,7 +21,7 @@ pub fn copy_included(from: &Path, to: &Path) -> Result<()> {
     }
     let untracked = |options: &[&str]| {
         let list = [&["ls-files", "--others", "-z"], options].concat();
-        Git::question(from).records(&list, |path| Some(PathBuf::from(OsStr::from_bytes(path))))
+        Git::read_only(from).records(&list, |path| Some(PathBuf::from(OsStr::from_bytes(path))))
     };
     let not_ignored: HashSet<_> = untracked(&["--exclude-standard"])?.into_iter().collect();
     let mut left_out = Vec::new();

@@ -17,7 +17,7 @@ pub struct Tracked {
 }
 
 pub fn tracked(folder: &Path, is_wanted: impl Fn(&Tracked) -> bool) -> Result<Vec<Tracked>> {
-    Git::question(folder).records(&["ls-files", "-v", "--stage", "--sparse", "-z"], |record| {
+    Git::read_only(folder).records(&["ls-files", "-v", "--stage", "--sparse", "-z"], |record| {
         let (fields, path) = record.split_at(record.iter().position(|byte| *byte == b'\t')?);
         let mut fields = str::from_utf8(fields).ok()?.split(' ');
         let file = Tracked {

@@ -80,9 +80,9 @@ fn relocate(from: &Path, to: &Path, path: &Path) -> io::Result<()> {
             // mv copies links, modes and times, and deletes only what it has copied.
             let moved =
                 Command::new("mv").args([&source, &target]).stdin(Stdio::null()).output()?;
-            let complaint = String::from_utf8_lossy(&moved.stderr);
-            let complaint = complaint.lines().next().unwrap_or("mv failed");
-            if moved.status.success() { Ok(()) } else { Err(io::Error::other(complaint)) }
+            let stderr = String::from_utf8_lossy(&moved.stderr);
+            let stderr = stderr.lines().next().unwrap_or("mv failed");
+            if moved.status.success() { Ok(()) } else { Err(io::Error::other(stderr)) }
         }
         renamed => renamed,
     }

@@ -24,7 +24,7 @@ pub(crate) struct Record {
 /// The changed and untracked files, and the submodules that hold any. Runs none of the repository's
 /// code, nor any of a submodule's.
 pub(crate) fn uncommitted(folder: &Path, config: &Config) -> Result<Vec<Record>> {
-    let mut records = status(config.question(folder), &[NO_SUBMODULES, "--untracked-files=all"])?;
+    let mut records = status(config.read_only(folder), &[NO_SUBMODULES, "--untracked-files=all"])?;
     if config.has_filters() {
         let modified = records.iter().filter(|record| &record.code == b" M");
         let modified: Vec<_> = modified.map(|record| record.path.as_path()).collect();
@@ -45,7 +45,7 @@ pub(crate) fn uncommitted(folder: &Path, config: &Config) -> Result<Vec<Record>>
 
 /// The ignored files, those in submodules too. A wholly ignored folder stands for all that it holds.
 pub(crate) fn ignored(folder: &Path) -> Result<Vec<PathBuf>> {
-    let found = status(Config::of(folder)?.question(folder), &[NO_SUBMODULES, "--ignored"])?;
+    let found = status(Config::of(folder)?.read_only(folder), &[NO_SUBMODULES, "--ignored"])?;
     let found = found.into_iter().filter(|record| &record.code == b"!!");
     let mut paths: Vec<_> = found.map(|record| record.path).collect();
     for submodule in submodules(folder)? {

@@ -26,7 +26,7 @@ impl Unsaved {
         let work = if checkout.path.exists() { work_in(&checkout.path)? } else { None };
         if let (None, None, Some(commit)) = (&work, &checkout.branch, &checkout.head) {
             let holders = ["for-each-ref", "--count=1", "--contains", commit];
-            if Git::question(repository).run(&holders)?.is_empty() {
+            if Git::read_only(repository).run(&holders)?.is_empty() {
                 return found("commits on no branch", "Keep them with git switch -c NAME");
             }
         }
@@ -39,7 +39,7 @@ fn found(what: impl Into<String>, remedy: &'static str) -> Result<Option<Unsaved
 }
 
 fn work_in(folder: &Path) -> Result<Option<Unsaved>> {
-    let changes = status(Git::change(folder), &["--ignore-submodules=none"])?;
+    let changes = status(Git::mutating(folder), &["--ignore-submodules=none"])?;
     if !changes.is_empty() {
         let files = listed(changes.iter().map(|change| &change.path));
         return found(format!("uncommitted changes ({files})"), "Commit or stash them");
@@ -87,7 +87,7 @@ fn hidden_changes(folder: &Path) -> Result<Vec<PathBuf>> {
     for files in hidden.chunks(MAX_PATHS_IN_COMMAND) {
         let mut arguments = vec![Path::new("hash-object"), Path::new("--")];
         arguments.extend(files.iter().map(|file| &*file.path));
-        let objects = Git::change(folder).run(&arguments)?;
+        let objects = Git::mutating(folder).run(&arguments)?;
         for (file, object) in files.iter().zip(String::from_utf8_lossy(&objects).lines()) {
             changed.extend((file.object != object).then(|| file.path.clone()));
         }

@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use crate::command::{Git, MEND};
+use crate::command::{Git, RETRY_ADVICE};
 use crate::{Base, Checkout, Error, Kept, Result, branch, checkouts, include, layout};
 
 /// What [`add`] found or made.
@@ -44,7 +44,7 @@ pub fn add(
         arguments.extend(["-b", branch].map(OsStr::new));
     }
     arguments.extend([path.as_os_str(), start.as_deref().unwrap_or(branch).as_ref()]);
-    let added = Git::change(repository).run(&arguments);
+    let added = Git::mutating(repository).run(&arguments);
     let made = checkouts(repository)?.into_iter().find(|one| is_holder(one) && one.path.exists());
     match (made, added) {
         (Some(checkout), added) => {
@@ -73,7 +73,7 @@ fn forget(repository: &Path, gone: &Checkout) -> bool {
     let has_submodules = layout::links(repository)
         .any(|link| link.folder == gone.path && link.git_dir.join("modules").exists());
     let remove = [Path::new("worktree"), Path::new("remove"), &gone.path];
-    !has_submodules && Git::change(repository).run(&remove).is_ok()
+    !has_submodules && Git::mutating(repository).run(&remove).is_ok()
 }
 
 /// Moves a worktree's ignored files to `keep_in`, then deletes its folder. Its branch stays.
@@ -89,16 +89,16 @@ pub fn remove(repository: &Path, checkout: &Checkout, force: bool, keep_in: &Pat
     let mut arguments = ["worktree", "remove"].map(OsStr::new).to_vec();
     arguments.extend(force.then_some(OsStr::new("--force")));
     arguments.push(checkout.path.as_os_str());
-    let refusal = match Git::change(repository).outcome(&arguments) {
+    let failure = match Git::mutating(repository).outcome(&arguments) {
         Ok(Ok(_)) => return Ok(kept),
-        Ok(Err(refusal)) => refusal,
+        Ok(Err(failure)) => failure,
         Err(error) => return Err(kept.put_back(error)),
     };
     // Git drops its record even if some of the files could not be deleted.
     if layout::links(repository).any(|link| link.folder == checkout.path) {
-        return Err(kept.put_back(refusal.advising(repository, MEND)));
+        return Err(kept.put_back(failure.with_advice(repository, RETRY_ADVICE)));
     }
     let advice =
         format!("{} is no longer a worktree. Delete the rest by hand.", checkout.path.display());
-    Err(kept.mentioned_in(refusal.advising(repository, &advice)))
+    Err(kept.mentioned_in(failure.with_advice(repository, &advice)))
 }

@@ -10,7 +10,7 @@ use tokio::task::spawn_blocking;
 use crate::agent::STOPPED;
 use crate::log::Log;
 use crate::note::{Environment, Note};
-use crate::queue::{CUT_OFF, Queue};
+use crate::queue::{INTERRUPTED_REASON, Queue};
 use crate::roster::Roster;
 use crate::store::{Store, StoredAgent};
 
@@ -68,33 +68,33 @@ impl Survivors {
             Err(_) => Arc::new(Queue::new(name.into(), store.clone(), log.clone())),
         };
         for (name, report) in store.failures().await? {
-            queue(&name).list_failure(report);
+            queue(&name).record_failure(report);
         }
-        let mut cut_off = BTreeMap::new();
+        let mut interrupted = BTreeMap::new();
         // Go from newest to oldest: only an agent's newest message can have been in progress.
         for (name, message) in store.interrupted_messages().await?.into_iter().rev() {
             let is_adopted = self.terminals.contains_key(&name) && roster.find(&name).is_ok();
-            if is_adopted && !cut_off.contains_key(&name) {
-                cut_off.insert(name, message);
+            if is_adopted && !interrupted.contains_key(&name) {
+                interrupted.insert(name, message);
             } else {
-                queue(&name).fail(&message, "Uncertain", CUT_OFF).await;
+                queue(&name).fail(&message, "Uncertain", INTERRUPTED_REASON).await;
             }
         }
         for agent in roster.all() {
             let name = agent.name();
             match self.terminals.remove(name) {
                 Some((terminal, note)) => {
-                    agent.adopt(terminal, note, cut_off.remove(name)).await;
+                    agent.adopt(terminal, note, interrupted.remove(name)).await;
                     if is_stopped(name) {
                         agent.stop().await;
                     } else {
                         log.add(format!("{name} was adopted from the last daemon"));
                     }
                 }
-                None if is_stopped(name) => agent.stay_dead(STOPPED),
+                None if is_stopped(name) => agent.mark_dead(STOPPED),
                 // Its terminal may be one that could not be adopted, so starting it could run it
                 // twice.
-                None if self.is_incomplete => agent.stay_dead(UNADOPTED),
+                None if self.is_incomplete => agent.mark_dead(UNADOPTED),
                 None => {}
             }
         }

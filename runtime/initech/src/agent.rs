@@ -14,7 +14,7 @@ use specsmith_terminal::{Keepers, Key, PersonInput, Size, Terminal, Theme};
 use crate::api::{Activity, AgentStatus};
 use crate::config::{AgentType, Role};
 use crate::conversation::{Conversation, Start};
-use crate::delivery::{Channel, Condition, Reading};
+use crate::delivery::{Channel, Condition, Observation};
 use crate::log::Log;
 use crate::note::Environment;
 use crate::queue::{Queue, Sent};
@@ -115,7 +115,9 @@ impl Agent {
     pub fn activity(&self) -> Activity {
         match self.condition() {
             // Queued messages are blocked until a person closes the view that hides the input.
-            Condition::Idle | Condition::Working if self.queued() > 0 && self.rests_in_a_view() => {
+            Condition::Idle | Condition::Working
+                if self.queued() > 0 && self.is_stuck_in_view() =>
+            {
                 Activity::Waiting
             }
             Condition::Starting | Condition::Working => Activity::Running,
@@ -139,10 +141,10 @@ impl Agent {
         match self.condition() {
             Condition::Exited => {
                 let state = self.state();
-                state.problem.clone().or_else(|| ending(&state.run.as_ref()?.terminal))
+                state.problem.clone().or_else(|| exit_reason(&state.run.as_ref()?.terminal))
             }
             Condition::Starting => None,
-            _ => Some(format!("its last turn failed: {}", self.reading()?.failure?)),
+            _ => Some(format!("its last turn failed: {}", self.observation()?.failure?)),
         }
     }
 
@@ -165,12 +167,12 @@ impl Agent {
 
     /// How many turns this run of its program has finished.
     pub fn turns(&self) -> u64 {
-        self.reading().map_or(0, |reading| reading.turns)
+        self.observation().map_or(0, |observation| observation.turns)
     }
 
     /// What it has running in the background.
     pub fn background(&self) -> Option<String> {
-        self.reading()?.background
+        self.observation()?.background
     }
 
     /// Whether the agent's input holds unsubmitted text, judging by the keys sent to it.
@@ -256,7 +258,7 @@ impl Agent {
                 let held = self.queue.summary();
                 held.queued == 0
                     && held.sending.is_none()
-                    && self.run().is_some_and(|run| run.channel.reading().has_finished_work)
+                    && self.run().is_some_and(|run| run.channel.observation().has_finished_work)
             }
         }
     }
@@ -323,12 +325,12 @@ impl Agent {
         Error::new(format!("{name} is dead ({problem}), so nothing was sent. Start it first."))
     }
 
-    fn rests_in_a_view(&self) -> bool {
-        self.reading().is_some_and(|reading| reading.rests_in_a_view)
+    fn is_stuck_in_view(&self) -> bool {
+        self.observation().is_some_and(|observation| observation.is_stuck_in_view)
     }
 
-    fn reading(&self) -> Option<Reading> {
-        Some(self.live_channel()?.reading())
+    fn observation(&self) -> Option<Observation> {
+        Some(self.live_channel()?.observation())
     }
 
     fn live_channel(&self) -> Option<Arc<Channel>> {
@@ -361,7 +363,7 @@ impl Agent {
     }
 }
 
-fn ending(terminal: &Terminal) -> Option<String> {
+fn exit_reason(terminal: &Terminal) -> Option<String> {
     terminal.state().exit.map(|exit| match exit.signal {
         Some(signal) => format!("ended by signal {signal}"),
         None => format!("exited with code {}", exit.code),

@@ -8,7 +8,7 @@ pub const REPLY_BYTES: usize = 40_000;
 /// The size limit of the `diff` command's output.
 pub const DIFF_BYTES: usize = 1 << 20;
 pub const CUT_NOTE: &str = "[Cut to fit";
-const OPENING_CHARACTERS: usize = 80;
+const PREVIEW_CHARACTERS: usize = 80;
 
 /// Joins `lines` and keeps at most the last `budget` bytes, with a note at the top if anything was
 /// cut. `earlier` is the number of bytes that the caller has already left out.
@@ -27,8 +27,8 @@ pub fn tail(lines: &[Line], earlier: usize, budget: usize) -> String {
 }
 
 /// The start of a message, long enough to recognise it.
-pub fn opening(message: &str) -> String {
-    match message.char_indices().nth(OPENING_CHARACTERS) {
+pub fn preview(message: &str) -> String {
+    match message.char_indices().nth(PREVIEW_CHARACTERS) {
         Some((end, _)) => format!("{}…", &message[..end]),
         None => message.to_owned(),
     }

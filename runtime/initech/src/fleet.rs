@@ -31,7 +31,7 @@ pub fn keepers(state_folder: &Path) -> Keepers {
 }
 
 pub struct Options<'a> {
-    pub opening: Opening,
+    pub start_mode: StartMode,
     /// What agents get as `INITECH_SOCKET`.
     pub socket: &'a Path,
     pub theme: Theme,
@@ -39,7 +39,7 @@ pub struct Options<'a> {
 
 /// Why a daemon was started. Terminals that outlived the last daemon are adopted in every case.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Opening {
+pub enum StartMode {
     /// To start the fleet, with its conversations and its added agents.
     Resume,
     /// To start the fleet with new conversations and without added agents.
@@ -73,12 +73,13 @@ impl Fleet {
         let log = Log::default();
         let store = Store::open(folder.join("initech.db"), log.clone()).await?;
         let survivors = Survivors::find(keepers(&folder), &log).await?;
-        let is_taken_over = options.opening == Opening::TakeOver || !survivors.is_empty();
-        let is_fresh = options.opening == Opening::Fresh;
+        let is_taken_over = options.start_mode == StartMode::TakeOver || !survivors.is_empty();
+        let is_fresh = options.start_mode == StartMode::Fresh;
         if !is_taken_over {
             store.begin_fleet(is_fresh).await?;
         }
-        let inherited = survivors.environment().filter(|_| options.opening == Opening::TakeOver);
+        let inherited =
+            survivors.environment().filter(|_| options.start_mode == StartMode::TakeOver);
         let settings = Arc::new(Settings {
             keepers: keepers(&folder),
             environment: environment(inherited, &config, options.socket),
@@ -164,7 +165,7 @@ impl Fleet {
 
     pub fn set_endpoint(&self, endpoint: EndpointInfo) {
         self.endpoint.get_or_init(|| endpoint);
-        self.log.announce();
+        self.log.notify_watchers();
     }
 
     /// `None` when there is no MCP server.

@@ -32,7 +32,7 @@ pub use access::refusal;
 pub use agent::Agent;
 pub use config::Config;
 pub use connection::EndpointInfo;
-pub use fleet::{Fleet, Opening, Options, keepers};
+pub use fleet::{Fleet, Options, StartMode, keepers};
 pub use log::LogLine;
 pub use specsmith_terminal::PersonInput;
 pub use tools::WAIT_CUT_SHORT;

@@ -35,7 +35,7 @@ impl Log {
             }
             lines.push_back(LogLine { time: Timestamp::now(), text });
         });
-        self.announce();
+        self.notify_watchers();
     }
 
     pub fn lines(&self) -> Vec<LogLine> {
@@ -43,7 +43,7 @@ impl Log {
     }
 
     /// Notifies the fleet's watchers of a change, without adding a line to the log.
-    pub fn announce(&self) {
+    pub fn notify_watchers(&self) {
         self.changes.send_replace(());
     }
 

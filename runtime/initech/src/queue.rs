@@ -14,9 +14,9 @@ use specsmith_mcp::{Error, Result};
 use tokio::sync::{Mutex, MutexGuard, watch};
 use tokio::time::{Instant, timeout, timeout_at};
 
-pub use crate::delivery::CUT_OFF;
-use crate::delivery::{Channel, Condition, Hold, Turn, Undelivered, check_message};
-use crate::excerpt::opening;
+pub use crate::delivery::INTERRUPTED_REASON;
+use crate::delivery::{Channel, Condition, Hold, Undelivered, Writer, check_message};
+use crate::excerpt::preview;
 use crate::log::Log;
 use crate::store::{MAX_FAILURES, Message, Store, Summary};
 
@@ -24,7 +24,7 @@ use crate::store::{MAX_FAILURES, Message, Store, Summary};
 const MAX_QUEUED: u64 = 100;
 const MAX_TIMERS: u64 = 100;
 /// How long a sender waits for a brief hold to end before its message is queued.
-const PATIENCE: Duration = Duration::from_secs(3);
+const BRIEF_HOLD_TIMEOUT: Duration = Duration::from_secs(3);
 /// How long `pause` waits for a delivery in progress to finish.
 const DELIVERY_GRACE: Duration = Duration::from_secs(2);
 
@@ -46,7 +46,7 @@ pub struct Order {
 
 pub enum Sent {
     Delivered,
-    Queued { place: u64, reason: String },
+    Queued { position: u64, reason: String },
 }
 
 impl Queue {
@@ -68,24 +68,24 @@ impl Queue {
         channel: impl Fn() -> Result<Option<Arc<Channel>>>,
     ) -> Result<Sent> {
         check_message(&text)?;
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + BRIEF_HOLD_TIMEOUT;
         let _order = self.order.lock().await;
         let ahead = self.summary().queued;
         if let Some(channel) = channel()?.filter(|_| ahead == 0) {
-            let _ = timeout_at(deadline, outlast_brief_hold(&channel)).await;
+            let _ = timeout_at(deadline, wait_out_brief_hold(&channel)).await;
         }
         let channel = channel()?;
-        self.check_room()?;
-        let turn = match &channel {
+        self.check_capacity()?;
+        let writer = match &channel {
             None => Err(Some(Hold::Starting)),
-            Some(channel) if ahead == 0 => Turn::take(channel).await.map_err(Some),
+            Some(channel) if ahead == 0 => Writer::acquire(channel).await.map_err(Some),
             Some(channel) => Err(channel.hold()),
         };
-        let id = self.store.add_message(&self.agent, &text, enter, turn.is_ok()).await?;
+        let id = self.store.add_message(&self.agent, &text, enter, writer.is_ok()).await?;
         let message = Message { id, enter, text };
-        let hold = match turn {
+        let hold = match writer {
             Err(hold) => hold,
-            Ok(turn) => match turn.deliver(&message).await {
+            Ok(writer) => match writer.deliver(&message).await {
                 Err(Undelivered::Held(hold)) => {
                     self.store.release_message(id).await?;
                     Some(hold)
@@ -102,7 +102,7 @@ impl Queue {
         let reason = hold.map_or("earlier messages come first".into(), |hold| hold.to_string());
         self.log.add(format!("Queued a message for {}: {reason}", self.agent));
         self.wake();
-        Ok(Sent::Queued { place: ahead + 1, reason })
+        Ok(Sent::Queued { position: ahead + 1, reason })
     }
 
     /// Stores a message that joins the queue at `due`, and gives its timer's id.
@@ -112,7 +112,7 @@ impl Queue {
         if order.is_discarded {
             return Err(Error::new(format!("{agent} has just been removed.")));
         }
-        self.check_room()?;
+        self.check_capacity()?;
         if self.summary().timers >= MAX_TIMERS {
             return Err(Error::new(format!(
                 "{agent} has {MAX_TIMERS} timers, the most allowed. Wait for one, or cancel one \
@@ -162,10 +162,10 @@ impl Queue {
 
     /// Completes, in the background, a message that the last daemon was sending. No other
     /// message is sent from the time that this returns until that is done.
-    pub async fn finish_cut_off(self: &Arc<Self>, channel: Arc<Channel>, message: Message) {
+    pub async fn finish_interrupted(self: &Arc<Self>, channel: Arc<Channel>, message: Message) {
         let (queue, order) = (self.clone(), self.order.clone().lock_owned().await);
         tokio::spawn(async move {
-            let outcome = Turn::finish(&channel, &message).await;
+            let outcome = Writer::finish(&channel, &message).await;
             if let Err(error) = queue.settle(&message, outcome).await {
                 queue.log.add(error.message());
             }
@@ -178,13 +178,13 @@ impl Queue {
     /// in the agent's status.
     pub async fn fail(&self, message: &Message, verdict: &str, reason: &str) {
         let report = self.report(verdict, &message.text, reason);
-        self.list_failure(report.clone());
+        self.record_failure(report.clone());
         if let Err(error) = self.store.fail_message(message.id, &self.agent, report).await {
             self.log.add(error.message());
         }
     }
 
-    pub fn list_failure(&self, report: String) {
+    pub fn record_failure(&self, report: String) {
         self.failures.send_modify(|failures| {
             if failures.len() == MAX_FAILURES {
                 failures.pop_front();
@@ -199,9 +199,9 @@ impl Queue {
         if self.summary().queued == 0 {
             return Ok(false);
         }
-        let Ok(turn) = Turn::take(channel).await else { return Ok(false) };
+        let Ok(writer) = Writer::acquire(channel).await else { return Ok(false) };
         let message = self.store.claim_message(&self.agent).await?;
-        let outcome = turn.deliver(&message).await;
+        let outcome = writer.deliver(&message).await;
         self.settle(&message, outcome).await
     }
 
@@ -220,7 +220,7 @@ impl Queue {
         Ok(true)
     }
 
-    fn check_room(&self) -> Result<()> {
+    fn check_capacity(&self) -> Result<()> {
         if self.summary().queued < MAX_QUEUED {
             return Ok(());
         }
@@ -240,13 +240,13 @@ impl Queue {
     }
 
     fn report(&self, verdict: &str, text: &str, reason: &str) -> String {
-        let report = format!("{verdict}: {:?}: {reason}", opening(text));
+        let report = format!("{verdict}: {:?}: {reason}", preview(text));
         self.log.add(format!("{}: {report}", self.agent));
         report
     }
 }
 
-async fn outlast_brief_hold(channel: &Channel) {
+async fn wait_out_brief_hold(channel: &Channel) {
     let mut changes = channel.changes();
     while channel.hold().is_some_and(|hold| hold.is_brief()) && changes.changed().await.is_ok() {}
 }

@@ -249,7 +249,7 @@ impl Store {
             let summaries = read_summaries(&transaction)?;
             transaction.commit()?;
             if store.summaries.send_replace(summaries.clone()) != summaries {
-                store.log.announce();
+                store.log.notify_watchers();
             }
             Ok(value)
         });

@@ -10,7 +10,7 @@ use tokio::time::sleep;
 
 use crate::agent::Agent;
 use crate::api::Timer;
-use crate::excerpt::opening;
+use crate::excerpt::preview;
 use crate::log::Log;
 use crate::roster::Roster;
 use crate::store::{Store, StoredTimer};
@@ -59,7 +59,7 @@ impl Timers {
             id: id.cast_unsigned(),
             agent,
             due: format!("{due:.0}"),
-            message: opening(&text),
+            message: preview(&text),
         };
         Ok(self.store.timers().await?.into_iter().map(shown).collect())
     }

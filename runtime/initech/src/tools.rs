@@ -96,8 +96,8 @@ impl api::Tools for Fleet {
         Ok(match agent.send(input.message, input.enter).await? {
             Sent::Delivered if input.enter => format!("Delivered to {name}."),
             Sent::Delivered => format!("Delivered to {name}, and left unsubmitted in its input."),
-            Sent::Queued { place, reason } => format!(
-                "Queued for {name} (number {place} in line): {reason}. It will be delivered when \
+            Sent::Queued { position, reason } => format!(
+                "Queued for {name} (number {position} in line): {reason}. It will be delivered when \
                  that is safe; do not send it again."
             ),
         })

@@ -18,15 +18,15 @@ use crate::config::WorktreePlan;
 use crate::log::Log;
 
 /// How long a status request waits for git before it reports the previous counts.
-const STATUS_PATIENCE: Duration = Duration::from_millis(250);
+const STATUS_TIMEOUT: Duration = Duration::from_millis(250);
 /// The minimum interval between two refreshes triggered by an agent's output.
-const MIN_PAUSE: Duration = Duration::from_secs(2);
+const MIN_REFRESH_INTERVAL: Duration = Duration::from_secs(2);
 
 pub struct Worktree {
     plan: WorktreePlan,
     log: Log,
     /// Held while git reads the worktree.
-    turn: tokio::sync::Mutex<()>,
+    refresh_lock: tokio::sync::Mutex<()>,
     state: Mutex<State>,
 }
 
@@ -34,7 +34,7 @@ pub struct Worktree {
 struct State {
     /// When the last refresh began, and its result.
     last: Option<(Instant, git::Result<Changes>)>,
-    reading_since: Option<Instant>,
+    refreshing_since: Option<Instant>,
 }
 
 /// What an agent has changed since its branch diverged from its base.
@@ -51,7 +51,7 @@ pub struct Changes {
 impl Worktree {
     pub fn new(plan: WorktreePlan, log: Log) -> Arc<Self> {
         git::withhold_variable("INITECH_MCP_TOKEN");
-        Arc::new(Self { plan, log, turn: ().into(), state: Mutex::default() })
+        Arc::new(Self { plan, log, refresh_lock: ().into(), state: Mutex::default() })
     }
 
     pub fn folder(&self) -> &Path {
@@ -83,9 +83,9 @@ impl Worktree {
 
     /// Refreshes the changes, but stops waiting if git is slow.
     pub async fn refresh_briefly(self: Arc<Self>, asked: Instant) {
-        let spent = self.state.lock().reading_since.map(|since| since.elapsed());
-        let patience = STATUS_PATIENCE.saturating_sub(spent.unwrap_or_default());
-        let _ = timeout(patience, tokio::spawn(self.refresh(asked))).await;
+        let spent = self.state.lock().refreshing_since.map(|since| since.elapsed());
+        let remaining = STATUS_TIMEOUT.saturating_sub(spent.unwrap_or_default());
+        let _ = timeout(remaining, tokio::spawn(self.refresh(asked))).await;
     }
 
     /// Refreshes the changes after each burst of output, until the program ends. Git is not run
@@ -97,7 +97,7 @@ impl Worktree {
             let (began, has_ended) = (Instant::now(), terminal.state().exit.is_some());
             self.clone().refresh(began).await;
             // In a large repository, pause long enough that git runs at most a tenth of the time.
-            let pause = MIN_PAUSE.max(began.elapsed() * 10);
+            let pause = MIN_REFRESH_INTERVAL.max(began.elapsed() * 10);
             if has_ended || output.changed().await.is_err() {
                 return;
             }
@@ -107,17 +107,17 @@ impl Worktree {
 
     /// Concurrent callers share one run of git.
     async fn refresh(self: Arc<Self>, asked: Instant) {
-        let _turn = self.turn.lock().await;
+        let _refreshing = self.refresh_lock.lock().await;
         if self.state.lock().last.as_ref().is_some_and(|(began, _)| *began >= asked) {
             return;
         }
         let (began, before, worktree) = (Instant::now(), self.changes(), self.clone());
-        self.state.lock().reading_since = Some(began);
+        self.state.lock().refreshing_since = Some(began);
         let read = spawn_blocking(move || worktree.compare(count)).await;
         let read = read.unwrap_or_else(|fault| Err(git::Error::Failed(fault.to_string())));
-        *self.state.lock() = State { last: Some((began, read)), reading_since: None };
+        *self.state.lock() = State { last: Some((began, read)), refreshing_since: None };
         if self.changes() != before {
-            self.log.announce();
+            self.log.notify_watchers();
         }
     }
 

@@ -7,7 +7,7 @@ use std::path::Path;
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::{Connection, MAIN_DB};
 
-use crate::{Cause, Error, beside, connect, open_file, write_whole};
+use crate::{Cause, Error, beside, connect, open_file, write_atomically};
 
 /// The bytes of a file's header that are 2 if it has a write-ahead log, and 1 otherwise.
 const JOURNAL_BYTES: std::ops::Range<usize> = 18..20;
@@ -46,7 +46,7 @@ pub fn encrypt_in_place(path: &Path, key: &Key, migrations: &[&str]) -> Result<(
         drop(plain);
         if beside(path, "-wal").try_exists()? { Err(Cause::Locked) } else { Ok(copy) }
     };
-    write_whole(path, encrypt).map_err(Error::at(path))
+    write_atomically(path, encrypt).map_err(Error::at(path))
 }
 
 /// Writes an encrypted database from the bytes of a plain one, which never reach the disk.
@@ -58,7 +58,7 @@ pub fn encrypt_image(mut image: Vec<u8>, path: &Path, key: &Key) -> Result<(), E
         plain.deserialize_read_exact(MAIN_DB, &image[..], image.len(), false)?;
         copy(&plain, draft, key)
     };
-    write_whole(path, encrypt).map_err(Error::at(path))
+    write_atomically(path, encrypt).map_err(Error::at(path))
 }
 
 fn copy(plain: &Connection, draft: &Path, key: &Key) -> Result<Connection, Cause> {

@@ -19,7 +19,7 @@ pub use self::encryption::{Key, encrypt_image, encrypt_in_place, is_plain};
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 /// SQLite limits a path to 512 bytes after resolving links, and appends suffixes such as `-wal`.
 const MAX_PATH_LENGTH: usize = 500;
-const MIN_PAGE: u64 = 512;
+const MIN_PAGE_BYTES: u64 = 512;
 
 /// Opens or creates the file, whose folder must exist, and brings it up to date.
 ///
@@ -45,7 +45,7 @@ fn connect(path: &Path, key: Option<&Key>, migrations: &[&str]) -> Result<Connec
         create(folder, &path, key, migrations)?;
     }
     // SQLite would take an emptied file for a new one, and delete its log.
-    if path.metadata()?.len() < MIN_PAGE {
+    if path.metadata()?.len() < MIN_PAGE_BYTES {
         return Err(Cause::Damaged);
     }
     open_and_upgrade(&path, key, migrations)
@@ -62,7 +62,7 @@ fn create(folder: &Path, path: &Path, key: Option<&Key>, migrations: &[&str]) ->
     // The log of a file that was moved away must not be applied to this one.
     remove_if_present(&beside(path, "-wal"))?;
     remove_if_present(&beside(path, "-shm"))?;
-    write_whole(path, |draft| {
+    write_atomically(path, |draft| {
         let mut connection = open_file(draft, key)?;
         connection.execute_batch("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF;")?;
         upgrade(&mut connection, migrations)?;
@@ -71,7 +71,7 @@ fn create(folder: &Path, path: &Path, key: Option<&Key>, migrations: &[&str]) ->
 }
 
 /// Calls `fill` to write a database into an empty temporary file, then renames that file to `path`.
-fn write_whole(
+fn write_atomically(
     path: &Path,
     fill: impl FnOnce(&Path) -> Result<Connection, Cause>,
 ) -> Result<(), Cause> {

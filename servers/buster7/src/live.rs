@@ -3,7 +3,7 @@
 mod agent;
 mod frames;
 pub mod messages;
-mod news;
+mod updates;
 mod viewer;
 
 use std::sync::Arc;

@@ -26,7 +26,7 @@ pub async fn local_address(client: &Client) -> Result<SocketAddr> {
 }
 
 /// The command line for another machine, with `TOKEN` in place of the token.
-pub async fn from_afar(listening: SocketAddr) -> String {
+pub async fn remote_connect_command(listening: SocketAddr) -> String {
     let connect = |server: String| format!("b7 connect {} --token TOKEN", quoted(&server));
     if listening.ip().is_loopback() {
         let (tunnel, host) = (format!("{TUNNEL_PORT}:{listening}"), host_name().await);

@@ -41,7 +41,7 @@ async fn show(State(Settings { home, address }): State<Settings>) -> Answer {
     let saved = Saved::load(&home).map_err(Error::from)?;
     let saved =
         saved.map(|saved| json!({"server": saved.server, "has_token": saved.token().is_some()}));
-    let this = json!({"address": address, "command": reach::from_afar(address).await});
+    let this = json!({"address": address, "command": reach::remote_connect_command(address).await});
     Ok(Json(json!({"saved": saved, "this": this})))
 }
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 use initech_core::api::SPEC;
 use initech_core::config::is_usable_token;
-use initech_core::{Opening, variables};
+use initech_core::{StartMode, variables};
 use serde_json::Value;
 use specsmith_daemon::{Address, Client, Failure, Home, Target, is_older, restart_if};
 use specsmith_mcp::http::Token;
@@ -115,7 +115,7 @@ impl FleetClient {
                 Ok(())
             }
             Err(Failure::NotRunning) if project.is_up()? => {
-                let started = project.ensure_daemon(Opening::TakeOver, None).await;
+                let started = project.ensure_daemon(StartMode::TakeOver, None).await;
                 // A failed start is not an error if the fleet was shutting down and has now
                 // stopped.
                 if project.is_up()? { started } else { Ok(()) }

@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use clap::Subcommand;
 use clap::error::ErrorKind;
-use initech_core::Opening;
+use initech_core::StartMode;
 use specsmith_mcp::{Result, Start, Subset};
 use specsmith_terminal::Theme;
 
@@ -53,10 +53,10 @@ pub enum Command {
 pub fn run(command: Option<Command>, start: &Start<Flags>) -> Result<()> {
     let refuse =
         |why: &str| clap::Error::raw(ErrorKind::ArgumentConflict, format!("{why}\n")).exit();
-    let opening = |fresh: bool| match (start.flags.take_over, start.flags.fresh || fresh) {
-        (true, _) => Opening::TakeOver,
-        (false, true) => Opening::Fresh,
-        (false, false) => Opening::Resume,
+    let start_mode = |fresh: bool| match (start.flags.take_over, start.flags.fresh || fresh) {
+        (true, _) => StartMode::TakeOver,
+        (false, true) => StartMode::Fresh,
+        (false, false) => StartMode::Resume,
     };
     match command {
         _ if start.json => {
@@ -70,8 +70,8 @@ pub fn run(command: Option<Command>, start: &Start<Flags>) -> Result<()> {
             refuse("--server is for a command that calls a fleet, such as `initech status`")
         }
         Some(Command::Init) => init::run(),
-        Some(Command::Serve { fresh, subset }) => serve::run(opening(fresh), subset),
-        Some(Command::Daemon { folder, theme }) => daemon::run(&folder, opening(false), theme),
-        None => screen::run(opening(false)),
+        Some(Command::Serve { fresh, subset }) => serve::run(start_mode(fresh), subset),
+        Some(Command::Daemon { folder, theme }) => daemon::run(&folder, start_mode(false), theme),
+        None => screen::run(start_mode(false)),
     }
 }

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use initech_core::config::Config;
-use initech_core::{Fleet, Opening, Options};
+use initech_core::{Fleet, Options, StartMode};
 use specsmith_daemon::{Instance, Record, Server};
 use specsmith_mcp::{Error, Result, Subset, http};
 use specsmith_terminal::Theme;
@@ -26,7 +26,7 @@ use crate::project::{Project, RunningFleet};
 use crate::tui::Windows;
 
 /// How long replies get to reach their clients once the agents have ended.
-const LAST_REPLIES: Duration = Duration::from_secs(2);
+const REPLY_GRACE: Duration = Duration::from_secs(2);
 const TAKE_OVER_FLAG: &str = "--take-over";
 
 /// The one process that may run a project's fleet.
@@ -34,20 +34,20 @@ pub struct Host {
     pub project: Project,
     config: Config,
     instance: Instance,
-    opening: Opening,
+    start_mode: StartMode,
 }
 
 impl Host {
-    pub fn claim(opening: Opening) -> Result<Self> {
+    pub fn claim(start_mode: StartMode) -> Result<Self> {
         let project = Project::here()?;
         let config = project.config()?;
         let instance = Instance::claim(&project.home)?.ok_or_else(|| project.already_runs())?;
         let has_agents = project.keepers().count() > 0;
-        match opening {
-            Opening::Fresh if has_agents => return Err(project.already_runs()),
+        match start_mode {
+            StartMode::Fresh if has_agents => return Err(project.already_runs()),
             // `initech down` ran after the client checked for agents and before this daemon
             // started.
-            Opening::TakeOver if !has_agents && !RunningFleet::exists(&project) => {
+            StartMode::TakeOver if !has_agents && !RunningFleet::exists(&project) => {
                 return Err(Error::new("No fleet runs any more. Start it with `initech`."));
             }
             _ => {}
@@ -55,7 +55,7 @@ impl Host {
         if !project.home.path().join(".gitignore").exists() {
             project.home.write_secret(".gitignore", b"*\n")?;
         }
-        Ok(Self { project, config, instance, opening })
+        Ok(Self { project, config, instance, start_mode })
     }
 
     /// Runs the fleet until it is stopped. After a reload it does not return.
@@ -69,7 +69,7 @@ impl Host {
             let error = Command::new(program).arg(TAKE_OVER_FLAG).args(own).exec();
             return Err(Error::new(format!("Cannot run {}: {error}.", program.display())));
         }
-        runtime.shutdown_timeout(LAST_REPLIES);
+        runtime.shutdown_timeout(REPLY_GRACE);
         outcome.map(drop)
     }
 
@@ -87,7 +87,7 @@ impl Host {
             Some(settings) => Some(Port::open(settings, &mut record).await?),
             None => None,
         };
-        let options = Options { opening: self.opening, socket: &home.socket_path(), theme };
+        let options = Options { start_mode: self.start_mode, socket: &home.socket_path(), theme };
         let fleet = Fleet::open(self.config.clone(), options).await?;
         let server = Server::new(fleet.clone(), port.as_ref().map(|port| port.address));
         let server = server.restricted(&record.subset())?.restartable();
@@ -122,7 +122,7 @@ impl Host {
             fleet.add_to_log("Reloading");
             server.calls_finished().await;
             fleet.hand_over().await;
-            let _ = timeout(LAST_REPLIES, std::mem::take(&mut listeners).join_all()).await;
+            let _ = timeout(REPLY_GRACE, std::mem::take(&mut listeners).join_all()).await;
             // A signal during a reload still ends the fleet.
             if fleet.quit_requested().now_or_never().is_none() {
                 return Ok(Some(successor));
@@ -130,19 +130,20 @@ impl Host {
         }
         self.stop(&fleet, &windows).await?;
         server.calls_finished().await;
-        let _ = timeout(LAST_REPLIES, listeners.join_all()).await;
+        let _ = timeout(REPLY_GRACE, listeners.join_all()).await;
         Ok(None)
     }
 
     /// Returns the previous daemon's record, if this daemon takes over from it, and this daemon's
     /// record.
     fn records(&self, subset: Subset) -> Result<(Option<RunningFleet>, RunningFleet)> {
-        let takes_over = self.opening == Opening::TakeOver || self.project.keepers().count() > 0;
+        let takes_over =
+            self.start_mode == StartMode::TakeOver || self.project.keepers().count() > 0;
         let earlier = if takes_over { RunningFleet::load(&self.project.home)? } else { None };
         let mut record = earlier.clone().unwrap_or_default();
         // After a crash, keep the earlier settings: the command that started this daemon does not
         // know how the fleet was first started.
-        if self.opening != Opening::TakeOver || earlier.is_none() {
+        if self.start_mode != StartMode::TakeOver || earlier.is_none() {
             record.environment_token = environment_token().or(record.environment_token);
             (record.read_only, record.groups) = (subset.read_only, subset.groups);
         }
@@ -158,7 +159,7 @@ impl Host {
             let keepers = self.project.keepers();
             spawn_blocking(move || keepers.end_all()).await??;
         }
-        let _ = timeout(LAST_REPLIES, windows.close_all()).await;
+        let _ = timeout(REPLY_GRACE, windows.close_all()).await;
         Ok(forgotten.transpose().map(drop)?)
     }
 
@@ -166,7 +167,7 @@ impl Host {
         for notice in &self.config.notices {
             let _closed = writeln!(io::stderr(), "notice: {notice}");
         }
-        if self.opening != Opening::TakeOver {
+        if self.start_mode != StartMode::TakeOver {
             let _closed = writeln!(io::stdout(), "{}", banner.unwrap_or(NO_SERVER));
         }
     }

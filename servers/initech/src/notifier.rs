@@ -10,7 +10,7 @@ use initech_core::config::Config;
 use tokio::process::Command;
 use tokio::time::{sleep, timeout};
 
-use crate::tui::{Alert, Watch, Windows};
+use crate::tui::{Alert, AlertTracker, Windows};
 
 /// A window gets this long to open, or to come back after a reload, before it counts as closed.
 const WINDOW_GRACE: Duration = Duration::from_secs(2);
@@ -35,23 +35,23 @@ pub async fn run(windows: Arc<Windows>) {
     let fleet = &windows.fleet;
     let Some(command) = command(fleet.config()) else { return };
     let (mut changes, mut open) = (fleet.changes(), windows.subscribe());
-    let mut watches = BTreeMap::<String, Watch>::new();
+    let mut trackers = BTreeMap::<String, AlertTracker>::new();
     sleep(WINDOW_GRACE).await;
     let mut was_open = false;
     loop {
         let is_open = !open.borrow_and_update().is_empty();
-        let mut earlier = std::mem::take(&mut watches);
+        let mut earlier = std::mem::take(&mut trackers);
         for agent in fleet.agents() {
-            let mut watch = earlier.remove(agent.name()).unwrap_or_default();
-            let news = watch.follow(&agent, agent.activity());
+            let mut tracker = earlier.remove(agent.name()).unwrap_or_default();
+            let new_alert = tracker.follow(&agent, agent.activity());
             // When the last window closes, report any dialog that is still open. The window may
             // have closed only because the connection dropped.
-            let left = watch.alert().filter(|alert| was_open && *alert == Alert::Waiting);
-            if let Some(alert) = news.or(left).filter(|_| !is_open) {
+            let left = tracker.alert().filter(|alert| was_open && *alert == Alert::Waiting);
+            if let Some(alert) = new_alert.or(left).filter(|_| !is_open) {
                 let text = format!("{}: {}", fleet.config().project, alert.describe(&agent));
                 notify(fleet, &command, &text).await;
             }
-            watches.insert(agent.name().into(), watch);
+            trackers.insert(agent.name().into(), tracker);
         }
         was_open = is_open;
         tokio::select! {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{env, io};
 
 use initech_core::config::{self, Config, FILE_NAME};
-use initech_core::{Opening, variables};
+use initech_core::{StartMode, variables};
 use serde::{Deserialize, Serialize};
 use specsmith_daemon::{Home, Instance, Launcher, Record, Restart};
 use specsmith_mcp::{Error, Result, Subset};
@@ -92,15 +92,15 @@ impl Project {
     }
 
     /// Returns once a daemon listens, and starts one in the background if there is none.
-    pub async fn ensure_daemon(&self, opening: Opening, theme: Option<Theme>) -> Result<()> {
+    pub async fn ensure_daemon(&self, start_mode: StartMode, theme: Option<Theme>) -> Result<()> {
         if !self.has_daemon()? {
             // Parse the config in this process, so that the user sees its errors in full.
             self.config()?;
         }
-        let flag = match opening {
-            Opening::Resume => None,
-            Opening::Fresh => Some("--fresh".into()),
-            Opening::TakeOver => Some("--take-over".into()),
+        let flag = match start_mode {
+            StartMode::Resume => None,
+            StartMode::Fresh => Some("--fresh".into()),
+            StartMode::TakeOver => Some("--take-over".into()),
         };
         let theme = theme.map(|theme| format!("--theme={}", serde_json::json!(theme)).into());
         let arguments = flag.into_iter().chain(["daemon".into(), self.folder().to_owned()]);
@@ -118,7 +118,7 @@ impl Project {
         self.config()?;
         match specsmith_daemon::restart(&self.home).await {
             Ok(Restart::Done(_)) => Ok(()),
-            Ok(Restart::NotRunning) => self.ensure_daemon(Opening::TakeOver, None).await,
+            Ok(Restart::NotRunning) => self.ensure_daemon(StartMode::TakeOver, None).await,
             Ok(Restart::Refused(old)) if old.protocol == 0 => Err(Error::new(CANNOT_RELOAD)),
             Ok(Restart::Refused(_)) => {
                 Err(Error::new("The fleet is stopping or reloading already. Try again."))

@@ -8,7 +8,7 @@ use std::pin::pin;
 use std::time::Duration;
 
 use futures_util::{SinkExt, StreamExt};
-use initech_core::Opening;
+use initech_core::StartMode;
 use specsmith_daemon::Socket;
 use specsmith_mcp::{Error, Result};
 use specsmith_screen::{Event, Screen};
@@ -81,7 +81,7 @@ async fn connect(fleet: &FleetClient, project: &Project) -> Result<Option<(Socke
 
 async fn try_to_connect(fleet: &FleetClient, project: &Project) -> Result<(Socket, Vec<String>)> {
     if RunningFleet::exists(project) {
-        project.ensure_daemon(Opening::TakeOver, None).await?;
+        project.ensure_daemon(StartMode::TakeOver, None).await?;
     }
     fleet.prepare().await?;
     let mut socket = fleet.client.upgrade(wire::PATH).await.map_err(|why| fleet.explain(&why))?;

@@ -40,7 +40,7 @@ fn a_stale_socket_of_a_very_long_home_is_replaced() {
 }
 
 #[test]
-fn a_home_too_long_for_its_database_is_told_and_terminals_still_work() {
+fn a_home_too_long_for_its_database_is_reported_and_terminals_still_work() {
     let b7 = B7::new();
     let state = deep_folder(b7.home().path(), 1000);
     let b7 = b7.env("B7_HOME", state);

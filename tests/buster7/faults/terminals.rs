@@ -9,7 +9,7 @@ use specsmith_testing::{Client, Outcome, Value, json, wait_for, wait_until};
 use super::harness::{Orphans, daemon_of, setting};
 use crate::b7::B7;
 
-const KILLS_A_ROUND: u64 = 5;
+const KILLS_PER_ROUND: u64 = 5;
 /// Each line holds its own number.
 const FLOOD: &str = "n=0; until [ -e over ]; do seq $((n + 1)) $((n += 3000)); sleep 0.02; done";
 /// A full-screen program that draws its title once and echoes each key in the next cell, so no
@@ -32,7 +32,7 @@ fn kills_lose_and_double_no_line_key_or_exit_code() {
         client.call("new_session", arguments).ok();
     }
     wait_until("the title", || read(&client, json!({"session": "screen"})).contains("title"));
-    let (kills, seed) = (setting("FAULTS_ROUNDS", 4) * KILLS_A_ROUND, setting("FAULTS_SEED", 1));
+    let (kills, seed) = (setting("FAULTS_ROUNDS", 4) * KILLS_PER_ROUND, setting("FAULTS_SEED", 1));
     let (over, commands, orphans) = (AtomicBool::new(false), AtomicU64::new(0), Orphans::default());
     let goes_on = || !over.load(SeqCst);
     let kill = || orphans.kill(wait_for("a daemon", || daemon_of(&b7.state(""))));

@@ -2,7 +2,7 @@
 
 use specsmith_testing::{Pty, json, wait_until};
 
-use super::{ALL_AGENTS, MARK, REPORTING_AGENTS, Rig, for_each};
+use super::{ALL_AGENTS, MARK, REPORTING_AGENTS, TestFleet, for_each};
 use crate::fixture::Project;
 use crate::stand_in::{StandIn, pasted};
 
@@ -39,11 +39,11 @@ fn a_message_waits_until_a_persons_draft_is_erased() {
 #[test]
 fn text_sent_without_enter_is_a_draft() {
     for_each(ALL_AGENTS, |agent| {
-        let rig = Rig::idle(&agent);
+        let fleet = TestFleet::idle(&agent);
         let arguments = json!({"agent": "eng", "message": "abc", "enter": false});
-        rig.client.call("initech_send", arguments).ok();
-        rig.assert_queued("hello", "draft");
-        rig.press("Enter");
+        fleet.client.call("initech_send", arguments).ok();
+        fleet.assert_queued("hello", "draft");
+        fleet.press("Enter");
         let left = if agent.kind == "generic" { "abc".into() } else { pasted("abc") };
         agent.assert_read(&[&left, "\r", &agent.submitted("hello")].concat());
     });
@@ -52,11 +52,11 @@ fn text_sent_without_enter_is_a_draft() {
 #[test]
 fn text_that_the_agent_put_in_its_own_composer_is_a_draft() {
     for_each(REPORTING_AGENTS, |agent| {
-        let rig = Rig::idle(&agent);
+        let fleet = TestFleet::idle(&agent);
         agent.show("restored");
-        rig.wait_for_screen("restored");
-        rig.assert_queued("hello", "draft");
-        rig.mark();
+        fleet.wait_for_screen("restored");
+        fleet.assert_queued("hello", "draft");
+        fleet.mark();
         agent.become_idle();
         agent.assert_read(&[MARK, &agent.submitted("hello")].concat());
     });
@@ -65,10 +65,10 @@ fn text_that_the_agent_put_in_its_own_composer_is_a_draft() {
 #[test]
 fn a_key_that_leaves_the_composer_empty_is_no_draft() {
     for_each(REPORTING_AGENTS, |agent| {
-        let rig = Rig::idle(&agent);
-        rig.press("?");
-        rig.wait_for_screen("text");
-        rig.assert_queued("hello", "draft");
+        let fleet = TestFleet::idle(&agent);
+        fleet.press("?");
+        fleet.wait_for_screen("text");
+        fleet.assert_queued("hello", "draft");
         agent.show("\x1b8\x1b[K\x1b[2mTry something\x1b[m\n\nShortcuts\x1b8");
         agent.assert_read(&format!("?{}", agent.submitted("hello")));
     });

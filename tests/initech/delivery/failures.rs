@@ -3,22 +3,23 @@
 use rustix::process::Signal;
 use specsmith_testing::{Process, json};
 
-use super::{CODING_AGENTS, MARK, Rig, for_each};
+use super::{CODING_AGENTS, MARK, TestFleet, for_each};
 use crate::stand_in::{QUESTION, StandIn, pasted};
 
 #[test]
 fn a_dialog_that_opens_after_the_paste_gets_no_submit_key() {
     for_each(CODING_AGENTS, |agent| {
-        let rig = Rig::idle(&agent);
-        agent.order("stop_listening");
-        let sending = rig.client.start("initech_send", json!({"agent": "eng", "message": "hello"}));
-        agent.order("await_input");
+        let fleet = TestFleet::idle(&agent);
+        agent.execute("stop_listening");
+        let sending =
+            fleet.client.start("initech_send", json!({"agent": "eng", "message": "hello"}));
+        agent.execute("await_input");
         agent.open_dialog();
-        rig.wait_for("waiting");
-        agent.order("listen");
+        fleet.wait_for("waiting");
+        agent.execute("listen");
         let reply = sending.wait().refused();
         assert!(reply.text().contains(QUESTION), "{}", reply.text());
-        rig.mark();
+        fleet.mark();
         agent.assert_read(&(pasted("hello") + MARK));
     });
 }
@@ -26,13 +27,14 @@ fn a_dialog_that_opens_after_the_paste_gets_no_submit_key() {
 #[test]
 fn an_agent_that_exits_before_the_submit_is_an_error() {
     for_each(CODING_AGENTS, |agent| {
-        let rig = Rig::idle(&agent);
-        agent.order("stop_listening");
-        let sending = rig.client.start("initech_send", json!({"agent": "eng", "message": "hello"}));
-        agent.order("await_input; (sleep 0.2; kill $$) &");
+        let fleet = TestFleet::idle(&agent);
+        agent.execute("stop_listening");
+        let sending =
+            fleet.client.start("initech_send", json!({"agent": "eng", "message": "hello"}));
+        agent.execute("await_input; (sleep 0.2; kill $$) &");
         let reply = sending.wait().refused();
         assert!(reply.text().contains("exited"), "{}", reply.text());
-        rig.send("again").refused();
+        fleet.send("again").refused();
         agent.assert_read("");
     });
 }
@@ -40,66 +42,66 @@ fn an_agent_that_exits_before_the_submit_is_an_error() {
 #[test]
 fn text_that_is_never_read_is_an_error_and_gets_no_submit_key() {
     let agent = StandIn::new("claude-code");
-    let rig = Rig::idle(&agent);
-    agent.order("stop_listening");
-    let reply = rig.send("hello").refused();
+    let fleet = TestFleet::idle(&agent);
+    agent.execute("stop_listening");
+    let reply = fleet.send("hello").refused();
     assert!(reply.text().contains("stopped reading"), "{}", reply.text());
-    agent.order("listen");
-    rig.assert_queued("next", "draft");
-    rig.mark();
+    agent.execute("listen");
+    fleet.assert_queued("next", "draft");
+    fleet.mark();
     agent.assert_read(&(pasted("hello") + MARK));
 }
 
 #[test]
 fn a_line_that_the_system_would_cut_is_refused_whole() {
     let agent = StandIn::new("generic");
-    let rig = Rig::starting(&agent, "");
-    agent.order("stty icanon icrnl");
-    let reply = rig.send(&format!("short\n{}", "x".repeat(5000))).refused();
+    let fleet = TestFleet::starting(&agent, "");
+    agent.execute("stty icanon icrnl");
+    let reply = fleet.send(&format!("short\n{}", "x".repeat(5000))).refused();
     assert!(reply.text().contains("nothing was sent"), "{}", reply.text());
-    rig.assert_delivered("next");
+    fleet.assert_delivered("next");
     agent.assert_read("next\n");
 }
 
 #[test]
 fn a_message_cut_off_by_a_crash_is_finished_by_the_next_daemon() {
     let agent = StandIn::new("claude-code");
-    let mut rig = Rig::idle(&agent);
-    agent.order("stop_listening");
-    let mut command = rig.project.command();
+    let mut fleet = TestFleet::idle(&agent);
+    agent.execute("stop_listening");
+    let mut command = fleet.project.command();
     let sender = Process::spawn(command.args(["send", "eng", "cut off"]));
-    agent.order("await_input");
-    rig.running.end(Signal::KILL);
+    agent.execute("await_input");
+    fleet.running.end(Signal::KILL);
     assert!(sender.finish().stderr.contains("may or may not"));
 
-    let rig = Rig::serve(rig.project);
-    agent.order("listen");
+    let fleet = TestFleet::serve(fleet.project);
+    agent.execute("listen");
     agent.assert_read(&agent.submitted("cut off"));
-    rig.send("next").ok();
+    fleet.send("next").ok();
     agent.assert_read(&(agent.submitted("cut off") + &agent.submitted("next")));
-    assert!(rig.status()["undelivered"].is_null());
+    assert!(fleet.status()["undelivered"].is_null());
 }
 
 #[test]
 fn a_full_queue_refuses_the_new_message_and_keeps_the_old() {
     let agent = StandIn::new("generic");
-    let rig = Rig::idle(&agent);
+    let fleet = TestFleet::idle(&agent);
     agent.open_dialog();
-    rig.wait_for("waiting");
+    fleet.wait_for("waiting");
     let messages: Vec<_> = (0..100).map(|n| format!("message {n}")).collect();
-    messages.iter().for_each(|message| rig.assert_queued(message, QUESTION));
-    let reply = rig.send("one too many").refused();
+    messages.iter().for_each(|message| fleet.assert_queued(message, QUESTION));
+    let reply = fleet.send("one too many").refused();
     assert!(reply.text().contains("full"), "{}", reply.text());
     agent.become_idle();
     let all = messages.join("\r") + "\r";
     agent.assert_read(&all);
-    rig.mark();
+    fleet.mark();
     agent.assert_read(&(all + MARK));
 }
 
 #[test]
 #[cfg(target_os = "linux")]
-fn a_daemon_does_not_survive_its_agent() {
+fn a_detached_child_does_not_survive_its_agent() {
     use std::fs;
 
     use rustix::process::{Pid, test_kill_process};
@@ -108,14 +110,14 @@ fn a_daemon_does_not_survive_its_agent() {
     use super::ALL_AGENTS;
 
     for_each(ALL_AGENTS, |agent| {
-        let rig = Rig::starting(&agent, "");
-        agent.order(
+        let fleet = TestFleet::starting(&agent, "");
+        agent.execute(
             r#"(set -m; trap '' HUP TERM; sleep 600 <&- >&- 2>&- & echo $! >"$folder/pid")"#,
         );
         let pid = fs::read_to_string(agent.file("pid")).unwrap().trim().parse().unwrap();
         let is_alive = || test_kill_process(Pid::from_raw(pid).unwrap()).is_ok();
         assert!(is_alive());
-        rig.call("initech_stop");
+        fleet.call("initech_stop");
         wait_until("the daemon to end", || !is_alive());
     });
 }

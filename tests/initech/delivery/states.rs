@@ -2,24 +2,24 @@
 
 use specsmith_testing::{Client, json, wait_until};
 
-use super::{ALL_AGENTS, CODING_AGENTS, MARK, REPORTING_AGENTS, Rig, for_each};
+use super::{ALL_AGENTS, CODING_AGENTS, MARK, REPORTING_AGENTS, TestFleet, for_each};
 use crate::stand_in::{QUESTION, StandIn, pasted};
 
 #[test]
 fn messages_wait_for_a_starting_agent_and_after_a_restart() {
     for_each(CODING_AGENTS, |agent| {
-        let rig = Rig::starting(&agent, "");
-        rig.assert_queued("one", "starting");
-        rig.assert_queued("two", "starting");
-        rig.mark();
+        let fleet = TestFleet::starting(&agent, "");
+        fleet.assert_queued("one", "starting");
+        fleet.assert_queued("two", "starting");
+        fleet.mark();
         agent.become_idle();
         let first_run = [MARK, &agent.submitted("one"), &agent.submitted("two")].concat();
         agent.assert_read(&first_run);
 
-        rig.call("initech_restart");
+        fleet.call("initech_restart");
         agent.wait_for_start(2);
-        rig.assert_queued("three", "starting");
-        rig.mark();
+        fleet.assert_queued("three", "starting");
+        fleet.mark();
         agent.become_idle();
         agent.assert_read(&(first_run + MARK + &agent.submitted("three")));
     });
@@ -28,9 +28,9 @@ fn messages_wait_for_a_starting_agent_and_after_a_restart() {
 #[test]
 fn an_idle_agent_gets_one_paste_and_one_submit() {
     for_each(ALL_AGENTS, |agent| {
-        let rig = Rig::idle(&agent);
-        rig.assert_delivered("hello");
-        rig.mark();
+        let fleet = TestFleet::idle(&agent);
+        fleet.assert_delivered("hello");
+        fleet.mark();
         agent.assert_read(&(agent.submitted("hello") + MARK));
     });
 }
@@ -38,10 +38,10 @@ fn an_idle_agent_gets_one_paste_and_one_submit() {
 #[test]
 fn claude_code_and_codex_queue_a_message_themselves_while_working() {
     for_each(REPORTING_AGENTS, |agent| {
-        let rig = Rig::idle(&agent);
+        let fleet = TestFleet::idle(&agent);
         agent.become_working();
-        rig.wait_for("running");
-        rig.assert_delivered("hello");
+        fleet.wait_for("running");
+        fleet.assert_delivered("hello");
         agent.assert_read(&(pasted("hello") + if agent.kind == "codex" { "\t" } else { "\r" }));
     });
 }
@@ -49,11 +49,11 @@ fn claude_code_and_codex_queue_a_message_themselves_while_working() {
 #[test]
 fn a_message_waits_for_a_working_agent_that_it_would_interrupt() {
     for_each(&["gemini", "opencode", "codex"], |agent| {
-        let rig = Rig::idle_with(&agent, "submit_key: enter");
+        let fleet = TestFleet::idle_with(&agent, "submit_key: enter");
         agent.become_working();
-        rig.wait_for("running");
-        rig.assert_queued("hello", "working");
-        rig.mark();
+        fleet.wait_for("running");
+        fleet.assert_queued("hello", "working");
+        fleet.mark();
         agent.become_idle();
         agent.assert_read(&[MARK, &pasted("hello"), "\r"].concat());
     });
@@ -62,11 +62,11 @@ fn a_message_waits_for_a_working_agent_that_it_would_interrupt() {
 #[test]
 fn a_dialog_gets_nothing_but_the_keys_meant_for_it() {
     for_each(ALL_AGENTS, |agent| {
-        let rig = Rig::idle(&agent);
+        let fleet = TestFleet::idle(&agent);
         agent.open_dialog();
-        rig.wait_for("waiting");
-        rig.assert_queued("hello", QUESTION);
-        rig.press("2");
+        fleet.wait_for("waiting");
+        fleet.assert_queued("hello", QUESTION);
+        fleet.press("2");
         agent.assert_read("2");
         agent.become_idle();
         agent.assert_read(&format!("2{}", agent.submitted("hello")));
@@ -76,11 +76,11 @@ fn a_dialog_gets_nothing_but_the_keys_meant_for_it() {
 #[test]
 fn a_report_of_a_dialog_is_believed_whatever_the_screen_shows() {
     for_each(REPORTING_AGENTS, |agent| {
-        let rig = Rig::idle(&agent);
+        let fleet = TestFleet::idle(&agent);
         agent.show("\x1b]7501;state=blocked:kind=permission:msg=UnVuIHJtPw==\x1b\\");
-        rig.wait_for("waiting");
-        rig.assert_queued("hello", "Run rm?");
-        rig.mark();
+        fleet.wait_for("waiting");
+        fleet.assert_queued("hello", "Run rm?");
+        fleet.mark();
         agent.assert_read(MARK);
     });
 }
@@ -88,16 +88,16 @@ fn a_report_of_a_dialog_is_believed_whatever_the_screen_shows() {
 #[test]
 fn no_enter_reaches_a_trust_dialog_that_follows_the_prompt() {
     for_each(CODING_AGENTS, |agent| {
-        let rig = Rig::starting(&agent, "");
+        let fleet = TestFleet::starting(&agent, "");
         let question = "Do you trust this folder?";
         let dialog = format!("\n\n{question}\n› 1. Yes\n  2. No, exit\n\nEnter to confirm\n");
-        rig.assert_queued("hi", "starting");
+        fleet.assert_queued("hi", "starting");
         agent.draw_composer("Welcome\n");
-        rig.wait_for_screen("Welcome");
+        fleet.wait_for_screen("Welcome");
         agent.show(&dialog);
-        rig.wait_for("waiting");
-        rig.assert_queued("there", question);
-        rig.mark();
+        fleet.wait_for("waiting");
+        fleet.assert_queued("there", question);
+        fleet.mark();
         agent.become_idle();
         agent.assert_read(&[MARK, &agent.submitted("hi"), &agent.submitted("there")].concat());
     });
@@ -107,15 +107,15 @@ fn no_enter_reaches_a_trust_dialog_that_follows_the_prompt() {
 fn an_older_version_that_never_reports_is_read_from_its_screen() {
     for_each(REPORTING_AGENTS, |mut agent| {
         agent.reports = false;
-        let rig = Rig::starting(&agent, "");
-        rig.assert_queued("one", "starting");
+        let fleet = TestFleet::starting(&agent, "");
+        fleet.assert_queued("one", "starting");
         agent.draw_composer("Welcome\n");
         agent.assert_read(&agent.submitted("one"));
 
         agent.open_dialog();
-        rig.wait_for("waiting");
-        rig.assert_queued("two", QUESTION);
-        rig.mark();
+        fleet.wait_for("waiting");
+        fleet.assert_queued("two", QUESTION);
+        fleet.mark();
         agent.become_working();
         agent.assert_read(&[&agent.submitted("one"), MARK, &agent.submitted("two")].concat());
     });
@@ -124,12 +124,12 @@ fn an_older_version_that_never_reports_is_read_from_its_screen() {
 #[test]
 fn prose_that_quotes_a_dialog_holds_nothing() {
     for_each(ALL_AGENTS, |agent| {
-        let rig = Rig::idle(&agent);
+        let fleet = TestFleet::idle(&agent);
         let quote = format!("It asks:\n  {QUESTION}\n  ❯ 1. Yes\n    2. No\n  Esc to cancel");
         agent.draw_composer(&format!("{quote}\n"));
-        rig.wait_for_screen("Esc to cancel");
+        fleet.wait_for_screen("Esc to cancel");
         // An agent that reports nothing counts as working just after it has written.
-        let reply = rig.send("hello").ok();
+        let reply = fleet.send("hello").ok();
         assert!(!reply.text().contains("dialog"), "{}", reply.text());
         agent.assert_read(&agent.submitted("hello"));
     });
@@ -138,14 +138,14 @@ fn prose_that_quotes_a_dialog_holds_nothing() {
 #[test]
 fn a_message_is_not_delivered_until_its_submit_key_is_read() {
     for_each(REPORTING_AGENTS, |agent| {
-        let rig = Rig::idle(&agent);
-        agent.order("stop_listening");
-        let sending = rig.client.start("initech_send", json!({"agent": "eng", "message": "one"}));
-        agent.order(&format!("read_only {}; await_input", pasted("one").len()));
+        let fleet = TestFleet::idle(&agent);
+        agent.execute("stop_listening");
+        let sending = fleet.client.start("initech_send", json!({"agent": "eng", "message": "one"}));
+        agent.execute(&format!("read_only {}; await_input", pasted("one").len()));
         agent.become_working();
-        rig.wait_for("running");
+        fleet.wait_for("running");
         assert!(!sending.is_answered());
-        agent.order("listen");
+        agent.execute("listen");
         sending.wait().ok();
         agent.assert_read(&agent.submitted("one"));
     });
@@ -154,20 +154,20 @@ fn a_message_is_not_delivered_until_its_submit_key_is_read() {
 #[test]
 fn a_generic_agent_gets_its_message_at_once_while_it_floods() {
     let agent = StandIn::new("generic");
-    let rig = Rig::starting(&agent, "");
-    agent.order("yes busy &");
-    rig.wait_for("running");
-    rig.assert_delivered("ls \\");
-    rig.assert_delivered("mail @bob");
+    let fleet = TestFleet::starting(&agent, "");
+    agent.execute("yes busy &");
+    fleet.wait_for("running");
+    fleet.assert_delivered("ls \\");
+    fleet.assert_delivered("mail @bob");
     agent.assert_read("ls \\\rmail @bob\r");
 }
 
 #[test]
 fn ten_senders_at_once_make_ten_whole_messages() {
     for_each(ALL_AGENTS, |agent| {
-        let rig = Rig::idle(&agent);
+        let fleet = TestFleet::idle(&agent);
         let messages: Vec<_> = (0..10).map(|n| format!("{n}").repeat(300)).collect();
-        let clients: Vec<_> = messages.iter().map(|_| rig.running.mcp()).collect();
+        let clients: Vec<_> = messages.iter().map(|_| fleet.running.mcp()).collect();
         let start = |(client, message)| {
             Client::start(client, "initech_send", json!({"agent": "eng", "message": message}))
         };
@@ -186,14 +186,14 @@ fn ten_senders_at_once_make_ten_whole_messages() {
 #[test]
 fn work_is_finished_only_once_the_agent_has_begun_and_stopped() {
     for_each(REPORTING_AGENTS, |agent| {
-        let rig = Rig::idle(&agent);
-        rig.assert_delivered("hello");
-        let watcher = rig.running.mcp();
+        let fleet = TestFleet::idle(&agent);
+        fleet.assert_delivered("hello");
+        let watcher = fleet.running.mcp();
         let waiting =
             watcher.start("initech_status", json!({"wait_for": ["eng"], "timeout": "50s"}));
         agent.assert_read(&agent.submitted("hello"));
         agent.become_working();
-        rig.wait_for("running");
+        fleet.wait_for("running");
         assert!(!waiting.is_answered());
         agent.become_idle();
         assert_eq!(waiting.wait().json()[0]["activity"], "idle");

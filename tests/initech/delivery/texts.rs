@@ -1,14 +1,14 @@
 //! How a message's text is changed before it is written.
 
-use super::{ALL_AGENTS, CODING_AGENTS, MARK, REPORTING_AGENTS, Rig, for_each};
+use super::{ALL_AGENTS, CODING_AGENTS, MARK, REPORTING_AGENTS, TestFleet, for_each};
 use crate::stand_in::{StandIn, pasted};
 
 /// Sends one message to an idle agent, which must read `expected` and no more.
 #[track_caller]
 fn check(agent: &StandIn, role: &str, message: &str, expected: &str) {
-    let rig = Rig::idle_with(agent, role);
-    rig.assert_delivered(message);
-    rig.mark();
+    let fleet = TestFleet::idle_with(agent, role);
+    fleet.assert_delivered(message);
+    fleet.mark();
     agent.assert_read(&format!("{expected}{MARK}"));
 }
 

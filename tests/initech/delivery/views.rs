@@ -2,20 +2,20 @@
 
 use specsmith_testing::{Pty, json, wait_until};
 
-use super::{CODING_AGENTS, MARK, REPORTING_AGENTS, Rig, for_each};
+use super::{CODING_AGENTS, MARK, REPORTING_AGENTS, TestFleet, for_each};
 use crate::fixture::Project;
 use crate::stand_in::{StandIn, pasted};
 
 /// Checks that a message waits while the view that `open` draws is shown, and arrives once after it
 /// closes.
 fn check_held(agent: &StandIn, open: impl Fn()) {
-    let rig = Rig::idle(agent);
+    let fleet = TestFleet::idle(agent);
     open();
-    rig.wait_for_screen("opened");
-    rig.assert_queued("hello", "");
-    rig.wait_for("waiting");
-    assert!(rig.status()["waiting_on"].as_str().unwrap().contains("not in view"));
-    rig.mark();
+    fleet.wait_for_screen("opened");
+    fleet.assert_queued("hello", "");
+    fleet.wait_for("waiting");
+    assert!(fleet.status()["waiting_on"].as_str().unwrap().contains("not in view"));
+    fleet.mark();
     agent.become_idle();
     agent.assert_read(&[MARK, &agent.submitted("hello")].concat());
 }
@@ -43,33 +43,33 @@ fn an_input_that_would_start_another_session_holds_a_message() {
 #[test]
 fn text_that_does_not_appear_gets_no_submit_key() {
     let agent = StandIn::new("claude-code");
-    let rig = Rig::idle(&agent);
-    agent.order("rm \"$folder/composer\"");
-    let reply = rig.send("hello").refused();
+    let fleet = TestFleet::idle(&agent);
+    agent.execute("rm \"$folder/composer\"");
+    let reply = fleet.send("hello").refused();
     assert!(reply.text().contains("did not appear"), "{}", reply.text());
-    rig.mark();
+    fleet.mark();
     agent.assert_read(&(pasted("hello") + MARK));
 }
 
 #[test]
 fn text_that_stays_in_the_composer_is_not_called_delivered() {
     let agent = StandIn::new("claude-code");
-    let rig = Rig::idle(&agent);
-    agent.order("touch \"$folder/ignores_submit\"");
-    let reply = rig.send("hello").refused();
+    let fleet = TestFleet::idle(&agent);
+    agent.execute("touch \"$folder/ignores_submit\"");
+    let reply = fleet.send("hello").refused();
     assert!(reply.text().contains("not seen to take"), "{}", reply.text());
-    rig.assert_queued("next", "draft");
-    rig.mark();
+    fleet.assert_queued("next", "draft");
+    fleet.mark();
     agent.assert_read(&(agent.submitted("hello") + MARK));
 }
 
 #[test]
 fn a_command_waits_until_codex_is_idle() {
     let agent = StandIn::new("codex");
-    let rig = Rig::idle(&agent);
+    let fleet = TestFleet::idle(&agent);
     agent.become_working();
-    rig.wait_for("running");
-    rig.assert_queued("/compact", "working");
+    fleet.wait_for("running");
+    fleet.assert_queued("/compact", "working");
     agent.become_idle();
     agent.assert_read(&(pasted("/compact") + "\r"));
 }
@@ -94,10 +94,10 @@ fn ctrl_z_reaches_no_coding_agent() {
 #[test]
 fn a_turn_is_finished_while_a_background_command_runs() {
     for_each(REPORTING_AGENTS, |agent| {
-        let rig = Rig::idle(&agent);
-        rig.assert_delivered("serve");
+        let fleet = TestFleet::idle(&agent);
+        fleet.assert_delivered("serve");
         agent.become_working();
-        rig.wait_for("running");
+        fleet.wait_for("running");
         let expected = if agent.kind == "codex" {
             agent.become_idle();
             agent.show("\n\n  1 background terminal running · /ps to view\x1b8");
@@ -107,8 +107,8 @@ fn a_turn_is_finished_while_a_background_command_runs() {
             agent.report("working:msg=MSBzaGVsbCBzdGlsbCBydW5uaW5n");
             "sleep 9"
         };
-        wait_until("the command to be named", || rig.status()["background"] == expected);
-        let waited = rig.client.call("initech_status", json!({"wait_for": ["eng"]}));
+        wait_until("the command to be named", || fleet.status()["background"] == expected);
+        let waited = fleet.client.call("initech_status", json!({"wait_for": ["eng"]}));
         assert_eq!(waited.json()[0]["activity"], "idle");
     });
 }
@@ -116,7 +116,7 @@ fn a_turn_is_finished_while_a_background_command_runs() {
 #[test]
 fn a_turn_that_fails_is_a_problem_until_the_next() {
     for_each(&["claude-code", "codex", "gemini"], |agent| {
-        let rig = Rig::idle(&agent);
+        let fleet = TestFleet::idle(&agent);
         match agent.kind {
             "claude-code" => agent.report("error:msg=QVBJIEVycm9yOiA1Mjk="),
             "codex" => {
@@ -125,9 +125,9 @@ fn a_turn_that_fails_is_a_problem_until_the_next() {
             }
             _ => agent.draw_composer(" > go\n✕ [API Error: 529]\n"),
         }
-        let problem = || rig.status()["problem"].as_str().map(str::to_owned);
+        let problem = || fleet.status()["problem"].as_str().map(str::to_owned);
         wait_until("the error", || problem().is_some_and(|it| it.contains("API Error: 529")));
-        assert_eq!(rig.status()["activity"], "idle");
+        assert_eq!(fleet.status()["activity"], "idle");
         agent.become_idle();
         wait_until("the error to go", || problem().is_none());
     });
@@ -136,15 +136,15 @@ fn a_turn_that_fails_is_a_problem_until_the_next() {
 #[test]
 fn a_peek_says_when_some_of_an_answer_is_missing() {
     let agent = StandIn::new("claude-code");
-    let rig = Rig::idle(&agent);
+    let fleet = TestFleet::idle(&agent);
     let peek = |lines: u32| -> String {
-        rig.client.call("initech_peek", json!({"agent": "eng", "lines": lines})).text().into()
+        fleet.client.call("initech_peek", json!({"agent": "eng", "lines": lines})).text().into()
     };
     agent.draw_composer(&(1..=60).map(|n| format!("finding {n}.\n")).collect::<String>());
-    rig.wait_for_screen("finding 60.");
+    fleet.wait_for_screen("finding 60.");
     assert_eq!(peek(500).matches("finding").count(), 60);
     assert!(!peek(500).starts_with('['), "{}", peek(500));
     assert!(peek(10).starts_with("[Not shown: "), "{}", peek(10));
     agent.show("\x1b[?1049h");
-    rig.wait_for_screen("alternate screen");
+    fleet.wait_for_screen("alternate screen");
 }

@@ -28,7 +28,7 @@ fn a_damaged_database_is_reported_and_kept() {
 }
 
 #[test]
-fn a_stale_socket_of_a_very_long_project_is_replaced_and_a_longer_one_is_told() {
+fn a_stale_socket_of_a_very_long_project_is_replaced_and_a_longer_path_is_refused() {
     let project = Project::exactly(IDLER);
     let at_depth = |bytes| -> Command {
         let (folder, mut command) = (deep_folder(&project.path(), bytes), project.command());

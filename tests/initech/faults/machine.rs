@@ -11,8 +11,8 @@ use specsmith_testing::{Process, json, wait_until};
 
 use super::harness::{Clients, Clock, DISK_IS_FULL, Disk, Ledger, Words};
 use super::kills::{agent_for, await_delivery, received, recorders};
-use crate::crew::{self, READER, await_lines, status};
 use crate::fixture::Project;
+use crate::shell_agents::{self, READER, await_lines, status};
 use crate::stand_in::StandIn;
 
 #[test]
@@ -40,7 +40,7 @@ fn a_full_disk_refuses_in_words_and_loses_nothing() {
 #[test]
 #[ignore = "needs tests/faults/run"]
 fn a_timer_follows_the_clock_through_its_jumps_and_comes_once() {
-    let (clock, mut project) = (Clock::new(), crew::project(&["eng"], READER));
+    let (clock, mut project) = (Clock::new(), shell_agents::project(&["eng"], READER));
     clock.govern(&mut project.home);
     let mut running = project.serve();
     let client = running.mcp();
@@ -71,9 +71,9 @@ fn a_second_kill_does_not_lose_the_report_of_an_uncertain_message() {
     let running = project.serve();
     agent.wait_for_start(1);
     agent.become_idle();
-    agent.order("stop_listening");
+    agent.execute("stop_listening");
     let _sender = Process::spawn(project.command().args(["send", "eng", "cut off"]));
-    agent.order("await_input");
+    agent.execute("await_input");
     project.reboot(running);
 
     // Fill the socket that is used as stderr, so that the next initech blocks when it logs its

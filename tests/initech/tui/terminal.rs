@@ -5,8 +5,8 @@ use base64::engine::general_purpose::STANDARD;
 use specsmith_testing::{Pty, wait_until};
 
 use super::{ESCAPE, open, shells, wait_until_gone};
-use crate::crew::await_lines;
 use crate::fixture::Project;
+use crate::shell_agents::await_lines;
 
 fn written(pty: &Pty) -> String {
     String::from_utf8_lossy(&pty.output()).into_owned()

@@ -6,8 +6,8 @@ use std::fs;
 use specsmith_testing::{Pty, wait_until};
 
 use super::{open, shells};
-use crate::crew::await_lines;
 use crate::fixture::Project;
+use crate::shell_agents::await_lines;
 
 const WAITS: &str = r"printf '\e]7501;state=blocked:msg=TWF5IEk/\e\\'";
 

@@ -8,7 +8,7 @@ use specsmith_mcp::{Error, Result};
 use specsmith_terminal::{INLINE_VARIABLE, Launch, Terminal};
 use tokio::task::spawn_blocking;
 
-use super::{Agent, Run, STOPPED, ending};
+use super::{Agent, Run, STOPPED, exit_reason};
 use crate::briefing::brief;
 use crate::config::Role;
 use crate::conversation::{self, Start};
@@ -50,7 +50,7 @@ impl Agent {
         }
         let was_launching = self.state().is_launching;
         if was_launching {
-            self.stay_dead(STOPPED);
+            self.mark_dead(STOPPED);
         }
         self.end_run().await || was_launching
     }
@@ -88,22 +88,22 @@ impl Agent {
         self: &Arc<Self>,
         terminal: Terminal,
         note: Note,
-        cut_off: Option<Message>,
+        interrupted: Option<Message>,
     ) {
         let note = Note { environment: self.settings.environment.clone(), ..note };
         self.state().size = terminal.size();
         let run = self.install(terminal, note);
-        if let Some(message) = cut_off {
-            self.queue.finish_cut_off(run.channel.clone(), message).await;
+        if let Some(message) = interrupted {
+            self.queue.finish_interrupted(run.channel.clone(), message).await;
         }
         self.follow(run);
     }
 
     /// Marks an agent that has no terminal as dead, so that it does not start with the fleet.
-    pub(crate) fn stay_dead(&self, problem: &str) {
+    pub(crate) fn mark_dead(&self, problem: &str) {
         let mut state = self.state();
         (state.problem, state.is_launching) = (Some(problem.into()), false);
-        self.log.announce();
+        self.log.notify_watchers();
     }
 
     /// Ends the last run, and starts one in the same conversation or in a new one.
@@ -147,7 +147,7 @@ impl Agent {
             Err(problem) => {
                 let words = format!("{} is dead: {problem}.", self.name());
                 self.state().run = None;
-                self.stay_dead(&problem);
+                self.mark_dead(&problem);
                 self.log.add(&words);
                 return Err(Error::new(words));
             }
@@ -251,12 +251,12 @@ impl Agent {
                 Condition::Dialog { .. } => {}
                 _ => asked = None,
             }
-            let failure = run.channel.reading().failure;
+            let failure = run.channel.observation().failure;
             if let Some(reason) = failure.as_ref().filter(|_| failed.is_none()) {
                 self.log.add(format!("{} stopped on an error: {reason}", self.name()));
             }
             failed = failure;
-            self.log.announce();
+            self.log.notify_watchers();
             self.record_conversation(&run).await;
             if changes.changed().await.is_err() {
                 break;
@@ -265,9 +265,9 @@ impl Agent {
         if let Some((start, notice)) = run.fallback(&self.role) {
             return self.fall_back(run, start, notice).await;
         }
-        match ending(&run.terminal).filter(|_| self.ended_by_itself(&run)) {
-            Some(ending) => self.log.add(format!("{} {ending}", self.name())),
-            None => self.log.announce(),
+        match exit_reason(&run.terminal).filter(|_| self.ended_by_itself(&run)) {
+            Some(exit_reason) => self.log.add(format!("{} {exit_reason}", self.name())),
+            None => self.log.notify_watchers(),
         }
     }
 

@@ -15,7 +15,7 @@ const MAX_ROLES: usize = 64;
 const MAX_NAME_LENGTH: usize = 64;
 /// Instructions are passed as one argument, which Linux limits to 128 KiB.
 const MAX_INSTRUCTIONS_BYTES: usize = 16 << 10;
-const MAX_NOTED: usize = 30;
+const MAX_NOTICES: usize = 30;
 const SUBMIT_KEYS: [(&str, SubmitKey); 2] =
     [("enter", SubmitKey::Enter), ("ctrl+enter", SubmitKey::CtrlEnter)];
 const SWITCH: [(&str, bool); 6] =
@@ -187,7 +187,7 @@ impl Reader<'_> {
             self.check_name(entry.at, key);
             let exact = roles.iter().find(|role| *role == key);
             let listed = exact.or_else(|| roles.iter().find(|role| plain(role) == plain(key)));
-            if listed.is_none() && self.notices.len() < MAX_NOTED {
+            if listed.is_none() && self.notices.len() < MAX_NOTICES {
                 self.notices.push(format!(
                     "`{key}` has overrides but is not in `roles`; `initech add {key}` starts it."
                 ));
@@ -230,8 +230,8 @@ impl Reader<'_> {
     }
 
     fn notices(&mut self) -> Vec<String> {
-        if self.without_effect.len() > MAX_NOTED {
-            let more = self.without_effect.drain(MAX_NOTED..).count();
+        if self.without_effect.len() > MAX_NOTICES {
+            let more = self.without_effect.drain(MAX_NOTICES..).count();
             self.without_effect.push(format!("and {more} more"));
         }
         if !self.without_effect.is_empty() {

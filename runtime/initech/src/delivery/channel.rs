@@ -12,12 +12,12 @@ use tokio::time::{sleep, sleep_until};
 
 use super::condition::{Condition, Hold};
 use super::profile::Profile;
-use super::tracker::{Reading, Tracker};
+use super::tracker::{Observation, Tracker};
 use crate::config::Role;
 use crate::note::{Note, Progress};
 
 /// The minimum interval between two inspections of an agent's screen, however much it writes.
-const LOOK_INTERVAL: Duration = Duration::from_millis(50);
+const OBSERVE_INTERVAL: Duration = Duration::from_millis(50);
 /// The pause between keys, so that a program reads each one separately and does not mistake Escape
 /// for an Alt prefix.
 const KEY_GAP: Duration = Duration::from_millis(60);
@@ -31,7 +31,7 @@ pub struct Channel {
     note: Mutex<Note>,
     changes: watch::Sender<()>,
     /// Wakes the watcher task to inspect the screen again. Dropping it ends that task.
-    nudges: watch::Sender<()>,
+    wakeups: watch::Sender<()>,
 }
 
 impl Channel {
@@ -54,28 +54,28 @@ impl Channel {
             tracker: tracker.into(),
             note: note.into(),
             changes: watch::Sender::new(()),
-            nudges: watch::Sender::new(()),
+            wakeups: watch::Sender::new(()),
         });
-        channel.look();
-        tokio::spawn(keep_watch(Arc::downgrade(&channel), output, channel.nudges.subscribe()));
+        channel.observe();
+        tokio::spawn(watch_screen(Arc::downgrade(&channel), output, channel.wakeups.subscribe()));
         channel
     }
 
     pub fn condition(&self) -> Condition {
         match self.terminal.state().exit {
             Some(_) => Condition::Exited,
-            None => self.tracker().reading.condition.clone(),
+            None => self.tracker().observation.condition.clone(),
         }
     }
 
     /// Why a message would wait, as last seen.
     pub fn hold(&self) -> Option<Hold> {
-        self.tracker().reading.hold.clone()
+        self.tracker().observation.hold.clone()
     }
 
     /// The agent's state when its screen was last inspected.
-    pub fn reading(&self) -> Reading {
-        self.tracker().reading.clone()
+    pub fn observation(&self) -> Observation {
+        self.tracker().observation.clone()
     }
 
     pub fn note(&self) -> Note {
@@ -133,7 +133,7 @@ impl Channel {
                 sleep(KEY_GAP).await;
             }
         }
-        self.look_now();
+        self.observe_now();
         Ok(())
     }
 
@@ -157,7 +157,7 @@ impl Channel {
         let sent =
             self.person.send_in_turn(&self.terminal, &mut turn, &input, answers_dialog).await;
         self.record(|_| {});
-        self.nudges.send_replace(());
+        self.wakeups.send_replace(());
         sent
     }
 
@@ -167,10 +167,10 @@ impl Channel {
     }
 
     /// Inspects the screen now, and wakes the watcher task so that it schedules its next check.
-    pub(super) fn look_now(&self) -> Reading {
-        let reading = self.look();
-        self.nudges.send_replace(());
-        reading
+    pub(super) fn observe_now(&self) -> Observation {
+        let observation = self.observe();
+        self.wakeups.send_replace(());
+        observation
     }
 
     pub(super) fn tracker(&self) -> MutexGuard<'_, Tracker> {
@@ -183,14 +183,14 @@ impl Channel {
 
     /// Whether keys would go to a dialog or another view instead of the composer.
     fn shows_dialog(&self) -> bool {
-        matches!(self.look().hold, Some(Hold::Dialog { .. } | Hold::View))
+        matches!(self.observe().hold, Some(Hold::Dialog { .. } | Hold::View))
     }
 
-    fn look(&self) -> Reading {
+    fn observe(&self) -> Observation {
         let mut tracker = self.tracker();
-        let before = tracker.reading.clone();
-        tracker.look(&self.terminal, &self.person);
-        let Reading { condition, turns, .. } = &tracker.reading;
+        let before = tracker.observation.clone();
+        tracker.observe(&self.terminal, &self.person);
+        let Observation { condition, turns, .. } = &tracker.observation;
         self.record(|progress| {
             // A program with no composer always appears ready, so its condition proves nothing
             // unless the program reports its own state.
@@ -200,31 +200,33 @@ impl Channel {
             progress.showed_dialog |= matches!(condition, Condition::Dialog { .. });
             progress.has_had_turn |= *turns > 0 || is_sure && *condition == Condition::Working;
         });
-        if tracker.reading != before {
+        if tracker.observation != before {
             self.changes.send_replace(());
         }
-        tracker.reading.clone()
+        tracker.observation.clone()
     }
 }
 
 /// The watcher task. It inspects the screen again after any output or input, and when a deadline
 /// passes.
-async fn keep_watch(
+async fn watch_screen(
     channel: Weak<Channel>,
     mut output: watch::Receiver<()>,
-    mut nudges: watch::Receiver<()>,
+    mut wakeups: watch::Receiver<()>,
 ) {
     loop {
         output.mark_unchanged();
-        nudges.mark_unchanged();
+        wakeups.mark_unchanged();
         let due = match channel.upgrade() {
-            Some(channel) if channel.look().condition != Condition::Exited => channel.tracker().due,
+            Some(channel) if channel.observe().condition != Condition::Exited => {
+                channel.tracker().due
+            }
             _ => return,
         };
-        sleep(LOOK_INTERVAL).await;
+        sleep(OBSERVE_INTERVAL).await;
         tokio::select! {
             _ = output.changed() => {}
-            _ = nudges.changed() => {}
+            _ = wakeups.changed() => {}
             () = sleep_until(due.unwrap_or_else(Instant::now).into()), if due.is_some() => {}
         }
     }

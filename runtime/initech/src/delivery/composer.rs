@@ -21,7 +21,7 @@ pub enum Composer {
     Unsure,
     Filled,
     /// A menu or another view has the keyboard focus, or may have it.
-    Unseen,
+    Hidden,
 }
 
 impl Composer {
@@ -33,7 +33,7 @@ impl Composer {
             Some(Layout::Bare) => view.above_cursor(),
             Some(Layout::Barred) => view.beside_bar(),
         };
-        found.unwrap_or(Self::Unseen)
+        found.unwrap_or(Self::Hidden)
     }
 }
 
@@ -219,14 +219,14 @@ mod tests {
                 (Unsure, "────\n❯ ¦draft\n────"),
                 (Filled, "────\n❯ one\n  ────\n  two¦\n────"),
                 (Filled, "────\n! ¦\n────\n  ! for shell mode"),
-                (Unseen, "────\n❯ \n────\n  search prompts: ¦"),
-                (Unseen, "────\n❯ \n────\n¦  1 shell · enter to view tasks"),
+                (Hidden, "────\n❯ \n────\n  search prompts: ¦"),
+                (Hidden, "────\n❯ \n────\n¦  1 shell · enter to view tasks"),
                 (
-                    Unseen,
+                    Hidden,
                     "────\n  Select model\n  ¦❯ 1. Default\n  enter to save · esc\n  to cancel",
                 ),
-                (Unseen, "────\n ¦❯ 1. Yes\n────"),
-                (Unseen, "❯ /theme\n────\n  Showing detailed transcript\n¦"),
+                (Hidden, "────\n ¦❯ 1. Yes\n────"),
+                (Hidden, "❯ /theme\n────\n  Showing detailed transcript\n¦"),
             ],
         );
     }
@@ -238,11 +238,11 @@ mod tests {
             &[
                 (Empty, "› earlier\n• Noted.\n\n› ▏~Ask Codex to do anything\n\n  model"),
                 (Filled, "› one\n\n  two▏\n\n  model"),
-                (Unseen, "› ~Ask Codex to do anything\n\n  model\n  reverse-i-search: ▏"),
-                (Unseen, "  Permissions\n› 1. Ask for approval¦\n  enter select · esc back"),
-                (Unseen, "  Rename thread\n\n› ▏~Type a name\n\n  enter submit · esc\n  back"),
-                (Unseen, "› ▏~Ask a follow-up question\n\n  model · Agent"),
-                (Unseen, "› earlier\n• Noted.\n Type to search▏"),
+                (Hidden, "› ~Ask Codex to do anything\n\n  model\n  reverse-i-search: ▏"),
+                (Hidden, "  Permissions\n› 1. Ask for approval¦\n  enter select · esc back"),
+                (Hidden, "  Rename thread\n\n› ▏~Type a name\n\n  enter submit · esc\n  back"),
+                (Hidden, "› ▏~Ask a follow-up question\n\n  model · Agent"),
+                (Hidden, "› earlier\n• Noted.\n Type to search▏"),
             ],
         );
     }
@@ -254,8 +254,8 @@ mod tests {
             &[
                 (Empty, "▄▄▄▄\n > earlier\n▀▀▀▀\n▄▄▄▄\n * ¦░ Type your message\n▀▀▀▀"),
                 (Filled, "▄▄▄▄\n > hello¦░\n▀▀▀▀"),
-                (Unseen, "▄▄▄▄\n > /model\n▀▀▀▀\n╭────╮\n│ > To use a model │\n╰────╯\n¦"),
-                (Unseen, "▄▄▄▄\n (r:)  ¦░\n▀▀▀▀"),
+                (Hidden, "▄▄▄▄\n > /model\n▀▀▀▀\n╭────╮\n│ > To use a model │\n╰────╯\n¦"),
+                (Hidden, "▄▄▄▄\n (r:)  ¦░\n▀▀▀▀"),
             ],
         );
         check(
@@ -263,7 +263,7 @@ mod tests {
             &[
                 (Empty, "  ┃\n  ┃  ▏Ask anything…\n  ┃\n  ┃  Build\n  ╹▀▀▀"),
                 (Filled, "  ┃\n  ┃  one\n  ┃  ▏\n  ┃  Build\n  ╹▀▀▀"),
-                (Unseen, "     Commands\n     ▏Search\n  ┃"),
+                (Hidden, "     Commands\n     ▏Search\n  ┃"),
             ],
         );
     }

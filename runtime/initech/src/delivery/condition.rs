@@ -28,7 +28,7 @@ pub enum Hold {
     #[error("a person is typing to it")]
     Typing,
     #[error("it has not yet taken in its last input")]
-    Taking,
+    InputPending,
     #[error("it has exited")]
     Exited,
 }
@@ -37,6 +37,6 @@ impl Hold {
     /// Whether the hold normally ends by itself within two seconds, so that a sender should wait
     /// instead of queueing.
     pub fn is_brief(&self) -> bool {
-        matches!(self, Self::Typing | Self::Taking)
+        matches!(self, Self::Typing | Self::InputPending)
     }
 }

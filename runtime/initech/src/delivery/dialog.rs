@@ -3,29 +3,29 @@
 use super::profile::{DIALOG_HINTS, Profile, SELECTION_MARKS};
 
 /// How many non-blank rows above the options are searched for the dialog's question.
-const QUESTION_REACH: usize = 12;
+const QUESTION_SEARCH_ROWS: usize = 12;
 /// How many status rows a coding agent may draw below an open dialog. In a shell, any such row
 /// means that the dialog is over.
 const FOOTER_ROWS: usize = 3;
 
 /// The parts of a dialog found at the end of a screen. The caller decides how many make a dialog.
 #[derive(Debug, Default)]
-pub struct Signs {
+pub struct DialogParts {
     pub question: Option<String>,
     /// The selected option, then those below it.
     pub options: Vec<String>,
     pub has_hint: bool,
 }
 
-impl Signs {
+impl DialogParts {
     pub fn read(screen: &str, profile: &Profile) -> Self {
         let rows: Vec<_> = screen.lines().map(unboxed).filter(|row| !row.is_empty()).collect();
-        let ends_screen = |at: &usize| is_last_thing(&rows[*at..], profile);
+        let ends_screen = |at: &usize| ends_the_screen(&rows[*at..], profile);
         let selected =
             (0..rows.len()).rfind(|at| is_selected_option(&rows, *at)).filter(ends_screen);
         let hint = rows.iter().rposition(|row| is_hint(row)).filter(ends_screen);
         let Some(start) = selected.or(hint) else { return Self::default() };
-        let above = rows[..=start].iter().rev().take(QUESTION_REACH);
+        let above = rows[..=start].iter().rev().take(QUESTION_SEARCH_ROWS);
         let options = selected.map_or(&[][..], |at| &rows[at..]);
         Self {
             question: above.filter(|row| option(row).is_none()).find_map(|row| question(row)),
@@ -58,7 +58,7 @@ pub fn unboxed(row: &str) -> &str {
 
 /// Whether everything after `rows[0]` belongs to the dialog. Dialog text with a composer below it
 /// is only being quoted.
-fn is_last_thing(rows: &[&str], profile: &Profile) -> bool {
+fn ends_the_screen(rows: &[&str], profile: &Profile) -> bool {
     let indent = |row: &str| row.len() - row.trim_start().len();
     let others = || rows[1..].iter().filter(|row| !is_hint(row) && !is_rule(row));
     let is_foreign = |row: &&&str| option(row).is_none() && indent(row) <= indent(rows[0]);
@@ -108,8 +108,8 @@ mod tests {
     use super::*;
 
     fn asked(screen: &str) -> Option<String> {
-        let signs = Signs::read(screen, &CLAUDE_CODE);
-        signs.question.clone().filter(|_| signs.count() >= 2)
+        let parts = DialogParts::read(screen, &CLAUDE_CODE);
+        parts.question.clone().filter(|_| parts.count() >= 2)
     }
 
     #[test]

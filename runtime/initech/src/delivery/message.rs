@@ -11,7 +11,7 @@ pub fn check_message(text: &str) -> Result<(), EmptyMessage> {
 
 /// Normalizes line endings to `\n` and removes trailing ones. Other control characters, except Tab,
 /// become Unicode control pictures such as `␛`.
-pub fn inert(text: &str) -> String {
+pub fn sanitize(text: &str) -> String {
     let picture = |c| match c {
         '\n' | '\t' => c,
         '\r' => '\n',
@@ -25,7 +25,7 @@ pub fn inert(text: &str) -> String {
 
 /// Whether the end of the text would stop the submit key from submitting. After `\` the key inserts
 /// a line break, and after `@word` or `$word` it picks a file or a skill.
-pub fn would_strand(text: &str) -> bool {
+pub fn needs_trailing_space(text: &str) -> bool {
     text.ends_with('\\')
         || text.rsplit(char::is_whitespace).next().is_some_and(|word| word.starts_with(['@', '$']))
 }

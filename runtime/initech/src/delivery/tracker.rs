@@ -6,40 +6,40 @@ use specsmith_terminal::{self as terminal, AgentState, Person, State, Terminal};
 
 use super::composer::{Composer, text_of};
 use super::condition::{Condition, Hold};
-use super::dialog::Signs;
-use super::ending;
+use super::dialog::DialogParts;
+use super::outcome;
 use super::profile::{Profile, Title};
 
 /// How long a state must last to be trusted. A first report, a closed dialog or the end of a turn
 /// may be followed at once by another state.
-const SETTLE: Duration = Duration::from_millis(300);
+const SETTLE_TIME: Duration = Duration::from_millis(300);
 /// How long without output counts as idle, when there is no other signal.
-const QUIET: Duration = Duration::from_millis(1500);
+const QUIET_TIME: Duration = Duration::from_millis(1500);
 /// If an agent has drawn its screen and then writes nothing for this long, it is assumed not to
 /// report its state.
-const REPORT_PATIENCE: Duration = Duration::from_secs(5);
+const REPORT_TIMEOUT: Duration = Duration::from_secs(5);
 /// After this long, a starting agent counts as ready unless it shows a dialog.
-const MAX_START: Duration = Duration::from_secs(30);
+const START_TIMEOUT: Duration = Duration::from_secs(30);
 /// Output this soon after a person's key is its echo, not work.
-const ECHO: Duration = Duration::from_millis(250);
+const ECHO_TIME: Duration = Duration::from_millis(250);
 /// How long an agent that reports its state may take to start work on a message.
-const MAX_UPTAKE: Duration = Duration::from_secs(10);
+const START_WORK_TIMEOUT: Duration = Duration::from_secs(10);
 /// How long an idle agent may keep its composer hidden while it writes output, before it is
 /// reported as needing a person.
-const MAX_SPINNER: Duration = Duration::from_secs(30);
+const HIDDEN_COMPOSER_TIMEOUT: Duration = Duration::from_secs(30);
 /// How many rows at the bottom of the screen are searched for a hint that the agent is working.
 const STATUS_ROWS: usize = 8;
 
 /// An agent's state at one moment.
 #[derive(Clone, PartialEq, Eq)]
-pub struct Reading {
+pub struct Observation {
     pub condition: Condition,
     pub hold: Option<Hold>,
     pub composer: Composer,
     /// It is idle, and has dealt with every message that was submitted to it.
     pub has_finished_work: bool,
     /// A view hides its composer, and no work is under way that might bring that back.
-    pub rests_in_a_view: bool,
+    pub is_stuck_in_view: bool,
     /// How many turns it has ended.
     pub turns: u64,
     /// Why its last turn failed.
@@ -49,7 +49,7 @@ pub struct Reading {
 
 pub struct Tracker {
     profile: Profile,
-    pub reading: Reading,
+    pub observation: Observation,
     /// The next time at which the state may change without any output or input.
     pub due: Option<Instant>,
     /// The message last written, which the composer may be showing.
@@ -63,7 +63,7 @@ pub struct Tracker {
     last_activity: Option<Instant>,
     dialog_closed: Option<Instant>,
     /// Since when its composer has been out of view.
-    unseen_since: Option<Instant>,
+    hidden_since: Option<Instant>,
     /// The number and state of the last report seen.
     last_report: Option<(u64, AgentState)>,
     submission: Option<Submission>,
@@ -102,12 +102,12 @@ impl Tracker {
     pub fn new(profile: Profile) -> Self {
         Self {
             profile,
-            reading: Reading {
+            observation: Observation {
                 condition: Condition::Starting,
                 hold: Some(Hold::Starting),
-                composer: Composer::Unseen,
+                composer: Composer::Hidden,
                 has_finished_work: false,
-                rests_in_a_view: false,
+                is_stuck_in_view: false,
                 turns: 0,
                 failure: None,
                 background: None,
@@ -119,7 +119,7 @@ impl Tracker {
             first_report: None,
             last_activity: None,
             dialog_closed: None,
-            unseen_since: None,
+            hidden_since: None,
             last_report: None,
             submission: None,
         }
@@ -144,14 +144,14 @@ impl Tracker {
         });
     }
 
-    pub fn look(&mut self, terminal: &Terminal, person: &Person) {
+    pub fn observe(&mut self, terminal: &Terminal, person: &Person) {
         let (state, frame) = (terminal.state(), terminal.frame(0));
         let screen = frame.rows.iter().map(|row| text_of(row) + "\n").collect::<String>();
         // Claude Code clears its state report while it shows its list of sessions. Text typed into
         // that list's input would start a new session.
         let has_left = self.last_report.is_some() && state.agent.is_none();
         let composer =
-            if has_left { Composer::Unseen } else { Composer::read(&frame, &self.profile) };
+            if has_left { Composer::Hidden } else { Composer::read(&frame, &self.profile) };
         let clock = &mut Clock { now: Instant::now(), due: None };
 
         let condition = if state.exit.is_some() {
@@ -159,7 +159,7 @@ impl Tracker {
         } else if let Some(question) = self.dialog(&state, &screen, composer) {
             Condition::Dialog { question }
         } else {
-            if matches!(self.reading.condition, Condition::Dialog { .. }) {
+            if matches!(self.observation.condition, Condition::Dialog { .. }) {
                 self.dialog_closed = Some(clock.now);
                 self.starting_since = self.starting_since.and(self.dialog_closed);
             }
@@ -172,16 +172,16 @@ impl Tracker {
             }
         };
 
-        let turns = self.reading.turns + u64::from(self.has_ended_turn(&state, &condition));
-        let is_unseen = composer == Composer::Unseen && self.profile.has_composer();
-        self.unseen_since = is_unseen.then(|| self.unseen_since.unwrap_or(clock.now));
-        let is_taking = self.follow_submission(terminal, &state, &condition, clock);
+        let turns = self.observation.turns + u64::from(self.has_ended_turn(&state, &condition));
+        let is_hidden = composer == Composer::Hidden && self.profile.has_composer();
+        self.hidden_since = is_hidden.then(|| self.hidden_since.unwrap_or(clock.now));
+        let is_input_pending = self.follow_submission(terminal, &state, &condition, clock);
         let is_typing = person.typing_until(&state).is_some_and(|end| !clock.has_passed(end));
         let is_redrawn = state.last_output > self.last_input;
         if composer == Composer::Empty
             && is_redrawn
             && matches!(condition, Condition::Idle | Condition::Working)
-            && !clock.is_within(QUIET, self.last_input)
+            && !clock.is_within(QUIET_TIME, self.last_input)
             && person.hold(terminal) == Some(terminal::Hold::Draft)
             && !terminal.has_unread_input()
         {
@@ -192,40 +192,42 @@ impl Tracker {
             Condition::Starting => Some(Hold::Starting),
             Condition::Dialog { question } => Some(Hold::Dialog { question: question.clone() }),
             // A screen that is half drawn has no composer either.
-            _ if clock.is_within(SETTLE, self.unseen_since) => Some(Hold::Taking),
-            _ if is_unseen => Some(Hold::View),
+            _ if clock.is_within(SETTLE_TIME, self.hidden_since) => Some(Hold::InputPending),
+            _ if is_hidden => Some(Hold::View),
             _ if person.hold(terminal) == Some(terminal::Hold::Draft) => Some(Hold::Draft),
             _ if is_typing => Some(Hold::Typing),
             _ if !self.profile.has_composer() => None,
             Condition::Working if !self.profile.queues_while_working => Some(Hold::Working),
-            _ if is_taking || clock.is_within(SETTLE, self.dialog_closed.max(self.last_input)) => {
-                Some(Hold::Taking)
+            _ if is_input_pending
+                || clock.is_within(SETTLE_TIME, self.dialog_closed.max(self.last_input)) =>
+            {
+                Some(Hold::InputPending)
             }
             _ if composer != Composer::Filled => None,
             // An agent may report that it works before it redraws its composer.
-            _ if clock.is_within(QUIET, self.submission.as_ref().map(|sent| sent.at)) => {
-                Some(Hold::Taking)
+            _ if clock.is_within(QUIET_TIME, self.submission.as_ref().map(|sent| sent.at)) => {
+                Some(Hold::InputPending)
             }
             _ => Some(Hold::Draft),
         };
         let has_finished_work = condition == Condition::Idle && self.submission.is_none();
         // A spinner may take the composer's place, and a menu may be animated.
-        let is_idle_for_long =
-            condition == Condition::Idle && !clock.is_within(MAX_SPINNER, self.unseen_since);
-        let rests_in_a_view = hold == Some(Hold::View)
-            && (is_idle_for_long || !clock.is_within(QUIET, state.last_output));
+        let is_idle_for_long = condition == Condition::Idle
+            && !clock.is_within(HIDDEN_COMPOSER_TIMEOUT, self.hidden_since);
+        let is_stuck_in_view = hold == Some(Hold::View)
+            && (is_idle_for_long || !clock.is_within(QUIET_TIME, state.last_output));
         let failure = (condition == Condition::Idle)
-            .then(|| ending::failure(terminal, &state, &self.profile))
+            .then(|| outcome::failure(terminal, &state, &self.profile))
             .flatten()
             .map(|reason| one_line(&reason));
         let background =
-            ending::background(&state, &screen, &self.profile).map(|what| one_line(&what));
-        self.reading = Reading {
+            outcome::background(&state, &screen, &self.profile).map(|what| one_line(&what));
+        self.observation = Observation {
             condition,
             hold,
             composer,
             has_finished_work,
-            rests_in_a_view,
+            is_stuck_in_view,
             turns,
             failure,
             background,
@@ -236,7 +238,7 @@ impl Tracker {
     /// Whether a turn has ended since the last inspection. A mere pause in output does not count.
     fn has_ended_turn(&mut self, state: &State, condition: &Condition) -> bool {
         let has_stopped =
-            self.reading.condition == Condition::Working && *condition == Condition::Idle;
+            self.observation.condition == Condition::Working && *condition == Condition::Idle;
         let Some(report) = &state.agent else {
             let was_at_work = self.title(state).is_some() || self.submission.is_some();
             return has_stopped && was_at_work && self.profile.has_composer();
@@ -249,19 +251,19 @@ impl Tracker {
     }
 
     fn dialog(&self, state: &State, screen: &str, composer: Composer) -> Option<String> {
-        let signs = Signs::read(screen, &self.profile);
+        let parts = DialogParts::read(screen, &self.profile);
         let is_shown = match reported(state) {
             Some(AgentState::Blocked) => true,
             _ if self.title(state) == Some(Title::Dialog) => true,
-            _ if composer != Composer::Unseen && self.starting_since.is_none() => false,
+            _ if composer != Composer::Hidden && self.starting_since.is_none() => false,
             // A menu of the agent's own, such as a model picker, may go unreported.
-            Some(_) if self.starting_since.is_none() => signs.has_hint && signs.count() >= 2,
-            _ if self.starting_since.is_some() => signs.count() >= 1,
-            _ => signs.count() >= 2 && !signs.are_echo_of(&self.written),
+            Some(_) if self.starting_since.is_none() => parts.has_hint && parts.count() >= 2,
+            _ if self.starting_since.is_some() => parts.count() >= 1,
+            _ => parts.count() >= 2 && !parts.are_echo_of(&self.written),
         };
         let report = state.agent.as_ref().filter(|report| report.state == AgentState::Blocked);
         is_shown.then(|| {
-            let question = report.and_then(|report| report.message.clone()).or(signs.question);
+            let question = report.and_then(|report| report.message.clone()).or(parts.question);
             let question = question.or_else(|| report?.kind.clone());
             one_line(question.as_deref().unwrap_or("a choice to make"))
         })
@@ -276,15 +278,16 @@ impl Tracker {
     ) -> bool {
         let Some(since) = self.starting_since else { return false };
         let is_ready = if state.agent.is_some() {
-            clock.has_passed(since.max(*self.first_report.get_or_insert(clock.now)) + SETTLE)
+            clock.has_passed(since.max(*self.first_report.get_or_insert(clock.now)) + SETTLE_TIME)
         } else {
-            let is_unlikely_to_report = !self.profile.reports_state && self.unseen_since.is_none();
-            let patience = if is_unlikely_to_report { QUIET } else { REPORT_PATIENCE };
-            let is_quiet =
-                state.last_output.is_some_and(|last| clock.has_passed(last.max(since) + patience));
+            let is_unlikely_to_report = !self.profile.reports_state && self.hidden_since.is_none();
+            let quiet_time = if is_unlikely_to_report { QUIET_TIME } else { REPORT_TIMEOUT };
+            let is_quiet = state
+                .last_output
+                .is_some_and(|last| clock.has_passed(last.max(since) + quiet_time));
             let reads_keys = terminal.tty_mode().is_some_and(|mode| !mode.canonical);
             is_quiet && reads_keys && !screen.trim().is_empty()
-                || clock.has_passed(since + MAX_START)
+                || clock.has_passed(since + START_TIMEOUT)
         };
         self.starting_since.take_if(|_| is_ready).is_none()
     }
@@ -297,13 +300,13 @@ impl Tracker {
             return title == Title::Working;
         }
         let is_echo =
-            |output: &Instant| self.last_input.is_some_and(|input| *output < input + ECHO);
+            |output: &Instant| self.last_input.is_some_and(|input| *output < input + ECHO_TIME);
         self.last_activity = self.last_activity.max(state.last_output.filter(|at| !is_echo(at)));
         let mut status =
             screen.lines().rev().filter(|row| !row.trim().is_empty()).take(STATUS_ROWS);
         status.any(|row| {
             self.profile.working_hints.iter().any(|hint| row.to_lowercase().contains(hint))
-        }) || clock.is_within(QUIET, self.last_activity)
+        }) || clock.is_within(QUIET_TIME, self.last_activity)
     }
 
     /// Returns whether the last message may still be in the composer. Stops tracking the message
@@ -320,15 +323,15 @@ impl Tracker {
         };
         if sent.read_at.is_none() && self.profile.has_composer() && terminal.has_unread_input() {
             // No event fires when the program reads its input, so poll at growing intervals.
-            clock.has_passed(clock.now + sent.at.elapsed().min(QUIET));
+            clock.has_passed(clock.now + sent.at.elapsed().min(QUIET_TIME));
             return true;
         }
         let read_at = *sent.read_at.get_or_insert(clock.now);
         let has_begun = state.agent.as_ref().is_some_and(|now| Some(now.number) != sent.report);
         let is_taken = if sent.was_working {
-            clock.has_passed(read_at + SETTLE)
+            clock.has_passed(read_at + SETTLE_TIME)
         } else {
-            has_begun || clock.has_passed(read_at + QUIET)
+            has_begun || clock.has_passed(read_at + QUIET_TIME)
         };
 
         sent.idle_since =
@@ -336,8 +339,8 @@ impl Tracker {
         let may_yet_begin = state.agent.is_some() && !has_begun && !sent.is_command;
         let is_done = is_taken
             && sent.idle_since.is_some()
-            && !(sent.was_working && clock.is_within(SETTLE, sent.idle_since))
-            && !(may_yet_begin && clock.is_within(MAX_UPTAKE, sent.read_at));
+            && !(sent.was_working && clock.is_within(SETTLE_TIME, sent.idle_since))
+            && !(may_yet_begin && clock.is_within(START_WORK_TIMEOUT, sent.read_at));
         self.submission.take_if(|_| is_done);
         !is_taken
     }

@@ -25,12 +25,12 @@ pub struct Options {
 
 pub fn run(flags: &Flags, options: Options) -> Result<()> {
     let home = home()?;
-    let news = match options.address.or_else(|| flags.server.clone()) {
+    let message = match options.address.or_else(|| flags.server.clone()) {
         _ if options.forget => forget(&home)?,
         Some(server) => block_on(save(flags, &home, server))??,
         None => block_on(describe(home))??,
     };
-    let _ = writeln!(io::stdout(), "{news}");
+    let _ = writeln!(io::stdout(), "{message}");
     if variable(SERVER).is_some() {
         let _ = writeln!(io::stderr(), "{SERVER} is set here, and wins over a saved server.");
     }
@@ -48,9 +48,9 @@ async fn save(flags: &Flags, home: &Home, server: Address) -> Result<String> {
 }
 
 fn forget(home: &Home) -> Result<String> {
-    let news =
+    let message =
         if Saved::forget(home)? { "Forgot the saved server." } else { "No server was saved." };
-    Ok(news.to_owned())
+    Ok(message.to_owned())
 }
 
 async fn describe(home: Home) -> Result<String> {
@@ -74,7 +74,7 @@ async fn describe(home: Home) -> Result<String> {
     Ok(format!(
         "{saved}\n\nThis machine's daemon listens on {listening}. On another machine, run:\n\n  \
          {}\n\nTOKEN is the one that `b7 serve` was given, or else the text of {}.",
-        reach::from_afar(listening.parse()?).await,
+        reach::remote_connect_command(listening.parse()?).await,
         token_file.display()
     ))
 }

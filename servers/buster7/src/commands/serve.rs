@@ -27,7 +27,7 @@ const LAST_ADDRESS: &str = "address";
 /// Twice the limit on waiting calls, so that they cannot use up every connection.
 const MAX_CONNECTIONS: u32 = 2 * MAX_WAITS as u32;
 /// How long replies get to reach their clients once the sessions have ended.
-const LAST_REPLIES: Duration = Duration::from_secs(2);
+const REPLY_GRACE: Duration = Duration::from_secs(2);
 
 #[derive(Args)]
 pub struct Options {
@@ -51,7 +51,7 @@ pub fn run(flags: &Flags, options: Options) -> Result<()> {
     specsmith_terminal::raise_open_file_limit();
     let runtime = Runtime::new()?;
     let outcome = runtime.block_on(serve(&instance, &home, token, options));
-    runtime.shutdown_timeout(LAST_REPLIES);
+    runtime.shutdown_timeout(REPLY_GRACE);
     let Some(program) = outcome? else { return Ok(()) };
     drop(instance);
     specsmith_terminal::restore_open_file_limit();
@@ -110,7 +110,7 @@ async fn serve(
     }
     server.calls_finished().await;
     let replies = async { tokio::join!(remote, local) };
-    let _ = tokio::time::timeout(LAST_REPLIES, replies).await;
+    let _ = tokio::time::timeout(REPLY_GRACE, replies).await;
 
     // Check again, because a signal may have turned the restart into a stop. If the home was
     // deleted, leave its path alone: it may belong to another daemon by now.

@@ -21,12 +21,12 @@ pub fn run() -> Result<()> {
             None => was_running |= block_on(specsmith_daemon::stop(&home))??,
         }
     }
-    let news = match ended {
+    let message = match ended {
         _ if was_running => "has stopped.".to_owned(),
         0 => "was not running.".to_owned(),
         1 => "was not running. The session that it left has ended.".to_owned(),
         _ => format!("was not running. The {ended} sessions that it left have ended."),
     };
-    let _ = writeln!(io::stdout(), "The local daemon {news}");
+    let _ = writeln!(io::stdout(), "The local daemon {message}");
     Ok(())
 }

@@ -16,7 +16,7 @@ use tokio::time::{Instant, sleep_until, timeout};
 
 use super::frames::{View, Watch};
 use super::messages::{FromViewer, STOPPED, ToViewer};
-use super::{agent, news};
+use super::{agent, updates};
 
 /// A viewer that takes longer than this to accept one message is disconnected.
 const MAX_STALL: Duration = Duration::from_secs(60);
@@ -64,8 +64,8 @@ pub async fn serve(daemon: Arc<Daemon>, server: Server, socket: WebSocket) {
         tokio::select! {
             () = viewer.listen(stream) => {}
             () = write(&mut sink, outgoing) => {}
-            _ = news::of_sessions(daemon.sessions(), &outbox) => {}
-            _ = news::of_topics(daemon.changes(), &outbox) => {}
+            _ = updates::of_sessions(daemon.sessions(), &outbox) => {}
+            _ = updates::of_topics(daemon.changes(), &outbox) => {}
         }
     };
     // Disconnect first, or the viewer would report each session that a stop ends as killed.
@@ -75,8 +75,8 @@ pub async fn serve(daemon: Arc<Daemon>, server: Server, socket: WebSocket) {
         () = talk => return,
     }
     if server.successor().is_none() {
-        let farewell = CloseFrame { code: close_code::AWAY, reason: STOPPED.into() };
-        let _ = timeout(MAX_STALL, sink.send(Message::Close(Some(farewell)))).await;
+        let close = CloseFrame { code: close_code::AWAY, reason: STOPPED.into() };
+        let _ = timeout(MAX_STALL, sink.send(Message::Close(Some(close)))).await;
     }
 }
 

@@ -5,15 +5,15 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::{env, io};
 
-use initech_core::Opening;
+use initech_core::StartMode;
 use specsmith_mcp::{Result, Subset};
 use specsmith_terminal::Theme;
 
 use crate::host::Host;
 
-pub fn run(folder: &Path, opening: Opening, theme: Option<Theme>) -> Result<()> {
+pub fn run(folder: &Path, start_mode: StartMode, theme: Option<Theme>) -> Result<()> {
     env::set_current_dir(folder)?;
-    let host = Host::claim(opening)?;
+    let host = Host::claim(start_mode)?;
     log_to_file(host.project.home.path())?;
     host.run(theme.unwrap_or_default(), Subset::default())
 }

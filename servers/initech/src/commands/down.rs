@@ -13,7 +13,7 @@ use tokio::time::sleep;
 use crate::client::FleetClient;
 use crate::project::{Project, RunningFleet};
 
-const MAX_QUIT: Duration = Duration::from_secs(60);
+const QUIT_TIMEOUT: Duration = Duration::from_secs(60);
 const STOPPED: &str = "Every agent has stopped.";
 const POLL: Duration = Duration::from_millis(10);
 
@@ -64,7 +64,7 @@ async fn terminate(project: &Project) -> Result<()> {
 }
 
 async fn pause(began: Instant) -> Result<()> {
-    if began.elapsed() > MAX_QUIT {
+    if began.elapsed() > QUIT_TIMEOUT {
         return Err(Error::new("initech was asked to quit but still runs. Look at its log."));
     }
     sleep(POLL).await;

@@ -3,7 +3,7 @@
 use std::env;
 use std::io::{self, Write};
 
-use initech_core::{Opening, refusal, variables};
+use initech_core::{StartMode, refusal, variables};
 use specsmith_mcp::cli::block_on;
 use specsmith_mcp::{Error, Result};
 use specsmith_screen::Screen;
@@ -16,7 +16,7 @@ use crate::window::{self, Ending};
 const DETACHED: &str =
     "The fleet is still running. `initech` returns to it, and `initech down` stops it.";
 
-pub fn run(opening: Opening) -> Result<()> {
+pub fn run(start_mode: StartMode) -> Result<()> {
     let pane = env::var(variables::AGENT).ok().filter(|agent| !agent.is_empty());
     if let Some(agent) = pane.filter(|_| env::var_os(variables::SUPERVISOR).is_none()) {
         return Err(refusal(&agent, "open a window"));
@@ -34,13 +34,13 @@ pub fn run(opening: Opening) -> Result<()> {
         ));
     }
     let is_up = project.is_up()?;
-    if is_up && opening == Opening::Fresh {
+    if is_up && start_mode == StartMode::Fresh {
         return Err(project.already_runs());
     }
     let theme = Screen::theme();
     let words = block_on(async {
         if !is_up {
-            project.ensure_daemon(opening, theme).await?;
+            project.ensure_daemon(start_mode, theme).await?;
         }
         match window::show(&FleetClient::of(project.clone()), &project, theme).await? {
             Ending::Detached => Ok(DETACHED),

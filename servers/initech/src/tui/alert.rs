@@ -17,7 +17,7 @@ pub enum Alert {
 
 /// Remembers an agent's last state, to detect changes that deserve an alert.
 #[derive(Clone, Default)]
-pub struct Watch {
+pub struct AlertTracker {
     state: Option<Alert>,
     turns: u64,
     is_unseen: bool,
@@ -55,7 +55,7 @@ impl Alert {
     }
 }
 
-impl Watch {
+impl AlertTracker {
     /// Returns the alert raised since the last call, if any.
     pub fn follow(&mut self, agent: &Agent, activity: Activity) -> Option<Alert> {
         // Read first, so that a turn which ends meanwhile is left for the next call.
@@ -72,9 +72,9 @@ impl Watch {
         };
         let has_new_turn = activity == Activity::Idle && turns > self.turns;
         self.turns = if activity == Activity::Idle { turns } else { self.turns.min(turns) };
-        let news = state.filter(|_| has_new_turn || state != self.state);
-        (self.state, self.is_unseen) = (state, self.is_unseen || news.is_some());
-        news
+        let new_alert = state.filter(|_| has_new_turn || state != self.state);
+        (self.state, self.is_unseen) = (state, self.is_unseen || new_alert.is_some());
+        new_alert
     }
 
     pub fn mark_seen(&mut self) {

@@ -7,7 +7,7 @@ use initech_core::{Agent, Fleet};
 use ratatui::layout::Rect;
 use specsmith_terminal::{Copied, MAX_COPY_BYTES, Mouse, Size};
 
-use super::alert::{Alert, Watch};
+use super::alert::{Alert, AlertTracker};
 use super::grid::{self, Shape, Slot};
 use super::notice::{Notice, Notify};
 use super::prompt::Prompt;
@@ -32,15 +32,15 @@ pub struct App {
     /// A button press that the window handled itself. Its drag and release do not reach the agent.
     pub press: Option<Mouse>,
     /// The person's terminal has the keyboard focus, or does not report it.
-    pub is_attended: bool,
+    pub has_terminal_focus: bool,
     /// Shown in place of the address until the first key.
     pub banner: Option<String>,
     /// Shown until the next key.
     pub notices: Vec<Notice>,
     pub notify: Notify,
     /// The user has changed something, so the window is redrawn without waiting for the next frame.
-    pub is_touched: bool,
-    pub has_news: bool,
+    pub needs_redraw_now: bool,
+    pub needs_redraw: bool,
     /// Messages to send to the window's process, other than drawings.
     pub requests: Vec<ToWindow>,
     pub is_detached: bool,
@@ -62,14 +62,14 @@ impl App {
         let fleet = Arc::clone(&member.windows.fleet);
         let banner = member.windows.banner.clone().filter(|_| layout.is_none());
         let notices = match layout {
-            None => fleet.config().notices.iter().map(Notice::news).collect(),
-            Some(_) => vec![Notice::news("Reconnected to a new daemon.")],
+            None => fleet.config().notices.iter().map(Notice::info).collect(),
+            Some(_) => vec![Notice::info("Reconnected to a new daemon.")],
         };
         let layout = layout.unwrap_or_default();
         let mut last_seen = member.windows.last_seen.lock().clone();
         let tile = |agent: Arc<Agent>| {
-            let watch = last_seen.remove(agent.name()).unwrap_or_default();
-            Tile::new(agent, watch, notify.clone())
+            let alerts = last_seen.remove(agent.name()).unwrap_or_default();
+            Tile::new(agent, alerts, notify.clone())
         };
         let tiles: Vec<_> = fleet.agents().into_iter().map(tile).collect();
         let focus =
@@ -86,12 +86,12 @@ impl App {
             mode: Mode::Agent,
             prompt: Prompt::default(),
             press: None,
-            is_attended: true,
+            has_terminal_focus: true,
             banner,
             notices,
             notify,
-            is_touched: true,
-            has_news: false,
+            needs_redraw_now: true,
+            needs_redraw: false,
             requests: Vec::new(),
             is_detached: false,
         };
@@ -127,8 +127,8 @@ impl App {
     }
 
     pub fn mark_seen(&mut self) {
-        if let Some(tile) = self.tiles.get_mut(self.focus).filter(|_| self.is_attended) {
-            tile.watch.mark_seen();
+        if let Some(tile) = self.tiles.get_mut(self.focus).filter(|_| self.has_terminal_focus) {
+            tile.alerts.mark_seen();
         }
     }
 
@@ -136,12 +136,12 @@ impl App {
     /// agents are dropped, and so are copies made before the pane had the focus. Only the active
     /// window forwards copies.
     pub fn follow_clipboard(&mut self) {
-        let focus = self.member.is_in_use().then_some(self.focus);
+        let focus = self.member.is_active().then_some(self.focus);
         let tiles = self.tiles.iter_mut().enumerate();
         let copies = tiles.filter_map(|(index, tile)| tile.take_copied(Some(index) == focus));
         match copies.last() {
             Some(Copied::Text(text)) => self.copy(text),
-            Some(Copied::TooLong) => self.tell(Notice::problem(format!(
+            Some(Copied::TooLong) => self.show_notice(Notice::problem(format!(
                 "Nothing was copied: the text is longer than {} MiB.",
                 MAX_COPY_BYTES >> 20
             ))),
@@ -152,7 +152,7 @@ impl App {
     pub fn copy(&mut self, text: String) {
         let count = text.chars().count();
         let plural = if count == 1 { "" } else { "s" };
-        self.tell(Notice::news(format!("Copied {count} character{plural}.")));
+        self.show_notice(Notice::info(format!("Copied {count} character{plural}.")));
         self.requests.push(ToWindow::Copy(text));
     }
 
@@ -161,11 +161,11 @@ impl App {
     }
 
     pub fn is_stale(&self) -> bool {
-        self.has_news || self.tiles.iter().any(|tile| tile.is_shown && tile.is_stale)
+        self.needs_redraw || self.tiles.iter().any(|tile| tile.is_shown && tile.is_stale)
     }
 
-    pub fn tell(&mut self, notice: Notice) {
-        (self.notices, self.has_news) = (vec![notice], true);
+    pub fn show_notice(&mut self, notice: Notice) {
+        (self.notices, self.needs_redraw) = (vec![notice], true);
     }
 
     /// Updates the tiles to match the fleet's agents. The focus stays with the same agent.
@@ -177,10 +177,10 @@ impl App {
         for agent in self.fleet.agents() {
             let mut tile = match old.iter().position(|tile| Arc::ptr_eq(&tile.agent, &agent)) {
                 Some(index) => old.swap_remove(index),
-                None => Tile::new(agent, Watch::default(), self.notify.clone()),
+                None => Tile::new(agent, AlertTracker::default(), self.notify.clone()),
             };
             if let Some(alert) = tile.follow_agent() {
-                let is_watched = self.is_attended && has_focus(&tile);
+                let is_watched = self.has_terminal_focus && has_focus(&tile);
                 if alert == Alert::Waiting {
                     self.requests.push(ToWindow::Bell);
                 }
@@ -194,7 +194,7 @@ impl App {
         let nearest = self.focus.min(self.tiles.len().saturating_sub(1));
         self.focus = self.tiles.iter().position(has_focus).unwrap_or(nearest);
         self.mark_seen();
-        self.has_news = true;
+        self.needs_redraw = true;
         self.lay_out();
     }
 
@@ -211,7 +211,7 @@ impl App {
                 true => tile.place(slot.area, false),
                 false => tile.place(slot.area, Some(slot.page) == page),
             }
-            if self.member.is_in_use() {
+            if self.member.is_active() {
                 tile.fit_terminal();
             }
         }
@@ -225,7 +225,7 @@ impl App {
 
 impl Drop for App {
     fn drop(&mut self) {
-        let seen = self.tiles.iter().map(|tile| (tile.agent.name().into(), tile.watch.clone()));
+        let seen = self.tiles.iter().map(|tile| (tile.agent.name().into(), tile.alerts.clone()));
         *self.member.windows.last_seen.lock() = seen.collect();
     }
 }

@@ -43,13 +43,13 @@ fn title(tile: &Tile, is_focused: bool) -> Line<'static> {
     let (agent, width) = (&tile.agent, usize::from(tile.area.width));
     let (activity, color) = match tile.activity {
         Activity::Running => ("● running", Style::new().green()),
-        Activity::Idle if tile.watch.has_failed() => ("! failed", Style::new().red()),
-        Activity::Idle if tile.watch.alert() == Some(Alert::Finished) => ("✓ done", QUIET),
+        Activity::Idle if tile.alerts.has_failed() => ("! failed", Style::new().red()),
+        Activity::Idle if tile.alerts.alert() == Some(Alert::Finished) => ("✓ done", QUIET),
         Activity::Idle => ("○ idle", QUIET),
         Activity::Waiting => ("▲ waiting", ATTENTION.bold()),
         Activity::Dead => ("× dead", Style::new().red()),
     };
-    let color = tile.watch.alert().map_or(color, |alert| alert.style().bold());
+    let color = tile.alerts.alert().map_or(color, |alert| alert.style().bold());
     let (rule, rule_style) = match (tile.activity, is_focused) {
         (Activity::Waiting, _) => (" ", ATTENTION),
         (_, true) => ("━", ACCENT),

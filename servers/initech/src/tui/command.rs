@@ -6,7 +6,7 @@ use specsmith_mcp::Tool;
 use super::grid::Shape;
 
 /// The most columns or rows that `grid` takes.
-const MAX_IN_A_LINE: usize = 20;
+const MAX_GRID_SIDE: usize = 20;
 
 pub enum Topic {
     Mcp { is_revealed: bool },
@@ -115,12 +115,12 @@ pub fn completions(line: &str, agents: &[String], roles: &[String]) -> Vec<Strin
 }
 
 fn parse_shape(text: &str) -> Result<Shape, String> {
-    let number = |text: &str| text.parse().ok().filter(|it| (1..=MAX_IN_A_LINE).contains(it));
+    let number = |text: &str| text.parse().ok().filter(|it| (1..=MAX_GRID_SIDE).contains(it));
     text.split_once(['x', 'X', '×'])
         .and_then(|(cols, rows)| Some(Shape { cols: number(cols)?, rows: number(rows)? }))
         .ok_or_else(|| {
             format!(
-                "{text:?} is not a grid. Give columns and rows from 1 to {MAX_IN_A_LINE}, as in \
+                "{text:?} is not a grid. Give columns and rows from 1 to {MAX_GRID_SIDE}, as in \
                  `grid 3x2`."
             )
         })

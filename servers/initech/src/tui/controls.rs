@@ -23,19 +23,19 @@ impl App {
             Event::Mouse(mouse) => mouse.action != MouseAction::Move,
             event => !matches!(event, Event::Focus(false) | Event::Quit),
         };
-        if is_use && self.member.take_use() {
+        if is_use && self.member.activate() {
             self.lay_out();
         }
         match event {
             Event::Quit => self.is_detached = true,
             Event::Resize(size) => {
-                (self.window, self.is_touched) = (size, true);
+                (self.window, self.needs_redraw_now) = (size, true);
                 self.lay_out();
             }
             Event::Mouse(mouse) if matches!(self.mode, Mode::Agent) => self.point(mouse),
             Event::Mouse(_) => {}
-            Event::Focus(is_attended) => {
-                (self.is_attended, self.is_touched) = (is_attended, true);
+            Event::Focus(has_terminal_focus) => {
+                (self.has_terminal_focus, self.needs_redraw_now) = (has_terminal_focus, true);
                 self.mark_seen();
             }
             Event::Paste(text) => self.paste(text),
@@ -56,11 +56,11 @@ impl App {
             }
             other => self.mode = other,
         }
-        self.is_touched = true;
+        self.needs_redraw_now = true;
     }
 
     fn press(&mut self, key: Key) {
-        self.is_touched |= self.banner.take().is_some() || !self.notices.is_empty();
+        self.needs_redraw_now |= self.banner.take().is_some() || !self.notices.is_empty();
         self.notices.clear();
         match std::mem::replace(&mut self.mode, Mode::Agent) {
             // A key that goes to an agent needs no redraw, because its echo will cause one.
@@ -70,7 +70,7 @@ impl App {
             Mode::Sheet(sheet) => self.read_sheet(sheet, key),
             Mode::Search(search) => self.type_search(search, key),
             Mode::ConfirmQuit if confirms(key) => {
-                self.tell(Notice::news("Stopping every agent…"));
+                self.show_notice(Notice::info("Stopping every agent…"));
                 self.fleet.quit();
             }
             Mode::ConfirmQuit => self.is_detached = matches!(key.code, KeyCode::Char('d' | 'D')),
@@ -79,7 +79,7 @@ impl App {
             }
             Mode::ConfirmRemove(_) => {}
         }
-        self.is_touched = true;
+        self.needs_redraw_now = true;
         self.lay_out();
     }
 
@@ -125,10 +125,10 @@ impl App {
         let count = self.tiles.len();
         let after_focus = (1..=count).map(|step| (self.focus + step) % count);
         let alerts =
-            after_focus.filter_map(|index| Some((index, self.tiles[index].watch.alert()?)));
+            after_focus.filter_map(|index| Some((index, self.tiles[index].alerts.alert()?)));
         match alerts.min_by_key(|&(index, alert)| (index == self.focus, alert)) {
             Some((index, _)) => self.focus_on(index),
-            None => self.tell(Notice::news("No agent needs you.")),
+            None => self.show_notice(Notice::info("No agent needs you.")),
         }
     }
 
@@ -147,11 +147,12 @@ impl App {
         if let (Some(tile), PersonInput::Key { key }) = (&tile, &input)
             && tile.agent.would_suspend(*key)
         {
-            return self
-                .tell(Notice::news("Ctrl+Z was not passed on: a pane has no shell for fg."));
+            return self.show_notice(Notice::info(
+                "Ctrl+Z was not passed on: a pane has no shell for fg.",
+            ));
         }
         if let Some(Err(notice)) = tile.map(|tile| tile.send(input)) {
-            self.tell(notice);
+            self.show_notice(notice);
         }
     }
 
@@ -196,7 +197,7 @@ impl App {
                 return match Command::parse(&line) {
                     _ if line.is_empty() => {}
                     Ok(command) => self.run_command(command),
-                    Err(problem) => self.tell(Notice::problem(problem)),
+                    Err(problem) => self.show_notice(Notice::problem(problem)),
                 };
             }
             KeyCode::Tab => self.prompt.complete(self.completions()),
@@ -222,7 +223,7 @@ impl App {
             (KeyCode::Char('c' | 'C'), Topic::Mcp { .. }) => {
                 if let Some(connection) = self.fleet.connection() {
                     self.requests.push(ToWindow::Copy(connection.claude));
-                    self.tell(Notice::news(
+                    self.show_notice(Notice::info(
                         "Copied the Claude Code command, if your terminal allows OSC 52.",
                     ));
                 }
@@ -240,7 +241,9 @@ impl App {
             Command::Zoom(None) => self.is_zoomed = !self.is_zoomed,
             Command::Zoom(Some(name)) => self.is_zoomed |= self.focus_on_name(&name),
             Command::Search(_) if self.focused().is_some_and(|tile| tile.modes().full_screen) => {
-                self.tell(Notice::problem("A full-screen program has no scrollback to search."));
+                self.show_notice(Notice::problem(
+                    "A full-screen program has no scrollback to search.",
+                ));
             }
             Command::Search(text) => {
                 let mut search = Search::default();
@@ -267,7 +270,9 @@ impl App {
                     Some(agent) => self.call(tool, json!({"agent": agent})),
                     None => {
                         let add = hints::command(self.bindings(), "add ROLE");
-                        self.tell(Notice::problem(format!("There is no agent. {add} starts one.")));
+                        self.show_notice(Notice::problem(format!(
+                            "There is no agent. {add} starts one."
+                        )));
                     }
                 }
             }
@@ -285,7 +290,7 @@ impl App {
         let found = names.iter().position(|it| it == name);
         match found {
             Some(index) => self.focus_on(index),
-            None => self.tell(Notice::problem(format!(
+            None => self.show_notice(Notice::problem(format!(
                 "No agent is called {name:?}. The agents are {}.",
                 names.join(", ")
             ))),

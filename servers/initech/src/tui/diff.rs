@@ -20,24 +20,24 @@ const FIRST_WAIT: Duration = Duration::from_millis(100);
 #[derive(Default)]
 pub enum Diff {
     #[default]
-    Unasked,
+    NotStarted,
     Reading(JoinHandle<String>),
     Read(String),
 }
 
 impl Diff {
     pub async fn load(&mut self, fleet: &Arc<Fleet>, agent: &str) {
-        let mut patience = Duration::ZERO;
-        if let Self::Unasked = self {
+        let mut wait = Duration::ZERO;
+        if let Self::NotStarted = self {
             let (fleet, arguments) = (Arc::clone(fleet), serde_json::json!({"agent": agent}));
-            patience = FIRST_WAIT;
+            wait = FIRST_WAIT;
             *self = Self::Reading(tokio::spawn(async move {
                 let context = Context::new(Via::Cli);
                 specsmith_mcp::call(&*fleet, tool::DIFF, arguments, &context).await.text
             }));
         }
         if let Self::Reading(task) = self
-            && let Ok(text) = timeout(patience, task).await
+            && let Ok(text) = timeout(wait, task).await
         {
             *self = Self::Read(text.unwrap_or_else(|fault| fault.to_string()));
         }

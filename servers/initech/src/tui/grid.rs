@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 /// The smallest pane in which a coding agent is usable, with its title and the rule beside it.
 const MIN_SIZE: (u16, u16) = (40, 11);
 /// The classic terminal size, whose proportions programs expect.
-const CLASSIC: (usize, usize) = (80, 24);
+const CLASSIC_SIZE: (usize, usize) = (80, 24);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shape {
@@ -57,17 +57,17 @@ pub fn vertical_neighbour(slots: &[Slot], from: usize, down: bool) -> Option<usi
 
 /// Chooses the fewest pages, fills them evenly, and gives the shape with the roomiest panes.
 fn best_shape(count: usize, window: Rect) -> Shape {
-    let most_cols = usize::from(window.width / MIN_SIZE.0).max(1);
-    let most_rows = usize::from(window.height / MIN_SIZE.1).max(1);
-    let per_page = count.div_ceil(count.div_ceil(most_cols * most_rows));
+    let max_cols = usize::from(window.width / MIN_SIZE.0).max(1);
+    let max_rows = usize::from(window.height / MIN_SIZE.1).max(1);
+    let per_page = count.div_ceil(count.div_ceil(max_cols * max_rows));
     let room = |shape: &Shape| {
-        let width = usize::from(window.width) / shape.cols * CLASSIC.1;
-        let height = usize::from(window.height) / shape.rows * CLASSIC.0;
+        let width = usize::from(window.width) / shape.cols * CLASSIC_SIZE.1;
+        let height = usize::from(window.height) / shape.rows * CLASSIC_SIZE.0;
         (width.min(height), width.max(height))
     };
-    (1..=most_cols.min(per_page))
+    (1..=max_cols.min(per_page))
         .map(|cols| Shape { cols, rows: per_page.div_ceil(cols) })
-        .filter(|shape| shape.rows <= most_rows)
+        .filter(|shape| shape.rows <= max_rows)
         .max_by_key(room)
         .unwrap_or(Shape { cols: 1, rows: 1 })
 }

@@ -33,7 +33,7 @@ use specsmith_screen::{Canvas, Event};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 
-pub use self::alert::{Alert, Watch};
+pub use self::alert::{Alert, AlertTracker};
 use self::app::{App, Mode};
 use self::view::Redraw;
 pub use self::windows::Windows;
@@ -46,7 +46,7 @@ const ECHO_FRAME: Duration = Duration::from_millis(2);
 /// How long other output is delayed after a key, so that the key's echo is drawn first.
 const ECHO_HEAD_START: Duration = Duration::from_millis(8);
 /// However fast the keys come, other output is drawn this often.
-const SLOWEST_FRAME: Duration = Duration::from_millis(250);
+const MAX_FRAME_INTERVAL: Duration = Duration::from_millis(250);
 /// How often a sheet is redrawn, to show values that change without an event, such as the number of
 /// clients.
 const SHEET_REFRESH: Duration = Duration::from_secs(1);
@@ -68,10 +68,10 @@ async fn serve(mut socket: WebSocket, windows: Arc<Windows>) -> Result<()> {
     let mut stopped = pin!(windows.stopped());
     let mut canvas = Canvas::new(size);
     let mut app = App::new(windows.join(), canvas.size(), layout, notify);
-    let mut pace = Pace::new();
+    let mut pacer = FramePacer::new();
     let (mut holds_mouse, mut last_layout) = (true, None);
     loop {
-        let due = pace.due(&app);
+        let due = pacer.due(&app);
         tokio::select! {
             biased;
             () = &mut stopped => return send(&mut socket, &ToWindow::Close(Ending::Stopped)).await,
@@ -82,11 +82,11 @@ async fn serve(mut socket: WebSocket, windows: Arc<Windows>) -> Result<()> {
                 }
                 Some(ToDaemon::Event(event)) => {
                     if matches!(event, Event::Key(_) | Event::Paste(_)) {
-                        pace.last_key = Some(Instant::now());
+                        pacer.last_key = Some(Instant::now());
                     }
                     app.handle(event);
                 }
-                Some(ToDaemon::Drawn) => pace.shown(),
+                Some(ToDaemon::Drawn) => pacer.shown(),
                 Some(ToDaemon::Open { .. }) | None => return Ok(()),
             },
             () = until(due.map(|(time, _)| time)) => {
@@ -94,11 +94,11 @@ async fn serve(mut socket: WebSocket, windows: Arc<Windows>) -> Result<()> {
                     sheet.load(fleet).await;
                 }
                 let redraw = due.map_or(Redraw::All, |(_, redraw)| redraw);
-                pace.unshown = Some((redraw, Instant::now()));
+                pacer.unshown = Some((redraw, Instant::now()));
                 let drawing = canvas.draw(|buffer| view::draw(&mut app, buffer, redraw))?;
                 socket.send(Message::binary(drawing)).await?;
             }
-            Some(notice) = notices.recv() => app.tell(notice),
+            Some(notice) = notices.recv() => app.show_notice(notice),
             Ok(()) = changes.changed() => app.follow_fleet(),
             Ok(()) = others.changed() => app.lay_out(),
             () = output(&mut app) => {}
@@ -135,7 +135,7 @@ async fn receive(socket: &mut WebSocket) -> Option<ToDaemon> {
 }
 
 /// Decides when to draw the next frame.
-struct Pace {
+struct FramePacer {
     last_key: Option<Instant>,
     last_draw: Instant,
     next_frame: Instant,
@@ -143,7 +143,7 @@ struct Pace {
     unshown: Option<(Redraw, Instant)>,
 }
 
-impl Pace {
+impl FramePacer {
     fn new() -> Self {
         Self {
             last_key: None,
@@ -155,12 +155,12 @@ impl Pace {
 
     fn due(&self, app: &App) -> Option<(Instant, Redraw)> {
         let after_key = self.last_key.map_or(self.next_frame, |key| key + ECHO_HEAD_START);
-        let frame = after_key.clamp(self.next_frame, self.next_frame + SLOWEST_FRAME);
+        let frame = after_key.clamp(self.next_frame, self.next_frame + MAX_FRAME_INTERVAL);
         let is_typing = self.last_key.is_some_and(|key| self.last_draw < key + FRAME);
         let soon = self.last_draw + ECHO_FRAME;
         if self.unshown.is_some() {
             None
-        } else if app.is_touched {
+        } else if app.needs_redraw_now {
             Some((soon, Redraw::All))
         } else if is_typing && app.focused().is_some_and(|tile| tile.is_stale) && soon < frame {
             Some((soon, Redraw::Focused))

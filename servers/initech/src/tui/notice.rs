@@ -10,7 +10,7 @@ pub struct Notice {
 }
 
 impl Notice {
-    pub fn news(text: impl Into<String>) -> Self {
+    pub fn info(text: impl Into<String>) -> Self {
         Self { text: text.into(), is_problem: false }
     }
 

@@ -42,12 +42,12 @@ impl App {
                     && let Some(mouse) = Pane(frame).locate(mouse, tile.body())
                     && let Err(notice) = tile.send(PersonInput::Mouse { mouse })
                 {
-                    self.tell(notice);
+                    self.show_notice(notice);
                 }
                 return;
             }
         }
-        self.is_touched = true;
+        self.needs_redraw_now = true;
     }
 
     /// Handles the drag and the release after a press that the window handled itself, wherever the
@@ -65,12 +65,12 @@ impl App {
                 if let Some(text) = tile.end_selection().filter(|_| is_release) {
                     self.copy(text);
                 }
-                self.is_touched = true;
+                self.needs_redraw_now = true;
                 return is_release;
             }
             _ => return false,
         }
-        self.is_touched = true;
+        self.needs_redraw_now = true;
         true
     }
 }

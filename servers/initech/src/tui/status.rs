@@ -90,7 +90,7 @@ fn marks(app: &App, room: usize) -> Line<'static> {
     let pages = app.slots.last().map_or(1, |slot| slot.page + 1);
     let page = app.slots.get(app.focus).map_or(1, |slot| slot.page + 1);
     let with = |alert| {
-        let tiles = app.tiles.iter().filter(|tile| tile.watch.alert() == Some(alert));
+        let tiles = app.tiles.iter().filter(|tile| tile.alerts.alert() == Some(alert));
         let names: Vec<_> = tiles.map(|tile| tile.agent.name()).collect();
         (!names.is_empty()).then_some((alert, names))
     };

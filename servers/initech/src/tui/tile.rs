@@ -12,7 +12,7 @@ use specsmith_terminal::{Copied, Frame, Key, KeyCode, Modes, Mouse, PersonInput,
 use tokio::sync::{mpsc, watch};
 use unicode_width::UnicodeWidthStr;
 
-use super::alert::{Alert, Watch};
+use super::alert::{Alert, AlertTracker};
 use super::notice::{Notice, Notify};
 
 /// How much input may wait for an agent that does not read it.
@@ -22,7 +22,7 @@ pub struct Tile {
     pub agent: Arc<Agent>,
     /// As last seen.
     pub activity: Activity,
-    pub watch: Watch,
+    pub alerts: AlertTracker,
     /// The title and the terminal.
     pub area: Rect,
     pub is_shown: bool,
@@ -46,14 +46,14 @@ pub struct Tile {
 }
 
 impl Tile {
-    pub fn new(agent: Arc<Agent>, watch: Watch, notify: Notify) -> Self {
+    pub fn new(agent: Arc<Agent>, alerts: AlertTracker, notify: Notify) -> Self {
         let (inputs, queue) = mpsc::channel(MAX_WAITING_INPUTS);
         let in_flight = Arc::default();
         tokio::spawn(forward(queue, Arc::clone(&in_flight), Arc::clone(&agent), notify));
         Self {
             agent,
             activity: Activity::Idle,
-            watch,
+            alerts,
             area: Rect::ZERO,
             is_shown: false,
             is_stale: true,
@@ -79,7 +79,7 @@ impl Tile {
             self.follow_output();
         }
         self.activity = self.agent.activity();
-        self.watch.follow(&self.agent, self.activity)
+        self.alerts.follow(&self.agent, self.activity)
     }
 
     /// Where the terminal is drawn.

@@ -20,7 +20,7 @@ pub enum Redraw {
 
 /// Returns the cursor to show.
 pub fn draw(app: &mut App, buffer: &mut Buffer, redraw: Redraw) -> Option<Cursor> {
-    (app.is_touched, app.has_news) = (false, false);
+    (app.needs_redraw_now, app.needs_redraw) = (false, false);
     let area = app.grid_area();
     let bindings = &app.fleet.config().bindings;
     for (index, tile) in app.tiles.iter_mut().enumerate().filter(|(_, tile)| tile.is_shown) {

@@ -11,7 +11,7 @@ use initech_core::Fleet;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
-use super::alert::Watch;
+use super::alert::AlertTracker;
 use crate::window::wire;
 
 pub struct Windows {
@@ -19,7 +19,7 @@ pub struct Windows {
     pub banner: Option<String>,
     /// What the last window to close had seen of each agent, so that the next one marks what has
     /// happened since.
-    pub(super) last_seen: Mutex<BTreeMap<String, Watch>>,
+    pub(super) last_seen: Mutex<BTreeMap<String, AlertTracker>>,
     /// The ids of the open windows. The last is the active window: the one used most recently,
     /// whose panes set the sizes of the agents' terminals.
     open: watch::Sender<Vec<u64>>,
@@ -77,12 +77,12 @@ impl Windows {
 }
 
 impl Membership {
-    pub fn is_in_use(&self) -> bool {
+    pub fn is_active(&self) -> bool {
         self.windows.open.borrow().last() == Some(&self.id)
     }
 
     /// Makes this the active window. Returns whether another window was active before.
-    pub fn take_use(&self) -> bool {
+    pub fn activate(&self) -> bool {
         self.windows.open.send_if_modified(|open| {
             let is_taken = open.last() != Some(&self.id);
             open.sort_by_key(|id| *id == self.id);

@@ -62,9 +62,9 @@ impl View {
         let [area, bar] =
             Layout::vertical([Constraint::Fill(1), Constraint::Length(1)]).areas(window.area());
         let hint_width = Constraint::Length(DETACH_HINT.len() as u16);
-        let [news, hint] = Layout::horizontal([Constraint::Fill(1), hint_width]).areas(bar);
+        let [status, hint] = Layout::horizontal([Constraint::Fill(1), hint_width]).areas(bar);
         self.area = area;
-        window.render_widget(Line::from(self.news()).reversed(), news);
+        window.render_widget(Line::from(self.status()).reversed(), status);
         window.render_widget(Line::from(DETACH_HINT).reversed().bold(), hint);
 
         let pane = Pane(self.frame.as_ref()?);
@@ -72,7 +72,7 @@ impl View {
         pane.cursor(area)
     }
 
-    fn news(&self) -> String {
+    fn status(&self) -> String {
         let label = &self.label;
         match (&self.notice, self.frame.as_ref().map_or(0, |frame| frame.scroll_back)) {
             (Some(notice), _) => format!(" {notice}"),

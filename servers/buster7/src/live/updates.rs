@@ -13,59 +13,59 @@ use super::messages::{Summary, ToViewer, Topic};
 use super::viewer::Outbox;
 
 /// Changes within this time are sent as one message.
-const PAUSE: Duration = Duration::from_millis(100);
+const BATCH_INTERVAL: Duration = Duration::from_millis(100);
 /// A session counts as waiting only after a second of silence, and a person's hold ends after a
 /// pause. Neither raises an event, so the sessions are checked again this long after each change.
-const SECOND_LOOK: Duration = Duration::from_millis(1100);
+const RECHECK_DELAY: Duration = Duration::from_millis(1100);
 /// How often running sessions are polled, because a program may open a port without printing
 /// anything.
-const PORT_LOOK: Duration = Duration::from_secs(3);
+const PORT_POLL_INTERVAL: Duration = Duration::from_secs(3);
 
 pub async fn of_sessions(sessions: &Sessions, outbox: &Outbox) -> Option<()> {
     let mut list = sessions.watch();
-    let (mut told, mut is_settled) = (String::new(), false);
+    let (mut sent, mut is_settled) = (String::new(), false);
     loop {
         let room = outbox.reserve().await.ok()?;
         let all = list.borrow_and_update().clone();
         let mut terminals: Vec<_> = all.iter().map(|one| one.terminal().changes()).collect();
-        let news = ToViewer::Sessions { sessions: all.iter().map(|one| summary(one)).collect() };
+        let update = ToViewer::Sessions { sessions: all.iter().map(|one| summary(one)).collect() };
         let is_running = all.iter().any(|one| one.state() == api::SessionState::Running);
-        let text = serde_json::to_string(&news).ok()?;
-        if text == told {
+        let text = serde_json::to_string(&update).ok()?;
+        if text == sent {
             drop(room);
         } else {
-            room.send(news);
-            told = text;
+            room.send(update);
+            sent = text;
         }
         // Each session costs a few reads of /proc, so a long list is sent less often.
-        sleep(PAUSE + Duration::from_millis(all.len() as u64)).await;
+        sleep(BATCH_INTERVAL + Duration::from_millis(all.len() as u64)).await;
         let mut output: FuturesUnordered<_> =
             terminals.iter_mut().map(watch::Receiver::changed).collect();
         is_settled = tokio::select! {
             changed = list.changed() => changed.map(|()| false).ok()?,
             Some(_) = output.next() => false,
-            () = sleep(SECOND_LOOK), if !is_settled => true,
-            () = sleep(PORT_LOOK), if is_running => true,
+            () = sleep(RECHECK_DELAY), if !is_settled => true,
+            () = sleep(PORT_POLL_INTERVAL), if is_running => true,
         };
     }
 }
 
 pub async fn of_topics(mut changes: watch::Receiver<Revisions>, outbox: &Outbox) -> Option<()> {
-    let mut told = *changes.borrow_and_update();
+    let mut sent = *changes.borrow_and_update();
     loop {
         changes.changed().await.ok()?;
         let now = *changes.borrow_and_update();
         for (what, has_changed) in [
-            (Topic::Projects, now.projects != told.projects),
-            (Topic::Workspaces, now.workspaces != told.workspaces),
-            (Topic::Chat, now.chat != told.chat),
+            (Topic::Projects, now.projects != sent.projects),
+            (Topic::Workspaces, now.workspaces != sent.workspaces),
+            (Topic::Chat, now.chat != sent.chat),
         ] {
             if has_changed {
                 outbox.send(ToViewer::Changed { what }).await.ok()?;
             }
         }
-        told = now;
-        sleep(PAUSE).await;
+        sent = now;
+        sleep(BATCH_INTERVAL).await;
     }
 }
 

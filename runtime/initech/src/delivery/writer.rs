@@ -10,7 +10,7 @@ use super::composer::{Composer, ends_at_cursor};
 use super::condition::{Condition, Hold};
 use super::message;
 use super::profile::Title;
-use super::tracker::Reading;
+use super::tracker::Observation;
 use crate::note::Stage;
 use crate::store::Message;
 
@@ -25,11 +25,12 @@ const DIALOG_DEADLINE: Duration = Duration::from_secs(1);
 const POLL: Duration = Duration::from_millis(8);
 /// A write to a terminal of up to this size is atomic, even if the writer is killed.
 const MAX_ATOMIC_BYTES: usize = 1000;
-pub const CUT_OFF: &str = "initech ended while sending it, and it will not be sent again";
+pub const INTERRUPTED_REASON: &str =
+    "initech ended while sending it, and it will not be sent again";
 
 /// Exclusive access to an agent's input for one message. Keys and other messages wait until it is
 /// dropped.
-pub struct Turn<'a> {
+pub struct Writer<'a> {
     channel: &'a Channel,
     input: Input<'a>,
 }
@@ -59,13 +60,13 @@ pub enum Undelivered {
         "the text did not appear in the agent's input, so it was not submitted; peek before you \
          send it again"
     )]
-    Unshown,
+    NotShown,
     #[error(
         "the submit key was pressed, but the agent was not seen to take the text; peek before you \
          send it again"
     )]
     Unconfirmed,
-    #[error("{CUT_OFF}")]
+    #[error("{INTERRUPTED_REASON}")]
     CutOff,
 }
 
@@ -79,23 +80,23 @@ impl Undelivered {
     }
 }
 
-impl<'a> Turn<'a> {
+impl<'a> Writer<'a> {
     /// Locks the agent's input, if it is safe to write a message now. Waits only for other writers.
-    pub async fn take(channel: &'a Channel) -> Result<Self, Hold> {
+    pub async fn acquire(channel: &'a Channel) -> Result<Self, Hold> {
         let input = channel.terminal.input().await;
-        channel.look_now().hold.map_or(Ok(Self { channel, input }), Err)
+        channel.observe_now().hold.map_or(Ok(Self { channel, input }), Err)
     }
 
     /// Writes the text and, with `enter`, presses the submit key once. Text that is not submitted
     /// stays as a draft, which holds back later messages.
     pub async fn deliver(mut self, message: &Message) -> Result<(), Undelivered> {
-        let (reading, profile) = (self.channel.look_now(), &self.channel.profile);
+        let (observation, profile) = (self.channel.observe_now(), &self.channel.profile);
         // A `/` command cannot be queued in Codex, because its queueing key (Tab) only completes
         // the command's name.
         let must_be_idle =
             message.text.starts_with('/') && profile.submit != profile.submit_command;
-        let is_busy = must_be_idle && reading.condition == Condition::Working;
-        if let Some(hold) = reading.hold.or(is_busy.then_some(Hold::Working)) {
+        let is_busy = must_be_idle && observation.condition == Condition::Working;
+        if let Some(hold) = observation.hold.or(is_busy.then_some(Hold::Working)) {
             return Err(Undelivered::Held(hold));
         }
         let outcome = self.write_and_submit(message).await;
@@ -105,18 +106,18 @@ impl<'a> Turn<'a> {
     /// Completes a message that the last daemon was sending when it ended. `Held` means that none
     /// of it has reached the agent.
     pub async fn finish(channel: &'a Channel, message: &Message) -> Result<(), Undelivered> {
-        let mut turn = Self { channel, input: channel.terminal.input().await };
-        let outcome = turn.take_up(message).await;
-        turn.conclude(outcome)
+        let mut writer = Self { channel, input: channel.terminal.input().await };
+        let outcome = writer.resume(message).await;
+        writer.conclude(outcome)
     }
 
     /// Continues from the stage that the last daemon recorded. If that daemon ended during a write,
     /// the composer shows whether the write happened.
-    async fn take_up(&mut self, message: &Message) -> Result<(), Undelivered> {
+    async fn resume(&mut self, message: &Message) -> Result<(), Undelivered> {
         let Channel { profile, person, .. } = self.channel;
         let (progress, text) = (self.channel.progress(), self.prepare(&message.text));
         if message.id > progress.message {
-            return Err(Undelivered::Held(Hold::Taking));
+            return Err(Undelivered::Held(Hold::InputPending));
         }
         let is_atomic = text.len() <= MAX_ATOMIC_BYTES;
         text.clone_into(&mut self.channel.tracker().written);
@@ -124,11 +125,11 @@ impl<'a> Turn<'a> {
             _ if message.id < progress.message => Err(Undelivered::CutOff),
             Stage::WritingText if profile.has_composer() && is_atomic => {
                 match self.wait_until_shown(&text).await {
-                    Err(Undelivered::Unshown)
-                        if self.channel.reading().composer == Composer::Empty =>
+                    Err(Undelivered::NotShown)
+                        if self.channel.observation().composer == Composer::Empty =>
                     {
                         person.forget_draft();
-                        Err(Undelivered::Held(Hold::Taking))
+                        Err(Undelivered::Held(Hold::InputPending))
                     }
                     Err(_) => Err(Undelivered::CutOff),
                     Ok(_) => self.submit(&text, message.enter).await,
@@ -141,13 +142,15 @@ impl<'a> Turn<'a> {
             Stage::TextWritten => self.submit(&text, message.enter).await,
             Stage::PressingKey if profile.has_composer() => {
                 match self.wait_until_taken(&text, None).await {
-                    Err(Undelivered::Unconfirmed) if self.holds(&text, &self.channel.reading()) => {
+                    Err(Undelivered::Unconfirmed)
+                        if self.composer_contains(&text, &self.channel.observation()) =>
+                    {
                         self.submit(&text, true).await
                     }
                     Err(_) => Err(Undelivered::CutOff),
                     Ok(()) => {
                         person.forget_draft();
-                        self.reach(Stage::Submitted);
+                        self.set_stage(Stage::Submitted);
                         Ok(())
                     }
                 }
@@ -167,20 +170,20 @@ impl<'a> Turn<'a> {
                 progress.message -= i64::from(progress.stage == Stage::WritingText);
                 progress.stage = Stage::Unknown;
             }),
-            Err(_) => self.reach(Stage::Unknown),
+            Err(_) => self.set_stage(Stage::Unknown),
         }
-        self.channel.look_now();
+        self.channel.observe_now();
         outcome
     }
 
-    fn reach(&self, stage: Stage) {
+    fn set_stage(&self, stage: Stage) {
         self.channel.record(|progress| progress.stage = stage);
     }
 
     /// Returns the text to write to the terminal.
     fn prepare(&self, text: &str) -> String {
-        let mut text = message::inert(text);
-        if self.channel.profile.has_composer() && message::would_strand(&text) {
+        let mut text = message::sanitize(text);
+        if self.channel.profile.has_composer() && message::needs_trailing_space(&text) {
             text.push(' ');
         }
         text
@@ -215,7 +218,7 @@ impl<'a> Turn<'a> {
 
     /// Waits for the text to appear and then, if `enter` is set, submits it.
     async fn submit(&mut self, text: &str, enter: bool) -> Result<(), Undelivered> {
-        self.reach(Stage::TextWritten);
+        self.set_stage(Stage::TextWritten);
         let Channel { profile, terminal, .. } = self.channel;
         let mut key = profile.submit;
         if profile.has_composer() {
@@ -231,7 +234,7 @@ impl<'a> Turn<'a> {
             return Ok(());
         }
         let (before, was_idle) = (terminal.state(), self.channel.condition() == Condition::Idle);
-        self.reach(Stage::PressingKey);
+        self.set_stage(Stage::PressingKey);
         self.input.key(key).await.map_err(Undelivered::Broken)?;
         self.note_submit(text, &before);
         match profile.has_composer() {
@@ -242,7 +245,7 @@ impl<'a> Turn<'a> {
 
     fn note_submit(&self, text: &str, before: &State) {
         self.channel.person.forget_draft();
-        self.reach(Stage::Submitted);
+        self.set_stage(Stage::Submitted);
         self.channel.tracker().note_submit(before, message::is_command(text));
     }
 
@@ -275,19 +278,21 @@ impl<'a> Turn<'a> {
     /// Waits until the agent has read the text and shows it in the composer. A submit key sent
     /// earlier could be lost if it is read together with the text, or could choose an option in a
     /// dialog or a menu.
-    async fn wait_until_shown(&self, text: &str) -> Result<Reading, Undelivered> {
+    async fn wait_until_shown(&self, text: &str) -> Result<Observation, Undelivered> {
         let began = Instant::now();
         loop {
             let is_read = !self.channel.terminal.has_unread_input();
-            let reading = self.channel.look_now();
-            match reading.condition {
+            let observation = self.channel.observe_now();
+            match observation.condition {
                 Condition::Exited => return Err(Undelivered::Broken(Error::Exited)),
                 Condition::Dialog { question } => {
                     return Err(Undelivered::Interrupted { question });
                 }
-                _ if is_read && self.holds(text, &reading) => return Ok(reading),
+                _ if is_read && self.composer_contains(text, &observation) => {
+                    return Ok(observation);
+                }
                 _ if began.elapsed() < DEADLINE => sleep(POLL).await,
-                _ if is_read => return Err(Undelivered::Unshown),
+                _ if is_read => return Err(Undelivered::NotShown),
                 _ => return Err(Undelivered::Unread),
             }
         }
@@ -301,16 +306,16 @@ impl<'a> Turn<'a> {
         let began = Instant::now();
         loop {
             let is_read = !terminal.has_unread_input();
-            let (reading, state) = (self.channel.look_now(), terminal.state());
+            let (observation, state) = (self.channel.observe_now(), terminal.state());
             let title = state.title.as_deref().and_then(|title| profile.read_title(title));
             let has_begun = idle.is_some_and(|before| {
                 report(&state) > report(before) || title.is_some_and(|it| it != Title::Idle)
             });
-            let is_cleared = matches!(reading.composer, Composer::Empty | Composer::Unsure);
+            let is_cleared = matches!(observation.composer, Composer::Empty | Composer::Unsure);
             // A command may open a menu in the composer's place, or end the program.
-            let has_run =
-                message::is_command(text) && (state.exit.is_some() || !self.holds(text, &reading));
-            let is_dialog = matches!(reading.condition, Condition::Dialog { .. });
+            let has_run = message::is_command(text)
+                && (state.exit.is_some() || !self.composer_contains(text, &observation));
+            let is_dialog = matches!(observation.condition, Condition::Dialog { .. });
             if is_read && (has_begun || is_cleared || has_run) {
                 return Ok(());
             } else if state.exit.is_some() {
@@ -322,9 +327,9 @@ impl<'a> Turn<'a> {
         }
     }
 
-    fn holds(&self, text: &str, reading: &Reading) -> bool {
-        match reading.composer {
-            Composer::Unseen => ends_at_cursor(&self.channel.terminal.frame(0), text),
+    fn composer_contains(&self, text: &str, observation: &Observation) -> bool {
+        match observation.composer {
+            Composer::Hidden => ends_at_cursor(&self.channel.terminal.frame(0), text),
             seen => seen == Composer::Filled,
         }
     }

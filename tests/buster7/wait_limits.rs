@@ -9,7 +9,7 @@ use specsmith_testing::{http_request, json, wait_until};
 use crate::b7::B7;
 
 #[test]
-fn a_post_gets_through_to_the_most_calls_that_may_wait() {
+fn a_post_gets_through_when_the_limit_of_waiting_calls_is_reached() {
     let limit = getrlimit(Resource::Nofile);
     let current =
         limit.current.map(|current| current.max(4096).min(limit.maximum.unwrap_or(u64::MAX)));

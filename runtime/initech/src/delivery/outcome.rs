@@ -6,7 +6,7 @@ use super::dialog::unboxed;
 use super::profile::Profile;
 
 /// How many of the terminal's last lines are searched for an error.
-const ERROR_REACH: usize = 40;
+const ERROR_SEARCH_LINES: usize = 40;
 /// How many rows at the bottom of the screen are searched for a count of background commands.
 const STATUS_ROWS: usize = 8;
 
@@ -36,7 +36,7 @@ pub fn background(state: &State, screen: &str, profile: &Profile) -> Option<Stri
 /// An error between the composer and the echo of the last message.
 fn shown_error(terminal: &Terminal, profile: &Profile) -> Option<String> {
     let mark = profile.error_mark?;
-    let lines = terminal.last_lines(ERROR_REACH);
+    let lines = terminal.last_lines(ERROR_SEARCH_LINES);
     let texts: Vec<_> = lines.iter().map(|line| line.text.as_str()).collect();
     let is_prompt = |text: &&str| {
         let text = unboxed(text);

@@ -38,7 +38,7 @@ pub fn project(roles: &[&str], script: &str) -> Project {
 }
 
 /// Makes a [`READER`] show a dialog when it next starts.
-pub fn plant_dialog(project: &Project, agent: &str) {
+pub fn show_dialog_at_start(project: &Project, agent: &str) {
     project.home.write(format!("project/{agent}/asks"), "");
 }
 
