@@ -6,8 +6,8 @@ use specsmith_testing::{json, run};
 use walkdir::WalkDir;
 
 use crate::calls::{ROOM, assert_says, ok, read, refusal, two_agents, write};
+use crate::connections::{behind_proxy, noise};
 use crate::fixture::{FULL, Relay, edit, succeeded};
-use crate::lines::{behind_proxy, noise};
 
 /// About 5 MB.
 fn table() -> String {

@@ -129,7 +129,7 @@ fn an_add_only_door_sees_nothing_and_replaces_nothing() {
 }
 
 #[test]
-fn a_revoked_door_is_told_and_pairing_again_opens_it() {
+fn a_revoked_door_is_reported_and_pairing_again_opens_it() {
     let (member, ada) = one_agent(FULL);
     read(&ada, "plan.md");
     member.member(&["revoke", "Ada", "--room", ROOM]);
@@ -140,7 +140,7 @@ fn a_revoked_door_is_told_and_pairing_again_opens_it() {
 }
 
 #[test]
-fn an_expired_door_is_told() {
+fn an_expired_door_is_reported() {
     let (member, ada) = one_agent(FULL);
     read(&ada, "plan.md");
     member.member(&["extend", "Ada", "--room", ROOM, "--until", "2s"]);
@@ -184,10 +184,10 @@ fn an_idle_server_fetches_news_even_after_its_connection_broke() {
     let relay = relay.restart(|_| {});
     arrives("sent after the break");
     drop(relay);
-    let mut told = String::new();
+    let mut reported = String::new();
     wait_until("both notes to be told", || {
-        told += &news(&ada);
-        told.contains("sent while connected") && told.contains("sent after the break")
+        reported += &news(&ada);
+        reported.contains("sent while connected") && reported.contains("sent after the break")
     });
 }
 

@@ -8,4 +8,4 @@ mod harness;
 mod kills;
 mod locked;
 mod machine;
-mod silence;
+mod unresponsive;

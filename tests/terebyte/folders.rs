@@ -24,29 +24,29 @@ const LINES: &str = "1\n2\n3\n4\n5\n";
 type Texts = BTreeMap<String, String>;
 
 /// A member with a room and the folder `~/Work`.
-struct Desk {
+struct Workspace {
     member: Computer,
     work: PathBuf,
 }
 
-impl Desk {
+impl Workspace {
     fn new(files: &[(&str, &str)]) -> Self {
         Self::on(Computer::with_room(ROOM), files)
     }
 
     fn on(member: Computer, files: &[(&str, &str)]) -> Self {
-        let desk = Self { work: member.home.path().join("Work"), member };
-        fs::create_dir(&desk.work).unwrap();
-        files.iter().for_each(|(path, text)| desk.write(path, text));
-        desk
+        let workspace = Self { work: member.home.path().join("Work"), member };
+        fs::create_dir(&workspace.work).unwrap();
+        files.iter().for_each(|(path, text)| workspace.write(path, text));
+        workspace
     }
 
     /// With the folder synced once, and the agent Ada.
     fn synced(files: &[(&str, &str)]) -> (Self, Client) {
-        let desk = Self::new(files);
-        desk.sync();
-        let ada = desk.member.agent("Ada", ROOM, FULL);
-        (desk, ada)
+        let workspace = Self::new(files);
+        workspace.sync();
+        let ada = workspace.member.agent("Ada", ROOM, FULL);
+        (workspace, ada)
     }
 
     fn write(&self, path: &str, text: &str) {
@@ -109,12 +109,12 @@ impl Desk {
 }
 
 /// A synced folder whose member reaches the relay through a proxy.
-fn behind_proxy(files: &[(&str, &str)]) -> (Relay, Proxy, Desk) {
+fn behind_proxy(files: &[(&str, &str)]) -> (Relay, Proxy, Workspace) {
     let relay = Relay::start();
     let proxy = Proxy::before(relay.url.trim_start_matches("http://").parse().unwrap());
     let member = Computer::on(&proxy.url());
     member.member(&["create", ROOM]);
-    (relay, proxy, Desk::on(member, files))
+    (relay, proxy, Workspace::on(member, files))
 }
 
 fn texts(files: &[(&str, &str)]) -> Texts {

@@ -6,7 +6,7 @@ use crate::calls::{PLAN, ROOM, assert_says, news, ok, one_agent, post, read, ref
 use crate::fixture::{Computer, FULL, Relay, edit};
 
 #[test]
-fn dollars_stay() {
+fn dollar_signs_in_a_replacement_stay_literal() {
     let (_member, ada) = one_agent(FULL);
     write(&ada, "price.txt", "Pay PLACEHOLDER now");
     edit(&ada, "price.txt", "PLACEHOLDER", "$$100");

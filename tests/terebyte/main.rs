@@ -2,6 +2,7 @@
 
 mod app;
 mod calls;
+mod connections;
 mod costs;
 mod documents;
 mod doors;
@@ -13,7 +14,6 @@ mod folders;
 mod formats;
 mod hostile;
 mod inputs;
-mod lines;
 mod many_files;
 mod member_changes;
 mod member_files;

@@ -23,7 +23,7 @@ fn checkpoint(relay: Relay) -> (Relay, impl FnOnce(Relay) -> Relay) {
 }
 
 #[test]
-fn a_relay_that_is_behind_is_told_even_under_a_lock_and_the_rest_is_salvaged() {
+fn a_relay_that_is_behind_is_reported_even_under_a_lock_and_the_rest_is_salvaged() {
     let relay = Relay::start();
     let computer = Computer::on(&relay.url);
     computer.member(&["create", "R"]);

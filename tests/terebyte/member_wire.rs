@@ -7,17 +7,17 @@ use crate::fixture::{Computer, FULL, REVIEWED, edit, succeeded};
 const SPEC: &str = "../../spec/terebyte-member.yaml";
 
 /// The room "Notes", whose change 1 saved `Drafts/plan.txt`.
-struct Stage {
+struct Fixture {
     computer: Computer,
     scenario: Scenario,
 }
 
-impl Stage {
+impl Fixture {
     fn new() -> Self {
-        let stage = Self::with_no_member();
-        stage.computer.member(&["create", "Notes"]);
-        stage.computer.put("Notes", "Drafts/plan.txt", "one\ntwo\nthree\n");
-        stage
+        let fixture = Self::with_no_member();
+        fixture.computer.member(&["create", "Notes"]);
+        fixture.computer.put("Notes", "Drafts/plan.txt", "one\ntwo\nthree\n");
+        fixture
     }
 
     fn with_no_member() -> Self {
@@ -29,10 +29,10 @@ impl Stage {
 
     /// Claude has door 2, and has edited the plan in change 3.
     fn with_agent(terms: &[&str]) -> (Self, Client) {
-        let stage = Self::new();
-        let agent = stage.computer.agent("Claude", "Notes", terms);
+        let fixture = Self::new();
+        let agent = fixture.computer.agent("Claude", "Notes", terms);
         edit(&agent, "Drafts/plan.txt", "two", "deux");
-        (stage, agent)
+        (fixture, agent)
     }
 
     #[track_caller]
@@ -44,7 +44,7 @@ impl Stage {
 
     /// Runs a command that succeeds, and then one that is refused.
     #[track_caller]
-    fn both(&mut self, good: &str, bad: &str) {
+    fn run_good_and_bad(&mut self, good: &str, bad: &str) {
         self.run(good).ok();
         self.run(bad).refused();
     }
@@ -57,106 +57,109 @@ fn every_tool_is_pinned() {
 
 #[test]
 fn rooms() {
-    let mut stage = Stage::with_no_member();
-    stage.run("rooms").refused();
-    stage.scenario.mask_field("recovery_words").mask("    [a-z]+( [a-z]+){5}", "    [six words]");
-    stage.both("create Notes", "create notes");
-    stage.computer.put("Notes", "plan.txt", "one\n");
-    stage.both("salvage Notes Copy", "salvage Nowhere Other");
-    stage.scenario.mask_field("size");
-    stage.run("rooms").ok();
-    pin!("member_rooms", stage.scenario);
+    let mut fixture = Fixture::with_no_member();
+    fixture.run("rooms").refused();
+    fixture.scenario.mask_field("recovery_words").mask("    [a-z]+( [a-z]+){5}", "    [six words]");
+    fixture.run_good_and_bad("create Notes", "create notes");
+    fixture.computer.put("Notes", "plan.txt", "one\n");
+    fixture.run_good_and_bad("salvage Notes Copy", "salvage Nowhere Other");
+    fixture.scenario.mask_field("size");
+    fixture.run("rooms").ok();
+    pin!("member_rooms", fixture.scenario);
 }
 
 #[test]
 fn files() {
-    let mut stage = Stage::new();
-    stage.computer.put("Notes", "Drafts/plan.txt", "one\n2\nthree\n");
-    stage.both("files Notes Drafts", "files Notes Nowhere");
-    stage.both("search Notes three", "search Notes three Nowhere");
-    stage.both("compare Notes Drafts/plan.txt", "compare Notes Drafts/plan.txt 9");
-    stage.both("delete Notes Drafts", "delete Notes Drafts");
-    stage.both("restore Notes Drafts", "restore Notes Drafts");
-    stage.both("history Notes Drafts/plan.txt", "history Notes ../plan.txt");
-    pin!("member_files", stage.scenario);
+    let mut fixture = Fixture::new();
+    fixture.computer.put("Notes", "Drafts/plan.txt", "one\n2\nthree\n");
+    fixture.run_good_and_bad("files Notes Drafts", "files Notes Nowhere");
+    fixture.run_good_and_bad("search Notes three", "search Notes three Nowhere");
+    fixture.run_good_and_bad("compare Notes Drafts/plan.txt", "compare Notes Drafts/plan.txt 9");
+    fixture.run_good_and_bad("delete Notes Drafts", "delete Notes Drafts");
+    fixture.run_good_and_bad("restore Notes Drafts", "restore Notes Drafts");
+    fixture.run_good_and_bad("history Notes Drafts/plan.txt", "history Notes ../plan.txt");
+    pin!("member_files", fixture.scenario);
 }
 
 #[test]
 fn moving_and_erasing() {
-    let mut stage = Stage::new();
-    stage.scenario.mask_field("freed").mask(r"freed \d+ bytes", "freed [some] bytes");
-    stage.computer.put("Notes", "Drafts/plan.txt", "one\n".repeat(1000));
-    stage.both("move Notes Drafts Final", "move Notes Drafts Final");
-    stage.both("rename Notes Plans", "rename Plans ' '");
-    stage.both("prune Plans --dry-run", "prune Plans");
-    stage.both("prune Plans --yes", "prune Plans Nowhere --yes");
-    stage.both("purge Plans Final --yes", "purge Plans Nowhere --yes");
-    stage.both("activity Plans", "undo Plans 7");
-    stage.both("destroy Plans --yes", "destroy Plans --yes");
-    pin!("member_erasing", stage.scenario);
+    let mut fixture = Fixture::new();
+    fixture.scenario.mask_field("freed").mask(r"freed \d+ bytes", "freed [some] bytes");
+    fixture.computer.put("Notes", "Drafts/plan.txt", "one\n".repeat(1000));
+    fixture.run_good_and_bad("move Notes Drafts Final", "move Notes Drafts Final");
+    fixture.run_good_and_bad("rename Notes Plans", "rename Plans ' '");
+    fixture.run_good_and_bad("prune Plans --dry-run", "prune Plans");
+    fixture.run_good_and_bad("prune Plans --yes", "prune Plans Nowhere --yes");
+    fixture.run_good_and_bad("purge Plans Final --yes", "purge Plans Nowhere --yes");
+    fixture.run_good_and_bad("activity Plans", "undo Plans 7");
+    fixture.run_good_and_bad("destroy Plans --yes", "destroy Plans --yes");
+    pin!("member_erasing", fixture.scenario);
 }
 
 #[test]
 fn doors() {
-    let mut stage = Stage::new();
-    let pairing = stage.computer.start_pairing("Claude");
-    stage.scenario.mask_text(&pairing.code, "code");
+    let mut fixture = Fixture::new();
+    let pairing = fixture.computer.start_pairing("Claude");
+    fixture.scenario.mask_text(&pairing.code, "code");
     let grant = |code| format!("grant {code} --room Notes --allow read,add,change --until 1d");
-    stage.both(&grant(pairing.code.as_str()), &grant("K7Q"));
+    fixture.run_good_and_bad(&grant(pairing.code.as_str()), &grant("K7Q"));
     succeeded(pairing.process.finish());
-    stage.both("doors Notes", "doors Nowhere");
-    stage.both(
+    fixture.run_good_and_bad("doors Notes", "doors Nowhere");
+    fixture.run_good_and_bad(
         "extend Claude --room Notes --until never",
         "extend Claude --room Notes --until soon",
     );
-    stage.both("revoke Claude --room Notes", "revoke Claude --room Notes");
-    pin!("member_doors", stage.scenario);
+    fixture.run_good_and_bad("revoke Claude --room Notes", "revoke Claude --room Notes");
+    pin!("member_doors", fixture.scenario);
 }
 
 #[test]
 fn board() {
-    let (mut stage, agent) = Stage::with_agent(FULL);
+    let (mut fixture, agent) = Fixture::with_agent(FULL);
     agent.call("claim_open", json!({"path": "Drafts/plan.txt", "why": "Translating"})).ok();
-    stage.both("pin Notes 'Write in French.'", "pin Nowhere Hello");
-    stage.both("note Notes 'Due Friday.' --path Drafts/plan.txt", "note Notes Hello --path ..");
-    stage.both("board Notes", "board Nowhere");
-    stage.both("unpin Notes 5", "unpin Notes 5");
-    stage.both("release Notes Drafts/plan.txt", "release Notes Drafts/plan.txt");
-    pin!("member_board", stage.scenario);
+    fixture.run_good_and_bad("pin Notes 'Write in French.'", "pin Nowhere Hello");
+    fixture.run_good_and_bad(
+        "note Notes 'Due Friday.' --path Drafts/plan.txt",
+        "note Notes Hello --path ..",
+    );
+    fixture.run_good_and_bad("board Notes", "board Nowhere");
+    fixture.run_good_and_bad("unpin Notes 5", "unpin Notes 5");
+    fixture.run_good_and_bad("release Notes Drafts/plan.txt", "release Notes Drafts/plan.txt");
+    pin!("member_board", fixture.scenario);
 }
 
 #[test]
 fn activity() {
-    let (mut stage, _agent) = Stage::with_agent(FULL);
-    stage.both("undo Notes 3", "undo Notes 3");
-    stage.both("activity Notes", "activity Notes --by Codex");
-    pin!("member_activity", stage.scenario);
+    let (mut fixture, _agent) = Fixture::with_agent(FULL);
+    fixture.run_good_and_bad("undo Notes 3", "undo Notes 3");
+    fixture.run_good_and_bad("activity Notes", "activity Notes --by Codex");
+    pin!("member_activity", fixture.scenario);
 }
 
 #[test]
 fn overlaps() {
-    let (mut stage, agent) = Stage::with_agent(FULL);
+    let (mut fixture, agent) = Fixture::with_agent(FULL);
     edit(&agent, "Drafts/plan.txt", "deux", "zwei");
-    stage.both("overlaps Notes 3", "overlaps Notes 2");
-    stage.scenario.remark("Nothing has changed since.");
-    stage.run("overlaps Notes 4").ok();
-    pin!("member_overlaps", stage.scenario);
+    fixture.run_good_and_bad("overlaps Notes 3", "overlaps Notes 2");
+    fixture.scenario.remark("Nothing has changed since.");
+    fixture.run("overlaps Notes 4").ok();
+    pin!("member_overlaps", fixture.scenario);
 }
 
 #[test]
 fn reviews() {
-    let (mut stage, agent) = Stage::with_agent(REVIEWED);
+    let (mut fixture, agent) = Fixture::with_agent(REVIEWED);
     for path in ["new.txt", "stray.txt"] {
         agent.call("files_write", json!({"path": path, "text": "new\n"})).ok();
     }
-    stage.both("reviews Notes", "reviews Nowhere");
-    stage.both("review Notes 3", "review Notes 9");
-    stage.both("approve Notes 3", "approve Notes 3");
-    stage.scenario.remark("A new file.");
-    stage.run("approve Notes 4").ok();
-    assert_eq!(stage.computer.get("Notes", "new.txt"), "new\n");
-    stage.both("reject Notes 5 'Not needed.'", "reject Notes 5");
-    pin!("member_reviews", stage.scenario);
+    fixture.run_good_and_bad("reviews Notes", "reviews Nowhere");
+    fixture.run_good_and_bad("review Notes 3", "review Notes 9");
+    fixture.run_good_and_bad("approve Notes 3", "approve Notes 3");
+    fixture.scenario.remark("A new file.");
+    fixture.run("approve Notes 4").ok();
+    assert_eq!(fixture.computer.get("Notes", "new.txt"), "new\n");
+    fixture.run_good_and_bad("reject Notes 5 'Not needed.'", "reject Notes 5");
+    pin!("member_reviews", fixture.scenario);
 }
 
 #[test]

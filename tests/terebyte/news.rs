@@ -10,7 +10,7 @@ use crate::calls::*;
 use crate::fixture::{FULL, succeeded};
 
 #[test]
-fn a_note_follows_any_result_once_and_never_its_authors() {
+fn a_note_follows_any_result_once_and_is_not_shown_to_its_author() {
     let (member, ada, bob) = two_agents();
     for (tool, arguments) in [
         ("files_list", json!({})),
@@ -28,7 +28,7 @@ fn a_note_follows_any_result_once_and_never_its_authors() {
 }
 
 #[test]
-fn once_holds_across_restarts_and_commands() {
+fn a_note_is_reported_once_across_restarts_and_commands() {
     let (member, mut ada, bob) = two_agents();
     post(&bob, "first");
     assert_eq!(news(&ada), "- [Bob] note: first");
@@ -55,7 +55,7 @@ fn a_note_whose_reply_never_left_is_told_again() {
 }
 
 #[test]
-fn a_note_stays_untold_while_its_reply_is_still_on_another_thread() {
+fn a_note_stays_unreported_while_its_reply_is_still_on_another_thread() {
     let (member, _ada, bob) = two_agents();
     post(&bob, "important");
     let home = specsmith_daemon::Home::new(member.state()).unwrap();
@@ -108,12 +108,12 @@ fn a_long_backlog_comes_in_turns_with_a_count() {
     }
     let reply = read(&ada, "long.txt");
     assert!(reply.len() < 32_000);
-    let mut told = reply.matches("[Bob] note").count();
-    assert_eq!(number_after("- and ", &reply), 30 - told as u64);
-    while told < 30 {
+    let mut reported = reply.matches("[Bob] note").count();
+    assert_eq!(number_after("- and ", &reply), 30 - reported as u64);
+    while reported < 30 {
         let more = news(&ada);
-        assert!(more.starts_with(&format!("- [Bob] note: {told} ")), "{more}");
-        told += more.matches("[Bob] note").count();
+        assert!(more.starts_with(&format!("- [Bob] note: {reported} ")), "{more}");
+        reported += more.matches("[Bob] note").count();
     }
     assert_eq!(news(&ada), "");
 }

@@ -19,13 +19,13 @@ use crate::fixture::{Computer, TEREBYTE};
 const TOKEN: &str = "open-sesame";
 
 /// `terebyte relay` with a token. Killed on drop.
-struct Guarded {
+struct TokenRelay {
     url: String,
     process: Process,
     home: Home,
 }
 
-impl Guarded {
+impl TokenRelay {
     fn start(flags: &[&str]) -> Self {
         Self::start_in(Home::new(), flags)
     }
@@ -74,15 +74,15 @@ struct Device {
 }
 
 impl Device {
-    fn with_new_room(relay: &Guarded) -> Self {
+    fn with_new_room(relay: &TokenRelay) -> Self {
         Self::new(&[relay], Arc::new(Identity::new(&Seed::generate())), None)
     }
 
-    fn another_on(&self, relays: &[&Guarded]) -> Self {
+    fn another_on(&self, relays: &[&TokenRelay]) -> Self {
         Self::new(relays, self.identity.clone(), Some(self.replica.access().clone()))
     }
 
-    fn new(relays: &[&Guarded], identity: Arc<Identity>, access: Option<Access>) -> Self {
+    fn new(relays: &[&TokenRelay], identity: Arc<Identity>, access: Option<Access>) -> Self {
         let home = Home::new();
         let settings = Settings {
             home: specsmith_daemon::Home::new(home.path()).unwrap(),

@@ -80,14 +80,14 @@ fn calls_run_in_the_order_sent() {
 }
 
 #[test]
-fn through_lets_one_save_pass() {
+fn the_answer_through_allows_one_save() {
     let (_member, _ada, bob) = answered("through");
     edit(&bob, "plan.md", "two", "2");
     assert_says(&refused_edit(&bob, "three"), &["[Ada] holds", "until", "claim_request"]);
 }
 
 #[test]
-fn after_hands_the_file_on() {
+fn the_answer_after_passes_the_claim_on() {
     let (_member, ada, bob) = answered("after");
     refused_edit(&bob, "two");
     ok(&ada, "claim_release", json!({"path": "plan.md"}));
@@ -97,7 +97,7 @@ fn after_hands_the_file_on() {
 }
 
 #[test]
-fn include_leaves_the_file_with_its_holder() {
+fn the_answer_include_leaves_the_file_with_its_holder() {
     let (_member, _ada, bob) = answered("include");
     refused_edit(&bob, "two");
 }

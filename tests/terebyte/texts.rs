@@ -6,7 +6,7 @@ use crate::calls::{ROOM, assert_says, ok, one_agent, post, read, refusal, two_ag
 use crate::fixture::{FULL, edit, refused};
 
 #[test]
-fn searches_paths_and_edits_meet_accents_in_either_form() {
+fn searches_paths_and_edits_match_accents_in_either_form() {
     let (member, ada) = one_agent(FULL);
     member.put(
         ROOM,

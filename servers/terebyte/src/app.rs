@@ -96,10 +96,10 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Input<T> {
     type Rejection = Refusal;
 
     async fn from_request(request: Request, state: &S) -> Reply<Self> {
-        let unfit =
+        let invalid =
             |why: String| Error::invalid_arguments(format!("The request is not valid: {why}."));
         let body =
-            Bytes::from_request(request, state).await.map_err(|why| unfit(why.body_text()))?;
-        Ok(Self(serde_json::from_slice(&body).map_err(|why| unfit(why.to_string()))?))
+            Bytes::from_request(request, state).await.map_err(|why| invalid(why.body_text()))?;
+        Ok(Self(serde_json::from_slice(&body).map_err(|why| invalid(why.to_string()))?))
     }
 }

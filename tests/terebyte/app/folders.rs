@@ -8,7 +8,7 @@ use super::page::{Page, ROOM, assert_names, text};
 use crate::fixture::{Computer, FULL, edit};
 
 #[test]
-fn a_drop_leaves_out_secrets_litter_and_odd_names_but_not_what_was_picked() {
+fn an_upload_leaves_out_secrets_junk_and_odd_names_unless_they_were_picked() {
     let computer = Computer::with_room(ROOM);
     let page = Page::open(&computer);
     let wanted = ["Mac/.gitignore", "Mac/a.md", ".env"];

@@ -51,7 +51,7 @@ fn a_damaged_object_is_reported_and_kept() {
 }
 
 #[test]
-fn a_stale_socket_of_a_very_long_home_is_replaced_and_a_longer_one_is_told() {
+fn a_stale_socket_of_a_very_long_home_is_replaced_and_a_longer_home_is_refused() {
     let at_depth = |bytes| {
         let mut computer = Computer::new();
         let state = deep_folder(computer.home.path(), bytes);
@@ -69,7 +69,7 @@ fn a_stale_socket_of_a_very_long_home_is_replaced_and_a_longer_one_is_told() {
 }
 
 #[test]
-fn the_relay_of_a_deleted_home_ends_and_spares_its_successor() {
+fn the_relay_of_a_deleted_home_exits_without_disturbing_its_successor() {
     let computer = Computer::with_room(ROOM);
     let first = daemon_of(&computer.state().join("relay")).unwrap();
     fs::remove_dir_all(computer.state()).unwrap();

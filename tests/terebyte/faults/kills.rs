@@ -28,7 +28,7 @@ fn kills_lose_nothing_and_double_nothing() {
         ("kill terebyte mcp", &|| servers.kill_one()),
         ("kill a command", &|| commands.kill_one()),
     ];
-    weather(&computer, &servers, &commands, &faults);
+    run_under_faults(&computer, &servers, &commands, &faults);
 }
 
 #[test]
@@ -37,22 +37,22 @@ fn a_dropped_connection_loses_nothing_and_doubles_nothing() {
     let cable = Cable::to(relay.url.trim_start_matches("http://"));
     let (computer, clients) =
         (Computer::on(&format!("http://{}", cable.address)), Clients::new(WORDS));
-    weather(&computer, &clients, &clients, &[("cut the connections", &|| cable.cut())]);
+    run_under_faults(&computer, &clients, &clients, &[("cut the connections", &|| cable.cut())]);
 }
 
 /// Injects `faults` while Ada saves and posts over MCP and the member does so with commands. Bob
 /// only reads at the end.
-fn weather(computer: &Computer, servers: &Clients, commands: &Clients, faults: &[Fault]) {
+fn run_under_faults(computer: &Computer, servers: &Clients, commands: &Clients, faults: &[Fault]) {
     computer.member(&["create", ROOM]);
     for name in ["Ada", "Bob"] {
         computer.admit(computer, name, ROOM, FULL);
     }
-    let (ledger, told, mut posted) = (Ledger::default(), Mutex::new(Vec::new()), Vec::new());
+    let (ledger, reported, mut posted) = (Ledger::default(), Mutex::new(Vec::new()), Vec::new());
     ledger.write(|name| put(computer, commands, name));
     let mut ada = servers.mcp(computer.command(&["mcp", "--agent", "Ada"]));
     let mut call = |tool, arguments| {
         let answer = ada.call(tool, arguments);
-        told.lock().unwrap().extend(names_in(answer.text()));
+        reported.lock().unwrap().extend(names_in(answer.text()));
         answer
     };
     let note = |name: &str| commands.run(&mut computer.member_command(&["note", ROOM, name]));
@@ -78,9 +78,9 @@ fn weather(computer: &Computer, servers: &Clients, commands: &Clients, faults: &
     .run();
     drop(ada);
 
-    let mut told = BTreeSet::from_iter(told.into_inner().unwrap());
-    told.extend(all_news(&computer.client("Ada")));
-    posted.retain(|name| !told.contains(name));
+    let mut reported = BTreeSet::from_iter(reported.into_inner().unwrap());
+    reported.extend(all_news(&computer.client("Ada")));
+    posted.retain(|name| !reported.contains(name));
     assert!(posted.is_empty(), "Ada never heard of the notes {posted:?}");
 
     let notes = all_news(&computer.client("Bob"));

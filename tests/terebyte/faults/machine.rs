@@ -11,7 +11,7 @@ const WORDS: Words = Words { unknown: UNKNOWN, refused: DISK_IS_FULL };
 
 #[test]
 #[ignore = "needs tests/faults/run"]
-fn a_full_disk_refuses_in_words_and_loses_nothing() {
+fn a_full_disk_gives_a_clear_error_and_loses_nothing() {
     // On a shared disk the member's cache would fail first, so also test with only the relay's
     // store on the full disk.
     for folder in [".terebyte", ".terebyte/relay"] {
@@ -57,7 +57,7 @@ fn a_jump_of_every_clock_ends_doors_and_claims_and_freezes_nothing() {
 
 #[test]
 #[ignore = "needs tests/faults/run"]
-fn a_jump_of_one_clock_is_told_until_it_is_set_right() {
+fn a_jump_of_one_clock_is_reported_until_it_is_corrected() {
     let (clock, relay) = (Clock::new(), Relay::start());
     let mut computer = Computer::on(&relay.url);
     clock.govern(&mut computer.home);

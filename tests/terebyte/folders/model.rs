@@ -13,7 +13,7 @@ use std::{env, fs, thread};
 use fastrand::Rng;
 use specsmith_testing::{Client, Process, json};
 
-use super::{Desk, behind_proxy};
+use super::{Workspace, behind_proxy};
 use crate::calls::{ROOM, write};
 use crate::fixture::{Computer, FULL};
 use crate::hostile::proxy::{Proxy, Reply};
@@ -22,10 +22,10 @@ const PATHS: [&str; 6] = ["a.md", "b.md", "c", "one/a.md", "one/two/b.md", "é/c
 /// This file is never deleted. Without it, a folder whose files all happened to be deleted would
 /// count as emptied.
 const ANCHOR: (&str, &str) = ("anchor", "anchor\n");
-const MOVES: usize = 80;
+const STEPS: usize = 80;
 
-struct Game {
-    desk: Desk,
+struct Simulation {
+    workspace: Workspace,
     ada: Client,
     proxy: Proxy,
     random: Rng,
@@ -41,32 +41,33 @@ struct Game {
 fn both_sides_end_equal_and_no_text_is_lost() {
     for seed in 0..env::var("SEEDS").map_or(3, |seeds| seeds.parse().unwrap()) {
         println!("Seed {seed}");
-        let (relay, proxy, desk) = behind_proxy(&[ANCHOR]);
+        let (relay, proxy, workspace) = behind_proxy(&[ANCHOR]);
         let elsewhere = Computer::on(&relay.url);
-        desk.member.admit(&elsewhere, "Ada", ROOM, FULL);
+        workspace.member.admit(&elsewhere, "Ada", ROOM, FULL);
         let ada = elsewhere.client("Ada");
         let (written, lines, texts, paths) = Default::default();
         let random = Rng::with_seed(seed);
-        let mut game = Game { desk, ada, proxy, random, written, lines, texts, paths };
-        game.sync();
-        (0..MOVES).for_each(|_| game.play());
-        game.sync();
-        game.check_the_end();
+        let mut simulation =
+            Simulation { workspace, ada, proxy, random, written, lines, texts, paths };
+        simulation.sync();
+        (0..STEPS).for_each(|_| simulation.step());
+        simulation.sync();
+        simulation.check_final_state();
     }
 }
 
-impl Game {
-    fn play(&mut self) {
+impl Simulation {
+    fn step(&mut self) {
         let [path, other] = [(); 2].map(|()| PATHS[self.random.usize(..PATHS.len())]);
-        let (local, stored) = (self.desk.work.join(path), format!("Work/{path}"));
-        let (on_disk, choice) = (self.desk.read(path), self.random.usize(..24));
+        let (local, stored) = (self.workspace.work.join(path), format!("Work/{path}"));
+        let (on_disk, choice) = (self.workspace.read(path), self.random.usize(..24));
         let read = self.ada.call("files_read", json!({"path": stored}));
         let in_room = (!read.is_error).then(|| read.text().to_owned());
         println!("Move {choice} on {path}");
         match choice {
             0..=5 => {
                 let text = self.edit(on_disk);
-                self.desk.write(path, &text);
+                self.workspace.write(path, &text);
             }
             6..=11 => {
                 let text = self.edit(in_room);
@@ -83,12 +84,12 @@ impl Game {
             }
             13 if in_room.is_some() => {
                 self.discard(in_room);
-                self.desk.member.member(&["delete", ROOM, &stored]);
+                self.workspace.member.member(&["delete", ROOM, &stored]);
             }
             14 if on_disk.is_some() && path != other => {
-                self.discard(self.desk.read(other));
-                fs::create_dir_all(self.desk.work.join(other).parent().unwrap()).unwrap();
-                fs::rename(local, self.desk.work.join(other)).unwrap();
+                self.discard(self.workspace.read(other));
+                fs::create_dir_all(self.workspace.work.join(other).parent().unwrap()).unwrap();
+                fs::rename(local, self.workspace.work.join(other)).unwrap();
             }
             15 | 16 => self.sync(),
             // A move onto a name that is taken is refused.
@@ -98,12 +99,12 @@ impl Game {
             }
             22 | 23 => {
                 let words = ["move", ROOM, &stored, &format!("Work/{other}")];
-                self.desk.member.member_command(&words).output().unwrap();
+                self.workspace.member.member_command(&words).output().unwrap();
                 self.paths.insert(other.to_owned());
             }
             _ => self.kill_a_sync(),
         }
-        self.paths.extend(self.desk.on_disk().into_keys());
+        self.paths.extend(self.workspace.on_disk().into_keys());
     }
 
     /// Replaces or adds one line, or makes a new text.
@@ -129,16 +130,19 @@ impl Game {
     }
 
     fn sync(&mut self) {
-        let on_disk = self.desk.on_disk().into_iter();
+        let on_disk = self.workspace.on_disk().into_iter();
         self.texts
             .extend(on_disk.filter(|(path, _)| !path.contains("draft")).map(|(_, text)| text));
-        println!("{}", self.desk.sync());
-        assert_eq!(self.desk.on_disk().into_keys().collect::<Vec<_>>(), self.desk.paths_in_room());
+        println!("{}", self.workspace.sync());
+        assert_eq!(
+            self.workspace.on_disk().into_keys().collect::<Vec<_>>(),
+            self.workspace.paths_in_room()
+        );
     }
 
     /// Kills a sync just after the relay has served one of its requests, or a moment later.
     fn kill_a_sync(&mut self) {
-        let before = self.desk.on_disk();
+        let before = self.workspace.on_disk();
         let (requests, (reached, has_reached)) = (AtomicUsize::new(0), mpsc::channel());
         let fatal = self.random.usize(..7);
         self.proxy.on("", "/", move |call| {
@@ -149,32 +153,32 @@ impl Game {
             reply
         });
         let mut sync =
-            Process::spawn(&mut self.desk.member.member_command(&["sync", ROOM, "Work"]));
+            Process::spawn(&mut self.workspace.member.member_command(&["sync", ROOM, "Work"]));
         while has_reached.recv_timeout(Duration::from_millis(2)).is_err() && !sync.has_exited() {}
         thread::sleep(Duration::from_millis(self.random.u64(..4).pow(2)));
         drop(sync);
-        self.proxy.behave();
+        self.proxy.pass_through();
         // This advances the log, so a save that was still in flight cannot be appended during the
         // next step.
-        self.desk.member.member(&["note", ROOM, "Killed."]);
-        let after: BTreeSet<_> = self.desk.on_disk().into_values().collect();
+        self.workspace.member.member(&["note", ROOM, "Killed."]);
+        let after: BTreeSet<_> = self.workspace.on_disk().into_values().collect();
         let replaced = before
             .into_iter()
             .filter(|(path, text)| !path.contains("draft") && !after.contains(text));
         self.texts.extend(replaced.map(|(_, text)| text));
     }
 
-    fn check_the_end(&mut self) {
-        let on_disk = self.desk.on_disk();
-        assert_eq!(on_disk, self.desk.in_room());
+    fn check_final_state(&mut self) {
+        let on_disk = self.workspace.on_disk();
+        assert_eq!(on_disk, self.workspace.in_room());
         let present: BTreeSet<_> = on_disk.values().flat_map(|text| text.lines()).collect();
         let lost: Vec<_> =
             self.lines.iter().filter(|line| !present.contains(line.as_str())).collect();
         assert!(lost.is_empty(), "{lost:?} are in none of {on_disk:#?}");
 
-        let trash = self.desk.trash();
+        let trash = self.workspace.trash();
         self.texts.retain(|text| !trash.contains(text));
-        let member = &self.desk.member;
+        let member = &self.workspace.member;
         for path in self.paths.iter().chain(on_disk.keys()).collect::<BTreeSet<_>>() {
             let path = format!("Work/{path}");
             let history =

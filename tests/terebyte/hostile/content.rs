@@ -13,7 +13,7 @@ const CHUNK: usize = (64 << 10) + 16;
 fn assert_releases_nothing(reader: &Party, content: &Content) {
     let mut released = Vec::new();
     let words = "a part of a file is not the one that was saved";
-    reader.resists(words, |replica| replica.download(content, &mut released));
+    reader.assert_fails_unchanged(words, |replica| replica.download(content, &mut released));
     assert_says(std::io::copy(&mut reader.replica.reader(content), &mut released), words);
     assert_eq!(released.len(), 0);
 }
@@ -37,7 +37,7 @@ fn a_bit_flipped_in_any_byte_of_a_page_is_noticed() {
         let mut flipped = page.clone();
         flipped[index] ^= 1 << (index % 8);
         world.proxy.on("GET", "/log?from=2&", move |_| Reply::Body(flipped.clone()));
-        reader.resists(". ", |replica| replica.sync());
+        reader.assert_fails_unchanged(". ", |replica| replica.sync());
     }
     world.proxy.on("GET", "/log", move |_| Reply::Body(page.clone()));
     assert_eq!(reader.read("plan"), b"Secret.");
@@ -64,7 +64,7 @@ fn chunks_that_were_flipped_dropped_repeated_reordered_or_cut_release_nothing() 
         world.proxy.on("GET", "/blobs/", move |_| Reply::Body(served.clone()));
         assert_releases_nothing(&reader, &content);
     }
-    world.proxy.behave();
+    world.proxy.pass_through();
     assert_eq!(reader.read("plan"), text);
 }
 
@@ -80,7 +80,7 @@ fn a_bundle_that_was_reordered_or_cut_releases_nothing() {
             let blobs: Vec<_> = bundle.chunks(bundle.len() / 2).collect();
             Reply::Body(halves.iter().flat_map(|&half| blobs[half].to_vec()).collect())
         });
-        reader.resists(words, |replica| replica.download_small(&[&yes, &no]));
+        reader.assert_fails_unchanged(words, |replica| replica.download_small(&[&yes, &no]));
     }
 }
 

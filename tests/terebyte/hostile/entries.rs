@@ -33,7 +33,7 @@ fn an_altered_author_or_time_is_refused() {
         altered(&entry, |header| header.time -= 1),
     ] {
         world.serve_tail(&world.member, vec![entry]);
-        world.member.stops(BAD_SIGNATURE);
+        world.member.assert_sync_fails(BAD_SIGNATURE);
     }
     world.serve_tail(&world.member, vec![altered(&entry, |_| {})]);
     world.member.replica.sync().unwrap();
@@ -51,7 +51,7 @@ fn altered_permissions_expiry_or_review_are_refused() {
         altered(&entry, |header| door_in(header).terms.review = false),
     ] {
         world.serve_tail(&readers[0], vec![entry]);
-        readers.iter().for_each(|reader| reader.stops(BAD_SIGNATURE));
+        readers.iter().for_each(|reader| reader.assert_sync_fails(BAD_SIGNATURE));
     }
 }
 
@@ -62,12 +62,12 @@ fn an_entry_from_another_room_of_the_same_member_is_refused() {
     other.submit(note("For the other room.")).unwrap();
     let copied = world.log(&other).pop().unwrap();
     world.serve_tail(&world.member, vec![copied.clone()]);
-    world.member.stops("an entry belongs to another room");
+    world.member.assert_sync_fails("an entry belongs to another room");
 
     let here = world.member.pin().hash;
     let relabelled = altered(&copied, |header| (header.room, header.previous) = (here, here));
     world.serve_tail(&world.member, vec![relabelled]);
-    world.member.stops(BAD_SIGNATURE);
+    world.member.assert_sync_fails(BAD_SIGNATURE);
 }
 
 #[test]
@@ -84,10 +84,10 @@ fn a_listed_room_that_nobody_granted_is_not_opened() {
     });
     let Party { computer, identity, .. } = &world.member;
     let discover = || Replica::discover(&computer.cache, &computer.relay, identity).unwrap();
-    world.member.resists("the room is not this member's", |_| discover().remove(0));
+    world.member.assert_fails_unchanged("the room is not this member's", |_| discover().remove(0));
     assert!(discover().iter().all(Result::is_err));
 
-    world.proxy.behave();
+    world.proxy.pass_through();
     assert_eq!(discover().remove(0).unwrap().access(), world.member.replica.access());
 }
 
@@ -115,11 +115,11 @@ fn an_unsigned_entry_is_refused() {
     let unsigned = entry.header.len() - 64;
     entry.header[unsigned..].fill(0);
     world.serve_tail(&world.member, vec![entry.clone()]);
-    world.member.stops(BAD_SIGNATURE);
+    world.member.assert_sync_fails(BAD_SIGNATURE);
 
     entry.header.truncate(unsigned);
     world.serve_tail(&world.member, vec![entry]);
-    world.member.stops("the bytes are malformed");
+    world.member.assert_sync_fails("the bytes are malformed");
 }
 
 #[test]
@@ -140,6 +140,6 @@ fn an_entry_from_a_stranger_or_a_revoked_door_is_refused() {
             ledger.doors.insert(door, Door { keys, terms: terms("read"), wrap: Some(vec![]) });
         });
         world.serve_tail(&world.member, vec![entry]);
-        world.member.stops(words);
+        world.member.assert_sync_fails(words);
     }
 }

@@ -42,9 +42,9 @@ fn nobody_but_the_member_can_sign_a_purge_a_freeing_or_a_rename() {
         let room = agent.replica.access().room;
         assert_says(world.direct.append(&agent.identity, room, &forged), "another door's");
         world.serve_tail(&reader, vec![forged]);
-        reader.stops(BAD_SIGNATURE);
+        reader.assert_sync_fails(BAD_SIGNATURE);
     }
-    world.proxy.behave();
+    world.proxy.pass_through();
     assert_eq!(reader.read("plan"), b"Secret.");
 }
 
@@ -64,7 +64,7 @@ fn a_door_without_change_cannot_sign_a_move() {
     let room = agent.replica.access().room;
     assert_says(world.direct.append(&agent.identity, room, &forged), "what its door may not");
     world.serve_tail(&world.member, vec![forged]);
-    world.member.stops("what its door may not");
+    world.member.assert_sync_fails("what its door may not");
 }
 
 #[test]
@@ -94,7 +94,7 @@ fn an_entry_cannot_be_made_into_an_erasure_or_given_another_body() {
         ),
     ] {
         world.serve_tail(&reader, tail);
-        reader.stops(words);
+        reader.assert_sync_fails(words);
     }
 }
 
@@ -119,7 +119,7 @@ fn a_move_or_a_purge_cannot_be_left_out_of_a_log_that_goes_on() {
             assert_eq!(readers[0].pin().position + 1, first as u64);
         }
     }
-    world.proxy.behave();
+    world.proxy.pass_through();
     let [reader, _] = readers.map(Party::synced);
     assert_eq!(reader.look(|room| room.files(None, Page::ALL)), []);
 }
@@ -144,9 +144,9 @@ fn only_the_members_signature_makes_a_reader_forget_a_room() {
             true => Reply::Body(encode(&order)),
             false => refusal("no_such_room"),
         });
-        reader.resists(words, Replica::sync);
+        reader.assert_fails_unchanged(words, Replica::sync);
     }
-    world.proxy.behave();
+    world.proxy.pass_through();
     world.direct.destroy(&world.member.identity, room).unwrap();
     assert_says(reader.replica.sync(), "destroyed this room");
     assert_eq!(reader.replica.pin().unwrap(), None);
@@ -171,7 +171,7 @@ fn an_erasure_that_is_cut_off_is_no_success_and_the_same_command_finishes_it() {
         let purge = ["purge", ROOM, "keys.txt", "--yes"];
         assert!(member.member_refused(&purge).contains("the relay may still hold the bytes"));
         assert!(size(&member) > 300_000);
-        proxy.behave();
+        proxy.pass_through();
         assert!(member.member(&purge).contains("has been purged already. The relay freed"));
         assert!(size(&member) < 20_000);
         assert_eq!(member.get(ROOM, "plan.md"), "plan");
@@ -179,7 +179,7 @@ fn an_erasure_that_is_cut_off_is_no_success_and_the_same_command_finishes_it() {
     let (relay, proxy, member) = member_behind_proxy();
     proxy.on("POST", "/sweep", |_| refusal("clock_skew"));
     assert!(member.member_refused(&["destroy", ROOM, "--yes"]).contains("not yet free"));
-    proxy.behave();
+    proxy.pass_through();
     member.member(&["destroy", ROOM, "--yes"]);
     assert_eq!(
         std::fs::read_dir(relay.home.path().join(".terebyte/relay/blobs")).unwrap().count(),

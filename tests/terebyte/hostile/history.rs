@@ -12,10 +12,10 @@ const BEHIND: &str = "The relay is behind";
 const FORKED: &str = "differs from the one this computer has seen";
 
 #[track_caller]
-fn stops_across_a_restart(party: Party, words: &str) -> Party {
-    party.stops(words);
+fn assert_sync_fails_across_a_restart(party: Party, words: &str) -> Party {
+    party.assert_sync_fails(words);
     let party = party.restart();
-    party.stops(words);
+    party.assert_sync_fails(words);
     party
 }
 
@@ -26,10 +26,10 @@ fn an_old_head_is_refused() {
     world.member.add("plan", "Secret.");
     let reader = reader.synced();
     world.proxy.alter_pages(move |page| page.head = old.hash);
-    let reader = stops_across_a_restart(reader, FORKED);
+    let reader = assert_sync_fails_across_a_restart(reader, FORKED);
     world.proxy.alter_pages(move |page| (page.length, page.head) = (old.position + 1, old.hash));
-    let reader = stops_across_a_restart(reader, BEHIND);
-    world.proxy.behave();
+    let reader = assert_sync_fails_across_a_restart(reader, BEHIND);
+    world.proxy.pass_through();
     assert_eq!(reader.read("plan"), b"Secret.");
 }
 
@@ -38,7 +38,7 @@ fn a_new_agent_refuses_a_history_from_before_its_door() {
     let world = World::new();
     let agent = world.agent("read");
     world.serve_tail(&agent, world.log(&agent)[..1].to_vec());
-    stops_across_a_restart(agent, BEHIND);
+    assert_sync_fails_across_a_restart(agent, BEHIND);
 }
 
 #[test]
@@ -55,10 +55,10 @@ fn a_gap_is_refused() {
         (&[2, 2, 3, 4], "entry 2 came where entry 3 was due"),
     ] {
         world.serve_tail(&reader, positions.iter().map(|&at| log[at].clone()).collect());
-        reader = stops_across_a_restart(reader, words);
+        reader = assert_sync_fails_across_a_restart(reader, words);
     }
     world.proxy.alter_pages(|page| drop(page.entries.pop()));
-    stops_across_a_restart(reader, "do not match where it says this room ends");
+    assert_sync_fails_across_a_restart(reader, "do not match where it says this room ends");
 }
 
 #[test]
@@ -70,17 +70,17 @@ fn a_dropped_write_is_noticed_however_the_log_goes_on() {
         Reply::Body(encode(&Append::Appended { position }))
     });
     let content = agent.add("plan", "Secret.");
-    world.proxy.behave();
-    let mut agent = stops_across_a_restart(agent, BEHIND);
+    world.proxy.pass_through();
+    let mut agent = assert_sync_fails_across_a_restart(agent, BEHIND);
     for text in ["In its place.", "After it."] {
         world.member.submit(note(text)).unwrap();
-        agent = stops_across_a_restart(agent, FORKED);
+        agent = assert_sync_fails_across_a_restart(agent, FORKED);
     }
     assert_eq!(agent.replica.read_bytes(&content, 100).unwrap(), b"Secret.");
 }
 
 #[test]
-fn a_lost_acknowledgement_and_a_refused_repeat_is_no_refusal() {
+fn a_change_succeeds_if_its_acknowledgement_is_lost_and_its_retry_refused() {
     let world = World::new();
     let (agent, sends) = (world.agent("read add"), AtomicUsize::new(0));
     world.proxy.on("POST", "/log", move |call| {
@@ -128,7 +128,7 @@ fn a_relay_that_always_says_behind_is_given_up_on() {
     let world = World::new();
     world.proxy.on("POST", "/log", |_| Reply::Body(encode(&Append::Behind)));
     let submit = |replica: &terebyte_core::Replica| replica.submit(|_| Ok(note("Hello.")));
-    world.member.resists("It is not known whether the change was saved", submit);
+    world.member.assert_fails_unchanged("It is not known whether the change was saved", submit);
 }
 
 #[test]

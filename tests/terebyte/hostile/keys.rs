@@ -23,10 +23,10 @@ fn room_and_newcomer() -> (World, Party) {
 fn assert_useless(world: &World, agent: &Party, bundles: impl IntoIterator<Item = KeyBundle>) {
     for bundle in bundles {
         world.proxy.serve_keys(bundle);
-        agent.stops(MISSING_KEY);
+        agent.assert_sync_fails(MISSING_KEY);
         assert!(matches!(agent.replica.read(|_| Ok(())), Err(Error::NotFetched)));
     }
-    world.proxy.behave();
+    world.proxy.pass_through();
     assert_eq!(agent.read("first"), b"Secret.");
 }
 
@@ -77,7 +77,7 @@ fn an_older_format_is_refused() {
         world.proxy.alter_pages(move |page| {
             page.entries[0] = altered(&page.entries[0], |header| header.version = version);
         });
-        agent.stops(words);
+        agent.assert_sync_fails(words);
     }
 }
 
@@ -96,7 +96,7 @@ fn a_substituted_public_key_is_refused_in_every_kind_of_entry() {
             _ => door_in(header).keys = planted,
         });
         world.serve_tail(&agent, log);
-        agent.stops("a signature does not match");
+        agent.assert_sync_fails("a signature does not match");
     }
 }
 
@@ -106,5 +106,5 @@ fn a_whole_room_under_other_keys_does_not_pass_for_this_one() {
     let agent = world.agent("read");
     let planted = world.admit(&world.room_of(stranger()), agent.identity.clone(), "read");
     world.serve_tail(&agent, world.log(&planted));
-    agent.stops("an entry belongs to another room");
+    agent.assert_sync_fails("an entry belongs to another room");
 }

@@ -11,7 +11,7 @@ use terebyte_rooms::{
 
 use super::proxy::Reply;
 use super::world::*;
-use crate::lines::noise;
+use crate::connections::noise;
 
 /// How many of the log's entries `agent` can open with `kept` and every wrap in the log.
 fn readable(world: &World, agent: &Identity, kept: &[Entry]) -> usize {
@@ -42,14 +42,14 @@ fn epoch(party: &Party) -> u32 {
 }
 
 /// Has the proxy keep the member's entry from the relay and answer with `reply`. Returns the entry.
-fn swallow(world: &World, draft: Draft, reply: &'static str) -> Entry {
+fn intercept_append(world: &World, draft: Draft, reply: &'static str) -> Entry {
     let (keep, kept) = mpsc::channel();
     world.proxy.on("POST", "/log", move |call| {
         keep.send(decode(&call.body).unwrap()).unwrap();
         Reply::Raw(reply.into())
     });
     world.member.submit(draft).unwrap_err();
-    world.proxy.behave();
+    world.proxy.pass_through();
     kept.recv().unwrap()
 }
 
@@ -78,14 +78,14 @@ fn after_a_revocation_the_old_keys_and_the_whole_store_open_nothing_new() {
     assert_eq!(readable(&world, &agent.identity, &[]), log);
     assert_eq!(readable(&world, &other.identity, &[]), log + 1);
 
-    agent.stops("The member has revoked this door");
+    agent.assert_sync_fails("The member has revoked this door");
     let (tail, keys) = (world.log(&other)[log - 1..].to_vec(), world.keys(&other));
     let page = Page { head: tail[1].hash(), length: log as u64 + 1, entries: tail };
     let [page, keys] = [encode(&page), encode(&keys)];
     world.proxy.on("GET", "/", move |call| {
         Reply::Body(if call.path().ends_with("/keys") { keys.clone() } else { page.clone() })
     });
-    agent.stops(UNTRUSTED);
+    agent.assert_sync_fails(UNTRUSTED);
 }
 
 #[test]
@@ -112,7 +112,7 @@ fn a_grant_that_never_lands_rotates_the_key_before_the_next_write() {
     let refusal = "HTTP/1.1 400 No\r\nconnection: close\r\n\r\n{\"error\":\"clock_skew\"}";
     for reply in ["", refusal] {
         let (world, agent) = (World::new(), stranger());
-        let kept = swallow(&world, grant(&agent, "read"), reply);
+        let kept = intercept_append(&world, grant(&agent, "read"), reply);
         assert_rotates_once(world, &agent, kept);
     }
 }
@@ -125,14 +125,14 @@ fn an_extension_that_never_lands_rotates_the_key_before_the_next_write() {
     world.member.submit(Draft::Extend { door, until: Some(now() - 60_000) }).unwrap();
     world.member.revoke(&[]);
     world.member.add("while expired", "Secret.");
-    let kept = swallow(&world, Draft::Extend { door, until: None }, "");
+    let kept = intercept_append(&world, Draft::Extend { door, until: None }, "");
     assert_rotates_once(world, &agent.identity, kept);
 }
 
 #[test]
-fn nothing_is_written_while_the_relay_swallows_the_rotation() {
+fn nothing_is_written_while_the_relay_drops_the_rotation() {
     let world = World::new();
-    swallow(&world, grant(&stranger(), "read"), "");
+    intercept_append(&world, grant(&stranger(), "read"), "");
     let sent = Arc::new(Mutex::new(Vec::new()));
     let seen = sent.clone();
     world.proxy.on("POST", "/log", move |call| {
@@ -156,9 +156,9 @@ fn a_grant_that_lands_late_or_after_a_race_costs_no_rotation() {
     });
     assert_eq!(world.agent("read").door(), 3);
 
-    let late = swallow(&world, grant(&stranger(), "read"), "");
+    let late = intercept_append(&world, grant(&stranger(), "read"), "");
     world.direct.append(&world.member.identity, room, &late).unwrap();
-    swallow(&world, grant(&stranger(), "add"), "");
+    intercept_append(&world, grant(&stranger(), "add"), "");
     world.member.add("plan", "Shared.");
     assert_eq!(epoch(&world.member), 0);
 }

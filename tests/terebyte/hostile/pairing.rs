@@ -37,14 +37,16 @@ pub fn type_code(member: &Party, code: &Code) -> Result<()> {
 }
 
 #[test]
-fn a_wrong_code_burns_the_pairing() {
+fn a_wrong_code_ends_the_pairing() {
     let world = World::new();
     let paired = pair(&world, (&stranger(), "Claude"), |code| {
         let mut wrong = code.to_string();
         let last = if wrong.pop() == Some('A') { 'B' } else { 'A' };
         let wrong = format!("{wrong}{last}").parse().unwrap();
-        world.member.resists(MISMATCH, |_| type_code(&world.member, &wrong));
-        world.member.resists("No agent is waiting", |_| type_code(&world.member, &code));
+        world.member.assert_fails_unchanged(MISMATCH, |_| type_code(&world.member, &wrong));
+        world
+            .member
+            .assert_fails_unchanged("No agent is waiting", |_| type_code(&world.member, &code));
     });
     assert_says(paired, MISMATCH);
 }
@@ -55,7 +57,7 @@ fn a_relay_that_offers_its_own_key_pairs_with_nobody() {
     let (_, offer) = Offer::new(&Code::generate());
     world.proxy.on("GET", "/0?", move |_| Reply::Body(encode(&Some(&offer))));
     let paired = pair(&world, (&stranger(), "Claude"), |code| {
-        world.member.resists(MISMATCH, |_| type_code(&world.member, &code));
+        world.member.assert_fails_unchanged(MISMATCH, |_| type_code(&world.member, &code));
     });
     assert_says(paired, MISMATCH);
 }
@@ -69,7 +71,7 @@ fn altered_keys_in_an_introduction_get_no_door() {
         Reply::Body(encode(&message))
     });
     let paired = pair(&world, (&stranger(), "Claude"), |code| {
-        world.member.resists(MISMATCH, |_| type_code(&world.member, &code));
+        world.member.assert_fails_unchanged(MISMATCH, |_| type_code(&world.member, &code));
     });
     assert_says(paired, "The other side left");
 }

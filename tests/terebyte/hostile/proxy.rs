@@ -9,7 +9,7 @@ use std::thread;
 use terebyte_relay::Page;
 use terebyte_rooms::{KeyBundle, decode, encode};
 
-type Conduct = Arc<dyn Fn(&Call) -> Option<Reply> + Send + Sync>;
+type Interceptor = Arc<dyn Fn(&Call) -> Option<Reply> + Send + Sync>;
 
 pub struct Proxy {
     address: SocketAddr,
@@ -18,7 +18,7 @@ pub struct Proxy {
 
 struct Shared {
     relay: SocketAddr,
-    conduct: Mutex<Option<Conduct>>,
+    interceptor: Mutex<Option<Interceptor>>,
     traffic: Mutex<Vec<u8>>,
     requests: AtomicUsize,
 }
@@ -51,8 +51,8 @@ impl Proxy {
     pub fn before(relay: SocketAddr) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let address = listener.local_addr().unwrap();
-        let (conduct, traffic, requests) = Default::default();
-        let shared = Arc::new(Shared { relay, conduct, traffic, requests });
+        let (interceptor, traffic, requests) = Default::default();
+        let shared = Arc::new(Shared { relay, interceptor, traffic, requests });
         let alive = Arc::downgrade(&shared);
         thread::spawn(move || {
             while let (Ok((client, _)), Some(shared)) = (listener.accept(), alive.upgrade()) {
@@ -81,8 +81,8 @@ impl Proxy {
         Cost { requests: after.0 - before.0, bytes: after.1 - before.1 }
     }
 
-    pub fn behave(&self) {
-        *self.shared.conduct.lock().unwrap() = None;
+    pub fn pass_through(&self) {
+        *self.shared.interceptor.lock().unwrap() = None;
     }
 
     /// Answers each `method` request whose path holds `part`, and passes the others on.
@@ -93,7 +93,7 @@ impl Proxy {
         answer: impl Fn(&Call) -> Reply + Send + Sync + 'static,
     ) {
         let part = part.to_string();
-        *self.shared.conduct.lock().unwrap() = Some(Arc::new(move |call| {
+        *self.shared.interceptor.lock().unwrap() = Some(Arc::new(move |call| {
             (call.head.starts_with(method) && call.path().contains(&part)).then(|| answer(call))
         }));
     }
@@ -138,8 +138,8 @@ impl Shared {
             let is_background = call.path() == "/health"
                 || call.path().split_once("wait=").is_some_and(|(_, wait)| wait != "0");
             self.requests.fetch_add(usize::from(!is_background), SeqCst);
-            let conduct = self.conduct.lock().unwrap().clone();
-            let (head, body) = match conduct.and_then(|conduct| conduct(&call)) {
+            let interceptor = self.interceptor.lock().unwrap().clone();
+            let (head, body) = match interceptor.and_then(|interceptor| interceptor(&call)) {
                 None => call.exchange()?,
                 Some(Reply::Body(body)) => {
                     (format!("HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n", body.len()), body)

@@ -13,8 +13,8 @@ fn a_huge_length_of_the_log_is_not_believed() {
     let reader = world.agent("read").synced();
     for _nothing_new_and_then_something in 0..2 {
         world.proxy.alter_pages(|page| page.length = u64::MAX);
-        reader.stops("do not match where it says this room ends");
-        world.proxy.behave();
+        reader.assert_sync_fails("do not match where it says this room ends");
+        world.proxy.pass_through();
         world.member.submit(note("New.")).unwrap();
     }
 }
@@ -33,11 +33,11 @@ fn huge_lengths_inside_a_reply_are_not_allocated() {
         ("/keys", [&[0], &huge[..]].concat()),
     ] {
         world.proxy.on("GET", route, move |_| Reply::Body(body.clone()));
-        reader.stops(NONSENSE);
+        reader.assert_sync_fails(NONSENSE);
     }
     let head = b"HTTP/1.1 200 OK\r\ncontent-length: 9000000000000000000\r\n\r\n";
     world.proxy.on("GET", "/log", |_| Reply::Raw(head.to_vec()));
-    reader.stops("Cannot reach the relay");
+    reader.assert_sync_fails("Cannot reach the relay");
 }
 
 #[test]
@@ -55,9 +55,9 @@ fn a_stream_without_end_is_cut_off() {
     ] {
         let piece = piece.clone();
         world.proxy.on("GET", "/", move |_| Reply::Endless(head, piece.clone()));
-        reader.stops(words);
+        reader.assert_sync_fails(words);
         let mut released = Vec::new();
-        reader.resists(words, |replica| replica.download(&content, &mut released));
+        reader.assert_fails_unchanged(words, |replica| replica.download(&content, &mut released));
         assert_eq!(released.len(), 0);
     }
 }

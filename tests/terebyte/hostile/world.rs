@@ -192,7 +192,11 @@ impl Party {
 
     /// Asserts that `attempt` fails with `words`, and writes nothing to this computer's cache.
     #[track_caller]
-    pub fn resists<T>(&self, words: &str, attempt: impl FnOnce(&Replica) -> Result<T>) {
+    pub fn assert_fails_unchanged<T>(
+        &self,
+        words: &str,
+        attempt: impl FnOnce(&Replica) -> Result<T>,
+    ) {
         let before = self.computer.state();
         assert_says(attempt(&self.replica), words);
         assert_eq!(self.computer.state(), before, "the cache was written");
@@ -200,9 +204,11 @@ impl Party {
 
     /// Asserts that both a sync and a change fail with `words`.
     #[track_caller]
-    pub fn stops(&self, words: &str) {
-        self.resists(words, Replica::sync);
-        self.resists(words, |replica| replica.submit(|_| panic!("a change was built")));
+    pub fn assert_sync_fails(&self, words: &str) {
+        self.assert_fails_unchanged(words, Replica::sync);
+        self.assert_fails_unchanged(words, |replica| {
+            replica.submit(|_| panic!("a change was built"))
+        });
     }
 }
 

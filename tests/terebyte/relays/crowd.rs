@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use specsmith_testing::{Client, Value, json, wait_until};
 
-use super::{Guarded, member_on};
+use super::{TokenRelay, member_on};
 use crate::calls::{ROOM, ok};
 use crate::fixture::{Computer, FULL};
 
@@ -120,7 +120,7 @@ fn lines_of(agent: usize) -> impl Iterator<Item = String> {
 
 #[test]
 fn one_relay_serves_a_crowd() {
-    let relay = Guarded::start(&[]);
+    let relay = TokenRelay::start(&[]);
     let crowd = Crowd::gather(8, &[&relay.url]);
     crowd.save_at_once(|| {});
     crowd.assert_each_save_landed_once();

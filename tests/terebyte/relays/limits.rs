@@ -4,11 +4,11 @@ use specsmith_testing::{Client, http_request, json};
 use terebyte_core::now;
 use terebyte_rooms::{Hash, Identity, Seed, sign_request};
 
-use super::{Guarded, member_on};
+use super::{TokenRelay, member_on};
 use crate::calls::{ROOM, assert_says, read, refusal, write};
 use crate::fixture::{Computer, FULL};
 
-fn ada_of(member: &Computer, relay: &Guarded) -> Computer {
+fn ada_of(member: &Computer, relay: &TokenRelay) -> Computer {
     let computer = Computer::on(&relay.url);
     member.admit(&computer, "Ada", ROOM, FULL);
     computer
@@ -16,7 +16,7 @@ fn ada_of(member: &Computer, relay: &Guarded) -> Computer {
 
 #[test]
 fn rooms_need_the_token_and_are_counted() {
-    let relay = Guarded::start(&["--max-rooms", "1"]);
+    let relay = TokenRelay::start(&["--max-rooms", "1"]);
     let said = Computer::on(&relay.url).member_refused(&["create", ROOM]);
     assert_says(&said, &["needs its token", "TEREBYTE_RELAY_TOKEN"]);
     let member = member_on(&relay.url);
@@ -28,7 +28,7 @@ fn rooms_need_the_token_and_are_counted() {
 
 #[test]
 fn a_full_room_refuses_whole_saves_and_keeps_the_rest() {
-    let relay = Guarded::start(&["--room-quota", "1"]);
+    let relay = TokenRelay::start(&["--room-quota", "1"]);
     let member = member_on(&relay.url);
     let computer = ada_of(&member, &relay);
     let ada = computer.client("Ada");
@@ -52,7 +52,7 @@ fn a_full_room_refuses_whole_saves_and_keeps_the_rest() {
 
 #[test]
 fn a_door_over_its_rate_is_told_and_its_refused_saves_leave_nothing() {
-    let relay = Guarded::start(&["--rate", "1"]);
+    let relay = TokenRelay::start(&["--rate", "1"]);
     let member = member_on(&relay.url);
     let computer = ada_of(&member, &relay);
     // A client retries for a while when it is rate-limited, so it takes many clients on one door to
@@ -80,7 +80,7 @@ fn a_door_over_its_rate_is_told_and_its_refused_saves_leave_nothing() {
 
 #[test]
 fn a_sixth_pairing_from_one_address_is_told_to_wait() {
-    let relay = Guarded::start(&[]);
+    let relay = TokenRelay::start(&[]);
     let computer = Computer::on(&relay.url);
     let _waiting: Vec<_> = (0..5).map(|n| computer.start_pairing(&format!("Agent {n}"))).collect();
     let sixth = specsmith_testing::run(&mut computer.command(&["pair", "--name", "Late"]));
@@ -88,7 +88,7 @@ fn a_sixth_pairing_from_one_address_is_told_to_wait() {
 }
 
 /// Whether a new agent gets a slot, with this as its `X-Forwarded-For`.
-fn gets_slot(relay: &Guarded, number: usize, forwarded: &str) -> bool {
+fn gets_slot(relay: &TokenRelay, number: usize, forwarded: &str) -> bool {
     let (path, agent) = (format!("/v1/slots/{number:03}"), Identity::new(&Seed::generate()));
     let signature = sign_request(&agent, "PUT", &path, Hash::of(b""), now());
     let headers = [
@@ -103,10 +103,10 @@ fn gets_slot(relay: &Guarded, number: usize, forwarded: &str) -> bool {
 
 #[test]
 fn a_forwarded_address_counts_only_when_the_operator_says_so() {
-    let direct = Guarded::start(&[]);
+    let direct = TokenRelay::start(&[]);
     assert_eq!((0..6).filter(|n| gets_slot(&direct, *n, &format!("192.0.2.{n}"))).count(), 5);
 
-    let (proxied, mut number) = (Guarded::start(&["--forwarded-header", "X-Forwarded-For"]), 0);
+    let (proxied, mut number) = (TokenRelay::start(&["--forwarded-header", "X-Forwarded-For"]), 0);
     let mut slots_of_six = |header: fn(usize) -> String| {
         number += 6;
         (0..6).filter(|n| gets_slot(&proxied, number + n, &header(*n))).count()
@@ -120,7 +120,7 @@ fn a_forwarded_address_counts_only_when_the_operator_says_so() {
 
 #[test]
 fn only_a_relay_with_a_token_serves_what_a_proxy_forwards() {
-    let (open, guarded) = (crate::fixture::Relay::start(), Guarded::start(&[]));
+    let (open, guarded) = (crate::fixture::Relay::start(), TokenRelay::start(&[]));
     let ask = |url: &str, path: &str, header: &str| {
         let mut relay = std::net::TcpStream::connect(url.trim_start_matches("http://")).unwrap();
         let host = if header.starts_with("Host") { "" } else { "Host: localhost\r\n" };

@@ -9,7 +9,7 @@ use terebyte_core::Error;
 use terebyte_rooms::{Action, Draft};
 
 use super::crowd::Crowd;
-use super::{Device, Guarded};
+use super::{Device, TokenRelay};
 use crate::calls::{ROOM, read, refusal};
 use crate::erasing::{noise, size};
 use crate::fixture::{Computer, FULL, succeeded};
@@ -19,12 +19,12 @@ const APPENDED: &str = r#"appends_total{outcome="appended"}"#;
 const BEHIND: &str = r#"appends_total{outcome="behind"}"#;
 
 /// Two relays, and the name of their new database.
-fn two_relays() -> ([Guarded; 2], String) {
+fn two_relays() -> ([TokenRelay; 2], String) {
     two_relays_after(|_| ())
 }
 
 /// `prepare` gets the URL of the database, which is still empty.
-fn two_relays_after(prepare: impl FnOnce(&str)) -> ([Guarded; 2], String) {
+fn two_relays_after(prepare: impl FnOnce(&str)) -> ([TokenRelay; 2], String) {
     let store = EmptyStore::new();
     prepare(&store.database);
     ([(); 2].map(|()| store.start_relay()), store.name)
@@ -50,9 +50,9 @@ impl EmptyStore {
         ["--database", &self.database, "--blobs", &self.blobs]
     }
 
-    pub fn start_relay(&self) -> Guarded {
+    pub fn start_relay(&self) -> TokenRelay {
         let home = bucket_keys().fold(Home::new(), |home, (name, value)| home.env(name, value));
-        Guarded::start_in(home, &self.flags())
+        TokenRelay::start_in(home, &self.flags())
     }
 }
 
@@ -112,7 +112,7 @@ fn live_updates_cross_relays_and_leave_one_that_stops() {
     let writer = Device::with_new_room(&first);
     let reader = writer.another_on(&[&second, &first]);
     let _following = reader.replica.follow();
-    let note_wakes_poll_at = |relay: &Guarded| {
+    let note_wakes_poll_at = |relay: &TokenRelay| {
         relay.await_poll();
         let woken = relay.metric("polls_woken_total");
         let note = Draft::Act(Action::Note { path: None, text: "Hello".into() });
@@ -148,7 +148,7 @@ fn health_follows_the_database() {
 #[ignore = "needs PostgreSQL and S3"]
 fn what_is_erased_through_one_relay_is_gone_from_the_other() {
     let ([one, other], _) = two_relays();
-    let on = |relay: &Guarded| Computer {
+    let on = |relay: &TokenRelay| Computer {
         home: Home::new()
             .env("TEREBYTE_RELAY", &relay.url)
             .env("TEREBYTE_RELAY_TOKEN", super::TOKEN),

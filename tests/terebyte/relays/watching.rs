@@ -7,12 +7,12 @@ use rustix::process::Signal;
 use specsmith_testing::wait_until;
 use terebyte_relay::MAX_WAIT;
 
-use super::{Device, Guarded, TOKEN, member_on};
+use super::{Device, TOKEN, TokenRelay, member_on};
 use crate::calls::{ROOM, assert_says};
 
 #[test]
 fn health_follows_the_store_of_blobs() {
-    let relay = Guarded::start(&[]);
+    let relay = TokenRelay::start(&[]);
     let health = || {
         let reply = relay.get("/health", "");
         (reply.status, reply.body)
@@ -31,7 +31,7 @@ fn health_follows_the_store_of_blobs() {
 
 #[test]
 fn metrics_need_the_token_and_name_nothing_private() {
-    let relay = Guarded::start(&[]);
+    let relay = TokenRelay::start(&[]);
     member_on(&relay.url).put(ROOM, "plan.md", "one\n");
     for path in ["/planted", "/v1/planted?planted", "/v1/rooms/planted/keys", "/v1/slots/planted"] {
         assert_ne!(relay.get(path, "").status, 200);
@@ -60,7 +60,7 @@ fn metrics_need_the_token_and_name_nothing_private() {
 #[test]
 fn a_signal_ends_polls_and_then_the_relay() {
     for signal in [Signal::TERM, Signal::INT] {
-        let relay = Guarded::start(&[]);
+        let relay = TokenRelay::start(&[]);
         let device = Device::with_new_room(&relay);
         let poll = thread::spawn(move || {
             let device = &device;

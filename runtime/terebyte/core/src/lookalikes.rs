@@ -34,16 +34,17 @@ pub fn find(text: &str, typed: &str) -> Option<(usize, String)> {
         &plain_text[..plain_text.find(&plain_typed).filter(|_| !plain_typed.is_empty())?];
     let mut visible = text.char_indices().filter(|(_, letter)| !INVISIBLE.contains(*letter));
     let (start, _) = visible.nth(before.chars().count())?;
-    let (offset, said) = differences(&text[start..], typed)?;
-    Some((text[..start + offset].matches('\n').count() + 1, said))
+    let (offset, description) = differences(&text[start..], typed)?;
+    Some((text[..start + offset].matches('\n').count() + 1, description))
 }
 
 /// A sentence that suggests a path which differs from `typed` only in look-alikes, or else nothing.
 pub fn path_hint(room: &Room, typed: &RoomPath) -> Result<String> {
     let Some(found) = resolve(room, typed)? else { return Ok(String::new()) };
-    let said = differences(&found.key(), &typed.key());
-    Ok(said
-        .map_or_else(String::new, |(_, said)| format!(" Did you mean “{found}”? It has {said}.")))
+    let description = differences(&found.key(), &typed.key());
+    Ok(description.map_or_else(String::new, |(_, description)| {
+        format!(" Did you mean “{found}”? It has {description}.")
+    }))
 }
 
 fn resolve(room: &Room, typed: &RoomPath) -> Result<Option<RoomPath>> {
@@ -63,7 +64,7 @@ fn resolve(room: &Room, typed: &RoomPath) -> Result<Option<RoomPath>> {
 /// Where the start of `actual` first differs from `typed`, and its first few differences in words.
 fn differences(actual: &str, typed: &str) -> Option<(usize, String)> {
     let (mut actual, mut typed) = (actual.char_indices().peekable(), typed.chars().peekable());
-    let (mut first, mut said) = (None, Vec::new());
+    let (mut first, mut description) = (None, Vec::new());
     while let Some((&(at, has), &given)) = actual.peek().zip(typed.peek()) {
         let difference = if has == given {
             (_, _) = (actual.next(), typed.next());
@@ -79,11 +80,11 @@ fn differences(actual: &str, typed: &str) -> Option<(usize, String)> {
             format!("{} where you gave {}", describe(has), describe(given))
         };
         first.get_or_insert(at);
-        if said.len() < MAX_DIFFERENCES && !said.contains(&difference) {
-            said.push(difference);
+        if description.len() < MAX_DIFFERENCES && !description.contains(&difference) {
+            description.push(difference);
         }
     }
-    Some((first?, said.join(", and ")))
+    Some((first?, description.join(", and ")))
 }
 
 fn describe(letter: char) -> String {
@@ -116,7 +117,9 @@ mod tests {
 
     #[test]
     fn the_line_and_the_difference_are_named() {
-        let said = |text, typed| find(text, typed).map(|(line, said)| format!("{line}: {said}"));
+        let description = |text, typed| {
+            find(text, typed).map(|(line, description)| format!("{line}: {description}"))
+        };
         for (text, typed, expected) in [
             ("a\nit’s", "it's", "2: U+2019 (’) where you gave U+0027 (')"),
             (
@@ -127,9 +130,9 @@ mod tests {
             ("\u{200b}x a\u{200b}b", "ab", "1: an extra U+200B (invisible)"),
             ("ab", "a\u{ad}b", "1: no U+00AD (invisible)"),
         ] {
-            assert_eq!(said(text, typed).as_deref(), Some(expected));
+            assert_eq!(description(text, typed).as_deref(), Some(expected));
         }
-        assert_eq!(said("abc", "abd"), None);
-        assert_eq!(said("abc", "\u{200b}"), None);
+        assert_eq!(description("abc", "abd"), None);
+        assert_eq!(description("abc", "\u{200b}"), None);
     }
 }

@@ -40,7 +40,7 @@ use std::sync::Arc;
 
 pub use self::backup::Backup;
 pub use self::export::{Download, Wanted};
-pub use self::folder::{EMPTIED, FolderWatcher, News, Report};
+pub use self::folder::{EMPTIED, FolderWatcher, Report, SyncEvent};
 pub use self::import::LocalFiles;
 pub use self::keys::Status;
 pub use self::passphrase::MIN_PASSPHRASE_LENGTH;
@@ -49,7 +49,7 @@ pub use self::progress::Progress;
 use parking_lot::Mutex;
 
 use self::session::Session;
-pub use self::syncing::KeptFolder;
+pub use self::syncing::SyncedFolder;
 pub use self::upload::{Picked, Upload};
 pub use self::watch::{RoomStatus, Watch};
 pub use self::zipping::ZipDownload;

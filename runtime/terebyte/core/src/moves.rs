@@ -54,7 +54,7 @@ pub fn batches(mut moves: &[Move]) -> Vec<&[Move]> {
 
 /// A sentence that says what happened to the file or folder at `path`, if it has been moved or
 /// purged.
-pub fn fate(room: &Room, path: &RoomPath) -> Result<Option<String>> {
+pub fn whereabouts(room: &Room, path: &RoomPath) -> Result<Option<String>> {
     let Some(last) = room.departures(path)?.into_iter().max_by_key(|each| each.position) else {
         return Ok(None);
     };

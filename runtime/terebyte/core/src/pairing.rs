@@ -16,9 +16,9 @@ const INVITATION: u8 = 3;
 
 const CODE_LIFETIME: Duration = Duration::from_secs(10 * 60);
 /// How long to wait for a message that the other program sends without a person's input.
-const TURN: Duration = Duration::from_secs(30);
+const REPLY_TIMEOUT: Duration = Duration::from_secs(30);
 /// The member's grant may have to wait for other writers.
-const GRANT_TIME: Duration = Duration::from_secs(150);
+const GRANT_TIMEOUT: Duration = Duration::from_secs(150);
 const MAX_SLOTS_TRIED: usize = 16;
 
 /// The door that an agent was given.
@@ -45,7 +45,7 @@ pub fn wait_for_member(
 
     let channel = offer.accept(&slot.fetch(ANSWER, CODE_LIFETIME)?.ok_or(Error::CodeExpired)?)?;
     slot.post(INTRODUCTION, &channel.seal_introduction(name, identity))?;
-    let message = slot.fetch(INVITATION, GRANT_TIME)?.ok_or(Error::PairingAbandoned)?;
+    let message = slot.fetch(INVITATION, GRANT_TIMEOUT)?.ok_or(Error::PairingAbandoned)?;
     let invitation = channel.open_invitation(&message)?;
     check_name(&invitation.room_name)?;
     Ok(Paired { access: Access::of_agent(&invitation, relay.address().clone()), invitation })
@@ -61,11 +61,11 @@ pub fn admit_agent<E: From<Error>>(
     // Sync first, so that a room that cannot be changed fails before the code is used up.
     replica.sync()?;
     let slot = Slot { relay: &replica.relay, identity: &replica.identity, name: code.slot() };
-    let offer = slot.fetch(OFFER, TURN)?.ok_or(Error::Relay(SlotGone))?;
+    let offer = slot.fetch(OFFER, REPLY_TIMEOUT)?.ok_or(Error::Relay(SlotGone))?;
     let (channel, message) = answer(code, &offer).map_err(Error::from)?;
     slot.post(ANSWER, &message)?;
 
-    let message = slot.fetch_if_open(INTRODUCTION, TURN).map_err(|error| match error {
+    let message = slot.fetch_if_open(INTRODUCTION, REPLY_TIMEOUT).map_err(|error| match error {
         // The agent closes the slot if the answer was made with a different code.
         Error::Relay(SlotGone) => PairingError::Mismatch.into(),
         error => error,
@@ -114,16 +114,16 @@ impl Slot<'_> {
     }
 
     /// Returns `None` if the slot closes or the time runs out first.
-    fn fetch(&self, step: u8, patience: Duration) -> Result<Option<Vec<u8>>> {
-        match self.fetch_if_open(step, patience) {
+    fn fetch(&self, step: u8, timeout: Duration) -> Result<Option<Vec<u8>>> {
+        match self.fetch_if_open(step, timeout) {
             Err(Error::Relay(SlotGone)) => Ok(None),
             outcome => outcome,
         }
     }
 
-    fn fetch_if_open(&self, step: u8, patience: Duration) -> Result<Option<Vec<u8>>> {
+    fn fetch_if_open(&self, step: u8, timeout: Duration) -> Result<Option<Vec<u8>>> {
         let began = Instant::now();
-        while let Some(wait) = patience.checked_sub(began.elapsed()) {
+        while let Some(wait) = timeout.checked_sub(began.elapsed()) {
             match self.relay.call(|relay| relay.fetch(self.identity, self.name, step, wait))? {
                 // Avoid a busy loop if the relay answers at once instead of holding the long poll.
                 None => std::thread::sleep(Duration::from_millis(200)),

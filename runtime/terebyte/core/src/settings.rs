@@ -29,7 +29,7 @@ pub enum RelayAddress {
 /// A handle to a relay, which connects only when it is called. Clones share their sockets.
 #[derive(Clone)]
 pub struct Relay {
-    remembered: Endpoint,
+    stored: Endpoint,
     /// The relay in the settings, if it differs from the stored one. A room may have moved there.
     named: Option<Endpoint>,
     has_moved: Arc<AtomicBool>,
@@ -100,13 +100,13 @@ impl Relay {
         Self::only(self.current().clone())
     }
 
-    fn only(remembered: Endpoint) -> Self {
-        Self { remembered, named: None, has_moved: Arc::default() }
+    fn only(stored: Endpoint) -> Self {
+        Self { stored, named: None, has_moved: Arc::default() }
     }
 
     fn current(&self) -> &Endpoint {
         let named = self.named.as_ref().filter(|_| self.has_moved.load(Ordering::Relaxed));
-        named.unwrap_or(&self.remembered)
+        named.unwrap_or(&self.stored)
     }
 }
 

@@ -41,7 +41,7 @@ use crate::folder::SavedAddress;
 use crate::wire::now;
 use crate::{Folder, SharedStore};
 
-const TIDY_EVERY: Duration = Duration::from_secs(10 * 60);
+const COLLECTION_INTERVAL: Duration = Duration::from_secs(10 * 60);
 
 /// How to run a relay. The default is a free loopback port, open to all on this computer.
 #[derive(Clone)]
@@ -173,7 +173,7 @@ impl Relay {
         );
         shared.changes = changes;
         let shared = Arc::new(shared);
-        runtime.spawn(tidy(shared.clone()));
+        runtime.spawn(collect_garbage(shared.clone()));
         let rooms = serve(listener, shared.clone().router(), stopping.clone().cancelled_owned());
 
         let handle = runtime.handle().clone();
@@ -247,13 +247,13 @@ fn url_from_here(mut address: SocketAddr) -> String {
     format!("http://{address}")
 }
 
-async fn tidy(relay: Arc<Shared>) {
+async fn collect_garbage(relay: Arc<Shared>) {
     loop {
         relay.queues.sweep();
         let slots = relay.store.forget_slots(now()).await;
         if let Err(error) = relay.blobs.collect(now()).await.and(slots) {
             reply::log(&error);
         }
-        sleep(TIDY_EVERY).await;
+        sleep(COLLECTION_INTERVAL).await;
     }
 }

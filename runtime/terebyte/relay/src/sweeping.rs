@@ -49,7 +49,7 @@ impl Blobs {
             }
         }
         let ids = |blobs: &[Condemned]| blobs.iter().map(|blob| blob.id).collect();
-        self.store.settle(room, ids(&taken[..done]), ids(&taken[done..])).await.and(outcome)
+        self.store.finish_sweep(room, ids(&taken[..done]), ids(&taken[done..])).await.and(outcome)
     }
 
     async fn delete(&self, room: RoomId, blob: &Condemned) -> Result<()> {

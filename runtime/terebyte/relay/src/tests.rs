@@ -26,19 +26,19 @@ const READ: Permissions = Permissions { read: true, add: false, change: false, m
 const ADD: Permissions = Permissions { read: false, add: true, ..READ };
 const ALL: Permissions = Permissions { add: true, change: true, ..READ };
 
-struct Site {
+struct TestRelay {
     relay: Relay,
     connection: Connection,
     folder: Folder,
     _home: TempDir,
 }
 
-impl Site {
+impl TestRelay {
     fn open() -> Self {
         Self::with(Options::default())
     }
 
-    fn guarded(limits: Limits) -> Self {
+    fn with_token(limits: Limits) -> Self {
         Self::with(Options { token: Some(TOKEN.into()), limits, ..Options::default() })
     }
 

@@ -22,7 +22,7 @@ use super::{App, Input, Reply, streams};
 
 /// How long a download's link works.
 pub const LIFETIME: Duration = Duration::from_secs(60);
-const PIECE: usize = 1 << 20;
+const BUFFER_BYTES: usize = 1 << 20;
 
 type Writer = Box<dyn FnOnce(&mut dyn Write) -> Result<()> + Send>;
 
@@ -89,7 +89,7 @@ async fn offer_backup(State(app): State<Arc<App>>) -> Reply {
         let size = Some(file.stream_position()?);
         file.rewind()?;
         let write: Writer = Box::new(move |out| {
-            io::copy(&mut BufReader::with_capacity(PIECE, file), out)?;
+            io::copy(&mut BufReader::with_capacity(BUFFER_BYTES, file), out)?;
             member.record_backup(&backup)
         });
         Ok(offer(app, Offer { name: "terebyte.backup".into(), size, write }))

@@ -12,7 +12,9 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use specsmith_mcp::{Error, Result};
-use terebyte_core::member::{EMPTIED, FolderWatcher, KeptFolder, LocalFiles, Member, News, Report};
+use terebyte_core::member::{
+    EMPTIED, FolderWatcher, LocalFiles, Member, Report, SyncEvent, SyncedFolder,
+};
 use tokio::sync::watch;
 
 use super::{App, Input, Reply};
@@ -26,7 +28,7 @@ const MAX_REPORT_LINES: usize = 200;
 pub struct Folders(Mutex<Vec<Running>>);
 
 struct Running {
-    folder: KeptFolder,
+    folder: SyncedFolder,
     status: Arc<Mutex<Status>>,
     /// `None` if the watcher could not start. The next `resume` tries again.
     watcher: Option<FolderWatcher>,
@@ -80,7 +82,7 @@ impl Folders {
     pub fn resume(&self, member: &Member, changes: &watch::Sender<()>) -> Value {
         let mut running = self.0.lock();
         // While the keys are locked the list cannot be read, so every watcher stops.
-        let listed = member.kept_folders().unwrap_or_default();
+        let listed = member.synced_folders().unwrap_or_default();
         running.retain(|each| each.watcher.is_some() && listed.contains(&each.folder));
         for folder in &listed {
             if running.iter().all(|each| each.folder != *folder) {
@@ -101,40 +103,40 @@ impl Folders {
 }
 
 impl Running {
-    fn start(member: &Member, folder: KeptFolder, changes: watch::Sender<()>) -> Self {
+    fn start(member: &Member, folder: SyncedFolder, changes: watch::Sender<()>) -> Self {
         let status = Arc::<Mutex<Status>>::default();
         let shared = status.clone();
-        let watcher = member.keep_in_step(folder.as_local_files(), move |news| {
-            shared.lock().hear(news);
+        let watcher = member.start_sync_watcher(folder.as_local_files(), move |event| {
+            shared.lock().record(event);
             changes.send_replace(());
         });
-        let watcher = watcher.map_err(|error| status.lock().hear(News::Problem(error))).ok();
+        let watcher = watcher.map_err(|error| status.lock().record(SyncEvent::Problem(error))).ok();
         Self { folder, status, watcher }
     }
 }
 
 impl Status {
-    fn hear(&mut self, news: News) {
+    fn record(&mut self, event: SyncEvent) {
         let keep = |list: &mut VecDeque<String>, text: String| {
             if !text.is_empty() && list.front() != Some(&text) {
                 list.push_front(text);
                 list.truncate(MAX_RECENT);
             }
         };
-        match news {
-            News::Started(report) | News::Changed(report) => {
+        match event {
+            SyncEvent::Started(report) | SyncEvent::Changed(report) => {
                 let failed = report.has_failures();
                 self.state = if failed { Progress::SomeFailed } else { Progress::InStep };
                 self.problem.clear();
                 keep(&mut self.recent, shorten(&report));
                 keep(&mut self.unread, shorten(&report.warnings()));
             }
-            News::Problem(error) => {
+            SyncEvent::Problem(error) => {
                 let is_emptied = error.code() == EMPTIED;
                 self.state = if is_emptied { Progress::Emptied } else { Progress::Paused };
                 self.problem = error.to_string();
             }
-            News::Warning(text) => keep(&mut self.unread, text),
+            SyncEvent::Warning(text) => keep(&mut self.unread, text),
         }
     }
 }
@@ -148,10 +150,10 @@ impl Choice {
 
 /// Lists the subfolders of a local folder. A browser never reveals a folder's path to a page, so
 /// the page builds its own folder picker from these lists.
-async fn browse(State(app): State<Arc<App>>, Input(place): Input<Browsed>) -> Reply {
+async fn browse(State(app): State<Arc<App>>, Input(request): Input<Browsed>) -> Reply {
     let list = move |_: &App| {
-        let cannot = |why| Error::new(format!("Cannot open {}: {why}.", place.local));
-        let local = expand(&place.local)?.canonicalize().map_err(cannot)?;
+        let cannot = |why| Error::new(format!("Cannot open {}: {why}.", request.local));
+        let local = expand(&request.local)?.canonicalize().map_err(cannot)?;
         let entries = fs::read_dir(&local).map_err(cannot)?.flatten();
         let folders = entries.filter(|entry| entry.path().is_dir());
         let names = folders.filter_map(|entry| entry.file_name().into_string().ok());
@@ -177,7 +179,7 @@ async fn plan(State(app): State<Arc<App>>, Input(choice): Input<Choice>) -> Repl
 
 async fn keep(State(app): State<Arc<App>>, Input(choice): Input<Choice>) -> Reply {
     change(app, move |app| {
-        let folder = choice.with(false, |folder| app.member.add_kept_folder(folder))?;
+        let folder = choice.with(false, |folder| app.member.add_synced_folder(folder))?;
         // If the folder was already being synced, dropping its watcher makes it restart at once.
         app.folders.0.lock().retain(|each| each.folder != folder);
         Ok(())
@@ -185,11 +187,11 @@ async fn keep(State(app): State<Arc<App>>, Input(choice): Input<Choice>) -> Repl
     .await
 }
 
-async fn stop(State(app): State<Arc<App>>, Input(folder): Input<KeptFolder>) -> Reply {
-    change(app, move |app| app.member.remove_kept_folder(&folder)).await
+async fn stop(State(app): State<Arc<App>>, Input(folder): Input<SyncedFolder>) -> Reply {
+    change(app, move |app| app.member.remove_synced_folder(&folder)).await
 }
 
-async fn dismiss(State(app): State<Arc<App>>, Input(folder): Input<KeptFolder>) -> Reply {
+async fn dismiss(State(app): State<Arc<App>>, Input(folder): Input<SyncedFolder>) -> Reply {
     change(app, move |app| {
         let running = app.folders.0.lock();
         let matching = running.iter().filter(|each| each.folder == folder);

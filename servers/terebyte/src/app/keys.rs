@@ -84,7 +84,7 @@ async fn state(State(app): State<Arc<App>>) -> Reply {
 
 async fn first_run(State(app): State<Arc<App>>, Input(first): Input<FirstRun>) -> Reply {
     change(app, move |app| {
-        app.member.begin_owing_words(first.passphrase.as_deref())?;
+        app.member.begin_with_unconfirmed_words(first.passphrase.as_deref())?;
         app.member.create_room(&first.room).map(drop)
     })
     .await

@@ -13,32 +13,32 @@ use super::{App, keys};
 
 /// Polling catches the changes that no relay announces, such as a new room or a lock set from the
 /// command line.
-const LOOK_AGAIN: Duration = Duration::from_secs(1);
+const POLL_INTERVAL: Duration = Duration::from_secs(1);
 
 pub fn router(app: Arc<App>, admission: Admission) -> Router {
-    Router::new().route("/live", admission.route(move |socket| converse(app.clone(), socket)))
+    Router::new().route("/live", admission.route(move |socket| send_updates(app.clone(), socket)))
 }
 
-async fn converse(app: Arc<App>, mut socket: WebSocket) {
-    let (mut changes, mut told) = (app.changes.subscribe(), Value::Null);
-    while let Ok(news) = app.clone().blocking(look).await {
-        if news != told && socket.send(Message::text(news.to_string())).await.is_err() {
+async fn send_updates(app: Arc<App>, mut socket: WebSocket) {
+    let (mut changes, mut last_sent) = (app.changes.subscribe(), Value::Null);
+    while let Ok(state) = app.clone().blocking(poll).await {
+        if state != last_sent && socket.send(Message::text(state.to_string())).await.is_err() {
             return;
         }
-        told = news;
+        last_sent = state;
         tokio::select! {
             _ = changes.changed() => {}
-            () = tokio::time::sleep(LOOK_AGAIN) => {}
-            heard = socket.recv() => if !matches!(heard, Some(Ok(_))) { return },
+            () = tokio::time::sleep(POLL_INTERVAL) => {}
+            received = socket.recv() => if !matches!(received, Some(Ok(_))) { return },
         }
     }
 }
 
-fn look(app: &App) -> Result<Value> {
+fn poll(app: &App) -> Result<Value> {
     // Errors are ignored here. The page gets them when it requests the room.
-    let rooms = app.rooms.look().unwrap_or_default();
-    let mut news = keys::describe(&app.member)?;
-    news["rooms"] = serde_json::to_value(rooms)?;
-    news["folders"] = app.resume_folders();
-    Ok(news)
+    let rooms = app.rooms.poll().unwrap_or_default();
+    let mut state = keys::describe(&app.member)?;
+    state["rooms"] = serde_json::to_value(rooms)?;
+    state["folders"] = app.resume_folders();
+    Ok(state)
 }

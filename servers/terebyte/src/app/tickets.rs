@@ -26,7 +26,7 @@ impl<T> Tickets<T> {
     }
 
     pub fn put(&self, value: T) -> String {
-        let (mut items, name) = (self.fresh(), Token::generate());
+        let (mut items, name) = (self.unexpired(), Token::generate());
         if items.len() == MAX_ITEMS {
             items.pop_front();
         }
@@ -38,24 +38,24 @@ impl<T> Tickets<T> {
     where
         T: Clone,
     {
-        self.fresh().iter().find(|item| item.name.matches(name)).map(|item| item.value.clone())
+        self.unexpired().iter().find(|item| item.name.matches(name)).map(|item| item.value.clone())
     }
 
     pub fn take(&self, name: &str) -> Option<T> {
-        let mut items = self.fresh();
-        let place = items.iter().position(|item| item.name.matches(name))?;
-        items.remove(place).map(|item| item.value)
+        let mut items = self.unexpired();
+        let index = items.iter().position(|item| item.name.matches(name))?;
+        items.remove(index).map(|item| item.value)
     }
 
     pub fn is_empty(&self) -> bool {
-        self.fresh().is_empty()
+        self.unexpired().is_empty()
     }
 
     pub fn clear(&self) {
-        self.fresh().clear();
+        self.unexpired().clear();
     }
 
-    fn fresh(&self) -> MutexGuard<'_, VecDeque<Item<T>>> {
+    fn unexpired(&self) -> MutexGuard<'_, VecDeque<Item<T>>> {
         let mut items = self.items.lock();
         items.retain(|item| item.since.elapsed() < self.lifetime);
         items

@@ -23,10 +23,10 @@ pub struct Options {
 pub fn run(flags: &Flags, options: Options) -> Result<()> {
     let settings = flags.settings()?;
     let name = options.name.or_else(|| flags.agent.clone()).unwrap_or_else(|| DEFAULT_NAME.into());
-    let NewDoor { agent, room, allowance, own_fingerprint, member_fingerprint } =
+    let NewDoor { agent, room, terms_text, own_fingerprint, member_fingerprint } =
         pair(&settings, &name, |code| say(&invitation(&settings, &code.to_string())))?;
     say(&format!(
-        "\nPaired. In “{room}”, {allowance}.\n\
+        "\nPaired. In “{room}”, {terms_text}.\n\
          This agent's fingerprint is {own_fingerprint}. Check that the member sees the same.\n\
          The member's own is {member_fingerprint}.\n\n\
          Add it to Claude Code, or give any other client the part after the two dashes:\n  {}",

@@ -9,11 +9,11 @@ use specsmith_mcp::Result;
 use terebyte_rooms::{Content, RoomPath};
 
 use super::door::Door;
-use super::view::Visible;
+use super::view::VisibleFile;
 
 pub enum Bases {
     /// For a server. A new process means a new conversation, which has read nothing yet.
-    InMemory(HashMap<String, Known>),
+    InMemory(HashMap<String, ReadState>),
     /// For commands, which need the disk because each is a process of its own.
     InHome,
 }
@@ -34,7 +34,7 @@ pub enum BaseText {
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Known {
+pub struct ReadState {
     base: Option<Base>,
     /// The version that is being read page by page, and the sorted ranges of lines that have been
     /// read.
@@ -47,20 +47,20 @@ impl Bases {
     }
 
     pub fn set(&mut self, door: &Door, path: &RoomPath, base: Base) -> Result<()> {
-        self.store(door, path, Known { base: Some(base), pages: None })
+        self.store(door, path, ReadState { base: Some(base), pages: None })
     }
 
     /// Removes a file's base, and returns it.
     pub fn take(&mut self, door: &Door, path: &RoomPath) -> Result<Option<Base>> {
         let base = self.get(door, path)?;
         if base.is_some() {
-            self.store(door, path, Known::default())?;
+            self.store(door, path, ReadState::default())?;
         }
         Ok(base)
     }
 
     /// Moves a file's base to the file's new path.
-    pub fn carry(&mut self, door: &Door, from: &RoomPath, to: &RoomPath) -> Result<()> {
+    pub fn follow_move(&mut self, door: &Door, from: &RoomPath, to: &RoomPath) -> Result<()> {
         match self.take(door, from)? {
             Some(base) => self.set(door, to, base),
             None => self.take(door, to).map(drop),
@@ -69,10 +69,10 @@ impl Bases {
 
     /// Records that `lines` of a file were read. Once every line has been read, that version
     /// becomes the base.
-    pub fn saw(
+    pub fn record_read(
         &mut self,
         door: &Door,
-        file: &Visible,
+        file: &VisibleFile,
         lines: Range<u64>,
         total: u64,
     ) -> Result<()> {
@@ -97,7 +97,7 @@ impl Bases {
         self.store(door, &file.path, known)
     }
 
-    fn load(&self, door: &Door, path: &RoomPath) -> Result<Known> {
+    fn load(&self, door: &Door, path: &RoomPath) -> Result<ReadState> {
         let name = name(door, path);
         let known = match self {
             Self::InMemory(all) => all.get(&name).cloned(),
@@ -106,7 +106,7 @@ impl Bases {
         Ok(known.unwrap_or_default())
     }
 
-    fn store(&mut self, door: &Door, path: &RoomPath, known: Known) -> Result<()> {
+    fn store(&mut self, door: &Door, path: &RoomPath, known: ReadState) -> Result<()> {
         match self {
             Self::InMemory(all) => drop(all.insert(name(door, path), known)),
             Self::InHome => door.remember(&name(door, path), &known)?,

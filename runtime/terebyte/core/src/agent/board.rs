@@ -5,9 +5,11 @@ use terebyte_rooms::{Action, EventKind, Page, Room, RoomPath};
 
 use super::api;
 use super::news::describe;
-use super::session::Visit;
+use super::session::ToolCall;
 use super::view::{is_within, scope};
-use super::wording::{MAX_BODY, Names, because, fitting, moment, one_line};
+use super::wording::{
+    MAX_REPLY_BODY_BYTES, Names, format_time, one_line, reason_suffix, take_fitting,
+};
 use crate::now;
 
 /// `board_read` lists this many of the newest notes, and counts the rest.
@@ -15,11 +17,11 @@ const MAX_NOTES: usize = 50;
 /// How many of the board's latest events are searched for notes.
 const MAX_EVENTS: usize = 10_000;
 /// Each section of the reply leaves this many bytes for each section after it.
-const RESERVED: usize = 2_000;
+const RESERVED_BYTES: usize = 2_000;
 
 type Section = (&'static str, Vec<String>);
 
-impl Visit<'_> {
+impl ToolCall<'_> {
     pub fn board(&self, input: api::BoardReadInput) -> Result<String> {
         let within = scope(input.path.as_deref())?;
         let mut sections = self
@@ -34,9 +36,10 @@ impl Visit<'_> {
         }
         let mut text = String::new();
         for (later, (title, items)) in (0..sections.len()).rev().zip(sections) {
-            let bytes = MAX_BODY.saturating_sub(text.len() + later * RESERVED);
-            let most = if title == NOTES { MAX_NOTES } else { items.len() };
-            let mut lines = fitting(items.iter().take(most).map(|item| format!("- {item}")), bytes);
+            let bytes = MAX_REPLY_BODY_BYTES.saturating_sub(text.len() + later * RESERVED_BYTES);
+            let limit = if title == NOTES { MAX_NOTES } else { items.len() };
+            let mut lines =
+                take_fitting(items.iter().take(limit).map(|item| format!("- {item}")), bytes);
             if lines.len() < items.len() {
                 let more = items.len() - lines.len();
                 lines.push(format!("- and {more} more. Give path to see those about one file."));
@@ -70,22 +73,24 @@ fn sections(room: &Room, names: &Names, within: Option<&RoomPath>) -> Result<Vec
         let (path, holder) = (&claim.path, names.object(claim.holder));
         requests.extend(claim.requests.iter().map(|request| {
             let (id, asker, urgency) = (request.id, names.object(request.asker), request.urgency);
-            let why = because(&request.why);
+            let why = reason_suffix(&request.why);
             format!("Request {id} from {asker} to {holder} for {path}, urgency {urgency}{why}")
         }));
         let next = claim.next.iter().map(|next| format!(", then {}", names.object(next.asker)));
         let passes =
             claim.passes.iter().map(|door| format!("; {} may save once", names.object(*door)));
-        let (until, turns) = (moment(claim.until), next.chain(passes).collect::<String>());
-        claims
-            .push(format!("{path}, held by {holder} until {until}{turns}{}", because(&claim.why)));
+        let (until, turns) = (format_time(claim.until), next.chain(passes).collect::<String>());
+        claims.push(format!(
+            "{path}, held by {holder} until {until}{turns}{}",
+            reason_suffix(&claim.why)
+        ));
     }
 
     let reservations = room.reservations(None, now())?;
     let reservations =
         reservations.iter().filter(|each| is_within(&each.path, within)).map(|each| {
             let (holder, until, why) =
-                (names.object(each.holder), moment(each.until), because(&each.why));
+                (names.object(each.holder), format_time(each.until), reason_suffix(&each.why));
             format!(
                 "{}, lines {} to {}, by {holder} until {until}{why}",
                 each.path, each.from_line, each.to_line
@@ -98,8 +103,8 @@ fn sections(room: &Room, names: &Names, within: Option<&RoomPath>) -> Result<Vec
         EventKind::Noted { path: None, .. } => within.is_none(),
         _ => false,
     });
-    let notes =
-        notes.filter_map(|note| Some(format!("{} {}", moment(note.time), describe(note, names)?)));
+    let notes = notes
+        .filter_map(|note| Some(format!("{} {}", format_time(note.time), describe(note, names)?)));
 
     Ok(vec![
         ("The member's rules", rules.collect()),

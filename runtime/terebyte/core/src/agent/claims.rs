@@ -4,26 +4,26 @@ use specsmith_mcp::{Error, Result};
 use terebyte_rooms::{Action, Answer, EventKind, RoomPath};
 
 use super::api::{self, ClaimAnswerAnswer};
-use super::session::Visit;
-use super::wording::{Names, moment};
+use super::session::ToolCall;
+use super::wording::{Names, format_time};
 use crate::now;
 
 /// How many overlapping reservations a reply names.
 const MAX_OVERLAPS: usize = 10;
 
-impl Visit<'_> {
+impl ToolCall<'_> {
     pub fn claim(&self, input: api::ClaimOpenInput) -> Result<String> {
         let (path, why) = (RoomPath::parse(&input.path)?, input.why.unwrap_or_default());
-        self.announce(Action::Claim { path, why })
+        self.submit_and_describe(Action::Claim { path, why })
     }
 
     pub fn release(&self, input: api::ClaimReleaseInput) -> Result<String> {
-        self.announce(Action::Release { path: RoomPath::parse(&input.path)? })
+        self.submit_and_describe(Action::Release { path: RoomPath::parse(&input.path)? })
     }
 
     pub fn request(&self, input: api::ClaimRequestInput) -> Result<String> {
         let (path, urgency) = (RoomPath::parse(&input.path)?, input.urgency.try_into()?);
-        self.announce(Action::Request { path, why: input.why, urgency })
+        self.submit_and_describe(Action::Request { path, why: input.why, urgency })
     }
 
     pub fn answer(&self, input: api::ClaimAnswerInput) -> Result<String> {
@@ -33,7 +33,7 @@ impl Visit<'_> {
             ClaimAnswerAnswer::Include => Answer::Include,
         };
         let note = input.note.unwrap_or_default();
-        self.announce(Action::Answer { request: input.request, answer, note })
+        self.submit_and_describe(Action::Answer { request: input.request, answer, note })
     }
 
     pub fn reserve(&self, input: api::ReserveInput) -> Result<String> {
@@ -42,8 +42,12 @@ impl Visit<'_> {
             return Err(Error::invalid_arguments("to_line is before from_line. Swap them."));
         }
         let (path, why) = (RoomPath::parse(&input.path)?, input.why.unwrap_or_default());
-        let reply =
-            self.announce(Action::Reserve { path: path.clone(), from_line, to_line, why })?;
+        let reply = self.submit_and_describe(Action::Reserve {
+            path: path.clone(),
+            from_line,
+            to_line,
+            why,
+        })?;
         self.door.view(|view| {
             let (names, all) =
                 (self.door.names(view.room)?, view.room.reservations(Some(&path), now())?);
@@ -60,11 +64,11 @@ impl Visit<'_> {
         })
     }
 
-    fn announce(&self, action: Action) -> Result<String> {
+    fn submit_and_describe(&self, action: Action) -> Result<String> {
         let event = self.door.act(action)?;
         let names = self.door.view(|view| self.door.names(view.room))?;
-        let told = event.and_then(|event| outcome(&event.kind, event.position, &names));
-        Ok(told.unwrap_or_else(|| "Done. board_read shows the result.".to_owned()))
+        let message = event.and_then(|event| outcome(&event.kind, event.position, &names));
+        Ok(message.unwrap_or_else(|| "Done. board_read shows the result.".to_owned()))
     }
 }
 
@@ -73,7 +77,7 @@ fn outcome(event: &EventKind, position: u64, names: &Names) -> Option<String> {
         EventKind::Claimed { path, until, .. } => format!(
             "You hold “{path}” until {}. Saving it renews the claim; call claim_release when you \
              are done.",
-            moment(*until)
+            format_time(*until)
         ),
         EventKind::Released { path, next: None, .. } => format!("Released “{path}”."),
         EventKind::Released { path, next: Some(next), .. } => {
@@ -100,7 +104,7 @@ fn outcome(event: &EventKind, position: u64, names: &Names) -> Option<String> {
         EventKind::Reserved { path, from_line, to_line, until, .. } => format!(
             "Reserved lines {from_line} to {to_line} of “{path}” until {}. This blocks nobody; \
              claim_release removes it.",
-            moment(*until)
+            format_time(*until)
         ),
         _ => return None,
     })

@@ -9,17 +9,17 @@ use tempfile::NamedTempFile;
 use terebyte_rooms::{Content, Hash, MAX_FILE_BYTES, Need, RoomPath};
 
 use super::api;
-use super::moving::departed;
+use super::moving::moved_or_purged_error;
 use super::reading::version_of;
-use super::refusals::lacking;
-use super::saving::{Landed, saving};
-use super::session::Visit;
+use super::refusals::missing_permission;
+use super::saving::{CompletedSave, saving};
+use super::session::ToolCall;
 use super::view::View;
 use crate::plural::count;
 use crate::reading::{Kind, MAX_TEXT_BYTES};
 use crate::text;
 
-impl Visit<'_> {
+impl ToolCall<'_> {
     pub fn get(&self, input: api::FilesGetInput) -> Result<String> {
         let path = RoomPath::parse(&input.path)?;
         let (file, is_latest) = self.door.view(|view| version_of(view, &path, input.version))?;
@@ -53,7 +53,7 @@ impl Visit<'_> {
             if input.force { draft.persist(&local) } else { draft.persist_noclobber(&local) };
         placed.map_err(|failure| cannot(failure.error))?;
         if is_latest {
-            self.note_fetched(&path, &file.content)?;
+            self.record_fetched(&path, &file.content)?;
         }
         Ok(format!("Copied “{}” ({}) to {shown}.", file.path, count(file.content.size, "byte")))
     }
@@ -81,37 +81,41 @@ impl Visit<'_> {
         // Putting a copy that was fetched before a move or a purge would silently bring the file
         // back.
         if self.fetched(&path)?.is_some()
-            && let Some(fate) = self.departure(&path)?
+            && let Some(whereabouts) = self.departure(&path)?
         {
             self.door.remember(&self.record_name(&path), &None::<Hash>)?;
-            return Err(departed(&fate));
+            return Err(moved_or_purged_error(&whereabouts));
         }
 
-        let landed = if start.len() as u64 <= MAX_TEXT_BYTES {
-            self.save(&path, |view| Ok((self.replaceable(view, &path)?, start.clone())))?
+        let completed = if start.len() as u64 <= MAX_TEXT_BYTES {
+            self.save(&path, |view| Ok((self.version_to_replace(view, &path)?, start.clone())))?
         } else {
             // Check first, so that a refusal comes before the long upload.
-            self.door.view(|view| self.replaceable(view, &path))?;
+            self.door.view(|view| self.version_to_replace(view, &path))?;
             let previous = self.door.view(|view| view.file(&path))?.map(|file| file.content);
             let content = self.door.upload(previous.as_ref(), (&start[..]).chain(source))?;
             let event = self.door.submit(|view| {
-                Ok((saving(&path, self.replaceable(view, &path)?, &content), None))
+                Ok((saving(&path, self.version_to_replace(view, &path)?, &content), None))
             })?;
-            Landed { event, content }
+            CompletedSave { event, content }
         };
         // The save has succeeded, so this is not an error. The next `put` will only need a `get`
         // first.
-        if let Err(error) = self.note_fetched(&path, &landed.content) {
+        if let Err(error) = self.record_fetched(&path, &completed.content) {
             tracing::warn!("Cannot note the version that was saved: {error}");
         }
-        Ok(self.confirm(&path, &landed))
+        Ok(self.confirm(&path, &completed))
     }
 
     /// Checks that a `put` may replace the file, and returns the version that it would replace, or
     /// 0 for a new file.
-    fn replaceable(&self, view: &View, path: &RoomPath) -> Result<u64> {
+    fn version_to_replace(&self, view: &View, path: &RoomPath) -> Result<u64> {
         let Some(file) = view.file(path)?.filter(|_| self.terms.permissions.read) else {
-            return if self.terms.permissions.add { Ok(0) } else { Err(lacking(Need::Add)) };
+            return if self.terms.permissions.add {
+                Ok(0)
+            } else {
+                Err(missing_permission(Need::Add))
+            };
         };
         self.door.rehearse(view.room, saving(&file.path, file.version, &file.content))?;
         let why = match self.fetched(path)? {
@@ -131,7 +135,7 @@ impl Visit<'_> {
         Ok(self.door.recall(&self.record_name(path))?.flatten())
     }
 
-    fn note_fetched(&self, path: &RoomPath, content: &Content) -> Result<()> {
+    fn record_fetched(&self, path: &RoomPath, content: &Content) -> Result<()> {
         self.door.remember(&self.record_name(path), &content.id())
     }
 

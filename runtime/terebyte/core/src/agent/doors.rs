@@ -8,7 +8,7 @@ use terebyte_rooms::Identity;
 
 use super::door::{Door, Standing};
 use super::store::{Stamp, Store, StoredDoor};
-use super::wording::{MAX_BODY, allowance, fitting, folded};
+use super::wording::{MAX_REPLY_BODY_BYTES, folded, take_fitting, terms_text};
 use crate::plural::count;
 use crate::{Cache, Settings};
 
@@ -42,7 +42,11 @@ impl Doors {
             return Err(error);
         }
         let (named, stamp) = (room.and_then(|room| self.named(room)), self.change_stamp());
-        Door::check_all(&self.due(named, stamp).collect::<Vec<_>>(), named.map(Arc::as_ref), stamp);
+        Door::check_all(
+            &self.needing_check(named, stamp).collect::<Vec<_>>(),
+            named.map(Arc::as_ref),
+            stamp,
+        );
         let mut is_renamed = false;
         for (door, changed) in self.all.iter().filter_map(|door| Some((door, door.changed()?))) {
             Store::update_door(&self.settings.home, &changed)?;
@@ -63,11 +67,11 @@ impl Doors {
         let named = room.and_then(|room| self.named(room));
         self.opened.is_some()
             && self.opened == Store::stamp(&self.settings.home)
-            && self.due(named, self.change_stamp()).next().is_none()
+            && self.needing_check(named, self.change_stamp()).next().is_none()
     }
 
     /// The doors that a call for the room `named` must check.
-    fn due(
+    fn needing_check(
         &self,
         named: Option<&Arc<Door>>,
         stamp: Option<ChangeStamp>,
@@ -98,8 +102,8 @@ impl Doors {
         let identity = Arc::new(Identity::new(&agent.seed));
         let open = |stored: &StoredDoor| {
             let label = label(stored, &agent.doors);
-            let kept = self.all.iter().find(|door| door.is_same(stored, &label, &identity));
-            kept.cloned().unwrap_or_else(|| {
+            let existing = self.all.iter().find(|door| door.is_same(stored, &label, &identity));
+            existing.cloned().unwrap_or_else(|| {
                 let relay = self.settings.relay_at(&stored.access.relay);
                 Arc::new(Door::open(stored.clone(), label, identity.clone(), cache.clone(), relay))
             })
@@ -146,14 +150,17 @@ impl Doors {
             let state = match door.terms() {
                 Ok(terms) if terms.permissions.read => {
                     let files = door.view(|view| Ok(view.room.file_count(None)?))?;
-                    format!("{}; {}", allowance(&terms), count(files, "file"))
+                    format!("{}; {}", terms_text(&terms), count(files, "file"))
                 }
-                Ok(terms) => allowance(&terms),
+                Ok(terms) => terms_text(&terms),
                 Err(why) => why.to_string(),
             };
             Ok(format!("- “{}”: {state}", door.label))
         };
-        let mut lines = fitting(self.all.iter().map(line).collect::<Result<Vec<_>>>()?, MAX_BODY);
+        let mut lines = take_fitting(
+            self.all.iter().map(line).collect::<Result<Vec<_>>>()?,
+            MAX_REPLY_BODY_BYTES,
+        );
         if lines.len() < self.all.len() {
             lines.push(format!("- and {} more.", self.all.len() - lines.len()));
         }
@@ -172,5 +179,5 @@ fn label(door: &StoredDoor, all: &[StoredDoor]) -> String {
 }
 
 fn quoted<'a>(doors: impl Iterator<Item = &'a Arc<Door>>) -> String {
-    fitting(doors.map(|door| format!("“{}”", door.label)), MAX_BODY).join(", ")
+    take_fitting(doors.map(|door| format!("“{}”", door.label)), MAX_REPLY_BODY_BYTES).join(", ")
 }

@@ -25,20 +25,21 @@ pub struct Lines {
     text: String,
     total: u64,
     /// A line's index from 0, and the offset at which it starts.
-    bookmark: (u64, usize),
+    last_position: (u64, usize),
 }
 
 impl Lines {
     pub fn new(text: String) -> Self {
-        Self { total: text.split_inclusive('\n').count() as u64, text, bookmark: (0, 0) }
+        Self { total: text.split_inclusive('\n').count() as u64, text, last_position: (0, 0) }
     }
 
     /// The text from the line at `index` on.
     fn seek(&mut self, index: u64) -> &str {
-        let (known, offset) = if self.bookmark.0 <= index { self.bookmark } else { (0, 0) };
+        let (known, offset) =
+            if self.last_position.0 <= index { self.last_position } else { (0, 0) };
         let skipped = self.text[offset..].split_inclusive('\n').take((index - known) as usize);
-        self.bookmark = (index, offset + skipped.map(str::len).sum::<usize>());
-        &self.text[self.bookmark.1..]
+        self.last_position = (index, offset + skipped.map(str::len).sum::<usize>());
+        &self.text[self.last_position.1..]
     }
 }
 
@@ -46,7 +47,7 @@ impl Excerpt {
     pub fn of(
         lines: &mut Lines,
         from_line: u64,
-        most: Option<u64>,
+        limit: Option<u64>,
         is_numbered: bool,
         max_bytes: usize,
     ) -> Result<Self> {
@@ -56,7 +57,7 @@ impl Excerpt {
             return Err(Error::new(format!("The file has {lines}. Give a smaller from_line.")));
         }
         let start = from_line - 1;
-        let end = most.map_or(total, |most| start.saturating_add(most).min(total));
+        let end = limit.map_or(total, |limit| start.saturating_add(limit).min(total));
         let mut excerpt = Self { text: String::new(), shown: start..start, total, cut: None };
         for (number, line) in (from_line..=end).zip(lines.seek(start).split_inclusive('\n')) {
             let fits = excerpt.text.len() + line.len() <= max_bytes;

@@ -6,12 +6,12 @@ use terebyte_rooms::{Action, Content, EventKind, Move, Page, RoomPath};
 use super::api;
 use super::copying::is_disguised;
 use super::saving::RECENT_VERSIONS;
-use super::session::Visit;
-use super::view::{View, Visible};
+use super::session::ToolCall;
+use super::view::{View, VisibleFile};
 use crate::moves;
 use crate::reading::{Kind, MAX_TEXT_BYTES};
 
-impl Visit<'_> {
+impl ToolCall<'_> {
     pub fn move_path(&mut self, input: api::FilesMoveInput) -> Result<String> {
         let from = RoomPath::parse(&input.from)?;
         let event = self.door.submit(|view| {
@@ -20,7 +20,7 @@ impl Visit<'_> {
                 0 if self.terms.review && view.file(&from)?.is_some() => Err(Error::new(format!(
                     "Nothing was moved: “{from}” is still waiting for the member's review."
                 ))),
-                0 => Err(view.absence(&from)?),
+                0 => Err(view.not_found_error(&from)?),
                 1 => {
                     files.iter().try_for_each(|file| self.check_not_disguised(view, file))?;
                     Ok((Action::Move { files, undoes: None }, None))
@@ -40,7 +40,7 @@ impl Visit<'_> {
         for file in &files {
             // The move has succeeded, so this is not an error. Without a base, the next save asks
             // the agent to read the file first.
-            if let Err(error) = self.bases.carry(self.door, &file.from, &file.to) {
+            if let Err(error) = self.bases.follow_move(self.door, &file.from, &file.to) {
                 tracing::warn!("Cannot keep the base of a moved file: {error}");
             }
         }
@@ -67,7 +67,7 @@ impl Visit<'_> {
 
     /// Returns false if `base` has been erased, or may belong to another file that once had this
     /// path.
-    pub fn is_usable_base(&self, view: &View, file: &Visible, base: &Content) -> Result<bool> {
+    pub fn is_usable_base(&self, view: &View, file: &VisibleFile, base: &Content) -> Result<bool> {
         if *base == file.content {
             return Ok(true);
         }
@@ -81,7 +81,9 @@ impl Visit<'_> {
     /// second attempt is allowed.
     pub fn check_not_departed(&mut self, path: &RoomPath) -> Result<()> {
         match self.departure(path)? {
-            Some(fate) if self.bases.take(self.door, path)?.is_some() => Err(departed(&fate)),
+            Some(whereabouts) if self.bases.take(self.door, path)?.is_some() => {
+                Err(moved_or_purged_error(&whereabouts))
+            }
             _ => Ok(()),
         }
     }
@@ -93,14 +95,14 @@ impl Visit<'_> {
             let has_left = view.room.last_departure(path)?.is_some()
                 && view.file(path)?.is_none()
                 && view.room.file_or_hidden(path)?.is_none();
-            if has_left { moves::fate(view.room, path) } else { Ok(None) }
+            if has_left { moves::whereabouts(view.room, path) } else { Ok(None) }
         })
     }
 }
 
-pub fn departed(fate: &str) -> Error {
+pub fn moved_or_purged_error(whereabouts: &str) -> Error {
     Error::new(format!(
-        "Not saved: {fate} That was after you read it. If you mean to make a new file there, save \
+        "Not saved: {whereabouts} That was after you read it. If you mean to make a new file there, save \
          again."
     ))
 }

@@ -7,12 +7,12 @@ use specsmith_mcp::Result;
 use terebyte_rooms::{Answer, Event, EventKind, Page};
 
 use super::door::Door;
-use super::wording::{Names, because, moment, one_line};
+use super::wording::{Names, format_time, one_line, reason_suffix};
 use crate::moves;
 use crate::plural::count;
 
 /// The most bytes of news in one result, which always has at least one item. The rest comes later.
-const MAX_NEWS: usize = 4_500;
+const MAX_NEWS_BYTES: usize = 4_500;
 /// How many of a room's events one call looks at.
 const MAX_EVENTS: usize = 2_000;
 
@@ -21,7 +21,7 @@ pub struct News {
     lines: Vec<String>,
     bytes: usize,
     held_back: usize,
-    is_counted_in_part: bool,
+    is_count_partial: bool,
     pub cursors: Vec<Cursor>,
 }
 
@@ -57,16 +57,16 @@ impl News {
             return Ok(());
         }
         let names = door.view(|view| door.names(view.room))?;
-        let place = match names_room {
+        let room_prefix = match names_room {
             true => format!("In “{}”: ", one_line(&door.label).replace(['“', '”'], "\"")),
             false => String::new(),
         };
         let mut next = from;
         for event in &events {
             if let Some(item) = describe(event, &names).filter(|_| !names.is_own(event.author)) {
-                let line = format!("- {place}{item}");
+                let line = format!("- {room_prefix}{item}");
                 self.bytes += line.len() + 1;
-                match self.lines.is_empty() || self.bytes <= MAX_NEWS {
+                match self.lines.is_empty() || self.bytes <= MAX_NEWS_BYTES {
                     true => self.lines.push(line),
                     false => self.held_back += 1,
                 }
@@ -75,13 +75,13 @@ impl News {
                 next = event.position + 1;
             }
         }
-        self.is_counted_in_part |= events.len() == MAX_EVENTS;
+        self.is_count_partial |= events.len() == MAX_EVENTS;
         self.cursors.push(Cursor { door: door.clone(), next });
         Ok(())
     }
 
     pub fn text(&self) -> Option<String> {
-        let at_least = if self.is_counted_in_part { "at least " } else { "" };
+        let at_least = if self.is_count_partial { "at least " } else { "" };
         let rest = match self.held_back {
             0 => String::new(),
             more => format!("\n- and {at_least}{more} more, which will follow your next results."),
@@ -133,7 +133,7 @@ pub fn describe(event: &Event, names: &Names) -> Option<String> {
             format!("{whose} note{about}: {}", one_line(text))
         }
         EventKind::Claimed { path, why, until } => {
-            format!("{who} holds {path} until {}{}", moment(*until), because(why))
+            format!("{who} holds {path} until {}{}", format_time(*until), reason_suffix(why))
         }
         EventKind::Released { path, holder, next } => {
             let yours =
@@ -147,7 +147,7 @@ pub fn describe(event: &Event, names: &Names) -> Option<String> {
                 (true, false) => "; answer with claim_answer",
                 (false, _) => "",
             };
-            let (id, holder, why) = (event.position, names.object(*holder), because(why));
+            let (id, holder, why) = (event.position, names.object(*holder), reason_suffix(why));
             format!("{who} asks {holder} for {path} (request {id}, urgency {urgency}{step}){why}")
         }
         EventKind::Answered { path, request, asker, answer, note } => {
@@ -157,10 +157,13 @@ pub fn describe(event: &Event, names: &Names) -> Option<String> {
                 Answer::After => format!("after ({asker} will get it next)"),
                 Answer::Include => "include (the holder makes the change)".to_owned(),
             };
-            format!("{who} answered request {request} for {path} with {answer}{}", because(note))
+            format!(
+                "{who} answered request {request} for {path} with {answer}{}",
+                reason_suffix(note)
+            )
         }
         EventKind::Reserved { path, from_line, to_line, why, .. } => {
-            format!("{who} reserved lines {from_line} to {to_line} of {path}{}", because(why))
+            format!("{who} reserved lines {from_line} to {to_line} of {path}{}", reason_suffix(why))
         }
         EventKind::Pinned { text } => format!("{who} pinned a rule: {}", one_line(text)),
         EventKind::Unpinned { .. } => format!("{who} took a rule down; board_read shows the rest."),
@@ -169,7 +172,7 @@ pub fn describe(event: &Event, names: &Names) -> Option<String> {
         }
         EventKind::Rejected { proposer, path, note, .. } if names.is_own(*proposer) => format!(
             "{who} rejected your changes to {path} (files_read shows what stands){}",
-            because(note)
+            reason_suffix(note)
         ),
         EventKind::Moved { files, .. } => format!("{who} moved {}.", moves::describe(files)),
         EventKind::Renamed { from, to, .. } => {

@@ -5,7 +5,7 @@ use terebyte_rooms::pairing::Code;
 use terebyte_rooms::{Identity, check_name};
 
 use super::store::Store;
-use super::wording::allowance;
+use super::wording::terms_text;
 use crate::Settings;
 use crate::pairing::{Paired, wait_for_member};
 
@@ -14,7 +14,7 @@ pub struct NewDoor {
     /// The agent's name, as it was first spelled.
     pub agent: String,
     pub room: String,
-    pub allowance: String,
+    pub terms_text: String,
     pub own_fingerprint: String,
     pub member_fingerprint: String,
 }
@@ -37,7 +37,7 @@ pub fn pair(settings: &Settings, name: &str, show: impl FnOnce(&Code)) -> Result
     Ok(NewDoor {
         agent: agent.name,
         room: invitation.room_name,
-        allowance: allowance(&invitation.terms),
+        terms_text: terms_text(&invitation.terms),
         own_fingerprint: identity.public().fingerprint(),
         member_fingerprint: invitation.member.fingerprint(),
     })

@@ -9,9 +9,9 @@ use super::api;
 use super::excerpt::{END_OF_FILE, Excerpt, Lines, mark_end_of_file};
 use super::piped::PipedRead;
 use super::recent::Paged;
-use super::session::{EndsInFileText, Visit};
-use super::view::{View, Visible, scope};
-use super::wording::{MAX_BODY, fitting, moment};
+use super::session::{EndsInFileText, ToolCall};
+use super::view::{View, VisibleFile, scope};
+use super::wording::{MAX_REPLY_BODY_BYTES, format_time, take_fitting};
 use crate::plural::count;
 use crate::reading::{self, Extracted, Failure, Kind, Picture, Reading, Unreadable};
 use crate::text::{self, NotText};
@@ -20,11 +20,11 @@ use crate::text::{self, NotText};
 const MAX_VERSIONS: usize = 200;
 const COPY_IT: &str = "`terebyte files get` copies the file to this computer.";
 
-impl Visit<'_> {
+impl ToolCall<'_> {
     pub fn list(&self, input: api::FilesListInput) -> Result<String> {
         let folder = scope(input.path.as_deref())?;
-        let (skip, most) = (input.offset as usize, input.limit as usize);
-        let (files, total) = self.door.view(|view| view.files(folder.as_ref(), skip, most))?;
+        let (skip, limit) = (input.offset as usize, input.limit as usize);
+        let (files, total) = self.door.view(|view| view.files(folder.as_ref(), skip, limit))?;
         if total == 0 {
             return Ok("The room has no files yet.".to_owned());
         }
@@ -32,11 +32,11 @@ impl Visit<'_> {
             let files = count(total, "file");
             return Err(Error::new(format!("The list has only {files}. Give a smaller offset.")));
         }
-        let line = |file: &Visible| {
+        let line = |file: &VisibleFile| {
             let waiting = if file.review.is_some() { ", waiting for the member" } else { "" };
             format!("{}  ({}{waiting})", file.path, count(file.content.size, "byte"))
         };
-        let mut lines = fitting(files.iter().map(line), MAX_BODY);
+        let mut lines = take_fitting(files.iter().map(line), MAX_REPLY_BODY_BYTES);
         let next = input.offset + lines.len() as u64;
         if next < total {
             lines.push(format!("\n{} more. Call files_list with offset {next}.", total - next));
@@ -67,7 +67,7 @@ impl Visit<'_> {
             },
         };
         let from_line = input.from_line.unwrap_or(1);
-        let max_bytes = if piped.is_some() { usize::MAX } else { MAX_BODY };
+        let max_bytes = if piped.is_some() { usize::MAX } else { MAX_REPLY_BODY_BYTES };
         let mut excerpt =
             Excerpt::of(&mut lines, from_line, input.lines, input.line_numbers, max_bytes)?;
         if excerpt.shown.end < excerpt.total {
@@ -75,7 +75,7 @@ impl Visit<'_> {
             self.door.recent.keep_paged(Paged { content, charset, lines, notice });
         }
         if is_latest && notice.is_none() {
-            self.bases.saw(self.door, &file, excerpt.shown, excerpt.total)?;
+            self.bases.record_read(self.door, &file, excerpt.shown, excerpt.total)?;
         }
         if let Some(piped) = piped {
             piped.fill(excerpt.text);
@@ -105,13 +105,16 @@ impl Visit<'_> {
             let versions = view.room.versions(&path, Page::backwards(0, MAX_VERSIONS))?;
             let line = |version: &Version| {
                 let size = version.content.as_ref().map(|content| count(content.size, "byte"));
-                let (who, when) = (names.object(version.author), moment(version.time));
+                let (who, when) = (names.object(version.author), format_time(version.time));
                 let size = size.as_deref().unwrap_or("deleted");
                 let origin = crate::moves::origin(view.room, &path, version)?;
                 let origin = origin.map(|from| format!(", moved from {from}")).unwrap_or_default();
                 Ok(format!("- version {} by {who} at {when}  ({size}{origin})", version.number))
             };
-            let shown = fitting(versions.iter().map(line).collect::<Result<Vec<_>>>()?, MAX_BODY);
+            let shown = take_fitting(
+                versions.iter().map(line).collect::<Result<Vec<_>>>()?,
+                MAX_REPLY_BODY_BYTES,
+            );
             let unlisted = view.room.versions(&path, Page::backwards(shown.len(), 1))?;
             let oldest = view.room.versions(&path, Page::forwards(0, 1))?;
             lines.extend(shown);
@@ -138,7 +141,7 @@ fn document_notice(document: &Extracted) -> String {
 }
 
 /// Refuses to pipe extracted text where it could be mistaken for the file itself.
-fn check_pipe(file: &Visible, document: &Extracted, piped: &PipedRead) -> Result<()> {
+fn check_pipe(file: &VisibleFile, document: &Extracted, piped: &PipedRead) -> Result<()> {
     if document.is_listing {
         return Err(cannot_read(file, "it is a zip archive, which has no text", COPY_IT));
     }
@@ -150,17 +153,19 @@ fn check_pipe(file: &Visible, document: &Extracted, piped: &PipedRead) -> Result
     }
 }
 
-fn show_picture(file: &Visible, bytes: &[u8]) -> Result<Reply> {
+fn show_picture(file: &VisibleFile, bytes: &[u8]) -> Result<Reply> {
     let Picture { mime_type, bytes, size, original_size: (width, height) } =
         reading::scale(bytes).map_err(|why| cannot_read(file, why, COPY_IT))?;
-    let mut said = format!("“{}” ({}) is this image", file.path, count(file.content.size, "byte"));
+    let mut description =
+        format!("“{}” ({}) is this image", file.path, count(file.content.size, "byte"));
     if size != (width, height) {
-        said += &format!(", scaled down from {width}×{height} to {}×{} pixels", size.0, size.1);
+        description +=
+            &format!(", scaled down from {width}×{height} to {}×{} pixels", size.0, size.1);
     }
-    Ok(Reply::text(said + ".").with_image(&mime_type, &bytes))
+    Ok(Reply::text(description + ".").with_image(&mime_type, &bytes))
 }
 
-fn cannot_read(file: &Visible, why: impl Display, next_step: &str) -> Error {
+fn cannot_read(file: &VisibleFile, why: impl Display, next_step: &str) -> Error {
     let size = count(file.content.size, "byte");
     Error::new(format!("Cannot read “{}” ({size}), because {why}. {next_step}", file.path))
 }
@@ -180,7 +185,11 @@ fn next_step(why: &Unreadable) -> &'static str {
 
 /// Returns version `number` of a file, or else the latest. The flag says whether it has the same
 /// content as the latest version that this agent sees.
-pub fn version_of(view: &View, path: &RoomPath, number: Option<u64>) -> Result<(Visible, bool)> {
+pub fn version_of(
+    view: &View,
+    path: &RoomPath,
+    number: Option<u64>,
+) -> Result<(VisibleFile, bool)> {
     let latest = view.existing(path)?;
     let Some(number) = number else { return Ok((latest, true)) };
     let Some(content) = view.room.version(path, number)?.and_then(|version| version.content) else {
@@ -190,5 +199,5 @@ pub fn version_of(view: &View, path: &RoomPath, number: Option<u64>) -> Result<(
         )));
     };
     let is_latest = content == latest.content;
-    Ok((Visible { content, ..latest }, is_latest))
+    Ok((VisibleFile { content, ..latest }, is_latest))
 }

@@ -3,7 +3,7 @@
 use specsmith_mcp::Error;
 use terebyte_rooms::{Need, Refusal};
 
-use super::wording::{Names, moment, one_line};
+use super::wording::{Names, format_time, one_line};
 
 pub fn explain(refusal: &Refusal, names: &Names) -> Error {
     let reason = |why: &str| match why {
@@ -25,7 +25,7 @@ pub fn explain(refusal: &Refusal, names: &Names) -> Error {
                 "{} holds “{}” until {}{}, so nothing was changed. {next}.",
                 names.subject(claim.holder),
                 claim.path,
-                moment(claim.until),
+                format_time(claim.until),
                 reason(&claim.why),
             )
         }
@@ -37,7 +37,7 @@ pub fn explain(refusal: &Refusal, names: &Names) -> Error {
             reason(&request.why),
             request.id,
         ),
-        Refusal::NotAllowed(need) => return lacking(*need),
+        Refusal::NotAllowed(need) => return missing_permission(*need),
         Refusal::NoSuchFile(path) => {
             format!("There is no file “{path}”. files_list shows the files.")
         }
@@ -75,7 +75,7 @@ pub fn explain(refusal: &Refusal, names: &Names) -> Error {
     })
 }
 
-pub fn lacking(need: Need) -> Error {
+pub fn missing_permission(need: Need) -> Error {
     let (permission, purpose) = match need {
         Need::Read => ("read", "see the room's files or use its board"),
         Need::Add => ("add", "save a new file"),

@@ -8,7 +8,7 @@ use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc, is_nfc_q
 
 use crate::text::{usual_line_end, with_line_end};
 
-const LINES_NAMED: usize = 10;
+const MAX_LISTED_LINES: usize = 10;
 
 #[derive(Debug, PartialEq)]
 pub enum Mismatch {
@@ -21,7 +21,7 @@ pub enum Mismatch {
 }
 
 /// A text normalized for matching: CRLF becomes LF and, optionally, accents are composed (NFC).
-struct Plain {
+struct Normalized {
     text: String,
     /// For each piece that differs from the original: its range in `text`, and the offset at which
     /// it ends in the original.
@@ -34,44 +34,45 @@ pub fn replace(text: &str, old: &str, new: &str, all: bool) -> Result<(String, u
     // Try again without composing, because a combining accent on its own cannot be found in
     // composed text.
     let found = [true, false].into_iter().find_map(|composes| {
-        let (plain, old) = (Plain::of(text, composes), Plain::of(old, composes).text);
-        let places = plain.text.match_indices(&old);
-        let places: Vec<_> =
-            places.filter_map(|(at, _)| plain.original(at..at + old.len())).collect();
+        let (plain, old) = (Normalized::of(text, composes), Normalized::of(old, composes).text);
+        let matches_found = plain.text.match_indices(&old);
+        let matches_found: Vec<_> =
+            matches_found.filter_map(|(at, _)| plain.original(at..at + old.len())).collect();
         // Search from the end too, to detect overlapping matches such as "aa" in "aaa".
         let last = plain.text.rfind(&old).and_then(|at| plain.original(at..at + old.len()));
-        (!places.is_empty()).then_some((places, last))
+        (!matches_found.is_empty()).then_some((matches_found, last))
     });
-    let (places, last) = found.ok_or(Mismatch::Absent)?;
-    if !all && (places.len() > 1 || last.is_some_and(|last| last != places[0])) {
-        let line_of = |place: &Range<usize>| text[..place.start].matches('\n').count() + 1;
-        let mut lines: Vec<_> = places.iter().take(LINES_NAMED).map(line_of).collect();
+    let (matches_found, last) = found.ok_or(Mismatch::Absent)?;
+    if !all && (matches_found.len() > 1 || last.is_some_and(|last| last != matches_found[0])) {
+        let line_of = |range: &Range<usize>| text[..range.start].matches('\n').count() + 1;
+        let mut lines: Vec<_> = matches_found.iter().take(MAX_LISTED_LINES).map(line_of).collect();
         lines.dedup();
-        return Err(Mismatch::Several { lines, count: places.len().max(2) });
+        return Err(Mismatch::Several { lines, count: matches_found.len().max(2) });
     }
 
     let new = usual_line_end(text).map_or_else(|| new.to_owned(), |end| with_line_end(new, end));
     let decomposed: String = new.nfd().collect();
     let (mut result, mut copied, is_typed_composed) =
         (String::with_capacity(text.len()), 0, is_nfc(old));
-    for place in &places {
-        let matched = &text[place.clone()];
+    for range in &matches_found {
+        let matched = &text[range.clone()];
         let stays_decomposed = is_typed_composed && is_nfd(matched) && !is_nfc(matched);
-        result += &text[copied..place.start];
+        result += &text[copied..range.start];
         result += if stays_decomposed { &decomposed } else { &new };
-        copied = place.end;
+        copied = range.end;
     }
-    Ok((result + &text[copied..], places.len()))
+    Ok((result + &text[copied..], matches_found.len()))
 }
 
 /// How often [`replace`] could find `old`, at most.
 pub fn count_matches(text: &str, old: &str) -> usize {
-    let count =
-        |composes| Plain::of(text, composes).text.matches(&Plain::of(old, composes).text).count();
+    let count = |composes| {
+        Normalized::of(text, composes).text.matches(&Normalized::of(old, composes).text).count()
+    };
     count(true).max(count(false))
 }
 
-impl Plain {
+impl Normalized {
     fn of(original: &str, composes: bool) -> Self {
         if original.is_ascii() && !original.contains('\r') {
             return Self { text: original.to_owned(), changes: Vec::new() };
@@ -102,7 +103,7 @@ impl Plain {
 
     /// Maps a range back to the original text. Returns `None` if it begins or ends inside a piece
     /// that was changed.
-    fn original(&self, place: Range<usize>) -> Option<Range<usize>> {
+    fn original(&self, range: Range<usize>) -> Option<Range<usize>> {
         let offset = |offset: usize| {
             let passed = self.changes.partition_point(|(here, _)| here.start < offset);
             match self.changes[..passed].last() {
@@ -110,7 +111,7 @@ impl Plain {
                 None => Some(offset),
             }
         };
-        Some(offset(place.start)?..offset(place.end)?)
+        Some(offset(range.start)?..offset(range.end)?)
     }
 }
 

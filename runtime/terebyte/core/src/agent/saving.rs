@@ -8,10 +8,10 @@ use terebyte_rooms::{Action, Content, Event, EventKind, Need, Page, RoomPath, Sa
 
 use super::api;
 use super::bases::{Base, BaseText};
-use super::refusals::lacking;
+use super::refusals::missing_permission;
 use super::replacement::{Mismatch, count_matches, replace};
-use super::session::Visit;
-use super::view::{View, Visible};
+use super::session::ToolCall;
+use super::view::{View, VisibleFile};
 use crate::lookalikes;
 use crate::plural::count;
 use crate::reading::{Kind, MAX_TEXT_BYTES};
@@ -23,12 +23,12 @@ pub const RECENT_VERSIONS: usize = 100;
 const GET_AND_PUT: &str = "`terebyte files get` and `terebyte files put` copy any file out and in";
 
 /// A save that the relay has accepted.
-pub struct Landed {
+pub struct CompletedSave {
     pub event: Option<Event>,
     pub content: Content,
 }
 
-impl Visit<'_> {
+impl ToolCall<'_> {
     pub fn write(&mut self, input: api::FilesWriteInput) -> Result<String> {
         let path = RoomPath::parse(&input.path)?;
         check_is_text(&path, &input.text)?;
@@ -41,7 +41,7 @@ impl Visit<'_> {
         };
         // The text that the agent sent, if a merge changes it.
         let mut unmerged = None;
-        let landed = self.save(&path, |view| {
+        let completed = self.save(&path, |view| {
             let file = view.file(&path)?.filter(|_| self.terms.permissions.read);
             unmerged = None;
             let Some(file) = file else {
@@ -58,12 +58,12 @@ impl Visit<'_> {
             }
             Ok((file.version, encode_sent(latest.encoding, &text)?))
         })?;
-        let mut reply = self.confirm(&path, &landed);
+        let mut reply = self.confirm(&path, &completed);
         if unmerged.is_some() {
             reply += " It had changed since you read it, so those changes were merged with yours. \
                       files_read shows the result.";
         }
-        self.keep_base(&path, landed, unmerged);
+        self.store_base(&path, completed, unmerged);
         Ok(reply)
     }
 
@@ -75,7 +75,7 @@ impl Visit<'_> {
         // If `edited_base` is `None`, the base stays as it is. If it is `Some(None)`, the saved
         // version becomes the base. Otherwise it is the old base with this edit applied.
         let (mut edited_base, mut replaced) = (None, 0);
-        let landed = self.save(&path, |view| {
+        let completed = self.save(&path, |view| {
             let file = view.existing(&path)?;
             let latest = self.open_for_change(view, &file, charset)?;
             if input.all {
@@ -92,12 +92,12 @@ impl Visit<'_> {
             replaced = times as u64;
             Ok((file.version, encode(latest.encoding, &text)?))
         })?;
-        let mut reply = self.confirm(&path, &landed);
+        let mut reply = self.confirm(&path, &completed);
         if input.all {
             reply += &format!(" Replaced {}.", count(replaced, "occurrence"));
         }
         if let Some(text) = edited_base {
-            self.keep_base(&path, landed, text);
+            self.store_base(&path, completed, text);
         }
         Ok(reply)
     }
@@ -108,14 +108,14 @@ impl Visit<'_> {
         &self,
         path: &RoomPath,
         mut prepare: impl FnMut(&View) -> Result<(u64, Vec<u8>)>,
-    ) -> Result<Landed> {
+    ) -> Result<CompletedSave> {
         let mut uploaded: Option<((u32, Vec<u8>), Staged)> = None;
         let event = self.door.submit(|view| {
             let (base, bytes) = prepare(view)?;
             // Check the permission here, because the relay would refuse the upload with a less
             // clear message.
             if base == 0 && !self.terms.permissions.add {
-                return Err(lacking(Need::Add));
+                return Err(missing_permission(Need::Add));
             }
             // Seal the bytes again after a key rotation: a revoked door could have read their key
             // in the entry that lost the race.
@@ -129,14 +129,14 @@ impl Visit<'_> {
         })?;
         let (_, Staged { content, .. }) =
             uploaded.ok_or_else(|| Error::new("Nothing was saved. Try again."))?;
-        Ok(Landed { event, content })
+        Ok(CompletedSave { event, content })
     }
 
     /// Downloads and decodes the file, after checking that this agent may save over it.
     fn open_for_change(
         &self,
         view: &View,
-        file: &Visible,
+        file: &VisibleFile,
         charset: Option<Charset>,
     ) -> Result<Decoded> {
         self.door.rehearse(view.room, saving(&file.path, file.version, &file.content))?;
@@ -173,7 +173,7 @@ impl Visit<'_> {
 
     /// The base from which to merge this agent's save. A text that the member rejected cannot be
     /// one, because the merge would treat its changes as already saved and drop them.
-    fn base(&self, view: &View, file: &Visible) -> Result<Option<BaseText>> {
+    fn base(&self, view: &View, file: &VisibleFile) -> Result<Option<BaseText>> {
         let Some(Base { text, review }) = self.bases.get(self.door, &file.path)? else {
             return Ok(None);
         };
@@ -192,7 +192,12 @@ impl Visit<'_> {
     }
 
     /// `None` if the base can no longer be read as text.
-    fn text_of(&self, base: BaseText, file: &Visible, latest: &Decoded) -> Result<Option<String>> {
+    fn text_of(
+        &self,
+        base: BaseText,
+        file: &VisibleFile,
+        latest: &Decoded,
+    ) -> Result<Option<String>> {
         Ok(Some(match base {
             BaseText::Sent(text) => text,
             BaseText::Stored(content) if content == file.content => latest.text.clone(),
@@ -209,15 +214,15 @@ impl Visit<'_> {
     }
 
     /// `unmerged` is the text that the agent sent, if a merge then changed it.
-    fn keep_base(&mut self, path: &RoomPath, landed: Landed, unmerged: Option<String>) {
+    fn store_base(&mut self, path: &RoomPath, completed: CompletedSave, unmerged: Option<String>) {
         if !self.terms.permissions.read {
             return;
         }
-        let review = landed.event.and_then(|event| match event.kind {
+        let review = completed.event.and_then(|event| match event.kind {
             EventKind::Proposed { review, .. } => Some(review),
             _ => None,
         });
-        let text = unmerged.map_or(BaseText::Stored(landed.content), BaseText::Sent);
+        let text = unmerged.map_or(BaseText::Stored(completed.content), BaseText::Sent);
         // The save has succeeded, so this is not an error. With an older base, the next save is
         // merged.
         if let Err(error) = self.bases.set(self.door, path, Base { text, review }) {
@@ -225,13 +230,13 @@ impl Visit<'_> {
         }
     }
 
-    pub fn confirm(&self, typed: &RoomPath, landed: &Landed) -> String {
-        let path = match landed.event.as_ref().map(|event| &event.kind) {
+    pub fn confirm(&self, typed: &RoomPath, completed: &CompletedSave) -> String {
+        let path = match completed.event.as_ref().map(|event| &event.kind) {
             Some(EventKind::Saved { files, .. }) => files.first().map_or(typed, |file| &file.path),
             Some(EventKind::Proposed { path, .. }) => path,
             _ => typed,
         };
-        let file = format!("“{path}” ({})", count(landed.content.size, "byte"));
+        let file = format!("“{path}” ({})", count(completed.content.size, "byte"));
         let unseen = "You cannot see this room, so if that name is taken, yours gains a suffix.";
         match (self.terms.review, self.terms.permissions.read) {
             (false, true) => {

@@ -4,9 +4,9 @@ use specsmith_mcp::{Context, Result};
 use terebyte_rooms::RoomPath;
 
 use super::api;
-use super::session::Visit;
-use super::view::{Visible, scope};
-use super::wording::{MAX_BODY, fitting, one_line};
+use super::session::ToolCall;
+use super::view::{VisibleFile, scope};
+use super::wording::{MAX_REPLY_BODY_BYTES, one_line, take_fitting};
 use crate::plural::count;
 use crate::reading::Unreadable;
 use crate::search::{Found, Line, Match, Query, Skip};
@@ -18,18 +18,18 @@ const MAX_SKIPPED_BYTES: usize = 6_000;
 /// A room may have thousands of photos, and nobody expects them to be searched.
 const MAX_NAMED_PICTURES: usize = 20;
 
-impl Visit<'_> {
+impl ToolCall<'_> {
     pub fn search(&self, input: api::FilesSearchInput, context: &Context) -> Result<String> {
         let query =
             Query::new(&input.pattern, input.regex, input.encoding.as_deref(), input.limit)?;
         let within = scope(input.path.as_deref())?;
         let (files, _) = self.door.view(|view| view.files(within.as_ref(), 0, MAX_FILES))?;
-        let sources: Vec<_> = files.iter().map(Visible::source).collect();
+        let sources: Vec<_> = files.iter().map(VisibleFile::source).collect();
         let Found { matches, has_more, skipped } = self.door.search(&query, &sources, context)?;
 
         let skipped_lines = skipped_lines(&skipped);
-        let room_left = MAX_BODY - skipped_lines.iter().map(String::len).sum::<usize>();
-        let mut lines = fitting(matches.iter().map(match_line), room_left);
+        let room_left = MAX_REPLY_BODY_BYTES - skipped_lines.iter().map(String::len).sum::<usize>();
+        let mut lines = take_fitting(matches.iter().map(match_line), room_left);
         if matches.is_empty() {
             let is_whole_file = |(_, why): &&(_, Skip)| !matches!(why, Skip::Gaps(_));
             let searched = files.len() - skipped.iter().filter(is_whole_file).count();
@@ -63,7 +63,7 @@ fn skipped_lines(skipped: &[(&RoomPath, Skip)]) -> Vec<String> {
         Skip::Gaps(gaps) => format!("- {path}, in part: {gaps}"),
         why => format!("- {path}: {}", one_line(&why.to_string())),
     };
-    let mut lines = fitting(listed.map(line), MAX_SKIPPED_BYTES);
+    let mut lines = take_fitting(listed.map(line), MAX_SKIPPED_BYTES);
     let unnamed = skipped.len() - lines.len();
     lines.insert(0, format!("Skipped {}:", count(skipped.len() as u64, "file")));
     if unnamed > 0 {

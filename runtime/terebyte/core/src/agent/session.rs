@@ -17,7 +17,7 @@ pub struct Session {
 }
 
 /// One call in one room. Each group of tools adds its methods.
-pub struct Visit<'a> {
+pub struct ToolCall<'a> {
     pub door: &'a Door,
     pub terms: Terms,
     pub bases: &'a mut Bases,
@@ -25,7 +25,7 @@ pub struct Visit<'a> {
 }
 
 /// Stored in a call's context: the door that the call uses, and its terms when the call began.
-struct Chosen {
+struct ChosenDoor {
     door: Arc<Door>,
     terms: Terms,
 }
@@ -45,20 +45,26 @@ impl Agent {
     pub(super) fn choose_door(&self, room: Option<&str>, context: &Context) -> Result<Terms> {
         let door = self.session.lock().doors.choose(room)?.clone();
         let terms = door.terms()?;
-        context.insert(Chosen { door, terms });
+        context.insert(ChosenDoor { door, terms });
         Ok(terms)
     }
 
     /// Runs a tool's work with the door that `choose_door` chose.
-    pub(super) async fn visit<T: Send + 'static>(
+    pub(super) async fn with_door<T: Send + 'static>(
         &self,
         context: &Context,
-        work: impl FnOnce(&mut Visit) -> Result<T> + Send + 'static,
+        work: impl FnOnce(&mut ToolCall) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let chosen = context.get::<Chosen>().ok_or_else(|| Error::new("No room was chosen."))?;
+        let chosen =
+            context.get::<ChosenDoor>().ok_or_else(|| Error::new("No room was chosen."))?;
         let context = context.clone();
         self.blocking(move |Session { bases, .. }| {
-            work(&mut Visit { door: &chosen.door, terms: chosen.terms, bases, context: &context })
+            work(&mut ToolCall {
+                door: &chosen.door,
+                terms: chosen.terms,
+                bases,
+                context: &context,
+            })
         })
         .await
     }

@@ -82,8 +82,8 @@ impl Store {
     ) -> Result<T> {
         home.create()?;
         let path = home.path().join(LOCK);
-        let turn = File::options().create(true).append(true).mode(0o600).open(&path);
-        let _turn = turn
+        let lock_guard = File::options().create(true).append(true).mode(0o600).open(&path);
+        let _lock = lock_guard
             .and_then(|file| file.lock().map(|()| file))
             .map_err(|error| Error::new(format!("Cannot lock {}: {error}.", path.display())))?;
         let mut store = Self::load(home)?;

@@ -7,7 +7,7 @@ use super::Agent;
 use super::api::{self, Permission};
 use super::excerpt::mark_end_of_file;
 use super::news::{Cursor, News};
-use super::refusals::{lacking, no_manager};
+use super::refusals::{missing_permission, no_manager};
 use super::session::EndsInFileText;
 
 #[tools(terebyte)]
@@ -21,39 +21,39 @@ impl api::Tools for Agent {
         input: api::FilesSearchInput,
         context: &Context,
     ) -> Result<String> {
-        self.visit(context, move |visit| visit.search(input, visit.context)).await
+        self.with_door(context, move |with_door| with_door.search(input, with_door.context)).await
     }
 
     async fn files_list(&self, input: api::FilesListInput, context: &Context) -> Result<String> {
-        self.visit(context, move |visit| visit.list(input)).await
+        self.with_door(context, move |with_door| with_door.list(input)).await
     }
 
     async fn files_read(&self, input: api::FilesReadInput, context: &Context) -> Result<Reply> {
-        self.visit(context, move |visit| visit.read(input)).await
+        self.with_door(context, move |with_door| with_door.read(input)).await
     }
 
     async fn files_write(&self, input: api::FilesWriteInput, context: &Context) -> Result<String> {
         // The permission that a write needs depends on the file, so `check_permission` has not run
         // and no door has been chosen yet.
         self.choose_door(input.room.as_deref(), context)?;
-        self.visit(context, move |visit| visit.write(input)).await
+        self.with_door(context, move |with_door| with_door.write(input)).await
     }
 
     async fn files_edit(&self, input: api::FilesEditInput, context: &Context) -> Result<String> {
-        self.visit(context, move |visit| visit.edit(input)).await
+        self.with_door(context, move |with_door| with_door.edit(input)).await
     }
 
     async fn files_move(&self, input: api::FilesMoveInput, context: &Context) -> Result<String> {
-        self.visit(context, move |visit| visit.move_path(input)).await
+        self.with_door(context, move |with_door| with_door.move_path(input)).await
     }
 
     async fn files_get(&self, input: api::FilesGetInput, context: &Context) -> Result<String> {
-        self.visit(context, move |visit| visit.get(input)).await
+        self.with_door(context, move |with_door| with_door.get(input)).await
     }
 
     async fn files_put(&self, input: api::FilesPutInput, context: &Context) -> Result<String> {
         self.choose_door(input.room.as_deref(), context)?;
-        self.visit(context, move |visit| visit.put(input)).await
+        self.with_door(context, move |with_door| with_door.put(input)).await
     }
 
     async fn files_history(
@@ -61,19 +61,19 @@ impl api::Tools for Agent {
         input: api::FilesHistoryInput,
         context: &Context,
     ) -> Result<String> {
-        self.visit(context, move |visit| visit.history(input)).await
+        self.with_door(context, move |with_door| with_door.history(input)).await
     }
 
     async fn board_read(&self, input: api::BoardReadInput, context: &Context) -> Result<String> {
-        self.visit(context, move |visit| visit.board(input)).await
+        self.with_door(context, move |with_door| with_door.board(input)).await
     }
 
     async fn board_post(&self, input: api::BoardPostInput, context: &Context) -> Result<String> {
-        self.visit(context, move |visit| visit.post(input)).await
+        self.with_door(context, move |with_door| with_door.post(input)).await
     }
 
     async fn claim_open(&self, input: api::ClaimOpenInput, context: &Context) -> Result<String> {
-        self.visit(context, move |visit| visit.claim(input)).await
+        self.with_door(context, move |with_door| with_door.claim(input)).await
     }
 
     async fn claim_release(
@@ -81,7 +81,7 @@ impl api::Tools for Agent {
         input: api::ClaimReleaseInput,
         context: &Context,
     ) -> Result<String> {
-        self.visit(context, move |visit| visit.release(input)).await
+        self.with_door(context, move |with_door| with_door.release(input)).await
     }
 
     async fn claim_request(
@@ -89,7 +89,7 @@ impl api::Tools for Agent {
         input: api::ClaimRequestInput,
         context: &Context,
     ) -> Result<String> {
-        self.visit(context, move |visit| visit.request(input)).await
+        self.with_door(context, move |with_door| with_door.request(input)).await
     }
 
     async fn claim_answer(
@@ -97,11 +97,11 @@ impl api::Tools for Agent {
         input: api::ClaimAnswerInput,
         context: &Context,
     ) -> Result<String> {
-        self.visit(context, move |visit| visit.answer(input)).await
+        self.with_door(context, move |with_door| with_door.answer(input)).await
     }
 
     async fn reserve(&self, input: api::ReserveInput, context: &Context) -> Result<String> {
-        self.visit(context, move |visit| visit.reserve(input)).await
+        self.with_door(context, move |with_door| with_door.reserve(input)).await
     }
 
     async fn manager_reassign(&self, _: api::ManagerReassignInput, _: &Context) -> Result<String> {
@@ -139,7 +139,7 @@ impl api::Tools for Agent {
             Permission::Manage => return Err(no_manager()),
         };
         let terms = self.choose_door(arguments["room"].as_str(), context)?;
-        if terms.permissions.meet(need) { Ok(()) } else { Err(lacking(need)) }
+        if terms.permissions.meet(need) { Ok(()) } else { Err(missing_permission(need)) }
     }
 
     async fn after_call(&self, _: &'static Tool, reply: &mut Reply, context: &Context) {

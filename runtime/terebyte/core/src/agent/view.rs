@@ -14,7 +14,7 @@ use crate::{lookalikes, moves};
 const MAX_COMPARED: usize = 1000;
 
 #[derive(Clone)]
-pub struct Visible {
+pub struct VisibleFile {
     pub path: RoomPath,
     pub content: Content,
     /// The version that a save over this names as its base.
@@ -29,27 +29,27 @@ pub struct View<'a> {
 }
 
 impl View<'_> {
-    pub fn file(&self, path: &RoomPath) -> Result<Option<Visible>> {
+    pub fn file(&self, path: &RoomPath) -> Result<Option<VisibleFile>> {
         match self.room.pending(self.door, path)? {
-            Some(review) => Ok(Some(Visible::pending(review))),
-            None => Ok(self.room.file(path)?.and_then(Visible::saved)),
+            Some(review) => Ok(Some(VisibleFile::pending(review))),
+            None => Ok(self.room.file(path)?.and_then(VisibleFile::saved)),
         }
     }
 
-    pub fn existing(&self, path: &RoomPath) -> Result<Visible> {
+    pub fn existing(&self, path: &RoomPath) -> Result<VisibleFile> {
         match self.file(path)? {
             Some(file) => Ok(file),
-            None => Err(self.absence(path)?),
+            None => Err(self.not_found_error(path)?),
         }
     }
 
-    /// Up to `most` files at or below `path` after the first `skip`, and how many there are in all.
+    /// Up to `limit` files at or below `path` after the first `skip`, and how many there are in all.
     pub fn files(
         &self,
         path: Option<&RoomPath>,
         skip: usize,
-        most: usize,
-    ) -> Result<(Vec<Visible>, u64)> {
+        limit: usize,
+    ) -> Result<(Vec<VisibleFile>, u64)> {
         if let Some(file) = path.map(|path| self.file(path)).transpose()?.flatten() {
             return Ok(([file].into_iter().skip(skip).collect(), 1));
         }
@@ -60,8 +60,8 @@ impl View<'_> {
             total += u64::from(self.room.file(&review.path)?.is_none());
         }
         if let (Some(path), 0) = (path, total) {
-            let hint = match moves::fate(self.room, path)? {
-                Some(fate) => format!(" {fate}"),
+            let hint = match moves::whereabouts(self.room, path)? {
+                Some(whereabouts) => format!(" {whereabouts}"),
                 None => lookalikes::path_hint(self.room, path)?,
             };
             let reason =
@@ -72,17 +72,17 @@ impl View<'_> {
         // Pending files must be sorted among the saved ones, so if there are any, read from the
         // start of the list.
         let skipped = if pending.is_empty() { skip } else { 0 };
-        let saved = self.room.files(path, Page::forwards(skipped, skip - skipped + most))?;
-        let saved = saved.into_iter().filter_map(Visible::saved);
+        let saved = self.room.files(path, Page::forwards(skipped, skip - skipped + limit))?;
+        let saved = saved.into_iter().filter_map(VisibleFile::saved);
         if pending.is_empty() {
             return Ok((saved.collect(), total));
         }
-        let all = saved.chain(pending.into_iter().map(Visible::pending));
+        let all = saved.chain(pending.into_iter().map(VisibleFile::pending));
         let sorted: BTreeMap<_, _> = all.map(|file| (file.path.key(), file)).collect();
-        Ok((sorted.into_values().skip(skip - skipped).take(most).collect(), total))
+        Ok((sorted.into_values().skip(skip - skipped).take(limit).collect(), total))
     }
 
-    pub fn absence(&self, path: &RoomPath) -> Result<Error> {
+    pub fn not_found_error(&self, path: &RoomPath) -> Result<Error> {
         if self.room.folder(path)?.is_some() {
             return Ok(Error::new(format!(
                 "“{path}” is a folder. files_list shows what is in it."
@@ -92,8 +92,8 @@ impl View<'_> {
             let reason = format!("The member deleted “{path}”. Ask them to restore it.");
             return Ok(Error::new(reason));
         }
-        if let Some(fate) = moves::fate(self.room, path)? {
-            return Ok(Error::new(format!("{fate} files_list shows the files.")));
+        if let Some(whereabouts) = moves::whereabouts(self.room, path)? {
+            return Ok(Error::new(format!("{whereabouts} files_list shows the files.")));
         }
         let beside = self.room.files_in(path.parent().as_ref(), Page::forwards(0, MAX_COMPARED))?;
         let meant = nearest(path.name(), beside.iter().map(|file| file.path.name()));
@@ -106,7 +106,7 @@ impl View<'_> {
     }
 }
 
-impl Visible {
+impl VisibleFile {
     pub fn source(&self) -> Source<'_> {
         Source { path: &self.path, content: &self.content }
     }

@@ -8,9 +8,9 @@ use unicode_normalization::UnicodeNormalization;
 
 /// The most bytes in the body of a reply. It leaves room for a truncation notice and for news,
 /// within a total of 32,000 bytes.
-pub const MAX_BODY: usize = 24_000;
+pub const MAX_REPLY_BODY_BYTES: usize = 24_000;
 /// A note, reason or rule is cut after this many bytes when a reply quotes it.
-const MAX_QUOTE: usize = 5_000;
+const MAX_QUOTE_BYTES: usize = 5_000;
 
 /// Who is behind each of a room's doors, as one agent sees them.
 pub struct Names {
@@ -62,7 +62,7 @@ fn bracketed(name: &str) -> String {
 pub fn one_line(text: &str) -> String {
     let mut line = String::new();
     for letter in text.chars() {
-        if line.len() >= MAX_QUOTE {
+        if line.len() >= MAX_QUOTE_BYTES {
             return line + "… (cut)";
         }
         let moves_text = matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
@@ -80,29 +80,29 @@ pub fn folded(name: &str) -> String {
 }
 
 /// A reason after a colon, or nothing if none was given.
-pub fn because(why: &str) -> String {
+pub fn reason_suffix(why: &str) -> String {
     if why.is_empty() { String::new() } else { format!(": {}", one_line(why)) }
 }
 
-pub fn moment(time: Time) -> String {
+pub fn format_time(time: Time) -> String {
     jiff::Timestamp::from_millisecond(time)
         .map_or_else(|_| time.to_string(), |at| format!("{at:.3}"))
 }
 
 /// As in "you may read, add (until …)".
-pub fn allowance(terms: &Terms) -> String {
+pub fn terms_text(terms: &Terms) -> String {
     let may = terms.permissions;
     let all = [(may.read, "read"), (may.add, "add"), (may.change, "change")];
     let allowed: Vec<_> =
         all.iter().filter(|(is_allowed, _)| *is_allowed).map(|each| each.1).collect();
     let until =
-        terms.until.map_or("no expiry".to_owned(), |until| format!("until {}", moment(until)));
+        terms.until.map_or("no expiry".to_owned(), |until| format!("until {}", format_time(until)));
     let review = if terms.review { "; your saves wait for the member's review" } else { "" };
     format!("you may {} ({until}){review}", allowed.join(", "))
 }
 
 /// The leading lines that together fit in `bytes`.
-pub fn fitting(lines: impl IntoIterator<Item = String>, mut bytes: usize) -> Vec<String> {
+pub fn take_fitting(lines: impl IntoIterator<Item = String>, mut bytes: usize) -> Vec<String> {
     let fits = |line: &String| bytes.checked_sub(line.len() + 1).map(|left| bytes = left).is_some();
     lines.into_iter().take_while(fits).collect()
 }

@@ -76,7 +76,7 @@ impl Backup {
                 continue;
             }
             // The backup copies the relay's files, so it does not need the relay to answer.
-            let _told_by_other_commands = open.replica.sync();
+            let _reported_by_other_commands = open.replica.sync();
             backup.lengths.insert(rooms::id_of(&open), length(open.replica.pin()?));
         }
         Ok(backup)
@@ -140,10 +140,10 @@ impl Member {
         backup: Option<&mut dyn Read>,
     ) -> Result<String> {
         let (seed, mut unpacked) = (Seed::from_words(words)?, Unpacked::default());
-        self.adopt(seed.clone(), passphrase, |_| {
+        self.install_seed(seed.clone(), passphrase, |_| {
             self.unpack_into_relay(&seed, backup).map(|found| unpacked = found)
         })?;
-        let notes = self.take_up(unpacked).map_err(|why| {
+        let notes = self.register_rooms(unpacked).map_err(|why| {
             Error::new(format!("Your keys are restored, but the relay listed no rooms. {why}"))
         })?;
         Ok(match Keys::of(&self.settings.home)?.rooms.len() {
@@ -162,7 +162,7 @@ impl Member {
         let (before, has_backup) = (known()?, backup.is_some());
         let unpacked = self.unpack_into_relay(&self.session()?.seed, backup)?;
         let added = unpacked.added;
-        let notes = self.take_up(unpacked)?;
+        let notes = self.register_rooms(unpacked)?;
         match added.max(known()? - before) {
             0 if has_backup => {
                 Err(Error::new(format!("The backup has no room that is missing here.{notes}")))
@@ -189,7 +189,7 @@ impl Member {
 
     /// Registers the rooms in a backup and those that the relay lists. Returns a line for each
     /// thing that the member should know.
-    fn take_up(&self, Unpacked { mut rooms, added, kept }: Unpacked) -> Result<String> {
+    fn register_rooms(&self, Unpacked { mut rooms, added, kept }: Unpacked) -> Result<String> {
         let (session, home) = (self.session()?, &self.settings.home);
         // A room's stored address may be newer than the one in the backup, so it is kept.
         let known = Keys::of(home)?.rooms;

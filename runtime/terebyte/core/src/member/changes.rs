@@ -7,7 +7,7 @@ use terebyte_rooms::{
 
 use super::api::{self, ApproveOutputOutcome as Outcome, ErrorCode};
 use super::comparing::diff;
-use super::files::{self, held_at, held_before};
+use super::files::{self, content_before, content_if_any_at};
 use super::names::Names;
 use super::open_room::OpenRoom;
 use super::paging::Paging;
@@ -17,7 +17,7 @@ use crate::reading::MAX_TEXT_BYTES;
 use crate::text;
 
 /// How much of a diff a refusal shows.
-const LINES_SHOWN: usize = 60;
+const MAX_DIFF_LINES: usize = 60;
 
 /// A file at one moment. `None` if it did not exist.
 type State = Option<Content>;
@@ -48,7 +48,7 @@ pub fn compare(open: &OpenRoom, input: &api::CompareInput) -> Result<api::Diff> 
     let path = RoomPath::parse(&input.path)?;
     let (old, new) = open.read(|room| {
         let version = files::version(room, &path, input.version)?;
-        Ok((held_before(room, &path, version.number)?, version.content))
+        Ok((content_before(room, &path, version.number)?, version.content))
     })?;
     let charset = text::charset(input.encoding.as_deref())?;
     diff(open, &path, [&old, &new], charset, Paging::new(input.offset, input.lines))
@@ -80,9 +80,9 @@ fn saved_by(room: &Room, change: u64) -> Result<Vec<Saved>> {
         (_, Some(undoing)) => {
             format!("Change {change} has been undone. To bring it back, undo change {undoing}.")
         }
-        (Some(EventKind::Saved { files, .. }), _) => return still_kept(room, change, files),
+        (Some(EventKind::Saved { files, .. }), _) => return at_current_paths(room, change, files),
         (Some(EventKind::Approved { saved, .. }), _) => {
-            return still_kept(room, change, vec![saved]);
+            return at_current_paths(room, change, vec![saved]);
         }
         (Some(EventKind::Erased { .. }), _) => {
             format!("Change {change} erased versions for good, so it cannot be undone.")
@@ -94,7 +94,7 @@ fn saved_by(room: &Room, change: u64) -> Result<Vec<Saved>> {
 }
 
 /// The files of a change at the paths that they have now, without those that have been purged.
-fn still_kept(room: &Room, change: u64, files: Vec<Saved>) -> Result<Vec<Saved>> {
+fn at_current_paths(room: &Room, change: u64, files: Vec<Saved>) -> Result<Vec<Saved>> {
     let follow =
         |saved: Saved| Ok(room.follow(&saved.path, change)?.map(|path| Saved { path, ..saved }));
     files.into_iter().map(follow).filter_map(Result::transpose).collect()
@@ -149,14 +149,15 @@ pub fn overlaps(open: &OpenRoom, change: u64, paging: Paging) -> Result<api::Ove
 }
 
 fn undoing(open: &OpenRoom, room: &Room, Saved { path, version, .. }: &Saved) -> Result<Undoing> {
-    let (before, after) = (held_before(room, path, *version)?, held_at(room, path, *version)?);
+    let (before, after) =
+        (content_before(room, path, *version)?, content_if_any_at(room, path, *version)?);
     let latest = files::version(room, path, None)?;
     let merged = merge(open, &after, &latest.content, &before)?;
     Ok(Undoing { before, latest, merged })
 }
 
 fn loss(open: &OpenRoom, path: &RoomPath, latest: &Version, before: &State) -> Result<api::Diff> {
-    diff(open, path, [&latest.content, before], None, Paging::new(0, LINES_SHOWN as u64))
+    diff(open, path, [&latest.content, before], None, Paging::new(0, MAX_DIFF_LINES as u64))
 }
 
 pub fn reviews(room: &Room, paging: Paging) -> Result<api::ReviewsOutput> {
@@ -178,7 +179,7 @@ pub fn reviews(room: &Room, paging: Paging) -> Result<api::ReviewsOutput> {
 pub fn review(open: &OpenRoom, input: &api::ReviewInput) -> Result<api::Diff> {
     let (base, Review { path, content, .. }) = open.read(|room| {
         let review = waiting(room, input.id)?;
-        Ok((held_at(room, &review.path, review.base)?, review))
+        Ok((content_if_any_at(room, &review.path, review.base)?, review))
     })?;
     let charset = text::charset(input.encoding.as_deref())?;
     diff(open, &path, [&base, &Some(content)], charset, Paging::new(input.offset, input.lines))
@@ -188,10 +189,10 @@ pub fn approve(open: &OpenRoom, id: u64, read: Option<u64>) -> Result<api::Appro
     let (mut outcome, mut revision) = (Outcome::Approved, read);
     let event = open.submit(|room| {
         let Review { path, base, content, is_blind, revision: newest, .. } =
-            as_read(room, id, &mut revision, "approved")?;
+            review_if_unchanged(room, id, &mut revision, "approved")?;
         let current = room.file(&path)?.filter(|_| !is_blind).map(|file| file.latest);
         let (current_number, current) = current.map_or((0, None), |one| (one.number, one.content));
-        let (base, revision) = (held_at(room, &path, base)?, newest);
+        let (base, revision) = (content_if_any_at(room, &path, base)?, newest);
         let merged = merge(open, &base, &current, &Some(content))?;
         let Some(content) = merged.map_or(Ok(None), |merged| merged.store(open, &path))? else {
             outcome = Outcome::Conflict;
@@ -217,7 +218,7 @@ pub fn approve(open: &OpenRoom, id: u64, read: Option<u64>) -> Result<api::Appro
 
 pub fn reject(open: &OpenRoom, id: u64, mut read: Option<u64>, note: &str) -> Result<api::Done> {
     let event = open.submit(|room| {
-        let revision = as_read(room, id, &mut read, "sent back")?.revision;
+        let revision = review_if_unchanged(room, id, &mut read, "sent back")?.revision;
         Ok(Draft::Act(Action::Reject { review: id, revision, note: note.to_owned() }))
     })?;
     Ok(api::Done {
@@ -228,7 +229,12 @@ pub fn reject(open: &OpenRoom, id: u64, mut read: Option<u64>, note: &str) -> Re
 
 /// Fails if the author has saved again since revision `read`. The first call sets `read` if it is
 /// `None`, so a retry cannot approve a newer save.
-fn as_read(room: &Room, id: u64, read: &mut Option<u64>, verdict: &str) -> Result<Review> {
+fn review_if_unchanged(
+    room: &Room,
+    id: u64,
+    read: &mut Option<u64>,
+    verdict: &str,
+) -> Result<Review> {
     let review = waiting(room, id)?;
     if *read.get_or_insert(review.revision) != review.revision {
         return Err(ErrorCode::NotFound.error(format!(

@@ -66,9 +66,9 @@ pub fn purge(open: &OpenRoom, path: &RoomPath, consent: Consent) -> Result<api::
     if !consent.allows(&question, plan.last_change)? {
         return Ok(plan.describe(question));
     }
-    let (versions, freed) = carry_out(open, &plan)?;
+    let (versions, freed) = execute(open, &plan)?;
     let message =
-        format!("Purged {}.{}{limits}", what(count(versions, "version")), freed_words(freed));
+        format!("Purged {}.{}{limits}", what(count(versions, "version")), describe_freed(freed));
     Ok(api::Erased { versions, freed, ..plan.describe(message) })
 }
 
@@ -86,17 +86,19 @@ fn purge_again(
         for Departure { to, position, .. } in departures {
             was_purged &= to.map(|to| room.follow(&to, position)).transpose()?.flatten().is_none();
         }
-        let absent = match moves::fate(room, path)? {
-            Some(fate) => ErrorCode::NotFound.error(format!("Nothing was purged. {fate}")),
+        let absent = match moves::whereabouts(room, path)? {
+            Some(whereabouts) => {
+                ErrorCode::NotFound.error(format!("Nothing was purged. {whereabouts}"))
+            }
             None => files::absent(room, path),
         };
         Ok((absent, was_purged))
     })?;
-    let freed = if consent.dry_run { None } else { carry_out(open, plan)?.1 };
+    let freed = if consent.dry_run { None } else { execute(open, plan)?.1 };
     if !was_purged {
         return Err(absent);
     }
-    let message = format!("“{path}” has been purged already.{}", freed_words(freed));
+    let message = format!("“{path}” has been purged already.{}", describe_freed(freed));
     Ok(api::Erased { freed, ..plan.describe(message) })
 }
 
@@ -132,10 +134,10 @@ pub fn prune(
     if !consent.allows(&question, plan.last_change)? {
         return Ok(plan.describe(question));
     }
-    let (versions, freed) = carry_out(open, &plan)?;
+    let (versions, freed) = execute(open, &plan)?;
     let done =
         if versions == 0 { nothing.to_owned() } else { format!("Erased {}.", what(versions)) };
-    Ok(api::Erased { versions, freed, ..plan.describe(done + &freed_words(freed)) })
+    Ok(api::Erased { versions, freed, ..plan.describe(done + &describe_freed(freed)) })
 }
 
 pub fn destroy(member: &Member, typed: &str, consent: Consent) -> Result<api::Erased> {
@@ -170,7 +172,7 @@ pub fn destroy(member: &Member, typed: &str, consent: Consent) -> Result<api::Er
             replica.sweep().map_err(|why| {
                 Error::new(format!("“{name}” is destroyed, but its space is not yet free. {why}"))
             })?;
-            format!("Destroyed the room “{name}”.{} {CANNOT_TAKE_BACK}", freed_words(size))
+            format!("Destroyed the room “{name}”.{} {CANNOT_TAKE_BACK}", describe_freed(size))
         }
         Err(crate::Error::Relay(NoSuchRoom)) => format!(
             "“{name}” is not on its relay, {}, so it was removed only from this computer.",
@@ -288,7 +290,7 @@ fn copies(room: &Room, plan: &Plan) -> Result<String> {
 
 /// Erases what `plan` lists. Returns how many versions were erased and, if the relay reports it,
 /// how many bytes were freed.
-fn carry_out(open: &OpenRoom, plan: &Plan) -> Result<(u64, Option<u64>)> {
+fn execute(open: &OpenRoom, plan: &Plan) -> Result<(u64, Option<u64>)> {
     let (before, mut erased) = (size_on_relay(open), 0);
     let files: Vec<_> = plan.files.values().cloned().collect();
     let outcome = files.chunks(MAX_FILES_IN_SAVE).try_for_each(|batch| {
@@ -323,7 +325,7 @@ fn size_on_relay(open: &OpenRoom) -> Option<u64> {
     rooms::usage(open).and_then(|usage| rooms::size_in(&usage, open))
 }
 
-fn freed_words(freed: Option<u64>) -> String {
+fn describe_freed(freed: Option<u64>) -> String {
     let freed = freed.filter(|bytes| *bytes > 0);
     freed.map(|bytes| format!(" The relay freed {}.", count(bytes, "byte"))).unwrap_or_default()
 }

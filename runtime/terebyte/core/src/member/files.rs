@@ -38,11 +38,11 @@ pub fn history(room: &Room, path: &RoomPath, paging: Paging) -> Result<api::Hist
 }
 
 pub fn delete(open: &OpenRoom, path: &RoomPath) -> Result<api::Done> {
-    let doomed = open.read(|room| match room.file(path)? {
+    let to_delete = open.read(|room| match room.file(path)? {
         Some(file) => Ok(vec![file]),
         None => Ok(room.files(Some(path), Page::ALL)?),
     })?;
-    let saves = doomed.into_iter().map(|file| Save {
+    let saves = to_delete.into_iter().map(|file| Save {
         path: file.path,
         base: file.latest.number,
         content: None,
@@ -110,13 +110,13 @@ pub fn content_at(room: &Room, path: &RoomPath, number: Option<u64>) -> Result<C
 }
 
 /// The content of a file at version `number`. Version 0 means before the file existed.
-pub fn held_at(room: &Room, path: &RoomPath, number: u64) -> Result<Option<Content>> {
+pub fn content_if_any_at(room: &Room, path: &RoomPath, number: u64) -> Result<Option<Content>> {
     Ok(room.version(path, number)?.and_then(|version| version.content))
 }
 
 /// The content of a file before version `number`. It fails if that has been erased, because `None`
 /// would wrongly say that the file did not exist.
-pub fn held_before(room: &Room, path: &RoomPath, number: u64) -> Result<Option<Content>> {
+pub fn content_before(room: &Room, path: &RoomPath, number: u64) -> Result<Option<Content>> {
     if room.oldest_kept(path)?.is_some_and(|oldest| number <= oldest) {
         let why = format!("What “{path}” held before version {number} was erased.");
         return Err(ErrorCode::NotFound.error(why));
@@ -131,8 +131,8 @@ pub fn newest(room: &Room, path: &RoomPath) -> Result<u64> {
 
 /// Like [`missing`], but also says where the file went, or suggests a path that looks the same.
 pub fn absent(room: &Room, path: &RoomPath) -> Error {
-    if let Ok(Some(fate)) = moves::fate(room, path) {
-        return ErrorCode::NotFound.error(fate);
+    if let Ok(Some(whereabouts)) = moves::whereabouts(room, path) {
+        return ErrorCode::NotFound.error(whereabouts);
     }
     let hint = lookalikes::path_hint(room, path).unwrap_or_default();
     ErrorCode::NotFound.error(format!("{}{hint}", missing(path)))

@@ -34,4 +34,4 @@ pub(super) use self::pass::{Direction, Job};
 pub(super) use self::places::Places;
 pub use self::report::Report;
 pub(super) use self::send::MAX_CACHED_FILES;
-pub use self::watcher::{FolderWatcher, News};
+pub use self::watcher::{FolderWatcher, SyncEvent};

@@ -59,7 +59,7 @@ impl Keys {
     }
 
     pub fn make_if_missing(home: &Home) -> Result<()> {
-        let _turn = lock_home(home)?;
+        let _lock = lock_home(home)?;
         if Self::load(home)?.is_none() {
             Self::new(&Seed::generate(), None)?.save(home)?;
         }
@@ -101,7 +101,7 @@ impl Keys {
     }
 
     fn update(home: &Home, change: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        let (_turn, mut keys) = (lock_home(home)?, Self::of(home)?);
+        let (_lock, mut keys) = (lock_home(home)?, Self::of(home)?);
         change(&mut keys)?;
         Ok(keys.save(home)?)
     }
@@ -119,7 +119,7 @@ impl Member {
         Ok(match Keys::load(&self.settings.home)? {
             None => Status::NoMember,
             Some(Keys { seed: Some(_), .. }) => Status::Unlocked,
-            Some(_) if self.held().is_some() => Status::Opened,
+            Some(_) if self.session_guard().is_some() => Status::Opened,
             Some(_) => Status::Locked,
         })
     }
@@ -131,12 +131,12 @@ impl Member {
 
     /// Makes the member's keys. With a passphrase they are never on disk unsealed.
     pub fn begin(&self, passphrase: Option<&str>) -> Result<()> {
-        self.adopt(Seed::generate(), passphrase, |_| Ok(()))
+        self.install_seed(Seed::generate(), passphrase, |_| Ok(()))
     }
 
     /// Like [`begin`](Self::begin), and [`owes_words`](Self::owes_words) is then true.
-    pub fn begin_owing_words(&self, passphrase: Option<&str>) -> Result<()> {
-        self.adopt(Seed::generate(), passphrase, |keys| {
+    pub fn begin_with_unconfirmed_words(&self, passphrase: Option<&str>) -> Result<()> {
+        self.install_seed(Seed::generate(), passphrase, |keys| {
             keys.owes_words = true;
             Ok(())
         })
@@ -156,14 +156,14 @@ impl Member {
 
     /// Stores and unlocks `seed` once `prepare` has succeeded. It fails if the home belongs to
     /// another member.
-    pub(super) fn adopt(
+    pub(super) fn install_seed(
         &self,
         seed: Seed,
         passphrase: Option<&str>,
         prepare: impl FnOnce(&mut Keys) -> Result<()>,
     ) -> Result<()> {
         let (home, mut keys) = (&self.settings.home, Keys::new(&seed, passphrase)?);
-        let turn = lock_home(home)?;
+        let lock_guard = lock_home(home)?;
         let mut replaces_unused = false;
         match Keys::load(home)? {
             None => {}
@@ -181,8 +181,8 @@ impl Member {
             Session::delete_cache(home)?;
         }
         keys.save(home)?;
-        drop(turn);
-        self.hold(seed)
+        drop(lock_guard);
+        self.open_session(seed)
     }
 
     /// The member's fingerprint, as `terebyte pair` shows it. It is available while the keys are
@@ -197,12 +197,12 @@ impl Member {
 
     /// Lets this process use locked keys, until [`close`](Self::close).
     pub fn open(&self, passphrase: &str) -> Result<()> {
-        self.hold(Keys::of(&self.settings.home)?.seed_with(passphrase)?)
+        self.open_session(Keys::of(&self.settings.home)?.seed_with(passphrase)?)
     }
 
     /// Forgets the keys, and closes the cache once the calls under way have ended.
     pub fn close(&self) {
-        self.held().take();
+        self.session_guard().take();
     }
 
     pub fn lock(&self, passphrase: &str) -> Result<()> {
@@ -226,23 +226,23 @@ impl Member {
     }
 
     pub(super) fn session(&self) -> Result<Arc<Session>> {
-        let mut held = self.held();
-        if let Some(session) = &*held {
+        let mut session_guard = self.session_guard();
+        if let Some(session) = &*session_guard {
             return Ok(session.clone());
         }
         let seed = Keys::of(&self.settings.home)?.seed.ok_or_else(locked)?;
-        Ok(held.insert(Arc::new(Session::open(&self.settings.home, seed)?)).clone())
+        Ok(session_guard.insert(Arc::new(Session::open(&self.settings.home, seed)?)).clone())
     }
 
-    fn hold(&self, seed: Seed) -> Result<()> {
-        let mut held = self.held();
+    fn open_session(&self, seed: Seed) -> Result<()> {
+        let mut session_guard = self.session_guard();
         // The old session closes first, because closing a database deletes its write-ahead log.
-        *held = None;
-        *held = Some(Arc::new(Session::open(&self.settings.home, seed)?));
+        *session_guard = None;
+        *session_guard = Some(Arc::new(Session::open(&self.settings.home, seed)?));
         Ok(())
     }
 
-    fn held(&self) -> MutexGuard<'_, Option<Arc<Session>>> {
+    fn session_guard(&self) -> MutexGuard<'_, Option<Arc<Session>>> {
         self.session.lock()
     }
 }

@@ -15,7 +15,7 @@ use super::names::Names;
 use super::paging::Paging;
 use super::when;
 
-const SEARCHED_AT_ONCE: usize = 2000;
+const SEARCH_BATCH_FILES: usize = 2000;
 
 /// A row of a listing.
 #[derive(Clone)]
@@ -123,14 +123,14 @@ fn matching(
     let mut found = Vec::new();
     let mut files = match deleted {
         true => room.hidden_files(folder, Page::ALL)?,
-        false => room.files(folder, Page::forwards(0, SEARCHED_AT_ONCE))?,
+        false => room.files(folder, Page::forwards(0, SEARCH_BATCH_FILES))?,
     };
     while let Some(last) = files.last().map(|file| file.path.clone()) {
         found.extend(items(files.into_iter().filter(|file| folded(&file.path).contains(&text))));
         if deleted || found.len() >= wanted {
             break;
         }
-        files = room.files_after(folder, &last, SEARCHED_AT_ONCE)?;
+        files = room.files_after(folder, &last, SEARCH_BATCH_FILES)?;
     }
     Ok(found)
 }

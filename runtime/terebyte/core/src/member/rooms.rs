@@ -38,7 +38,8 @@ pub fn create(member: &Member, name: &str) -> Result<api::CreateOutput> {
 }
 
 pub fn list(member: &Member) -> Result<api::RoomsOutput> {
-    let (known, mut silent, mut problems) = (all(member)?, HashSet::new(), HashMap::new());
+    let (known, mut unreachable_relays, mut problems) =
+        (all(member)?, HashSet::new(), HashMap::new());
     let accept = |open: &OpenRoom, report| match report {
         Report::Head(head) => open.is_fresh_at(head).then_some(Ok(())),
         Report::Unreachable(why) => Some(Err(open.explain(why))),
@@ -51,16 +52,16 @@ pub fn list(member: &Member) -> Result<api::RoomsOutput> {
             continue;
         };
         if is_unreachable(&problem) {
-            silent.insert(relay.clone());
+            unreachable_relays.insert(relay.clone());
         }
         problems.insert(*room, problem);
     }
-    find_new(member, |relay| !silent.contains(relay))?;
+    find_new(member, |relay| !unreachable_relays.contains(relay))?;
     let backup = Backup::last(&*member.session()?)?;
     let mut usages = HashMap::new();
     let describe = |open: &OpenRoom| {
         let Access { room, relay, .. } = open.replica.access();
-        let usage = match silent.contains(relay) {
+        let usage = match unreachable_relays.contains(relay) {
             true => None,
             false => usages.entry(relay.clone()).or_insert_with(|| usage(open)).as_ref(),
         };
@@ -103,9 +104,9 @@ fn refresh(member: &Member, open: &OpenRoom) -> Result<()> {
 
 /// Removes a room from this computer. Folders that were synced with it keep their files.
 pub fn forget(member: &Member, open: &OpenRoom) -> Result<()> {
-    let kept = member.kept_folders()?;
+    let kept = member.synced_folders()?;
     let mut of_room = kept.iter().filter(|folder| folder.room == id_of(open));
-    of_room.try_for_each(|folder| member.remove_kept_folder(folder))?;
+    of_room.try_for_each(|folder| member.remove_synced_folder(folder))?;
     open.replica.forget_room()?;
     Keys::forget(&member.settings.home, open.replica.access().room)
 }
@@ -203,11 +204,13 @@ pub fn find(member: &Member, typed: &str) -> Result<OpenRoom> {
 
 /// Syncs the rooms, and returns whether one has been renamed to `typed` on another computer.
 fn find_renamed(member: &Member, typed: &str) -> Result<bool> {
-    let mut silent = HashSet::new();
+    let mut unreachable_relays = HashSet::new();
     for open in all(member)? {
         let relay = &open.replica.access().relay;
-        if !silent.contains(relay) && open.replica.sync().is_err_and(|why| why.is_unreachable()) {
-            silent.insert(relay.clone());
+        if !unreachable_relays.contains(relay)
+            && open.replica.sync().is_err_and(|why| why.is_unreachable())
+        {
+            unreachable_relays.insert(relay.clone());
         } else if name_of(&open).is_ok_and(|name| same(&name, typed)) {
             return Ok(true);
         }

@@ -19,10 +19,10 @@ type Copied = Option<(u64, Content)>;
 
 pub fn salvage(member: &Member, typed: &str, new_name: &str) -> Result<api::SalvageOutput> {
     let seen = rooms::find(member, typed)?.replica;
-    let (offered, problem) = match relays_history(&seen) {
+    let (on_relay, problem) = match relays_history(&seen) {
         Err(why) if why.is_unreachable() => return Err(why.into()),
         Err(why) => (None, Some(why)),
-        Ok(offered) => (offered, None),
+        Ok(on_relay) => (on_relay, None),
     };
     let mut new = rooms::make(member, new_name.trim())?;
     new.replica.caches_uploads = false;
@@ -41,17 +41,17 @@ pub fn salvage(member: &Member, typed: &str, new_name: &str) -> Result<api::Salv
     save_all(&new, &copies)?;
 
     // Whatever agents saved to the relay after it was restored is newer, so it is saved on top.
-    if let Some(offered) = &offered {
+    if let Some(on_relay) = &on_relay {
         let is_shared = |version: &Version| {
-            Ok::<_, Error>(seen.hash_at(version.position)? == offered.hash_at(version.position)?)
+            Ok::<_, Error>(seen.hash_at(version.position)? == on_relay.hash_at(version.position)?)
         };
         let (mut unshared, mut later) = (Vec::new(), Vec::new());
-        for file in files_of(offered)? {
+        for file in files_of(on_relay)? {
             if !is_shared(&file.latest)? {
                 unshared.push(file);
             }
         }
-        for (file, copy) in copy_all(offered, &new, unshared)? {
+        for (file, copy) in copy_all(on_relay, &new, unshared)? {
             let Some((_, content)) = copy else {
                 lost.push(file.path.to_string());
                 continue;
@@ -65,7 +65,7 @@ pub fn salvage(member: &Member, typed: &str, new_name: &str) -> Result<api::Salv
         }
         save_all(&new, &later)?;
     }
-    for rule in rules_of([Some(&seen), offered.as_ref()].into_iter().flatten())? {
+    for rule in rules_of([Some(&seen), on_relay.as_ref()].into_iter().flatten())? {
         posts::pin(&new, rule)?;
     }
 
@@ -93,7 +93,7 @@ fn relays_history(seen: &Replica) -> crate::Result<Option<Replica>> {
     match seen.sync() {
         Err(why) if why.is_lost_history() => {
             seen.close_reopened_doors()?;
-            seen.as_offered().map(Some)
+            seen.as_on_relay().map(Some)
         }
         synced => synced.map(|()| None),
     }

@@ -32,7 +32,7 @@ pub struct Session {
 
 impl Session {
     pub fn open(home: &Home, seed: Seed) -> Result<Self> {
-        let (_turn, path) = (lock_home(home)?, home.path().join(CACHE));
+        let (_lock, path) = (lock_home(home)?, home.path().join(CACHE));
         let secret = String::from(seed.clone());
         let key = Key(blake3::derive_key("terebyte 1 database key", secret.as_bytes()));
         let sealed = home.path().join(SEALED_CACHE);

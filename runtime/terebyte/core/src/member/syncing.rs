@@ -5,16 +5,16 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use specsmith_mcp::{Error, Result};
 
-use super::folder::{Direction, FolderWatcher, Job, Mapping, News, Report, absolute};
+use super::folder::{Direction, FolderWatcher, Job, Mapping, Report, SyncEvent, absolute};
 use super::import::{LocalFiles, folder_place};
 use super::{Member, Progress, rooms};
 
 /// The name of the app's list in the member's database.
-const KEPT_FOLDERS: &str = "kept folders";
+const SYNCED_FOLDERS: &str = "kept folders";
 
 /// A folder that the app syncs.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct KeptFolder {
+pub struct SyncedFolder {
     /// The room's id.
     pub room: String,
     pub local: PathBuf,
@@ -29,27 +29,27 @@ impl Member {
     }
 
     /// Syncs a folder in both directions as changes happen, until the watcher is dropped.
-    pub fn keep_in_step(
+    pub fn start_sync_watcher(
         &self,
         folder: LocalFiles,
-        tell: impl FnMut(News) + Send + 'static,
+        on_event: impl FnMut(SyncEvent) + Send + 'static,
     ) -> Result<FolderWatcher> {
-        FolderWatcher::start(self, self.sync_job(folder, true)?, tell)
+        FolderWatcher::start(self, self.sync_job(folder, true)?, on_event)
     }
 
-    pub fn kept_folders(&self) -> Result<Vec<KeptFolder>> {
-        Ok(self.session()?.cache.get(KEPT_FOLDERS)?.unwrap_or_default())
+    pub fn synced_folders(&self) -> Result<Vec<SyncedFolder>> {
+        Ok(self.session()?.cache.get(SYNCED_FOLDERS)?.unwrap_or_default())
     }
 
     /// Adds a folder to the app's list. One that has been emptied is then filled from the room.
-    pub fn add_kept_folder(&self, folder: LocalFiles) -> Result<KeptFolder> {
+    pub fn add_synced_folder(&self, folder: LocalFiles) -> Result<SyncedFolder> {
         let mut job = self.sync_job(folder, false)?;
         let (room, mapping) = (rooms::id_of(&job.open), &job.mapping);
         let path = mapping.place.as_ref().map(ToString::to_string).unwrap_or_default();
-        let new = KeptFolder { room, local: mapping.root.clone(), path };
-        let mut all = self.kept_folders()?;
+        let new = SyncedFolder { room, local: mapping.root.clone(), path };
+        let mut all = self.synced_folders()?;
         all.retain(|kept| *kept != new);
-        let overlaps = |kept: &&KeptFolder| {
+        let overlaps = |kept: &&SyncedFolder| {
             kept.local.starts_with(&new.local) || new.local.starts_with(&kept.local)
         };
         // With nested synced folders, files would leak from one room to another, or be copied
@@ -60,20 +60,20 @@ impl Member {
         }
         job.forget_if_emptied()?;
         all.push(new.clone());
-        self.session()?.cache.set(KEPT_FOLDERS, &all)?;
+        self.session()?.cache.set(SYNCED_FOLDERS, &all)?;
         Ok(new)
     }
 
-    pub fn remove_kept_folder(&self, folder: &KeptFolder) -> Result<()> {
-        let mut all = self.kept_folders()?;
+    pub fn remove_synced_folder(&self, folder: &SyncedFolder) -> Result<()> {
+        let mut all = self.synced_folders()?;
         all.retain(|kept| kept != folder);
-        Ok(self.session()?.cache.set(KEPT_FOLDERS, &all)?)
+        Ok(self.session()?.cache.set(SYNCED_FOLDERS, &all)?)
     }
 
     fn sync_job(
         &self,
         LocalFiles { room, local, path, is_dry_run }: LocalFiles,
-        is_kept: bool,
+        is_watched: bool,
     ) -> Result<Job> {
         let shown = local.display();
         let root =
@@ -83,7 +83,7 @@ impl Member {
         }
         let place = folder_place(local, &root, path)?;
         // Watching can start while the relay is down, unless the folder has yet to be fetched.
-        let open = if is_kept && root.exists() {
+        let open = if is_watched && root.exists() {
             rooms::find(self, room)?
         } else {
             rooms::open(self, room)?
@@ -99,7 +99,7 @@ impl Member {
     }
 }
 
-impl KeptFolder {
+impl SyncedFolder {
     pub fn as_local_files(&self) -> LocalFiles<'_> {
         LocalFiles {
             room: &self.room,

@@ -22,7 +22,7 @@ use crate::{Error, Relay, RelayAddress};
 
 const PAUSE: Duration = Duration::from_secs(1);
 /// A call with a non-zero wait does not restart a local relay that was stopped.
-const BRIEFEST_WAIT: Duration = Duration::from_millis(1);
+const MIN_WAIT: Duration = Duration::from_millis(1);
 
 /// The relay is part of the key, so that a room that moves to another relay gets a new watcher.
 type RoomAt = (RoomId, RelayAddress);
@@ -60,7 +60,7 @@ impl Watch {
 
     /// Returns the status of each room, and starts to watch any new one. While the keys are locked,
     /// it stops watching and returns nothing.
-    pub fn look(&self) -> Result<Vec<RoomStatus>> {
+    pub fn poll(&self) -> Result<Vec<RoomStatus>> {
         let mut statuses = self.statuses.lock();
         if matches!(self.member.status()?, Status::NoMember | Status::Locked) {
             statuses.clear();
@@ -110,7 +110,7 @@ impl Watcher {
                 self.relay.call(|relay| relay.log(&self.identity, self.room, position, wait));
             let before = position;
             position = page.as_ref().map_or(position, |page| page.length);
-            wait = if page.is_ok() { MAX_WAIT } else { BRIEFEST_WAIT };
+            wait = if page.is_ok() { MAX_WAIT } else { MIN_WAIT };
             if !self.report(position, page.err()) {
                 return;
             }
@@ -123,11 +123,12 @@ impl Watcher {
     fn report(&self, position: u64, failure: Option<Error>) -> bool {
         let Some(status) = self.status.upgrade() else { return false };
         // A stopped local relay is not a problem, because it starts again when it is needed.
-        let is_resting = |error: &Error| {
+        let is_stopped_local_relay = |error: &Error| {
             *self.relay.address() == RelayAddress::Local
                 && matches!(error, Error::Relay(Unreachable { .. }))
         };
-        let problem = failure.filter(|error| !is_resting(error)).map(|error| error.to_string());
+        let problem =
+            failure.filter(|error| !is_stopped_local_relay(error)).map(|error| error.to_string());
         let mut status = status.lock();
         (status.position, status.problem) = (position, problem);
         (self.on_change)();

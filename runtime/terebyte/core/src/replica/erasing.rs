@@ -113,7 +113,7 @@ impl Replica {
             let doors = agents.into_iter().flatten().map(|agent| agent.door);
             for door in doors.chain([MEMBER, self.access.door]) {
                 let id = id_of(&Access { door, ..self.access.clone() });
-                for id in [id, Self::offered_id(id)] {
+                for id in [id, Self::relay_copy_id(id)] {
                     Rows { sql, id }.clear()?;
                     sql.run("DELETE FROM leaks WHERE replica = ?", [id])?;
                     sql.run("DELETE FROM uploads WHERE replica = ?", [id])?;

@@ -8,19 +8,19 @@ use crate::{Error, Replica, Result};
 impl Replica {
     /// A second replica with the history that the relay has now. It is stored separately, so this
     /// replica keeps the history that it has seen.
-    pub(crate) fn as_offered(&self) -> Result<Self> {
-        let offered = Self { id: Self::offered_id(self.id), ..self.clone() };
-        match offered.sync() {
+    pub(crate) fn as_on_relay(&self) -> Result<Self> {
+        let on_relay = Self { id: Self::relay_copy_id(self.id), ..self.clone() };
+        match on_relay.sync() {
             Err(why) if why.is_lost_history() => {
-                self.cache.write(|sql| Rows { sql, id: offered.id }.clear())?;
-                offered.sync()?;
+                self.cache.write(|sql| Rows { sql, id: on_relay.id }.clear())?;
+                on_relay.sync()?;
             }
             synced => synced?,
         }
-        Ok(offered)
+        Ok(on_relay)
     }
 
-    pub(super) fn offered_id(id: ReplicaId) -> ReplicaId {
+    pub(super) fn relay_copy_id(id: ReplicaId) -> ReplicaId {
         id.map(|byte| !byte)
     }
 
@@ -40,9 +40,9 @@ impl Replica {
             });
             agents.map(|agent| agent.door).collect()
         };
-        let offered = self.as_offered()?;
-        if !offered.read(|room| Ok::<_, Error>(reopened(room)))?.is_empty() {
-            offered.submit(|room| Ok::<_, Error>(Draft::Revoke { doors: reopened(room) }))?;
+        let on_relay = self.as_on_relay()?;
+        if !on_relay.read(|room| Ok::<_, Error>(reopened(room)))?.is_empty() {
+            on_relay.submit(|room| Ok::<_, Error>(Draft::Revoke { doors: reopened(room) }))?;
         }
         Ok(())
     }

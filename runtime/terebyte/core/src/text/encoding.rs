@@ -139,7 +139,7 @@ mod tests {
     }
 
     #[test]
-    fn what_is_not_text_is_told_by_its_cause() {
+    fn a_file_that_is_not_text_is_reported_with_the_cause() {
         assert_eq!(decode(b"caf\xE9"), Err(NotText::Invalid("UTF-8".into())));
         assert_eq!(decode(b"a\0b\0"), Err(NotText::ZeroBytes));
         assert_eq!(decode(b"\xFF\xFEa"), Err(NotText::Invalid("UTF-16LE".into())));

@@ -8,7 +8,7 @@ use crate::wire::now;
 
 /// How long a signature is reused. This is far less than the two minutes for which a relay accepts
 /// it.
-const REUSE: Time = 2000;
+const MAX_REUSE_AGE: Time = 2000;
 
 #[derive(Default)]
 pub(super) struct Signer(Mutex<Option<Signed>>);
@@ -23,7 +23,7 @@ impl Signer {
     pub fn sign(&self, identity: &Identity, method: &str, path: &str, body: Hash) -> String {
         let (request, time) = ((identity.public(), method.into(), path.into(), body), now());
         let last = || self.0.lock();
-        let is_fresh = |last: &&Signed| (0..REUSE).contains(&(time - last.time));
+        let is_fresh = |last: &&Signed| (0..MAX_REUSE_AGE).contains(&(time - last.time));
         if let Some(last) = last().as_ref().filter(is_fresh).filter(|last| last.request == request)
         {
             return last.signature.clone();

@@ -13,7 +13,7 @@ use super::routes::{Relay, Shared};
 use crate::{Error, Result, blobs};
 
 /// Anyone may ask, so the result of one check of the stores is reused for this long.
-const FRESH_FOR: Duration = Duration::from_secs(1);
+const CACHE_TIME: Duration = Duration::from_secs(1);
 const TIMEOUT: Duration = Duration::from_secs(3);
 
 #[derive(Default)]
@@ -33,7 +33,7 @@ pub(super) async fn report(State(relay): Relay) -> (StatusCode, String) {
 
 pub(super) async fn stores(relay: &Shared) -> Stores {
     let mut last = relay.health.0.lock().await;
-    if let Some((_, stores)) = last.filter(|(when, _)| when.elapsed() < FRESH_FOR) {
+    if let Some((_, stores)) = last.filter(|(when, _)| when.elapsed() < CACHE_TIME) {
         return stores;
     }
     let listing = blobs::probe(&*relay.blobs.objects);

@@ -35,7 +35,7 @@ pub(super) struct Queues(Arc<Mutex<HashMap<RoomId, Vec<Waiter>>>>);
 struct Waiter {
     change: Change,
     /// When its last request ended, or `None` while one is in progress.
-    left: Option<Instant>,
+    idle_since: Option<Instant>,
     turns: u32,
     /// The log's length, and when this change first saw that length.
     progress: Option<(u64, Instant)>,
@@ -56,13 +56,13 @@ impl Queues {
     pub fn join(&self, room: RoomId, change: Change) -> Ticket {
         let (mut queues, wakeup) = (self.0.lock(), Arc::new(Notify::new()));
         let queue = queues.entry(room).or_default();
-        queue.retain(Waiter::is_remembered);
+        queue.retain(Waiter::is_retained);
         if let Some(waiter) = queue.iter_mut().find(|waiter| waiter.change == change) {
-            (waiter.left, waiter.wakeup) = (None, wakeup.clone());
+            (waiter.idle_since, waiter.wakeup) = (None, wakeup.clone());
         } else if queue.len() < MAX_QUEUE_LENGTH {
             queue.push(Waiter {
                 change: change.clone(),
-                left: None,
+                idle_since: None,
                 turns: 0,
                 progress: None,
                 wakeup: wakeup.clone(),
@@ -76,16 +76,16 @@ impl Queues {
     pub fn sweep(&self) -> usize {
         let mut queues = self.0.lock();
         queues.retain(|_, queue| {
-            queue.retain(Waiter::is_remembered);
+            queue.retain(Waiter::is_retained);
             !queue.is_empty()
         });
-        queues.values().flatten().filter(|waiter| waiter.left.is_none()).count()
+        queues.values().flatten().filter(|waiter| waiter.idle_since.is_none()).count()
     }
 }
 
 impl Waiter {
-    fn is_remembered(&self) -> bool {
-        self.left.is_none_or(|left| left.elapsed() < RETENTION)
+    fn is_retained(&self) -> bool {
+        self.idle_since.is_none_or(|idle_since| idle_since.elapsed() < RETENTION)
     }
 }
 
@@ -124,9 +124,9 @@ impl Ticket {
         let (queues, now) = (self.queues.0.lock(), Instant::now());
         let queue = queues.get(&self.room)?;
         let ahead = &queue[..queue.iter().position(|waiter| waiter.change == self.change)?];
-        let blocks = |waiter: &Waiter| match waiter.left {
+        let blocks = |waiter: &Waiter| match waiter.idle_since {
             None => Some(deadline),
-            Some(left) => Some(left + GRACE).filter(|until| *until > now),
+            Some(idle_since) => Some(idle_since + GRACE).filter(|until| *until > now),
         };
         ahead.iter().filter_map(blocks).max()
     }
@@ -139,12 +139,12 @@ impl Drop for Ticket {
         // A retry of this request may have taken over its place.
         let own = queue.iter().position(|waiter| Arc::ptr_eq(&waiter.wakeup, &self.wakeup));
         let Some(own) = own else { return };
-        queue[own].left = Some(Instant::now());
+        queue[own].idle_since = Some(Instant::now());
         queue[own].turns += u32::from(self.had_turn);
         if !self.is_kept || queue[own].turns >= MAX_TURNS {
             queue.remove(own);
         }
-        match queue.iter().find(|waiter| waiter.left.is_none()) {
+        match queue.iter().find(|waiter| waiter.idle_since.is_none()) {
             Some(next) => next.wakeup.notify_one(),
             None if queue.is_empty() => drop(queues.remove(&self.room)),
             None => {}

@@ -36,13 +36,13 @@ const BODY_MEMORY: usize = 48 << 20;
 /// Well under the relay's connection limit, so that long polls cannot crowd out other requests.
 const MAX_POLLS: usize = 320;
 /// How long a relay that is stopping waits for its stores.
-const MAX_FINISH: Duration = Duration::from_secs(5);
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(5);
 
 const PROXY_HEADERS: &[&str] =
     &["forwarded", "via", "x-real-ip", "cf-connecting-ip", "true-client-ip"];
 
 /// The limits of a relay that only this computer can reach.
-const GENEROUS: Limits = Limits {
+const LOCAL_LIMITS: Limits = Limits {
     room_bytes: u64::MAX,
     rooms_per_member: u64::MAX,
     requests_per_second: u32::MAX,
@@ -84,7 +84,7 @@ impl Shared {
         Self {
             store: blobs.store.clone(),
             blobs,
-            limits: if token.is_some() { limits } else { GENEROUS },
+            limits: if token.is_some() { limits } else { LOCAL_LIMITS },
             throttle: Throttle::new(token.is_some().then_some(limits.requests_per_second)),
             token,
             body_memory: Arc::new(Semaphore::new(BODY_MEMORY)),
@@ -151,7 +151,7 @@ impl Shared {
     }
 
     pub async fn finish_writes(&self) {
-        if timeout(MAX_FINISH, self.writes.write()).await.is_err() {
+        if timeout(SHUTDOWN_TIMEOUT, self.writes.write()).await.is_err() {
             reply::log(&Error::failed("it stopped before its store had finished a write"));
         }
     }
@@ -250,7 +250,8 @@ mod tests {
     async fn stopping_waits_for_a_write_whose_author_hung_up() {
         let home = tempfile::tempdir().unwrap();
         let blobs = Folder(Home::new(home.path()).unwrap()).open().unwrap();
-        let relay = Shared::new(blobs, None, GENEROUS, None, "".into(), CancellationToken::new());
+        let relay =
+            Shared::new(blobs, None, LOCAL_LIMITS, None, "".into(), CancellationToken::new());
         let (finish, finished) = tokio::sync::oneshot::channel();
         assert_eq!(relay.write(finished.map(|_| Ok(()))).now_or_never(), None);
 

@@ -82,7 +82,7 @@ pub(super) async fn fetch(
     let deadline = poll.deadline();
     loop {
         let change = relay.store.notifier().listen(Topic::of(&name));
-        let (_, slot) = visit(&relay, &name, request.signer).await?;
+        let (_, slot) = load_for(&relay, &name, request.signer).await?;
         let message = slot.messages.get(step);
         if message.is_none() && !slot.is_open {
             return Err(Error::SlotGone);
@@ -122,7 +122,7 @@ async fn change(
     edit: impl Fn(&mut Slot) -> Result<()>,
 ) -> Result<()> {
     loop {
-        let (old, mut slot) = visit(relay, &name, signer).await?;
+        let (old, mut slot) = load_for(relay, &name, signer).await?;
         edit(&mut slot)?;
         if relay.store.swap_slot(name.clone(), old, encode(&slot), slot.is_open).await? {
             relay.store.announce(Topic::of(name)).await;
@@ -132,7 +132,7 @@ async fn change(
 }
 
 /// Loads a slot for one of its two parties, or for any member if nobody has answered yet.
-async fn visit(relay: &Shared, name: &str, signer: Signer) -> Result<(Vec<u8>, Slot)> {
+async fn load_for(relay: &Shared, name: &str, signer: Signer) -> Result<(Vec<u8>, Slot)> {
     let found = load(relay, name).await?;
     if found.as_ref().is_some_and(|(_, slot)| slot.has_party(signer)) {
         return found.ok_or(Error::SlotGone);

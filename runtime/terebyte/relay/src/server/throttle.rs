@@ -13,7 +13,7 @@ use crate::{Error, Result};
 /// How far ahead of its rate a caller may get.
 const BURST: Duration = Duration::from_secs(5);
 /// The most requests that one caller may have in progress, including long polls and unread replies.
-const MAX_AT_ONCE: usize = 32;
+const MAX_CONCURRENT_REQUESTS: usize = 32;
 const MAX_CALLERS: usize = 20_000;
 
 #[derive(PartialEq, Eq, Hash)]
@@ -34,7 +34,7 @@ struct Accounts {
 }
 
 struct Account {
-    paid_up_at: Instant,
+    next_allowed_at: Instant,
     passes: Arc<()>,
 }
 
@@ -60,25 +60,25 @@ impl Throttle {
         let mut accounts = self.accounts.lock();
         let Accounts { by_caller, swept } = &mut *accounts;
         if now > *swept + BURST {
-            by_caller.retain(|_, kept| kept.paid_up_at > now || kept.under_way() > 0);
+            by_caller.retain(|_, kept| kept.next_allowed_at > now || kept.in_flight() > 0);
             *swept = now;
         }
         if by_caller.len() >= MAX_CALLERS && matches!(caller, Caller::Address(_)) {
             return Err(Error::RateLimited);
         }
-        let new = || Account { paid_up_at: now, passes: Arc::default() };
+        let new = || Account { next_allowed_at: now, passes: Arc::default() };
         let account = by_caller.entry(caller).or_insert_with(new);
-        let paid_up_at = account.paid_up_at.max(now) + cost;
-        if paid_up_at > now + BURST || account.under_way() >= MAX_AT_ONCE {
+        let next_allowed_at = account.next_allowed_at.max(now) + cost;
+        if next_allowed_at > now + BURST || account.in_flight() >= MAX_CONCURRENT_REQUESTS {
             return Err(Error::RateLimited);
         }
-        account.paid_up_at = paid_up_at;
+        account.next_allowed_at = next_allowed_at;
         Ok(Pass { _count: Some(account.passes.clone()) })
     }
 }
 
 impl Account {
-    fn under_way(&self) -> usize {
+    fn in_flight(&self) -> usize {
         Arc::strong_count(&self.passes) - 1
     }
 }
@@ -123,7 +123,7 @@ mod tests {
     fn unread_replies_count_against_their_caller() {
         let throttle = Throttle::new(Some(1000));
         let reply = |_| throttle.admit(from("a")).unwrap().reply("text");
-        let mut unread: Vec<_> = (0..MAX_AT_ONCE).map(reply).collect();
+        let mut unread: Vec<_> = (0..MAX_CONCURRENT_REQUESTS).map(reply).collect();
         assert!(throttle.admit(from("a")).is_err());
         unread.pop();
         assert!(throttle.admit(from("a")).is_ok());

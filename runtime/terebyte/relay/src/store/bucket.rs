@@ -131,8 +131,8 @@ async fn a_refused_probe_does_not_repeat_the_token_that_the_reply_quotes() {
     let refuse = async move || (axum::http::StatusCode::BAD_REQUEST, reply);
     let routes = axum::Router::new().fallback(refuse);
     tokio::spawn(specsmith_http::serve(listener, routes, std::future::pending()));
-    let told = crate::blobs::probe(&bucket_at(&endpoint)).await.unwrap_err().to_string();
-    assert!(told.contains("ExpiredToken") && !told.contains("hunter2"), "{told}");
+    let message = crate::blobs::probe(&bucket_at(&endpoint)).await.unwrap_err().to_string();
+    assert!(message.contains("ExpiredToken") && !message.contains("hunter2"), "{message}");
 }
 
 #[tokio::test]

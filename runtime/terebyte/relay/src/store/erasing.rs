@@ -50,7 +50,12 @@ pub(crate) trait Erasing {
     async fn take_condemned(&self, room: RoomId, now: Time) -> Result<Vec<Condemned>>;
     /// Removes the rows of the `deleted` blobs and refunds their space to the room. The lease on
     /// the `kept` ones is released.
-    async fn settle(&self, room: RoomId, deleted: Vec<BlobId>, kept: Vec<BlobId>) -> Result<()>;
+    async fn finish_sweep(
+        &self,
+        room: RoomId,
+        deleted: Vec<BlobId>,
+        kept: Vec<BlobId>,
+    ) -> Result<()>;
 }
 
 #[async_trait]
@@ -145,9 +150,14 @@ impl<D: Database> Erasing for D {
         taken.await?.iter_mut().map(blob).collect()
     }
 
-    async fn settle(&self, room: RoomId, deleted: Vec<BlobId>, kept: Vec<BlobId>) -> Result<()> {
+    async fn finish_sweep(
+        &self,
+        room: RoomId,
+        deleted: Vec<BlobId>,
+        kept: Vec<BlobId>,
+    ) -> Result<()> {
         self.write(subject(room), Durable::Later, move |sql| {
-            settle(sql, room, deleted, kept).boxed()
+            finish_sweep(sql, room, deleted, kept).boxed()
         })
         .await?;
         self.shrink().await
@@ -164,7 +174,7 @@ pub(super) async fn condemn(sql: &mut dyn Session, room: RoomId, blobs: Vec<Blob
     Ok(())
 }
 
-async fn settle(
+async fn finish_sweep(
     sql: &mut dyn Session,
     room: RoomId,
     deleted: Vec<BlobId>,

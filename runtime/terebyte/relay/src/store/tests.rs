@@ -238,7 +238,7 @@ async fn a_freed_blob_is_gone_at_once_and_gives_its_space_back_when_swept(blobs:
 
     let taken = store.take_condemned(room(), crate::now()).await.unwrap();
     assert_eq!(blobs.sweep(room()).await, Ok(Sweep::Waiting));
-    store.settle(room(), vec![], taken.iter().map(|blob| blob.id).collect()).await.unwrap();
+    store.finish_sweep(room(), vec![], taken.iter().map(|blob| blob.id).collect()).await.unwrap();
     let another = || put(blobs, vec![5; 400_000], 1_500_000, 0);
     assert!(matches!(another().await, Err(Error::Quota(_))));
     assert_eq!(blobs.sweep(room()).await, Ok(Sweep::Advanced));
@@ -286,7 +286,7 @@ async fn slots_are_few_and_expire(Blobs { store, .. }: &Blobs) {
 }
 
 async fn an_announcement_wakes_a_listener(Blobs { store, .. }: &Blobs) {
-    let ring = store.notifier().listen(Topic::of(room()));
+    let wakeup = store.notifier().listen(Topic::of(room()));
     store.announce(Topic::of(room())).await;
-    tokio::time::timeout(std::time::Duration::from_secs(60), ring).await.unwrap();
+    tokio::time::timeout(std::time::Duration::from_secs(60), wakeup).await.unwrap();
 }

@@ -17,7 +17,7 @@ fn mock(answer: impl Fn(&TcpStream) + Send + 'static) -> String {
     url
 }
 
-fn saying(status: u16, body: &'static str) -> String {
+fn mock_reply(status: u16, body: &'static str) -> String {
     mock(move |mut stream| {
         let _ = write!(stream, "HTTP/1.1 {status} X\r\nconnection: close\r\n\r\n{body}");
     })
@@ -29,29 +29,30 @@ fn list(urls: &[&str]) -> Result<Vec<RoomId>> {
 
 #[test]
 fn each_address_is_tried_in_turn() {
-    let (site, hangs_up, proxy) = (Site::open(), mock(|_| {}), saying(502, "Bad gateway"));
-    let typed = format!(" {}/ ", site.relay.url().to_uppercase());
+    let (server, hangs_up, proxy) =
+        (TestRelay::open(), mock(|_| {}), mock_reply(502, "Bad gateway"));
+    let typed = format!(" {}/ ", server.relay.url().to_uppercase());
     assert_eq!(list(&[&hangs_up, &proxy, &typed]), Ok(vec![]));
     assert_says(list(&[&hangs_up, &proxy]), &format!("Cannot reach the relay at {hangs_up}, "));
 }
 
 #[test]
 fn a_relay_that_is_stopping_or_has_lost_its_store_is_passed_over() {
-    let (site, stopping) = (Site::open(), saying(503, r#"{"error":"stopping"}"#));
-    let failing = saying(500, r#"{"error":"failed","detail":"it cannot use its store"}"#);
-    assert_eq!(list(&[&stopping, &failing, &site.relay.url()]), Ok(vec![]));
+    let (server, stopping) = (TestRelay::open(), mock_reply(503, r#"{"error":"stopping"}"#));
+    let failing = mock_reply(500, r#"{"error":"failed","detail":"it cannot use its store"}"#);
+    assert_eq!(list(&[&stopping, &failing, &server.relay.url()]), Ok(vec![]));
     assert_says(list(&[&failing, &stopping]), "it cannot use its store");
 }
 
 #[test]
-fn a_silent_relay_is_given_up() {
+fn a_relay_that_never_answers_times_out() {
     let never_accepts = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", never_accepts.local_addr().unwrap());
     assert_says(list(&[&url]), "did not answer in time");
 }
 
 #[test]
-fn a_bad_address_is_told() {
+fn a_bad_address_is_reported() {
     for typed in ["", "localhost:7420", "ftp://localhost", "http://localhost/?a", "http://a b"] {
         assert_says(Connection::new([typed], None), "is not a relay's address");
     }
@@ -65,8 +66,8 @@ fn replies_are_bounded_and_stay_one_line() {
         while stream.write_all(&[0; 1 << 16]).is_ok() {}
     });
     assert_says(list(&[&endless]), "bytes long");
-    assert_says(list(&[&saying(200, "<html>")]), "makes no sense");
-    assert_says(list(&[&saying(404, "<html>")]), "404");
-    let crafted = saying(400, r#"{"error":"refused","detail":"a\n\u001b[2Jb"}"#);
+    assert_says(list(&[&mock_reply(200, "<html>")]), "makes no sense");
+    assert_says(list(&[&mock_reply(404, "<html>")]), "404");
+    let crafted = mock_reply(400, r#"{"error":"refused","detail":"a\n\u001b[2Jb"}"#);
     assert_eq!(list(&[&crafted]), Err(Error::Refused("a[2Jb".into())));
 }

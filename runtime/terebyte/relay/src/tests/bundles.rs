@@ -21,8 +21,8 @@ fn blobs(count: usize, size: usize) -> Vec<Vec<u8>> {
 
 #[test]
 fn the_fullest_bundle_goes_in_and_out_by_the_doors_that_may() {
-    let site = Site::open();
-    let mut member = Party::member(&site.connection);
+    let server = TestRelay::open();
+    let mut member = Party::member(&server.connection);
     let (reader, adder) = (member.grant(READ, None), member.grant(ADD, None));
     let mut fullest = blobs(MAX_BUNDLED_BLOBS - 40, 1000);
     fullest.extend(blobs(40, (MAX_BUNDLED_BYTES - fullest.concat().len()) / 40));
@@ -36,8 +36,8 @@ fn the_fullest_bundle_goes_in_and_out_by_the_doors_that_may() {
 
 #[test]
 fn a_bundle_past_a_limit_stores_nothing() {
-    let site = Site::guarded(Limits { room_bytes: 100_000, ..Limits::default() });
-    let member = Party::member(&site.connection);
+    let server = TestRelay::with_token(Limits { room_bytes: 100_000, ..Limits::default() });
+    let member = Party::member(&server.connection);
     for (bundle, words) in [
         (blobs(MAX_BUNDLED_BLOBS + 1, 2), "past a limit"),
         (blobs(1, MAX_BUNDLED_BYTES + 2), "past a limit"),
@@ -53,8 +53,8 @@ fn a_bundle_past_a_limit_stores_nothing() {
 
 #[test]
 fn blobs_that_do_not_fit_one_reply_are_refused() {
-    let site = Site::open();
-    let member = Party::member(&site.connection);
+    let server = TestRelay::open();
+    let member = Party::member(&server.connection);
     let halves = blobs(2, MAX_BUNDLED_BYTES * 2 / 3);
     halves.chunks(1).for_each(|half| member.put_all(half).unwrap());
     assert!(matches!(member.get_all(&halves), Err(Error::TooLarge { .. })));

@@ -4,25 +4,25 @@ use super::*;
 
 #[test]
 fn creating_a_room_needs_the_token_and_is_counted() {
-    let site = Site::guarded(Limits { rooms_per_member: 1, ..Limits::default() });
+    let server = TestRelay::with_token(Limits { rooms_per_member: 1, ..Limits::default() });
     let member = stranger();
     let (_, first) = create_room(&member, "One", now()).unwrap();
     for token in [None, Some("wrong".to_owned()), Some("two\nlines".to_owned())] {
-        let connection = Connection::new([site.relay.url()], token).unwrap();
+        let connection = Connection::new([server.relay.url()], token).unwrap();
         assert_eq!(connection.create_room(&member, &first), Err(Error::TokenNeeded));
     }
-    assert_says(site.connection.create_room(&stranger(), &first), "only its member");
+    assert_says(server.connection.create_room(&stranger(), &first), "only its member");
     for _retry in 0..2 {
-        assert_eq!(site.connection.create_room(&member, &first), Ok(()));
+        assert_eq!(server.connection.create_room(&member, &first), Ok(()));
     }
     let (_, second) = create_room(&member, "Two", now()).unwrap();
-    assert_says(site.connection.create_room(&member, &second), "quota is full");
+    assert_says(server.connection.create_room(&member, &second), "quota is full");
 }
 
 #[test]
 fn a_full_room_still_takes_a_revocation() {
-    let site = Site::guarded(Limits { room_bytes: 3000, ..Limits::default() });
-    let mut member = Party::member(&site.connection);
+    let server = TestRelay::with_token(Limits { room_bytes: 3000, ..Limits::default() });
+    let mut member = Party::member(&server.connection);
     let mut agent = member.grant(ALL, None);
     assert_says(agent.put(&file("a", 3000).0), "a room may hold 3000 bytes");
     let refusal = (0..100).find_map(|_| {
@@ -36,8 +36,8 @@ fn a_full_room_still_takes_a_revocation() {
 
 #[test]
 fn a_member_over_its_rate_still_revokes() {
-    let site = Site::guarded(Limits { requests_per_second: 1, ..Limits::default() });
-    let mut member = Party::member(&site.connection);
+    let server = TestRelay::with_token(Limits { requests_per_second: 1, ..Limits::default() });
+    let mut member = Party::member(&server.connection);
     let agent = member.grant(ALL, None);
     let revocation = member.compose(&revoke(&agent));
 
@@ -49,7 +49,7 @@ fn a_member_over_its_rate_still_revokes() {
         let digest = terebyte_rooms::Hash::of(body);
         let signature =
             terebyte_rooms::sign_request(&member.identity, method, &path, digest, now());
-        let request = ureq::http::Request::builder().method(method).uri(site.relay.url() + &path);
+        let request = ureq::http::Request::builder().method(method).uri(server.relay.url() + &path);
         let request = request.header("terebyte-signature", signature).body(body).unwrap();
         http.run(request).unwrap().status().as_u16()
     };
@@ -63,8 +63,8 @@ fn a_member_over_its_rate_still_revokes() {
 
 #[test]
 fn a_revocation_that_lost_a_race_wins_the_next() {
-    let site = Site::open();
-    let mut member = Party::member(&site.connection);
+    let server = TestRelay::open();
+    let mut member = Party::member(&server.connection);
     let mut agent = member.grant(ALL, None);
     let lost = member.compose(&revoke(&agent));
     agent.act(&note());
@@ -83,12 +83,13 @@ fn a_revocation_that_lost_a_race_wins_the_next() {
 
 #[test]
 fn off_loopback_a_relay_makes_its_own_token() {
-    let site = Site::with(Options { listen: "0.0.0.0:0".parse().unwrap(), ..Options::default() });
+    let server =
+        TestRelay::with(Options { listen: "0.0.0.0:0".parse().unwrap(), ..Options::default() });
     let member = stranger();
     let (_, first) = create_room(&member, "One", now()).unwrap();
-    assert!(site.relay.url().starts_with("http://127.0.0.1:"));
-    assert_eq!(site.connection.create_room(&member, &first), Err(Error::TokenNeeded));
-    let token = std::fs::read_to_string(site.folder.token_path()).unwrap();
-    let connection = Connection::new([site.relay.url()], Some(token)).unwrap();
+    assert!(server.relay.url().starts_with("http://127.0.0.1:"));
+    assert_eq!(server.connection.create_room(&member, &first), Err(Error::TokenNeeded));
+    let token = std::fs::read_to_string(server.folder.token_path()).unwrap();
+    let connection = Connection::new([server.relay.url()], Some(token)).unwrap();
     assert_eq!(connection.create_room(&member, &first), Ok(()));
 }

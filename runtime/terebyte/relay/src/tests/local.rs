@@ -49,23 +49,23 @@ fn one_relay_starts_on_demand_and_its_clients_survive_a_restart() {
 
 #[test]
 fn a_folder_has_one_relay() {
-    let site = Site::open();
-    assert_says(Relay::start(&site.folder, Options::default()), "Run terebyte stop");
+    let server = TestRelay::open();
+    assert_says(Relay::start(&server.folder, Options::default()), "Run terebyte stop");
 }
 
 #[test]
 fn a_backup_of_a_running_relay_restores_into_an_empty_home() {
-    let (site, (home, restored)) = (Site::open(), new_folder());
+    let (server, (home, restored)) = (TestRelay::open(), new_folder());
     let backup = home.path().join("backup");
-    assert!(!site.folder.back_up(&backup).unwrap());
-    let mut member = Party::member(&site.connection);
+    assert!(!server.folder.back_up(&backup).unwrap());
+    let mut member = Party::member(&server.connection);
     let parts = [member.save("small", 10), member.save("large", 100_000)];
     let (unnamed, _) = file("unnamed", 100_000);
     member.put(&unnamed).unwrap();
-    assert!(site.folder.back_up(&backup).unwrap());
-    assert_says(site.folder.back_up(&backup), "Name a new folder");
+    assert!(server.folder.back_up(&backup).unwrap());
+    assert_says(server.folder.back_up(&backup), "Name a new folder");
     member.act(&note());
-    assert_eq!(site.folder.restore(&backup).unwrap(), crate::Restored { added: 0, kept: 1 });
+    assert_eq!(server.folder.restore(&backup).unwrap(), crate::Restored { added: 0, kept: 1 });
     assert_eq!(member.log(0, Duration::ZERO).unwrap().length, 4);
 
     let large = backup.join(format!("blobs/{}/{}", member.room, parts[1].id));

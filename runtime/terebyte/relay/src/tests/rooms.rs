@@ -6,8 +6,8 @@ use super::*;
 
 #[test]
 fn a_save_reaches_a_waiting_reader() {
-    let site = Site::open();
-    let mut member = Party::member(&site.connection);
+    let server = TestRelay::open();
+    let mut member = Party::member(&server.connection);
     let reader = member.grant(READ, None);
     assert!(reader.log(2, Duration::from_millis(20)).unwrap().entries.is_empty());
     thread::scope(|scope| {
@@ -18,14 +18,14 @@ fn a_save_reaches_a_waiting_reader() {
         assert!(reader.get(&part) == Ok(part.bytes));
     });
     assert_eq!(reader.log(u64::MAX, MAX_WAIT).unwrap().length, 3);
-    assert_eq!(site.connection.list_rooms(&member.identity), Ok(vec![member.room]));
-    assert_eq!(site.connection.list_rooms(&reader.identity), Ok(vec![]));
+    assert_eq!(server.connection.list_rooms(&member.identity), Ok(vec![member.room]));
+    assert_eq!(server.connection.list_rooms(&reader.identity), Ok(vec![]));
 }
 
 #[test]
 fn the_loser_of_a_race_is_behind_and_a_retry_lands_once() {
-    let site = Site::open();
-    let mut member = Party::member(&site.connection);
+    let server = TestRelay::open();
+    let mut member = Party::member(&server.connection);
     let mut agent = member.grant(ALL, None);
     let operation = OperationId::generate();
     let (lost, won) = (member.compose(&note()), agent.compose_at(&note(), operation, now()));
@@ -39,8 +39,8 @@ fn the_loser_of_a_race_is_behind_and_a_retry_lands_once() {
 
 #[test]
 fn a_bad_entry_is_refused() {
-    let site = Site::open();
-    let mut member = Party::member(&site.connection);
+    let server = TestRelay::open();
+    let mut member = Party::member(&server.connection);
     let agent = member.grant(ALL, None);
     let good = member.compose(&note());
     let (mut forged, mut altered) = (good.clone(), good.clone());
@@ -62,13 +62,13 @@ fn a_bad_entry_is_refused() {
 
 #[test]
 fn a_blob_that_comes_with_its_entry_is_stored_only_with_it() {
-    let site = Site::open();
-    let mut member = Party::member(&site.connection);
+    let server = TestRelay::open();
+    let mut member = Party::member(&server.connection);
     let mut agent = member.grant(ALL, None);
     let ((part, save), (unnamed, _)) = (file("a.txt", 10), file("b.txt", 10));
     let (lost, identity, room) = (agent.compose(&save), agent.identity.clone(), agent.room);
     let send = |entry: &Entry, part: &Part| {
-        site.connection.append_with(&identity, room, entry, &[&part.bytes])
+        server.connection.append_with(&identity, room, entry, &[&part.bytes])
     };
     assert_says(send(&lost, &unnamed), "does not name it");
     member.act(&note());
@@ -84,8 +84,8 @@ fn a_blob_that_comes_with_its_entry_is_stored_only_with_it() {
 
 #[test]
 fn a_bad_request_is_refused() {
-    let site = Site::open();
-    let member = Party::member(&site.connection);
+    let server = TestRelay::open();
+    let member = Party::member(&server.connection);
     let config = ureq::Agent::config_builder().http_status_as_error(false).proxy(None);
     let http = config.build().new_agent();
     let blob = |bytes: &[u8]| format!("/v1/rooms/{}/blobs/{}", member.room, Hash::of(bytes));
@@ -100,34 +100,35 @@ fn a_bad_request_is_refused() {
         ("terebyte-signature", sign(&b, b"a", now()), "does not match"),
         ("terebyte-signature", sign(&b, b"b", now() - 121_000), "clock_skew"),
     ] {
-        let request = http.put(site.relay.url() + &b).header(header, value);
+        let request = http.put(server.relay.url() + &b).header(header, value);
         let said = request.send("b").unwrap().body_mut().read_to_string().unwrap();
         assert!(said.contains(words), "{said}");
     }
-    let misnamed = http.put(site.relay.url() + &a);
+    let misnamed = http.put(server.relay.url() + &a);
     let reply = misnamed.header("terebyte-signature", sign(&a, b"b", now())).send("b");
     assert!(reply.unwrap().body_mut().read_to_string().unwrap().contains("must be its hash"));
 
     let large = Part { id: Hash::default(), bytes: vec![0; MAX_PART_BYTES + 1] };
     assert_eq!(member.put(&large), Err(Error::TooLarge { limit: MAX_PART_BYTES }));
-    let with_body = http.put(site.relay.url() + "/v1/slots/AAA").header("terebyte-signature", "0");
+    let with_body =
+        http.put(server.relay.url() + "/v1/slots/AAA").header("terebyte-signature", "0");
     assert_eq!(with_body.send("b").unwrap().status(), 413);
 }
 
 #[test]
 fn each_door_gets_only_what_it_allows() {
-    let site = Site::open();
-    let mut member = Party::member(&site.connection);
+    let server = TestRelay::open();
+    let mut member = Party::member(&server.connection);
     let (mut adder, reader) = (member.grant(ADD, None), member.grant(READ, None));
     let part = adder.save("dropped.txt", 10);
     let has_body = |entry: &Entry| !entry.body.is_empty();
     assert!(!adder.log(0, Duration::ZERO).unwrap().entries.iter().any(has_body));
     assert!(reader.log(0, Duration::ZERO).unwrap().entries.iter().all(has_body));
     assert_eq!(adder.get(&part), Err(Error::NotAReader));
-    assert_eq!(site.connection.keys(&adder.identity, adder.room), Err(Error::NotAReader));
+    assert_eq!(server.connection.keys(&adder.identity, adder.room), Err(Error::NotAReader));
     assert_says(reader.put(&part), "may not save");
 
-    let mut outsider = Party::member(&site.connection);
+    let mut outsider = Party::member(&server.connection);
     assert_eq!(outsider.get(&part), Err(Error::MissingBlob(part.id)));
     outsider.room = member.room;
     assert_eq!(outsider.get(&part), Err(Error::NoSuchRoom));
@@ -136,8 +137,8 @@ fn each_door_gets_only_what_it_allows() {
 
 #[test]
 fn a_revoked_door_is_refused_and_its_poll_ends() {
-    let site = Site::open();
-    let mut member = Party::member(&site.connection);
+    let server = TestRelay::open();
+    let mut member = Party::member(&server.connection);
     let mut agent = member.grant(ALL, None);
     let part = agent.save("a.txt", 10);
     let late = agent.compose(&note());
@@ -153,8 +154,8 @@ fn a_revoked_door_is_refused_and_its_poll_ends() {
 
 #[test]
 fn a_poll_ends_when_its_door_expires_and_an_extension_reopens_it() {
-    let site = Site::open();
-    let mut member = Party::member(&site.connection);
+    let server = TestRelay::open();
+    let mut member = Party::member(&server.connection);
     let agent = member.grant(ALL, Some(now() + 1500));
     assert_eq!(agent.log(2, MAX_WAIT).err(), Some(Error::DoorExpired));
     assert_eq!(agent.put(&file("a", 1).0), Err(Error::DoorExpired));
@@ -164,14 +165,15 @@ fn a_poll_ends_when_its_door_expires_and_an_extension_reopens_it() {
 
 #[test]
 fn heads_are_given_only_for_rooms_that_the_caller_may_enter() {
-    let site = Site::open();
-    let (mut member, other) = (Party::member(&site.connection), Party::member(&site.connection));
+    let server = TestRelay::open();
+    let (mut member, other) =
+        (Party::member(&server.connection), Party::member(&server.connection));
     let (agent, rooms) = (member.grant(ADD, None), [other.room, Hash::of(b"none"), member.room]);
-    let head = site.connection.head(&member.identity, member.room).unwrap().head;
+    let head = server.connection.head(&member.identity, member.room).unwrap().head;
     for party in [&member, &agent] {
-        assert_eq!(site.connection.heads(&party.identity, &rooms), Ok(vec![(member.room, head)]));
+        assert_eq!(server.connection.heads(&party.identity, &rooms), Ok(vec![(member.room, head)]));
     }
     member.act(&revoke(&agent));
-    assert_eq!(site.connection.heads(&agent.identity, &rooms), Ok(Vec::new()));
-    assert_eq!(site.connection.heads(&member.identity, &[]), Ok(Vec::new()));
+    assert_eq!(server.connection.heads(&agent.identity, &rooms), Ok(Vec::new()));
+    assert_eq!(server.connection.heads(&member.identity, &[]), Ok(Vec::new()));
 }

@@ -4,8 +4,8 @@ use super::*;
 
 #[test]
 fn a_slot_carries_one_exchange_with_one_member() {
-    let site = Site::open();
-    let (relay, agent) = (&site.connection, stranger());
+    let server = TestRelay::open();
+    let (relay, agent) = (&server.connection, stranger());
     let [member, other] = [(); 2].map(|()| Party::member(relay).identity);
     let fetch = |who, step| relay.fetch(who, "K7Q", step, Duration::ZERO);
     assert_eq!(fetch(&member, 0), Err(Error::SlotGone));
@@ -40,8 +40,8 @@ fn a_slot_carries_one_exchange_with_one_member() {
 
 #[test]
 fn an_address_holds_few_slots() {
-    let site = Site::guarded(Limits { slots_per_address: 1, ..Limits::default() });
-    let (relay, agent) = (&site.connection, stranger());
+    let server = TestRelay::with_token(Limits { slots_per_address: 1, ..Limits::default() });
+    let (relay, agent) = (&server.connection, stranger());
     assert_says(relay.open_slot(&agent, "TOOLONG"), "three characters");
     relay.open_slot(&agent, "AAA").unwrap();
     assert_eq!(relay.open_slot(&stranger(), "BBB"), Err(Error::TooManySlots));

@@ -31,7 +31,7 @@ impl Store<'_> {
                 break;
             }
             began = began.max(ends);
-            let Some(next) = claim.handed_on(began) else { return Ok(None) };
+            let Some(next) = claim.passed_to_next(began) else { return Ok(None) };
             claim = next;
         }
         for request in std::mem::take(&mut claim.requests) {
@@ -90,7 +90,7 @@ impl Claim {
         }
     }
 
-    fn handed_on(self, time: Time) -> Option<Self> {
+    fn passed_to_next(self, time: Time) -> Option<Self> {
         let mut queue = self.next.into_iter();
         let first = queue.next()?;
         Some(Self { next: queue.collect(), ..Self::new(self.path, first.asker, first.why, time) })
@@ -184,14 +184,14 @@ impl Judge<'_, '_> {
         Ok(held)
     }
 
-    fn require_room_to_hold(&mut self) -> Result<()> {
+    fn check_claim_limit(&mut self) -> Result<()> {
         self.require_agent()?;
         let limit = "an agent may hold 500 claims and reservations; release some";
         Ok(ensure(self.sweep()? < MAX_HELD_BY_A_DOOR, Refusal::Invalid(limit))?)
     }
 
     pub(super) fn claim(&mut self, path: &RoomPath, why: String) -> Result<EventKind> {
-        self.require_room_to_hold()?;
+        self.check_claim_limit()?;
         self.check_place(path)?;
         let new = Claim::new(self.store.spelling(path)?, self.header.door, why, self.header.time);
         let claim = match self.store.claim(path, self.header.time)? {
@@ -217,9 +217,9 @@ impl Judge<'_, '_> {
 
         self.set_reservations(&path, kept);
         let holder = claim.as_ref().map(|claim| claim.holder);
-        let handed_on = claim.and_then(|claim| claim.handed_on(time));
+        let passed_to_next = claim.and_then(|claim| claim.passed_to_next(time));
         let next =
-            handed_on.map(|claim| self.store.claim_as_of(claim, time)).transpose()?.flatten();
+            passed_to_next.map(|claim| self.store.claim_as_of(claim, time)).transpose()?.flatten();
         match &next {
             Some(next) => self.store.put(Table::Claim.of(&path), next),
             None if holder.is_some() => self.store.remove(Table::Claim.of(&path)),
@@ -274,7 +274,7 @@ impl Judge<'_, '_> {
         to_line: u64,
         why: String,
     ) -> Result<EventKind> {
-        self.require_room_to_hold()?;
+        self.check_claim_limit()?;
         ensure(
             (1..=to_line).contains(&from_line),
             Refusal::Invalid("from_line must be from 1 to to_line"),

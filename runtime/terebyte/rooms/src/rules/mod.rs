@@ -85,22 +85,24 @@ impl Judge<'_, '_> {
         }
         match action {
             Action::Name(_) => Err(Refusal::Invalid("it names nothing").into()),
-            Action::Save { files, undoes } => self.save(counted(files)?, *undoes),
+            Action::Save { files, undoes } => self.save(check_file_count(files)?, *undoes),
             Action::Note { path, text } => {
-                Ok(EventKind::Noted { path: path.clone(), text: checked(text)? })
+                Ok(EventKind::Noted { path: path.clone(), text: check_text(text)? })
             }
-            Action::Claim { path, why } => self.claim(path, checked(why)?),
+            Action::Claim { path, why } => self.claim(path, check_text(why)?),
             Action::Release { path } => self.release(path),
-            Action::Request { path, why, urgency } => self.request(path, checked(why)?, *urgency),
+            Action::Request { path, why, urgency } => {
+                self.request(path, check_text(why)?, *urgency)
+            }
             Action::Answer { request, answer, note } => {
-                self.answer(*request, *answer, checked(note)?)
+                self.answer(*request, *answer, check_text(note)?)
             }
             Action::Reserve { path, from_line, to_line, why } => {
-                self.reserve(path, *from_line, *to_line, checked(why)?)
+                self.reserve(path, *from_line, *to_line, check_text(why)?)
             }
             Action::Pin { text } => {
                 self.store.put(Table::Rule.at(self.header.position), &self.header.position);
-                Ok(EventKind::Pinned { text: checked(text)? })
+                Ok(EventKind::Pinned { text: check_text(text)? })
             }
             Action::Unpin { rule } => {
                 self.store.get::<u64>(Table::Rule.at(*rule))?.ok_or(Refusal::NoSuchRule(*rule))?;
@@ -111,11 +113,11 @@ impl Judge<'_, '_> {
                 self.approve(*review, *revision, *base, content)
             }
             Action::Reject { review, revision, note } => {
-                self.reject(*review, *revision, checked(note)?)
+                self.reject(*review, *revision, check_text(note)?)
             }
-            Action::Move { files, undoes } => self.move_files(counted(files)?, *undoes),
+            Action::Move { files, undoes } => self.move_files(check_file_count(files)?, *undoes),
             Action::Rename { name, undoes } => self.rename(name, *undoes),
-            Action::Erase { files } => self.erase(counted(files)?),
+            Action::Erase { files } => self.erase(check_file_count(files)?),
         }
     }
 
@@ -204,12 +206,12 @@ pub fn check_name(name: &str) -> Result<(), Refusal> {
     ensure(is_fit && name.chars().all(is_plain), Refusal::Invalid(rule))
 }
 
-fn counted<T>(files: &[T]) -> Result<&[T], Refusal> {
+fn check_file_count<T>(files: &[T]) -> Result<&[T], Refusal> {
     let limit = Refusal::Invalid("one change holds 1 to 1,000 files");
     ensure((1..=MAX_FILES_IN_SAVE).contains(&files.len()), limit).map(|()| files)
 }
 
-fn checked(text: &str) -> Result<String, Refusal> {
+fn check_text(text: &str) -> Result<String, Refusal> {
     ensure(
         text.chars().count() <= MAX_TEXT_LENGTH,
         Refusal::Invalid("a text may have 4,000 characters"),

@@ -6,7 +6,7 @@ use crate::tables::Table;
 use crate::{EventKind, File, Move, Moved, Refusal, Result, RoomPath, Version};
 
 /// A file that has been removed from its old path and not yet added at its new one.
-struct Lifted {
+struct Detached {
     file: File,
     versions: Vec<Version>,
     oldest_kept: Option<u64>,
@@ -18,15 +18,15 @@ impl Judge<'_, '_> {
     pub(super) fn move_files(&mut self, files: &[Move], undoes: Option<u64>) -> Result<EventKind> {
         ensure(self.terms.is_none_or(|terms| !terms.review), Refusal::UnderReview)?;
         self.note_undo(undoes)?;
-        let lifted: Vec<_> = files.iter().map(|each| self.lift(each)).collect::<Result<_>>()?;
-        let moved = lifted.into_iter().zip(files).map(|(file, each)| self.place(file, &each.to));
+        let detached: Vec<_> = files.iter().map(|each| self.detach(each)).collect::<Result<_>>()?;
+        let moved = detached.into_iter().zip(files).map(|(file, each)| self.attach(file, &each.to));
         let moved: Vec<_> = moved.collect::<Result<_>>()?;
         self.move_claims(&moved)?;
         self.move_reviews(&moved)?;
         Ok(EventKind::Moved { files: moved, undoes })
     }
 
-    fn lift(&mut self, Move { from, to }: &Move) -> Result<Lifted> {
+    fn detach(&mut self, Move { from, to }: &Move) -> Result<Detached> {
         let file = self.store.file(from)?.ok_or_else(|| Refusal::NoSuchFile(from.clone()))?;
         if !self.is_member() {
             self.require_unheld(from)?;
@@ -34,11 +34,11 @@ impl Judge<'_, '_> {
         }
         let oldest_kept = self.store.get(Table::OldestKept.of(from))?;
         let versions = self.remove_file(&file, Some(to.clone()))?;
-        Ok(Lifted { file, versions, oldest_kept })
+        Ok(Detached { file, versions, oldest_kept })
     }
 
-    fn place(&mut self, lifted: Lifted, to: &RoomPath) -> Result<Moved> {
-        let Lifted { file: File { path: from, latest }, versions, oldest_kept } = lifted;
+    fn attach(&mut self, detached: Detached, to: &RoomPath) -> Result<Moved> {
+        let Detached { file: File { path: from, latest }, versions, oldest_kept } = detached;
         match self.store.file_or_hidden(to)? {
             Some(File { path, latest: Version { content: None, .. } }) => {
                 return Err(Refusal::TakenByDeleted(path).into());

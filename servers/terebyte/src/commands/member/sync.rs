@@ -6,11 +6,11 @@ use std::process;
 
 use clap::Args;
 use specsmith_mcp::{Result, cli};
-use terebyte_core::member::{LocalFiles, Member, News};
+use terebyte_core::member::{LocalFiles, Member, SyncEvent};
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::say;
-use super::transfer::{conclude, progress_bar};
+use super::transfer::{print_report, progress_bar};
 
 #[derive(Args)]
 pub struct Options {
@@ -33,9 +33,9 @@ pub fn run(member: &Member, Options { room, folder, to, watch, dry_run }: &Optio
     let folder = LocalFiles { room, local: folder, path: to.as_deref(), is_dry_run: *dry_run };
     if !watch {
         let report = member.sync(folder, &progress_bar()?)?;
-        return conclude(&report);
+        return print_report(&report);
     }
-    let watcher = member.keep_in_step(folder, tell)?;
+    let watcher = member.start_sync_watcher(folder, print_event)?;
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
         let kinds = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()];
         let [interrupt, terminate, hangup] = kinds.map(signal);
@@ -58,13 +58,15 @@ pub fn run(member: &Member, Options { room, folder, to, watch, dry_run }: &Optio
 
 /// Prints what the watcher reports. Write errors are ignored, so that syncing continues after the
 /// terminal or pipe has closed.
-fn tell(news: News) {
+fn print_event(event: SyncEvent) {
     let warn = |text: &str| Ok(writeln!(io::stderr(), "{}", cli::escape(text))?);
-    let _unread = match news {
-        News::Started(report) => say(&format!("{report}\nWatching for changes. Ctrl-C stops.")),
-        News::Changed(report) if report.is_quiet() => say(&report.to_string()),
-        News::Changed(report) => say(report.details().trim_start()),
-        News::Problem(error) => warn(&format!("{error} Trying again until it works.")),
-        News::Warning(text) => warn(&text),
+    let _unread = match event {
+        SyncEvent::Started(report) => {
+            say(&format!("{report}\nWatching for changes. Ctrl-C stops."))
+        }
+        SyncEvent::Changed(report) if report.is_quiet() => say(&report.to_string()),
+        SyncEvent::Changed(report) => say(report.details().trim_start()),
+        SyncEvent::Problem(error) => warn(&format!("{error} Trying again until it works.")),
+        SyncEvent::Warning(text) => warn(&text),
     };
 }

@@ -51,7 +51,7 @@ pub fn put(member: &Member, Put { room, local, to, force, dry_run }: &Put) -> Re
         if local.as_os_str() != "-" {
             let offered = LocalFiles { room, local, path, is_dry_run: *dry_run };
             let report = member.put(offered, *force, &progress_bar()?)?;
-            return conclude(&report);
+            return print_report(&report);
         }
         match path {
             _ if *dry_run => Err(Error::new("Standard input has no plan. Leave out --dry-run.")),
@@ -94,7 +94,7 @@ fn may_be_a_glob(local: &Path, path: &Path) -> bool {
 }
 
 /// Prints a report, or returns it as an error if any file failed to transfer.
-pub fn conclude(report: &Report) -> Result<()> {
+pub fn print_report(report: &Report) -> Result<()> {
     match report.has_failures() {
         true => Err(Error::new(report.to_string())),
         false => say(&report.to_string()),
@@ -106,7 +106,7 @@ pub fn get(member: &Member, Get { room, path, local, version, force }: &Get) -> 
     match local {
         Some(local) if local.as_os_str() != "-" => {
             let report = member.get(wanted, local, *force, &progress_bar()?)?;
-            conclude(&report)
+            print_report(&report)
         }
         _ if io::stdout().is_terminal() => read::print(member, wanted, None),
         _ => {

@@ -42,15 +42,15 @@ pub struct Agreements<'a> {
 }
 
 impl Agreements<'_> {
-    /// The rows at or below each of `tops`, by key. `None` means the whole mapping.
-    pub fn load(&self, tops: Option<&[&RoomPath]>) -> Result<HashMap<String, Agreed>> {
+    /// The rows at or below each of `roots`, by key. `None` means the whole mapping.
+    pub fn load(&self, roots: Option<&[&RoomPath]>) -> Result<HashMap<String, Agreed>> {
         let mut rows = HashMap::new();
         let mut keep = |key: &str, agreed| {
             rows.insert(key.to_owned(), agreed);
             ControlFlow::Continue(())
         };
-        match tops {
-            Some(tops) => tops.iter().try_for_each(|top| self.scan(Some(top), &mut keep))?,
+        match roots {
+            Some(roots) => roots.iter().try_for_each(|top| self.scan(Some(top), &mut keep))?,
             None => self.scan(self.mapping.place.as_ref(), &mut keep)?,
         }
         Ok(rows)

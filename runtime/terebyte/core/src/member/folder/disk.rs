@@ -22,7 +22,7 @@ use super::walk::Found;
 /// The folder that keeps a copy of each replaced file whose content the room does not have.
 pub const TRASH: &str = ".terebyte-trash";
 pub const OWNER_ONLY: u32 = 0o600;
-pub const RUN_BITS: u32 = 0o111;
+pub const EXECUTE_BITS: u32 = 0o111;
 /// A long read checks whether its file has changed after every this many bytes.
 const CHECK_INTERVAL: usize = 256 << 10;
 const NO_LINK: OFlags = OFlags::NOFOLLOW.union(OFlags::CLOEXEC);
@@ -173,22 +173,22 @@ impl Disk {
     }
 
     /// Moves an unchanged file to an unused name. Returns whether it cleared the executable bits.
-    pub fn rename(&mut self, old: &Found, to: &Path, may_run: bool) -> Result<bool, Failure> {
+    pub fn rename(&mut self, old: &Found, to: &Path, may_execute: bool) -> Result<bool, Failure> {
         self.prepare_to_discard(old, None)?;
         let file = self.open_file(&old.relative).map_err(changed_if_gone)?;
         let (source, name) = self.folder_of(&old.relative, false)?;
         let (target, new_name) = self.folder_of(to, true)?;
         let mode = file.metadata()?.permissions().mode();
-        let loses_run_bits = !may_run && mode & RUN_BITS != 0;
-        if loses_run_bits {
-            file.set_permissions(Permissions::from_mode(mode & !RUN_BITS))?;
+        let loses_execute_bits = !may_execute && mode & EXECUTE_BITS != 0;
+        if loses_execute_bits {
+            file.set_permissions(Permissions::from_mode(mode & !EXECUTE_BITS))?;
         }
         move_to_free((&source, name), (&target, new_name))?;
         if self.flushes_each {
             fsync(&target)?;
             fsync(&source)?;
         }
-        self.remove_empty_folders(old).map(|()| loses_run_bits)
+        self.remove_empty_folders(old).map(|()| loses_execute_bits)
     }
 
     fn remove_empty_folders(&mut self, old: &Found) -> Result<(), Failure> {
@@ -236,7 +236,7 @@ impl Disk {
         let keep_from_git = Path::new(TRASH).join(".gitignore");
         if disk.metadata(&keep_from_git).is_err() {
             let fill = |file: &mut dyn Write| Ok(file.write_all(b"*\n")?);
-            let _another_lane_was_first = disk.write(&keep_from_git, None, OWNER_ONLY, fill);
+            let _another_thread_was_first = disk.write(&keep_from_git, None, OWNER_ONLY, fill);
         }
         disk.write(trash, None, OWNER_ONLY, |file| Ok(io::copy(&mut source, file).map(drop)?))?;
         Ok(())

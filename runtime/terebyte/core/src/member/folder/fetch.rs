@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use specsmith_mcp::Result;
 
-use super::disk::{Disk, OWNER_ONLY, RUN_BITS, Seen, TRASH};
+use super::disk::{Disk, EXECUTE_BITS, OWNER_ONLY, Seen, TRASH};
 use super::draft::Draft;
 use super::lanes::Source;
 use super::pass::{Direction, Failure, Pass};
@@ -17,7 +17,7 @@ use super::stamp::Digest;
 use super::survey::{Pair, Stored};
 
 /// Up to this many files are flushed one by one.
-pub const MAX_FLUSHED_ALONE: usize = 32;
+pub const MAX_FILES_FLUSHED_SINGLY: usize = 32;
 /// Progress is recorded after every this many files, so that a kill wastes little work.
 const FILES_PER_CHECKPOINT: usize = 25_000;
 const READ_WRITE_BITS: u32 = 0o666;
@@ -43,7 +43,7 @@ impl Pass<'_> {
         }
         let disk = match removals.len() + writes.len() {
             0 => return Ok(()),
-            1..=MAX_FLUSHED_ALONE => self.disk()?,
+            1..=MAX_FILES_FLUSHED_SINGLY => self.disk()?,
             _ => self.disk()?.for_many_files(),
         };
         let checkpoint = |done: Result<()>| {
@@ -61,10 +61,10 @@ impl Pass<'_> {
             }))?;
         }
         self.meter.expect(writes.iter().map(|(.., stored)| stored.content.size).sum());
-        let write_load = |load: &[&(&Pair, &Step, &Stored)]| {
+        let write_batch = |batch: &[&(&Pair, &Step, &Stored)]| {
             let mut disk = disk.clone();
-            self.download_load(
-                load,
+            self.download_batch(
+                batch,
                 |(.., stored)| &stored.content,
                 |(pair, step, stored), source| {
                     self.settle(pair, self.write(&mut disk, pair, step, stored, source)).map(drop)
@@ -72,7 +72,7 @@ impl Pass<'_> {
             )
         };
         writes.chunks(FILES_PER_CHECKPOINT).try_for_each(|writes| {
-            checkpoint(self.in_lanes(writes, |(.., stored)| stored.content.size, write_load))
+            checkpoint(self.in_lanes(writes, |(.., stored)| stored.content.size, write_batch))
         })
     }
 
@@ -139,8 +139,8 @@ impl Pass<'_> {
         let old = pair.found.as_ref().map(|found| (found, trash.as_deref()));
         let seen = disk.write_draft(&pair.relative, old, mode, make)?;
         self.note_trash(pair, trash);
-        if old_mode & RUN_BITS != 0 {
-            self.note(Kind::NotRunnable, pair, String::new());
+        if old_mode & EXECUTE_BITS != 0 {
+            self.note(Kind::NotExecutable, pair, String::new());
         }
         Ok(seen)
     }

@@ -37,7 +37,7 @@ pub struct Signals {
     /// Relative paths. The empty one is the folder itself.
     pub paths: HashSet<PathBuf>,
     pub needs_rescan: bool,
-    pub has_room_news: bool,
+    pub has_room_changes: bool,
     /// When the first and the last change on disk came.
     times: Option<(Instant, Instant)>,
 }
@@ -46,17 +46,17 @@ impl Inbox {
     /// Watches the disk until the returned watcher is dropped.
     pub fn watch(self: &Arc<Self>, root: &Path) -> notify::Result<RecommendedWatcher> {
         let (inbox, prefix) = (self.clone(), root.to_owned());
-        let hear = move |event: notify::Result<Event>| match event {
+        let record_change = move |event: notify::Result<Event>| match event {
             Ok(event) if !event.need_rescan() => {
                 for path in event.paths.iter().filter_map(|path| path.strip_prefix(&prefix).ok()) {
-                    inbox.hear(path, event.kind.is_remove());
+                    inbox.record_change(path, event.kind.is_remove());
                 }
             }
             _ => inbox.post(|signals| signals.needs_rescan = true),
         };
         let config = Config::default().with_follow_symlinks(false);
         let mut watcher =
-            RecommendedWatcher::new(hear, config.with_event_kinds(EventKindMask::CORE))?;
+            RecommendedWatcher::new(record_change, config.with_event_kinds(EventKindMask::CORE))?;
         watcher.watch(root, RecursiveMode::Recursive).map(|()| watcher)
     }
 
@@ -84,7 +84,7 @@ impl Inbox {
         self.wait(|_| deadline);
     }
 
-    fn hear(&self, path: &Path, is_removal: bool) {
+    fn record_change(&self, path: &Path, is_removal: bool) {
         let left_out = self.left_out.lock();
         if path.ancestors().skip(1).any(|folder| left_out.contains(folder)) {
             return;
@@ -119,7 +119,7 @@ impl Signals {
     fn due(&self) -> Option<Instant> {
         match self.times {
             Some((first, last)) => Some((last + PAUSE).min(first + MAX_DELAY)),
-            None => (self.has_room_news || self.needs_rescan).then(|| Instant::now() - PAUSE),
+            None => (self.has_room_changes || self.needs_rescan).then(|| Instant::now() - PAUSE),
         }
     }
 }

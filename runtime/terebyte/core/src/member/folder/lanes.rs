@@ -30,7 +30,7 @@ impl Pass<'_> {
 
     /// Calls `take` for each item in a batch, with a source of its bytes. The whole batch is
     /// downloaded in one request when the first source is used.
-    pub fn download_load<T>(
+    pub fn download_batch<T>(
         &self,
         load: &[&T],
         content_of: impl Fn(&T) -> &Content,

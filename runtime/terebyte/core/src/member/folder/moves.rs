@@ -13,7 +13,7 @@ use terebyte_rooms::{Action, Draft, EventKind, MEMBER, Move, Page, Room, RoomPat
 
 use super::agreed::{Agreed, UNSAVED, Update};
 use super::disk::{Disk, Seen};
-use super::fetch::MAX_FLUSHED_ALONE;
+use super::fetch::MAX_FILES_FLUSHED_SINGLY;
 use super::mapping::is_hidden;
 use super::pass::{Direction, Pass};
 use super::plan::Step;
@@ -26,7 +26,7 @@ use crate::moves;
 type Steps = [(Pair, Option<Step>)];
 
 /// What has happened to a file in the room since the disk last agreed with it.
-enum Fate {
+enum RoomChange {
     Purged,
     Moved {
         to: RoomPath,
@@ -41,7 +41,7 @@ enum Fate {
 
 impl Pass<'_> {
     /// Applies the moves on each side to the other, and returns the steps that remain.
-    pub fn carry_moves(&self, steps: Vec<(Pair, Step)>) -> Result<Vec<(Pair, Step)>> {
+    pub fn apply_moves(&self, steps: Vec<(Pair, Step)>) -> Result<Vec<(Pair, Step)>> {
         let mut steps: Vec<_> = steps.into_iter().map(|(pair, step)| (pair, Some(step))).collect();
         self.follow_room(&mut steps)?;
         if self.job.direction == Direction::Both {
@@ -55,7 +55,7 @@ impl Pass<'_> {
         let (fates, place_is_gone) = self.job.open.read(|room| {
             let mut fates = Vec::new();
             for (index, (pair, _)) in steps.iter().enumerate() {
-                fates.extend(fate(room, pair)?.map(|fate| (index, fate)));
+                fates.extend(room_change(room, pair)?.map(|room_change| (index, room_change)));
             }
             let place = self.job.mapping.place.as_ref();
             Ok((fates, place.is_some() && room.file_count(place)? == 0))
@@ -73,13 +73,13 @@ impl Pass<'_> {
             .map(|it| it.key.clone())
             .collect();
         let mut disk = self.disk()?;
-        if fates.len() > MAX_FLUSHED_ALONE {
+        if fates.len() > MAX_FILES_FLUSHED_SINGLY {
             disk = disk.for_many_files();
         }
-        for (index, fate) in fates {
+        for (index, room_change) in fates {
             let planned = steps[index].1.take();
             let pair = &steps[index].0;
-            let Fate::Moved { to, by_agent, is_deleted, version } = fate else {
+            let RoomChange::Moved { to, by_agent, is_deleted, version } = room_change else {
                 steps[index].1 = self.after_purge(pair, planned);
                 continue;
             };
@@ -88,13 +88,13 @@ impl Pass<'_> {
                 continue;
             }
             let target = indexes.get(&to.key()).copied();
-            let is_carried_here = target.is_some() || just_agreed.contains(&to.key());
+            let is_synced_here = target.is_some() || just_agreed.contains(&to.key());
             let is_visible = !is_hidden(Path::new(self.job.mapping.inside(to.as_str())));
             // An agent may not delete a file or change a hidden one, so an agent's move must not
             // have either effect on the disk.
             let stays = match by_agent {
                 true if is_hidden(&pair.relative) => true,
-                true if !is_deleted => !(is_carried_here && is_visible),
+                true if !is_deleted => !(is_synced_here && is_visible),
                 _ => place_is_gone,
             };
             let free = target.filter(|target| {
@@ -107,7 +107,7 @@ impl Pass<'_> {
             } else if !is_as_agreed(&mut disk, pair) {
                 steps[index].1 = Some(Step::Send);
             } else if stays {
-                self.note(Kind::Stranded, pair, format!("moved to “{to}”"));
+                self.note(Kind::KeptOnDisk, pair, format!("moved to “{to}”"));
             } else {
                 steps[index].1 = Some(Step::DeleteOnDisk { trash: version == UNSAVED });
             }
@@ -123,13 +123,17 @@ impl Pass<'_> {
         match (self.job.direction, &pair.stored) {
             (Direction::Put { force }, _) if force || is_named => planned,
             (Direction::Put { .. }, _) | (_, None) => {
-                self.note(Kind::Stranded, pair, "purged; to send it again, put it by name".into());
+                self.note(
+                    Kind::KeptOnDisk,
+                    pair,
+                    "purged; to send it again, put it by name".into(),
+                );
                 None
             }
-            (_, Some(_)) => match self.is_guarded(pair) {
+            (_, Some(_)) => match self.is_protected(pair) {
                 Ok(false) => Some(Step::Fetch { trash: true }),
                 _ => {
-                    self.note(Kind::Stranded, pair, "purged, and an agent saved another".into());
+                    self.note(Kind::KeptOnDisk, pair, "purged, and an agent saved another".into());
                     None
                 }
             },
@@ -151,7 +155,7 @@ impl Pass<'_> {
         };
         if !self.job.is_dry_run {
             match disk.rename(found, &new.relative, !by_agent) {
-                Ok(true) => self.note(Kind::NotRunnable, new, String::new()),
+                Ok(true) => self.note(Kind::NotExecutable, new, String::new()),
                 Ok(false) => {}
                 Err(_) => return false,
             }
@@ -280,7 +284,7 @@ impl Pass<'_> {
     }
 }
 
-fn fate(room: &Room, pair: &Pair) -> Result<Option<Fate>> {
+fn room_change(room: &Room, pair: &Pair) -> Result<Option<RoomChange>> {
     let Some(agreed) = pair.agreed.as_ref().filter(|_| pair.found.is_some()) else {
         return Ok(None);
     };
@@ -292,7 +296,7 @@ fn fate(room: &Room, pair: &Pair) -> Result<Option<Fate>> {
     };
     let Some(departure) = departure else { return Ok(None) };
     let Some(to) = room.follow(&pair.path, departure.position - 1)? else {
-        return Ok(Some(Fate::Purged));
+        return Ok(Some(RoomChange::Purged));
     };
     if to == pair.path {
         return Ok(None);
@@ -305,7 +309,7 @@ fn fate(room: &Room, pair: &Pair) -> Result<Option<Fate>> {
         all.iter().find(|version| version.number == agreed.version).map(|it| &it.content);
     let same = all.iter().rfind(|version| Some(&version.content) == agreed_content);
     let is_deleted = all.last().is_some_and(|version| version.content.is_none());
-    Ok(Some(Fate::Moved {
+    Ok(Some(RoomChange::Moved {
         to,
         by_agent,
         is_deleted,

@@ -213,7 +213,7 @@ impl Pass<'_> {
     }
 
     fn take(&self, steps: Vec<(Pair, Step)>) -> Result<()> {
-        let steps = &self.carry_moves(steps)?;
+        let steps = &self.apply_moves(steps)?;
         if !matches!(self.job.direction, Direction::Get { .. }) {
             self.send(steps)?;
         }

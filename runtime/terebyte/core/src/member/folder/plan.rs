@@ -41,7 +41,7 @@ pub struct Merge {
 }
 
 /// A pair, with the digests and the step that planning works out for it.
-struct Case {
+struct Candidate {
     pair: Pair,
     /// `on_disk` and `in_room` stay empty if the sizes already show that the files differ. `Err`
     /// marks a failure that has been reported.
@@ -52,30 +52,31 @@ struct Case {
 
 impl Pass<'_> {
     pub fn plan(&self, pairs: Vec<Pair>) -> Result<Vec<(Pair, Step)>> {
-        let cases: Vec<_> = pairs.into_iter().map(|pair| self.case(pair)).collect();
-        self.hash_on_disk(&cases)?;
-        self.hash_in_room(&cases)?;
+        let candidates: Vec<_> = pairs.into_iter().map(|pair| self.candidate(pair)).collect();
+        self.hash_on_disk(&candidates)?;
+        self.hash_in_room(&candidates)?;
         let mut diverged = Vec::new();
-        for case in &cases {
-            match self.decide(case)? {
-                Verdict::Take(step) => drop(case.step.set(step)),
-                Verdict::Diverged(stored) => diverged.push((case, stored)),
-                Verdict::Done => {}
+        for candidate in &candidates {
+            match self.decide(candidate)? {
+                Decision::Take(step) => drop(candidate.step.set(step)),
+                Decision::Diverged(stored) => diverged.push((candidate, stored)),
+                Decision::Done => {}
             }
         }
-        let size = |(case, stored): &(&Case, &Stored)| case.size().max(stored.content.size);
-        self.in_lanes(&diverged, size, |load| {
-            load.iter().try_for_each(|(case, stored)| {
-                let step = self.reconcile(&case.pair, stored, case.digest());
-                let step = self.settle(&case.pair, step)?.flatten();
-                let _set_only_here = step.map(|step| case.step.set(step));
+        let size =
+            |(candidate, stored): &(&Candidate, &Stored)| candidate.size().max(stored.content.size);
+        self.in_lanes(&diverged, size, |batch| {
+            batch.iter().try_for_each(|(candidate, stored)| {
+                let step = self.reconcile(&candidate.pair, stored, candidate.digest());
+                let step = self.settle(&candidate.pair, step)?.flatten();
+                let _set_only_here = step.map(|step| candidate.step.set(step));
                 Ok(())
             })
         })?;
         let mut steps = Vec::new();
-        for Case { pair, step, .. } in cases {
+        for Candidate { pair, step, .. } in candidates {
             match step.into_inner() {
-                Some(Step::Fetch { .. }) if self.is_guarded(&pair)? => {
+                Some(Step::Fetch { .. }) if self.is_protected(&pair)? => {
                     let why = "an agent saved it, and its place is hidden or ignored";
                     self.note(Kind::Withheld, &pair, why.to_owned());
                 }
@@ -96,42 +97,43 @@ impl Pass<'_> {
     /// Whether the room's file must not be written to the disk. Programs run what they find in
     /// hidden and ignored places, so an agent's text is never written there. Every new version is
     /// checked, because an undo or a restore can put an agent's text into a version by the member.
-    pub fn is_guarded(&self, pair: &Pair) -> Result<bool> {
+    pub fn is_protected(&self, pair: &Pair) -> Result<bool> {
         if self.job.mapping.only.is_some() || !(pair.is_ignored || is_hidden(&pair.relative)) {
             return Ok(false);
         }
         Ok(self.unseen_versions(pair, usize::MAX)?.iter().any(|version| version.author != MEMBER))
     }
 
-    fn case(&self, pair: Pair) -> Case {
+    fn candidate(&self, pair: Pair) -> Candidate {
         let (on_disk, in_room, step) = Default::default();
-        let case = Case { pair, on_disk, in_room, step };
-        if let Some((found, agreed)) = case.pair.found.as_ref().zip(case.pair.agreed.as_ref())
+        let candidate = Candidate { pair, on_disk, in_room, step };
+        if let Some((found, agreed)) =
+            candidate.pair.found.as_ref().zip(candidate.pair.agreed.as_ref())
             && agreed.stamp == Some(found.stamp)
         {
-            let _empty_so_far = case.on_disk.set(Ok((agreed.digest, agreed.stamp)));
+            let _empty_so_far = candidate.on_disk.set(Ok((agreed.digest, agreed.stamp)));
         }
-        case
+        candidate
     }
 
     /// Hashes each file on disk that has the same size as the agreed file or the room's.
-    fn hash_on_disk(&self, cases: &[Case]) -> Result<()> {
-        let in_doubt = cases.iter().filter_map(|case @ Case { pair, .. }| {
+    fn hash_on_disk(&self, candidates: &[Candidate]) -> Result<()> {
+        let to_hash = candidates.iter().filter_map(|candidate @ Candidate { pair, .. }| {
             let found = pair.found.as_ref().filter(|found| !found.is_link)?;
             let agreed = pair.agreed.as_ref().map(|agreed| agreed.digest.size);
-            let sizes = [agreed, case.news().map(|stored| stored.content.size)];
-            (case.on_disk.get().is_none() && sizes.contains(&Some(found.stamp.size)))
-                .then_some((case, found))
+            let sizes = [agreed, candidate.changed_in_room().map(|stored| stored.content.size)];
+            (candidate.on_disk.get().is_none() && sizes.contains(&Some(found.stamp.size)))
+                .then_some((candidate, found))
         });
         self.in_lanes(
-            &in_doubt.collect::<Vec<_>>(),
+            &to_hash.collect::<Vec<_>>(),
             |(_, found)| found.stamp.size,
-            |load| {
+            |batch| {
                 let mut disk = self.disk()?;
-                load.iter().try_for_each(|(case, found)| {
+                batch.iter().try_for_each(|(candidate, found)| {
                     let read = disk.read(found, |file| Ok(io::copy(file, &mut io::sink())?));
-                    let seen = self.settle(&case.pair, read)?.map(|(_, seen)| seen);
-                    let _set_only_here = case.on_disk.set(seen.ok_or(()));
+                    let seen = self.settle(&candidate.pair, read)?.map(|(_, seen)| seen);
+                    let _set_only_here = candidate.on_disk.set(seen.ok_or(()));
                     Ok(())
                 })
             },
@@ -140,28 +142,31 @@ impl Pass<'_> {
 
     /// Hashes the room's file if both sides have changed and now have the same size, since they may
     /// have the same bytes.
-    fn hash_in_room(&self, cases: &[Case]) -> Result<()> {
-        let in_doubt = cases.iter().filter_map(|case| {
-            let (content, digest) = (&case.news()?.content, case.digest()?);
-            (!case.is_same_on_disk() && content.size == digest.size).then_some((case, content))
+    fn hash_in_room(&self, candidates: &[Candidate]) -> Result<()> {
+        let to_hash = candidates.iter().filter_map(|candidate| {
+            let (content, digest) = (&candidate.changed_in_room()?.content, candidate.digest()?);
+            (!candidate.is_same_on_disk() && content.size == digest.size)
+                .then_some((candidate, content))
         });
         self.in_lanes(
-            &in_doubt.collect::<Vec<_>>(),
+            &to_hash.collect::<Vec<_>>(),
             |(_, content)| content.size,
-            |load| {
-                self.download_load(
-                    load,
+            |batch| {
+                self.download_batch(
+                    batch,
                     |(_, content)| content,
-                    |(case, content), source| {
-                        if let (Some(found), 2..) = (&case.pair.found, content.parts.len()) {
+                    |(candidate, content), source| {
+                        if let (Some(found), 2..) = (&candidate.pair.found, content.parts.len()) {
                             let same =
-                                self.settle(&case.pair, self.digest_if_same(found, content))?;
-                            let _unset_if_they_differ =
-                                same.ok_or(()).transpose().map(|digest| case.in_room.set(digest));
+                                self.settle(&candidate.pair, self.digest_if_same(found, content))?;
+                            let _unset_if_they_differ = same
+                                .ok_or(())
+                                .transpose()
+                                .map(|digest| candidate.in_room.set(digest));
                             return Ok(());
                         }
-                        let digest = self.settle(&case.pair, digest_of(source))?;
-                        let _set_only_here = case.in_room.set(digest.ok_or(()));
+                        let digest = self.settle(&candidate.pair, digest_of(source))?;
+                        let _set_only_here = candidate.in_room.set(digest.ok_or(()));
                         Ok(())
                     },
                 )
@@ -169,14 +174,17 @@ impl Pass<'_> {
         )
     }
 
-    fn decide<'a>(&self, case @ Case { pair, .. }: &'a Case) -> Result<Verdict<'a>> {
+    fn decide<'a>(
+        &self,
+        candidate @ Candidate { pair, .. }: &'a Candidate,
+    ) -> Result<Decision<'a>> {
+        use Decision::{Diverged, Done, Take};
         use Direction::{Both, Get, Put};
-        use Verdict::{Diverged, Done, Take};
-        let seen = match (case.on_disk.get(), case.in_room.get()) {
+        let seen = match (candidate.on_disk.get(), candidate.in_room.get()) {
             (Some(Err(())), _) | (_, Some(Err(()))) => return Ok(Done),
             (seen, _) => seen.and_then(|seen| seen.ok()),
         };
-        let (direction, is_same_on_disk) = (self.job.direction, case.is_same_on_disk());
+        let (direction, is_same_on_disk) = (self.job.direction, candidate.is_same_on_disk());
         let is_unsaved = pair.agreed.as_ref().is_some_and(|agreed| agreed.version == UNSAVED);
         let Some(stored) = &pair.stored else {
             let is_deleted = direction == Both && is_same_on_disk && self.was_deleted(pair)?;
@@ -186,7 +194,7 @@ impl Pass<'_> {
                 Step::Send
             }));
         };
-        let is_same_in_room = case.news().is_none();
+        let is_same_in_room = candidate.changed_in_room().is_none();
         if pair.found.as_ref().is_none_or(|found| found.is_link) {
             let is_deleted = direction == Both && is_same_in_room;
             return Ok(Take(if is_deleted {
@@ -196,7 +204,7 @@ impl Pass<'_> {
             }));
         }
         let are_equal = |(digest, _): &Seen| {
-            is_same_on_disk && is_same_in_room || case.in_room.get() == Some(&Ok(*digest))
+            is_same_on_disk && is_same_in_room || candidate.in_room.get() == Some(&Ok(*digest))
         };
         if let Some(seen) = seen.filter(are_equal) {
             let mut outcome = self.outcome();
@@ -261,16 +269,16 @@ impl Pass<'_> {
     }
 }
 
-enum Verdict<'a> {
+enum Decision<'a> {
     Take(Step),
     /// The two sides differ, and the step depends on the file's history.
     Diverged(&'a Stored),
     Done,
 }
 
-impl Case {
+impl Candidate {
     /// The room's file, if it is not the agreed version.
-    fn news(&self) -> Option<&Stored> {
+    fn changed_in_room(&self) -> Option<&Stored> {
         let agreed = self.pair.agreed.as_ref().map(|agreed| agreed.version);
         self.pair.stored.as_ref().filter(|stored| Some(stored.version) != agreed)
     }

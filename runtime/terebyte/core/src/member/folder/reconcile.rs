@@ -41,7 +41,7 @@ impl Pass<'_> {
         if is_put && is_named && follows_own_saves {
             return Ok(Some(Step::Send));
         }
-        let take_the_rooms = |trash| {
+        let take_room_version = |trash| {
             if is_put {
                 self.note(Kind::NewerInRoom, pair, String::new());
             }
@@ -49,13 +49,13 @@ impl Pass<'_> {
         };
         let is_unchanged = agreed.is_some_and(|agreed| Some(agreed.digest) == digest);
         if is_unchanged || self.is_among(found, digest, unseen.get(1..).unwrap_or_default())? {
-            return take_the_rooms(false);
+            return take_room_version(false);
         }
-        let is_guarded = self.is_guarded(pair)?;
-        if is_get && (is_guarded || agreed.is_none()) {
-            return take_the_rooms(true);
+        let is_protected = self.is_protected(pair)?;
+        if is_get && (is_protected || agreed.is_none()) {
+            return take_room_version(true);
         }
-        if is_guarded || is_put && agreed.is_none() && (is_named || follows_own_saves) {
+        if is_protected || is_put && agreed.is_none() && (is_named || follows_own_saves) {
             if !follows_own_saves {
                 self.note(Kind::Superseded, pair, format!("version {}", stored.version));
             }
@@ -63,7 +63,7 @@ impl Pass<'_> {
         }
         let merge = agreed.map(|agreed| self.merge(pair, found, agreed, stored)).transpose()?;
         match merge.flatten() {
-            Some(merge) if Digest::of(&merge.merged) == merge.in_room => take_the_rooms(true),
+            Some(merge) if Digest::of(&merge.merged) == merge.in_room => take_room_version(true),
             Some(merge) if merge.merged == merge.on_disk && !is_get => Ok(Some(Step::Send)),
             Some(merge) => Ok(Some(Step::Merge(merge.into()))),
             None => Ok(Some(Step::KeepBoth(self.name_for_copy(pair)?))),

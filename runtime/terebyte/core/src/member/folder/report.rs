@@ -22,12 +22,12 @@ pub enum Kind {
     DeletedOnDisk,
     LeftOut,
     Withheld,
-    Stranded,
+    KeptOnDisk,
     NewerInRoom,
     NewerOnDisk,
     Superseded,
     Trashed,
-    NotRunnable,
+    NotExecutable,
     Conflict,
     Failed,
 }
@@ -89,10 +89,10 @@ impl Report {
     }
 
     /// Removes the skipped files that an earlier run has already reported.
-    pub(super) fn drop_repeats(&mut self, told: &mut HashSet<(Kind, String)>) {
+    pub(super) fn drop_repeats(&mut self, reported: &mut HashSet<(Kind, String)>) {
         self.lists.retain(|kind, files| {
-            if matches!(kind, Kind::LeftOut | Kind::Withheld | Kind::Stranded) {
-                files.retain(|(path, _)| told.insert((*kind, path.clone())));
+            if matches!(kind, Kind::LeftOut | Kind::Withheld | Kind::KeptOnDisk) {
+                files.retain(|(path, _)| reported.insert((*kind, path.clone())));
             }
             !files.is_empty()
         });
@@ -123,14 +123,14 @@ impl Report {
 
     fn summarise(&self, job: &Job) -> String {
         let kinds = [Kind::Sent, Kind::Fetched, Kind::Merged, Kind::Conflict];
-        let carried: usize = kinds.iter().map(|kind| self.list(*kind).len()).sum();
+        let transferred: usize = kinds.iter().map(|kind| self.list(*kind).len()).sum();
         let (mapping, bytes) = (&job.mapping, count(self.bytes, "byte"));
         let local =
             mapping.only.as_ref().map_or(mapping.root.clone(), |name| mapping.root.join(name));
         let local = local.display();
         let place =
             mapping.place.as_ref().map_or("the room".to_owned(), |path| format!("“{path}”"));
-        let files = count(carried, "file");
+        let files = count(transferred, "file");
         let done = match job.direction {
             _ if job.is_dry_run && self.has_no_step() => "There is nothing to do.".to_owned(),
             _ if job.is_dry_run => "This is the plan. Nothing has been changed.".to_owned(),
@@ -139,10 +139,10 @@ impl Report {
                 return format!("{local} is not in step with {place}: {failed} failed.");
             }
             Direction::Both => return format!("{local} is in step with {place}."),
-            Direction::Put { .. } if carried == 0 => "Nothing was saved.".to_owned(),
+            Direction::Put { .. } if transferred == 0 => "Nothing was saved.".to_owned(),
             Direction::Put { .. } if mapping.only.is_some() => format!("Saved {place} ({bytes})."),
             Direction::Put { .. } => format!("Saved {files} ({bytes})."),
-            Direction::Get { .. } if carried == 0 => format!("Nothing was written to {local}."),
+            Direction::Get { .. } if transferred == 0 => format!("Nothing was written to {local}."),
             Direction::Get { .. } => format!("Wrote {files} ({bytes}) to {local}."),
         };
         match self.unchanged {
@@ -192,7 +192,7 @@ impl Kind {
             (Self::MovedInRoom, true) => "To move in the room",
             (Self::MovedOnDisk, false) => "Moved here, as in the room",
             (Self::MovedOnDisk, true) => "To move here",
-            (Self::Stranded, _) => {
+            (Self::KeptOnDisk, _) => {
                 "No longer in the room under this name, so kept here and not sent"
             }
             (Self::DeletedInRoom, false) => "Deleted in the room, which can restore them",
@@ -207,7 +207,7 @@ impl Kind {
                 "Yours takes the place of an agent's save, which history keeps"
             }
             (Self::Trashed, _) => "Replaced here, and the old text kept",
-            (Self::NotRunnable, _) => {
+            (Self::NotExecutable, _) => {
                 "No longer executable, since the room's text may be an agent's"
             }
             (Self::Conflict, _) => "In conflict, so both are kept",

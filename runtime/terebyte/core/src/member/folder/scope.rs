@@ -28,10 +28,10 @@ impl Scope {
     }
 
     /// The paths that no other one covers, or `None` for everything.
-    pub fn tops(&self) -> Option<Vec<&RoomPath>> {
+    pub fn roots(&self) -> Option<Vec<&RoomPath>> {
         let is_top = |key: &str| !folders_above(key).any(|above| self.paths.contains_key(above));
-        let tops = self.paths.iter().filter(|(key, _)| is_top(key)).map(|(_, path)| path);
-        (!self.is_everything).then(|| tops.collect())
+        let roots = self.paths.iter().filter(|(key, _)| is_top(key)).map(|(_, path)| path);
+        (!self.is_everything).then(|| roots.collect())
     }
 
     pub fn covers(&self, key: &str) -> bool {

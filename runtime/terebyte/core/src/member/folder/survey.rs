@@ -100,20 +100,20 @@ impl Pass<'_> {
                 new: None,
                 unsaved: None,
             };
-            let gone = agreed.into_iter().filter(|(key, _)| closure(key, &listing).is_none());
+            let gone = agreed.into_iter().filter(|(key, _)| exclusion_of(key, &listing).is_none());
             self.outcome().updates.extend(gone.map(forget));
         }
         pairs.sort_unstable_by(|one, other| one.key.cmp(&other.key));
-        pairs.retain_mut(|pair| self.admits(pair, &listing, &mut filter));
-        self.hold_back_aliases(&mut pairs, &listing);
-        if let Some(mut disk) = self.disk.clone().filter(|_| self.may_sweep()) {
+        pairs.retain_mut(|pair| self.may_transfer(pair, &listing, &mut filter));
+        self.postpone_aliases(&mut pairs, &listing);
+        if let Some(mut disk) = self.disk.clone().filter(|_| self.may_delete_drafts()) {
             listing.drafts.retain(|draft| !is_resumable(&self.job.mapping.root.join(draft)));
             listing.drafts.iter().for_each(|draft| drop(disk.remove_draft(draft)));
         }
         Ok(pairs)
     }
 
-    fn may_sweep(&self) -> bool {
+    fn may_delete_drafts(&self) -> bool {
         !self.job.is_dry_run && !matches!(self.job.direction, Direction::Put { .. })
     }
 
@@ -127,9 +127,9 @@ impl Pass<'_> {
             })
         };
         let load = || -> Result<_> {
-            let tops = scope.tops().filter(|tops| tops.len() <= MAX_QUERIED_PATHS);
-            let mut stored = self.job.open.read(|room| self.stored(room, tops.as_deref()))?;
-            let mut agreed = self.agreements().load(tops.as_deref())?;
+            let roots = scope.roots().filter(|roots| roots.len() <= MAX_QUERIED_PATHS);
+            let mut stored = self.job.open.read(|room| self.stored(room, roots.as_deref()))?;
+            let mut agreed = self.agreements().load(roots.as_deref())?;
             stored.retain(|key, _| scope.covers(key));
             agreed.retain(|key, _| scope.covers(key));
             Ok((stored, agreed))
@@ -148,13 +148,13 @@ impl Pass<'_> {
         })
     }
 
-    fn stored(&self, room: &Room, tops: Option<&[&RoomPath]>) -> Result<RoomFiles> {
+    fn stored(&self, room: &Room, roots: Option<&[&RoomPath]>) -> Result<RoomFiles> {
         let (place, mut files) = (self.job.mapping.place.as_ref(), Vec::new());
-        match (place.filter(|_| self.job.mapping.only.is_some()), tops) {
+        match (place.filter(|_| self.job.mapping.only.is_some()), roots) {
             (Some(path), _) => files.extend(room.file_or_hidden(path)?),
             (None, None) => files = room.files(place, Page::ALL)?,
-            (None, Some(tops)) => {
-                for top in tops {
+            (None, Some(roots)) => {
+                for top in roots {
                     files.extend(room.file(top)?);
                     files.extend(room.files(Some(top), Page::ALL)?);
                 }
@@ -176,17 +176,17 @@ impl Pass<'_> {
     /// Reports the files that are left out. If two names on disk map to one path in the room, the
     /// one that was synced before is still the one that is synced.
     fn note_left_out(&self, listing: &mut Listing, agreed: &HashMap<String, Agreed>) {
-        let mut left_out = mem::take(&mut listing.unnamed);
-        for (key, mut twin) in mem::take(&mut listing.twins) {
+        let mut left_out = mem::take(&mut listing.invalid_names);
+        for (key, mut clashing) in mem::take(&mut listing.name_clashes) {
             let Some(chosen) = listing.files.get_mut(&key) else { continue };
-            if agreed.get(&key).is_some_and(|agreed| agreed.relative == twin.relative) {
-                mem::swap(chosen, &mut twin);
+            if agreed.get(&key).is_some_and(|agreed| agreed.relative == clashing.relative) {
+                mem::swap(chosen, &mut clashing);
             }
             let reason = Reason::Twin(chosen.relative.display().to_string());
-            left_out.push((twin.relative.display().to_string(), reason));
+            left_out.push((clashing.relative.display().to_string(), reason));
         }
         if !matches!(self.job.direction, Direction::Get { .. }) {
-            left_out.extend(listing.closed.values().cloned());
+            left_out.extend(listing.excluded.values().cloned());
             let faults = left_out.iter().filter(|(_, reason)| reason.is_fault());
             let mut outcome = self.outcome();
             outcome
@@ -197,15 +197,15 @@ impl Pass<'_> {
     }
 
     /// Whether the pair's location on disk allows it to be transferred. If not, this reports why.
-    fn admits(&self, pair: &mut Pair, listing: &Listing, filter: &mut Filter) -> bool {
+    fn may_transfer(&self, pair: &mut Pair, listing: &Listing, filter: &mut Filter) -> bool {
         let is_get = matches!(self.job.direction, Direction::Get { .. });
         let Some(stored) = pair.stored.as_ref().filter(|_| is_get || pair.found.is_none()) else {
             return true;
         };
         let relative = pair.relative.to_string_lossy();
-        let closed = closure(&pair.key, listing).filter(|_| pair.found.is_none());
+        let excluded = exclusion_of(&pair.key, listing).filter(|_| pair.found.is_none());
         let is_named = self.job.mapping.only.is_some();
-        let reason = match closed {
+        let reason = match excluded {
             Some((_, reason)) => reason.clone(),
             None if is_named => return true,
             None => match filter.check(&relative, stored.content.size) {
@@ -218,10 +218,11 @@ impl Pass<'_> {
                 Some((_, reason)) => reason,
             },
         };
-        let is_news = pair.agreed.as_ref().is_none_or(|agreed| agreed.version != stored.version);
-        if is_get && closed.is_some() {
+        let is_changed_in_room =
+            pair.agreed.as_ref().is_none_or(|agreed| agreed.version != stored.version);
+        if is_get && excluded.is_some() {
             self.note(Kind::Failed, pair, reason.to_string());
-        } else if is_get || is_news {
+        } else if is_get || is_changed_in_room {
             self.note(Kind::Withheld, pair, reason.to_string());
         }
         false
@@ -230,7 +231,7 @@ impl Pass<'_> {
     /// Some file systems give a folder a second name, such as `GIT~1` for `.git`. So nothing is
     /// written into a folder that exists but that the walk did not find. If the folder was only
     /// created after the walk, the next round finds it.
-    fn hold_back_aliases(&self, pairs: &mut Vec<Pair>, listing: &Listing) {
+    fn postpone_aliases(&self, pairs: &mut Vec<Pair>, listing: &Listing) {
         let mut checked = HashMap::new();
         pairs.retain(|pair| {
             let relative = pair.relative.to_str().filter(|_| pair.found.is_none());
@@ -271,6 +272,6 @@ impl Pass<'_> {
 }
 
 /// The excluded path that is `key` or contains it, with the reason.
-fn closure<'a>(key: &str, listing: &'a Listing) -> Option<&'a (String, Reason)> {
-    [key].into_iter().chain(folders_above(key)).find_map(|place| listing.closed.get(place))
+fn exclusion_of<'a>(key: &str, listing: &'a Listing) -> Option<&'a (String, Reason)> {
+    [key].into_iter().chain(folders_above(key)).find_map(|place| listing.excluded.get(place))
 }

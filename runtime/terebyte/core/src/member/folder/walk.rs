@@ -28,14 +28,14 @@ pub struct Listing {
     pub files: HashMap<String, Found>,
     /// Files that have the same key as another file, because their names differ only in case or
     /// Unicode form.
-    pub twins: Vec<(String, Found)>,
+    pub name_clashes: Vec<(String, Found)>,
     /// How each folder is spelled on disk.
     pub folders: HashMap<String, String>,
     /// Paths that the walk skipped. A file that was not found may still exist there, and nothing
     /// may be written there.
-    pub closed: HashMap<String, (String, Reason)>,
+    pub excluded: HashMap<String, (String, Reason)>,
     /// Names that a room cannot have.
-    pub unnamed: Vec<(String, Reason)>,
+    pub invalid_names: Vec<(String, Reason)>,
     /// Temporary files that a killed pass left behind.
     pub drafts: Vec<PathBuf>,
 }
@@ -78,7 +78,7 @@ impl Walk<'_, '_> {
         inner.sort();
         for (relative, key) in inner {
             if let Err(error) = self.enter(&relative, is_covered || self.scope.covers(&key)) {
-                self.close(key.clone(), &relative, Reason::Unreadable(error.to_string()));
+                self.exclude(key.clone(), &relative, Reason::Unreadable(error.to_string()));
             }
             self.listing.folders.entry(key).or_insert(relative);
         }
@@ -122,8 +122,10 @@ impl Walk<'_, '_> {
             None => None,
         };
         match (key, reason) {
-            (Err(fault), reason) => self.listing.unnamed.push((relative, reason.unwrap_or(fault))),
-            (Ok(key), Some(reason)) => self.close(key, &relative, reason),
+            (Err(fault), reason) => {
+                self.listing.invalid_names.push((relative, reason.unwrap_or(fault)))
+            }
+            (Ok(key), Some(reason)) => self.exclude(key, &relative, reason),
             (Ok(key), None) if metadata.is_dir() => return Ok(Some((relative, key))),
             (Ok(_), None) if metadata.is_file() && !is_covered => {}
             (Ok(key), None) => self.add_file(key, relative.into(), &metadata),
@@ -140,7 +142,7 @@ impl Walk<'_, '_> {
             false => (metadata.len() > MAX_FILE_BYTES).then_some(Reason::TooLarge),
         };
         if let Some(reason) = reason {
-            return self.close(key, &relative.to_string_lossy(), reason);
+            return self.exclude(key, &relative.to_string_lossy(), reason);
         }
         let mut found = Found { relative, stamp: Stamp::of(metadata), is_link };
         match self.listing.files.entry(key) {
@@ -149,12 +151,12 @@ impl Walk<'_, '_> {
                 if found.relative < taken.get().relative {
                     mem::swap(taken.get_mut(), &mut found);
                 }
-                self.listing.twins.push((taken.key().clone(), found));
+                self.listing.name_clashes.push((taken.key().clone(), found));
             }
         }
     }
 
-    fn close(&mut self, key: String, relative: &str, reason: Reason) {
-        self.listing.closed.insert(key, (relative.to_owned(), reason));
+    fn exclude(&mut self, key: String, relative: &str, reason: Reason) {
+        self.listing.excluded.insert(key, (relative.to_owned(), reason));
     }
 }

@@ -27,7 +27,7 @@ const FIRST_RETRY: Duration = Duration::from_millis(500);
 const MAX_RETRY: Duration = Duration::from_secs(15);
 
 /// What a watcher reports to its owner.
-pub enum News {
+pub enum SyncEvent {
     /// The first pass has ended, or the first after a problem.
     Started(Report),
     /// A later pass has something to list, or has cleared an earlier failure.
@@ -46,7 +46,7 @@ pub struct FolderWatcher {
 struct Worker<F> {
     job: Job,
     inbox: Arc<Inbox>,
-    tell: F,
+    on_event: F,
     /// What the relay last reported about the room. `last_status` is what this worker last saw of
     /// that.
     status: Arc<Mutex<RoomStatus>>,
@@ -55,8 +55,8 @@ struct Worker<F> {
     position: u64,
     has_started: bool,
     has_warned: bool,
-    told: HashSet<(Kind, String)>,
-    told_failures: Vec<(String, String)>,
+    reported: HashSet<(Kind, String)>,
+    reported_failures: Vec<(String, String)>,
     /// The postponed and the failed paths are added to the next pass.
     postponed: Vec<RoomPath>,
     failed: Vec<RoomPath>,
@@ -66,23 +66,23 @@ impl FolderWatcher {
     pub(in crate::member) fn start(
         member: &Member,
         mut job: Job,
-        tell: impl FnMut(News) + Send + 'static,
+        on_event: impl FnMut(SyncEvent) + Send + 'static,
     ) -> Result<Self> {
         let inbox = Arc::<Inbox>::default();
         let [for_job, for_room] = [inbox.clone(), inbox.clone()];
         job.may_delete = Box::new(move || for_job.removals_have_paused());
-        let on_change = move || for_room.post(|signals| signals.has_room_news = true);
+        let on_change = move || for_room.post(|signals| signals.has_room_changes = true);
         let worker = Worker {
             status: Watch::new(member.clone(), on_change).start(&job.open)?,
             last_status: None,
             job,
             inbox: inbox.clone(),
-            tell,
+            on_event,
             position: 0,
             has_started: false,
             has_warned: false,
-            told: HashSet::new(),
-            told_failures: Vec::new(),
+            reported: HashSet::new(),
+            reported_failures: Vec::new(),
             postponed: Vec::new(),
             failed: Vec::new(),
         };
@@ -98,16 +98,16 @@ impl Drop for FolderWatcher {
     }
 }
 
-impl<F: FnMut(News)> Worker<F> {
+impl<F: FnMut(SyncEvent)> Worker<F> {
     fn run(mut self) {
         let (mut retry, mut problem) = (FIRST_RETRY, None);
         while !self.is_stopped() {
-            let Err(error) = self.keep() else { continue };
+            let Err(error) = self.watch_and_sync() else { continue };
             if mem::take(&mut self.has_started) {
                 (retry, problem) = (FIRST_RETRY, None);
             }
             if problem.replace(error.clone()).as_ref() != Some(&error) && !self.is_stopped() {
-                (self.tell)(News::Problem(error));
+                (self.on_event)(SyncEvent::Problem(error));
             }
             self.inbox.sleep(retry);
             retry = MAX_RETRY.min(retry * 2);
@@ -116,13 +116,13 @@ impl<F: FnMut(News)> Worker<F> {
 
     /// Watches and syncs the folder. Returns when it is stopped, or when the folder itself has
     /// changed and needs a new watcher.
-    fn keep(&mut self) -> Result<()> {
+    fn watch_and_sync(&mut self) -> Result<()> {
         self.job.open_disk()?;
         let watcher = self.inbox.watch(&self.job.mapping.root);
         if let Err(why) = &watcher
             && !mem::replace(&mut self.has_warned, true)
         {
-            (self.tell)(News::Warning(format!(
+            (self.on_event)(SyncEvent::Warning(format!(
                 "The system cannot watch this folder ({why}), so changes on disk are looked for \
                  every {} seconds.",
                 POLL_INTERVAL.as_secs()
@@ -146,7 +146,7 @@ impl<F: FnMut(News)> Worker<F> {
             if self.last_status.replace(status.clone()) != Some(status) || scope.is_everything() {
                 self.job.open.refresh()?;
             }
-            self.add_room_news(&mut scope)?;
+            self.add_room_changes(&mut scope)?;
             let is_whole = scope.is_everything();
             if !scope.is_empty() || !self.postponed.is_empty() && self.inbox.removals_have_paused()
             {
@@ -171,14 +171,15 @@ impl<F: FnMut(News)> Worker<F> {
         let mut report = outcome.report;
         let left_out = report.list(Kind::LeftOut).iter().map(|(path, _)| PathBuf::from(path));
         self.inbox.left_out.lock().extend(left_out);
-        report.drop_repeats(&mut self.told);
+        report.drop_repeats(&mut self.reported);
         let failures = report.list(Kind::Failed).to_vec();
-        let has_news = mem::replace(&mut self.told_failures, failures) != self.told_failures
+        let has_news = mem::replace(&mut self.reported_failures, failures)
+            != self.reported_failures
             || report.has_more_than_failures();
         match mem::replace(&mut self.has_started, true) {
             _ if self.is_stopped() => {}
-            false => (self.tell)(News::Started(report)),
-            true if has_news => (self.tell)(News::Changed(report)),
+            false => (self.on_event)(SyncEvent::Started(report)),
+            true if has_news => (self.on_event)(SyncEvent::Changed(report)),
             true => {}
         }
         Ok(())
@@ -200,7 +201,7 @@ impl<F: FnMut(News)> Worker<F> {
     }
 
     /// Adds the files that have been saved, moved, deleted or purged in the room since the last look.
-    fn add_room_news(&mut self, scope: &mut Scope) -> Result<()> {
+    fn add_room_changes(&mut self, scope: &mut Scope) -> Result<()> {
         let place = self.job.mapping.place.as_ref().map(|place| place.key() + "/");
         let is_inside =
             |path: &RoomPath| place.as_ref().is_none_or(|place| path.key().starts_with(place));

@@ -17,7 +17,7 @@ use super::tls::{self, Check};
 const CONNECT_TIME: Duration = Duration::from_secs(2);
 /// The TCP keepalive interval. Routers drop an idle connection within minutes, and the driver's
 /// default is two hours.
-const MAX_QUIET: Duration = Duration::from_secs(60);
+const KEEPALIVE_IDLE: Duration = Duration::from_secs(60);
 /// The parameters that are handled here, because the driver supports them only partly or not at
 /// all.
 const TLS_PARAMETERS: [&str; 4] = ["sslmode", "sslrootcert", "sslcert", "sslkey"];
@@ -28,7 +28,7 @@ pub(super) struct Address {
 }
 
 /// What a URL and the environment ask for.
-struct Wanted {
+struct Settings {
     config: Config,
     check: Check,
     /// The file of the certificates to trust, or `None` for the system's.
@@ -43,16 +43,16 @@ impl Address {
     }
 
     fn with(url: &str, variable: impl Fn(&str) -> Option<String>) -> io::Result<Self> {
-        let Wanted { config, check, roots, identity } = Wanted::parse(url, variable)?;
+        let Settings { config, check, roots, identity } = Settings::parse(url, variable)?;
         Ok(Self { config, tls: MakeRustlsConnect::new(tls::config(check, roots, identity)?) })
     }
 }
 
-impl Wanted {
+impl Settings {
     fn parse(url: &str, variable: impl Fn(&str) -> Option<String>) -> io::Result<Self> {
         let (rest, given) = take_tls_parameters(url.trim());
         // The parser's message is left out, because it may quote a piece of the password.
-        let mut config = tuned(rest.parse().map_err(|_| {
+        let mut config = with_defaults(rest.parse().map_err(|_| {
             io::Error::other(
                 "--database is not like postgres://USER:PASSWORD@HOST/NAME?sslmode=verify-full. \
                  Percent-encode any marks in the password.",
@@ -70,13 +70,13 @@ impl Wanted {
         };
         let roots = file("sslrootcert", "root.crt");
         let trusts_system = roots.as_deref() == Some("system");
-        let is_near = config.get_hosts().iter().all(is_this_computer)
+        let is_local = config.get_hosts().iter().all(is_this_computer)
             && config.get_hostaddrs().iter().all(IpAddr::is_loopback);
         // libpq always defaults to `prefer`, which lets anyone on the network path steal the
         // password. Here that is the default only for a database on this computer.
         let default = match &roots {
             _ if trusts_system => "verify-full",
-            _ if is_near => "prefer",
+            _ if is_local => "prefer",
             Some(_) => "verify-ca",
             None => "verify-full",
         };
@@ -129,14 +129,14 @@ fn take_tls_parameters(url: &str) -> (String, HashMap<&str, String>) {
     (format!("{start}{}", kept.join(separator)), taken)
 }
 
-fn tuned(mut config: Config) -> Config {
+fn with_defaults(mut config: Config) -> Config {
     if config.get_application_name().is_none() {
         config.application_name("terebyte");
     }
     if config.get_connect_timeout().is_none() {
         config.connect_timeout(CONNECT_TIME);
     }
-    config.keepalives_idle(config.get_keepalives_idle().min(MAX_QUIET));
+    config.keepalives_idle(config.get_keepalives_idle().min(KEEPALIVE_IDLE));
     // A standby would refuse every save, and show clients a history that is behind.
     config.target_session_attrs(TargetSessionAttrs::ReadWrite);
     config
@@ -196,11 +196,11 @@ mod tests {
             ("db.example.org/rooms?sslmode=disable", Some((Disable, Nothing))),
             ("db.example.org/rooms?sslmode=sometimes", None),
         ] {
-            let wanted = Wanted::parse(&format!("postgres://me:why?@{rest}"), |_| None).ok();
+            let wanted = Settings::parse(&format!("postgres://me:why?@{rest}"), |_| None).ok();
             let found = wanted.map(|wanted| (wanted.config.get_ssl_mode(), wanted.check));
             assert_eq!(found, expected, "{rest}");
         }
-        assert!(Wanted::parse("mysql://me@localhost/rooms", |_| None).is_err());
+        assert!(Settings::parse("mysql://me@localhost/rooms", |_| None).is_err());
     }
 
     #[test]
@@ -211,7 +211,7 @@ mod tests {
             ("postgres://me@db.example.org/rooms?sslrootcert=%2Fmy%20ca.pem", "/my ca.pem"),
             ("host=db.example.org sslrootcert='ca.pem' user=me", "ca.pem"),
         ] {
-            assert_eq!(Wanted::parse(url, variable).unwrap().roots.unwrap(), expected);
+            assert_eq!(Settings::parse(url, variable).unwrap().roots.unwrap(), expected);
         }
         let missing = Address::with("postgres://me@db.example.org/rooms", variable).err().unwrap();
         assert!(missing.to_string().contains("sslrootcert, variable.pem"), "{missing}");
@@ -220,9 +220,9 @@ mod tests {
     #[test]
     fn a_standby_a_silent_host_and_a_forgotten_connection_are_not_waited_for() {
         let url = "postgres://me@a.example.org,b.example.org/rooms";
-        let config = Wanted::parse(url, |_| None).unwrap().config;
+        let config = Settings::parse(url, |_| None).unwrap().config;
         assert_eq!(config.get_target_session_attrs(), TargetSessionAttrs::ReadWrite);
         assert!(config.get_connect_timeout().is_some_and(|time| *time < super::super::TIMEOUT));
-        assert_eq!(config.get_keepalives_idle(), MAX_QUIET);
+        assert_eq!(config.get_keepalives_idle(), KEEPALIVE_IDLE);
     }
 }

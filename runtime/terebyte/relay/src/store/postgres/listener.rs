@@ -30,7 +30,7 @@ pub(super) async fn run(address: Address, notifier: Arc<Notifier>, relay: String
 async fn listen(address: &Address, notifier: &Notifier, relay: &str) -> Option<()> {
     let connecting = timeout(TIMEOUT, address.config.connect(address.tls.clone()));
     let (client, mut connection) = connecting.await.ok()?.ok()?;
-    let hear = async {
+    let receive = async {
         while let Some(Ok(message)) = poll_fn(|context| connection.poll_message(context)).await {
             if let AsyncMessage::Notification(notification) = message
                 && let Some((sender, topic)) = notification.payload().split_once(' ')
@@ -42,7 +42,7 @@ async fn listen(address: &Address, notifier: &Notifier, relay: &str) -> Option<(
         }
     };
     let subscribe = || async { timeout(TIMEOUT, client.batch_execute(LISTEN)).await.ok()?.ok() };
-    let stay = async {
+    let keep_subscribed = async {
         subscribe().await?;
         // Anything may have changed while nobody listened.
         notifier.wake_all();
@@ -53,7 +53,7 @@ async fn listen(address: &Address, notifier: &Notifier, relay: &str) -> Option<(
         }
     };
     tokio::select! {
-        () = hear => None,
-        lost = stay => lost,
+        () = receive => None,
+        lost = keep_subscribed => lost,
     }
 }

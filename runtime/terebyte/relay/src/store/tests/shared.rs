@@ -58,9 +58,9 @@ async fn a_relay_hears_another_even_after_its_connection_is_cut() {
     let cut = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity
                WHERE datname = current_database() AND query LIKE 'LISTEN%' AND state = 'idle'";
     let unannounced = loop {
-        let ring = here.notifier().listen(Topic::of("another"));
+        let wakeup = here.notifier().listen(Topic::of("another"));
         if admin.execute(cut, &[]).await.unwrap() == 1 {
-            break ring;
+            break wakeup;
         }
         tokio::time::sleep(Duration::from_millis(20)).await;
     };
@@ -69,15 +69,15 @@ async fn a_relay_hears_another_even_after_its_connection_is_cut() {
     // Test twice, since the first wake-up could have come from the listener reconnecting.
     let there = Postgres::open(&url).await.unwrap();
     for _ in 0..2 {
-        let ring = here.notifier().listen(topic);
+        let wakeup = here.notifier().listen(topic);
         there.announce(topic).await;
-        timeout(LONG, ring).await.unwrap();
+        timeout(LONG, wakeup).await.unwrap();
     }
 }
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL"]
-async fn a_stuck_database_is_told_in_words_and_nothing_is_half_saved() {
+async fn a_stuck_database_is_reported_and_nothing_is_half_saved() {
     let url = empty().await.database;
     let (store, admin) = (Postgres::open(&url).await.unwrap(), connect(&url).await);
     store.create_room(new_room("room", "member"), 1).await.unwrap();
@@ -90,7 +90,7 @@ async fn a_stuck_database_is_told_in_words_and_nothing_is_half_saved() {
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL"]
-async fn a_read_that_was_given_up_frees_its_place_on_the_server() {
+async fn a_read_that_timed_out_is_cancelled_on_the_server() {
     let url = empty().await.database;
     let (store, admin) = (Postgres::open(&url).await.unwrap(), connect(&url).await);
     admin.batch_execute("BEGIN; LOCK rooms").await.unwrap();
@@ -106,7 +106,7 @@ async fn a_read_that_was_given_up_frees_its_place_on_the_server() {
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL"]
-async fn a_wrong_database_url_is_told_without_its_password() {
+async fn a_wrong_database_url_is_reported_without_its_password() {
     let url = service("TEREBYTE_TEST_DATABASE");
     let server = url.split_once('@').unwrap().1;
     for (url, cause) in [
@@ -114,14 +114,14 @@ async fn a_wrong_database_url_is_told_without_its_password() {
         (format!("postgres://terebyte@{server}?hunter2=1"), "is not like postgres://"),
         (format!("{url}?sslmode=verify-full"), "invalid peer certificate"),
     ] {
-        let told = refusal(&url).await;
-        assert!(told.contains(cause) && !told.contains("hunter2"), "{told}");
+        let message = refusal(&url).await;
+        assert!(message.contains(cause) && !message.contains("hunter2"), "{message}");
     }
 }
 
 #[tokio::test]
 #[ignore = "needs SeaweedFS"]
-async fn a_bucket_that_cannot_be_used_is_told_at_once() {
+async fn a_bucket_that_cannot_be_used_is_reported_at_once() {
     let url = service("TEREBYTE_TEST_BLOBS");
     for (url, name, value, cause) in [
         (url.as_str(), "AWS_ACCESS_KEY_ID", "", "has no keys"),
@@ -134,7 +134,7 @@ async fn a_bucket_that_cannot_be_used_is_told_at_once() {
         let variable = |asked: &str| {
             if asked == name { Some(value.into()) } else { std::env::var(asked).ok() }
         };
-        let told = bucket::open(url, variable).await.unwrap_err().to_string();
-        assert!(told.contains(cause) && !told.contains("hunter2"), "{told}");
+        let message = bucket::open(url, variable).await.unwrap_err().to_string();
+        assert!(message.contains(cause) && !message.contains("hunter2"), "{message}");
     }
 }

@@ -57,7 +57,7 @@ fn a_put_that_fails_between_its_changes_says_how_far_it_got_and_can_be_repeated(
     let files = || member.member_json(&["rooms"])["rooms"][0]["files"].take();
     assert_eq!(files(), 1000);
 
-    proxy.behave();
+    proxy.pass_through();
     member.member(&["put", ROOM, "many"]);
     assert_eq!(files(), 1005);
     for number in [0, 999, 1000, 1004] {

@@ -54,7 +54,7 @@ fn refusal(status: u16, body: &str) -> Reply {
 }
 
 /// A tunnel to `relay` whose connections share an upload rate of 20 KiB a second.
-fn slow_line(relay: &Relay) -> String {
+fn slow_link(relay: &Relay) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let (url, far) = (listener.local_addr().unwrap(), relay.url.replace("http://", ""));
     let carry = |mut from: TcpStream, mut to: TcpStream, line: Option<Arc<Mutex<()>>>| {
@@ -81,9 +81,9 @@ fn slow_line(relay: &Relay) -> String {
 }
 
 #[test]
-fn files_that_share_a_slow_line_arrive() {
+fn files_that_share_a_slow_link_arrive() {
     let relay = Relay::start();
-    let member = Computer::on(&slow_line(&relay));
+    let member = Computer::on(&slow_link(&relay));
     member.member(&["create", ROOM]);
     for number in 0..4 {
         member.home.write(format!("scans/{number}"), noise(80_000 + number));
@@ -172,7 +172,7 @@ fn a_put_gives_up_on_a_relay_that_hangs_in_the_middle() {
 
 /// Lets two part uploads through and refuses the rest, then applies `change` and puts the file
 /// again. Returns how many bytes the second `put` did not have to send.
-fn spared_by_resuming(change: impl FnOnce(&mut Vec<u8>)) -> usize {
+fn bytes_saved_by_resuming(change: impl FnOnce(&mut Vec<u8>)) -> usize {
     let (_relay, proxy, member) = behind_proxy();
     let (mut bytes, count) = (noise(3 * PART), AtomicUsize::new(0));
     proxy.on("PUT", "/rooms/", move |call| match count.fetch_add(1, SeqCst) {
@@ -180,7 +180,7 @@ fn spared_by_resuming(change: impl FnOnce(&mut Vec<u8>)) -> usize {
         _ => refusal(507, r#"{"error":"quota","detail":"the room holds too much"}"#),
     });
     assert_eq!(start_put(&member, &bytes).finish().code, Some(1));
-    proxy.behave();
+    proxy.pass_through();
     change(&mut bytes);
     let cost = proxy.cost_of(|| drop(succeeded(start_put(&member, &bytes).finish())));
     fs::remove_file(member.home.path().join("scan")).unwrap();
@@ -190,11 +190,11 @@ fn spared_by_resuming(change: impl FnOnce(&mut Vec<u8>)) -> usize {
 
 #[test]
 fn a_repeated_put_sends_only_the_parts_that_have_not_arrived() {
-    assert!(spared_by_resuming(|_| ()) > PART * 2 / 5);
+    assert!(bytes_saved_by_resuming(|_| ()) > PART * 2 / 5);
 }
 
 #[test]
 fn a_file_that_changed_between_attempts_keeps_only_the_parts_that_still_match() {
-    assert!(spared_by_resuming(|bytes| bytes[PART / 8] ^= 1) > PART / 3);
-    assert_eq!(spared_by_resuming(|bytes| bytes[PART / 16..].reverse()) / (PART / 8), 0);
+    assert!(bytes_saved_by_resuming(|bytes| bytes[PART / 8] ^= 1) > PART / 3);
+    assert_eq!(bytes_saved_by_resuming(|bytes| bytes[PART / 16..].reverse()) / (PART / 8), 0);
 }

@@ -17,14 +17,14 @@ const GET: &[&str] = &["get", ROOM, "out/scan", "out/scan", "--force"];
 const SYNC: &[&str] = &["sync", ROOM, "out"];
 
 /// A room with `out/scan`, which takes four full requests and a short one, and an empty folder `out`.
-struct Scene {
+struct Download {
     member: Computer,
     proxy: Proxy,
     bytes: Vec<u8>,
     _relay: Relay,
 }
 
-impl Scene {
+impl Download {
     fn new() -> Self {
         let ((_relay, proxy, member), bytes) = (behind_proxy(), noise(2 * PART + 5));
         member.put(ROOM, "out/scan", &bytes);
@@ -68,7 +68,7 @@ impl Scene {
 
     fn kill(&self, command: &[&str]) -> PathBuf {
         let (_killed, partial, _) = self.stall(command);
-        self.proxy.behave();
+        self.proxy.pass_through();
         partial
     }
 
@@ -98,84 +98,86 @@ fn damage(partial: &Path, offset: usize) {
 #[test]
 fn a_killed_get_or_sync_fetches_only_the_parts_that_it_lacks() {
     for command in [&GET[..4], SYNC] {
-        let scene = Scene::new();
-        let partial = scene.kill(command);
+        let download = Download::new();
+        let partial = download.kill(command);
         assert_eq!(partial.metadata().unwrap().permissions().mode() & 0o777, 0o600);
-        assert_eq!(scene.finish(command), 0);
-        assert_eq!(scene.member.member_json(&["rooms"])["rooms"][0]["files"], 1);
+        assert_eq!(download.finish(command), 0);
+        assert_eq!(download.member.member_json(&["rooms"])["rooms"][0]["files"], 1);
         // The recorded hash must include the parts that were kept from the first attempt.
-        let file = File::open(&scene.files()[0]).unwrap();
+        let file = File::open(&download.files()[0]).unwrap();
         file.set_modified(SystemTime::UNIX_EPOCH).unwrap();
-        assert_eq!(scene.finish(SYNC), 0);
-        let history = scene.member.member_json(&["history", ROOM, "out/scan"]);
+        assert_eq!(download.finish(SYNC), 0);
+        let history = download.member.member_json(&["history", ROOM, "out/scan"]);
         assert_eq!(history["versions"].as_array().unwrap().len(), 1);
     }
 }
 
 #[test]
 fn a_get_that_lost_its_relay_resumes() {
-    let scene = Scene::new();
-    scene.on_last_parts(|_| Reply::Raw(Vec::new()));
-    refused(Process::spawn(&mut scene.member.member_command(GET)).finish());
-    scene.proxy.behave();
-    assert_eq!(scene.finish(GET), 0);
+    let download = Download::new();
+    download.on_last_parts(|_| Reply::Raw(Vec::new()));
+    refused(Process::spawn(&mut download.member.member_command(GET)).finish());
+    download.proxy.pass_through();
+    assert_eq!(download.finish(GET), 0);
 }
 
 #[test]
 fn a_get_over_another_file_of_the_same_size_resumes() {
-    let scene = Scene::new();
-    scene.member.home.write("out/scan", vec![0; scene.bytes.len()]);
-    scene.kill(GET);
-    let before = scene.proxy.traffic().len();
-    scene.member.member(GET);
-    assert!(scene.proxy.traffic().len() - before < PART);
-    assert!(scene.files().iter().any(|file| fs::read(file).is_ok_and(|it| it == scene.bytes)));
+    let download = Download::new();
+    download.member.home.write("out/scan", vec![0; download.bytes.len()]);
+    download.kill(GET);
+    let before = download.proxy.traffic().len();
+    download.member.member(GET);
+    assert!(download.proxy.traffic().len() - before < PART);
+    assert!(
+        download.files().iter().any(|file| fs::read(file).is_ok_and(|it| it == download.bytes))
+    );
 }
 
 #[test]
 fn what_is_damaged_or_of_another_version_is_fetched_again() {
-    let mut scene = Scene::new();
-    let partial = scene.kill(GET);
+    let mut download = Download::new();
+    let partial = download.kill(GET);
     damage(&partial, PART + 7);
     damage(&partial, 3 * PART);
-    assert_eq!(scene.finish(GET), 1);
+    assert_eq!(download.finish(GET), 1);
 
-    fs::remove_file(&scene.files()[0]).unwrap();
-    scene.kill(GET);
-    scene.bytes[7] ^= 1;
-    scene.member.put(ROOM, "out/scan", &scene.bytes);
-    assert_eq!(scene.finish(GET), 2);
+    fs::remove_file(&download.files()[0]).unwrap();
+    download.kill(GET);
+    download.bytes[7] ^= 1;
+    download.member.put(ROOM, "out/scan", &download.bytes);
+    assert_eq!(download.finish(GET), 2);
 }
 
 #[test]
 fn a_partial_file_that_changes_during_the_download_is_not_taken_for_whole() {
-    let scene = Scene::new();
-    let (get, partial, gate) = scene.stall(GET);
+    let download = Download::new();
+    let (get, partial, gate) = download.stall(GET);
     // Two writes within one tick of the clock would leave the same time.
     let written = || partial.metadata().unwrap().modified().unwrap();
     wait_until("the clock to move", || written().elapsed().is_ok_and(|age| age.as_millis() > 200));
     damage(&partial, 7);
     gate.set(()).unwrap();
     succeeded(get.finish());
-    scene.assert_whole();
+    download.assert_whole();
 }
 
 #[test]
 fn a_link_in_place_of_a_partial_file_is_not_written_through() {
-    let scene = Scene::new();
-    let (partial, other) = (scene.kill(GET), scene.member.home.write("other", "mine"));
+    let download = Download::new();
+    let (partial, other) = (download.kill(GET), download.member.home.write("other", "mine"));
     fs::remove_file(&partial).unwrap();
     symlink(&other, &partial).unwrap();
-    assert_eq!(scene.finish(GET), 2);
+    assert_eq!(download.finish(GET), 2);
     assert_eq!(fs::read_to_string(other).unwrap(), "mine");
 }
 
 #[test]
 fn a_partial_file_is_never_sent_and_expires() {
-    let scene = Scene::new();
-    let partial = scene.kill(&["get", ROOM, "out/scan", "out/abandoned"]);
-    scene.member.member(SYNC);
-    assert_eq!(scene.member.member_json(&["rooms"])["rooms"][0]["files"], 1);
+    let download = Download::new();
+    let partial = download.kill(&["get", ROOM, "out/scan", "out/abandoned"]);
+    download.member.member(SYNC);
+    assert_eq!(download.member.member_json(&["rooms"])["rooms"][0]["files"], 1);
     assert!(partial.exists());
 
     for command in [SYNC, GET] {
@@ -184,20 +186,20 @@ fn a_partial_file_is_never_sent_and_expires() {
         if command == GET {
             fs::remove_file(partial.with_file_name("scan")).unwrap();
         }
-        scene.finish(command);
+        download.finish(command);
     }
 }
 
 #[test]
 fn a_file_that_is_on_disk_already_is_compared_without_a_download() {
-    let scene = Scene::new();
-    let file = scene.member.home.write("out/scan", &scene.bytes);
-    assert_eq!(scene.finish(SYNC), 0);
+    let download = Download::new();
+    let file = download.member.home.write("out/scan", &download.bytes);
+    assert_eq!(download.finish(SYNC), 0);
 
-    let mut other = scene.bytes.clone();
+    let mut other = download.bytes.clone();
     other[2 * PART + 4] ^= 1;
-    scene.member.home.write("elsewhere/scan", &other);
-    scene.member.member(&["get", ROOM, "out/scan", "elsewhere/scan", "--force"]);
-    let replaced = fs::read(scene.member.home.path().join("elsewhere/scan")).unwrap();
+    download.member.home.write("elsewhere/scan", &other);
+    download.member.member(&["get", ROOM, "out/scan", "elsewhere/scan", "--force"]);
+    let replaced = fs::read(download.member.home.path().join("elsewhere/scan")).unwrap();
     assert!(replaced == fs::read(file).unwrap());
 }
