@@ -4,6 +4,7 @@ use std::net::IpAddr;
 
 use axum::Router;
 use axum::extract::Request;
+use axum::http::header::{HOST, ORIGIN};
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::{Next, from_fn};
@@ -13,8 +14,8 @@ use crate::{Peer, header};
 
 /// Whether a browser sent this request from a page that this server did not serve.
 pub fn is_foreign_origin(headers: &HeaderMap) -> bool {
-    let is_own = || Some(origin(headers)? == header(headers, "host")?);
-    headers.contains_key("origin") && is_own() != Some(true)
+    let is_own = || Some(origin(headers)? == header(headers, HOST)?);
+    headers.contains_key(ORIGIN) && is_own() != Some(true)
 }
 
 /// Answers 403 to a request from another site's page.
@@ -38,7 +39,7 @@ pub fn is_named_origin(headers: &HeaderMap) -> bool {
 }
 
 fn origin(headers: &HeaderMap) -> Option<Authority> {
-    header(headers, "origin")?.split_once("://")?.1.parse().ok()
+    header(headers, ORIGIN)?.split_once("://")?.1.parse().ok()
 }
 
 /// Logs the refusal, and gives the 403.

@@ -5,14 +5,37 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use axum::extract::ConnectInfo;
-use axum::http::{Extensions, HeaderMap, StatusCode};
+use axum::http::{Extensions, HeaderMap, HeaderName, StatusCode};
 
 use crate::header;
+
+static TRACEPARENT: HeaderName = HeaderName::from_static("traceparent");
+
+/// Where a connection comes from.
+#[derive(Clone, Debug)]
+pub struct Address {
+    pub socket: SocketAddr,
+    /// Formatted once for all of the connection's lines in the log.
+    text: Arc<str>,
+}
+
+impl From<SocketAddr> for Address {
+    fn from(socket: SocketAddr) -> Self {
+        Self { socket, text: socket.to_string().into() }
+    }
+}
+
+impl Address {
+    /// The address of a request that came through a router.
+    pub fn of(extensions: &Extensions) -> Option<Self> {
+        extensions.get::<ConnectInfo<SocketAddr>>().map(|address| address.0.into())
+    }
+}
 
 /// Who sent a request.
 #[derive(Clone, Debug)]
 pub struct Peer {
-    pub address: Option<SocketAddr>,
+    pub address: Option<Address>,
     /// The authenticated user's name, once it is known.
     pub user: Option<Arc<str>>,
     /// The W3C trace context that came with the request, if it is well formed.
@@ -21,9 +44,12 @@ pub struct Peer {
 
 impl Peer {
     pub fn of(headers: &HeaderMap, extensions: &Extensions) -> Self {
-        let address = extensions.get::<ConnectInfo<SocketAddr>>().map(|address| address.0);
+        Self::new(headers, Address::of(extensions))
+    }
+
+    pub fn new(headers: &HeaderMap, address: Option<Address>) -> Self {
         Self { address, user: None, traceparent: None }
-            .with_traceparent(header(headers, "traceparent"))
+            .with_traceparent(header(headers, &TRACEPARENT))
     }
 
     /// Takes `offered` in place of the present `traceparent`, if it is well formed.
@@ -39,12 +65,12 @@ impl Peer {
     /// Logs a call that has ended. `outcome` is `ok`, `error` or `cancelled`.
     pub fn log_call(&self, tool: &str, outcome: &str, started: Instant) {
         tracing::info!(
-            tool = %tool,
-            outcome = %outcome,
+            tool,
+            outcome,
             ms = started.elapsed().as_micros() as f64 / 1000.0,
             user = self.user.as_deref(),
-            peer = self.address.map(tracing::field::display),
-            traceparent = self.traceparent.as_ref().map(tracing::field::display),
+            peer = self.address.as_ref().map(|address| &*address.text),
+            traceparent = self.traceparent.as_deref(),
             "call"
         );
     }
@@ -66,8 +92,8 @@ impl Peer {
             code,
             reason,
             user = self.user.as_deref(),
-            peer = self.address.map(tracing::field::display),
-            traceparent = self.traceparent.as_ref().map(tracing::field::display),
+            peer = self.address.as_ref().map(|address| &*address.text),
+            traceparent = self.traceparent.as_deref(),
             "refused"
         );
     }

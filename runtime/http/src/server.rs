@@ -1,6 +1,7 @@
 //! The accept loop, with limits on connections and on the time to send headers.
 
 use std::any::Any;
+use std::convert::Infallible;
 use std::future::ready;
 use std::net::SocketAddr;
 use std::pin::pin;
@@ -9,21 +10,21 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use axum::Router;
-use axum::extract::ConnectInfo;
 use axum::serve::Listener;
 use hyper::Request;
 use hyper::body::Incoming;
 use hyper::header::{CONNECTION, HeaderValue};
 use hyper::server::conn::http1;
-use hyper::service::{Service, service_fn};
+use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
-use hyper_util::service::TowerToHyperService;
-use tokio::net::TcpStream;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::task::coop::unconstrained;
 use tokio::task::{JoinSet, yield_now};
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
+
+use crate::threads::{self, Threads};
+use crate::{Address, Routes};
 
 /// Further connections wait in the system's backlog until one closes.
 const MAX_CONNECTIONS: u32 = 512;
@@ -59,22 +60,22 @@ pub async fn serve<L: Listener<Addr: 'static>>(
 /// Like [`serve`], but after `stop` it keeps the requests under way open until `drain` is done.
 pub async fn serve_and_drain<L: Listener<Addr: 'static>, T>(
     listener: L,
-    router: Router,
+    routes: impl Routes,
     stop: impl Future<Output = ()>,
     drain: impl Future<Output = T>,
 ) -> T {
-    serve_up_to(MAX_CONNECTIONS, listener, router, stop, drain).await
+    serve_up_to(MAX_CONNECTIONS, listener, routes, stop, drain).await
 }
 
 /// Like [`serve_and_drain`], with another limit on connections.
 pub async fn serve_up_to<L: Listener<Addr: 'static>, T>(
     max_connections: u32,
     mut listener: L,
-    router: Router,
+    routes: impl Routes,
     stop: impl Future<Output = ()>,
     drain: impl Future<Output = T>,
 ) -> T {
-    let mut connections = Connections::new(max_connections, router);
+    let mut connections = Connections::new(max_connections, routes, Threads::current());
     connections.accept_until(&mut listener, stop).await;
     drop(listener);
     connections.finish(drain).await
@@ -82,14 +83,14 @@ pub async fn serve_up_to<L: Listener<Addr: 'static>, T>(
 
 /// Like [`serve_and_drain`], for one of several servers behind a load balancer. The balancer can
 /// safely retry only a connection that was refused, so every request that has reached this server
-/// is answered, and has five seconds before `drain` begins.
+/// is answered, and has five seconds before `drain` begins. It uses a thread for each core.
 pub async fn serve_replica<L: Listener<Addr: 'static>, T>(
     mut listener: L,
-    router: Router,
+    routes: impl Routes,
     stop: impl Future<Output = ()>,
     drain: impl Future<Output = T>,
 ) -> T {
-    let mut connections = Connections::new(MAX_CONNECTIONS, router);
+    let mut connections = Connections::new(MAX_CONNECTIONS, routes, Threads::per_core());
     connections.accept_until(&mut listener, stop).await;
     // Closing a listener resets the connections in its backlog, so take those first. The yield
     // lets tokio learn of them.
@@ -105,8 +106,9 @@ pub async fn serve_replica<L: Listener<Addr: 'static>, T>(
 }
 
 /// Dropping this closes them all.
-struct Connections {
-    router: Router,
+struct Connections<R> {
+    routes: R,
+    threads: Threads,
     permits: Arc<Semaphore>,
     tasks: JoinSet<()>,
     /// Once set, each reply tells the client that its connection will close.
@@ -114,13 +116,11 @@ struct Connections {
     close_when_idle: CancellationToken,
 }
 
-impl Connections {
-    fn new(max_connections: u32, router: Router) -> Self {
+impl<R: Routes> Connections<R> {
+    fn new(max_connections: u32, routes: R, threads: Threads) -> Self {
         let permits = Arc::new(Semaphore::new(max_connections as usize));
         let (tasks, no_keep_alive, close_when_idle) = Default::default();
-        // Without this, axum would turn each handler into a route again for every request.
-        let router = router.with_state(());
-        Self { router, permits, tasks, no_keep_alive, close_when_idle }
+        Self { routes: routes.prepared(), threads, permits, tasks, no_keep_alive, close_when_idle }
     }
 
     async fn accept_until<L: Listener<Addr: 'static>>(
@@ -149,27 +149,27 @@ impl Connections {
         peer: Option<SocketAddr>,
         permit: OwnedSemaphorePermit,
     ) {
-        if let Some(tcp) = (&stream as &dyn Any).downcast_ref::<TcpStream>() {
-            let _closed = tcp.set_nodelay(true);
-        }
-        let routes = TowerToHyperService::new(self.router.clone());
-        let no_keep_alive = self.no_keep_alive.clone();
-        let service = service_fn(move |mut request: Request<Incoming>| {
-            if let Some(peer) = peer {
-                request.extensions_mut().insert(ConnectInfo(peer));
-            }
-            let (response, is_last) = (routes.call(request), no_keep_alive.load(Relaxed));
+        // Each connection gets its own count and token, so that threads do not contend for them.
+        let shared =
+            Arc::new((self.routes.clone(), peer.map(Address::from), self.no_keep_alive.clone()));
+        let close_when_idle = self.close_when_idle.child_token();
+        let service = service_fn(move |request: Request<Incoming>| {
+            let shared = shared.clone();
             async move {
-                let mut response = response.await;
-                if let (Ok(response), true) = (&mut response, is_last) {
+                let (routes, peer, no_keep_alive) = &*shared;
+                let is_last = no_keep_alive.load(Relaxed);
+                let mut response = routes.respond(request, peer.as_ref()).await;
+                if is_last {
                     let close = HeaderValue::from_static("close");
                     response.headers_mut().entry(CONNECTION).or_insert(close);
                 }
-                response
+                Ok::<_, Infallible>(response)
             }
         });
-        let close_when_idle = self.close_when_idle.clone();
-        self.tasks.spawn(async move {
+        let runtime = self.threads.least_busy();
+        let held = (permit, runtime.clone());
+        let serving = async move {
+            let Some(stream) = threads::adopt(stream) else { return };
             let mut builder = http1::Builder::new();
             builder.timer(TokioTimer::new()).header_read_timeout(MAX_HEADER_TIME);
             let mut connection =
@@ -178,8 +178,9 @@ impl Connections {
                 connection.as_mut().graceful_shutdown();
                 let _closed = connection.await;
             }
-            drop(permit);
-        });
+            drop(held);
+        };
+        self.tasks.spawn_on(serving, &runtime);
     }
 
     async fn wait_until_closed(&mut self, limit: Duration) {

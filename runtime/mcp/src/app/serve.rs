@@ -78,8 +78,7 @@ async fn serve(
     if let Some(token) = new_token {
         println!("Token: {}", token.expose());
     }
-    let router = endpoint.router().merge(endpoint.health()).merge(other_routes);
-    endpoint.serve(listener, router, shutdown.token().cancelled_owned()).await
+    endpoint.serve_beside(listener, other_routes, shutdown.token().cancelled_owned()).await
 }
 
 #[cfg(feature = "oauth")]

@@ -11,7 +11,9 @@ use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use futures_util::FutureExt;
 use serde_json::Value;
-use specsmith_http::{Peer, bearer_token, is_foreign_origin, is_named_origin, refuse_origin};
+use specsmith_http::{
+    Address, Peer, bearer_token, is_foreign_origin, is_named_origin, refuse_origin,
+};
 
 use super::methods::json;
 use super::{Endpoint, Token};
@@ -51,8 +53,12 @@ impl Sender {
     }
 }
 
-pub async fn admit(endpoint: &Endpoint, parts: Parts) -> Result<Sender, Box<Response>> {
-    let peer = Peer::of(&parts.headers, &parts.extensions);
+pub async fn admit(
+    endpoint: &Endpoint,
+    parts: Parts,
+    address: Option<Address>,
+) -> Result<Sender, Box<Response>> {
+    let peer = Peer::new(&parts.headers, address);
     if is_foreign_origin(&parts.headers) || is_named_origin(&parts.headers) {
         return Err(refuse_origin(&peer).into());
     }

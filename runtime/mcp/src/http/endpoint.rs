@@ -7,10 +7,11 @@ use axum::http::StatusCode;
 use axum::routing::{MethodRouter, any, get};
 use axum::serve::Listener;
 use parking_lot::Mutex;
-use specsmith_http::{RateLimiter, serve_and_drain, serve_replica};
+use specsmith_http::{RateLimiter, Routes, serve_and_drain, serve_replica};
 
 use super::admission::Credentials;
 use super::clients::Clients;
+use super::direct::Direct;
 use super::{Rate, Token, methods};
 use crate::protocol::Queue;
 use crate::{Error, MAX_STOP_TIME, Result, Service};
@@ -122,17 +123,40 @@ impl Endpoint {
     /// Serves `router`, which holds this endpoint, until `stop`. It then closes the listener and
     /// [shuts down](Self::shut_down), and the calls under way still get their replies. A
     /// stateless endpoint first gives them five seconds to end uncancelled, so that restarting a
-    /// replica fails no call.
+    /// replica fails no call. It also runs its handlers on a thread for each core.
     pub async fn serve(
         &self,
         listener: impl Listener<Addr: 'static>,
         router: Router,
         stop: impl Future<Output = ()>,
     ) -> Result<()> {
-        match self.is_stateless {
-            true => serve_replica(listener, router, stop, self.shut_down()).await,
-            false => serve_and_drain(listener, router, stop, self.shut_down()).await,
-        }
+        self.serve_routes(listener, router, stop).await
+    }
+
+    /// Like [`serve`](Self::serve), with this endpoint at `/mcp` beside `/health` and `others`.
+    pub(crate) async fn serve_beside(
+        &self,
+        listener: impl Listener<Addr: 'static>,
+        others: Router,
+        stop: impl Future<Output = ()>,
+    ) -> Result<()> {
+        let router = self.router().merge(self.health()).merge(others);
+        self.serve_routes(listener, Direct { endpoint: self.clone(), router }, stop).await
+    }
+
+    async fn serve_routes(
+        &self,
+        listener: impl Listener<Addr: 'static>,
+        routes: impl Routes,
+        stop: impl Future<Output = ()>,
+    ) -> Result<()> {
+        let outcome = match self.is_stateless {
+            true => serve_replica(listener, routes, stop, self.shut_down()).await,
+            false => serve_and_drain(listener, routes, stop, self.shut_down()).await,
+        };
+        // The program may exit before another thread has written its last lines.
+        crate::log::flush();
+        outcome
     }
 
     /// Refuses new calls, cancels those under way and waits for their handlers. It fails if one

@@ -1,6 +1,6 @@
 //! The headers that must agree with a request's body.
 
-use axum::http::HeaderMap;
+use axum::http::{HeaderMap, HeaderName};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
@@ -8,11 +8,11 @@ use super::header;
 use crate::protocol::revision::{self, Era, VERSION_KEY};
 use crate::protocol::{Fault, Request};
 
-const VERSION_HEADER: &str = "MCP-Protocol-Version";
+static VERSION_HEADER: HeaderName = HeaderName::from_static("mcp-protocol-version");
 
 /// The request's era, if its headers are right for it.
 pub fn check(headers: &HeaderMap, request: &Request) -> Result<Era, Fault> {
-    let stated = header(headers, VERSION_HEADER);
+    let stated = header(headers, &VERSION_HEADER);
     let in_body = request.meta(VERSION_KEY).and_then(|version| version.as_str());
     if request.method == "initialize" && in_body.is_none() {
         return Ok(Era::Handshake);
@@ -21,9 +21,9 @@ pub fn check(headers: &HeaderMap, request: &Request) -> Result<Era, Fault> {
         return check_version(headers).map(|()| Era::Handshake);
     }
     if let Some(version) = in_body {
-        expect(headers, VERSION_HEADER, version)?;
+        expect(headers, "MCP-Protocol-Version", version)?;
     }
-    check_version(headers)?;
+    stated.map_or(Ok(()), revision::check_supported)?;
     let era = Era::of(request)?;
     match era {
         Era::Handshake if stated == Some(revision::STATELESS) => {
@@ -33,7 +33,7 @@ pub fn check(headers: &HeaderMap, request: &Request) -> Result<Era, Fault> {
         Era::Stateless => {
             expect(headers, "Mcp-Method", &request.method)?;
             let named = match &*request.method {
-                "tools/call" | "prompts/get" => request.params["name"].as_str(),
+                "tools/call" | "prompts/get" => request.name.as_str(),
                 "resources/read" => request.params["uri"].as_str(),
                 _ => None,
             };
@@ -46,7 +46,7 @@ pub fn check(headers: &HeaderMap, request: &Request) -> Result<Era, Fault> {
 }
 
 pub fn check_version(headers: &HeaderMap) -> Result<(), Fault> {
-    header(headers, VERSION_HEADER).map_or(Ok(()), revision::check_supported)
+    header(headers, &VERSION_HEADER).map_or(Ok(()), revision::check_supported)
 }
 
 fn expect(headers: &HeaderMap, name: &str, in_body: &str) -> Result<(), Fault> {

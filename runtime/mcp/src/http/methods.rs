@@ -7,10 +7,11 @@ use std::time::{Duration, Instant};
 use axum::body::{Body, HttpBody, to_bytes};
 use axum::extract::{self, State};
 use axum::http::header::{ALLOW, CACHE_CONTROL, CONTENT_TYPE};
-use axum::http::{HeaderValue, Method, StatusCode};
+use axum::http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
 use axum::response::{IntoResponse, Response};
 use futures_util::{Stream, StreamExt, stream};
 use serde_json::Value;
+use specsmith_http::Address;
 use tokio::runtime::{Handle, RuntimeFlavor};
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::timeout;
@@ -21,19 +22,28 @@ use super::{Endpoint, header, headers, rate};
 use crate::protocol::revision::{CLIENT_KEY, Era};
 use crate::protocol::{Connection, Fault, MAX_MESSAGE_LENGTH, Message, Request, needs_stream};
 
-const SESSION_HEADER: &str = "mcp-session-id";
+const SESSION_HEADER: HeaderName = HeaderName::from_static("mcp-session-id");
 /// A body that takes longer to arrive is answered with 408.
 const MAX_BODY_TIME: Duration = Duration::from_secs(60);
 const KEEP_ALIVE: Duration = Duration::from_secs(15);
 
 pub async fn handle(State(endpoint): State<Arc<Endpoint>>, request: extract::Request) -> Response {
+    let address = Address::of(request.extensions());
+    respond(&endpoint, request, address).await
+}
+
+pub async fn respond(
+    endpoint: &Endpoint,
+    request: extract::Request,
+    address: Option<Address>,
+) -> Response {
     let (started, (parts, body)) = (Instant::now(), request.into_parts());
     let method = parts.method.clone();
-    match (admission::admit(&endpoint, parts).await, method) {
+    match (admission::admit(endpoint, parts, address).await, method) {
         (Err(refusal), _) => *refusal,
-        (Ok(from), Method::POST) => receive(&endpoint, from, body, started).await,
-        (Ok(from), Method::GET) => listen(endpoint, from),
-        (Ok(from), Method::DELETE) => end_session(&endpoint, &from),
+        (Ok(from), Method::POST) => receive(endpoint, from, body, started).await,
+        (Ok(from), Method::GET) => listen(endpoint.clone(), from),
+        (Ok(from), Method::DELETE) => end_session(endpoint, &from),
         (Ok(from), _) => post_only(&from),
     }
 }
@@ -124,13 +134,12 @@ async fn receive(endpoint: &Endpoint, from: Sender, body: Body, started: Instant
     if code == Some(Fault::FORBIDDEN) {
         return admission::insufficient_scope(endpoint, &from, message);
     }
-    let mut response = json(status_of(code, era), message);
-    if opens_session
-        && let Ok(id) = endpoint.clients.lock().open(connection, from.subject()).parse()
-    {
-        response.headers_mut().insert(SESSION_HEADER, id);
-    }
-    response
+    let session = opens_session.then(|| endpoint.clients.lock().open(connection, from.subject()));
+    // hyper parses the next request into the map of this response, so one map can serve them all.
+    let mut headers = Arc::into_inner(from.headers).unwrap_or_default();
+    headers.clear();
+    headers.extend(session.and_then(|id| id.parse().ok()).map(|id| (SESSION_HEADER, id)));
+    json_with(status_of(code, era), headers, message)
 }
 
 async fn read_message(body: Body) -> Result<Message, (StatusCode, Fault)> {
@@ -146,7 +155,7 @@ async fn read_message(body: Body) -> Result<Message, (StatusCode, Fault)> {
     Ok(Message::parse(&bytes.map_err(|_| too_long())?))
 }
 
-fn listen(endpoint: Arc<Endpoint>, from: Sender) -> Response {
+fn listen(endpoint: Endpoint, from: Sender) -> Response {
     let Some(id) = session_id(&endpoint, &from).map(str::to_owned) else {
         return post_only(&from);
     };
@@ -185,12 +194,12 @@ fn end_session(endpoint: &Endpoint, from: &Sender) -> Response {
 
 /// A stateless endpoint ignores a session's id, which a client may have from before a restart.
 fn session_id<'a>(endpoint: &Endpoint, from: &'a Sender) -> Option<&'a str> {
-    header(&from.headers, SESSION_HEADER).filter(|_| !endpoint.is_stateless)
+    if endpoint.is_stateless { None } else { header(&from.headers, SESSION_HEADER) }
 }
 
 /// A name by which to count a client that has no session. Two clients may share one.
 fn client_name(from: &Sender, request: &Request) -> String {
-    let peer = from.peer.address.map(|address| address.ip());
+    let peer = from.peer.address.as_ref().map(|address| address.socket.ip());
     let stated = request.meta(CLIENT_KEY).and_then(|client| client["name"].as_str());
     let name = stated.or_else(|| header(&from.headers, "user-agent")).unwrap_or_default();
     format!("{peer:?} {name:.100}")
@@ -207,11 +216,13 @@ fn status_of(code: Option<i32>, era: Era) -> StatusCode {
 }
 
 pub fn json(status: StatusCode, message: String) -> Response {
+    json_with(status, HeaderMap::new(), message)
+}
+
+fn json_with(status: StatusCode, mut headers: HeaderMap, message: String) -> Response {
+    headers.insert(CONTENT_TYPE, const { HeaderValue::from_static("application/json") });
     let mut response = Response::new(Body::from(message));
-    *response.status_mut() = status;
-    response
-        .headers_mut()
-        .insert(CONTENT_TYPE, const { HeaderValue::from_static("application/json") });
+    (*response.status_mut(), *response.headers_mut()) = (status, headers);
     response
 }
 

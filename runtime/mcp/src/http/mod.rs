@@ -20,6 +20,7 @@
 
 mod admission;
 mod clients;
+mod direct;
 mod endpoint;
 mod exchange;
 mod headers;

@@ -183,7 +183,7 @@ impl Connection {
         let line = self.let_ask(&job, request, era, &context, outlet)?;
         let token = request.meta("progressToken").filter(|token| !token.is_null()).cloned();
         let reporting = token.map(|token| Reporting::start(&mut context, token, outlet.clone()));
-        self.calls.lock().insert(id.clone(), context.clone());
+        let entry = (id.clone(), context.clone());
 
         let name = job.name();
         let (starts_inline, connection, outlet) =
@@ -200,7 +200,7 @@ impl Connection {
                 job.run(&connection, era, &context).await
             };
             drop((reporting, line));
-            connection.calls.lock().remove(&id);
+            connection.forget(&id);
             if !matches!(answer, Ok((_, "ok")))
                 && let Some(questions) =
                     session::input_required(connection.service.spec(), &context)
@@ -219,9 +219,18 @@ impl Connection {
             drop(permit);
         });
         if !starts_inline || call.as_mut().now_or_never().is_none() {
+            // Only a call that waits can be cancelled.
+            self.calls.lock().extend([entry]);
             tokio::spawn(call);
         }
         Ok(())
+    }
+
+    fn forget(&self, id: &Value) {
+        let mut calls = self.calls.lock();
+        if !calls.is_empty() {
+            calls.remove(id);
+        }
     }
 }
 

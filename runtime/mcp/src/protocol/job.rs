@@ -44,8 +44,8 @@ impl Job {
         let (kind, arguments) = match request.method.as_str() {
             "tools/call" => {
                 let tools = access.spec().tools.iter().filter(|tool| tool.mcp);
-                let tool = named(access, "tool", &take("name"), tools, |tool| (tool.name, tool))?;
-                (Kind::Call(tool), take("arguments"))
+                let tool = named(access, "tool", &request.name, tools, |tool| (tool.name, tool))?;
+                (Kind::Call(tool), request.arguments.take())
             }
             "resources/list" if has_resources => (Kind::ListResources, take("cursor")),
             "resources/read" if has_resources => {
@@ -60,8 +60,8 @@ impl Job {
                 (Kind::Unsubscribe, take("uri"))
             }
             "prompts/get" if !extras.prompts.is_empty() => {
-                let prompt = find_prompt(access, &take("name"))?;
-                (Kind::Get(prompt), without_blanks(take("arguments"), prompt.get))
+                let prompt = find_prompt(access, &request.name)?;
+                (Kind::Get(prompt), without_blanks(request.arguments.take(), prompt.get))
             }
             "completion/complete" if extras.has_content() => completion(access, params)?,
             _ => return Ok(None),

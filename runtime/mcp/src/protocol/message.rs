@@ -2,11 +2,10 @@
 
 use std::fmt::Write;
 
-use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::MAX_MESSAGE_LENGTH;
-use super::envelope::Envelope;
+use super::envelope::{Envelope, Params};
 use crate::keywords::Keywords;
 
 const MAX_BATCH_MESSAGES: usize = 4096;
@@ -24,6 +23,11 @@ pub struct Request {
     /// Absent from a notification.
     pub id: Option<Value>,
     pub method: String,
+    /// `params.name`, or null.
+    pub name: Value,
+    /// `params.arguments`, or null.
+    pub arguments: Value,
+    /// The other members of `params`.
     pub params: Value,
     /// Its share of the bytes received.
     pub size: usize,
@@ -45,7 +49,7 @@ impl Message {
         if let Ok(Ok(envelope)) = str::from_utf8(json).map(serde_json::from_str) {
             return Self::Single(entry(Some(envelope), bytes.len()));
         }
-        let entry = |value: Value, size| entry(Envelope::deserialize(value).ok(), size);
+        let entry = |value: Value, size| entry(Envelope::from_value(value), size);
         match serde_json::from_slice(json) {
             Err(error) => refuse(Fault::new(
                 Fault::PARSE,
@@ -78,13 +82,14 @@ fn entry(envelope: Option<Envelope>, size: usize) -> Entry {
     let invalid = |id: Option<Value>, words| {
         Err((id.unwrap_or_default(), Fault::new(Fault::INVALID_REQUEST, words)))
     };
-    let Some(Envelope { id, version, method, params, outcome }) = envelope else {
+    let Some(Envelope { id, version, method, params, has_bad_params, outcome }) = envelope else {
         return invalid(None, "A message must be a JSON object.");
     };
     if method.is_none() && outcome.is_some() {
         let members = outcome.into_iter().chain(id.map(|id| ("id", id)));
         let (method, params) = (Request::RESPONSE.to_owned(), members.collect());
-        return Ok(Some(Request { id: None, method, params, size }));
+        let (name, arguments) = Default::default();
+        return Ok(Some(Request { id: None, method, name, arguments, params, size }));
     }
     if id.as_ref().is_some_and(|id| !id.is_string() && !id.is_number()) {
         return invalid(None, "`id` must be a string or a number.");
@@ -95,16 +100,12 @@ fn entry(envelope: Option<Envelope>, size: usize) -> Entry {
     let Some(Value::String(method)) = method else {
         return invalid(id, "`method` must be a string.");
     };
-    let params = match params {
-        None | Some(Value::Null) => Map::new().into(),
-        Some(params @ Value::Object(_)) => params,
-        Some(_) if id.is_none() => return Ok(None),
-        Some(_) => {
-            let fault = Fault::new(Fault::INVALID_PARAMS, "`params` must be an object.");
-            return Err((id.unwrap_or_default(), fault));
-        }
-    };
-    Ok(Some(Request { id, method, params, size }))
+    if has_bad_params {
+        let fault = Fault::new(Fault::INVALID_PARAMS, "`params` must be an object.");
+        return id.map_or(Ok(None), |id| Err((id, fault)));
+    }
+    let Params { name, arguments, others } = params.unwrap_or_default();
+    Ok(Some(Request { id, method, name, arguments, params: others.into(), size }))
 }
 
 impl Request {

@@ -43,7 +43,7 @@ pub fn needs_stream(spec: &Spec, request: &Request, era: Era) -> bool {
     match request.method.as_str() {
         "subscriptions/listen" => true,
         _ if era == Era::Stateless => false,
-        "tools/call" => asking.iter().any(|name| request.params["name"] == *name),
+        "tools/call" => asking.iter().any(|name| request.name == *name),
         "prompts/get" => spec.extras.prompts.iter().any(|prompt| asking.contains(&prompt.get.name)),
         "resources/read" => spec.extras.resources.iter().any(|one| asking.contains(&one.read.name)),
         _ => false,

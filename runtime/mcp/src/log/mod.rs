@@ -1,5 +1,7 @@
 //! Where a server's log goes.
 
+mod format;
+
 use std::io::{self, Write};
 
 use parking_lot::Mutex;
@@ -8,6 +10,7 @@ use tracing::Metadata;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::fmt::MakeWriter;
 
+use self::format::LineFormat;
 use crate::secret::masked;
 
 /// The module that logs a line for each HTTP request.
@@ -27,11 +30,15 @@ static UNWRITTEN: Mutex<Vec<u8>> = Mutex::new(Vec::new());
 /// ```
 pub fn log_to_stderr() {
     let level = std::env::var("SPECSMITH_LOG").ok().and_then(|level| level.parse().ok());
-    let logger =
-        tracing_subscriber::fmt().with_writer(Stderr { is_batched: false }).with_target(false);
+    let logger = tracing_subscriber::fmt().with_writer(Stderr { is_batched: false });
     // Its report of a failed write would panic once stderr is closed, as it is after a hangup.
-    let logger = logger.log_internal_errors(false);
+    let logger = logger.log_internal_errors(false).event_format(LineFormat::default());
     let _already_set = logger.with_max_level(level.unwrap_or(LevelFilter::INFO)).try_init();
+}
+
+/// Writes the lines that wait.
+pub(crate) fn flush() {
+    let _closed = Stderr { is_batched: false }.flush();
 }
 
 /// Standard error, without secrets. The logger writes each event whole, so no secret is split.
@@ -86,6 +93,6 @@ impl Write for Stderr {
 
 impl Drop for FlushOnDrop {
     fn drop(&mut self) {
-        let _closed = Stderr { is_batched: false }.flush();
+        flush();
     }
 }
