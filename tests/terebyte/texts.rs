@@ -70,5 +70,5 @@ fn a_piped_read_is_the_whole_text_and_nothing_else() {
     assert!(first.code == Some(0) && first.stdout == text && second.stdout == text);
     assert_says(&first.stderr, &["Before you continue:", "A note."]);
     assert_eq!(second.stderr, "");
-    assert_says(&refused(read("binary")), &["zero bytes"]);
+    assert_says(&refused(read("binary")), &["NUL bytes"]);
 }

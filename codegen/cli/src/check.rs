@@ -37,7 +37,7 @@ pub fn run(Arguments { files, strict }: &Arguments) -> Result {
         let _ = writeln!(io::stdout(), "{}: ok, {}", file.display(), counts.join(", "));
     }
     if *strict && warned {
-        return Err(Failure::new("--strict allows no warnings; mend those above"));
+        return Err(Failure::new("--strict allows no warnings; fix those above"));
     }
     Ok(())
 }

@@ -136,7 +136,7 @@ impl<'a> Report<'a> {
         self.warnings.sort_by_key(|problem| problem.place);
         if self.unshown_warnings > 0 {
             let message = format!("and {} more", self.unshown_warnings);
-            let rest = Problems::of_file(self.file, message, "mend these and check again").shown;
+            let rest = Problems::of_file(self.file, message, "fix these and check again").shown;
             self.warnings
                 .extend(rest.into_iter().map(|rest| Problem { severity: "warning", ..rest }));
         }

@@ -60,7 +60,7 @@ impl FromStr for Address {
         let authority = uri.authority().filter(|authority| !authority.host().is_empty());
         let authority = authority.ok_or_else(|| refuse("the host is missing"))?;
         if authority.as_str().contains('@') || uri.query().is_some() {
-            return Err(refuse("the token is given apart from the address"));
+            return Err(refuse("the token must be given separately, not in the address"));
         }
         let port = match authority.port_u16() {
             Some(port) => port,

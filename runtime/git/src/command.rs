@@ -23,7 +23,7 @@ const MAX_OUTPUT_BYTES: u64 = 4 << 20;
 /// How much of the end of git's error output an error quotes.
 const MAX_STDERR_BYTES: usize = 2000;
 pub const MAX_PATHS_IN_COMMAND: usize = 200;
-pub const RETRY_ADVICE: &str = "Mend that and try again.";
+pub const RETRY_ADVICE: &str = "Fix that and try again.";
 
 static SECRET: OnceLock<&str> = OnceLock::new();
 

@@ -14,7 +14,7 @@ use crate::queue::{INTERRUPTED_REASON, Queue};
 use crate::roster::Roster;
 use crate::store::{Store, StoredAgent};
 
-const UNADOPTED: &str = "a terminal that may be its own could not be adopted, as the log tells; \
+const UNADOPTED: &str = "its terminal may be one that could not be reconnected (see the log); \
                          run `initech down` and start the fleet again";
 
 /// The terminals that outlived the last daemon.

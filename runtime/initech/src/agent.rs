@@ -266,7 +266,7 @@ impl Agent {
     pub(crate) async fn diff(&self, path: Option<String>, budget: usize) -> Result<String> {
         let worktree = self.worktree.clone().ok_or_else(|| {
             Error::new(format!(
-                "{} has no worktree, so its changes cannot be told from anyone else's. Set \
+                "{} has no worktree, so its changes cannot be separated from anyone else's. Set \
                  `worktrees: true` in initech.yaml, or run git diff in {}.",
                 self.name(),
                 self.role.dir.display()

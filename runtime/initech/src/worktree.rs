@@ -50,7 +50,7 @@ pub struct Changes {
 
 impl Worktree {
     pub fn new(plan: WorktreePlan, log: Log) -> Arc<Self> {
-        git::withhold_variable("INITECH_MCP_TOKEN");
+        git::withhold_variable(crate::variables::TOKEN);
         Arc::new(Self { plan, log, refresh_lock: ().into(), state: Mutex::default() })
     }
 

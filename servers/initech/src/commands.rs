@@ -32,7 +32,7 @@ pub enum Command {
         #[command(flatten)]
         subset: Subset,
     },
-    /// Make the running fleet use this version of initech and read initech.yaml again. The agents go on
+    /// Make the running fleet use this version of initech and read initech.yaml again. The agents keep running
     Reload,
     #[command(hide = true)]
     Daemon {

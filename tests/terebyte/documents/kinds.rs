@@ -133,7 +133,7 @@ fn what_cannot_be_read_is_an_error_that_names_its_cause() {
         ("cut.pdf", &pdf(&[Page::Text("Lease")])[..40], "it is damaged"),
         ("cut.docx", &word("Lease")[..200], "it is damaged"),
         ("locked.odt", &locked, "protected by a password"),
-        ("program", b"\x7fELF\0\0", "zero bytes"),
+        ("program", b"\x7fELF\0\0", "NUL bytes"),
     ] {
         member.put(ROOM, path, bytes);
         assert_says(&refusal(&ada, "files_read", json!({"path": path})), &[path, cause]);

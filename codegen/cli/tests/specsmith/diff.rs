@@ -217,7 +217,7 @@ cases! {
         "a: &p {type: any, positional: true}, b: {type: any, positional: true, required: true}",
         "a: &p {type: any, positional: true}, b: *p"
     ),
-        "t: an earlier position now takes the word for `b`", [BREAKS, BREAKS];
+        "t: an earlier positional argument now takes the value meant for `b`", [BREAKS, BREAKS];
 
     output_kind: tool("", "output: string"),
         r#"t: output changed from "text" to "JSON""#, [BREAKS, BREAKS];

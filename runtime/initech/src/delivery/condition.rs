@@ -27,7 +27,7 @@ pub enum Hold {
     Draft,
     #[error("a person is typing to it")]
     Typing,
-    #[error("it has not yet taken in its last input")]
+    #[error("it has not yet read its last input")]
     InputPending,
     #[error("it has exited")]
     Exited,

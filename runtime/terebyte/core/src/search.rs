@@ -169,7 +169,7 @@ impl Query {
 fn compile(source: &str) -> Result<Regex> {
     RegexBuilder::new(source).case_insensitive(true).build().map_err(|error| {
         Error::invalid_arguments(format!(
-            "{error}\nMend pattern, or leave regex out to take it literally."
+            "{error}\nFix the pattern, or leave regex out to take it literally."
         ))
     })
 }

@@ -257,7 +257,7 @@ pub fn lock_home(home: &Home) -> io::Result<File> {
 
 fn locked() -> Error {
     ErrorCode::Locked.error(
-        "Your keys are locked. Run this on a terminal to type the passphrase, or run `terebyte \
-         member unlock`.",
+        "Your keys are locked. Run this on a terminal to type the passphrase, or set \
+         TEREBYTE_PASSPHRASE.",
     )
 }

@@ -24,7 +24,7 @@ pub struct Encoding {
 /// Why a file is not text. It displays as a clause, to follow "because" or a colon.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 pub enum NotText {
-    #[error("it holds zero bytes, as binary files and UTF-16 without a BOM do")]
+    #[error("it contains NUL bytes, as binary files and UTF-16 without a BOM do")]
     ZeroBytes,
     #[error("it is not valid {0}, so it is binary or in another encoding")]
     Invalid(String),
