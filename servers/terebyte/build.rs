@@ -1,3 +1,3 @@
 fn main() {
-    specsmith_build::optimize_startup();
+    specsmith_build::optimize_startup_of(include_str!("hot-functions.txt"));
 }
