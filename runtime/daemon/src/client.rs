@@ -333,7 +333,8 @@ impl Client {
             _ if status.is_server_error() || status == StatusCode::PAYLOAD_TOO_LARGE => {
                 self.unreachable(format!("it answered {status}"))
             }
-            _ => self.unreachable(format!("it answered {status}, so it may not be {}", self.spec.name)),
+            _ => self
+                .unreachable(format!("it answered {status}, so it may not be {}", self.spec.name)),
         }
     }
 

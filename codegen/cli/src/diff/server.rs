@@ -212,7 +212,10 @@ fn positions(name: &str, old: &Tool, new: &Tool, changes: &mut Changes) {
     // `[A] [B]`.
     let after_optional = before.iter().zip(&after).skip_while(|(old, _)| old.required);
     for (_, field) in after_optional.filter(|(old, new)| old.required && !new.required) {
-        let what = format_args!("an earlier positional argument now takes the value meant for `{}`", field.name);
+        let what = format_args!(
+            "an earlier positional argument now takes the value meant for `{}`",
+            field.name
+        );
         changes.add(true, name, what);
     }
 }

@@ -67,7 +67,10 @@ impl<'a> Keys<'a> {
                 }
                 "<<" => write!(formatter, "share fields through `types` or `parameters`"),
                 _ if entry.value.is_null() && nearest(key, known.iter().copied()).is_none() => {
-                    write!(formatter, "if this is the rest of a text that has a comma, put the whole text in quotes")
+                    write!(
+                        formatter,
+                        "if this is the rest of a text that has a comma, put the whole text in quotes"
+                    )
                 }
                 _ => suggestion(key, known.iter().copied()).fmt(formatter),
             });

@@ -16,9 +16,10 @@ impl Agent {
         }
         let (id, notice) = match stored.clone().filter(|_| conversation::is_resumable(&self.role)) {
             None => (None, None),
-            Some(Conversation { scope, .. }) if scope != conversation::scope(&self.role) => {
-                (None, Some(format!("has a new conversation, because the last one belongs to {scope}")))
-            }
+            Some(Conversation { scope, .. }) if scope != conversation::scope(&self.role) => (
+                None,
+                Some(format!("has a new conversation, because the last one belongs to {scope}")),
+            ),
             Some(Conversation { id, .. })
                 if AgentType::of(&self.role.command) == AgentType::Gemini =>
             {

@@ -71,6 +71,11 @@ impl Visit for RequestFields<'_> {
         }
     }
 
+    fn record_f64(&mut self, field: &Field, value: f64) {
+        // serde_json formats a float several times faster than the standard library does.
+        self.write(field, |line| write!(line, "{}", serde_json::Value::from(value)));
+    }
+
     fn record_debug(&mut self, field: &Field, value: &dyn Debug) {
         self.write(field, |line| write!(line, "{value:?}"));
     }

@@ -86,7 +86,7 @@ impl Write for Stderr {
     fn flush(&mut self) -> io::Result<()> {
         // Locking the stream first keeps the lines of several threads in order.
         let mut stderr = io::stderr().lock();
-        let lines = std::mem::take(&mut *UNWRITTEN.lock());
+        let lines = UNWRITTEN.lock().split_off(0);
         stderr.write_all(&lines)
     }
 }
