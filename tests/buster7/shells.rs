@@ -1,8 +1,8 @@
 //! What bash and zsh report, whatever their rc files do.
 
-use specsmith_testing::json;
+use specsmith_testing::{json, wait_until};
 
-use crate::b7::B7;
+use crate::b7::{B7, refusal};
 use crate::shell::Shell;
 
 pub fn with_rc_file(program: &str, name: &str, contents: &str) -> Shell {
@@ -50,6 +50,26 @@ fn bash_reports_commands_beside_the_users_own_hooks() {
     shell.send(json!({"text": ". ~/.bashrc", "wait": "done"}));
     shell.check("greet; false", 1, "hello");
     assert_eq!(shell.file(".bashrc"), rc);
+}
+
+#[test]
+fn keys_wait_for_a_slow_prompt_and_report_the_command_that_they_run() {
+    let shell = with_rc_file("bash", ".bashrc", "PROMPT_COMMAND='sleep 0.3'\n");
+    shell.check("echo again; (exit 3)", 3, "again");
+    shell.expect(json!({"text": "", "wait": "done"}), "done", None, "");
+    shell.expect(json!({"keys": ["Up", "Enter"], "wait": "done"}), "done", Some(3), "again");
+}
+
+#[test]
+fn an_interrupt_does_not_wait_for_a_prompt_hook_that_hangs() {
+    let rc = "PROMPT_COMMAND='[ -e hang ] && rm hang && sleep 1000'\n";
+    let shell = with_rc_file("bash", ".bashrc", rc);
+    shell.check("touch hang", 0, "");
+    wait_until("the hook to hang", || shell.described()["foreground"] == "sleep");
+    let enter = shell.call("send_input", json!({"keys": ["Enter"], "timeout": "1s"}));
+    refusal(enter, "session_busy");
+    shell.send(json!({"keys": ["C-c"], "wait": "none"}));
+    shell.check("echo back", 0, "back");
 }
 
 #[test]

@@ -1,7 +1,8 @@
 //! Decides where an input may go, and waits until it can.
 //!
 //! Text goes to a shell at its prompt, or to the program that was reading when the call came.
-//! Otherwise it waits for the prompt. Keys alone never wait for one: C-c must reach a busy program.
+//! Otherwise it waits for the prompt. Keys alone go to a running program at once, because C-c must
+//! reach it while it is busy. Between two prompts they wait too, unless they interrupt.
 
 use std::pin::pin;
 use std::sync::Arc;
@@ -164,6 +165,12 @@ impl Delivery<'_> {
                 return Ok(Attempt::NotYet);
             }
             Front::NewShell(..) | Front::PlainPrompt => None,
+            // The next prompt would read these keys, and the reply would not follow what they run.
+            Front::Busy(_) | Front::Unknown(_)
+                if is_urgent && self.is_between_prompts(&state) && !keystrokes.interrupts() =>
+            {
+                return Ok(Attempt::NotYet);
+            }
             _ if is_urgent || !self.was_held && self.has_no_prompt(&state) => session.foreground(),
             Front::Reader(program) if self.was_meant_for_reader(&state) => Some(program.name),
             Front::Unknown(program) if keystrokes.is_raw && self.was_meant_for_reader(&state) => {
@@ -189,6 +196,15 @@ impl Delivery<'_> {
             && !probe.terminal.foreground().is_some_and(is_shell)
     }
 
+    /// A shell is running its start-up files or its prompt hooks, and no command.
+    fn is_between_prompts(&self, state: &State) -> bool {
+        match state.shell {
+            ShellPhase::Finished | ShellPhase::Prompting => true,
+            ShellPhase::Unknown | ShellPhase::Taken => self.session.probe().link.kind.is_some(),
+            ShellPhase::Ready | ShellPhase::Running => false,
+        }
+    }
+
     /// Whether the sender could have known that this program was reading.
     fn was_meant_for_reader(&self, state: &State) -> bool {
         if running(state) != self.on_arrival.command {
@@ -198,9 +214,7 @@ impl Delivery<'_> {
             return true;
         }
         // A question from the shell's own files gets only what is sent as keys.
-        let is_between_commands = self.session.probe().link.kind.is_some()
-            && !matches!(state.shell, ShellPhase::Running | ShellPhase::Ready);
-        if is_between_commands && !self.keystrokes.is_raw {
+        if self.is_between_prompts(state) && !self.keystrokes.is_raw {
             return false;
         }
         let shows_nothing_new = || {

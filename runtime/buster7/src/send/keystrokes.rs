@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use specsmith_mcp::Result;
-use specsmith_terminal::{Error, Input, Key, KeyCode};
+use specsmith_terminal::{Error, Input, Key, KeyCode, Modes};
 use tokio::time::sleep;
 
 use crate::api::{ErrorCode, SendInputInput};
@@ -44,6 +44,13 @@ impl Keystrokes {
     /// Text that is only control characters, such as C-c's, counts as keys.
     pub fn has_text(&self) -> bool {
         self.text.contains(|c: char| !c.is_control() || c.is_whitespace())
+    }
+
+    /// Whether it holds C-c, C-z, C-\ or C-q, which take effect even if no program is reading.
+    pub fn interrupts(&self) -> bool {
+        const ACTED_ON_BY_THE_KERNEL: [char; 4] = ['\x03', '\x1a', '\x1c', '\x11'];
+        let keys: String = self.keys.iter().map(|key| key.encode(Modes::default())).collect();
+        self.text.contains(ACTED_ON_BY_THE_KERNEL) || keys.contains(ACTED_ON_BY_THE_KERNEL)
     }
 
     /// The command line that this is at a shell's prompt, if it is text and then Enter.
