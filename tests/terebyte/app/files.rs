@@ -4,6 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use specsmith_testing::json;
 
 use super::page::{Page, ROOM, assert_names, reason, text};
+use crate::connections::{behind_proxy, noise};
 use crate::fixture::{Computer, edit, succeeded};
 
 /// One pixel.
@@ -39,6 +40,42 @@ fn nothing_shows_until_every_file_has_arrived_whole() {
     assert_eq!(page.request("DELETE", &upload, "").status, 200);
     assert_names(&reason(&send(1, b"bb")), "has ended");
     assert!(page.paths(json!({})).is_empty());
+}
+
+#[test]
+fn small_files_that_are_sent_together_share_a_request_to_the_relay() {
+    let (_relay, proxy, computer) = behind_proxy();
+    let page = Page::open(&computer);
+    let files: Vec<_> =
+        (0..200).chain([200_000]).map(|size| (format!("D/{size}"), noise(size))).collect();
+    let files: Vec<_> = files.iter().map(|(path, bytes)| (path.as_str(), &bytes[..])).collect();
+    let upload = page.begin(&files);
+    let indexes: Vec<_> = (0..files.len()).rev().map(|index| index.to_string()).collect();
+    let body: Vec<_> = files.iter().rev().flat_map(|(_, bytes)| bytes.to_vec()).collect();
+    let batch = format!("{upload}/{}", indexes.join(","));
+    let cost = proxy.cost_of(|| assert_eq!(page.send("PUT", &batch, &body), json!({})));
+    assert!(cost.requests <= 5, "{cost:?}");
+
+    page.post(&format!("{upload}/commit"), json!({}));
+    computer.member(&["get", ROOM, "D", "D"]);
+    for (path, bytes) in files {
+        assert!(std::fs::read(computer.home.path().join(path)).unwrap() == bytes, "{path} differs");
+    }
+}
+
+#[test]
+fn a_batch_of_the_wrong_size_is_refused_whole() {
+    let computer = Computer::with_room(ROOM);
+    let page = Page::open(&computer);
+    let upload = page.begin(&[("a", b"aa"), ("b", b"bb"), ("large", &[0; 1 << 20])]);
+    let refusal =
+        |indexes, bytes: &[u8]| reason(&page.send("PUT", &format!("{upload}/{indexes}"), bytes));
+    assert_names(&refusal("0,1", b"aab"), "2 files did not arrive with the 4 bytes");
+    assert_names(&refusal("0,1", b"aabbb"), "2 files did not arrive with the 4 bytes");
+    assert_names(&refusal("0,2", b""), "1048576 bytes in all");
+    assert_names(&refusal("0,3", b"aa"), "no file number 3");
+    assert_names(&refusal("0,", b"aa"), "file numbers");
+    assert_names(&page.refused(&format!("{upload}/commit"), json!({})), "“a” has not arrived");
 }
 
 #[test]

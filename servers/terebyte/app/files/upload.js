@@ -11,21 +11,51 @@ import { count } from "../words.js";
 import { announce, leftOutCard } from "./left-out.js";
 
 /** @typedef {{path: string, file: File}} Picked */
+/** @typedef {{index: number, file: File}} Wanted */
 
 const AT_ONCE = 4;
+/** Small files share a request, because each request costs a round trip to the relay. The server takes no more bytes. */
+const MAX_BATCH_BYTES = 1 << 20;
+const MAX_BATCH_FILES = 250;
 const tray = document.body.appendChild(h("div", { class: "uploads stack" }));
+
+/** @param {Wanted[]} wanted A file that is too large for a batch is alone in its own. */
+function inBatches(wanted) {
+  /** @type {Wanted[][]} */
+  const batches = [];
+  let bytes = 0;
+  for (const each of wanted) {
+    const last = batches.at(-1);
+    bytes += each.file.size;
+    if (last && last.length < MAX_BATCH_FILES && bytes <= MAX_BATCH_BYTES) {
+      last.push(each);
+    } else {
+      batches.push([each]);
+      bytes = each.file.size;
+    }
+  }
+  return batches;
+}
+
+/** @param {Wanted} wanted The server splits a batch by the announced sizes, so each file must still have its size. */
+async function bytesOf({ file }) {
+  const bytes = await file.arrayBuffer().catch(() => undefined);
+  if (bytes?.byteLength === file.size) return bytes;
+  throw new Error(`“${file.name}” has changed since you chose it, or cannot be read. Add it again.`);
+}
 
 /**
  * @param {string} route
- * @param {{index: number, file: File}[]} picked
+ * @param {Wanted[]} wanted
  * @param {AbortSignal} signal
  * @param {(files: number, bytes: number) => void} onProgress
  */
-async function sendAll(route, picked, signal, onProgress) {
+async function sendAll(route, wanted, signal, onProgress) {
   let [files, bytes] = [0, 0];
-  const queue = picked.values();
+  const queue = inBatches(wanted).values();
   async function work() {
-    for (const { index, file } of queue) {
+    for (const batch of queue) {
+      const body = batch.length === 1 ? batch[0].file : new Blob(await Promise.all(batch.map(bytesOf)));
       signal.throwIfAborted();
       let sent = 0;
       /** @param {number} loaded */
@@ -33,9 +63,9 @@ async function sendAll(route, picked, signal, onProgress) {
         [bytes, sent] = [bytes + loaded - sent, loaded];
         onProgress(files, bytes);
       };
-      await sendFile("PUT", `${route}/${index}`, file, { signal, onProgress: advance });
-      files += 1;
-      advance(file.size);
+      await sendFile("PUT", `${route}/${batch.map(({ index }) => index).join(",")}`, body, { signal, onProgress: advance });
+      files += batch.length;
+      advance(body.size);
     }
   }
   await Promise.all(Array.from({ length: AT_ONCE }, work));

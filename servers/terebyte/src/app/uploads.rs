@@ -1,4 +1,4 @@
-//! A drop of files: announced, sent one by one, and then saved together.
+//! A drop of files: announced, sent alone or in batches, and then saved together.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -34,7 +34,7 @@ pub fn router() -> Router<Arc<App>> {
         .route("/uploads", post(begin).layer(DefaultBodyLimit::max(MAX_LIST_BYTES)))
         .route("/uploads/{upload}", delete(cancel))
         .route("/uploads/{upload}/commit", post(commit))
-        .route("/uploads/{upload}/{index}", put(send))
+        .route("/uploads/{upload}/{indexes}", put(send))
 }
 
 async fn begin(State(app): State<Arc<App>>, Input(list): Input<Announcement>) -> Reply {
@@ -54,13 +54,20 @@ async fn begin(State(app): State<Arc<App>>, Input(list): Input<Announcement>) ->
     app.blocking(begin).await.map(Json)
 }
 
+/// `indexes` lists the files in the body, separated by commas.
 async fn send(
     State(app): State<Arc<App>>,
-    Path((name, index)): Path<(String, usize)>,
+    Path((name, indexes)): Path<(String, String)>,
     body: Body,
 ) -> Reply {
-    app.blocking(move |app| streams::read(body, |body| find(app, &name)?.send(index, body)))
-        .await?;
+    let send = move |app: &App| {
+        streams::read(body, |body| {
+            let indexes: Result<Vec<usize>, _> = indexes.split(',').map(str::parse).collect();
+            let why = "The address must end in file numbers, separated by commas.";
+            find(app, &name)?.send(&indexes.map_err(|_| Error::invalid_arguments(why))?, body)
+        })
+    };
+    app.blocking(send).await?;
     Ok(Json(json!({})))
 }
 

@@ -16,6 +16,9 @@ use super::open_room::OpenRoom;
 use super::{Member, batches, files, rooms};
 use crate::plural::count;
 
+/// Files that are sent together are held in memory, so their total size is limited.
+const MAX_BATCH_BYTES: u64 = 1 << 20;
+
 /// A file that the member picked, or that is in a folder that they picked.
 #[derive(Deserialize)]
 pub struct Picked {
@@ -68,11 +71,26 @@ impl Upload {
         self.left_out.iter().map(|(reason, path)| (path.as_str(), reason.to_string()))
     }
 
-    /// Sends the file at `index`, which must have the size that was announced.
-    pub fn send(&self, index: usize, source: impl Read) -> Result<()> {
-        let (path, size) = self.files.get(index).and_then(Option::as_ref).ok_or_else(|| {
-            Error::invalid_arguments(format!("This upload has no file number {index}."))
-        })?;
+    /// Sends the files at `indexes`, whose bytes follow each other in `source`. Each must have the
+    /// size that was announced. One file is streamed, and several share their requests to the relay.
+    pub fn send(&self, indexes: &[usize], source: impl Read) -> Result<()> {
+        let find = |&index: &usize| {
+            self.files.get(index).and_then(Option::as_ref).ok_or_else(|| {
+                Error::invalid_arguments(format!("This upload has no file number {index}."))
+            })
+        };
+        let contents = match &indexes.iter().map(find).collect::<Result<Vec<_>>>()?[..] {
+            [only] => vec![self.send_one(only, source)?],
+            several => self.send_together(several, source)?,
+        };
+        let mut tally = self.tally.lock();
+        for (&index, content) in indexes.iter().zip(contents) {
+            tally.sent[index] = Some(content);
+        }
+        Ok(())
+    }
+
+    fn send_one(&self, (path, size): &(RoomPath, u64), source: impl Read) -> Result<Content> {
         let content = self.open.upload(path, source.take(size + 1))?;
         if content.size != *size {
             return Err(Error::new(format!(
@@ -81,8 +99,38 @@ impl Upload {
                 count(*size, "byte")
             )));
         }
-        self.tally.lock().sent[index] = Some(content);
-        Ok(())
+        Ok(content)
+    }
+
+    fn send_together(&self, files: &[&(RoomPath, u64)], source: impl Read) -> Result<Vec<Content>> {
+        let total: u64 = files.iter().map(|(_, size)| size).sum();
+        if total > MAX_BATCH_BYTES {
+            let why =
+                format!("Files that are sent together may have {MAX_BATCH_BYTES} bytes in all.");
+            return Err(Error::invalid_arguments(why));
+        }
+        let mut bytes = Vec::new();
+        source.take(total + 1).read_to_end(&mut bytes).map_err(crate::Error::Source)?;
+        if bytes.len() as u64 != total {
+            return Err(Error::new(format!(
+                "Nothing was saved, because {} did not arrive with the {} that they had. Add them \
+                 again.",
+                count(files.len(), "file"),
+                count(total, "byte")
+            )));
+        }
+        let (mut rest, mut contents, mut parts) = (&bytes[..], Vec::new(), Vec::new());
+        for (path, size) in files {
+            let (own, later) = rest.split_at(*size as usize);
+            let latest = self.open.read(|room| Ok(room.file(path)?))?;
+            let previous = latest.and_then(|file| file.latest.content);
+            let (content, new_parts) = self.open.replica.seal(previous.as_ref(), own)?;
+            contents.push(content);
+            parts.extend(new_parts);
+            rest = later;
+        }
+        self.open.replica.send(&parts)?;
+        Ok(contents)
     }
 
     /// Saves the files, as many to a change as fit. After a failure it goes on where it stopped.
