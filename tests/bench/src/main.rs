@@ -6,6 +6,7 @@ mod generator;
 mod hosting;
 mod mcp;
 mod page;
+mod pages;
 mod process;
 mod rooms;
 mod row;
@@ -31,6 +32,7 @@ const GROUPS: &[(&str, &[Job])] = &[
     ("upstream", upstream::JOBS),
     ("terminal", terminal::JOBS),
     ("rooms", rooms::JOBS),
+    ("pages", pages::JOBS),
     ("generator", generator::JOBS),
 ];
 

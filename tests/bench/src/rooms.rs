@@ -11,6 +11,7 @@ mod large;
 mod proxy;
 mod small;
 
+pub use self::far::with_far_relay;
 use crate::Job;
 
 pub const JOBS: &[Job] = &[

@@ -31,5 +31,5 @@ pub const JOBS: &[Job] = &[
     ("agents", latency::with_more_agents),
     ("projects", worktrees::among_projects),
     ("worktrees", worktrees::listing),
-    ("pages", worktrees::pages),
+    ("paging", worktrees::pages),
 ];

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
-import { launch, needChromium, newPage, runOrSkip } from "./browser.js";
+import { dropFiles, launch, newPage, runOrSkip } from "./browser.js";
 import { newHome } from "./terebyte.js";
 
 export const PASSPHRASE = "a long way round";
@@ -30,14 +30,7 @@ export async function member(t, options = {}) {
       await page.goto(app.link);
       return app;
     },
-    /** Drags from the desktop, as the browser's own input. */
-    async drop(...files) {
-      needChromium("a drop from the desktop");
-      const devtools = await page.context().newCDPSession(page);
-      for (const type of ["dragEnter", "dragOver", "dragOver", "drop"]) {
-        await devtools.send("Input.dispatchDragEvent", { type, x: 700, y: 500, data: { items: [], files, dragOperationsMask: 1 } });
-      }
-    },
+    drop: (...files) => dropFiles(page, ...files),
     async download(label) {
       const [download] = await Promise.all([page.waitForEvent("download"), press(label)]);
       return download.path();

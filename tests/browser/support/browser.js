@@ -53,6 +53,15 @@ export async function runOrSkip(t, body) {
   }
 }
 
+/** Drags files and folders from the desktop onto the page, as the browser's own input. */
+export async function dropFiles(page, ...files) {
+  needChromium("a drop from the desktop");
+  const devtools = await page.context().newCDPSession(page);
+  for (const type of ["dragEnter", "dragOver", "dragOver", "drop"]) {
+    await devtools.send("Input.dispatchDragEvent", { type, x: 700, y: 500, data: { items: [], files, dragOperationsMask: 1 } });
+  }
+}
+
 /** Waits for `check` to give something true, and returns that. */
 export async function until(check) {
   const deadline = Date.now() + PATIENCE_MS;

@@ -52,6 +52,12 @@ pub fn folders(setup: &Setup) -> Result<Vec<Row>> {
     ])
 }
 
+/// Gives `work` the URL of a new relay that is 50 ms away.
+pub fn with_far_relay<T>(setup: &Setup, work: impl FnOnce(&str) -> Result<T>) -> Result<T> {
+    let host = Computer::serving(setup, setup.scratch()?)?;
+    work(&Proxy::before(&host.relay_url()?, ROUND_TRIP)?.url)
+}
+
 fn get_and_put(setup: &Setup, member: &Computer, folder: &Path) -> Result<[Series; 2]> {
     let (copies, name) = (setup.scratch()?, folder.file_name().unwrap_or_default().display());
     let (original, mut gets, mut puts) = (format!("{name} original"), 0.., 0..);
