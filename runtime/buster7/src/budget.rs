@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 /// Leaves room for a reply's small fields and its notes about cuts.
-const PAYLOAD: usize = 31_000;
+const MAX_PAYLOAD_BYTES: usize = 31_000;
 
 /// The bytes that a reply still has room for.
 #[derive(Clone, Copy)]
@@ -11,7 +11,7 @@ pub struct Budget(usize);
 
 impl Default for Budget {
     fn default() -> Self {
-        Self(PAYLOAD)
+        Self(MAX_PAYLOAD_BYTES)
     }
 }
 
@@ -20,13 +20,13 @@ impl Budget {
         self.0
     }
 
-    /// No more than a caller has asked for.
+    /// Lowers the budget to the size that a caller has asked for.
     pub fn at_most(self, bytes: Option<u64>) -> Self {
         Self(bytes.map_or(self.0, |bytes| bytes.min(self.0 as u64) as usize))
     }
 
-    /// Takes the room for one item of a list, if there is enough.
-    pub fn admits(&mut self, item: &impl Serialize) -> bool {
+    /// Subtracts the size of one item of a list, if it fits. Returns whether it did.
+    pub fn try_take(&mut self, item: &impl Serialize) -> bool {
         let cost = serde_json::to_vec(item).map_or(usize::MAX, |json| json.len() + 1);
         self.0.checked_sub(cost).map(|left| self.0 = left).is_some()
     }
@@ -40,7 +40,7 @@ impl Budget {
     ) -> (Vec<Shown>, Option<u64>) {
         let total = all.len() as u64;
         let described = all.into_iter().skip(offset as usize).map(describe);
-        let page: Vec<_> = described.take_while(|item| self.admits(item)).collect();
+        let page: Vec<_> = described.take_while(|item| self.try_take(item)).collect();
         let next = offset + page.len() as u64;
         (page, (next < total).then_some(next))
     }
@@ -48,7 +48,8 @@ impl Budget {
 
 /// The bytes that `line` and its line end take in a JSON string.
 pub fn line_cost(line: &str) -> usize {
-    // With no early exit this is vectorised, and a flood's every line comes through here.
+    // Every line of a flood comes through here. A fold has no early exit, so the compiler can
+    // vectorise it.
     let is_escaped = |byte: u8| (byte < b' ') | (byte == b'"') | (byte == b'\\');
     let has_escapes = line.bytes().fold(false, |found, byte| found | is_escaped(byte));
     let cost = if has_escapes { line.chars().map(escaped_length).sum() } else { line.len() };

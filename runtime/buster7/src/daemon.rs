@@ -37,7 +37,7 @@ pub struct Daemon {
     reader: Arc<files::Reader>,
     revisions: watch::Sender<Revisions>,
     /// Held while a worktree is made or removed, so that two cannot take one folder.
-    worktree_turn: Mutex<()>,
+    worktree_lock: Mutex<()>,
 }
 
 impl Daemon {
@@ -52,7 +52,7 @@ impl Daemon {
             store: Arc::new(Store::new(&settings.home)),
             listings: Arc::default(),
             reader: Arc::new(files::Reader::new(&settings.home)),
-            worktree_turn: Mutex::default(),
+            worktree_lock: Mutex::default(),
             settings,
             started: Instant::now(),
             sessions,
@@ -194,7 +194,7 @@ impl api::Tools for Daemon {
             all.retain(|session| ids.iter().any(|id| session.workspace() == Some(id)));
         }
         let mut budget = Budget::default();
-        budget.admits(&stopped);
+        budget.try_take(&stopped);
         let (sessions, next_offset) = budget.page(all, input.offset, |session| {
             session.ports.forget();
             session.describe()
@@ -211,7 +211,7 @@ impl api::Tools for Daemon {
         session.first_screen_drawn(context).await;
         let described = session.describe();
         let mut budget = Budget::default();
-        budget.admits(&described);
+        budget.try_take(&described);
         let screen = read::fit_screen(session.terminal().screen_text(), budget);
         Ok(api::Session { screen: Some(screen), ..described })
     }
@@ -324,7 +324,7 @@ impl api::Tools for Daemon {
         context: &Context,
     ) -> Result<api::Workspace> {
         let home = self.settings.home.clone();
-        let _turn = self.worktree_turn.lock().await;
+        let _turn = self.worktree_lock.lock().await;
         let made = self.blocking(context, move |store, origin| {
             let mut project = projects::find(store, origin, &input.project)?;
             let mut workspace = worktree::add(&project, &input, &home)?;
@@ -355,7 +355,7 @@ impl api::Tools for Daemon {
         input: api::RemoveWorktreeInput,
         context: &Context,
     ) -> Result<api::RemoveWorktreeOutput> {
-        let _turn = self.worktree_turn.lock().await;
+        let _turn = self.worktree_lock.lock().await;
         let (sessions, home) = (self.sessions.all(), self.settings.home.clone());
         let checked = self.blocking(context, move |store, origin| {
             let place = workspaces::locate(store, origin, &input.workspace)?;

@@ -8,7 +8,7 @@ use specsmith_terminal::{Launch, Size, inherit_environment, inline_command};
 
 use crate::api::{ErrorCode, NewSessionInput};
 use crate::origin::{self, Origin};
-use crate::session::SHOWN_BYTES;
+use crate::session::MAX_SHOWN_BYTES;
 use crate::store::Store;
 use crate::{budget, names, shell, workspaces};
 
@@ -78,9 +78,9 @@ pub fn plan(
     let program = match input.command {
         Some(command) => {
             launch.args = shell::command_arguments(&inline_command(&command));
-            Program::Command(budget::abridged(&command, SHOWN_BYTES))
+            Program::Command(budget::abridged(&command, MAX_SHOWN_BYTES))
         }
-        None => Program::Shell(budget::abridged(&launch.program, SHOWN_BYTES)),
+        None => Program::Shell(budget::abridged(&launch.program, MAX_SHOWN_BYTES)),
     };
     let link = shell::prepare(&mut launch, home).map_err(|error| {
         ErrorCode::TerminalFailed.error(format!(

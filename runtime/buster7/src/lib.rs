@@ -1,13 +1,13 @@
 //! buster7's daemon: its terminals, projects and chat, and a handler for each tool of its spec.
 //!
-//! [`Daemon`] is the `Service` that every face of `b7` calls. A face that draws terminals reaches
-//! them through [`Daemon::sessions`]. This crate prints and draws nothing.
+//! [`Daemon`] is the `Service` behind every interface of `b7`: MCP, the command line and the board.
+//! An interface that draws terminals reaches them through [`Daemon::sessions`]. This crate prints
+//! and draws nothing.
 
 mod budget;
 mod chat;
 mod daemon;
 mod files;
-mod front;
 mod launch;
 mod lost;
 mod names;
@@ -15,6 +15,7 @@ mod origin;
 mod pattern;
 mod person;
 mod ports;
+mod probe;
 mod projects;
 mod read;
 mod revisions;
@@ -35,7 +36,7 @@ pub mod api {
 }
 
 pub use daemon::{Daemon, Settings};
-pub use front::has_coding_agent;
+pub use probe::has_coding_agent;
 pub use revisions::Revisions;
 pub use session::Session;
 pub use sessions::{Sessions, end_sessions, has_sessions};

@@ -43,15 +43,15 @@ struct Entry {
     fate: String,
 }
 
-/// Says in a session's folder whose it is.
+/// Writes a session's id and name into its folder.
 pub fn label(folder: &Path, id: &str, name: &str) -> io::Result<()> {
     let entry = Entry { id: id.into(), name: name.into(), fate: String::new() };
     fs::write(folder.join(LABEL_FILE), serde_json::to_vec(&entry)?)
 }
 
 impl Lost {
-    /// Records and deletes the folders of all sessions but those in `live`. The record only words
-    /// an error, so a file that cannot be read or written is no failure.
+    /// Records and deletes the folders of all sessions except those in `live`. The record only
+    /// improves an error message, so a file that cannot be read or written is ignored.
     pub fn collect(home: &Path, live: &[&Path], cause: Cause) -> Self {
         let mut lost: Self = read(&home.join(FILE)).unwrap_or_default();
         let mut leftovers = shell::session_folders(home);
@@ -69,7 +69,7 @@ impl Lost {
         lost
     }
 
-    /// Call when a name is given to a new session, which the old story is not about.
+    /// Call this when a new session takes the name, so that errors no longer describe the lost one.
     pub fn forget_name(&mut self, home: &Path, name: &str) {
         let mut named = self.sessions.iter_mut().filter(|entry| entry.name == name).peekable();
         if named.peek().is_some() {

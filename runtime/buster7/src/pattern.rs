@@ -10,7 +10,7 @@ use crate::budget;
 pub fn compile(parameter: &str, pattern: &str, ignore_case: bool) -> Result<Regex> {
     let built = RegexBuilder::new(pattern).multi_line(true).case_insensitive(ignore_case).build();
     built.map_err(|error| {
-        // The lines before the last repeat the pattern.
+        // Only the error's last line is kept, because the others repeat the pattern.
         let report = error.to_string();
         let reason = report.lines().last().unwrap_or_default().trim_start_matches("error: ");
         ErrorCode::InvalidPattern.error(format!(

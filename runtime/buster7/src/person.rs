@@ -1,4 +1,4 @@
-//! A person's input to a session, which makes the session theirs for a time.
+//! A person's input to a session. For a while after it, agents' input has to wait.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
@@ -8,7 +8,7 @@ use specsmith_terminal::{self as terminal, Input, Person, PersonInput};
 
 use crate::Session;
 use crate::api::ErrorCode;
-use crate::front::Front;
+use crate::probe::InputTarget;
 
 /// Who has a session's keyboard, and who is waiting for it.
 #[derive(Default)]
@@ -43,7 +43,7 @@ impl Keyboard {
     }
 }
 
-/// Why the session is a person's.
+/// Why agents' input has to wait for a person.
 #[derive(Clone, Copy)]
 pub enum Hold {
     Line(terminal::Hold),
@@ -114,8 +114,11 @@ impl Session {
         }
         let state = self.terminal().state();
         let is_at_prompt = || {
-            let front = self.probe().front(&state);
-            matches!(front, Front::Prompt(_) | Front::NewShell(..) | Front::PlainPrompt)
+            let target = self.probe().input_target(&state);
+            matches!(
+                target,
+                InputTarget::Prompt(_) | InputTarget::NewShell(..) | InputTarget::PlainPrompt
+            )
         };
         let is_free = state.exit.is_some() || state.agent.is_some() || is_at_prompt();
         if is_free { line } else { Some(Hold::Program) }

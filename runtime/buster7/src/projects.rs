@@ -12,7 +12,7 @@ use crate::origin::{self, Origin};
 use crate::store::Store;
 
 /// How many names an error offers in place of an unknown one.
-const NAMES_OFFERED: usize = 20;
+const MAX_SUGGESTED_NAMES: usize = 20;
 
 /// Pinned first, then in the user's order.
 pub fn all(store: &Store) -> Result<Vec<Project>> {
@@ -120,7 +120,7 @@ fn not_found(all: &[Project], wanted: &str) -> Error {
     let names: Vec<_> = all.iter().map(|project| project.name.as_str()).collect();
     let advice = match all.len() {
         0 => "There are none; add one with add_project.".to_owned(),
-        1..=NAMES_OFFERED => format!("Use one of: {}.", names.join(", ")),
+        1..=MAX_SUGGESTED_NAMES => format!("Use one of: {}.", names.join(", ")),
         count => format!("list_projects shows all {count}."),
     };
     let wanted = budget::abridged(wanted, 200);

@@ -1,4 +1,4 @@
-//! Tells a face that draws projects, workspaces or the chat when to read them again.
+//! Tells an interface that shows projects, workspaces or the chat when to read them again.
 
 /// Counters that each rise when a tool has changed what they name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -17,7 +17,7 @@ use crate::{Session, Sessions, pattern, watcher};
 /// How much of a line is shown. One match with all of its context still fits a reply.
 const LINE_BYTES: usize = 600;
 /// A flood of output is searched in batches.
-const BETWEEN_SEARCHES: Duration = Duration::from_millis(5);
+const SEARCH_INTERVAL: Duration = Duration::from_millis(5);
 
 struct Search {
     pattern: Regex,
@@ -62,7 +62,7 @@ pub async fn search_screen(
             () = context.cancelled() => return Ok(found),
             () = sleep_until(deadline.into()) => {}
             _ = list.changed() => {}
-            Some(_) = changed.join_next() => sleep(BETWEEN_SEARCHES).await,
+            Some(_) = changed.join_next() => sleep(SEARCH_INTERVAL).await,
         }
     }
 }
@@ -81,7 +81,7 @@ impl Search {
                     return ControlFlow::Continue(());
                 };
                 let one = self.with_context(session, line, around(text, place.range()));
-                found.truncated = found.matches.len() == self.limit || !budget.admits(&one);
+                found.truncated = found.matches.len() == self.limit || !budget.try_take(&one);
                 if found.truncated {
                     return ControlFlow::Break(());
                 }

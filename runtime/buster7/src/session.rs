@@ -14,20 +14,20 @@ use specsmith_terminal::{
 use self::note::Identity;
 pub(crate) use self::note::Note;
 use crate::api::{self, ErrorCode, SessionState};
-use crate::front::{Probe, QUIET};
 use crate::launch::{Plan, Program};
 use crate::person::Keyboard;
 use crate::ports::Ports;
+use crate::probe::{Probe, QUIET_PERIOD};
 use crate::shell::{Hooks, Kind, Link};
 use crate::watcher::Watcher;
 use crate::{budget, lost, send};
 
 /// The longest wait for a new session's first screen.
-const START_UP: Duration = Duration::from_secs(5);
+const START_UP_TIMEOUT: Duration = Duration::from_secs(5);
 /// How much of a command or a folder a description shows.
-pub(crate) const SHOWN_BYTES: usize = 2000;
+pub(crate) const MAX_SHOWN_BYTES: usize = 2000;
 
-/// A terminal that lives until it is killed, through any number of daemons.
+/// A terminal that runs until it is killed, and survives restarts of the daemon.
 pub struct Session {
     identity: Identity,
     pub(crate) ports: Ports,
@@ -54,11 +54,11 @@ impl Session {
                 }
                 _ => "Check that SHELL, in env or in your environment, names a shell.",
             };
-            let error = budget::abridged(&error.to_string(), SHOWN_BYTES);
+            let error = budget::abridged(&error.to_string(), MAX_SHOWN_BYTES);
             ErrorCode::TerminalFailed.error(format!("No session was made: {error}. {advice}"))
         })?;
         link.keep_folder();
-        // A shell that its rc files replace with another is no longer this one.
+        // If the rc files have replaced the shell with another, that one does not have our hooks.
         let is_ours =
             |shell: &Foreground| link.kind.is_some() && Kind::of(&shell.name) == link.kind;
         if let Some(shell) = terminal.foreground().filter(is_ours) {
@@ -129,7 +129,7 @@ impl Session {
             id: self.identity.id.clone(),
             name: self.identity.name.clone(),
             command: command.clone(),
-            cwd: budget::abridged(&cwd.to_string_lossy(), SHOWN_BYTES),
+            cwd: budget::abridged(&cwd.to_string_lossy(), MAX_SHOWN_BYTES),
             pid: self.terminal.pid().into(),
             cols: size.cols.into(),
             rows: size.rows.into(),
@@ -170,20 +170,20 @@ impl Session {
 
     /// Waits for a shell's first prompt or question, or for a pause in another program's output.
     pub(crate) async fn first_screen_drawn(&self, context: &Context) {
-        let mut watcher = Watcher::new(&self.terminal, context, self.started + START_UP);
+        let mut watcher = Watcher::new(&self.terminal, context, self.started + START_UP_TIMEOUT);
         loop {
             let (state, now) = (self.terminal.state(), Instant::now());
-            let paused = state.last_output.unwrap_or(self.started) + QUIET;
+            let paused = state.last_output.unwrap_or(self.started) + QUIET_PERIOD;
             let is_drawn = match self.identity.program {
                 _ if state.prompts > 0 || state.exit.is_some() => true,
                 Program::Shell(_) => {
                     let is_at_prompt = || self.probe().is_at_unmarked_prompt(&state);
                     paused <= now && (is_at_prompt() || self.has_stopped(&state))
                 }
-                Program::Command(_) => paused.min(self.started + send::SPINNER) <= now,
+                Program::Command(_) => paused.min(self.started + send::MAX_SPINNER_TIME) <= now,
             };
-            let look_again = if paused > now { paused } else { now + QUIET };
-            if is_drawn || !watcher.next(Some(look_again)).await {
+            let poll_at = if paused > now { paused } else { now + QUIET_PERIOD };
+            if is_drawn || !watcher.next(Some(poll_at)).await {
                 return;
             }
         }

@@ -16,7 +16,7 @@ use crate::{Session, budget};
 
 const MAX_SESSIONS: usize = 500;
 /// How many names an error offers in place of an unknown one.
-const NAMES_OFFERED: usize = 20;
+const MAX_SUGGESTED_NAMES: usize = 20;
 
 /// Every session of a daemon, oldest first.
 pub struct Sessions {
@@ -122,17 +122,17 @@ impl Sessions {
 
     /// Ends all of these sessions or, if one is unknown, none. Gives their ids.
     pub(crate) async fn kill(&self, ids_or_names: &[String]) -> Result<Vec<String>> {
-        let mut doomed: Vec<Arc<Session>> = Vec::new();
+        let mut sessions: Vec<Arc<Session>> = Vec::new();
         for id_or_name in ids_or_names {
             let session = self.find(id_or_name).map_err(|error| {
                 Error::with_code(error.code(), format!("{error} Nothing was killed."))
             })?;
-            if !doomed.iter().any(|other| Arc::ptr_eq(other, &session)) {
-                doomed.push(session);
+            if !sessions.iter().any(|other| Arc::ptr_eq(other, &session)) {
+                sessions.push(session);
             }
         }
-        let ids = self.end(&doomed).await;
-        doomed.iter().for_each(|session| drop(std::fs::remove_dir_all(session.folder())));
+        let ids = self.end(&sessions).await;
+        sessions.iter().for_each(|session| drop(std::fs::remove_dir_all(session.folder())));
         Ok(ids)
     }
 
@@ -148,10 +148,10 @@ impl Sessions {
     }
 
     /// A session stays listed until its processes are gone.
-    async fn end(&self, doomed: &[Arc<Session>]) -> Vec<String> {
-        let ids: Vec<_> = doomed.iter().map(|session| session.id().to_owned()).collect();
+    async fn end(&self, sessions: &[Arc<Session>]) -> Vec<String> {
+        let ids: Vec<_> = sessions.iter().map(|session| session.id().to_owned()).collect();
         let stop = |session: Arc<Session>| async move { session.terminal().stop().await };
-        doomed.iter().cloned().map(stop).collect::<JoinSet<()>>().join_all().await;
+        sessions.iter().cloned().map(stop).collect::<JoinSet<()>>().join_all().await;
         self.list.send_modify(|list| list.retain(|kept| !ids.iter().any(|id| id == kept.id())));
         ids
     }
@@ -163,10 +163,10 @@ impl Sessions {
 
     fn not_found(&self, id_or_name: &str) -> Error {
         let all = self.all();
-        let names: Vec<_> = all.iter().take(NAMES_OFFERED).map(|one| one.name()).collect();
+        let names: Vec<_> = all.iter().take(MAX_SUGGESTED_NAMES).map(|one| one.name()).collect();
         let advice = match all.len() {
             0 => "There are none; start one with new_session.".to_owned(),
-            1..=NAMES_OFFERED => format!("Use one of: {}.", names.join(", ")),
+            1..=MAX_SUGGESTED_NAMES => format!("Use one of: {}.", names.join(", ")),
             count => format!("list_sessions shows all {count}."),
         };
         let wanted = budget::abridged(id_or_name, 100);

@@ -13,8 +13,9 @@ use crate::api::SessionState;
 use crate::{Sessions, watcher};
 
 /// A program can stop for input without printing anything.
-const LOOK_AGAIN: Duration = Duration::from_millis(250);
-/// A flood of output changes a terminal far more often than its state.
+const POLL_INTERVAL: Duration = Duration::from_millis(250);
+/// The pause between checks. A flood of output changes a terminal far more often than it changes
+/// its state.
 const PAUSE: Duration = Duration::from_millis(10);
 
 /// The ids of those that are not running, once there is one. Empty if the time ran out.
@@ -46,7 +47,7 @@ pub async fn first_of(
         tokio::select! {
             () = context.cancelled() => return Ok(stopped),
             () = any_change => sleep(PAUSE).await,
-            () = sleep(left.min(LOOK_AGAIN)) => {}
+            () = sleep(left.min(POLL_INTERVAL)) => {}
         }
     }
 }

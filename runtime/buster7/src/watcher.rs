@@ -37,17 +37,17 @@ impl<'a> Watcher<'a> {
         Instant::now() < self.deadline && !self.context.is_cancelled()
     }
 
-    /// Sleeps until the terminal changes or `alarm` rings. False once the wait is over.
-    pub async fn next(&mut self, alarm: Option<Instant>) -> bool {
+    /// Sleeps until the terminal changes or `wake_at` comes. False once the wait is over.
+    pub async fn next(&mut self, wake_at: Option<Instant>) -> bool {
         if Instant::now() >= self.deadline {
             return false;
         }
-        let alarm = alarm.map_or(self.deadline, |alarm| alarm.min(self.deadline));
+        let wake_at = wake_at.map_or(self.deadline, |wake_at| wake_at.min(self.deadline));
         tokio::select! {
             biased;
             () = self.context.cancelled() => false,
             changed = self.changes.changed() => changed.is_ok(),
-            () = sleep_until(alarm.into()) => true,
+            () = sleep_until(wake_at.into()) => true,
         }
     }
 

@@ -1,5 +1,5 @@
-// A double click acts once. Its first click can move another control under the pointer, such as
-// the next row's button, and the second would then act on something that nobody has read.
+// Makes a double click act once. The first click can move another control under the pointer, such
+// as the next row's button, and the second would then act on something that nobody has read.
 
 const CONTROLS = "a, button, label";
 

@@ -25,7 +25,7 @@ const MAX_SOCKETS: usize = 64;
 const WRONG_TOKEN: (u16, &str) = (4401, "The token is missing or wrong.");
 const TOO_LATE: (u16, &str) = (4408, "No token came in time.");
 
-/// Whom a WebSocket route lets in.
+/// How a WebSocket route authenticates its clients.
 #[derive(Clone)]
 pub enum Admission {
     Token(Access),
@@ -72,7 +72,7 @@ impl Admission {
         })
     }
 
-    /// The token in a first message, if it is good.
+    /// The token in the first message, if it is valid.
     fn admitted(&self, first: &str) -> Option<String> {
         let FirstMessage { token } = serde_json::from_str(first).ok()?;
         match self {

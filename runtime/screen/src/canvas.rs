@@ -1,4 +1,4 @@
-//! Drawing for a person's terminal that another process holds.
+//! Draws for a person's terminal that is attached to another process.
 
 use std::io;
 
@@ -25,7 +25,8 @@ pub struct Canvas {
 impl Canvas {
     /// Make a new one after each resize.
     pub fn new(size: Size) -> Self {
-        // NO_COLOR is for the programs in the panes to obey.
+        // The programs in the panes obey NO_COLOR themselves, so their colours are always passed
+        // on.
         style::force_color_output(true);
         let area = Rect::new(0, 0, size.cols.min(MAX_SIZE.cols), size.rows.min(MAX_SIZE.rows));
         Self { shown: Buffer::empty(area), next: Buffer::empty(area), cursor_shape: None }

@@ -1,4 +1,4 @@
-//! What happens at the person's terminal, in the terms that a session takes.
+//! Events from the person's terminal, converted to the types that a session takes.
 
 use crossterm::event::{self as outer, KeyModifiers, MouseEventKind};
 use serde::{Deserialize, Serialize};
@@ -9,7 +9,8 @@ use specsmith_terminal::{Key, KeyCode, Modifiers, Mouse, MouseAction, MouseButto
 pub enum Event {
     Key(Key),
     Paste(String),
-    /// Placed in the whole window. [`Pane::locate`](crate::Pane::locate) places it in a pane.
+    /// Its position is in window coordinates. [`Pane::locate`](crate::Pane::locate) converts it to
+    /// those of a pane.
     Mouse(Mouse),
     Resize(Size),
     /// The window has gained or lost the keyboard.
@@ -34,7 +35,7 @@ impl Event {
 
 fn key(pressed: outer::KeyEvent) -> Option<Key> {
     use outer::KeyCode as Outer;
-    // No program in a pane could be told of these, and without them the key would be text.
+    // These modifiers cannot be sent to a program, and without them the key would be typed as text.
     if pressed.modifiers.intersects(KeyModifiers::SUPER | KeyModifiers::HYPER) {
         return None;
     }
@@ -44,7 +45,7 @@ fn key(pressed: outer::KeyEvent) -> Option<Key> {
             // The character is already shifted, so the modifier is dropped.
             let c = if std::mem::take(&mut modifiers.shift) { c.to_ascii_uppercase() } else { c };
             KeyCode::Char(match c {
-                // The bytes of C-\, C-], C-^ and C-_ arrive under their other names.
+                // crossterm reports C-\, C-], C-^ and C-_ as C-4 to C-7, which have the same bytes.
                 '4'..='7' if modifiers.ctrl => char::from(c as u8 - b'4' + b'\\'),
                 _ => c,
             })

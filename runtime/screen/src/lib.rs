@@ -1,5 +1,5 @@
-//! What a program needs to show terminals inside a person's own: [`Screen`] takes that over and
-//! gives it back, [`Pane`] draws a frame, and [`Event`] is what the person does. It is product-neutral.
+//! Shows terminals inside a person's own terminal. [`Screen`] takes that terminal over and restores
+//! it, [`Pane`] draws a frame, and [`Event`] is the person's input. It depends on no product.
 
 mod canvas;
 mod cells;

@@ -1,5 +1,5 @@
-//! The links in a frame, passed on to the person's terminal with OSC 8. On its own, that terminal
-//! would take a URL that wraps in a pane to run on into the next pane.
+//! Passes the links in a frame to the person's terminal with OSC 8. If that terminal detected URLs
+//! by itself, it would join a URL that wraps in one pane with the text of the next pane.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::num::NonZeroU16;

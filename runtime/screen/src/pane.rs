@@ -80,7 +80,8 @@ impl Widget for Pane<'_> {
 
 fn draw_run(run: &Run, start: u16, row: Rect, buffer: &mut Buffer) {
     let (width, style) = (1 + u16::from(run.wide), style(run.style));
-    // A frame may come from another machine, and must not command this terminal.
+    // A frame may come from another machine, so control characters in it must not reach this
+    // terminal.
     let text = run.text.replace(char::is_control, " ");
     let columns = (start..row.right().saturating_sub(width - 1)).step_by(width.into());
     for (x, symbol) in columns.zip(symbols(&text)) {

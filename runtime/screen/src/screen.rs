@@ -26,8 +26,8 @@ use tokio::sync::mpsc;
 use crate::Event;
 use crate::canvas::cursor_style;
 
-/// How soon the thread that reads keys notices that nobody wants them.
-const READER_PATIENCE: Duration = Duration::from_millis(200);
+/// How often the thread that reads keys checks whether it should stop.
+const READER_POLL_INTERVAL: Duration = Duration::from_millis(200);
 
 static IS_TAKEN: AtomicBool = AtomicBool::new(false);
 static HAS_KEYBOARD_FLAGS: AtomicBool = AtomicBool::new(false);
@@ -42,7 +42,7 @@ pub struct Screen {
 }
 
 impl Screen {
-    /// Whether there is a terminal to take.
+    /// Whether this process has a terminal that [`take`](Self::take) can use.
     pub fn is_available() -> bool {
         io::stdin().is_terminal() && io::stdout().is_terminal()
     }
@@ -67,7 +67,8 @@ impl Screen {
             });
         }
         restore_before_panics();
-        // NO_COLOR is for the programs in the panes to obey.
+        // The programs in the panes obey NO_COLOR themselves, so their colours are always passed
+        // on.
         style::force_color_output(true);
 
         let terminal = ratatui::Terminal::new(CrosstermBackend::new(BufWriter::new(io::stdout())))?;
@@ -154,7 +155,8 @@ impl Screen {
         execute!(io::stdout(), style::Print(format!("\x1b]52;c;{}\x07", STANDARD.encode(text))))
     }
 
-    /// While we do not hold the mouse, it selects text as it does at a shell.
+    /// Turns mouse reporting on or off. While it is off, the person's terminal selects text as
+    /// usual.
     pub fn hold_mouse(&mut self, hold: bool) -> io::Result<()> {
         if hold {
             execute!(io::stdout(), EnableMouseCapture)
@@ -173,7 +175,7 @@ impl Drop for Screen {
 fn read_events(sender: &mpsc::Sender<Event>) {
     while !sender.is_closed() {
         let read =
-            event::poll(READER_PATIENCE).and_then(|ready| ready.then(event::read).transpose());
+            event::poll(READER_POLL_INTERVAL).and_then(|ready| ready.then(event::read).transpose());
         let Ok(read) = read else {
             let _ = sender.blocking_send(Event::Quit);
             return;
@@ -184,7 +186,8 @@ fn read_events(sender: &mpsc::Sender<Event>) {
     }
 }
 
-/// A panic's message would be lost with the alternate screen.
+/// Restores the terminal before a panic is printed, since the message would be lost with the
+/// alternate screen.
 fn restore_before_panics() {
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {

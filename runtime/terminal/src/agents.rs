@@ -1,5 +1,5 @@
-//! Coding agents on both sides of a terminal: the one that started us, whose session must not leak
-//! into it, and the one that may run in it, whose answers must reach the scrollback.
+//! Handles two coding agents. The session variables of the agent that started us must not leak into
+//! a terminal, and an agent that runs in a terminal must write its answers to the scrollback.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -10,8 +10,9 @@ type Environment = BTreeMap<String, String>;
 pub const INLINE_VARIABLE: &str = "CLAUDE_CODE_DISABLE_ALTERNATE_SCREEN";
 
 /// What an agent puts in the environment of its commands and MCP servers.
-struct Starter {
-    /// These name or unlock its session. One that ends in `*` is a prefix.
+struct ParentAgent {
+    /// Variables that identify its session or give access to it. A name that ends in `*` is a
+    /// prefix.
     markers: &'static [&'static str],
     /// These keep its commands from prompting. A person may set them too, so they are removed only
     /// when they have this value and one of the markers is present.
@@ -21,8 +22,8 @@ struct Starter {
 }
 
 /// Measured on Claude Code 2.1, Codex 0.177 and Gemini CLI 0.72.
-const STARTERS: &[Starter] = &[
-    Starter {
+const PARENT_AGENTS: &[ParentAgent] = &[
+    ParentAgent {
         markers: &[
             "AI_AGENT",
             "CLAUDECODE",
@@ -48,7 +49,7 @@ const STARTERS: &[Starter] = &[
         ],
         git_keys: &[],
     },
-    Starter {
+    ParentAgent {
         markers: &[
             "CODEX_APPLY_PATCH_*",
             "CODEX_CI",
@@ -63,7 +64,7 @@ const STARTERS: &[Starter] = &[
         defaults: &[("GH_PAGER", "cat"), ("GIT_PAGER", "cat"), ("NO_COLOR", "1"), ("PAGER", "cat")],
         git_keys: &[],
     },
-    Starter {
+    ParentAgent {
         markers: &["GEMINI_CLI", "GEMINI_CLI_IN_SHELL", "GEMINI_CLI_NO_RELAUNCH"],
         defaults: &[
             ("DBUS_SESSION_BUS_ADDRESS", ""),
@@ -93,12 +94,12 @@ const STARTERS: &[Starter] = &[
 /// Makes an inherited environment fit for a new terminal. The session of the agent that started us
 /// is removed, a person's own settings stay, and Claude Code is kept off the alternate screen.
 pub fn inherit_environment(mut env: Environment) -> Environment {
-    for starter in STARTERS {
+    for agent in PARENT_AGENTS {
         let count = env.len();
-        env.retain(|name, _| !starter.is_marker(name));
+        env.retain(|name, _| !agent.is_marker(name));
         if env.len() < count {
-            env.retain(|name, value| !starter.defaults.contains(&(name, value)));
-            starter.remove_git_settings(&mut env);
+            env.retain(|name, value| !agent.defaults.contains(&(name, value)));
+            agent.remove_git_settings(&mut env);
         }
     }
     env.entry(INLINE_VARIABLE.into()).or_insert_with(|| "1".into());
@@ -123,7 +124,7 @@ pub fn inline_command(command: &str) -> String {
     }
 }
 
-impl Starter {
+impl ParentAgent {
     fn is_marker(&self, name: &str) -> bool {
         self.markers.iter().any(|marker| match marker.strip_suffix('*') {
             Some(prefix) => name.starts_with(prefix),

@@ -5,7 +5,8 @@ use base64::prelude::BASE64_STANDARD_NO_PAD;
 
 /// The most text that one copy may hold.
 pub const MAX_COPY_BYTES: usize = 1 << 20;
-/// Has room for more than the longest text, so that one which was cut is known to be too long.
+/// This is a little more than the longest text needs in base64, so a body that was cut at this
+/// length is recognised as too long.
 pub const MAX_COPY_BODY: usize = MAX_COPY_BYTES / 3 * 4 + 64;
 
 #[derive(Debug, PartialEq, Eq)]

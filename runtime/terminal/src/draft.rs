@@ -1,11 +1,11 @@
-//! A person's unsent line, followed through the keys that line editors share.
+//! Tracks a person's unsent line by interpreting the keys that most line editors share.
 
 use crate::{Key, KeyCode, Modifiers};
 
-/// A longer draft is only known to exist.
-const MAX_FOLLOWED: usize = 64 << 10;
+/// Past this length, we only record that the line is not empty.
+const MAX_TRACKED_CHARS: usize = 64 << 10;
 
-/// When in doubt, it is not empty.
+/// The unsent line. When its contents are uncertain, it counts as not empty.
 #[derive(Default)]
 pub struct Draft {
     before_cursor: Vec<char>,
@@ -31,7 +31,7 @@ impl Draft {
     }
 
     pub fn insert(&mut self, c: char) {
-        if self.before_cursor.len() + self.after_cursor.len() < MAX_FOLLOWED {
+        if self.before_cursor.len() + self.after_cursor.len() < MAX_TRACKED_CHARS {
             self.before_cursor.push(c);
         } else {
             self.has_unseen_text = true;
@@ -93,7 +93,8 @@ impl Draft {
         let kept = self.before_cursor.len().saturating_sub(count);
         self.after_cursor.extend(self.before_cursor.drain(kept..).rev());
         if kept == 0 && self.after_cursor.is_empty() && !self.is_empty() {
-            // Stands for the unseen text that the cursor has passed, which C-u would leave.
+            // A placeholder stands for the unknown text that the cursor has passed, which C-u would
+            // not erase.
             self.after_cursor.push('?');
         }
     }

@@ -12,7 +12,7 @@ use alacritty_terminal::vte::ansi::{Handler, Processor};
 pub use self::checkpoint::{Checkpoint, unfinished_tail};
 use crate::events::Events;
 use crate::marks::Marks;
-use crate::osc::{Piece, Watcher};
+use crate::osc::{OscScanner, Piece};
 use crate::screen::Screen;
 use crate::{Copied, Exit, Size, State};
 
@@ -24,7 +24,7 @@ pub struct Emulator {
     backlog: Vec<u8>,
     /// The last read was part of a flood of plain text.
     is_plain_flood: bool,
-    watcher: Watcher,
+    osc_scanner: OscScanner,
     parser: Processor,
     marks: Marks,
     pub last_output: Option<Instant>,
@@ -33,7 +33,7 @@ pub struct Emulator {
     marks_counted_at: u64,
 }
 
-/// For output that should only change the parser's state.
+/// A handler that does nothing, for output that should only change the parser's state.
 struct Ignore;
 
 impl Handler for Ignore {}
@@ -47,7 +47,7 @@ impl Emulator {
             exit: None,
             backlog: Vec::new(),
             is_plain_flood: false,
-            watcher: Watcher::default(),
+            osc_scanner: OscScanner::default(),
             parser: Processor::new(),
             marks: Marks::new(mark_nonce),
             last_output: None,
@@ -59,18 +59,20 @@ impl Emulator {
     pub fn feed(&mut self, bytes: &[u8]) {
         self.last_output = Some(Instant::now());
         self.output_bytes += bytes.len() as u64;
-        let Self { screen, events, watcher, parser, marks, .. } = self;
+        let Self { screen, events, osc_scanner, parser, marks, .. } = self;
         let mut take = |piece: Piece| match piece {
             Piece::Output(bytes) => screen.write(|screen| parser.advance(screen, bytes)),
             Piece::Osc(body) => match String::from_utf8_lossy(body).split_once(';') {
                 Some(("133", mark)) if marks.is_ours(mark) => {
-                    // A mark's place is known only once held output is on the screen.
+                    // The mark's position is known only after a pending synchronized update has
+                    // been drawn.
                     screen.write(|screen| parser.stop_sync(screen));
                     match mark.split(';').next() {
                         Some("D") => {
-                            // The program that asked is gone, and the next would read the answers.
+                            // The program that sent the queries has ended, and the next one would
+                            // read the answers as input.
                             events.outbox().replies.clear();
-                            screen.reclaim();
+                            screen.reset_after_command();
                         }
                         Some("E") => screen.erase_from(marks.input_start),
                         _ => {}
@@ -94,10 +96,11 @@ impl Emulator {
                 _ => {}
             },
         };
-        // When it completes a split character, the parser can swallow the next one.
+        // vte can drop the character that follows a UTF-8 sequence which was split between two
+        // calls, so the rest of that sequence is fed by itself.
         let tail = bytes.iter().take(3).take_while(|&&byte| byte & 0xc0 == 0x80).count();
-        watcher.split(&bytes[..tail], &mut take);
-        watcher.split(&bytes[tail..], &mut take);
+        osc_scanner.split(&bytes[..tail], &mut take);
+        osc_scanner.split(&bytes[tail..], &mut take);
         self.bound_combining_marks();
     }
 
@@ -107,12 +110,13 @@ impl Emulator {
         self.parser.advance(&mut Ignore, c.encode_utf8(&mut [0; 4]).as_bytes());
     }
 
-    /// When the synchronized update that holds output back must be ended, if there is one.
-    pub fn hold_deadline(&self) -> Option<Instant> {
+    /// When the open synchronized update (mode 2026), if any, times out. The parser buffers output
+    /// until then.
+    pub fn sync_deadline(&self) -> Option<Instant> {
         self.parser.sync_timeout().sync_timeout()
     }
 
-    pub fn end_hold(&mut self) {
+    pub fn end_sync(&mut self) {
         self.screen.write(|screen| self.parser.stop_sync(screen));
         self.bound_combining_marks();
     }

@@ -8,7 +8,7 @@ use alacritty_terminal::vte::ansi::{NamedColor, Rgb};
 use crate::{Copied, Notice, Theme};
 use parking_lot::{Mutex, MutexGuard};
 
-/// A program that asks and never reads loses the answers past this.
+/// If a program sends queries and never reads, answers beyond this size are dropped.
 const MAX_REPLY_BYTES: usize = 64 * 1024;
 
 #[derive(Clone, Default)]

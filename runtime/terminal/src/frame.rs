@@ -20,7 +20,8 @@ pub struct Frame {
     /// Absent when hidden or scrolled out of view.
     pub cursor: Option<Cursor>,
     pub modes: Modes,
-    /// How many rows back this is: less than was asked for at the top, and 0 on a full screen.
+    /// How many rows the view is scrolled back. It can be less than was asked for, and is 0 on the
+    /// alternate screen.
     pub scroll_back: usize,
     pub title: Option<String>,
     /// The cursor's row and column on the live screen, even while it is hidden.

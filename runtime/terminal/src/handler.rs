@@ -15,15 +15,16 @@ use unicode_width::UnicodeWidthChar;
 
 use crate::screen::Screen;
 
-const MAX_GATHERED: usize = 256;
-/// Twice what a synchronized update can spell out. Only its repeats (`CSI b`) can come to more.
-const MAX_CHARS_AT_ONCE: usize = 4 << 20;
+const MAX_PENDING_ASCII: usize = 256;
+/// Twice the size of the parser's buffer for a synchronized update. Only repeats (`CSI b`) can
+/// produce more characters in one call.
+const MAX_CHARS_PER_CALL: usize = 4 << 20;
 const MAX_COMBINING_MARKS: usize = 8;
 const MAX_TITLE_CHARS: usize = 256;
 const MAX_SAVED_TITLES: usize = 16;
 const ALTERNATE_SCREEN: PrivateMode =
     PrivateMode::Named(NamedPrivateMode::SwapScreenAndSetRestoreCursor);
-/// `tput init` sends it. The emulator would erase the screen, where xterm ignores it.
+/// DECCOLM, which `tput init` sends. The emulator would erase the screen, while xterm ignores it.
 const WIDE_SCREEN: PrivateMode = PrivateMode::Named(NamedPrivateMode::ColumnMode);
 
 macro_rules! forward {
@@ -37,7 +38,7 @@ macro_rules! forward {
     )*};
 }
 
-/// Like `forward`, for what can take the cursor to any row.
+/// Like `forward`, for commands that can move the cursor to any row.
 macro_rules! forward_jump {
     ($($name:ident($($argument:ident: $type:ty),*);)*) => {$(
         fn $name(&mut self, $($argument: $type),*) {
@@ -54,13 +55,13 @@ impl Handler for Screen {
         if !matches!(c, ' '..='~') {
             return self.write_other(c);
         }
-        if self.gathered.len() == MAX_GATHERED {
-            self.write_gathered();
+        if self.pending_ascii.len() == MAX_PENDING_ASCII {
+            self.write_pending_ascii();
         }
-        self.gathered.push(c as u8);
+        self.pending_ascii.push(c as u8);
     }
 
-    // These two go row by row, because the grid has one spare row.
+    // This and `delete_lines` scroll one row at a time, because the grid has only one spare row.
     fn scroll_up(&mut self, count: usize) {
         self.flush();
         for _ in 0..count.min(self.term.screen_lines()) {
@@ -84,14 +85,14 @@ impl Handler for Screen {
         self.flush();
         let cursor = self.term.grid().cursor.point;
         let at_home = cursor == Point::default();
-        // From the second row, the emulator leaves the first.
+        // With the cursor in the second row, the emulator fails to erase the first.
         if matches!(mode, ClearMode::Above) && cursor.line == 1 {
             self.term.grid_mut().reset_region(..Line(1));
         }
         match mode {
             _ if self.is_alternate() => self.term.clear_screen(mode),
-            ClearMode::All => self.retire_rows(),
-            ClearMode::Below if at_home => self.retire_rows(),
+            ClearMode::All => self.clear_into_history(),
+            ClearMode::Below if at_home => self.clear_into_history(),
             _ => self.term.clear_screen(mode),
         }
     }
@@ -103,7 +104,7 @@ impl Handler for Screen {
         self.term.delete_chars(count.min(rest));
     }
 
-    /// The emulator would take a region below the screen, and then never scroll again.
+    /// The emulator would accept a region that ends below the screen, and then never scroll again.
     fn set_scrolling_region(&mut self, top: usize, bottom: Option<usize>) {
         self.flush();
         let rows = self.term.screen_lines();
@@ -130,7 +131,7 @@ impl Handler for Screen {
     fn reset_state(&mut self) {
         self.flush();
         self.leave_alternate();
-        self.retire_rows();
+        self.clear_into_history();
         self.term.reset_state();
         (self.charset, self.titles) = Default::default();
     }
@@ -185,7 +186,7 @@ impl Handler for Screen {
     #[inline]
     fn terminal_attribute(&mut self, attribute: Attr) {
         self.flush();
-        // Frames do not carry it, and it can cost an allocation for each cell.
+        // Frames have no underline colour, and storing one costs an allocation for each cell.
         if !matches!(attribute, Attr::UnderlineColor(_)) {
             self.term.terminal_attribute(attribute);
         }
@@ -237,19 +238,19 @@ impl Handler for Screen {
 }
 
 impl Screen {
-    /// Writes the ASCII that has gathered. Whatever reads or changes the grid calls this first.
+    /// Writes the buffered ASCII to the grid. Call it before reading or changing the grid.
     #[inline]
     pub fn flush(&mut self) {
-        if !self.gathered.is_empty() {
-            self.write_gathered();
+        if !self.pending_ascii.is_empty() {
+            self.write_pending_ascii();
         }
     }
 
-    fn write_gathered(&mut self) {
+    fn write_pending_ascii(&mut self) {
         self.keep_below_fence();
-        let mut gathered = mem::take(&mut self.gathered);
-        self.last_char = gathered.last().map(|&byte| byte.into());
-        let mut rest = &gathered[..self.allow(gathered.len())];
+        let mut pending_ascii = mem::take(&mut self.pending_ascii);
+        self.last_char = pending_ascii.last().map(|&byte| byte.into());
+        let mut rest = &pending_ascii[..self.allow(pending_ascii.len())];
         while let Some(&first) = rest.first() {
             let written = self.write_run(rest);
             if written == 0 {
@@ -258,8 +259,8 @@ impl Screen {
             }
             rest = &rest[written.max(1)..];
         }
-        gathered.clear();
-        self.gathered = gathered;
+        pending_ascii.clear();
+        self.pending_ascii = pending_ascii;
     }
 
     /// Writes as much of `text` as needs no wrapping, inserting or mapping, and says how much.
@@ -290,8 +291,8 @@ impl Screen {
 
     /// How many of `count` more characters may be written in this call of the parser.
     fn allow(&mut self, count: usize) -> usize {
-        let allowed = count.min(MAX_CHARS_AT_ONCE - self.written_at_once);
-        self.written_at_once += allowed;
+        let allowed = count.min(MAX_CHARS_PER_CALL - self.chars_in_this_call);
+        self.chars_in_this_call += allowed;
         allowed
     }
 

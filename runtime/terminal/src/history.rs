@@ -25,7 +25,8 @@ const COMPRESS_AT_ONCE: usize = 16;
 #[derive(Clone, Default)]
 pub struct Chunk {
     pub first_line: u64,
-    /// Lines, each ended by a newline. Only the newest chunk can end in an open one.
+    /// Lines, each ended by a newline. Only the newest chunk can end in an unfinished line, whose
+    /// other rows are still on the screen.
     pub text: String,
     /// Where in `text` each style begins.
     styles: Vec<(u32, Style)>,
@@ -60,7 +61,7 @@ pub struct History {
     /// Where the open line begins in the newest chunk.
     open_at: usize,
     next_line: u64,
-    /// Full chunks go straight here if they can, so that a flood leaves no freed heap behind.
+    /// Full chunks are stored here while there is room, so that a flood does not grow the heap.
     pub arena: Option<Arc<Arena>>,
 }
 
@@ -87,7 +88,7 @@ impl History {
         self.next_line
     }
 
-    /// The part of that line which has already scrolled off.
+    /// The part of the screen's first line that has already scrolled off.
     pub fn open_line(&self) -> &str {
         &self.newest.text[self.open_at..]
     }
@@ -98,7 +99,7 @@ impl History {
             if !row::is_spacer(first) {
                 self.newest.set_style(Style::of(first));
             }
-            rest = row::push_alike(&mut self.newest.text, rest);
+            rest = row::push_first_run(&mut self.newest.text, rest);
         }
         if !row::wraps(cells) || self.open_line().len() >= MAX_LINE_BYTES {
             self.end_line();
@@ -176,7 +177,8 @@ impl History {
             && plain.next().is_some()
     }
 
-    /// Also gives the chunks that the result names. `None` if the arena is full.
+    /// Returns the saved form and the chunks that it refers to, which must be kept alive with it.
+    /// Returns `None` if the arena is full.
     pub fn save(&mut self, arena: &Arc<Arena>) -> Option<(Saved, Vec<Sealed>)> {
         let mut newest = Sealed::new(self.newest.clone());
         let chunks = self.sealed.iter_mut().chain([&mut newest]).map(|chunk| chunk.save(arena));
@@ -185,7 +187,7 @@ impl History {
         Some((saved, self.sealed.iter().cloned().chain([newest]).collect()))
     }
 
-    /// Also gives the chunks that `saved` names.
+    /// Returns the history and the chunks that `saved` refers to.
     pub fn restore(saved: Saved, arena: &Arc<Arena>) -> Option<(Self, Vec<Sealed>)> {
         let Saved { chunks, open_at, next_line } = saved;
         let chunks = chunks.into_iter().map(|chunk| Sealed::restore(chunk, arena));

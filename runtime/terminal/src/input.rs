@@ -14,7 +14,8 @@ use crate::{Error, Key, Modes, Mouse, process};
 /// How long one write may wait for the program to read.
 const WRITE_DEADLINE: Duration = Duration::from_secs(5);
 
-/// The turn to send input. After an error, send no Enter: the line may be incomplete.
+/// Exclusive access to the input. After an error, do not send Enter, because the line may be
+/// incomplete.
 pub struct Input<'a> {
     shared: &'a Shared,
     /// Bytes sent since the last line end, while the kernel was collecting a line.

@@ -1,7 +1,7 @@
 //! A keeper is this binary run again. It starts a terminal's program, adopts the program's orphans,
 //! and ends them all when told to. This file is the owner's side, and `role` is the keeper's.
 //!
-//! The owner starts it with an [`Order`], or connects to its socket and sends [`ADOPT`]. Either
+//! The owner starts it with an [`StartRequest`], or connects to its socket and sends [`ADOPT`]. Either
 //! way the keeper answers with a [`Greeting`] or an error, and later with the program's [`Exit`].
 //! Each message is JSON. An order or an answer follows one byte, which may carry descriptors.
 
@@ -45,9 +45,10 @@ pub fn run_keeper_if_asked() {
     }
 }
 
-/// Not passed as arguments, where `ps` would show it and `pkill -f` would match the keeper.
+/// What a new keeper is to run. It goes over the socket, because as arguments `ps` would show it
+/// and `pkill -f` would match the keeper.
 #[derive(Serialize, Deserialize)]
-struct Order {
+struct StartRequest {
     protocol: u32,
     program: String,
     args: Vec<String>,
@@ -70,14 +71,14 @@ pub struct Greeting {
 }
 
 /// What a keeper needs to go on without its owner.
-pub struct Custody<'a> {
+pub struct HandoverFiles<'a> {
     pub master: BorrowedFd<'a>,
     pub memory: BorrowedFd<'a>,
     pub listener: &'a UnixListener,
     pub socket: &'a Path,
 }
 
-/// The owner's end.
+/// The owner's connection to a keeper.
 pub struct Keeper {
     pub greeting: Greeting,
     pub socket: UnixStream,
@@ -85,7 +86,11 @@ pub struct Keeper {
 }
 
 impl Keeper {
-    pub fn start(launch: &Launch, pty: OwnedFd, custody: Option<Custody>) -> Result<Self, Error> {
+    pub fn start(
+        launch: &Launch,
+        pty: OwnedFd,
+        handover: Option<HandoverFiles>,
+    ) -> Result<Self, Error> {
         if !launch.cwd.is_dir() {
             return Err(Error::NoFolder(launch.cwd.clone()));
         }
@@ -97,8 +102,9 @@ impl Keeper {
             .arg0(std::env::args_os().next().unwrap_or_default())
             .arg(KEEPER_FLAG)
             .env_clear()
-            // An owner that runs in another terminal may die and leave us among its orphans.
-            .envs(custody.as_ref().map(|_| (DAEMON_VARIABLE, "1")))
+            // If the owner itself runs in one of our terminals, this keeps the keeper alive when
+            // that terminal ends.
+            .envs(handover.as_ref().map(|_| (DAEMON_VARIABLE, "1")))
             .current_dir(&launch.cwd)
             .stdin(OwnedFd::from(theirs))
             .stdout(pty)
@@ -106,17 +112,17 @@ impl Keeper {
             .spawn()
             .map_err(|error| failed(error.to_string()))?;
 
-        let order = Order {
+        let request = StartRequest {
             protocol: PROTOCOL,
             program: launch.program.clone(),
             args: launch.args.clone(),
             env: launch.child_environment(),
             open_files,
-            socket: custody.as_ref().map(|custody| custody.socket.into()),
+            socket: handover.as_ref().map(|handover| handover.socket.into()),
         };
-        let fds = custody.iter().flat_map(|it| [it.master, it.memory, it.listener.as_fd()]);
+        let fds = handover.iter().flat_map(|it| [it.master, it.memory, it.listener.as_fd()]);
         let answer = descriptors::send(&socket, &fds.collect::<Vec<_>>())
-            .and_then(|()| send(&socket, &order))
+            .and_then(|()| send(&socket, &request))
             .and_then(|()| receive_answer(&socket));
         match answer.unwrap_or_else(|error| Err(format!("its keeper did not answer ({error})"))) {
             Ok((greeting, _)) => Ok(Self { greeting, socket, is_reaped: false.into() }),
@@ -141,18 +147,18 @@ impl Keeper {
     }
 
     /// Tells the keeper to end the tree.
-    pub fn dismiss(&self) {
+    pub fn request_end(&self) {
         // It fails only if the keeper has already gone.
         let _ = (&self.socket).write_all(&[END]);
     }
 
-    /// The keeper takes this as it would the owner's death.
+    /// The keeper treats this like the death of its owner.
     pub fn disconnect(&self) {
         let _ = self.socket.shutdown(Shutdown::Both);
     }
 
-    /// Waits for the keeper to exit, if it is our child. One that we adopted is too, if this
-    /// process started it before it became another program.
+    /// Waits for the keeper to exit, if it is our child. An adopted keeper can be our child too, if
+    /// this process started it and then called `exec`.
     pub fn reap(&self) {
         if !self.is_reaped.swap(true, SeqCst)
             && let Some(pid) = Pid::from_raw(self.greeting.keeper_pid.cast_signed())

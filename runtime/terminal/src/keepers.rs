@@ -17,7 +17,7 @@ use crate::{Error, Launch, Terminal};
 const MAX_SOCKET_PATH: usize = 100;
 /// How many keepers are asked at once. The system limits the descriptors that are in transit.
 const BATCH: usize = 32;
-/// Longer than a keeper takes to end a tree that resists.
+/// Longer than a keeper needs to end processes that ignore its first signals.
 const ANSWER_DEADLINE: Duration = Duration::from_secs(10);
 
 /// A private folder with one socket for each kept terminal. It holds none of their text.
@@ -41,12 +41,14 @@ impl Keepers {
         Self { folder: std::path::absolute(&folder).unwrap_or(folder) }
     }
 
-    /// Starts a terminal that only [`Terminal::stop`] or [`end_all`](Self::end_all) ends, or the
-    /// deletion of the folder while it has no owner. `note` is for whoever adopts it.
+    /// Starts a terminal that outlives this process. It ends only through [`Terminal::stop`],
+    /// through [`end_all`](Self::end_all), or when the folder is deleted while it has no owner.
+    /// `note` is stored for the process that adopts it.
     pub fn spawn(&self, launch: Launch, note: &impl Serialize) -> Result<Terminal, Error> {
         DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
         let socket = self.folder.join(format!("{:012x}.sock", fastrand::u64(..1 << 48)));
-        // It listens before the keeper exists, so a successor finds even one that is starting.
+        // The socket listens before the keeper starts, so the next daemon finds even a keeper that
+        // is still starting.
         let listener = with_short_path(&socket, |path| UnixListener::bind(path))?;
         Terminal::spawn_kept(&launch, note, &listener, &socket).inspect_err(|_| {
             let _ = fs::remove_file(&socket);

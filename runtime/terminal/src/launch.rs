@@ -30,7 +30,7 @@ pub struct Launch {
     /// The whole environment. `TERM` and `COLORTERM` are set over it.
     pub env: BTreeMap<String, String>,
     pub size: Size,
-    /// Only OSC 133 marks that carry `nonce=` this count. With none, all do.
+    /// If set, only OSC 133 marks that carry this value as `nonce=` are accepted.
     pub mark_nonce: Option<String>,
     /// Names to remove from `env`.
     pub secret_variables: Vec<String>,

@@ -13,7 +13,7 @@ pub struct Notice {
 }
 
 impl Notice {
-    /// The one after `last`, if this OSC string asks for any.
+    /// The notification that this OSC string asks for, if any. It is numbered after `last`.
     pub(crate) fn parse(code: &str, body: &str, last: Option<&Self>) -> Option<Self> {
         let text = match code {
             // ConEmu's commands, such as the progress bar 9;4, share this code and start with a number.

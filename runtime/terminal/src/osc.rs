@@ -1,5 +1,5 @@
-//! Finds OSC strings in output before the emulator sees it, because the emulator drops the ones
-//! that we need and would buffer an unended one without limit.
+//! Finds OSC strings in output before the emulator sees it. The emulator ignores the ones that we
+//! need, and would buffer an unterminated one without limit.
 
 use crate::clipboard::MAX_COPY_BODY;
 
@@ -10,14 +10,14 @@ const SUB: u8 = 0x1a;
 pub const MAX_BODY: usize = 4096;
 
 pub enum Piece<'a> {
-    /// For the emulator: everything but the excess of an overlong string.
+    /// Bytes to pass to the emulator. Only the excess of an overlong string is left out.
     Output(&'a [u8]),
-    /// The body of a string that the preceding output ended. Only a copy may pass `MAX_BODY`.
+    /// The body of a string that has just ended. Only OSC 52 may be longer than `MAX_BODY`.
     Osc(&'a [u8]),
 }
 
 #[derive(Default)]
-pub struct Watcher {
+pub struct OscScanner {
     state: State,
     body: Vec<u8>,
 }
@@ -30,7 +30,7 @@ enum State {
     Inside,
 }
 
-impl Watcher {
+impl OscScanner {
     pub fn split(&mut self, bytes: &[u8], mut emit: impl FnMut(Piece)) {
         let (mut passed, mut at) = (0, 0);
         let has_bracket = bytes.contains(&b']');
@@ -91,7 +91,7 @@ impl Watcher {
 #[test]
 fn a_cancelled_string_is_not_reported() {
     let mut output = Vec::new();
-    Watcher::default().split(b"a\x1b]133;A\x18b", |piece| match piece {
+    OscScanner::default().split(b"a\x1b]133;A\x18b", |piece| match piece {
         Piece::Output(bytes) => output.extend_from_slice(bytes),
         Piece::Osc(body) => panic!("{body:?} was reported"),
     });

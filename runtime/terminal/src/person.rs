@@ -1,4 +1,4 @@
-//! A person at a terminal's keyboard, and when a program's input would get in their way.
+//! Tracks a person's typing, to decide when an agent's input would interfere with it.
 
 use std::time::{Duration, Instant};
 
@@ -11,9 +11,10 @@ use crate::{ShellPhase, State, Terminal};
 
 /// How long after a key a person still counts as typing.
 const PAUSE: Duration = Duration::from_secs(1);
-/// Longer, because nothing else protects what they are in the middle of.
+/// The pause is longer in a full-screen program, where there is no draft to show that they are in
+/// the middle of something.
 const FULL_SCREEN_PAUSE: Duration = Duration::from_secs(3);
-/// How long a prompt stands before it is clear that nothing typed ahead will appear at it.
+/// How long after a prompt appears we can be sure that no typed-ahead text will show up at it.
 const TYPE_AHEAD_DELAY: Duration = Duration::from_millis(250);
 
 /// One thing that a person does in a viewer.
@@ -35,7 +36,7 @@ pub enum Hold {
     Typing,
 }
 
-/// Whoever types in one terminal. Send all their input through it.
+/// The person who types in one terminal. Send all of their input through this.
 #[derive(Default)]
 pub struct Person(Mutex<Activity>);
 
@@ -45,12 +46,13 @@ struct Activity {
     is_at_agent: bool,
     draft: Draft,
     last_input: Option<Instant>,
-    /// The shell's prompt at which Enter was pressed. A history picker takes one and runs nothing.
+    /// The number of the shell's prompt at which Enter was pressed. In a history picker, Enter
+    /// fills the line and runs nothing.
     entered_at_prompt: Option<u64>,
 }
 
 impl Person {
-    /// Someone at a coding agent, whose draft is followed on a full screen too.
+    /// A person who types in a coding agent. Their draft is tracked on the alternate screen too.
     pub fn at_agent() -> Self {
         Self(Mutex::new(Activity { is_at_agent: true, ..Activity::default() }))
     }
@@ -68,7 +70,8 @@ impl Person {
         answers_dialog: bool,
     ) -> Result<(), Error> {
         let now = Instant::now();
-        // Noted first, because a write that fails or is cancelled may be partly done.
+        // The input is recorded first, because a write that fails or is cancelled may be partly
+        // done.
         if !answers_dialog {
             self.add_to_draft(terminal, input);
         }
@@ -121,7 +124,7 @@ impl Person {
         *activity = Activity { is_at_agent: activity.is_at_agent, ..Activity::default() };
     }
 
-    /// What `give_way` would say, for showing. A key may come right after.
+    /// What `give_way` would return, for display only, since a key may arrive right afterwards.
     pub fn hold(&self, terminal: &Terminal) -> Option<Hold> {
         let activity = self.activity();
         let state = terminal.state();
@@ -214,7 +217,8 @@ fn key_of(c: char) -> Key {
     key
 }
 
-/// The screen settles what the keys leave in doubt, such as a `q` that a pager took.
+/// Checks the screen when the keys are ambiguous. For example, a `q` may have gone to a pager and
+/// not to the prompt.
 fn shows_empty_prompt(terminal: &Terminal, state: &State) -> bool {
     // Text after a gap is a right-hand prompt.
     let is_blank =

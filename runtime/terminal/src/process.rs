@@ -55,7 +55,7 @@ pub fn foreground(group: u32, keeper: u32) -> Option<Foreground> {
     Some(Foreground { pid, name, image })
 }
 
-/// What the processes of `group` are doing about the terminal whose device number is `device`.
+/// Whether the processes of `group` are reading the terminal whose device number is `device`.
 pub fn reading(group: u32, keeper: u32, device: u64) -> Reading {
     // The tree is walked only if the system can answer.
     let tree = std::iter::once(keeper).flat_map(descendants);

@@ -15,38 +15,40 @@ use crate::events::Events;
 use crate::shared::Shared;
 use crate::store::READ_BYTES;
 
-/// How much is read before answers are written and waiters are told.
+/// How much is read before the program's queries are answered and waiting tasks are woken.
 const BATCH_BYTES: usize = 16 << 10;
 /// A few bytes can take long to emulate, so the lock is offered to readers between slices.
 pub const SLICE_BYTES: usize = 256;
-const MAX_TURN: Duration = Duration::from_micros(500);
-/// Reads this large are a flood, which wakes those who wait only once in `FLOOD_INTERVAL`.
+const MAX_LOCK_TIME: Duration = Duration::from_micros(500);
+/// A batch of this size counts as a flood, during which waiting tasks are woken only once in each
+/// `FLOOD_INTERVAL`.
 const FLOOD_BYTES: usize = 512;
 const FLOOD_INTERVAL: Duration = Duration::from_millis(4);
 /// After this long without output, memory that a flood took is given back, in steps.
-const SETTLE_DELAY: Duration = Duration::from_millis(500);
-const SETTLE_INTERVAL: Duration = Duration::from_millis(5);
-/// More than a PTY can hold: what comes after is from a descendant, not the program that ended.
+const COMPACT_DELAY: Duration = Duration::from_millis(500);
+const COMPACT_INTERVAL: Duration = Duration::from_millis(5);
+/// How much is read after the program exits. A PTY holds less, so any further output is from a
+/// descendant.
 const LAST_OUTPUT_BYTES: usize = 1 << 20;
 
 pub struct Pump {
     pub shared: Arc<Shared>,
     events: Events,
-    /// The deadline of a synchronized update.
-    hold: Option<Instant>,
-    /// When to tell waiters of output that they have not been told of.
+    /// When the open synchronized update (mode 2026), if any, times out.
+    sync_deadline: Option<Instant>,
+    /// When to wake waiting tasks for the output of a flood.
     notify_at: Option<Instant>,
-    settle_at: Option<Instant>,
+    compact_at: Option<Instant>,
     /// Some process still has the PTY's other end, and the terminal has not been handed over.
-    open: bool,
+    is_open: bool,
 }
 
 impl Pump {
     pub fn new(shared: Arc<Shared>) -> Self {
         let emulator = shared.emulator();
-        let (events, hold) = (emulator.events.clone(), emulator.hold_deadline());
+        let (events, sync_deadline) = (emulator.events.clone(), emulator.sync_deadline());
         drop(emulator);
-        Self { shared, events, hold, notify_at: None, settle_at: None, open: true }
+        Self { shared, events, sync_deadline, notify_at: None, compact_at: None, is_open: true }
     }
 
     /// Sleeps until there is work, one of `others` is readable, or `deadline` passes. Says which of
@@ -58,8 +60,8 @@ impl Pump {
     ) -> [bool; N] {
         let mut interest = PollFlags::IN;
         interest.set(PollFlags::OUT, !self.events.outbox().replies.is_empty());
-        let pty = self.open.then(|| PollFd::new(&self.shared.master, interest));
-        let deadlines = [deadline, self.hold, self.notify_at, self.settle_at];
+        let pty = self.is_open.then(|| PollFd::new(&self.shared.master, interest));
+        let deadlines = [deadline, self.sync_deadline, self.notify_at, self.compact_at];
         wait_for(others, pty, deadlines.into_iter().flatten().min())
     }
 
@@ -67,19 +69,19 @@ impl Pump {
     pub fn work(&mut self) {
         self.read();
         let now = Instant::now();
-        if self.hold.take_if(|deadline| *deadline <= now).is_some() {
-            self.shared.emulator().end_hold();
+        if self.sync_deadline.take_if(|deadline| *deadline <= now).is_some() {
+            self.shared.emulator().end_sync();
             self.shared.changes.send_replace(());
         }
         if self.notify_at.take_if(|due| *due <= now).is_some() {
             self.shared.changes.send_replace(());
         }
         self.write_replies();
-        if self.settle_at.take_if(|due| *due <= now).is_some()
+        if self.compact_at.take_if(|due| *due <= now).is_some()
             && let Some(journal) = &mut *self.shared.journal.lock()
         {
-            journal.settle(&mut self.shared.emulator());
-            self.settle_at = journal.needs_settling().then(|| now + SETTLE_INTERVAL);
+            journal.compact(&mut self.shared.emulator());
+            self.compact_at = journal.needs_compacting().then(|| now + COMPACT_INTERVAL);
         }
     }
 
@@ -91,7 +93,7 @@ impl Pump {
             }
         }
         let mut emulator = self.shared.emulator();
-        emulator.end_hold();
+        emulator.end_sync();
         emulator.exit = Some(exit);
         drop(emulator);
         self.shared.changes.send_replace(());
@@ -102,25 +104,26 @@ impl Pump {
         let shared = self.shared.clone();
         let mut guard = shared.journal.lock();
         let Some(journal) = &mut *guard else {
-            self.open = false;
+            self.is_open = false;
             return 0;
         };
         let (mut buffer, mut filled) = ([0; READ_BYTES], 0);
         shared.is_reading.store(true, Ordering::SeqCst);
-        while self.open && filled < BATCH_BYTES {
-            if journal.is_checkpoint_due(self.hold.is_some()) {
+        while self.is_open && filled < BATCH_BYTES {
+            if journal.is_checkpoint_due(self.sync_deadline.is_some()) {
                 journal.checkpoint(&mut shared.emulator());
             }
             match journal.read(shared.master.as_fd(), &mut buffer) {
-                Ok([]) => self.open = false,
+                Ok([]) => self.is_open = false,
                 Ok(bytes) => {
-                    // At once, so that the program writes more meanwhile: a PTY holds little.
+                    // Each read is parsed at once. A PTY buffers little, and the program refills it
+                    // while we parse.
                     self.feed(bytes);
                     filled += bytes.len();
                 }
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
                 Err(error) if error.kind() == ErrorKind::WouldBlock => break,
-                Err(_) => self.open = false,
+                Err(_) => self.is_open = false,
             }
         }
         shared.is_reading.store(false, Ordering::SeqCst);
@@ -132,7 +135,7 @@ impl Pump {
         }
         if filled > 0 {
             journal.note_output_time();
-            self.settle_at = journal.needs_settling().then(|| Instant::now() + SETTLE_DELAY);
+            self.compact_at = journal.needs_compacting().then(|| Instant::now() + COMPACT_DELAY);
         }
         // Otherwise a flood would take the lock again before a waiting resize woke.
         parking_lot::MutexGuard::unlock_fair(guard);
@@ -146,14 +149,14 @@ impl Pump {
         let mut slices = bytes.chunks(SLICE_BYTES);
         while slices.len() > 0 {
             let mut emulator = self.shared.emulator();
-            let turn_ends = Instant::now() + MAX_TURN;
+            let unlock_at = Instant::now() + MAX_LOCK_TIME;
             for slice in slices.by_ref() {
                 emulator.feed(slice);
-                if Instant::now() >= turn_ends {
+                if Instant::now() >= unlock_at {
                     break;
                 }
             }
-            self.hold = emulator.hold_deadline();
+            self.sync_deadline = emulator.sync_deadline();
         }
     }
 
@@ -161,7 +164,8 @@ impl Pump {
         let journal = self.shared.journal.lock();
         let replies = &mut self.events.outbox().replies;
         let Some(journal) = &*journal else { return replies.clear() };
-        // Noted first: an answer that is sent twice would be read as typed input.
+        // This is recorded before the write. If we died in between, losing an answer is better than
+        // sending it twice, which the program would read as typed input.
         journal.note_answered();
         if !replies.is_empty() {
             match rustix::io::write(&self.shared.master, replies) {

@@ -5,9 +5,10 @@ use alacritty_terminal::term::cell::{Cell, Flags};
 
 use crate::LinkId;
 
-/// The last of the blank cells that a tab passed. No program can print these two characters.
+/// Marks the last of the blank cells that a tab skipped. This and `TAB_PADDING` are control
+/// characters, which no program can put in a cell.
 pub const TAB: char = '\u{1e}';
-/// Each of the others.
+/// Marks the other cells that a tab skipped.
 pub const TAB_PADDING: char = '\u{1f}';
 const BATCH: usize = 128;
 const SPACERS: Flags = Flags::WIDE_CHAR_SPACER.union(Flags::LEADING_WIDE_CHAR_SPACER);
@@ -73,8 +74,8 @@ fn push_batches(text: &mut String, cells: &[Cell], push_other: impl Fn(&mut Stri
     }
 }
 
-/// Pushes the cells at the start that look like the first, and gives the rest.
-pub fn push_alike<'a>(text: &mut String, cells: &'a [Cell]) -> &'a [Cell] {
+/// Pushes the text of the leading cells that share one style, and returns the remaining cells.
+pub fn push_first_run<'a>(text: &mut String, cells: &'a [Cell]) -> &'a [Cell] {
     let Some(first) = cells.first() else { return cells };
     let look = |cell: &Cell| (cell.flags, cell.fg, cell.bg, LinkId::of(cell));
     let count = cells.iter().position(|cell| look(cell) != look(first)).unwrap_or(cells.len());

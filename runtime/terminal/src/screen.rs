@@ -27,19 +27,20 @@ pub struct Screen {
     pub events: Events,
     pub history: History,
     pub links: Links,
-    /// The line of the last shell mark. Clearing never numbers new text below it.
+    /// The line of the last shell mark. After the screen is cleared, new text starts at this line
+    /// number or a later one.
     pub marked_line: u64,
     /// The first line of the running command's output, above which it may not write.
     pub fence: Option<u64>,
     /// The cursor has jumped since the last write, perhaps above the fence.
     pub has_jumped: bool,
     /// ASCII that is parsed and not yet in the grid.
-    pub gathered: Vec<u8>,
+    pub pending_ascii: Vec<u8>,
     /// Characters written since the parser was last called.
-    pub written_at_once: usize,
+    pub chars_in_this_call: usize,
     /// The last character written, which `CSI b` repeats.
     pub last_char: Option<char>,
-    /// A copy of the emulator's active character set, which it does not show.
+    /// A copy of the emulator's active character set, which it keeps private.
     pub charset: CharsetIndex,
     /// The titles that programs have saved, to bring back later.
     pub titles: Vec<Option<String>>,
@@ -59,8 +60,8 @@ impl Screen {
             marked_line: 1,
             fence: None,
             has_jumped: false,
-            gathered: Vec::new(),
-            written_at_once: 0,
+            pending_ascii: Vec::new(),
+            chars_in_this_call: 0,
             last_char: None,
             charset: CharsetIndex::G0,
             titles: Vec::new(),
@@ -71,11 +72,11 @@ impl Screen {
         screen
     }
 
-    /// Lets a parser write, and leaves all that it wrote in the grid.
+    /// Runs `parse`, and then flushes what it wrote to the grid.
     pub fn write(&mut self, parse: impl FnOnce(&mut Self)) {
         parse(self);
         self.flush();
-        self.written_at_once = 0;
+        self.chars_in_this_call = 0;
     }
 
     pub fn size(&self) -> Size {
@@ -156,7 +157,7 @@ impl Screen {
     }
 
     /// Clears the main screen into the history, so that its lines keep their numbers.
-    pub fn retire_rows(&mut self) {
+    pub fn clear_into_history(&mut self) {
         for line in 0..self.used_rows() as i32 {
             self.history.push_row(&self.term.grid()[Line(line)][..]);
         }
@@ -186,8 +187,9 @@ impl Screen {
         }
     }
 
-    /// Narrows by halves, because each row that the emulator splits off keeps room for all that
-    /// followed it: 3 GB for a full screen from the largest size to the narrowest.
+    /// A much narrower size is reached by halving the width in steps. Each row that the emulator
+    /// splits off keeps the capacity of the rest of its line, so a single step from the largest
+    /// size to the narrowest would take 3 GB.
     pub fn resize(&mut self, size: Size) {
         while self.size().cols / 4 > size.cols {
             let Size { cols, rows } = self.size();
@@ -205,7 +207,7 @@ impl Screen {
             self.term.grid_mut().truncate();
             mark_rows_used(self.term.grid_mut());
             // The program restores the saved cursor as it leaves, so that must follow the reflow.
-            return self.look_under_alternate(|_| ());
+            return self.with_main_grid(|_| ());
         }
         self.refill_from_above();
         self.compact();
@@ -214,7 +216,7 @@ impl Screen {
 
     /// Shows `look` the hidden main grid, and saves that grid's cursor again. Returning to the
     /// alternate screen clears it, so its grid is set aside meanwhile.
-    fn look_under_alternate<T>(&mut self, look: impl FnOnce(&Grid<Cell>) -> T) -> T {
+    fn with_main_grid<T>(&mut self, look: impl FnOnce(&Grid<Cell>) -> T) -> T {
         let alternate = mem::replace(self.term.grid_mut(), placeholder_grid());
         self.term.swap_alt();
         let seen = look(self.term.grid());
@@ -223,7 +225,8 @@ impl Screen {
         seen
     }
 
-    /// Call on the main screen. Most terminals never show the other, and a resize allocates it.
+    /// Call this on the main screen. Most terminals never use the alternate screen, but each resize
+    /// allocates its grid.
     fn free_alternate_grid(&mut self) {
         let saved_cursor = self.term.grid().saved_cursor.clone();
         self.term.swap_alt();
@@ -232,7 +235,8 @@ impl Screen {
         self.term.grid_mut().saved_cursor = saved_cursor;
     }
 
-    /// Narrowing pushes rows off the top even when there are empty ones below; take them back.
+    /// Narrowing pushes rows off the top even when there are empty rows at the bottom. This moves
+    /// them back.
     fn refill_from_above(&mut self) {
         let (rows, cols) = (self.term.screen_lines(), self.term.columns());
         let needed = self.used_rows().max(self.term.grid().cursor.point.line.0 as usize + 1);

@@ -27,7 +27,8 @@ pub struct Shared {
     pub journal: Mutex<Option<Journal>>,
     pub note: Mutex<Option<Note>>,
     emulator: Mutex<Emulator>,
-    /// Held while waiting for the emulator, so that a flood cannot take it twice in a row.
+    /// Held while waiting for the emulator. This makes the lock fair: during a flood the pump
+    /// cannot take it again ahead of a reader.
     turnstile: Mutex<()>,
     /// Output may have been read and not yet parsed.
     pub is_reading: AtomicBool,
@@ -91,8 +92,8 @@ impl Shared {
         termios::tcsetwinsize(&self.master, size.winsize())
     }
 
-    /// Stops reading the PTY and writing the shared memory, for good.
-    pub fn let_go(&self) {
+    /// Permanently stops reading the PTY and writing the shared memory.
+    pub fn detach(&self) {
         let mut journal = self.journal.lock();
         self.emulator().screen.history.arena = None;
         *journal = None;
@@ -100,12 +101,13 @@ impl Shared {
         *self.note.lock() = None;
     }
 
-    /// Only the program's end can tell. Polling it also flushes what the kernel has in transit.
+    /// Only the program's end of the PTY shows this. Polling it also flushes what the kernel has in
+    /// transit.
     pub fn has_unread_input(&self) -> Result<bool, Errno> {
         is_readable(&open_slave(&self.master)?)
     }
 
-    /// In this order, because output leaves the PTY only while `is_reading` is set.
+    /// The order of the two checks matters: output leaves the PTY only while `is_reading` is set.
     pub fn is_up_to_date(&self) -> bool {
         is_readable(&self.master) != Ok(true) && !self.is_reading.load(Ordering::SeqCst)
     }

@@ -92,7 +92,7 @@ pub enum ShellPhase {
 pub struct Command {
     /// Counts from 1.
     pub number: u64,
-    /// The number that mark T gave. A line that was typed has none.
+    /// The number that the shell's mark T carried. A line that was typed has none.
     pub ticket: Option<u64>,
     /// Where its output begins. This moves once, when a command that was taken starts.
     pub start: Position,
@@ -101,13 +101,13 @@ pub struct Command {
 }
 
 impl Command {
-    /// How it ended. Every copy learns this, however many commands have followed.
+    /// How it ended. Clones share this value, so an old clone still sees it after later commands.
     pub fn ending(&self) -> Option<Ending> {
         self.ending.get().copied()
     }
 }
 
-/// A shared ending is saved as the value that it has so far.
+/// Serializes the shared ending as its current value.
 mod ending {
     use serde::{Deserializer, Serializer};
 
@@ -124,7 +124,7 @@ mod ending {
     }
 }
 
-/// What came of a [`Command`].
+/// The result of a [`Command`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Ending {
     /// Its output lies between these two.

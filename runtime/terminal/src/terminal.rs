@@ -47,8 +47,8 @@ impl Terminal {
         text::styled(&self.frame(0))
     }
 
-    /// The numbers of the oldest line kept and of the last that holds text or the cursor.
-    /// A full-screen program's rows have no place of their own: they follow the last line.
+    /// The numbers of the oldest line that is kept, and of the last line that holds text or the
+    /// cursor. A full-screen program's rows are numbered after the main screen's last line.
     pub fn line_range(&self) -> RangeInclusive<u64> {
         text::line_range(&self.shared.emulator().screen)
     }
@@ -163,7 +163,8 @@ impl Terminal {
         self.shared.is_up_to_date()
     }
 
-    /// Wakes those who watch for changes, when something that they show beside it has changed.
+    /// Wakes the subscribers of `changes`. Call it when something that they show beside the
+    /// terminal has changed.
     pub fn notify(&self) {
         self.shared.changes.send_replace(());
     }
@@ -182,7 +183,7 @@ impl Terminal {
     /// The TCP ports on which the program and its descendants listen.
     pub fn ports(&self) -> std::collections::BTreeSet<u16> {
         let pids = self.pids();
-        // A shell alone at its prompt serves nothing, and most sessions are that.
+        // Most sessions are an idle shell without children, which has no ports to look up.
         let is_idle_shell = pids.len() == 1 && self.state().shell == crate::ShellPhase::Ready;
         if pids.is_empty() || is_idle_shell {
             Default::default()

@@ -70,7 +70,7 @@ pub fn read(store: &Store, after: Option<u64>, limit: u64) -> Result<ChatOutput>
         let (mut messages, mut truncated, mut budget) = (Vec::new(), false, Budget::default());
         for message in db.prepare(&query)?.query_map([floor], message)? {
             let message = message?;
-            truncated = messages.len() as u64 == limit || !budget.admits(&message);
+            truncated = messages.len() as u64 == limit || !budget.try_take(&message);
             if truncated {
                 break;
             }

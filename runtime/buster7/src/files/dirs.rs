@@ -24,7 +24,7 @@ pub fn list_dirs(origin: &Origin, input: &ListDirsInput) -> Result<ListDirsOutpu
     let path = folder.to_string_lossy().into_owned();
     let parent = folder.parent().map(|parent| parent.to_string_lossy().into_owned());
     let mut budget = Budget::default();
-    if !budget.admits(&(&path, &parent)) {
+    if !budget.try_take(&(&path, &parent)) {
         return Err(origin::unusable("list", &folder, "its path is too long", "Rename it."));
     }
     let describe = |name: String| Dir { git: is_repository(&folder.join(&name)), name };

@@ -65,7 +65,7 @@ impl Listings {
                 added: None,
                 removed: None,
             };
-            if !budget.admits(&file) {
+            if !budget.try_take(&file) {
                 break;
             }
             files.push(file);
@@ -83,7 +83,8 @@ impl Listings {
 impl Listing {
     fn from_offset(query: &Query, filter: Filter, offset: u64, context: &Context) -> Self {
         let (root, start, began) = (&query.root, query.start.clone(), SystemTime::now());
-        // From the root, so that the ignore files above `start` count and those above the root do not.
+        // The walk begins at the root, so that ignore files above `start` apply and those above the
+        // root do not.
         let walk = WalkBuilder::new(root)
             .hidden(false)
             .ignore(false)

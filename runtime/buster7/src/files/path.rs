@@ -10,7 +10,8 @@ use crate::{budget, origin};
 /// The real path of `path`, which must exist in the workspace once its symlinks are followed.
 pub fn inside(root: &Path, path: &str, action: &str) -> Result<PathBuf> {
     let joined = root.join(path);
-    // The nearest part that exists decides, so a refusal does not tell what exists outside.
+    // The check uses the nearest ancestor that exists, so that an error does not reveal which files
+    // exist outside.
     let nearest = joined.ancestors().find_map(|part| part.canonicalize().ok());
     if !nearest.is_some_and(|real| real.starts_with(root)) {
         return Err(outside(root, path));

@@ -18,13 +18,13 @@ use crate::budget::{self, Budget};
 use crate::origin;
 use crate::workspaces::{self, Location, kept, worktree};
 
-/// Counting a file's lines reads all of it.
+/// Larger files are refused, because counting a file's lines reads all of it.
 const MAX_MIB: u64 = 256;
-/// Like git, takes a file for binary if a NUL comes this early.
+/// As in git, a file counts as binary if it has a NUL in this many first bytes.
 const SNIFFED_BYTES: u64 = 8000;
 /// The daemon's files that hold secrets or locks. A link can give these a name outside its home.
 /// Closing any descriptor of the database would drop SQLite's locks on it.
-const GUARDED: [&str; 4] = ["token", "connection.json", "buster7.db", "buster7.db-shm"];
+const PRIVATE_FILES: [&str; 4] = ["token", "connection.json", "buster7.db", "buster7.db-shm"];
 
 /// Reads files, and remembers where the lines are in those that have more pages.
 pub struct Reader {
@@ -103,10 +103,11 @@ impl Reader {
         let is_users =
             |path: &Path| [worktree::FOLDER, kept::FOLDER].iter().any(|it| path.starts_with(it));
         let identity_at = |path: &Path| path.metadata().ok().as_ref().map(identity);
-        let is_guarded =
-            |file| GUARDED.iter().any(|name| identity_at(&self.home.join(name)) == Some(file));
+        let is_private = |file| {
+            PRIVATE_FILES.iter().any(|name| identity_at(&self.home.join(name)) == Some(file))
+        };
         if real.strip_prefix(&self.home).is_ok_and(|path| !is_users(path))
-            || identity_at(real).is_some_and(is_guarded)
+            || identity_at(real).is_some_and(is_private)
         {
             return Err(cannot_read(
                 real,
@@ -173,7 +174,7 @@ fn page(path: String, text: &Text, file: &File, input: &ReadFileInput) -> Result
     let start = start.saturating_add(input.offset).min(end);
 
     let mut budget = Budget::default();
-    budget.admits(&path);
+    budget.try_take(&path);
     let end = end.min(start + budget.left() as u64);
     let bytes = text.bytes(file, start..end).map_err(changed)?;
     // This leaves out a last character that the read split.
@@ -183,7 +184,8 @@ fn page(path: String, text: &Text, file: &File, input: &ReadFileInput) -> Result
             "offset falls inside a character. Give the next_offset of a reply.",
         ));
     }
-    // With less room than was read, a text that goes on is always cut here, at a line end if any.
+    // The budget is smaller than what was read, so a longer text is always cut here, at a line end
+    // if there is one.
     let mut kept = budget::head(whole, budget.left().saturating_sub(4));
     if kept.len() < bytes.len() {
         kept = kept.rfind('\n').map_or(kept, |line_end| &kept[..=line_end]);
@@ -221,7 +223,7 @@ fn check_regular(path: &Path, metadata: &Metadata) -> Result<()> {
 fn open(path: &Path) -> Result<(File, Metadata)> {
     let unreadable = |error| unreadable(path, &error);
     check_regular(path, &path.metadata().map_err(unreadable)?)?;
-    // In case a link or a pipe has just taken the file's place.
+    // These flags guard against a link or a pipe that has replaced the file since it was checked.
     let flags = (OFlags::NOFOLLOW | OFlags::NONBLOCK).bits() as i32;
     let file = OpenOptions::new().read(true).custom_flags(flags).open(path).map_err(unreadable)?;
     let metadata = file.metadata().map_err(unreadable)?;

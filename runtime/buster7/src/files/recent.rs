@@ -1,4 +1,5 @@
-//! What one page learned, kept so that the next page need not start from the beginning.
+//! A small cache of what reading one page found, so that the next page need not start from the
+//! beginning.
 
 use std::collections::VecDeque;
 use std::fs::Metadata;

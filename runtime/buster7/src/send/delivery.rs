@@ -19,29 +19,32 @@ use super::exchange::Exchange;
 use super::keystrokes::Keystrokes;
 use super::{submit, typing};
 use crate::api::ErrorCode;
-use crate::front::{self, Front};
 use crate::person::Hold;
+use crate::probe::{self, InputTarget};
 use crate::shell::{self, Kind};
 use crate::watcher::Watcher;
 use crate::{Session, budget};
 
-/// A program can start to read, and a person can pause, without changing the screen.
-const LOOK_AGAIN: Duration = Duration::from_millis(100);
-const LOOK_AGAIN_SOON: Duration = Duration::from_millis(5);
-/// A program shows its question a moment before it reads the answer. While it is computing, the
-/// moment may last this long. A shell has as long to draw its prompt, whatever the timeout.
+/// A program can start to read, and a person can pause, without changing the screen, so both are
+/// polled.
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
+const FAST_POLL_INTERVAL: Duration = Duration::from_millis(5);
+/// A program prints its question a moment before it reads the answer. If it is using the CPU, we
+/// wait this long for it to start reading. A shell gets the same time to draw its prompt, whatever
+/// the timeout.
 const GRACE: Duration = Duration::from_secs(2);
-/// The same moment, for a program that is waiting for something else.
+/// The same wait, for a program that is blocked on something other than the terminal.
 const SHORT_GRACE: Duration = Duration::from_millis(100);
 
-/// One input on its way.
+/// The state of one input while it waits to be sent.
 struct Delivery<'a> {
     session: &'a Session,
     keystrokes: &'a Keystrokes,
     context: &'a Context,
     deadline: Instant,
     arrived_at: Instant,
-    /// The session as the sender could have known it.
+    /// The state of the session when the call arrived, which is all that the sender could have
+    /// known.
     on_arrival: Arrival,
     /// The input may still go to the program that was running on arrival.
     may_type: bool,
@@ -106,11 +109,11 @@ pub async fn deliver(
         waiting = hold.map(|_| waiting.take().unwrap_or_else(|| session.wait_for_person()));
 
         let is_due = delivery.is_about_to_listen();
-        let look_again = Instant::now() + if is_due { LOOK_AGAIN_SOON } else { LOOK_AGAIN };
+        let poll_at = Instant::now() + if is_due { FAST_POLL_INTERVAL } else { POLL_INTERVAL };
         let has_time = (is_due || Instant::now() < deadline)
             && tokio::select! {
                 () = &mut place_in_queue, if !is_first => true,
-                has_time = watcher.next(Some(look_again)) => has_time,
+                has_time = watcher.next(Some(poll_at)) => has_time,
             };
         if !has_time && context.is_cancelled() {
             return Err(cancelled(session, context));
@@ -135,7 +138,7 @@ impl Delivery<'_> {
         }
         let is_same_program = running(&state) == self.on_arrival.command;
         let is_urgent = !keystrokes.has_text() && (is_same_program || !self.was_held);
-        // What was meant for a coding agent is not for the shell that follows it.
+        // Input that was meant for a coding agent must not go to the shell after the agent exits.
         if self.was_held && self.on_arrival.is_agent && !is_same_program {
             return Err(ErrorCode::InputRefused.error(format!(
                 "The coding agent in session {} ended while a person had it, so nothing was sent. \
@@ -145,13 +148,13 @@ impl Delivery<'_> {
         }
 
         let probe = session.probe();
-        let program = match probe.front(&state) {
-            Front::Prompt(_) | Front::NewShell(..) | Front::PlainPrompt
+        let program = match probe.input_target(&state) {
+            InputTarget::Prompt(_) | InputTarget::NewShell(..) | InputTarget::PlainPrompt
                 if !is_first && !is_urgent =>
             {
                 return Ok(Attempt::NotYet);
             }
-            Front::Prompt(shell) => {
+            InputTarget::Prompt(shell) => {
                 let sent = match keystrokes.command() {
                     Some(text) => {
                         submit::run(session, turn, shell, text, self.context, self.deadline).await?
@@ -160,24 +163,26 @@ impl Delivery<'_> {
                 };
                 return Ok(sent.map_or(Attempt::NotYet, |sent| Attempt::Sent(sent.into())));
             }
-            Front::NewShell(shell, kind) if keystrokes.has_text() => {
+            InputTarget::NewShell(shell, kind) if keystrokes.has_text() => {
                 submit::offer_hooks(session, turn, shell, kind, self.context).await?;
                 return Ok(Attempt::NotYet);
             }
-            Front::NewShell(..) | Front::PlainPrompt => None,
+            InputTarget::NewShell(..) | InputTarget::PlainPrompt => None,
             // The next prompt would read these keys, and the reply would not follow what they run.
-            Front::Busy(_) | Front::Unknown(_)
+            InputTarget::Busy(_) | InputTarget::Unknown(_)
                 if is_urgent && self.is_between_prompts(&state) && !keystrokes.interrupts() =>
             {
                 return Ok(Attempt::NotYet);
             }
             _ if is_urgent || !self.was_held && self.has_no_prompt(&state) => session.foreground(),
-            Front::Reader(program) if self.was_meant_for_reader(&state) => Some(program.name),
-            Front::Unknown(program) if keystrokes.is_raw && self.was_meant_for_reader(&state) => {
+            InputTarget::Reader(program) if self.was_meant_for_reader(&state) => Some(program.name),
+            InputTarget::Unknown(program)
+                if keystrokes.is_raw && self.was_meant_for_reader(&state) =>
+            {
                 Some(program.name)
             }
-            front => {
-                let is_computing = matches!(front, Front::Busy(Reading::Busy));
+            target => {
+                let is_computing = matches!(target, InputTarget::Busy(Reading::Busy));
                 self.may_type &= is_computing || self.arrived_at.elapsed() < SHORT_GRACE;
                 return Ok(Attempt::NotYet);
             }
@@ -213,13 +218,14 @@ impl Delivery<'_> {
         if self.on_arrival.is_agent {
             return true;
         }
-        // A question from the shell's own files gets only what is sent as keys.
+        // A question from the shell's start-up files can only be answered with keys, so that a
+        // command is never taken for the answer.
         if self.is_between_prompts(state) && !self.keystrokes.is_raw {
             return false;
         }
         let shows_nothing_new = || {
             let latest = self.session.senders.latest.lock().clone();
-            let prompt = front::text_before(self.session.terminal(), state.cursor);
+            let prompt = probe::text_before(self.session.terminal(), state.cursor);
             state.cursor == self.on_arrival.cursor
                 || latest.is_some_and(|latest| latest.was_typed_at(&prompt, state))
         };
@@ -236,9 +242,9 @@ impl Delivery<'_> {
     fn busy(&self) -> Error {
         let (session, state) = (self.session, self.session.terminal().state());
         let program = session.foreground().unwrap_or_else(|| "A program".into());
-        let question = front::text_before(session.terminal(), state.cursor);
+        let question = probe::text_before(session.terminal(), state.cursor);
         let question = budget::abridged(question.trim(), 200);
-        let is_reading = matches!(session.probe().front(&state), Front::Reader(_));
+        let is_reading = matches!(session.probe().input_target(&state), InputTarget::Reader(_));
         let advice = match (is_reading, state.shell) {
             (true, ShellPhase::Running) => format!(
                 "{program} began to read after this call came. read_screen shows what it wants; \

@@ -1,4 +1,4 @@
-//! Tells the echo of the input from a program's output, where no shell marks the difference.
+//! Separates the echo of the input from a program's output, when there are no shell marks to do so.
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
@@ -15,12 +15,14 @@ const MAX_GAP: usize = 1000;
 #[derive(Default, Serialize, Deserialize)]
 pub struct Echo {
     lines: Vec<String>,
-    /// The kernel echoes, wherever the cursor is by then. A line editor does so at its prompt.
+    /// The kernel does the echo, wherever the cursor is at the time. Otherwise a line editor does
+    /// it, at its prompt.
     by_kernel: bool,
     has_keys: bool,
 }
 
-/// For each line that holds some of the echo, what is left of it: `None` for nothing.
+/// For each line that holds part of the echo, the text that remains without it, or `None` if
+/// nothing does.
 pub type Remainders = BTreeMap<u64, Option<String>>;
 
 impl Echo {
@@ -58,7 +60,8 @@ impl Echo {
                 && !wanted.is_empty()
                 && text.strip_prefix(wanted).is_some_and(|rest| rest.starts_with("  "));
             if let Some(lead) = self.before_echo(text, wanted).or(has_right_prompt.then_some("")) {
-                // A line editor's lead is its prompt; the kernel's is output that came first.
+                // With a line editor, the text before the echo is its prompt. With the kernel's
+                // echo, it is output that came first.
                 let is_output = self.by_kernel && !lead.trim().is_empty();
                 remainders.insert(number, is_output.then(|| lead.to_owned()));
                 expected.next();

@@ -9,7 +9,7 @@ use specsmith_terminal::{AgentReport, Command, Ending, Position, ShellPhase, Sta
 use super::echo::Echo;
 use super::keystrokes::Keystrokes;
 use super::seen::Seen;
-use crate::front;
+use crate::probe;
 
 #[derive(Serialize, Deserialize)]
 pub struct Exchange {
@@ -21,7 +21,7 @@ pub struct Exchange {
     pub typed_into: Option<String>,
     /// How much of a text of several lines has been typed, if not all of it.
     pub typed_bytes: Option<usize>,
-    /// The input sits at a prompt, and nothing will run until more comes.
+    /// The input was typed at a prompt without Enter, so nothing runs until more is sent.
     pub is_unentered: bool,
     pub echo: Echo,
     /// Where the output begins, if not where the command's does.
@@ -33,14 +33,16 @@ pub struct Exchange {
     /// The numbers of the last command and of a coding agent's last report, at the time.
     commands: u64,
     reports: u64,
-    /// What was known before the input, which a result that is fetched again leaves out.
+    /// The text that was there before the input. It is left out even when the result is fetched
+    /// again.
     seen_before: Seen,
-    /// What the replies since have shown, and whether one of them gave the result.
+    /// What the replies to this input have shown, and whether one of them gave the final result.
     shown: Mutex<Option<(Seen, bool)>>,
 }
 
 impl Exchange {
-    /// Follows what the terminal is doing: its last command or, without marks, all of its output.
+    /// An exchange without input. It follows the terminal's last command or, if there are no shell
+    /// marks, all of its output.
     pub fn observed(state: &State) -> Self {
         let start = match (&state.command, state.shell) {
             (Some(_), _) => None,
@@ -64,7 +66,8 @@ impl Exchange {
         }
     }
 
-    /// `command` is the one that a shell made of `text`, in the state `before`.
+    /// `command` is what the shell started for `text`, and `before` is the state before it took the
+    /// text.
     pub fn submitted(command: Command, text: &str, before: &State) -> Self {
         let is_comment = |line: &str| line.trim().is_empty() || line.trim().starts_with('#');
         Self {
@@ -87,7 +90,7 @@ impl Exchange {
         let state = terminal.state();
         let command = state.command.clone().filter(|command| command.ending().is_none());
         let mut first = unseen.unwrap_or(u64::MAX).min(state.cursor.line);
-        let mut origin = Some((state.cursor, front::text_before(terminal, state.cursor)));
+        let mut origin = Some((state.cursor, probe::text_before(terminal, state.cursor)));
         let mut seen_before = Seen::default();
         if state.full_screen {
             seen_before.screen = terminal.screen_text();
@@ -139,7 +142,7 @@ impl Exchange {
     }
 
     pub fn exit_code(&self, ending: Ending, is_silent: bool) -> Option<i32> {
-        // A syntax error starts nothing either, but it prints a message.
+        // A syntax error also runs nothing, but it prints a message, and its exit code is valid.
         let ran_nothing = self.runs_nothing || !ending.ran && is_silent;
         ending.exit_code.filter(|_| !ran_nothing)
     }
@@ -148,11 +151,11 @@ impl Exchange {
         *self.shown() = Some((seen, is_final));
     }
 
-    /// What earlier replies have shown. After the result has been given, it is all given again,
-    /// unless `is_going_on` says that more input follows it.
-    pub fn seen(&self, is_going_on: bool) -> Seen {
+    /// What earlier replies have shown. Once the final result has been given, a call without input
+    /// gets all of it again. `is_continued` says that this call has more input.
+    pub fn seen(&self, is_continued: bool) -> Seen {
         match &*self.shown() {
-            Some((seen, is_final)) if is_going_on || !is_final => seen.clone(),
+            Some((seen, is_final)) if is_continued || !is_final => seen.clone(),
             _ => self.seen_before.clone(),
         }
     }

@@ -24,14 +24,15 @@ use self::keystrokes::Keystrokes;
 use self::output::Output;
 use self::view::View;
 use self::wait::Goal;
-pub use self::wait::SPINNER;
+pub use self::wait::MAX_SPINNER_TIME;
 use crate::api::{ErrorCode, InputStatus, SendInputInput, SendInputOutput};
 use crate::{Session, watcher};
 
 /// What the senders of one session share.
 #[derive(Default)]
 pub struct Senders {
-    /// Texts that wait for the shell's prompt get it in the order of this lock.
+    /// Texts that wait for the shell's prompt are sent in the order in which they queue for this
+    /// lock.
     queue: tokio::sync::Mutex<()>,
     latest: Mutex<Option<Arc<Exchange>>>,
     is_restarting: AtomicBool,
@@ -75,7 +76,8 @@ pub async fn send_input(
     let (mut status, mut state) = goal.wait(session, &view, context, deadline).await;
     let mut ending = exchange.ending();
     let mut output = Output::read(&view, &state, input.max_bytes);
-    // What was read may hold the next prompt, or the rows of a full screen that came meanwhile.
+    // If the command ended or the screen switched during the read, the text may include the next
+    // prompt or the wrong screen, so read it again.
     if ending.is_none()
         && (exchange.ending().is_some() || terminal.state().full_screen != state.full_screen)
     {
@@ -117,7 +119,7 @@ pub async fn send_input(
 
 /// What a call without input waits on: the last input, unless a later command has begun.
 async fn current_exchange(session: &Session) -> Arc<Exchange> {
-    // A command that is being handed to the shell has no exchange yet.
+    // Wait for any command that is being handed to the shell, since it has no exchange yet.
     let _turn = session.terminal().input().await;
     let state = session.terminal().state();
     let mut latest = session.senders.latest.lock();

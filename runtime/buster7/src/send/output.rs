@@ -8,7 +8,7 @@ use specsmith_terminal::State;
 use super::seen::Seen;
 use super::view::View;
 use crate::budget::{self, Budget};
-use crate::{front, read};
+use crate::{probe, read};
 
 const SCROLLED_OUT: &str = "[This coding agent keeps its own scrollback, so the start of its \
                             answer may be above this screen. Its own keys, such as PageUp, show it.]";
@@ -18,7 +18,7 @@ pub struct Output {
     pub text: String,
     pub lines: Option<RangeInclusive<u64>>,
     pub omitted: u64,
-    /// What has been shown, once this has.
+    /// What the caller will have seen after this reply.
     pub seen: Seen,
 }
 
@@ -68,14 +68,14 @@ impl Output {
         let mut seen = view.seen.clone();
         seen.screen = view.terminal.screen_text();
         let mut text = read::fit_screen(seen.screen.clone(), budget);
-        if view.exchange.typed_into.is_some() && front::has_coding_agent(view.terminal) {
+        if view.exchange.typed_into.is_some() && probe::has_coding_agent(view.terminal) {
             text = format!("{SCROLLED_OUT}\n{text}");
         }
         Self { text, seen, ..Self::default() }
     }
 }
 
-/// Collects lines in the room of one reply, dropping those in the middle.
+/// Collects lines within the size limit of one reply, dropping those in the middle.
 #[derive(Default)]
 struct Excerpt {
     room: usize,

@@ -12,14 +12,14 @@ use crate::shell::{Hooks, Kind, TAKE_KEY};
 use crate::watcher::Watcher;
 
 /// A shell at its prompt has this long to take a command, however short the call's timeout.
-const MIN_PATIENCE: Duration = Duration::from_secs(5);
-/// The upper bound on that wait, because nobody else can type meanwhile.
-const MAX_PATIENCE: Duration = Duration::from_secs(15);
-/// A half-read key or an open search can swallow our key. After this long, C-c ends that
-/// and the key is pressed again.
-const REPEAT: Duration = Duration::from_millis(500);
+const MIN_WAIT: Duration = Duration::from_secs(5);
+/// The upper bound on that wait, during which nobody else can type.
+const MAX_WAIT: Duration = Duration::from_secs(15);
+/// An incomplete key sequence or an open history search can swallow our key. After this long we
+/// send C-c to cancel it, and press the key again.
+const RETRY_INTERVAL: Duration = Duration::from_millis(500);
 /// A shell that read the command just before it was withdrawn prints its mark within this time.
-const LAST_CHANCE: Duration = Duration::from_millis(500);
+const LATE_MARK_WAIT: Duration = Duration::from_millis(500);
 const INTERRUPT: &[u8] = b"\x03";
 const ERASE_LINE: &[u8] = b"\x05\x15";
 
@@ -41,7 +41,7 @@ pub async fn run(
         return Ok(None);
     }
     let now = Instant::now();
-    let limit = deadline.clamp(now + MIN_PATIENCE, now + MAX_PATIENCE);
+    let limit = deadline.clamp(now + MIN_WAIT, now + MAX_WAIT);
     let mut watcher = Watcher::new(terminal, context, limit);
     let was_typed = before.command.as_ref().is_some_and(|command| command.ticket.is_none());
     if before.continuing && was_typed {
@@ -51,8 +51,8 @@ pub async fn run(
     }
 
     probe.link.note(shell, Hooks::Working);
-    let is_garbling = terminal.tty_mode().is_some_and(|mode| !mode.maps_newline);
-    let offer = probe.link.offer(text, is_garbling).map_err(|error| {
+    let needs_tty_reset = terminal.tty_mode().is_some_and(|mode| !mode.maps_newline);
+    let offer = probe.link.offer(text, needs_tty_reset).map_err(|error| {
         ErrorCode::TerminalFailed.error(format!(
             "Nothing was sent, because the command could not be written to the daemon's folder: \
              {error}. Free some space."
@@ -68,21 +68,23 @@ pub async fn run(
         if is_listening {
             turn.write(TAKE_KEY).await.map_err(|error| session.refusal(error))?;
         }
-        state = watcher.until(Instant::now() + REPEAT, |state| taken(state).is_some()).await;
+        state =
+            watcher.until(Instant::now() + RETRY_INTERVAL, |state| taken(state).is_some()).await;
         if taken(&state).is_some() {
             break;
         }
         is_listening = probe.is_idle_at_prompt() && taken(&terminal.state()).is_none();
-        // This would also drop the start of a command whose rest is being sent.
+        // C-c would also discard the earlier lines of an unfinished command, so it is not sent at a
+        // continuation prompt.
         if is_listening && !before.continuing {
             turn.write(INTERRUPT).await.map_err(|error| session.refusal(error))?;
             let is_fresh = |now: &State| now.prompts > state.prompts;
-            state = watcher.until(Instant::now() + REPEAT, is_fresh).await;
+            state = watcher.until(Instant::now() + RETRY_INTERVAL, is_fresh).await;
         }
     }
     drop(offer);
     if taken(&state).is_none() {
-        tokio::time::sleep(LAST_CHANCE).await;
+        tokio::time::sleep(LATE_MARK_WAIT).await;
         state = terminal.state();
     }
     match taken(&state) {
@@ -112,7 +114,7 @@ pub async fn offer_hooks(
         turn.key(Key::ENTER).await
     };
     typed.await.map_err(|error| session.refusal(error))?;
-    let limit = Instant::now() + MIN_PATIENCE;
+    let limit = Instant::now() + MIN_WAIT;
     let mut watcher = Watcher::new(session.terminal(), context, limit);
     watcher.until(limit, |state| state.prompts > before.prompts).await;
     Ok(())

@@ -10,7 +10,7 @@ use super::keystrokes::Keystrokes;
 use super::view::View;
 use crate::Session;
 use crate::api::ErrorCode;
-use crate::front::{Front, QUIET, has_coding_agent};
+use crate::probe::{InputTarget, QUIET_PERIOD, has_coding_agent};
 use crate::watcher::Watcher;
 
 /// How long a shell may take to act on a line before it counts as having ignored it.
@@ -18,8 +18,8 @@ const READING_DELAY: Duration = Duration::from_secs(3);
 /// zsh turns bracketed paste on just after it draws its prompt.
 const PASTE_MODE_DELAY: Duration = Duration::from_millis(500);
 /// A program has this long to come back for the next line, however short the call's timeout.
-const MIN_PATIENCE: Duration = Duration::from_secs(5);
-const BETWEEN_LOOKS: Duration = Duration::from_millis(1);
+const MIN_WAIT: Duration = Duration::from_secs(5);
+const POLL_INTERVAL: Duration = Duration::from_millis(1);
 
 /// Types at the prompt of a shell with hooks, and waits to see whether that enters a line.
 pub async fn at_prompt(
@@ -36,9 +36,9 @@ pub async fn at_prompt(
     let mut exchange = Exchange::typed(terminal, keystrokes, None, None);
     keystrokes.write(turn, &keystrokes.text, None).await.map_err(|error| session.refusal(error))?;
 
-    let patience = if keystrokes.ends_a_line() { READING_DELAY } else { QUIET };
+    let wait_limit = if keystrokes.ends_a_line() { READING_DELAY } else { QUIET_PERIOD };
     let has_begun = |state: &State| !exchange.is_current(state);
-    let state = watcher.until(Instant::now() + patience, has_begun).await;
+    let state = watcher.until(Instant::now() + wait_limit, has_begun).await;
     if has_begun(&state) {
         return Ok(Exchange::observed(&state));
     }
@@ -86,7 +86,7 @@ pub async fn finish(
 ) -> Result<()> {
     let Some(mut typed) = exchange.typed_bytes else { return Ok(()) };
     let terminal = session.terminal();
-    let patience = deadline.max(Instant::now() + MIN_PATIENCE);
+    let wait_limit = deadline.max(Instant::now() + MIN_WAIT);
     loop {
         let mut turn = terminal.input().await;
         let (state, rest) = (terminal.state(), &keystrokes.text[typed..]);
@@ -94,7 +94,7 @@ pub async fn finish(
         if has_ended && rest.is_empty() {
             return Ok(());
         }
-        let is_late = context.is_cancelled() || Instant::now() >= patience;
+        let is_late = context.is_cancelled() || Instant::now() >= wait_limit;
         if has_ended || is_late || session.give_way(&turn).is_err() {
             return Err(ErrorCode::InputRefused.error(format!(
                 "In session {}, the program stopped reading after {} of {} lines, and the rest was \
@@ -104,10 +104,11 @@ pub async fn finish(
                 keystrokes.text.lines().count()
             )));
         }
-        if terminal.has_unread_input() || !matches!(session.probe().front(&state), Front::Reader(_))
+        if terminal.has_unread_input()
+            || !matches!(session.probe().input_target(&state), InputTarget::Reader(_))
         {
             drop(turn);
-            tokio::time::sleep(BETWEEN_LOOKS).await;
+            tokio::time::sleep(POLL_INTERVAL).await;
             continue;
         }
         let Some(length) = rest.find('\n').map(|end| end + 1) else {

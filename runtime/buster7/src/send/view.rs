@@ -1,4 +1,4 @@
-//! Where an exchange's output is in the terminal, less the echo of its input.
+//! Finds an exchange's output in the terminal, without the echo of its input.
 
 use std::ops::ControlFlow;
 
@@ -7,7 +7,7 @@ use specsmith_terminal::{Position, ShellPhase, State, Terminal};
 use super::echo::Remainders;
 use super::exchange::Exchange;
 use super::seen::Seen;
-use crate::front;
+use crate::probe;
 
 /// An exchange's output as one call sees it.
 pub struct View<'a> {
@@ -71,7 +71,7 @@ impl<'a> View<'a> {
         let (terminal, end) = (self.terminal, self.exchange.ending().map(|ending| ending.end));
         let origin = self.exchange.origin.as_ref().map(|(at, prompt)| {
             // A program may erase its prompt, and print its answer in that place.
-            let is_erased = front::text_before(terminal, *at) != *prompt;
+            let is_erased = probe::text_before(terminal, *at) != *prompt;
             Position { column: if is_erased { 0 } else { at.column }, ..*at }
         });
         let echo = origin.map_or_else(Remainders::new, |origin| {

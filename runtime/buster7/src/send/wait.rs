@@ -9,13 +9,13 @@ use super::exchange::Exchange;
 use super::until::Until;
 use super::view::View;
 use crate::api::{InputStatus, SendInputInput, Wait};
-use crate::front::QUIET;
+use crate::probe::QUIET_PERIOD;
 use crate::watcher::{self, Watcher};
 use crate::{Session, pattern};
 
-/// How long output that reaches no new line holds a wait.
-pub const SPINNER: Duration = Duration::from_secs(3);
-const BETWEEN_PROGRESS: Duration = Duration::from_secs(5);
+/// How long a wait lasts while output, such as a spinner, never reaches a new line.
+pub const MAX_SPINNER_TIME: Duration = Duration::from_secs(3);
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(5);
 
 /// What a call waits for.
 pub struct Goal {
@@ -29,7 +29,7 @@ enum Verdict {
     /// Over at this time, unless the terminal changes first.
     OverAt(Instant, InputStatus),
     /// Undecided until this time or the next change.
-    LookAgain(Option<Instant>),
+    CheckAgain(Option<Instant>),
 }
 
 impl Goal {
@@ -49,18 +49,18 @@ impl Goal {
         let terminal = session.terminal();
         let mut watcher = Watcher::new(terminal, context, deadline);
         let started = Instant::now();
-        let mut pace =
-            Pace { started, line: 0, line_reached: started, report: 0, reported: started };
-        let mut next_progress = started + BETWEEN_PROGRESS;
+        let mut progress =
+            Progress { started, line: 0, line_reached: started, report: 0, reported: started };
+        let mut next_progress = started + PROGRESS_INTERVAL;
         loop {
             let state = terminal.state();
             let now = Instant::now();
-            pace.note(&state, now);
-            let alarm = match self.judge(session, view, &state, &pace) {
+            progress.note(&state, now);
+            let wake_at = match self.check(session, view, &state, &progress) {
                 Verdict::Over(status) => return (status, state),
                 Verdict::OverAt(time, status) if time <= now => return (status, state),
                 Verdict::OverAt(time, _) => Some(time),
-                Verdict::LookAgain(time) => time,
+                Verdict::CheckAgain(time) => time,
             };
             if now >= next_progress {
                 context.progress(
@@ -68,10 +68,10 @@ impl Goal {
                     None,
                     "The command is running.",
                 );
-                next_progress = now + BETWEEN_PROGRESS;
+                next_progress = now + PROGRESS_INTERVAL;
             }
             if !watcher
-                .next(Some(alarm.map_or(next_progress, |time| time.min(next_progress))))
+                .next(Some(wake_at.map_or(next_progress, |time| time.min(next_progress))))
                 .await
             {
                 return (unfinished_status(session, view.exchange, &state), state);
@@ -79,7 +79,13 @@ impl Goal {
         }
     }
 
-    fn judge(&mut self, session: &Session, view: &View, state: &State, pace: &Pace) -> Verdict {
+    fn check(
+        &mut self,
+        session: &Session,
+        view: &View,
+        state: &State,
+        progress: &Progress,
+    ) -> Verdict {
         let (exchange, ending) = (view.exchange, view.exchange.ending());
         if self.until.as_mut().is_some_and(|until| until.is_met(view, state)) {
             return Verdict::Over(InputStatus::Matched);
@@ -99,9 +105,9 @@ impl Goal {
             return Verdict::Over(unfinished_status(session, exchange, state));
         }
 
-        let settled = pace.settles_at(state, self.quiet);
+        let settled = progress.settles_at(state, self.quiet);
         // An agent reports a state before it has drawn what goes with it.
-        let drawn = pace.reported + QUIET;
+        let drawn = progress.reported + QUIET_PERIOD;
         match exchange.new_report(state).map(|report| report.state) {
             Some(AgentState::Blocked) => return Verdict::OverAt(drawn, InputStatus::Waiting),
             Some(AgentState::Done | AgentState::Idle) if self.until.is_none() => {
@@ -110,9 +116,10 @@ impl Goal {
             _ => {}
         }
         let now = Instant::now();
-        let paused = state.last_output.map_or(pace.started, |last| last.max(pace.started)) + QUIET;
+        let paused = state.last_output.map_or(progress.started, |last| last.max(progress.started))
+            + QUIET_PERIOD;
         if now < settled.min(paused) {
-            return Verdict::LookAgain(Some(settled.min(paused)));
+            return Verdict::CheckAgain(Some(settled.min(paused)));
         }
         if self.until.is_none() && session.probe().is_at_unmarked_prompt(state) {
             return Verdict::Over(InputStatus::Done);
@@ -120,9 +127,9 @@ impl Goal {
         let is_settling = self.wait == Wait::Settle && self.until.is_none();
         match unfinished_status(session, exchange, state) {
             // A program can stop for input without printing anything, so check again regularly.
-            InputStatus::Running if !is_settling => Verdict::LookAgain(Some(now + QUIET)),
+            InputStatus::Running if !is_settling => Verdict::CheckAgain(Some(now + QUIET_PERIOD)),
             InputStatus::Running if now < settled => {
-                Verdict::LookAgain(Some(settled.min(now + QUIET)))
+                Verdict::CheckAgain(Some(settled.min(now + QUIET_PERIOD)))
             }
             status => Verdict::Over(status),
         }
@@ -143,8 +150,8 @@ fn unfinished_status(session: &Session, exchange: &Exchange, state: &State) -> I
     if needs_input { InputStatus::Waiting } else { InputStatus::Running }
 }
 
-/// How output has flowed during a wait.
-struct Pace {
+/// When the output and a coding agent's reports last advanced during a wait.
+struct Progress {
     started: Instant,
     /// The furthest line that the cursor has been on, and when it got there.
     line: u64,
@@ -154,7 +161,7 @@ struct Pace {
     reported: Instant,
 }
 
-impl Pace {
+impl Progress {
     fn note(&mut self, state: &State, now: Instant) {
         if state.cursor.line > self.line {
             (self.line, self.line_reached) = (state.cursor.line, now);
@@ -168,7 +175,7 @@ impl Pace {
         let last_output = state.last_output.map_or(self.started, |last| last.max(self.started));
         match quiet {
             Some(quiet) => watcher::after(last_output, quiet),
-            None => (last_output + QUIET).min(self.line_reached + SPINNER),
+            None => (last_output + QUIET_PERIOD).min(self.line_reached + MAX_SPINNER_TIME),
         }
     }
 }

@@ -51,7 +51,7 @@ impl Session {
         let senders = Senders::resume(note.exchange, &terminal.state());
         let keyboard = Keyboard::resume(note.keyboard);
         let session = Self { senders, keyboard, ..Self::new(note.identity, terminal, link) };
-        session.settle_offer();
+        session.resolve_offer();
         Ok(session)
     }
 
@@ -65,7 +65,8 @@ impl Session {
             keyboard: self.keyboard.saved(),
             exchange: latest.as_deref(),
         };
-        // After megabytes of input, the next daemon shows the output afresh instead.
+        // An exchange with megabytes of input does not fit. Without it, the next daemon shows the
+        // output from the start.
         if self.terminal.set_note(&note).is_err() {
             note.exchange = None;
             let _ = self.terminal.set_note(&note);
@@ -74,17 +75,17 @@ impl Session {
 
     /// The last daemon may have died just after it told the shell to take a command. That command
     /// either starts now or never does, so that no later call is confused with it.
-    fn settle_offer(&self) {
+    fn resolve_offer(&self) {
         let Some(ticket) = self.link.abandoned_ticket() else { return };
         let deadline = Instant::now() + OFFER_DEADLINE;
-        let is_settled = || {
+        let is_waiting = || {
             let state = self.terminal.state();
             state.exit.is_some()
                 || state.shell == ShellPhase::Running
                 || state.command.is_some_and(|command| command.ticket == Some(ticket))
                 || self.probe().is_idle_at_prompt()
         };
-        while !is_settled() && Instant::now() < deadline {
+        while !is_waiting() && Instant::now() < deadline {
             std::thread::sleep(Duration::from_millis(1));
         }
         self.link.withdraw_all();

@@ -74,7 +74,7 @@ __b7_is_incomplete() {
     esac
 }
 
-# Ends a text, which may have replaced PROMPT_COMMAND.
+# Runs after each command from buster7, which may have replaced PROMPT_COMMAND.
 __b7_finish() {
     builtin local code="$?"
     builtin printf "$__b7_done" "$code" >|/dev/tty
@@ -182,8 +182,8 @@ __b7_before_command() {
 }
 
 if [[ ! -o vi && ! -o emacs ]]; then builtin set -o emacs; fi
-# The keys in the macro mean nothing by themselves, so it does no harm if it loses one. Unread
-# answers of the terminal begin with ESC [, and vi mode would take the rest of them for commands.
+# The keys in the macro do nothing by themselves, so losing one is harmless. The terminal's unread
+# answers to queries begin with ESC [, and vi mode would run the rest of them as commands.
 for __b7_keymap in emacs vi-insert vi-command; do
     ((BASH_VERSINFO[0] < 5)) || builtin bind -m "$__b7_keymap" '"\e[": skip-csi-sequence'
     builtin bind -m "$__b7_keymap" '"\036\036": kill-whole-line'

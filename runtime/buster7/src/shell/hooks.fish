@@ -13,7 +13,7 @@ end
 # Replaces the line with the waiting command, and enters it.
 function __b7_take
     if commandline --paging-mode; or commandline --search-mode
-        # The daemon asks again when it hears nothing.
+        # The daemon presses the key again if it gets no mark.
         commandline -f cancel
         return
     end
@@ -40,7 +40,8 @@ function __b7_end_command --on-event fish_postexec
     set -e __b7_taken
 end
 
-# Handlers run in the order of their definition. What the user's own print is not the command's.
+# Handlers run in the order of their definition. Ours comes first, so that what the user's handlers
+# print is not taken for the command's output.
 for handler in (functions --handlers | string replace -rf '^fish_postexec\s+' '')
     test $handler = __b7_end_command; or functions $handler | source
 end

@@ -36,7 +36,7 @@ pub struct Link {
     shells: Mutex<Vec<(Foreground, Hooks)>>,
 }
 
-/// What the next daemon needs of a link.
+/// The part of a link that is saved for the next daemon.
 #[derive(Serialize, Deserialize)]
 pub struct SavedLink {
     kind: Option<Kind>,
@@ -78,7 +78,7 @@ impl Link {
     fn open(folder: PathBuf, kind: Option<Kind>) -> io::Result<Self> {
         let mut options = File::options();
         let file = options.read(true).write(true).create(true).open(folder.join("command"))?;
-        // Starting from the time, no ticket repeats one that an earlier daemon gave.
+        // Tickets start from the current time, so none repeats one from an earlier daemon.
         let tickets = jiff::Timestamp::now().as_microsecond().unsigned_abs().into();
         Ok(Self { kind, folder, cleanup: None, file, tickets, shells: Mutex::default() })
     }
@@ -107,7 +107,8 @@ impl Link {
         self.withdraw(usize::MAX);
     }
 
-    /// What the marks of this session carry, so that printed text is not taken for one.
+    /// The value that this session's marks carry, so that printed text cannot be mistaken for a
+    /// mark.
     pub(super) fn nonce(&self) -> String {
         self.folder().file_name().unwrap_or_default().to_string_lossy().into_owned()
     }

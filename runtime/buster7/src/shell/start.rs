@@ -92,8 +92,8 @@ fn add_hooks(launch: &mut Launch, kind: Kind, scripts: &Path, link: &Link) {
             launch.env.insert("B7_SHELL_FOLDER".into(), folder);
         }
         Kind::Fish => {
-            // fish runs nothing of ours before the user's files, so `env` sets what keeps those
-            // from starting tmux.
+            // fish has no way to run our code before the user's files, so `env` sets the variables
+            // that keep those files from starting tmux.
             let fish = std::mem::replace(&mut launch.program, "/usr/bin/env".into());
             let guard = format!("TMUX={folder}/tmux,0,0");
             launch.args = vec![guard, fish, "--init-command".into(), link.hooks_command(kind)];

@@ -70,7 +70,7 @@ pub fn locate(store: &Store, origin: &Origin, wanted: &str) -> Result<Location> 
         if is_wanted(&folder) {
             return Ok(place(project, folder));
         }
-        if !id::is_like_one(wanted)
+        if !id::looks_like_id(wanted)
             && is_on_branch(&folder, wanted)
             && holders.iter().all(|other| other.path != folder)
         {

@@ -38,7 +38,7 @@ pub fn remember(path: &Path) -> String {
     id
 }
 
-pub fn is_like_one(text: &str) -> bool {
+pub fn looks_like_id(text: &str) -> bool {
     text.strip_prefix('w')
         .is_some_and(|digits| digits.len() == 8 && u32::from_str_radix(digits, 16).is_ok())
 }

@@ -38,7 +38,7 @@ pub fn list(
         let checkouts = &survey.checkouts[skipped..];
         let before = workspaces.len();
         let described = describe_all(&survey, checkouts, deadline, workspaces.is_empty());
-        workspaces.extend(described.take_while(|one| budget.admits(one)));
+        workspaces.extend(described.take_while(|one| budget.try_take(one)));
         if workspaces.len() - before < checkouts.len() {
             let next_offset = Some(input.offset + workspaces.len().max(1) as u64);
             return Ok(ListWorkspacesOutput { workspaces, next_offset });
@@ -47,7 +47,7 @@ pub fn list(
     Ok(ListWorkspacesOutput { workspaces, next_offset: None })
 }
 
-/// The first of these, as many as there is time for. A page always has its first workspace.
+/// Describes as many of these as there is time for, in order, and always at least one.
 fn describe_all(
     survey: &Survey,
     checkouts: &[Checkout],
@@ -64,7 +64,7 @@ fn describe_all(
     };
     thread::scope(|scope| {
         for _ in 1..THREADS.min(slots.len()) {
-            // Without another thread, this one does more of the work.
+            // If a thread cannot be started, this one does more of the work.
             let _ = thread::Builder::new().spawn_scoped(scope, work);
         }
         work();

@@ -16,7 +16,7 @@ pub use self::survey::compare;
 use crate::api::ErrorCode;
 use crate::budget;
 
-/// Gives git's error its code.
+/// Converts git's error to a tool error with the matching code.
 fn refusal(error: specsmith_git::Error) -> Error {
     let code = match error {
         specsmith_git::Error::Failed(_) => ErrorCode::GitFailed,

@@ -1,4 +1,4 @@
-//! What git says of a project and its checkouts.
+//! Reads the git status of a project and its checkouts.
 
 use std::path::Path;
 use std::sync::Arc;

@@ -62,7 +62,7 @@ pub struct Removal {
 }
 
 impl Removal {
-    /// Refuses what not even `force` removes. `all` is every project.
+    /// Fails for a workspace that cannot be removed even with `force`. `all` is every project.
     pub fn of(place: Location, all: &[Project]) -> Result<Self> {
         let (repository, path) = (Path::new(&place.project.path), shown(&place.path));
         let is_project = place.path == repository;
@@ -93,7 +93,8 @@ impl Removal {
         &self.place
     }
 
-    /// Has the branch deleted too. Refuses if it has commits that its base lacks, even with `force`.
+    /// Marks the branch for deletion too. Fails if it has commits that its base lacks, even with
+    /// `force`.
     pub fn delete_branch(&mut self) -> Result<()> {
         let Some(branch) = &self.checkout.branch else { return Ok(()) };
         let base = Survey::of(&self.place.project).base_of(&self.checkout)?;
@@ -141,9 +142,9 @@ impl Removal {
         let ignored_files = kept.map_err(refusal)?.names();
         let has_kept = ignored_files.is_some();
         // The worktree is gone, so a branch that cannot be deleted is only reported as kept.
-        let doomed =
+        let sessions =
             checkout.branch.as_ref().zip(checkout.head.as_ref()).filter(|_| deletes_branch);
-        let is_deleted = doomed.is_some_and(|(branch, head)| {
+        let is_deleted = sessions.is_some_and(|(branch, head)| {
             git::delete_branch(place.project.path.as_ref(), branch, head).unwrap_or(false)
         });
         Ok(RemoveWorktreeOutput {

@@ -8,13 +8,13 @@ use super::Emulator;
 use crate::store::READ_BYTES;
 
 const MAX_BACKLOG_BYTES: usize = 64 << 10;
-/// Less than this in one read is no flood.
+/// A smaller read does not start a backlog.
 const MIN_DEFERRED_BYTES: usize = 128;
 
 impl Emulator {
     /// Takes `bytes` into the backlog if they are plain text. Otherwise they must be fed.
     pub fn defer(&mut self, bytes: &[u8]) -> bool {
-        // With no early exit, this is vectorised.
+        // A fold has no early exit, so the compiler can vectorise it.
         let is_plain = || {
             bytes.iter().fold(true, |all, byte| all & matches!(byte, b' '..=b'~' | b'\r' | b'\n'))
         };
@@ -23,7 +23,7 @@ impl Emulator {
         // The first such read is fed at once, because it may complete a query.
         let was_flood = std::mem::replace(&mut self.is_plain_flood, is_flood);
         if !(is_flood && was_flood)
-            || self.hold_deadline().is_some()
+            || self.sync_deadline().is_some()
             || self.backlog.is_empty() && !self.screen.scrolls_plainly()
         {
             return false;
@@ -65,12 +65,12 @@ impl Emulator {
         if let Some(end) = memchr::memrchr_iter(b'\n', rest).nth(drawn_lines)
             && let Ok(text) = str::from_utf8(&rest[..=end])
             && has_only_whole_line_ends(rest)
-            && self.hold_deadline().is_none()
+            && self.sync_deadline().is_none()
             && self.screen.scrolls_plainly()
         {
             self.screen.scroll_past(text);
             self.output_bytes += text.len() as u64;
-            // The drawn lines may all be empty.
+            // `CSI b` needs the last character, and the lines that are drawn may all be empty.
             if let Some(last) = text.trim_end_matches(['\r', '\n']).chars().next_back() {
                 self.remember_char(last);
             }

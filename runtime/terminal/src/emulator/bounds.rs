@@ -16,7 +16,7 @@ impl Emulator {
         let Size { cols, rows } = self.screen.size();
         if usize::from(cols) * usize::from(rows) <= MAX_MARKED_CELLS
             || self.output_bytes - self.marks_counted_at < COUNT_INTERVAL
-            || self.hold_deadline().is_some()
+            || self.sync_deadline().is_some()
         {
             return;
         }

@@ -14,7 +14,7 @@ use super::{Emulator, Ignore};
 use crate::events::{Events, Outbox};
 use crate::history::Sealed;
 use crate::marks::Marks;
-use crate::osc::{MAX_BODY, Watcher};
+use crate::osc::{MAX_BODY, OscScanner};
 use crate::screen::{self, Screen};
 use crate::store::Arena;
 use crate::{Notice, Theme};
@@ -35,11 +35,12 @@ pub struct Checkpoint {
 }
 
 impl Emulator {
-    /// Also gives the chunks of scrollback that the result names. `None` if the arena is full.
+    /// Returns the saved form and the chunks of scrollback that it refers to, which must be kept
+    /// alive with it. Returns `None` if the arena is full.
     pub fn checkpoint(&mut self, arena: &Arc<Arena>) -> Option<(Checkpoint, Vec<Sealed>)> {
-        // The parser does not show what it holds back.
-        while self.hold_deadline().is_some() {
-            self.end_hold();
+        // The parser's buffer for a synchronized update cannot be saved, so it is drawn first.
+        while self.sync_deadline().is_some() {
+            self.end_sync();
         }
         let (screen, chunks) = self.screen.save(arena)?;
         let outbox = self.events.outbox();
@@ -67,17 +68,17 @@ impl Emulator {
         *events.outbox() = Outbox { title, bells, notice, theme, ..Outbox::default() };
         // These bytes have had their effect on the screen. They only put the parsers back in their
         // state, including the character that `CSI b` repeats.
-        let (mut watcher, mut parser) = (Watcher::default(), Processor::new());
+        let (mut osc_scanner, mut parser) = (OscScanner::default(), Processor::new());
         parser.advance(&mut Ignore, String::from_iter(screen.last_char).as_bytes());
         parser.advance(&mut Ignore, unfinished);
-        watcher.split(unfinished, |_| {});
+        osc_scanner.split(unfinished, |_| {});
         let emulator = Self {
             screen,
             events,
             exit: None,
             backlog: Vec::new(),
             is_plain_flood: false,
-            watcher,
+            osc_scanner,
             parser,
             marks,
             last_output: None,
@@ -124,7 +125,7 @@ pub fn unfinished_tail(
     (0..end.len()).map(|start| &end[start..]).find(is_cut).unwrap_or_default().to_vec()
 }
 
-/// Notes that the first escape sequence is over.
+/// Records whether the first escape sequence has ended.
 struct SequenceEnd(bool);
 
 impl Perform for SequenceEnd {
@@ -149,7 +150,7 @@ impl Perform for SequenceEnd {
     }
 }
 
-/// A keeper that is still running writes this, and must be able to read what we write.
+/// A keeper of an older release may still be running. Each side must read the other's checkpoints.
 #[test]
 fn the_checkpoints_of_protocol_1_keep_their_form() {
     let sample: serde_json::Value =

@@ -1,7 +1,8 @@
 //! Passing open files between a keeper and its owner, and the limit on how many may be open.
 //!
-//! A terminal holds two, and the usual soft limits of 1,024 and 256 would run out before a daemon's
-//! own. Programs get the old limit back, since `select` depends on it.
+//! Each terminal holds two files open, so the usual soft limits of 1,024 and 256 would be reached
+//! before a daemon's limit on terminals. Programs get the old limit back, because `select` cannot
+//! take higher descriptors.
 
 use std::io::{self, ErrorKind, Write};
 use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
@@ -12,25 +13,27 @@ use rustix::io::{FdFlags, fcntl_setfd};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use sendfd::{RecvWithFd, SendWithFd};
 
-/// Enough for the most terminals and connections together, and under what macOS allows.
-const WANTED: u64 = 8192;
+/// Enough for the maximum number of terminals and connections, and below what macOS allows.
+const WANTED_OPEN_FILES: u64 = 8192;
 
 /// Raises this process's soft limit once, and gives the one it began with.
 pub fn raise_limit() -> Option<u64> {
     static INHERITED: OnceLock<Option<u64>> = OnceLock::new();
     *INHERITED.get_or_init(|| {
         let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
-        set_limit(current.map(|current| WANTED.min(maximum.unwrap_or(WANTED)).max(current)));
+        set_limit(current.map(|current| {
+            WANTED_OPEN_FILES.min(maximum.unwrap_or(WANTED_OPEN_FILES)).max(current)
+        }));
         current
     })
 }
 
-/// Call before this process becomes another program, which would take the raised limit for its own.
+/// Call this before `exec`, or the new program would take the raised limit for the original one.
 pub fn restore_limit() {
     set_limit(raise_limit());
 }
 
-/// If the system refuses, the limit stays, and an error names it should it be reached.
+/// A failure is ignored. If the old limit is then reached, that error names it.
 pub fn set_limit(current: Option<u64>) {
     let _ = setrlimit(Resource::Nofile, Rlimit { current, ..getrlimit(Resource::Nofile) });
 }

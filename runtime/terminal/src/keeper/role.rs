@@ -7,7 +7,9 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use super::tree::Tree;
-use super::{ADOPT, END, Greeting, Order, PROTOCOL, check_protocol, descriptors, receive, send};
+use super::{
+    ADOPT, END, Greeting, PROTOCOL, StartRequest, check_protocol, descriptors, receive, send,
+};
 use crate::pump::{Pump, wait_for};
 use crate::shared::Shared;
 use crate::store::{Journal, Memory};
@@ -19,16 +21,16 @@ const OWNER_EXIT_DEADLINE: Duration = Duration::from_secs(2);
 /// How often a keeper without an owner checks that its socket has not been deleted.
 const SOCKET_CHECK_INTERVAL: Duration = Duration::from_secs(2);
 
-struct Role {
+struct KeeperProcess {
     tree: Tree,
     device: u64,
     /// `None` for a terminal that ends with its owner.
-    custody: Option<Custody>,
-    /// Whoever sent [`END`]. They wait for their connection to close.
-    ender: Option<UnixStream>,
+    handover: Option<HandoverFiles>,
+    /// The connection that sent [`END`]. Closing it tells the sender that the tree has ended.
+    end_requester: Option<UnixStream>,
 }
 
-struct Custody {
+struct HandoverFiles {
     master: OwnedFd,
     memory: OwnedFd,
     listener: UnixListener,
@@ -45,18 +47,18 @@ enum Next {
 pub fn keep() -> io::Result<()> {
     let owner = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     let fds = descriptors::receive(&owner)?;
-    let order: serde_json::Value = receive(BufReader::new(&owner))?;
-    let mut role = match Role::start(order, fds) {
+    let request: serde_json::Value = receive(BufReader::new(&owner))?;
+    let mut role = match KeeperProcess::start(request, fds) {
         Ok(role) => role,
         Err(reason) => return refuse(&owner, &reason),
     };
-    // An owner that has gone shows as the end of its input, below.
+    // If the owner has already gone, `serve` sees its connection close.
     let _ = role.greet(&owner, &[]);
     let mut next = Next::Owner(owner);
     loop {
         next = match next {
             Next::Owner(owner) => role.serve(owner),
-            Next::Keeper => role.stand_in(),
+            Next::Keeper => role.pump_without_owner(),
             Next::Nobody => break,
         };
     }
@@ -64,24 +66,28 @@ pub fn keep() -> io::Result<()> {
     Ok(())
 }
 
-impl Role {
-    fn start(order: serde_json::Value, fds: Vec<OwnedFd>) -> Result<Self, String> {
-        check_protocol(&order, "the daemon")?;
-        let order: Order = serde_json::from_value(order).map_err(|error| error.to_string())?;
-        let custody = match (&order.socket, <[OwnedFd; 3]>::try_from(fds)) {
+impl KeeperProcess {
+    fn start(request: serde_json::Value, fds: Vec<OwnedFd>) -> Result<Self, String> {
+        check_protocol(&request, "the daemon")?;
+        let request: StartRequest =
+            serde_json::from_value(request).map_err(|error| error.to_string())?;
+        let handover = match (&request.socket, <[OwnedFd; 3]>::try_from(fds)) {
             (None, _) => None,
-            (Some(socket), Ok([master, memory, listener])) => {
-                Some(Custody { master, memory, listener: listener.into(), socket: socket.into() })
-            }
+            (Some(socket), Ok([master, memory, listener])) => Some(HandoverFiles {
+                master,
+                memory,
+                listener: listener.into(),
+                socket: socket.into(),
+            }),
             (Some(_), Err(_)) => return Err("too many files are open".into()),
         };
         let pty = rustix::fs::fstat(io::stdout()).map_err(|error| error.to_string())?;
-        let tree = Tree::start(&order).map_err(|error| match error.kind() {
+        let tree = Tree::start(&request).map_err(|error| match error.kind() {
             ErrorKind::NotFound => "it was not found; check the name and PATH".to_owned(),
             _ => error.to_string(),
         })?;
         #[allow(clippy::unnecessary_cast, reason = "its type differs between systems")]
-        Ok(Self { tree, device: pty.st_rdev as u64, custody, ender: None })
+        Ok(Self { tree, device: pty.st_rdev as u64, handover, end_requester: None })
     }
 
     /// Waits while `owner` reads the PTY, and tells it when the program ends.
@@ -89,7 +95,7 @@ impl Role {
         let mut has_told_exit = self.tree.exit.is_some();
         loop {
             let (signals, connection) = (self.tree.signals(), owner.as_fd());
-            let [has_signal, has_message, has_caller] = match &self.custody {
+            let [has_signal, has_message, has_caller] = match &self.handover {
                 Some(it) => wait_for([signals, connection, it.listener.as_fd()], None, None),
                 None => {
                     let [has_signal, has_message] = wait_for([signals, connection], None, None);
@@ -102,13 +108,13 @@ impl Role {
             let mut is_ending = self.tree.got_sigterm();
             if has_message {
                 match read_request(&owner) {
-                    None if self.custody.is_some() => return Next::Keeper,
+                    None if self.handover.is_some() => return Next::Keeper,
                     _ => is_ending = true,
                 }
             } else if has_caller && let Some((caller, request)) = self.accept() {
                 let limit = Instant::now() + OWNER_EXIT_DEADLINE;
                 if request == END {
-                    (self.ender, is_ending) = (Some(caller), true);
+                    (self.end_requester, is_ending) = (Some(caller), true);
                 } else if !is_readable_by(owner.as_fd(), limit) {
                     let _ = refuse(&caller, "another process has it");
                 } else if read_request(&owner).is_some() {
@@ -117,7 +123,7 @@ impl Role {
                     return self.hand_to(caller);
                 }
             }
-            is_ending |= self.custody.is_none() && self.tree.is_empty;
+            is_ending |= self.handover.is_none() && self.tree.is_empty;
             if is_ending {
                 self.finish();
             }
@@ -132,24 +138,25 @@ impl Role {
     }
 
     /// Reads the PTY until a new owner comes. A terminal that stays quiet needs no emulator.
-    fn stand_in(&mut self) -> Next {
+    fn pump_without_owner(&mut self) -> Next {
         let mut pump: Option<Pump> = None;
-        let mut has_output = self.custody.as_ref().is_some_and(Custody::has_unanswered_output);
+        let mut has_output =
+            self.handover.as_ref().is_some_and(HandoverFiles::has_unanswered_output);
         let mut check_at = Instant::now();
         loop {
-            let Some(custody) = &self.custody else { return Next::Nobody };
+            let Some(handover) = &self.handover else { return Next::Nobody };
             // If the saved state cannot be read, the program waits for an owner that can read it.
             let is_stuck = has_output && pump.is_none() && {
-                pump = custody.recover().ok().map(Pump::new);
+                pump = handover.recover().ok().map(Pump::new);
                 pump.is_none()
             };
             if Instant::now() >= check_at {
-                if matches!(custody.socket.try_exists(), Ok(false)) {
+                if matches!(handover.socket.try_exists(), Ok(false)) {
                     return Next::Nobody;
                 }
                 check_at = Instant::now() + SOCKET_CHECK_INTERVAL;
             }
-            let (signals, listener) = (self.tree.signals(), custody.listener.as_fd());
+            let (signals, listener) = (self.tree.signals(), handover.listener.as_fd());
             let [has_signal, has_caller] = match &mut pump {
                 Some(pump) => {
                     pump.work();
@@ -157,7 +164,7 @@ impl Role {
                 }
                 None if is_stuck => wait_for([signals, listener], None, Some(check_at)),
                 None => {
-                    let fds = [signals, listener, custody.master.as_fd()];
+                    let fds = [signals, listener, handover.master.as_fd()];
                     let [has_signal, has_caller, is_readable] = wait_for(fds, None, Some(check_at));
                     has_output = is_readable;
                     [has_signal, has_caller]
@@ -171,7 +178,7 @@ impl Role {
             }
             if has_caller && let Some((caller, request)) = self.accept() {
                 if request == END {
-                    self.ender = Some(caller);
+                    self.end_requester = Some(caller);
                     return Next::Nobody;
                 }
                 drop(pump);
@@ -181,14 +188,16 @@ impl Role {
     }
 
     fn accept(&self) -> Option<(UnixStream, u8)> {
-        let (caller, _) = self.custody.as_ref()?.listener.accept().ok()?;
+        let (caller, _) = self.handover.as_ref()?.listener.accept().ok()?;
         let has_request = is_readable_by(caller.as_fd(), Instant::now() + REQUEST_DEADLINE);
         let request = has_request.then(|| read_request(&caller))??;
         [ADOPT, END].contains(&request).then_some((caller, request))
     }
 
     fn hand_to(&self, caller: UnixStream) -> Next {
-        let Some(Custody { master, memory, .. }) = &self.custody else { return Next::Nobody };
+        let Some(HandoverFiles { master, memory, .. }) = &self.handover else {
+            return Next::Nobody;
+        };
         match self.greet(&caller, &[master.as_fd(), memory.as_fd()]) {
             Ok(()) => Next::Owner(caller),
             Err(_) => Next::Keeper,
@@ -209,13 +218,13 @@ impl Role {
 
     fn finish(&mut self) {
         self.tree.end();
-        if let Some(custody) = self.custody.take() {
-            let _ = std::fs::remove_file(custody.socket);
+        if let Some(handover) = self.handover.take() {
+            let _ = std::fs::remove_file(handover.socket);
         }
     }
 }
 
-impl Custody {
+impl HandoverFiles {
     fn has_unanswered_output(&self) -> bool {
         Memory::map(Some(self.memory.as_fd())).is_ok_and(|it| Journal::has_unanswered_output(&it))
     }

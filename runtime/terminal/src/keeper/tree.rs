@@ -11,14 +11,14 @@ use std::time::{Duration, Instant};
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, WaitOptions, kill_process, waitid};
 
-use super::{Order, descriptors};
+use super::{StartRequest, descriptors};
 use crate::pump::wait_for;
 use crate::{Exit, process};
 
 /// How long programs have to end by themselves.
 const GRACE: Duration = Duration::from_millis(500);
 /// When to give up on a process that cannot be killed, such as another user's.
-const GIVE_UP: Duration = Duration::from_secs(3);
+const KILL_TIMEOUT: Duration = Duration::from_secs(3);
 const WALK_INTERVAL: Duration = Duration::from_millis(10);
 
 /// The socket to which the signal handler writes, to wake the keeper.
@@ -29,14 +29,15 @@ static GOT_SIGTERM: AtomicBool = AtomicBool::new(false);
 pub struct Tree {
     pub child: u32,
     pub exit: Option<Exit>,
-    /// No process is left. Only a system that gives us the orphans can tell.
+    /// No process is left. This is only known on a system where orphans become the keeper's
+    /// children.
     pub is_empty: bool,
     signals: UnixStream,
 }
 
 impl Tree {
     #[expect(unsafe_code, reason = "signals and the controlling terminal have no safe interface")]
-    pub fn start(order: &Order) -> io::Result<Self> {
+    pub fn start(request: &StartRequest) -> io::Result<Self> {
         extern "C" fn wake(signal: libc::c_int) {
             GOT_SIGTERM.fetch_or(signal == libc::SIGTERM, SeqCst);
             // SAFETY: `write` is async-signal-safe, and the socket is never closed.
@@ -48,7 +49,7 @@ impl Tree {
         signals.set_nonblocking(true)?;
         waker.set_nonblocking(true)?;
         WAKER.store(waker.into_raw_fd(), SeqCst);
-        descriptors::set_limit(order.open_files);
+        descriptors::set_limit(request.open_files);
         // SAFETY: the handler is async-signal-safe. A signal that is meant for the owner's own
         // terminal must not end us before the tree.
         unsafe {
@@ -61,8 +62,8 @@ impl Tree {
         }
 
         let pty = || io::stdout().as_fd().try_clone_to_owned().map(Stdio::from);
-        let mut command = Command::new(&order.program);
-        command.args(&order.args).env_clear().envs(&order.env).stdin(pty()?).stderr(pty()?);
+        let mut command = Command::new(&request.program);
+        command.args(&request.args).env_clear().envs(&request.env).stdin(pty()?).stderr(pty()?);
         // SAFETY: between fork and exec this makes only async-signal-safe system calls.
         unsafe {
             command.pre_exec(|| {
@@ -75,7 +76,7 @@ impl Tree {
             });
         }
         let child = command.spawn()?.id();
-        // Keep no folder busy.
+        // Leave the working folder, so that the keeper does not prevent it from being unmounted.
         let _ = std::env::set_current_dir("/");
         Ok(Self { child, exit: None, is_empty: false, signals })
     }
@@ -85,7 +86,8 @@ impl Tree {
         self.signals.as_fd()
     }
 
-    /// The system sends it as it shuts down, and waits for those who ignore it.
+    /// The system sends SIGTERM when it shuts down, and a process that ignores it delays the
+    /// shutdown.
     pub fn got_sigterm(&self) -> bool {
         GOT_SIGTERM.load(SeqCst)
     }
@@ -132,7 +134,7 @@ impl Tree {
         }
         // A walk can miss a process that is changing parents, so one empty walk proves nothing.
         let mut empty_walks = 0;
-        while empty_walks < 2 && began.elapsed() < GIVE_UP {
+        while empty_walks < 2 && began.elapsed() < KILL_TIMEOUT {
             let next_walk = Instant::now() + WALK_INTERVAL;
             while !self.is_empty && Instant::now() < next_walk {
                 wait_for([self.signals()], None, Some(next_walk));

@@ -3,7 +3,7 @@
 use alacritty_terminal::vte::{Parser, Perform};
 use fastrand::Rng;
 
-use crate::osc::{MAX_BODY, Piece, Watcher};
+use crate::osc::{MAX_BODY, OscScanner, Piece};
 
 /// Stands for a run of text, so that a short input can make an overlong string.
 const RUN: u8 = 0xf8;
@@ -28,9 +28,9 @@ pub fn check(input: &[u8]) -> usize {
 }
 
 fn watch(bytes: &[u8], read_size: usize) -> (Vec<u8>, Bodies) {
-    let (mut watcher, mut output, mut bodies) = (Watcher::default(), Vec::new(), Vec::new());
+    let (mut osc_scanner, mut output, mut bodies) = (OscScanner::default(), Vec::new(), Vec::new());
     for read in bytes.chunks(read_size) {
-        watcher.split(read, |piece| match piece {
+        osc_scanner.split(read, |piece| match piece {
             Piece::Output(bytes) => output.extend_from_slice(bytes),
             Piece::Osc(body) => bodies.push((output.len(), body.to_vec())),
         });

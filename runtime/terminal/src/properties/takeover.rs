@@ -111,8 +111,8 @@ fn a_coloured_scrollback_is_the_same_when_stored_and_when_compressed() {
     assert!(everything(&holder.emulator) == everything(&unbroken));
 
     let before = rustix::fs::fstat(&memory).unwrap().st_blocks;
-    while holder.journal.needs_settling() {
-        holder.journal.settle(&mut holder.emulator);
+    while holder.journal.needs_compacting() {
+        holder.journal.compact(&mut holder.emulator);
     }
     let after = rustix::fs::fstat(&memory).unwrap().st_blocks;
     assert!(!cfg!(target_os = "linux") || after < before / 2, "{before} to {after} blocks");

@@ -48,7 +48,7 @@ pub struct Saved {
     size: Size,
     main: SavedGrid,
     alternate: Option<SavedGrid>,
-    /// The numbers by which programs set them.
+    /// The modes that are on, by the numbers that programs use to set them.
     private_modes: Vec<u16>,
     modes: Vec<u16>,
     application_keypad: bool,
@@ -69,31 +69,32 @@ pub struct Saved {
 #[derive(Serialize, Deserialize)]
 struct SavedGrid {
     /// A resize under a full-screen program can leave rows above the main screen. They come first.
-    rows: Vec<Vec<(Look, String)>>,
+    rows: Vec<Vec<(CellStyle, String)>>,
     cursor: SavedCursor,
     saved_cursor: SavedCursor,
 }
 
 /// A cell's flags, its two colours and its link.
 #[derive(Serialize, Deserialize)]
-struct Look(u16, Option<Color>, Option<Color>, u32);
+struct CellStyle(u16, Option<Color>, Option<Color>, u32);
 
 #[derive(Serialize, Deserialize)]
 struct SavedCursor {
     row: i32,
     column: usize,
-    look: Look,
+    look: CellStyle,
     draws_lines: [bool; 4],
     needs_wrap: bool,
 }
 
 impl Screen {
-    /// Also gives the chunks of scrollback that the result names. `None` if the arena is full.
+    /// Returns the saved form and the chunks of scrollback that it refers to, which must be kept
+    /// alive with it. Returns `None` if the arena is full.
     pub fn save(&mut self, arena: &Arc<Arena>) -> Option<(Saved, Vec<Sealed>)> {
         let (history, chunks) = self.history.save(arena)?;
         let shown = SavedGrid::of(self.term.grid());
         let (main, alternate) = if self.is_alternate() {
-            (self.look_under_alternate(SavedGrid::of), Some(shown))
+            (self.with_main_grid(SavedGrid::of), Some(shown))
         } else {
             (shown, None)
         };
@@ -182,7 +183,8 @@ impl Screen {
         Some(())
     }
 
-    /// The region's first and last rows. In origin mode, the cursor cannot leave them. This moves it.
+    /// Finds the scroll region's first and last rows by moving the cursor in origin mode, which
+    /// confines it to the region. The caller must restore the cursor.
     pub(super) fn find_scroll_region(&mut self) -> (usize, usize) {
         let term = &mut self.term;
         let was_set = term.mode().contains(TermMode::ORIGIN);
@@ -223,7 +225,7 @@ impl SavedGrid {
                 text.push(cell.c);
                 text.extend(cell.zerowidth().unwrap_or_default());
             }
-            (Look::of(&cells[0]), text)
+            (CellStyle::of(&cells[0]), text)
         };
         let rows = (grid.topmost_line().0..=grid.bottommost_line().0).map(|line| {
             let cells = &grid[Line(line)][..];
@@ -269,7 +271,7 @@ impl SavedCursor {
         Self {
             row: cursor.point.line.0,
             column: cursor.point.column.0,
-            look: Look::of(&cursor.template),
+            look: CellStyle::of(&cursor.template),
             draws_lines: CHARSETS.map(|index| cursor.charsets[index] != StandardCharset::Ascii),
             needs_wrap: cursor.input_needs_wrap,
         }
@@ -290,7 +292,7 @@ impl SavedCursor {
     }
 }
 
-impl Look {
+impl CellStyle {
     fn of(cell: &Cell) -> Self {
         let Style { fg, bg, link, .. } = Style::of(cell);
         Self(cell.flags.bits(), fg, bg, LinkId::number(link))

@@ -10,9 +10,9 @@ use super::Screen;
 use crate::{Position, row};
 
 impl Screen {
-    /// Undoes what a command left behind, and puts the cursor below all that it wrote, where
-    /// no prompt can overwrite a last line that has no end.
-    pub fn reclaim(&mut self) {
+    /// Resets the modes that a command may have left on, and moves the cursor below its output, so
+    /// that the prompt cannot overwrite a last line that has no newline.
+    pub fn reset_after_command(&mut self) {
         use NamedPrivateMode::*;
         self.leave_alternate();
         self.set_active_charset(CharsetIndex::G0);
@@ -64,8 +64,9 @@ impl Screen {
         row.saturating_sub(self.rows_above_fence())
     }
 
-    /// Call before writing. Text that a command put above its own first line would be missing from
-    /// its output, so the earlier lines scroll off first, as if it had begun in the top row.
+    /// Call this before writing. The fence is the first line of the running command's output, and
+    /// text above it would be missing from that output. If the cursor has moved there, the earlier
+    /// lines are scrolled off first, as if the command had begun in the top row.
     #[inline]
     pub fn keep_below_fence(&mut self) {
         if std::mem::take(&mut self.has_jumped) {

@@ -14,7 +14,7 @@ impl Screen {
             return self.term.put_tab(1);
         }
         if self.term.grid().cursor.input_needs_wrap {
-            // This only wraps the line.
+            // At the right edge, a tab only wraps the line.
             self.term.put_tab(1);
             self.drain();
         }

@@ -20,13 +20,15 @@ use crate::history::Sealed;
 /// The most that one read takes.
 pub const READ_BYTES: usize = 4 << 10;
 const CAPACITY: usize = ARENA_START - JOURNAL_START;
-/// A checkpoint is due from here on, and waits for a synchronized update to end while there is room.
+/// A checkpoint is due at this length. During a synchronized update it is put off until the journal
+/// is nearly full.
 const CHECKPOINT_BYTES: usize = CAPACITY / 2;
 /// Less output than this is not worth a checkpoint when the terminal goes quiet.
-const SETTLE_BYTES: usize = 16 << 10;
+const MIN_COMPACTED_BYTES: usize = 16 << 10;
 const GAP_MARK: &[u8] = b"\x18\r\n[Some output was lost here, when the daemon was replaced.]\r\n";
 
-/// The words of a slot.
+/// The fields of a slot, one word each. The header has two slots, so that a checkpoint can fill one
+/// and then switch to it atomically.
 #[derive(Clone, Copy)]
 enum Field {
     Checkpoint,
@@ -44,17 +46,23 @@ pub struct Journal {
     length: usize,
     /// The start of an escape sequence or a character that the last checkpoint cut in two.
     unfinished: Vec<u8>,
-    /// The checkpoint and the scrollback that it names, which must outlive it.
+    /// The current checkpoint and the scrollback that it refers to. Holding them keeps their blocks
+    /// from being reused.
     published: Option<(Block, Vec<Sealed>)>,
     /// There is scrollback to compress, or there are pages to release.
-    is_untidy: bool,
+    needs_cleanup: bool,
 }
 
 impl Journal {
     pub fn start(arena: Arc<Arena>, emulator: &mut Emulator) -> Self {
         emulator.screen.history.arena = Some(arena.clone());
-        let mut journal =
-            Self { arena, length: 0, unfinished: Vec::new(), published: None, is_untidy: false };
+        let mut journal = Self {
+            arena,
+            length: 0,
+            unfinished: Vec::new(),
+            published: None,
+            needs_cleanup: false,
+        };
         journal.checkpoint(emulator);
         journal
     }
@@ -82,7 +90,7 @@ impl Journal {
         unanswered.chunks(crate::pump::SLICE_BYTES).for_each(|slice| emulator.feed(slice));
         emulator.last_output = last_output(memory);
         let length = output.len();
-        Ok((Self { arena, length, unfinished, published, is_untidy: false }, emulator))
+        Ok((Self { arena, length, unfinished, published, needs_cleanup: false }, emulator))
     }
 
     /// Whether the last reader died before it could answer what it had read.
@@ -119,9 +127,9 @@ impl Journal {
         word(memory, current_slot(memory), Field::Answered).store(self.length as u64, SeqCst);
     }
 
-    /// `is_holding` says that a synchronized update is open, which a checkpoint would cut short.
-    pub fn is_checkpoint_due(&self, is_holding: bool) -> bool {
-        self.length > if is_holding { CAPACITY - READ_BYTES } else { CHECKPOINT_BYTES }
+    /// `is_in_sync_update` says that a synchronized update is open, which a checkpoint would cut short.
+    pub fn is_checkpoint_due(&self, is_in_sync_update: bool) -> bool {
+        self.length > if is_in_sync_update { CAPACITY - READ_BYTES } else { CHECKPOINT_BYTES }
     }
 
     /// Saves the emulator, which has been fed all that was read, and empties the journal.
@@ -143,21 +151,21 @@ impl Journal {
         memory.word(CURRENT_SLOT).store(slot as u64, SeqCst);
 
         self.published = saved.or(self.published.take());
-        self.is_untidy |= self.length >= SETTLE_BYTES;
+        self.needs_cleanup |= self.length >= MIN_COMPACTED_BYTES;
         self.length = 0;
     }
 
-    pub fn needs_settling(&self) -> bool {
-        self.is_untidy || self.length >= SETTLE_BYTES
+    pub fn needs_compacting(&self) -> bool {
+        self.needs_cleanup || self.length >= MIN_COMPACTED_BYTES
     }
 
     /// Does one short step of shrinking a quiet terminal's memory.
-    pub fn settle(&mut self, emulator: &mut Emulator) {
+    pub fn compact(&mut self, emulator: &mut Emulator) {
         let has_more = emulator.screen.history.compress_some(&self.arena);
         self.checkpoint(emulator);
         self.arena.memory.release(JOURNAL_START..ARENA_START);
         self.arena.release_free_pages();
-        self.is_untidy = has_more;
+        self.needs_cleanup = has_more;
     }
 }
 

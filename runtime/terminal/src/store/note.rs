@@ -1,4 +1,4 @@
-//! What a terminal's owner attaches to it for the next owner.
+//! Data that a terminal's owner stores with it, for the next owner to read.
 
 use std::io;
 use std::sync::Arc;

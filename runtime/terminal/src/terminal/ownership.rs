@@ -11,17 +11,17 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::Terminal;
-use crate::keeper::{Custody, Keeper};
+use crate::keeper::{HandoverFiles, Keeper};
 use crate::pump::Pump;
 use crate::shared::{Shared, open_pty};
 use crate::store::{Memory, Note};
 use crate::{Error, Exit, Launch};
 
-/// The owner's tie to a keeper, which the handle and the pump's thread share.
+/// The owner's connection to a keeper, shared by the handle and the pump's thread.
 pub struct Ownership {
     pub keeper: Keeper,
     is_handed_over: AtomicBool,
-    /// The keeper has gone with the process tree, or has the terminal back.
+    /// The keeper has exited after ending the process tree, or has taken the terminal back.
     is_finished: AtomicBool,
 }
 
@@ -45,7 +45,7 @@ impl Terminal {
         write_note(&shared, note)?;
         let (master, memory) = (shared.master.as_fd(), memory.as_fd());
         let keeper =
-            Keeper::start(launch, slave, Some(Custody { master, memory, listener, socket }))?;
+            Keeper::start(launch, slave, Some(HandoverFiles { master, memory, listener, socket }))?;
         Ok(Self::run(shared, keeper)?)
     }
 
@@ -69,14 +69,14 @@ impl Terminal {
     /// Gives a kept terminal back to its keeper, for the next owner. This handle goes stale.
     pub fn hand_over(&self) {
         self.ownership.is_handed_over.store(true, SeqCst);
-        self.shared.let_go();
+        self.shared.detach();
         self.ownership.keeper.disconnect();
     }
 
     /// Ends the whole process tree, and returns once it is gone. The text stays readable.
     pub async fn stop(&self) {
         let mut changes = self.changes();
-        self.ownership.keeper.dismiss();
+        self.ownership.keeper.request_end();
         while !self.is_finished() && changes.changed().await.is_ok() {}
     }
 
@@ -99,7 +99,7 @@ impl Terminal {
     }
 }
 
-/// A keeper that is left alone goes on with a kept terminal, and ends any other.
+/// Without an owner, a keeper goes on running a kept terminal and ends any other.
 impl Drop for Terminal {
     fn drop(&mut self) {
         self.hand_over();
@@ -133,12 +133,13 @@ impl PumpThread {
     }
 }
 
-/// However the thread ends, nobody is left waiting, and no program is left without a reader.
+/// Even if the thread panics, waiting tasks are woken, and the program is ended or handed to its
+/// keeper.
 impl Drop for PumpThread {
     fn drop(&mut self) {
         let (shared, ownership) = (&self.pump.shared, &self.ownership);
         if !ownership.is_handed_over.load(SeqCst) {
-            ownership.keeper.dismiss();
+            ownership.keeper.request_end();
             ownership.keeper.reap();
             shared.emulator().exit.get_or_insert(Exit::KILLED);
         }

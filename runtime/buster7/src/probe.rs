@@ -1,4 +1,5 @@
-//! What has a session's keyboard: a shell's prompt, a program that reads, or nothing that does.
+//! Finds out what would receive input that is typed now: a shell's prompt, a program that is
+//! reading, or nothing.
 
 use std::time::{Duration, Instant};
 
@@ -6,12 +7,12 @@ use specsmith_terminal::{Foreground, Position, Reading, ShellPhase, State, Termi
 
 use crate::shell::{self, Hooks, Kind, Link};
 
-/// The pause in output that settles a wait, unless the caller gives another.
-pub const QUIET: Duration = Duration::from_millis(300);
+/// The pause in output that ends a `settle` wait, unless the caller gives another.
+pub const QUIET_PERIOD: Duration = Duration::from_millis(300);
 /// How long a program that reads must be silent before it counts as having stopped for input.
-const SILENCE: Duration = Duration::from_secs(1);
+const MIN_IDLE_TIME: Duration = Duration::from_secs(1);
 
-pub enum Front {
+pub enum InputTarget {
     /// A shell with our hooks is at its prompt.
     Prompt(Foreground),
     /// A shell that was started inside the session is at its prompt, and can be given the hooks.
@@ -22,11 +23,11 @@ pub enum Front {
     Reader(Foreground),
     /// The system does not say whether this program reads, and nothing on the screen suggests it.
     Unknown(Foreground),
-    /// What is typed now would lie in the queue for whoever reads next.
+    /// Nothing is reading, so input would stay in the terminal's queue until something does.
     Busy(Reading),
 }
 
-/// Looks at one session's terminal.
+/// Inspects one session's terminal.
 #[derive(Clone, Copy)]
 pub struct Probe<'a> {
     pub terminal: &'a Terminal,
@@ -36,51 +37,52 @@ pub struct Probe<'a> {
 }
 
 impl Probe<'_> {
-    pub fn front(self, state: &State) -> Front {
-        // The usual gap between two commands is not worth asking the system about.
+    pub fn input_target(self, state: &State) -> InputTarget {
+        // A shell that has just ended a command is about to draw its prompt, so skip the system
+        // calls.
         let is_between = matches!(state.shell, ShellPhase::Finished | ShellPhase::Prompting);
-        if is_between && state.last_output.is_some_and(|last| last.elapsed() < QUIET) {
-            return Front::Busy(Reading::Busy);
+        if is_between && state.last_output.is_some_and(|last| last.elapsed() < QUIET_PERIOD) {
+            return InputTarget::Busy(Reading::Busy);
         }
         let (Some(program), Some(mode)) = (self.terminal.foreground(), self.terminal.tty_mode())
         else {
-            return Front::Busy(Reading::Busy);
+            return InputTarget::Busy(Reading::Busy);
         };
         let kind = Kind::of(&program.name);
         let is_hooked = kind.is_some() || program.pid == self.terminal.pid();
         if state.shell == ShellPhase::Ready && is_hooked && !mode.canonical && !state.full_screen {
-            return Front::Prompt(program);
+            return InputTarget::Prompt(program);
         }
-        // In this order, because a program seems to be waiting until its input has reached it.
+        // The order matters: a program still appears to be waiting until it has read its input.
         let (has_input, reading) = (self.terminal.has_unread_input(), self.terminal.reading());
         let may_be_shell = kind.is_some() || self.is_shell && program.pid == self.terminal.pid();
         let seems_to_read = !mode.canonical || reading >= Reading::Polling;
-        let has_moved_on = || {
+        let has_changed = || {
             self.terminal.foreground().as_ref() != Some(&program)
                 || self.terminal.tty_mode() != Some(mode)
-                || may_be_shell && !self.is_settled(state, reading)
+                || may_be_shell && !self.is_waiting(state, reading)
         };
-        // What reads may be the shell, at a prompt whose mark we have yet to see.
-        if seems_to_read && has_moved_on() {
-            return Front::Busy(Reading::Busy);
+        // The reader may be the shell itself, at a prompt whose mark we have not parsed yet.
+        if seems_to_read && has_changed() {
+            return InputTarget::Busy(Reading::Busy);
         }
         if reading >= Reading::Unknown
             && let Some(prompt) = self.prompt_without_hooks(&program, state, mode)
         {
-            return if has_input { Front::Busy(Reading::Busy) } else { prompt };
+            return if has_input { InputTarget::Busy(Reading::Busy) } else { prompt };
         }
         let shows_question = !mode.echo || state.cursor.column > 0;
         match reading {
-            _ if !mode.canonical || state.agent.is_some() => Front::Reader(program),
-            Reading::Polling | Reading::Blocked | Reading::Stopped => Front::Reader(program),
-            Reading::Unknown if shows_question => Front::Reader(program),
-            Reading::Unknown => Front::Unknown(program),
-            Reading::No | Reading::Busy => Front::Busy(reading),
+            _ if !mode.canonical || state.agent.is_some() => InputTarget::Reader(program),
+            Reading::Polling | Reading::Blocked | Reading::Stopped => InputTarget::Reader(program),
+            Reading::Unknown if shows_question => InputTarget::Reader(program),
+            Reading::Unknown => InputTarget::Unknown(program),
+            Reading::No | Reading::Busy => InputTarget::Busy(reading),
         }
     }
 
-    /// The foreground is waiting, and `state` holds every mark that it has printed.
-    fn is_settled(self, state: &State, reading: Reading) -> bool {
+    /// The foreground process is waiting, and `state` reflects all that it has printed.
+    fn is_waiting(self, state: &State, reading: Reading) -> bool {
         reading >= Reading::Unknown
             && self.terminal.is_up_to_date()
             && self.terminal.state().output_bytes == state.output_bytes
@@ -91,10 +93,10 @@ impl Probe<'_> {
         program: &Foreground,
         state: &State,
         mode: TtyMode,
-    ) -> Option<Front> {
+    ) -> Option<InputTarget> {
         let Some(kind) = Kind::of(&program.name) else {
             let is_first = self.is_shell && program.pid == self.terminal.pid();
-            return (is_first && self.link.kind.is_none()).then_some(Front::PlainPrompt);
+            return (is_first && self.link.kind.is_none()).then_some(InputTarget::PlainPrompt);
         };
         let edits_a_line = !mode.canonical && (state.bracketed_paste || !mode.maps_enter);
         if !edits_a_line {
@@ -102,39 +104,43 @@ impl Probe<'_> {
         }
         let has_failed = match self.link.hooks_of(program) {
             None if shell::is_interactive(program) => {
-                return Some(Front::NewShell(program.clone(), kind));
+                return Some(InputTarget::NewShell(program.clone(), kind));
             }
             None => false,
             Some(Hooks::Offered) => true,
             // The user's files have kept the hooks from marking the prompt.
             Some(Hooks::Working) => state.shell == ShellPhase::Prompting,
         };
-        let is_quiet = state.last_output.is_none_or(|last| last.elapsed() >= QUIET);
-        has_failed.then_some(if is_quiet { Front::PlainPrompt } else { Front::Busy(Reading::Busy) })
+        let is_quiet = state.last_output.is_none_or(|last| last.elapsed() >= QUIET_PERIOD);
+        has_failed.then_some(if is_quiet {
+            InputTarget::PlainPrompt
+        } else {
+            InputTarget::Busy(Reading::Busy)
+        })
     }
 
     /// A shell with hooks has acted on all of its input, and is still at its prompt.
     pub fn is_idle_at_prompt(self) -> bool {
         let state = self.terminal.state();
-        matches!(self.front(&state), Front::Prompt(_))
+        matches!(self.input_target(&state), InputTarget::Prompt(_))
             && !self.terminal.has_unread_input()
-            && self.is_settled(&state, self.terminal.reading())
+            && self.is_waiting(&state, self.terminal.reading())
     }
 
     /// A shell is at a prompt that no mark has announced.
     pub fn is_at_unmarked_prompt(self, state: &State) -> bool {
-        matches!(self.front(state), Front::NewShell(..) | Front::PlainPrompt)
+        matches!(self.input_target(state), InputTarget::NewShell(..) | InputTarget::PlainPrompt)
     }
 
-    /// The program asks for a password, or has stopped for other input. A server that only watches
-    /// its keyboard has not: it has other work, and shows no question.
+    /// Whether the program asks for a password or has stopped for other input. A server that polls
+    /// its keyboard does not count, because it has other work and shows no question.
     pub fn has_stopped(self, state: &State, silent_since: Instant) -> bool {
         let silence = silent_since.elapsed();
         let asks_for_password = || self.terminal.tty_mode().is_some_and(TtyMode::asks_for_password);
-        if state.cursor.column > 0 && silence >= QUIET && asks_for_password() {
+        if state.cursor.column > 0 && silence >= QUIET_PERIOD && asks_for_password() {
             return true;
         }
-        if state.agent.is_some() || silence < SILENCE {
+        if state.agent.is_some() || silence < MIN_IDLE_TIME {
             return false;
         }
         let reading = self.terminal.reading();
@@ -146,7 +152,7 @@ impl Probe<'_> {
                 state.full_screen || looks_like_prompt(&text_before(self.terminal, state.cursor))
             }
         };
-        is_asking && !self.terminal.has_unread_input() && self.is_settled(state, reading)
+        is_asking && !self.terminal.has_unread_input() && self.is_waiting(state, reading)
     }
 }
 
