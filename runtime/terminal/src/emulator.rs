@@ -57,7 +57,6 @@ impl Emulator {
     }
 
     pub fn feed(&mut self, bytes: &[u8]) {
-        self.last_output = Some(Instant::now());
         self.output_bytes += bytes.len() as u64;
         let Self { screen, events, osc_scanner, parser, marks, .. } = self;
         let mut take = |piece: Piece| match piece {
@@ -102,6 +101,7 @@ impl Emulator {
         osc_scanner.split(&bytes[..tail], &mut take);
         osc_scanner.split(&bytes[tail..], &mut take);
         self.bound_combining_marks();
+        self.last_output = Some(Instant::now());
     }
 
     /// Sets the character that `CSI b` repeats, without drawing it.

@@ -279,10 +279,13 @@ impl Screen {
         let end = grid.last_column().min(column + text.len()).max(column);
         let mut written = 0;
         for (cell, &byte) in grid[line][column..end].iter_mut().zip(text) {
-            if cell.flags.intersects(Flags::WIDE_CHAR | Flags::WIDE_CHAR_SPACER) {
+            // Stopping at a cell with extras keeps their destructor out of this loop.
+            if cell.flags.intersects(Flags::WIDE_CHAR | Flags::WIDE_CHAR_SPACER)
+                || cell.extra.is_some()
+            {
                 break;
             }
-            *cell = Cell { c: byte.into(), fg, bg, flags, extra: None };
+            (cell.c, cell.fg, cell.bg, cell.flags) = (byte.into(), fg, bg, flags);
             written += 1;
         }
         grid.cursor.point.column += written;

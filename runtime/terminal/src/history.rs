@@ -20,7 +20,7 @@ const MAX_STYLES: usize = 64 << 10;
 const MAX_LINE_BYTES: usize = 1 << 20;
 const CHUNK_BYTES: usize = 32 << 10;
 /// Readers wait while chunks are compressed, so only this many are done at a time.
-const COMPRESS_AT_ONCE: usize = 16;
+const COMPRESS_AT_ONCE: usize = 4;
 
 #[derive(Clone, Default)]
 pub struct Chunk {

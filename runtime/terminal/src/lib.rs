@@ -6,6 +6,7 @@
 //! `spec/docs/terminal.md` describes the workings.
 
 mod agents;
+mod allocator;
 mod clipboard;
 mod draft;
 mod emulator;

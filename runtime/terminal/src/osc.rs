@@ -33,7 +33,7 @@ enum State {
 impl OscScanner {
     pub fn split(&mut self, bytes: &[u8], mut emit: impl FnMut(Piece)) {
         let (mut passed, mut at) = (0, 0);
-        let has_bracket = bytes.contains(&b']');
+        let has_bracket = memchr::memchr(b']', bytes).is_some();
         while at < bytes.len() {
             let rest = &bytes[at..];
             match self.state {
@@ -41,10 +41,8 @@ impl OscScanner {
                     // Without a bracket no string begins here, and only the last ESC can matter.
                     let escape = if has_bracket {
                         rest.iter().position(|&byte| byte == ESC)
-                    } else if rest.contains(&ESC) {
-                        rest.iter().rposition(|&byte| byte == ESC)
                     } else {
-                        None
+                        memchr::memrchr(ESC, rest)
                     };
                     let Some(escape) = escape else { break };
                     at += escape + 1;

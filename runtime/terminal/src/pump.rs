@@ -10,10 +10,10 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 
-use crate::Exit;
 use crate::events::Events;
 use crate::shared::Shared;
 use crate::store::READ_BYTES;
+use crate::{Exit, allocator};
 
 /// How much is read before the program's queries are answered and waiting tasks are woken.
 const BATCH_BYTES: usize = 16 << 10;
@@ -45,6 +45,7 @@ pub struct Pump {
 
 impl Pump {
     pub fn new(shared: Arc<Shared>) -> Self {
+        allocator::map_large_buffers();
         let emulator = shared.emulator();
         let (events, sync_deadline) = (emulator.events.clone(), emulator.sync_deadline());
         drop(emulator);
@@ -82,6 +83,9 @@ impl Pump {
         {
             journal.compact(&mut self.shared.emulator());
             self.compact_at = journal.needs_compacting().then(|| now + COMPACT_INTERVAL);
+            if self.compact_at.is_none() {
+                allocator::release_free_pages();
+            }
         }
     }
 
@@ -152,7 +156,8 @@ impl Pump {
             let unlock_at = Instant::now() + MAX_LOCK_TIME;
             for slice in slices.by_ref() {
                 emulator.feed(slice);
-                if Instant::now() >= unlock_at {
+                // `feed` has just read the clock.
+                if emulator.last_output >= Some(unlock_at) {
                     break;
                 }
             }

@@ -7,7 +7,7 @@ use std::time::Instant;
 use super::Emulator;
 use crate::store::READ_BYTES;
 
-const MAX_BACKLOG_BYTES: usize = 64 << 10;
+const MAX_BACKLOG_BYTES: usize = 256 << 10;
 /// A smaller read does not start a backlog.
 const MIN_DEFERRED_BYTES: usize = 128;
 
@@ -43,10 +43,16 @@ impl Emulator {
     #[inline]
     pub fn catch_up(&mut self) {
         if !self.backlog.is_empty() {
-            let (backlog, written_at) = (std::mem::take(&mut self.backlog), self.last_output);
+            let (mut backlog, written_at) = (std::mem::take(&mut self.backlog), self.last_output);
             self.feed_plain(&backlog);
-            self.last_output = written_at;
+            backlog.clear();
+            (self.backlog, self.last_output) = (backlog, written_at);
         }
+    }
+
+    /// Frees the backlog's buffer, which is reused for as long as a flood lasts.
+    pub fn shrink_backlog(&mut self) {
+        self.backlog.shrink_to_fit();
     }
 
     fn feed_plain(&mut self, mut rest: &[u8]) {

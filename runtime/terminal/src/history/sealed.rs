@@ -1,8 +1,11 @@
 //! A chunk of scrollback that no longer grows. It is kept in shared memory, and is compressed
 //! there once the terminal is quiet.
 
+use std::io::{self, Read};
 use std::sync::Arc;
 
+use flate2::Compression;
+use flate2::bufread::{DeflateDecoder, DeflateEncoder};
 use serde::{Deserialize, Serialize};
 
 use super::Chunk;
@@ -46,9 +49,7 @@ impl Sealed {
             Body::Shared { text, styles, is_compressed } => (text, styles, *is_compressed),
         };
         let read = |block: &Option<Arc<Block>>, length| match block {
-            Some(block) if is_compressed => {
-                lz4_flex::block::decompress(&block.read(), length).unwrap_or_default()
-            }
+            Some(block) if is_compressed => decompress(&block.read(), length).unwrap_or_default(),
             Some(block) => block.read(),
             None => Vec::new(),
         };
@@ -82,9 +83,7 @@ impl Sealed {
     pub fn store(chunk: &Chunk, arena: &Arc<Arena>, is_compressed: bool) -> Option<Self> {
         let store = |bytes: &[u8]| match bytes {
             [] => Some(None),
-            _ if is_compressed => {
-                Some(Some(Arc::new(arena.store(&lz4_flex::block::compress(bytes))?)))
-            }
+            _ if is_compressed => Some(Some(Arc::new(arena.store(&compress(bytes).ok()?)?))),
             _ => Some(Some(Arc::new(arena.store(bytes)?))),
         };
         let styles: Vec<_> = chunk.styles.iter().map(pack).collect();
@@ -122,6 +121,20 @@ impl Sealed {
         let body = Body::Shared { text: claim(text)?, styles: claim(styles)?, is_compressed };
         Some(Self { first_line, text_bytes, style_count, body })
     }
+}
+
+/// Deflate makes a log about half the size that LZ4 does. It is slower to read, but old scrollback
+/// is seldom read and always takes memory.
+fn compress(bytes: &[u8]) -> io::Result<Vec<u8>> {
+    let mut compressed = Vec::with_capacity(bytes.len() / 2);
+    DeflateEncoder::new(bytes, Compression::default()).read_to_end(&mut compressed)?;
+    Ok(compressed)
+}
+
+fn decompress(compressed: &[u8], length: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = vec![0; length];
+    DeflateDecoder::new(compressed).read_exact(&mut bytes)?;
+    Ok(bytes)
 }
 
 /// Four bytes each for the offset, the link and the two colours, whose first bytes hold the flags.

@@ -161,6 +161,7 @@ impl Journal {
 
     /// Does one short step of shrinking a quiet terminal's memory.
     pub fn compact(&mut self, emulator: &mut Emulator) {
+        emulator.shrink_backlog();
         let has_more = emulator.screen.history.compress_some(&self.arena);
         self.checkpoint(emulator);
         self.arena.memory.release(JOURNAL_START..ARENA_START);
