@@ -265,6 +265,25 @@ appTest("a wrong code, a file too large and a stopped app each name their cause"
   await shot("too-large");
 });
 
+appTest("small files share requests, and one that changes meanwhile stops the drop", async (ui) => {
+  const { home, page, entry, sees } = ui;
+  await openRoom(ui, { "a.txt": "a\n" });
+  const files = Object.fromEntries(Array.from({ length: 300 }, (_, number) => [`${number}.txt`, "é".repeat(number)]));
+  let uploads = 0;
+  page.on("request", (request) => (uploads += request.method() === "PUT" ? 1 : 0));
+  await ui.drop(home.folder("Many", files));
+  await entry("Many").waitFor();
+  assert.equal(uploads, 2);
+  home.member("get", "Work", "Many", join(home.path, "Copy"));
+  for (const [name, text] of Object.entries(files)) assert.equal(readFileSync(join(home.path, "Copy", name), "utf8"), text);
+
+  const folder = home.folder("Edited", { "one.txt": "first", "two.txt": "second" });
+  await page.route("**/uploads", (route) => (truncateSync(join(folder, "one.txt"), 2), route.continue()));
+  await ui.drop(folder);
+  await sees("“one.txt” has changed since you chose it");
+  assert.equal(JSON.parse(home.member("rooms")).rooms[0].files, 301);
+});
+
 appTest("on a relay, an upload shows progress, the words alone recover it, and a cancel or an outage adds nothing", async (ui, t) => {
   const { home, page, press, sees, entry, shot } = ui;
   const operator = newHome();
