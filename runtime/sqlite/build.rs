@@ -9,10 +9,14 @@ const DEFINES: &[(&str, &str)] = &[
     ("HAVE_CIPHER_ASCON128", "0"),
     ("HAVE_CIPHER_RC4", "0"),
     ("HAVE_CIPHER_SQLCIPHER", "0"),
+    // A commit need not wait for the file's modification time to reach the disk.
+    ("HAVE_FDATASYNC", "1"),
     ("HAVE_ISNAN", "1"),
     ("HAVE_LOCALTIME_R", "1"),
     ("HAVE_USLEEP", "1"),
     ("SQLITE_DEFAULT_FOREIGN_KEYS", "1"),
+    // Counting memory would make every allocation take a lock that all threads share.
+    ("SQLITE_DEFAULT_MEMSTATUS", "0"),
     ("SQLITE_ENABLE_API_ARMOR", "1"),
     ("SQLITE_OMIT_LOAD_EXTENSION", "1"),
     ("SQLITE_TEMP_STORE", "1"),
