@@ -75,7 +75,8 @@ fn copy_store<T>(
     File::open(to)?.sync_all().map(|()| installed)
 }
 
-fn read_object(folder: &Path, blob: BlobId) -> io::Result<Vec<u8>> {
+/// Reads a blob from the folder of its room, and checks it against its name.
+pub(crate) fn read_object(folder: &Path, blob: BlobId) -> io::Result<Vec<u8>> {
     let path = folder.join(blob.to_string());
     fs::read(&path).ok().filter(|bytes| Hash::of(bytes) == blob).ok_or_else(|| {
         io::Error::other(format!(

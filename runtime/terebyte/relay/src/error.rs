@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use terebyte_rooms::{BlobId, Fault};
 
-/// The longest piece of a relay's own words that a client repeats.
+/// The maximum length of text from a relay that a client includes in an error.
 const MAX_REASON: usize = 300;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -80,7 +80,7 @@ pub enum Error {
     #[serde(rename = "in_line")]
     #[error("Other changes to the room came first. Try again.")]
     Queued,
-    /// A client takes this as no answer, and tries its next address.
+    /// A client treats this as no answer, and tries its next address.
     #[error("The relay is stopping. Try again.")]
     #[serde(skip_deserializing)]
     Stopping,
@@ -98,7 +98,15 @@ impl Error {
         Self::Failed(reason.to_string().trim_end_matches('.').to_owned())
     }
 
-    /// Cuts what a relay wrote to one short line, since agents and terminals will read it.
+    /// The error's text without the advice that a store's failure ends with, for use in another
+    /// message.
+    #[cfg(feature = "postgres")]
+    pub(crate) fn into_cause(self) -> String {
+        if let Self::Failed(cause) = self { cause } else { self.to_string() }
+    }
+
+    /// Reduces text from a relay to one short, printable line, because agents and terminals will
+    /// read it.
     pub(crate) fn sanitized(mut self) -> Self {
         // These are the words in which a relay refuses a newer entry or route.
         let is_too_new =

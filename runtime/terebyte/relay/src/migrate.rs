@@ -53,7 +53,7 @@ impl Folder {
 }
 
 fn unfinished(error: Error) -> io::Error {
-    let cause = if let Error::Failed(cause) = error { cause } else { error.to_string() };
+    let cause = error.into_cause();
     io::Error::other(format!(
         "The migration stopped: {cause}. The old store is unchanged. Run the command again to go on."
     ))

@@ -9,12 +9,13 @@ use futures_util::future::try_join_all;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use object_store::{ObjectStore, ObjectStoreExt};
 use specsmith_sqlite::rusqlite::{self, Connection};
-use terebyte_rooms::{BlobId, Destruction, Hash, RoomId};
+use terebyte_rooms::{BlobId, Destruction, RoomId};
+use tokio::task::spawn_blocking;
 
 use super::{Postgres, begin, failure, rows};
 use crate::store::database::{Database, Row, Subject, Value, only, values};
 use crate::store::erasing::Erasing;
-use crate::{Error, Result, blobs};
+use crate::{Error, Result, backup, blobs};
 
 /// One transaction must end within the database's time limit, over a slow connection too.
 const MAX_BATCH_ROWS: usize = 500;
@@ -106,14 +107,10 @@ impl Migration<'_> {
         let select = "SELECT id FROM blobs WHERE room = ? AND state = 'named' AND inline IS NULL";
         let upload = async |mut row: Row| {
             let id: BlobId = row.parsed()?;
-            let name = blobs::path(room, id);
-            let file = self.objects.join(name.as_ref());
-            let bytes = tokio::fs::read(&file).await.ok().filter(|bytes| Hash::of(bytes) == id);
-            let bytes = bytes.ok_or_else(|| {
-                let file = file.display();
-                Error::failed(format!("{file} is missing or damaged; take it from a backup"))
-            })?;
-            let stored = self.bucket.put(&name, bytes.into()).await;
+            let folder = self.objects.join(room.to_string());
+            let read = spawn_blocking(move || backup::read_object(&folder, id)).await;
+            let bytes = read.map_err(Error::failed)?.map_err(Error::failed)?;
+            let stored = self.bucket.put(&blobs::path(room, id), bytes.into()).await;
             stored.map(drop).map_err(|error| Error::failed(blobs::cause(&error)))
         };
         let uploads = stream::iter(self.read(select, [room.to_string()])?).map(upload);
