@@ -47,6 +47,9 @@ pub fn with_line_end(text: &str, end: &str) -> String {
 
 /// `new` with the line ends of `old`. Where those are mixed, each line that stays keeps its own.
 pub fn with_line_ends_of(old: &str, new: &str) -> String {
+    if !old.contains('\r') && !new.contains('\r') {
+        return new.to_owned();
+    }
     let Some(usual) = usual_line_end(old) else { return new.to_owned() };
     if !is_mixed(old) {
         return with_line_end(new, usual);

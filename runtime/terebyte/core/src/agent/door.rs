@@ -23,7 +23,7 @@ use crate::reading::{MAX_TEXT_BYTES, Reading, Source};
 use crate::replica::{Report, Staged, sync_together};
 use crate::search::{Found, Query};
 use crate::text::Charset;
-use crate::{Cache, Following, Head, Relay, RelayAddress, Replica, now};
+use crate::{Cache, Following, Head, Relay, RelayAddress, Replica, Submitted, now};
 
 /// A local relay that was killed leaves its change stamp behind, so the relay itself is asked at
 /// least this often.
@@ -40,7 +40,8 @@ pub struct Door {
     replica: Replica,
     /// Whether the last check found nothing new.
     is_quiet: AtomicBool,
-    /// Where the log ended at the last check, if the door was open and has not saved since.
+    /// Where the log ended at the last check or at this door's own entry after it, if the door was
+    /// open.
     checked: Mutex<Option<Head>>,
     /// The local relay's change stamp from just before the last check, and when it was read.
     stamp: Mutex<Option<(ChangeStamp, Instant)>>,
@@ -192,6 +193,15 @@ impl Door {
         };
     }
 
+    /// Extends the last check to this door's own entry, which came directly after it. If the local
+    /// relay stores nothing else, the next call then needs no request to check the door.
+    fn note_own_entry(&self, head: Head) {
+        *self.checked.lock() = Some(head);
+        let is_local = *self.replica.relay.address() == RelayAddress::Local;
+        let mut stamp = self.stamp.lock();
+        *stamp = stamp.filter(|_| is_local).map(|(stamp, read)| (stamp.next(), read));
+    }
+
     /// The door as it should now be stored, if its relay has moved or its room has been renamed.
     pub fn changed(&self) -> Option<StoredDoor> {
         let renamed = self.new_name.lock().clone();
@@ -247,11 +257,16 @@ impl Door {
         mut build: impl FnMut(&View) -> Result<(Action, Option<Part>)>,
     ) -> Result<Option<Event>> {
         let door = self.stored.access.door;
-        *self.checked.lock() = None;
+        let checked = self.checked.lock().take();
         let mut draft =
             |room: &Room| build(&View { room, door }).map(|(act, part)| (Draft::Act(act), part));
         match self.replica.submit_synced(&[], |room| draft(room).map_err(Failure::Worded)) {
-            Ok(submitted) => Ok(submitted.event),
+            Ok(Submitted { position, hash, event }) => {
+                if checked.is_some_and(|checked| checked.position + 1 == position) {
+                    self.note_own_entry(Head { position, hash });
+                }
+                Ok(event)
+            }
             Err(Failure::Replica(crate::Error::Refused(refusal))) => {
                 Err(explain(&refusal, &self.view(|view| self.names(view.room))?))
             }

@@ -34,6 +34,7 @@ const HUNG_AFTER: Duration = Duration::from_secs(6);
 #[derive(Clone, Debug)]
 pub struct Submitted {
     pub position: u64,
+    pub hash: Hash,
     /// What the change did. It is `None` for an add-only door, which cannot read the room.
     pub event: Option<Event>,
 }
@@ -123,7 +124,7 @@ impl Replica {
             }
             if delivered? {
                 let event = self.read(|room| Ok(room.event(position)?)).map_err(unrecorded)?;
-                return Ok(Submitted { position, event });
+                return Ok(Submitted { position, hash: entry.hash(), event });
             }
             self.send(mem::take(&mut unsent))?;
             if first_loss.get_or_insert_with(Instant::now).elapsed() > MAX_RACE {
