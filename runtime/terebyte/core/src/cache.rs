@@ -27,7 +27,10 @@ const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 const SCRUB_TIMEOUT: Duration = Duration::from_secs(2);
 const MAX_IDLE_CONNECTIONS: usize = 4;
 const KEPT_STATEMENTS: usize = 32;
-/// How many bytes of sealed parts are kept, and the least that one part counts for.
+/// SQLite's default.
+const USUAL_CACHE_KIB: i32 = 2000;
+const LARGE_CACHE_KIB: i32 = 12_000;
+/// The maximum total size of the cached parts, and the minimum size that one part counts as.
 const KEPT_PART_BYTES: i64 = 64 << 20;
 const MIN_PART_CHARGE: usize = 16 << 10;
 
@@ -92,7 +95,7 @@ impl Cache {
         })
     }
 
-    /// Keeps parts in place of the oldest. The relay has them too, so nothing is flushed.
+    /// Caches parts, and evicts the oldest. The relay has them too, so nothing is flushed.
     pub(crate) fn keep_parts(&self, parts: &[Part]) -> Result<()> {
         if parts.is_empty() {
             return Ok(());
@@ -170,7 +173,8 @@ impl Pool {
         }
         let mut idle = self.idle.lock();
         if idle.len() < MAX_IDLE_CONNECTIONS && connection.is_autocommit() {
-            // Only the next to be taken keeps its pages, or each would come to hold 2 MiB.
+            // Only the connection that will be used next keeps its page cache. Otherwise each idle
+            // connection would hold 2 MiB.
             let _kept_otherwise = idle.last().map(Connection::release_memory);
             idle.push(connection);
         }
@@ -185,6 +189,18 @@ impl Pool {
 impl Sql<'_> {
     pub fn run(self, statement: &str, values: impl Params) -> Result<()> {
         self.with(statement, |statement| statement.execute(values).map(drop))
+    }
+
+    /// Runs `work` with more of the file's pages in memory, for a transaction that changes rows all
+    /// over a large table.
+    pub fn with_large_cache<T>(self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let set_size = |kib: i32| {
+            let set = self.connection.pragma_update(None, "cache_size", -kib);
+            set.map_err(|error| self.pool.failure(error))
+        };
+        set_size(LARGE_CACHE_KIB)?;
+        let outcome = work();
+        set_size(USUAL_CACHE_KIB).and(outcome)
     }
 
     /// The first column of the first row.
@@ -208,7 +224,7 @@ fn connect(path: &Path, key: Option<&Key>) -> Result<Connection> {
         None => specsmith_sqlite::open(path, MIGRATIONS)?,
     };
     connection.set_prepared_statement_cache_capacity(KEPT_STATEMENTS);
-    // Or else SQLite compiles a query again whenever its LIMIT is bound.
+    // Without this setting, SQLite compiles a query again whenever its LIMIT is bound.
     let planned = connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true);
     planned
         .and_then(|_| connection.busy_timeout(BUSY_TIMEOUT))

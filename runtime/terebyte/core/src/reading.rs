@@ -61,7 +61,7 @@ pub struct Source<'a> {
 }
 
 impl Source<'_> {
-    fn expected_kind(self) -> Option<Kind> {
+    pub(crate) fn expected_kind(self) -> Option<Kind> {
         Kind::by_name(self.path.name())
     }
 

@@ -15,15 +15,22 @@ use crate::{Replica, lookalikes};
 /// Bytes shown before a match, and from its start, in a long line.
 const BEFORE: usize = 120;
 const AFTER: usize = 240;
-/// For a command. Over MCP, a search ends before the client would give up.
+/// The time limit for a search from the command line. Over MCP, a search ends before the client
+/// would give up.
 const MAX_SEARCH: Duration = Duration::from_secs(3600);
-/// A batch ends once it has this many files or bytes, which bounds the text held in memory.
-const MAX_BATCH_FILES: usize = 256;
+/// Batches grow from the first size to the second as a search goes on. A search that soon reaches
+/// its limit then fetches little, and a long one writes to the cache in few transactions.
+const FIRST_BATCH_FILES: usize = 256;
+const MAX_BATCH_FILES: usize = 8192;
+/// Extracting text is slow, and a cancellation is noticed only between batches.
+const MAX_BATCH_DOCUMENTS: usize = 256;
+/// This bounds the text that is held in memory.
 const MAX_BATCH_BYTES: u64 = 32 << 20;
 
 pub struct Query {
     pattern: Regex,
-    /// A literal phrase again, with any white space between its words, since a PDF wraps its lines.
+    /// For a literal phrase, the pattern that allows any white space between its words, because a
+    /// PDF wraps its lines.
     wrapped: Option<Regex>,
     is_literal: bool,
     charset: Option<Charset>,
@@ -86,12 +93,12 @@ impl Query {
         context: &Context,
     ) -> Result<Found<'a>> {
         let deadline = Instant::now() + context.longest_wait(MAX_SEARCH);
-        let mut found = Found::default();
+        let (mut found, mut max_files) = (Found::default(), FIRST_BATCH_FILES);
         while !files.is_empty() && !found.has_more {
             if context.is_cancelled() {
                 return Err(Error::new("The search was cancelled."));
             }
-            let (batch, rest) = files.split_at(batch_length(files));
+            let (batch, rest) = files.split_at(batch_length(files, max_files));
             for (file, reading) in
                 batch.iter().zip(replica.readings(batch, self.charset, deadline)?)
             {
@@ -102,7 +109,7 @@ impl Query {
                     break;
                 }
             }
-            files = rest;
+            (files, max_files) = (rest, MAX_BATCH_FILES.min(max_files * 2));
         }
         Ok(found)
     }
@@ -133,7 +140,8 @@ impl Query {
 
     fn matching_lines(&self, text: &str, is_document: bool) -> Vec<Line> {
         let pattern = self.wrapped.as_ref().filter(|_| is_document).unwrap_or(&self.pattern);
-        // A literal is found in the whole text, which is quicker. A regex's anchors are a line's.
+        // A literal is searched for in the whole text, which is faster. A regex is matched line by
+        // line, so that `^` and `$` refer to a line.
         let mut starts = pattern.find_iter(text).map(|found| found.start()).peekable();
         let (mut lines, mut section, mut end) = (Vec::new(), None, 0);
         if self.is_literal && starts.peek().is_none() {
@@ -150,7 +158,8 @@ impl Query {
             };
             if is_document && let Some(name) = section_name(line) {
                 section = Some(name);
-                // Of all the markers, only a sheet's holds words from the file.
+                // A section's marker counts as a match only for a sheet, whose name comes from the
+                // file.
                 at = at
                     .filter(|_| name.strip_prefix("sheet ").is_some_and(|it| pattern.is_match(it)));
             }
@@ -174,14 +183,15 @@ fn compile(source: &str) -> Result<Regex> {
     })
 }
 
-fn batch_length(files: &[Source]) -> usize {
-    let mut bytes = 0;
+fn batch_length(files: &[Source], max_files: usize) -> usize {
+    let (mut bytes, mut documents) = (0, 0);
     let has_room = |file: &&Source| {
-        let had_room = bytes < MAX_BATCH_BYTES;
+        let had_room = bytes < MAX_BATCH_BYTES && documents < MAX_BATCH_DOCUMENTS;
+        documents += usize::from(file.expected_kind().is_some());
         bytes += file.content.size;
         had_room
     };
-    files.iter().take(MAX_BATCH_FILES).take_while(has_room).count()
+    files.iter().take(max_files).take_while(has_room).count()
 }
 
 fn around(line: &str, at: usize) -> String {

@@ -3,7 +3,6 @@
 //! It is in the same database as the rooms' state, so it is owner-only for an agent and encrypted
 //! for the member.
 
-use specsmith_sqlite::rusqlite::OptionalExtension;
 use terebyte_rooms::{Hash, RoomId, decode, encode};
 
 use crate::cache::Sql;
@@ -24,18 +23,29 @@ impl Replica {
         &self,
         ids: &[Hash],
     ) -> Result<(Vec<Option<Reading>>, Generation)> {
-        let room = self.access.room.0;
+        // Searches store and read files in the same order, so the row after a hit is usually the
+        // next one wanted. That saves a seek in an index whose order is random.
+        let from_first = "SELECT room, id, reading FROM texts
+                          WHERE number >= (SELECT number FROM texts WHERE room = ? AND id = ?)
+                          ORDER BY number";
+        let (room, mut found) = (self.access.room.0, Vec::with_capacity(ids.len()));
         self.cache.read(|sql| {
-            let found =
-                sql.with("SELECT reading FROM texts WHERE room = ? AND id = ?", |query| {
-                    let find = |id: &Hash| {
-                        let row = query.query_row((room, id.0), |row| {
-                            Ok(row.get_ref(0)?.as_blob().ok().and_then(|bytes| decode(bytes).ok()))
-                        });
-                        Ok(row.optional()?.flatten())
-                    };
-                    ids.iter().map(find).collect()
-                })?;
+            sql.with(from_first, |query| {
+                while let Some(first) = ids.get(found.len()) {
+                    let (mut rows, start) = (query.query((room, first.0))?, found.len());
+                    while let Some(id) = ids.get(found.len())
+                        && let Some(row) = rows.next()?
+                        && row.get_ref(0)?.as_blob()? == room
+                        && row.get_ref(1)?.as_blob()? == id.0
+                    {
+                        found.push(decode(row.get_ref(2)?.as_blob()?).ok());
+                    }
+                    if found.len() == start {
+                        found.push(None);
+                    }
+                }
+                Ok(())
+            })?;
             Ok((found, generation(sql)?))
         })
     }
@@ -57,7 +67,8 @@ impl Replica {
             sql.run("DELETE FROM texts WHERE number <= ?", [number - MAX_CACHED_BYTES])
         };
         if !readings.is_empty()
-            && let Err(error) = self.cache.write_unflushed(store)
+            && let Err(error) =
+                self.cache.write_unflushed(|sql| sql.with_large_cache(|| store(sql)))
         {
             tracing::warn!("{error}");
         }
