@@ -137,7 +137,37 @@ fn an_honest_log_of_several_pages_arrives_whole() {
     let reader = world.agent("read");
     world.member.add("plan", "Secret.");
     world.member.submit(Draft::Revoke { doors: Vec::new() }).unwrap();
+    world.proxy.pass_through();
     world.proxy.alter_pages(|page| page.entries.truncate(1));
     assert_eq!(reader.read("plan"), b"Secret.");
     assert_eq!(reader.pin(), world.member.pin());
+}
+
+#[test]
+fn a_log_in_many_pages_is_checked_to_its_end_and_read_across_a_key_rotation() {
+    let world = World::new();
+    let revoked = world.agent("read");
+    for number in 0..24 {
+        world.member.add(&number.to_string(), format!("Text {number}."));
+        if number == 11 {
+            world.member.revoke(&[&revoked]);
+        }
+    }
+    let reader = world.agent("read");
+    world.proxy.alter_pages(|page| {
+        page.entries.truncate(1);
+        for entry in &mut page.entries {
+            if entry.peek().unwrap().position == 17 {
+                *entry.header.last_mut().unwrap() ^= 1;
+            }
+        }
+    });
+    assert_says(reader.replica.sync(), "signature");
+    assert!(reader.replica.pin().unwrap().is_none_or(|pin| pin.position < 17));
+
+    world.proxy.pass_through();
+    world.proxy.alter_pages(|page| page.entries.truncate(1));
+    let reader = reader.synced();
+    assert_eq!(reader.pin(), world.member.pin());
+    assert_eq!([reader.read("0"), reader.read("23")], [&b"Text 0."[..], b"Text 23."]);
 }

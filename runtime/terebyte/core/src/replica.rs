@@ -119,7 +119,7 @@ impl Replica {
 
     /// The last entry seen here. Two computers with one position and two hashes have met a fork.
     pub fn pin(&self) -> Result<Option<Head>> {
-        self.cache.read(|sql| Rows { sql, id: self.id }.pin())
+        self.cache.read(|sql| Rows::new(sql, self.id).pin())
     }
 
     /// Looks at one snapshot of the room as it was last synced, without asking the relay.
@@ -128,7 +128,7 @@ impl Replica {
         look: impl FnOnce(&Room<'_>) -> Result<T, E>,
     ) -> Result<T, E> {
         self.cache.read(|sql| {
-            let rows = Rows { sql, id: self.id };
+            let rows = Rows::new(sql, self.id);
             let room = Room::open(&rows).map_err(Error::from)?;
             let room = room.filter(|room| room.ledger().length >= length(self.access.seen));
             look(&room.ok_or(Error::NotFetched)?)
@@ -136,7 +136,7 @@ impl Replica {
     }
 
     pub(crate) fn hash_at(&self, position: u64) -> Result<Option<Hash>> {
-        self.cache.read(|sql| Rows { sql, id: self.id }.hash_at(position))
+        self.cache.read(|sql| Rows::new(sql, self.id).hash_at(position))
     }
 }
 

@@ -38,7 +38,7 @@ pub(crate) trait Store: Erasing + Send + Sync {
     /// Whether an entry ever closed a door with this key.
     async fn was_closed(&self, room: RoomId, key: [u8; 32]) -> Result<bool>;
     /// The entries in `from..to`. The page ends with the entry that takes its size past `bytes`, or
-    /// after 4,096 entries.
+    /// after 2,048 entries.
     async fn entries(&self, room: RoomId, from: u64, to: u64, bytes: usize) -> Result<Vec<Entry>>;
     async fn position_of(&self, room: RoomId, operation: Operation) -> Result<Option<u64>>;
     /// Appends an entry if the log still ends at its position. It returns once the entry and its

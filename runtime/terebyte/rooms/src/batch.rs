@@ -5,23 +5,25 @@
 //! holder can make. An honest relay never stores one. A dishonest relay could use one to stop some
 //! readers and not others, as it can in any case.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use ed25519_dalek::{Signature, VerifyingKey, verify_batch};
+use foldhash::fast::RandomState;
 
 use crate::label::Label;
 use crate::{Class, DoorId, Entry, Hash, Ledger, MEMBER, PublicKeys};
 
-/// The key that each door is expected to sign with. It learns from grants that have not been
-/// checked yet, which is safe because replay accepts a verdict only for the door's true key.
+/// The key that each door is expected to sign with. It learns keys from grants that have not been
+/// checked yet. That is safe, because replay accepts a verified signature only if its key is the
+/// door's real one.
 pub struct Signers(HashMap<DoorId, VerifyingKey>);
 
 /// An entry, and the key that is expected to have signed it.
 pub struct Attributed<'a>(&'a Entry, VerifyingKey);
 
-/// Entries, by hash, each with the key under which its signature is good.
+/// The hashes of entries whose signatures are valid, each with the key that signed it.
 #[derive(Default)]
-pub struct Verified(HashSet<(Hash, [u8; 32])>);
+pub struct Verified(HashMap<Hash, [u8; 32], RandomState>);
 
 impl Signers {
     /// For the entries that follow `ledger`, or for a room's first entries.
@@ -34,7 +36,8 @@ impl Signers {
         signers
     }
 
-    /// Takes the log's next entries, and leaves out any whose signer it cannot tell.
+    /// Pairs each of the log's next entries with its signer's key. An entry whose signer is unknown
+    /// is left out.
     pub fn attribute<'a>(&mut self, entries: &'a [Entry]) -> Vec<Attributed<'a>> {
         let attribute = |entry: &'a Entry| {
             let header = entry.peek().ok()?;
@@ -56,7 +59,7 @@ impl Signers {
 }
 
 impl Verified {
-    /// All of `batch`, or none if any signature is bad. Replay then finds which.
+    /// Accepts all of `batch`, or none of it if any signature is bad. Replay then finds the bad one.
     pub fn of(batch: &[Attributed]) -> Self {
         let (mut messages, mut signatures, mut keys) = (Vec::new(), Vec::new(), Vec::new());
         for Attributed(entry, key) in batch {
@@ -78,6 +81,6 @@ impl Verified {
     }
 
     pub(crate) fn has(&self, entry: Hash, author: &PublicKeys) -> bool {
-        self.0.contains(&(entry, author.signing))
+        self.0.get(&entry) == Some(&author.signing)
     }
 }

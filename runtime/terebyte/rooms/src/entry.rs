@@ -12,17 +12,19 @@ use crate::{
 
 /// The newest version of the protocol that this code knows. New rooms have it.
 pub const PROTOCOL: u16 = 2;
-/// The most bytes in a signed header.
+/// The maximum size of a signed header.
 pub const MAX_HEADER_BYTES: usize = 1 << 20;
-/// The most bytes in a sealed body.
+/// The maximum size of a sealed body.
 pub const MAX_BODY_BYTES: usize = 2 << 20;
 
 /// An entry, as its bytes travel and are stored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
     /// The encoded [`Header`], the body's hash, and the signature over both.
+    #[serde(with = "serde_bytes")]
     pub header: Vec<u8>,
     /// Empty if the entry has none, or if it is withheld from an add-only door.
+    #[serde(with = "serde_bytes")]
     pub body: Vec<u8>,
 }
 
@@ -43,9 +45,9 @@ pub struct Header {
     pub epoch: u32,
     /// What kind of entry it is.
     pub class: Class,
-    /// By the author's clock.
+    /// When it was written, by the author's clock.
     pub time: Time,
-    /// The same in each retry.
+    /// Identifies the change, and is the same in each retry of it.
     pub operation: OperationId,
     /// The blobs that the relay must keep for it or, in an erasure, delete.
     pub blobs: Vec<BlobId>,

@@ -35,6 +35,15 @@ impl Hash {
     pub fn of(bytes: &[u8]) -> Self {
         Self(blake3::hash(bytes).into())
     }
+
+    /// The plain hash of `pieces` joined together.
+    pub fn of_pieces(pieces: &[&[u8]]) -> Self {
+        let mut hasher = blake3::Hasher::new();
+        for piece in pieces {
+            hasher.update(piece);
+        }
+        Self(hasher.finalize().into())
+    }
 }
 
 impl fmt::Display for Hash {
@@ -66,7 +75,8 @@ impl OperationId {
 
 /// Writes a value in postcard's stable format.
 pub fn encode(value: &(impl Serialize + ?Sized)) -> Vec<u8> {
-    postcard::to_allocvec(value).expect("every type here has a known length")
+    // Most values fit, so the buffer seldom has to grow.
+    postcard::to_extend(value, Vec::with_capacity(128)).expect("every type here has a known length")
 }
 
 /// Reads a value from the start of `bytes`, and returns it with the remaining bytes.

@@ -12,7 +12,7 @@ use crate::{
     PROTOCOL, PublicKeys, RoomId, Rotation, Time, Verified, Wrap,
 };
 
-/// The most doors that a room may have open or expired at once.
+/// The maximum number of doors that a room may have open or expired at once.
 pub const MAX_DOORS: usize = 256;
 
 /// A room's state as its headers give it. A client accepts only entries that extend its ledger.
@@ -33,7 +33,8 @@ pub struct Ledger {
     /// The room's version of the protocol.
     pub rules: u16,
     member_wrap: Wrap,
-    /// The doors that had expired at a rotation. They stay shut, whatever time they claim.
+    /// The doors that had expired at a key rotation. Their entries are refused, whatever time those
+    /// claim.
     lapsed: BTreeSet<DoorId>,
 }
 
@@ -139,7 +140,8 @@ impl Ledger {
             && self.doors.get(&door).is_some_and(|door| door.terms.is_live(time))
     }
 
-    /// Whether a door has expired since the last rotation. A `Draft::Revoke` with no doors rotates.
+    /// Whether a door has expired since the last key rotation. To rotate, submit a `Draft::Revoke`
+    /// with no doors.
     pub fn needs_rotation(&self, now: Time) -> bool {
         self.doors.iter().any(|(id, door)| !door.terms.is_live(now) && !self.lapsed.contains(id))
     }

@@ -54,7 +54,7 @@ pub use records::{
     Agent, Claim, Departure, Erased, Event, EventKind, File, Folder, Moved, Request, Reservation,
     Review, Saved, Version,
 };
-pub use replay::{Reader, learn_keys, replay, replay_verified};
+pub use replay::{Reader, Replayed, learn_keys, replay, replay_verified};
 pub use request::{CLOCK_TOLERANCE, sign_request, verify_request};
 pub use room::Room;
 pub use rules::{CLAIM_TIME, check_name};

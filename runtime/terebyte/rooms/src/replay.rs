@@ -1,13 +1,14 @@
-//! From entries to state.
+//! Replays a log's entries to build a room's state.
 
 use crate::epoch::EpochSecret;
 use crate::error::ensure;
 use crate::ledger::read_header;
 use crate::rules::Judge;
+use crate::seal::Secret;
 use crate::tables::{Store, Table};
 use crate::{
-    Action, Class, Entry, Error, Event, EventKind, Fault, Header, Identity, KeyBundle, Ledger,
-    PROTOCOL, PublicKeys, Refusal, Result, RoomId, Tables, Terms, Verified,
+    Action, Class, Entry, Error, Event, EventKind, Fault, Hash, Header, Identity, KeyBundle,
+    Ledger, PROTOCOL, PublicKeys, Refusal, Result, RoomId, Tables, Verified,
 };
 
 /// Who replays, and what it knew of the room beforehand.
@@ -22,6 +23,14 @@ pub struct Reader<'a> {
     pub reads_bodies: bool,
 }
 
+/// What a replay found out about its entries.
+pub struct Replayed {
+    /// The hash of each entry, in order.
+    pub hashes: Vec<Hash>,
+    /// Whether any of them erased versions.
+    pub has_erased: bool,
+}
+
 /// Applies the entries that follow those already in `tables`, and says whether any of them
 /// erased versions.
 ///
@@ -29,6 +38,7 @@ pub struct Reader<'a> {
 /// After [`Fault::MissingKey`], call [`learn_keys`] and try again.
 pub fn replay(tables: &mut dyn Tables, reader: &Reader<'_>, entries: &[Entry]) -> Result<bool> {
     replay_verified(tables, reader, entries, &Verified::default())
+        .map(|replayed| replayed.has_erased)
 }
 
 /// Like [`replay`], for entries some of whose signatures have been verified already.
@@ -37,8 +47,9 @@ pub fn replay_verified(
     reader: &Reader<'_>,
     entries: &[Entry],
     verified: &Verified,
-) -> Result<bool> {
-    let mut has_erased = false;
+) -> Result<Replayed> {
+    let (mut hashes, mut has_erased) = (Vec::with_capacity(entries.len()), false);
+    let mut last_keys = None;
     let mut pin: Option<Ledger> = Store::new(tables).get(Table::Ledger.key())?;
     for entry in entries {
         let (ledger, header) = match &mut pin {
@@ -48,12 +59,15 @@ pub fn replay_verified(
             none => (none.insert(begin(entry, reader)?), entry.peek()?),
         };
         ensure(ledger.rules <= PROTOCOL, Fault::UpgradeNeeded(ledger.rules))?;
+        hashes.push(ledger.head);
         let operation = Table::Operation.at(header.door).bytes(header.operation.0);
         let is_repeat = Store::new(tables).get::<u64>(operation.clone())?.is_some();
         if reader.reads_bodies {
             entry.check_body()?;
             keep_new_secret(tables, reader.identity, ledger, &header)?;
-            let (store, kind) = apply(Store::new(tables), ledger, &header, entry, is_repeat)?;
+            let store = Store::new(tables);
+            let action = open_body(&store, ledger, &header, entry, &mut last_keys)?;
+            let (store, kind) = apply(store, ledger, &header, action, is_repeat)?;
             store.into_changes().write_to(tables)?;
             has_erased |= matches!(kind, EventKind::Erased { .. });
         }
@@ -64,10 +78,11 @@ pub fn replay_verified(
     if let Some(ledger) = pin.filter(|_| !entries.is_empty()) {
         put(tables, |store| store.put(Table::Ledger.key(), &ledger))?;
     }
-    Ok(has_erased)
+    Ok(Replayed { hashes, has_erased })
 }
 
-/// Keeps the epoch secrets that `bundle` gives to `identity`. A false one is never used.
+/// Stores the epoch secrets that `bundle` gives to `identity`. A secret that does not match its
+/// epoch's public key is an error.
 pub fn learn_keys(tables: &mut dyn Tables, identity: &Identity, bundle: &KeyBundle) -> Result<()> {
     let mut next = bundle.wrap.as_ref().and_then(|wrap| EpochSecret::unwrap(wrap, identity));
     for epoch in bundle.epochs.iter().rev() {
@@ -107,16 +122,15 @@ fn keep_new_secret(
     }
 }
 
-/// Judges an entry whose header has passed, and records its event.
+/// Applies the rules to an entry whose header has been checked, and records its event.
 fn apply<'t>(
     mut store: Store<'t>,
     ledger: &Ledger,
     header: &Header,
-    entry: &Entry,
+    action: Option<Action>,
     is_repeat: bool,
 ) -> Result<(Store<'t>, EventKind)> {
     let terms = ledger.doors.get(&header.door).map(|door| door.terms);
-    let action = open_body(&store, ledger, header, terms, entry)?;
     let judged = match header.class {
         Class::Member | Class::Add | Class::Change | Class::Note if is_repeat => {
             Err(Refusal::Invalid("it repeats an earlier entry").into())
@@ -144,21 +158,37 @@ fn apply<'t>(
     Ok((store, event.kind))
 }
 
-/// `None` if the author sealed nothing, or nonsense.
+/// The keys that open one epoch's bodies.
+struct EpochKeys {
+    epoch: u32,
+    secret: EpochSecret,
+    body_key: Secret,
+}
+
+/// Returns `None` if the entry has no body, or if the body is not a sealed action. `last_keys`
+/// holds the keys from the previous call, which most entries use again.
 fn open_body(
     store: &Store<'_>,
     ledger: &Ledger,
     header: &Header,
-    terms: Option<Terms>,
     entry: &Entry,
+    last_keys: &mut Option<EpochKeys>,
 ) -> Result<Option<Action>> {
     if entry.body.is_empty() {
         return Ok(None);
     }
-    let (secret, fields) = (store.secret(ledger, header.epoch)?, entry.parts()?.fields);
-    let padded = match terms {
-        Some(terms) if !terms.permissions.read => secret.open_blind(&entry.body, fields),
-        _ => secret.body_key().open(&entry.body, fields),
+    let (epoch, fields) = (header.epoch, entry.parts()?.fields);
+    let keys = match last_keys.take().filter(|keys| keys.epoch == epoch) {
+        Some(keys) => keys,
+        None => {
+            let secret = store.secret(ledger, epoch)?;
+            EpochKeys { epoch, body_key: secret.body_key(), secret }
+        }
+    };
+    let keys = last_keys.insert(keys);
+    let padded = match ledger.doors.get(&header.door) {
+        Some(door) if !door.terms.permissions.read => keys.secret.open_blind(&entry.body, fields),
+        _ => keys.body_key.open(&entry.body, fields),
     };
     Ok(padded.and_then(|padded| postcard::from_bytes(&padded).ok()))
 }

@@ -28,7 +28,7 @@ pub(crate) fn verify(
     Ok(())
 }
 
-/// For a signature that this process has just made.
+/// Records as valid a signature that this process has just made.
 pub(crate) fn vouch_for(signer: &[u8; 32], labelled: &[u8], signature: &[u8; 64]) {
     let name = name(signer, labelled, signature);
     good()[slot(name)] = Some(name);

@@ -12,6 +12,8 @@ use crate::{Error, Result, RoomPath};
 
 /// Most keys fit, so they are built without growing.
 const USUAL_KEY_BYTES: usize = 64;
+/// One save reads or writes at most about this many keys.
+const USUAL_KEYS: usize = 7;
 
 /// One reader's state of one room. It holds keys and names in clear.
 pub trait Tables {
@@ -20,15 +22,15 @@ pub trait Tables {
     /// The values of the keys from `start` up to but not including `end`, in byte order.
     fn scan(&self, start: &[u8], end: &[u8], page: Page) -> Result<Vec<Vec<u8>>>;
     /// Sets `key`, or removes it.
-    fn write(&mut self, key: &[u8], value: Option<&[u8]>) -> Result<()>;
+    fn write(&mut self, key: Vec<u8>, value: Option<Vec<u8>>) -> Result<()>;
 }
 
 /// Which part of a list is wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Page {
-    /// How many to pass over.
+    /// How many items to skip.
     pub skip: usize,
-    /// The most to give.
+    /// The maximum number of items to return.
     pub limit: usize,
     /// Whether to go from the end to the start.
     pub backwards: bool,
@@ -61,16 +63,17 @@ impl Tables for BTreeMap<Vec<u8>, Vec<u8>> {
         Ok(ordered.skip(page.skip).take(page.limit).cloned().collect())
     }
 
-    fn write(&mut self, key: &[u8], value: Option<&[u8]>) -> Result<()> {
+    fn write(&mut self, key: Vec<u8>, value: Option<Vec<u8>>) -> Result<()> {
         match value {
-            Some(value) => self.insert(key.to_vec(), value.to_vec()),
-            None => self.remove(key),
+            Some(value) => self.insert(key, value),
+            None => self.remove(&key),
         };
         Ok(())
     }
 }
 
-/// The first byte of a key. These are stored, so they never change.
+/// The first byte of a key. These are stored, so they never change. A comment says what the rest of
+/// the key is and, after a colon, what the value is.
 #[derive(Clone, Copy)]
 #[repr(u8)]
 pub(crate) enum Table {
@@ -162,7 +165,7 @@ impl Key {
 pub(crate) struct Store<'a> {
     tables: &'a dyn Tables,
     changes: Changes,
-    /// What `tables` has been found to have, or not to have. The rules ask for a key several times.
+    /// Caches lookups in `tables`, including misses, because the rules ask for a key several times.
     seen: RefCell<Values>,
 }
 
@@ -186,6 +189,7 @@ impl<'a> Store<'a> {
             return known.as_deref().map(stored).transpose();
         }
         let found = self.tables.get(&key.0)?;
+        reserve_usual(&mut seen);
         seen.entry(key).or_insert(found).as_deref().map(stored).transpose()
     }
 
@@ -214,6 +218,7 @@ impl<'a> Store<'a> {
     }
 
     pub fn put(&mut self, key: Key, value: &impl Serialize) {
+        reserve_usual(&mut self.changes.0);
         self.changes.0.insert(key, Some(encode(value)));
     }
 
@@ -232,10 +237,12 @@ impl<'a> Store<'a> {
 
 impl Changes {
     pub fn write_to(self, tables: &mut dyn Tables) -> Result<()> {
-        let mut in_order: Vec<_> = self.0.into_iter().collect();
-        in_order.sort_unstable_by(|(one, _), (other, _)| one.cmp(other));
-        in_order.iter().try_for_each(|(key, value)| tables.write(&key.0, value.as_deref()))
+        self.0.into_iter().try_for_each(|(key, value)| tables.write(key.0, value))
     }
+}
+
+fn reserve_usual(values: &mut Values) {
+    values.reserve(USUAL_KEYS.saturating_sub(values.len()));
 }
 
 fn stored<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {

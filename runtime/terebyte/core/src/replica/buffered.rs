@@ -23,7 +23,7 @@ impl<'a> Buffered<'a> {
         Self { rows, read: RefCell::default(), unwritten: RefCell::default() }
     }
 
-    /// Writes the changes. Those that are not flushed are lost.
+    /// Writes the changes to the rows. Changes are lost unless this is called.
     pub fn flush(&self) -> Result<()> {
         let mut changes: Vec<_> = self.unwritten.take().into_iter().collect();
         changes.sort_unstable_by(|(one, _), (other, _)| one.cmp(other));
@@ -48,8 +48,8 @@ impl Tables for Buffered<'_> {
         self.rows.scan(start, end, page)
     }
 
-    fn write(&mut self, key: &[u8], value: Option<&[u8]>) -> Result<()> {
-        self.unwritten.get_mut().insert(key.to_vec(), value.map(<[u8]>::to_vec));
+    fn write(&mut self, key: Vec<u8>, value: Option<Vec<u8>>) -> Result<()> {
+        self.unwritten.get_mut().insert(key, value);
         Ok(())
     }
 }

@@ -108,13 +108,13 @@ impl Replica {
         }
         let room = self.access.room;
         self.cache.write(|sql| {
-            let rows = Rows { sql, id: self.id };
+            let rows = Rows::new(sql, self.id);
             let agents = Room::open(&rows)?.map(|room| room.agents()).transpose()?;
             let doors = agents.into_iter().flatten().map(|agent| agent.door);
             for door in doors.chain([MEMBER, self.access.door]) {
                 let id = id_of(&Access { door, ..self.access.clone() });
                 for id in [id, Self::relay_copy_id(id)] {
-                    Rows { sql, id }.clear()?;
+                    Rows::new(sql, id).clear()?;
                     sql.run("DELETE FROM leaks WHERE replica = ?", [id])?;
                     sql.run("DELETE FROM uploads WHERE replica = ?", [id])?;
                 }

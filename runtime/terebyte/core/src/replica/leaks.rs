@@ -28,7 +28,7 @@ impl Replica {
         if self.access.door != MEMBER || matches!(draft, Draft::Revoke { .. }) {
             return Ok(false);
         }
-        let leaks = self.cache.read(|sql| Rows { sql, id: self.id }.leaks())?;
+        let leaks = self.cache.read(|sql| Rows::new(sql, self.id).leaks())?;
         Ok(leaks.iter().any(|(leaking, _)| *leaking != operation))
     }
 }

@@ -12,7 +12,7 @@ impl Replica {
         let on_relay = Self { id: Self::relay_copy_id(self.id), ..self.clone() };
         match on_relay.sync() {
             Err(why) if why.is_lost_history() => {
-                self.cache.write(|sql| Rows { sql, id: on_relay.id }.clear())?;
+                self.cache.write(|sql| Rows::new(sql, on_relay.id).clear())?;
                 on_relay.sync()?;
             }
             synced => synced?,

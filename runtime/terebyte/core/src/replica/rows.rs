@@ -1,5 +1,8 @@
 //! One replica's share of the cache.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
 use specsmith_sqlite::rusqlite::OptionalExtension;
 use terebyte_rooms::{Hash, Page, Tables, encode};
 
@@ -12,6 +15,22 @@ pub(super) type ReplicaId = [u8; 16];
 pub(super) struct Rows<'a> {
     pub sql: Sql<'a>,
     pub id: ReplicaId,
+    /// For each table, which is a key's first byte, the gap that the last failed lookup found. A
+    /// save of many new files asks for their keys in order, so most fall in the same gap.
+    gaps: RefCell<BTreeMap<u8, Gap>>,
+}
+
+/// A range of keys that has no row.
+struct Gap {
+    start: Vec<u8>,
+    /// The key of the next row, if there is one.
+    end: Option<Vec<u8>>,
+}
+
+impl Gap {
+    fn contains(&self, key: &[u8]) -> bool {
+        key >= &self.start[..] && self.end.as_deref().is_none_or(|end| key < end)
+    }
 }
 
 pub(super) fn id_of(access: &Access) -> ReplicaId {
@@ -19,7 +38,12 @@ pub(super) fn id_of(access: &Access) -> ReplicaId {
     std::array::from_fn(|index| hash[index])
 }
 
-impl Rows<'_> {
+impl<'a> Rows<'a> {
+    /// While this value is in use, no other may add rows in the same transaction.
+    pub fn new(sql: Sql<'a>, id: ReplicaId) -> Self {
+        Self { sql, id, gaps: RefCell::default() }
+    }
+
     pub fn pin(&self) -> Result<Option<Head>> {
         let query =
             "SELECT position, hash FROM history WHERE replica = ? ORDER BY position DESC LIMIT 1";
@@ -48,6 +72,7 @@ impl Rows<'_> {
         &self,
         changes: &[(impl AsRef<[u8]>, Option<impl AsRef<[u8]>>)],
     ) -> terebyte_rooms::Result<()> {
+        self.gaps.take();
         let set = self.sql.with("REPLACE INTO state VALUES (?, ?, ?)", |replace| {
             for (key, value) in changes {
                 if let Some(value) = value {
@@ -72,8 +97,25 @@ impl Rows<'_> {
 
 impl Tables for Rows<'_> {
     fn get(&self, key: &[u8]) -> terebyte_rooms::Result<Option<Vec<u8>>> {
-        let query = "SELECT value FROM state WHERE replica = ? AND key = ?";
-        self.sql.one(query, (self.id, key)).map_err(storage)
+        let (table, mut gaps) = (key.first().copied().unwrap_or(0), self.gaps.borrow_mut());
+        if gaps.get(&table).is_some_and(|gap| gap.contains(key)) {
+            return Ok(None);
+        }
+        let query = "SELECT CASE WHEN key = ?2 THEN value END, key FROM state
+                     WHERE replica = ?1 AND key >= ?2 ORDER BY key LIMIT 1";
+        let found = self.sql.with(query, |query| {
+            let mut rows = query.query((self.id, key))?;
+            let end = match rows.next()? {
+                Some(row) => match row.get::<_, Option<Vec<u8>>>(0)? {
+                    None => Some(row.get(1)?),
+                    value => return Ok(value),
+                },
+                None => None,
+            };
+            gaps.insert(table, Gap { start: key.to_vec(), end });
+            Ok(None)
+        });
+        found.map_err(storage)
     }
 
     fn scan(&self, start: &[u8], end: &[u8], page: Page) -> terebyte_rooms::Result<Vec<Vec<u8>>> {
@@ -91,11 +133,39 @@ impl Tables for Rows<'_> {
         found.map_err(storage)
     }
 
-    fn write(&mut self, key: &[u8], value: Option<&[u8]>) -> terebyte_rooms::Result<()> {
+    fn write(&mut self, key: Vec<u8>, value: Option<Vec<u8>>) -> terebyte_rooms::Result<()> {
         self.write_all(&[(key, value)])
     }
 }
 
 fn storage(error: Error) -> terebyte_rooms::Error {
     terebyte_rooms::Error::Storage(error.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Cache;
+
+    #[test]
+    fn lookups_agree_with_a_map_whatever_gaps_they_have_seen() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache::open(&folder.path().join("cache.db")).unwrap();
+        let (mut model, mut random) = (BTreeMap::new(), fastrand::Rng::with_seed(1));
+        let check = |sql: Sql| {
+            Rows::new(sql, [2; 16]).write(vec![0], Some(b"another replica's".to_vec()))?;
+            let mut rows = Rows::new(sql, [1; 16]);
+            for _ in 0..5000 {
+                let key: Vec<_> = (0..random.usize(1..4)).map(|_| random.u8(..4)).collect();
+                assert_eq!(rows.get(&key)?, Tables::get(&model, &key)?, "{key:?}");
+                if random.u8(..10) == 0 {
+                    let value = random.bool().then(|| vec![7; random.usize(..3)]);
+                    rows.write(key.clone(), value.clone())?;
+                    model.write(key, value)?;
+                }
+            }
+            Ok(())
+        };
+        cache.write(check).unwrap();
+    }
 }

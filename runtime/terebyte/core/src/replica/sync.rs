@@ -1,4 +1,5 @@
-//! Fetching the log's tail, and accepting it only as an extension of the pin.
+//! Fetches new entries, and accepts them only if they extend the pin, which is the last entry that
+//! this computer has accepted.
 
 use std::sync::mpsc;
 use std::time::Duration;
@@ -7,7 +8,7 @@ use std::{slice, thread};
 use terebyte_relay::Error::{BadReply, DoorClosed, DoorExpired, NoSuchRoom, Unreachable};
 use terebyte_relay::{Append, Page};
 use terebyte_rooms::{
-    Entry, Fault, Hash, KeyBundle, MEMBER, Reader, Verified, learn_keys, replay_verified,
+    Entry, Fault, Hash, KeyBundle, MEMBER, Reader, Replayed, Verified, learn_keys, replay_verified,
 };
 
 use super::buffered::Buffered;
@@ -27,8 +28,9 @@ impl Replica {
         self.wait_for_change(Duration::ZERO).map(drop)
     }
 
-    /// Like [`sync`](Self::sync). It gives the hash of the last entry, and whether it brought any.
-    /// If the room `is_quiet`, it costs less when nothing is new, and one more request otherwise.
+    /// Like [`sync`](Self::sync). Returns the hash of the last entry, and whether there were new
+    /// entries. With `is_quiet` it first asks only for the head, which is cheaper when nothing is
+    /// new and costs one more request otherwise.
     pub(crate) fn sync_to_head(&self, is_quiet: bool) -> Result<(Hash, bool)> {
         let caught_up = match if is_quiet { self.head_if_pinned() } else { Ok(None) } {
             Ok(Some(head)) => return Ok((head, false)),
@@ -48,19 +50,20 @@ impl Replica {
         Ok(is_pinned.then_some(page.head))
     }
 
-    /// The pin, once it has reached the entry that pairing vouched for.
+    /// The pin, unless it is still before the entry that the member named during pairing.
     pub(super) fn complete_pin(&self) -> Result<Option<Head>> {
         Ok(self.pin()?.filter(|pin| length(Some(*pin)) >= length(self.access.seen)))
     }
 
     /// Like [`sync`](Self::sync), but if nothing is new, the relay holds the call for up to `wait`.
-    /// Says whether it brought entries.
+    /// Returns whether there were new entries.
     pub fn wait_for_change(&self, wait: Duration) -> Result<bool> {
         self.catch_up(wait).or_else(|failure| self.try_named_relay(failure))
     }
 
-    /// Moves to the relay that the settings name, if the room is gone from its own and that one
-    /// continues its history. A room's id is the hash of its first entry, so no other room can.
+    /// Switches to the relay in the settings, if the room is gone from its own relay and that one
+    /// continues its log. A room's id is the hash of its first entry, so no other room can pass for
+    /// it.
     fn try_named_relay(&self, failure: Error) -> Result<bool> {
         self.check_destroyed(&failure)?;
         let is_gone =
@@ -79,7 +82,8 @@ impl Replica {
         outcome
     }
 
-    /// The page after `pin`, if it agrees with itself and with what has been seen.
+    /// Fetches the page after `pin`, and checks that it is consistent with itself and with what
+    /// this computer has seen.
     pub(super) fn fetch(&self, pin: Option<Head>, wait: Duration) -> Result<Page> {
         let from = length(pin);
         let page =
@@ -144,7 +148,8 @@ impl Replica {
         self.relay.call(|relay| relay.keys(&self.identity, self.access.room))
     }
 
-    /// `should_keep` is asked last, and the transaction is undone if it says no.
+    /// Replays `entries` in one transaction. `should_keep` is called last, and if it returns false
+    /// the transaction is rolled back.
     fn commit(
         &self,
         from: u64,
@@ -153,6 +158,33 @@ impl Replica {
         keys: Option<&KeyBundle>,
         should_keep: impl FnOnce() -> bool,
     ) -> Result<()> {
+        self.write_log(|sql| {
+            let has_erased = self.replay_in(sql, from, entries, verified, keys)?;
+            if should_keep() { Ok(has_erased) } else { Err(Error::Busy) }
+        })
+    }
+
+    /// Runs a transaction that replays entries. `replay` returns whether any of them erased versions.
+    pub(super) fn write_log(&self, replay: impl FnOnce(Sql<'_>) -> Result<bool>) -> Result<()> {
+        // The local relay has flushed these entries to this same disk, so a pin that a power cut
+        // undoes is simply fetched again.
+        let has_erased = match self.relay.address() {
+            RelayAddress::Local => self.cache.write_unflushed(replay)?,
+            RelayAddress::Urls(_) => self.cache.write(replay)?,
+        };
+        if has_erased { self.cache.scrub() } else { Ok(()) }
+    }
+
+    /// Replays the entries that begin at position `from`, inside [`write_log`](Self::write_log).
+    /// Returns whether any of them erased versions.
+    pub(super) fn replay_in(
+        &self,
+        sql: Sql<'_>,
+        from: u64,
+        entries: &[Entry],
+        verified: &Verified,
+        keys: Option<&KeyBundle>,
+    ) -> Result<bool> {
         let (access, identity) = (&self.access, &*self.identity);
         let reader = Reader {
             identity,
@@ -160,55 +192,40 @@ impl Replica {
             member: access.member,
             reads_bodies: access.reads,
         };
-        let heads = (from..).zip(entries);
+        let mut rows = Rows::new(sql, self.id);
+        // Another thread or process may have replayed some of them since they were fetched.
+        let known_count = (length(rows.pin()?).saturating_sub(from) as usize).min(entries.len());
+        let ((known, new), first_new) = (entries.split_at(known_count), from + known_count as u64);
+        if let Some(last) = known.last()
+            && rows.hash_at(first_new - 1)? != Some(last.hash())
+        {
+            return Err(Error::Forked);
+        }
+        if let Some(keys) = keys {
+            learn_keys(&mut rows, identity, keys)?;
+        }
+        let mut tables = Buffered::new(&rows);
+        let Replayed { hashes, has_erased } = replay_verified(&mut tables, &reader, new, verified)?;
+        tables.flush()?;
+        if has_erased {
+            self.forget_contents(sql)?;
+        }
+        rows.settle_leaks()?;
         let heads: Vec<_> =
-            heads.map(|(position, entry)| Head { position, hash: entry.hash() }).collect();
-        let replay_all = |sql: Sql<'_>| {
-            let mut rows = Rows { sql, id: self.id };
-            // Another thread or process may have replayed some of them since they were fetched.
-            let pinned = length(rows.pin()?);
-            let known = heads.partition_point(|head| head.position < pinned);
-            if let Some(last) = heads[..known].last()
-                && rows.hash_at(last.position)? != Some(last.hash)
-            {
-                return Err(Error::Forked);
-            }
-            if let Some(keys) = keys {
-                learn_keys(&mut rows, identity, keys)?;
-            }
-            let mut tables = Buffered::new(&rows);
-            let has_erased = replay_verified(&mut tables, &reader, &entries[known..], verified)?;
-            tables.flush()?;
-            if has_erased {
-                self.forget_contents(sql)?;
-            }
-            rows.settle_leaks()?;
-            let contradicts = |seen: Head| {
-                heads[known..].iter().any(|head| head.position == seen.position && *head != seen)
-            };
-            if access.seen.is_some_and(contradicts) {
-                return Err(Error::Forked);
-            }
-            rows.record(&heads[known..])?;
-            if !should_keep() {
-                return Err(Error::Busy);
-            }
-            Ok(has_erased)
-        };
-        // The local relay has flushed these entries to this same disk, so a pin that a power cut
-        // undoes is simply fetched again.
-        let has_erased = match self.relay.address() {
-            RelayAddress::Local => self.cache.write_unflushed(replay_all)?,
-            RelayAddress::Urls(_) => self.cache.write(replay_all)?,
-        };
-        if has_erased { self.cache.scrub() } else { Ok(()) }
+            (first_new..).zip(hashes).map(|(position, hash)| Head { position, hash }).collect();
+        let contradicts =
+            |seen: Head| heads.iter().any(|head| head.position == seen.position && *head != seen);
+        if access.seen.is_some_and(contradicts) {
+            return Err(Error::Forked);
+        }
+        rows.record(&heads).map(|()| has_erased)
     }
 
-    /// Clears the cache if it has not reached the entry that pairing vouched for, because the
-    /// cached history may then be the false one.
+    /// Returns the error for a forked log. If the cache has not reached the entry that the member
+    /// named during pairing, it is cleared, because its history may be the false one.
     fn forked(&self) -> Error {
         let cleared = self.cache.write(|sql| {
-            let rows = Rows { sql, id: self.id };
+            let rows = Rows::new(sql, self.id);
             if length(rows.pin()?) < length(self.access.seen) { rows.clear() } else { Ok(()) }
         });
         cleared.err().unwrap_or(Error::Forked)

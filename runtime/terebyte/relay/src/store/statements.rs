@@ -9,6 +9,9 @@ use super::transactions::{self, POSITION_OF};
 use super::{Location, NewBlob, NewEntry, NewRoom, NewSlot, Notifier, Operation, Store, Topic};
 use crate::{Append, Result};
 
+/// About as many of the smallest entries as fill a page.
+const MAX_PAGE_ENTRIES: u64 = 2048;
+
 #[async_trait]
 impl<D: Database> Store for D {
     async fn create_room(&self, room: NewRoom, most_rooms: u64) -> Result<()> {
@@ -46,21 +49,24 @@ impl<D: Database> Store for D {
     }
 
     async fn entries(&self, room: RoomId, from: u64, to: u64, bytes: usize) -> Result<Vec<Entry>> {
-        let select = "WITH sizes AS (
-                          SELECT position, length(header) + length(body) AS size FROM entries
-                          WHERE room = $1 AND position >= $2 AND position < $3
-                          ORDER BY position LIMIT 4096
-                      ), sums AS (
-                          SELECT position, sum(size) OVER (ORDER BY position) - size AS taken
-                          FROM sizes
-                      )
-                      SELECT header, body FROM entries
-                      WHERE room = $1 AND position >= $2
-                      AND position <= (SELECT max(position) FROM sums WHERE taken <= $4)
-                      ORDER BY position";
-        let values = values![room.to_string(), from as i64, to as i64, bytes as i64];
+        let range = |to: u64| values![room.to_string(), from as i64, to as i64];
+        let mut to = to.min(from.saturating_add(MAX_PAGE_ENTRIES));
+        if to > from.saturating_add(1) {
+            let sizes = "SELECT CAST(length(header) + length(body) AS BIGINT) FROM entries
+                         WHERE room = $1 AND position >= $2 AND position < $3 ORDER BY position";
+            let mut total = 0;
+            for (mut row, end) in self.read(sizes, range(to)).await?.into_iter().zip(from + 1..) {
+                total += row.number()? as usize;
+                if total > bytes {
+                    to = end;
+                    break;
+                }
+            }
+        }
+        let select = "SELECT header, body FROM entries
+                      WHERE room = $1 AND position >= $2 AND position < $3 ORDER BY position";
         let entry = |row: &mut Row| Ok(Entry { header: row.bytes()?, body: row.bytes()? });
-        self.read(select, values).await?.iter_mut().map(entry).collect()
+        self.read(select, range(to)).await?.iter_mut().map(entry).collect()
     }
 
     async fn position_of(&self, room: RoomId, operation: Operation) -> Result<Option<u64>> {

@@ -35,7 +35,7 @@ impl Store<'_> {
         self.get(Table::Folder.as_child(path))
     }
 
-    /// `path` as the room spells it, or will.
+    /// `path` with the case and Unicode form that the room already uses for it, or for its folders.
     pub fn spelling(&self, path: &RoomPath) -> Result<RoomPath> {
         if let Some(file) = self.file(path)? {
             return Ok(file.path);
@@ -123,7 +123,7 @@ impl Judge<'_, '_> {
         Ok(Saved { path, version: number, size: content.map(|content| content.size) })
     }
 
-    /// Takes a file and all its versions away from its path, and gives the versions.
+    /// Removes a file and all its versions from its path, and returns the versions.
     pub(super) fn remove_file(
         &mut self,
         file: &File,
@@ -163,7 +163,8 @@ impl Judge<'_, '_> {
         Ok(())
     }
 
-    /// Counts a file into or out of the room and its folders.
+    /// Adds a file to the listings and file counts of the room and its folders, or removes it from
+    /// them.
     pub(super) fn set_listed(&mut self, path: &RoomPath, is_listed: bool) -> Result<()> {
         let recount = |count: u64| if is_listed { count + 1 } else { count.saturating_sub(1) };
         for path in folders_above(path) {
@@ -186,7 +187,8 @@ impl Judge<'_, '_> {
         Ok(())
     }
 
-    /// Where the save of a door that cannot see the room lands: each taken name gains a suffix.
+    /// The path at which an add-only door's file is saved. Such a door cannot see the room, so each
+    /// name that is taken gains a suffix.
     pub(super) fn free_path(&self, wanted: &RoomPath) -> Result<RoomPath> {
         let mut path: Option<RoomPath> = None;
         let mut names = wanted.as_str().split('/').peekable();
