@@ -1,13 +1,14 @@
 //! What everyday work costs in requests and bytes, counted between the client and its relay.
 
 use std::fs;
+use std::time::Instant;
 
-use specsmith_testing::{json, run};
+use specsmith_testing::{Value, http_request, json, run};
 use walkdir::WalkDir;
 
-use crate::calls::{ROOM, assert_says, ok, read, refusal, two_agents, write};
+use crate::calls::{ROOM, assert_says, ok, one_agent, read, refusal, two_agents, write};
 use crate::connections::{behind_proxy, noise};
-use crate::fixture::{FULL, Relay, edit, succeeded};
+use crate::fixture::{Computer, FULL, Relay, edit, succeeded};
 
 /// About 5 MB.
 fn table() -> String {
@@ -18,6 +19,16 @@ fn bytes_of_blobs(relay: &Relay) -> usize {
     let files = WalkDir::new(relay.home.path()).into_iter().flatten();
     let blobs = files.filter(|file| file.file_type().is_file() && file.file_name().len() == 64);
     blobs.map(|blob| blob.metadata().unwrap().len() as usize).sum()
+}
+
+/// How many requests on `route` the local relay of `computer` has answered.
+fn local_requests(computer: &Computer, route: &str) -> u64 {
+    let address = fs::read(computer.state().join("relay/address.json")).unwrap();
+    let address: Value = serde_json::from_slice(&address).unwrap();
+    let url = format!("{}/metrics", address["url"].as_str().unwrap());
+    let sample = format!(r#"terebyte_relay_requests_total{{route="{route}",status="200"}} "#);
+    let page = http_request("GET", &url, &[], "").body;
+    page.lines().find_map(|line| line.strip_prefix(&sample)).map_or(0, |it| it.parse().unwrap())
 }
 
 #[test]
@@ -115,4 +126,43 @@ fn an_agent_that_trusts_the_local_relays_stamp_sees_each_save_and_its_revocation
     }
     member.member(&["revoke", "Ada", "--room", ROOM]);
     assert_says(&refusal(&ada, "files_read", json!({"path": "plan"})), &["revoked"]);
+}
+
+#[test]
+fn saves_in_a_row_through_the_local_relay_take_one_request_each() {
+    let (member, ada) = one_agent(FULL);
+    write(&ada, "plan", "first");
+    let counts = || ["append", "log", "put_blob"].map(|route| local_requests(&member, route));
+    let (began, before) = (Instant::now(), counts());
+    (0..100).for_each(|round| drop(write(&ada, "plan", &round.to_string())));
+    let after = counts();
+    let [appends, checks, uploads] = [0, 1, 2].map(|route| after[route] - before[route]);
+    assert_eq!((appends, uploads), (100, 0));
+    // Each second brings one check of the door, and up to two polls for live updates.
+    assert!(checks <= 4 * (began.elapsed().as_secs() + 1), "{checks} checks");
+}
+
+#[test]
+fn an_agents_own_save_hides_neither_another_save_nor_its_revocation() {
+    let (member, ada, bob) = two_agents();
+    for round in 0..20 {
+        let text = round.to_string();
+        write(&ada, "own", &text);
+        write(&bob, "plan", &text);
+        assert_eq!(read(&ada, "plan"), text);
+    }
+    write(&ada, "own", "last");
+    member.member(&["revoke", "Ada", "--room", ROOM]);
+    assert_says(&refusal(&ada, "files_read", json!({"path": "own"})), &["revoked"]);
+}
+
+#[test]
+fn thousands_of_small_files_go_in_a_dozen_requests() {
+    let member = Computer::with_room(ROOM);
+    for number in 0..4200 {
+        member.home.write(format!("many/{number}"), number.to_string());
+    }
+    assert_says(&member.member(&["put", ROOM, "many"]), &["Saved 4200 files"]);
+    assert_eq!(local_requests(&member, "put_bundle"), 12);
+    assert_eq!(member.get(ROOM, "many/4199"), "4199");
 }

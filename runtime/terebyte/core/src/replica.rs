@@ -28,13 +28,13 @@ pub use self::submit::Submitted;
 pub(crate) use self::upload::Staged;
 use crate::access::length;
 use crate::parallel::runs;
-use crate::{Access, Cache, Error, Head, Relay, Result};
+use crate::{Access, Cache, Error, Head, Relay, RelayAddress, Result};
 
 /// How many rooms of one relay's list are tried, since each costs a request.
 const MAX_LISTED: usize = 1000;
-/// How many requests for one file's parts are under way at once. Each costs the client and the
-/// relay together about 8 MiB.
-const LANES: usize = 2;
+/// The most parts in one request to another computer. Its relay may use PostgreSQL, where each part
+/// costs a round trip and a transaction has only a few seconds.
+const MAX_REMOTE_PARTS: usize = 1024;
 
 /// All of its state is in the cache, so any number of clones and processes may use it at once.
 #[derive(Clone)]
@@ -46,7 +46,8 @@ pub struct Replica {
     id: ReplicaId,
     /// Whether the small files that it sends are also kept, to be read again without the relay.
     pub(crate) caches_uploads: bool,
-    /// Marks the uploads of this value and its clones, so that it resumes only those of others.
+    /// Identifies the uploads that this value and its clones make, so that they resume only other
+    /// uploads.
     uploader: OperationId,
 }
 
@@ -73,7 +74,8 @@ impl Replica {
         Ok(replica)
     }
 
-    /// Each room that the relay lists for this member, once it has proved to be theirs.
+    /// The rooms that the relay lists for this member. Each is synced, which proves that it is
+    /// theirs.
     pub fn discover(
         cache: &Cache,
         relay: &Relay,
@@ -110,14 +112,15 @@ impl Replica {
         &self.access
     }
 
-    /// The way into the room at its relay's new address, if syncing has found one.
+    /// This door's access with the relay's new address, if syncing has found that the relay moved.
     pub(crate) fn moved_access(&self) -> Option<Access> {
         let relay = self.relay.address();
         (*relay != self.access.relay)
             .then(|| Access { relay: relay.clone(), ..self.access.clone() })
     }
 
-    /// The last entry seen here. Two computers with one position and two hashes have met a fork.
+    /// The last entry that this computer has accepted. If two computers have different hashes for
+    /// one position, the relay has forked the log.
     pub fn pin(&self) -> Result<Option<Head>> {
         self.cache.read(|sql| Rows::new(sql, self.id).pin())
     }
@@ -138,13 +141,16 @@ impl Replica {
     pub(crate) fn hash_at(&self, position: u64) -> Result<Option<Hash>> {
         self.cache.read(|sql| Rows::new(sql, self.id).hash_at(position))
     }
-}
 
-/// Cuts parts into runs that each fit one request of `max_bytes`. A larger part goes alone.
-fn in_requests<T>(
-    parts: &[T],
-    max_bytes: usize,
-    size_of: impl Fn(&T) -> usize,
-) -> impl Iterator<Item = &[T]> {
-    runs(parts, MAX_BUNDLED_BLOBS, max_bytes as u64, move |part| size_of(part) as u64)
+    /// Divides parts into runs that each fit one request of `max_bytes`. A larger part goes alone.
+    fn in_requests<'a, T, F: Fn(&T) -> usize>(
+        &self,
+        parts: &'a [T],
+        max_bytes: usize,
+        size_of: F,
+    ) -> impl Iterator<Item = &'a [T]> + use<'a, T, F> {
+        let is_local = *self.relay.address() == RelayAddress::Local;
+        let max_parts = if is_local { MAX_BUNDLED_BLOBS } else { MAX_REMOTE_PARTS };
+        runs(parts, max_parts, max_bytes as u64, move |part| size_of(part) as u64)
+    }
 }

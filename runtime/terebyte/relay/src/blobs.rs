@@ -1,4 +1,5 @@
-//! Blobs: small ones in the store, where they share their entry's flush, and the rest as objects.
+//! Stores blobs. Small ones go in the database, where they are flushed with their entry, and the
+//! rest are objects in a folder or a bucket.
 
 pub(crate) mod files;
 
@@ -22,15 +23,15 @@ use crate::{Error, Result};
 const CONCURRENT_OBJECTS: usize = 16;
 /// A blob of up to this size is kept in the store itself, and may come enclosed with its entry.
 pub const MAX_INLINE_BYTES: usize = 32 << 10;
-/// What a blob counts for at least, since each has a row.
+/// The minimum size that a blob counts as against the quota, because each has a row.
 const MIN_CHARGE: usize = 256;
-/// How long a blob waits for an entry to name it.
+/// How long a blob is kept if no entry names it.
 pub(crate) const GRACE: Time = 24 * 60 * 60 * 1000;
 
 #[derive(Clone)]
 pub(crate) struct Blobs {
     pub store: Arc<dyn Store>,
-    /// Must have an object on disk when its `put` returns.
+    /// Its `put` must not return until the object is on disk.
     pub objects: Arc<dyn ObjectStore>,
     /// The folder of `objects`, if those are files on this machine.
     pub folder: Option<PathBuf>,
@@ -110,7 +111,8 @@ impl Blobs {
     }
 }
 
-/// A listing, because a bucket that is gone answers a read as if only the object were.
+/// Checks that the object store is reachable. It uses a listing, because a read cannot tell a
+/// missing bucket from a missing object.
 pub(crate) async fn probe(objects: &dyn ObjectStore) -> Result<()> {
     objects.list_with_delimiter(Some(&"health".into())).await.map(drop).map_err(failure)
 }

@@ -1,4 +1,5 @@
-//! Buffers for large requests and replies. Left to the allocator, each thread would keep several.
+//! A pool of buffers for large requests and replies. Without it, the allocator would keep several
+//! for each thread.
 
 use std::mem;
 use std::ops::RangeInclusive;
@@ -8,7 +9,7 @@ use parking_lot::Mutex;
 
 use crate::bundle::MAX_BUNDLE_BYTES;
 
-/// As many as one client's transfer has under way.
+/// Enough for the concurrent requests of one client's transfer.
 const MAX_SPARE: usize = 4;
 /// A body of such a size is a large part or a full bundle, so more like it will probably follow.
 const REUSED_SIZES: RangeInclusive<usize> = MAX_BUNDLE_BYTES / 4..=MAX_BUNDLE_BYTES;
@@ -16,7 +17,7 @@ const REUSED_SIZES: RangeInclusive<usize> = MAX_BUNDLE_BYTES / 4..=MAX_BUNDLE_BY
 #[derive(Clone, Default)]
 pub(crate) struct Buffers(Arc<Mutex<Vec<Vec<u8>>>>);
 
-/// Goes back among the spare ones when dropped.
+/// A buffer that returns to the pool when it is dropped.
 pub(crate) struct Buffer {
     pub bytes: Vec<u8>,
     home: Buffers,

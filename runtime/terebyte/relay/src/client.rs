@@ -5,6 +5,7 @@ mod signer;
 mod transport;
 mod watchdog;
 
+use std::iter;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -16,7 +17,7 @@ use terebyte_rooms::{
 use ureq::http::Method;
 
 use self::transport::{Call, Transport};
-use crate::bundle::{MAX_BUNDLE_BYTES, pack, unpack};
+use crate::bundle::{Bundle, MAX_BUNDLE_BYTES, unpack};
 use crate::wire::{MAX_APPEND_BYTES, MAX_ENTRY_BYTES, MAX_MESSAGE_BYTES, MAX_TURN_WAIT, MAX_WAIT};
 use crate::{Append, Error, Folder, Page, Result, Sweep, Usage};
 
@@ -89,7 +90,7 @@ impl Connection {
         self.ask(identity, &Call::new(Method::GET, &format!("/rooms/{room}/keys")))
     }
 
-    /// Appends at the head. Put the entry's blobs first.
+    /// Appends at the head. The entry's blobs must have been stored already.
     pub fn append(&self, identity: &Identity, room: RoomId, entry: &Entry) -> Result<Append> {
         self.append_with(identity, room, entry, &[])
     }
@@ -103,15 +104,16 @@ impl Connection {
         entry: &Entry,
         blobs: &[&[u8]],
     ) -> Result<Append> {
-        let body = pack(encode(entry), blobs);
+        let (entry, bundle) = (encode(entry), Bundle::of(blobs));
+        let body = iter::once(&entry[..]).chain(bundle.pieces()).collect();
         let call = Call::new(Method::POST, &format!("/rooms/{room}/log"));
-        let call = call.body(&body, MAX_APPEND_BYTES)?.held(MAX_TURN_WAIT);
+        let call = call.body_in_pieces(body, MAX_APPEND_BYTES)?.held(MAX_TURN_WAIT);
         let outcome = (0..MAX_TURN_WAITS)
             .map(|_| self.ask(identity, &call))
             .find(|outcome| *outcome != Err(Error::Queued));
         outcome.unwrap_or(Ok(Append::Behind)).map_err(|error| match error {
             Error::Unreachable { .. } | Error::Failed(_) => error,
-            // The refusal of a repeat says nothing of the send before it.
+            // A retry was refused, but the first attempt may have been stored.
             _ if call.is_in_doubt.get() => {
                 Error::failed(format!("its answer was lost, and of a repeat it said: {error}"))
             }
@@ -139,8 +141,8 @@ impl Connection {
     /// [`MAX_BUNDLED_BYTES`](crate::MAX_BUNDLED_BYTES) in all.
     pub fn put_bundle(&self, identity: &Identity, room: RoomId, blobs: &[&[u8]]) -> Result<()> {
         let call = Call::new(Method::PUT, &format!("/rooms/{room}/bundle"));
-        let body = pack(Vec::new(), blobs);
-        self.0.upload(identity, call.body(&body, MAX_BUNDLE_BYTES)?)
+        let bundle = Bundle::of(blobs);
+        self.0.upload(identity, call.body_in_pieces(bundle.pieces().collect(), MAX_BUNDLE_BYTES)?)
     }
 
     /// The blobs that were asked for, in that order. They must fit one bundle.
@@ -190,7 +192,7 @@ impl Connection {
         self.0.send(identity, &call.body(&order.0, MAX_MESSAGE_BYTES)?).map(drop)
     }
 
-    /// The order by which a room was destroyed, if the relay says that it was.
+    /// The member's signed order to destroy the room, if the relay says that it was destroyed.
     pub fn destruction(&self, identity: &Identity, room: RoomId) -> Result<Option<Destruction>> {
         self.ask(identity, &Call::new(Method::GET, &format!("/rooms/{room}/destruction")))
     }

@@ -12,9 +12,9 @@ use crate::error::ensure;
 use crate::seal::Secret;
 use crate::{BlobId, Fault, Hash, encode};
 
-/// The most bytes in one sealed part.
+/// The maximum size of one sealed part.
 pub const MAX_PART_BYTES: usize = stream::SEALED_PART_BYTES;
-/// The most bytes in one file.
+/// The maximum size of one file.
 pub const MAX_FILE_BYTES: u64 = 64 << 30;
 /// A file of up to this size is sealed as one part, because sharing would save little.
 pub const MAX_UNCHUNKED_BYTES: usize = 128 << 10;
@@ -22,7 +22,7 @@ pub const MAX_UNCHUNKED_BYTES: usize = 128 << 10;
 /// All that is needed to read one version of a file.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Content {
-    /// Its length without padding.
+    /// The file's length, without padding.
     pub size: u64,
     /// Its sealed parts, in order. Other versions may have some of the same parts.
     pub parts: Vec<BlobId>,
@@ -33,7 +33,7 @@ pub struct Content {
 enum Layout {
     /// Parts of a fixed size, all under this key.
     Stream(Secret),
-    /// Parts that are cut where the bytes say, each under its own key.
+    /// Parts whose boundaries depend on the file's bytes, each under its own key.
     Chunked(Box<Chunks>),
 }
 
@@ -42,7 +42,7 @@ enum Layout {
 pub struct Part {
     /// The hash of `bytes`.
     pub id: BlobId,
-    /// At most [`MAX_PART_BYTES`] of them.
+    /// The sealed bytes, at most [`MAX_PART_BYTES`] of them.
     pub bytes: Vec<u8>,
 }
 
@@ -79,7 +79,7 @@ impl<R: Read> Sealer<R> {
         }
     }
 
-    /// The whole, once every part has been taken without an error.
+    /// The finished content. Call this once every part has been taken without an error.
     pub fn content(self) -> Content {
         match self.0 {
             Method::Stream(sealer) => sealer.content(),
@@ -100,12 +100,13 @@ impl<R: Read> Iterator for Sealer<R> {
 }
 
 impl Content {
-    /// Differs between any two contents. A part's name does not, since parts are shared.
+    /// Identifies this content. A part's hash cannot do that, because versions share parts.
     pub fn id(&self) -> Hash {
         Hash::of(&encode(self))
     }
 
-    /// Checks part `index` against its name, and gives its share of the file, without padding.
+    /// Checks part `index` against its hash and decrypts it. Returns the file's bytes in that part,
+    /// without padding.
     pub fn open_part(&self, index: usize, bytes: Vec<u8>) -> Result<Vec<u8>, Fault> {
         ensure(self.parts.get(index) == Some(&Hash::of(&bytes)), Fault::BadPart)?;
         let opened = match &self.layout {
@@ -115,7 +116,8 @@ impl Content {
         opened.ok_or(Fault::BadPart)
     }
 
-    /// Where the share of part `index` begins in the file. Parts past its end begin at its end.
+    /// The offset in the file at which part `index` begins. For a part beyond the file's end, it is
+    /// the file's size.
     pub fn start_of_part(&self, index: usize) -> u64 {
         self.size.min(match &self.layout {
             Layout::Stream(_) => stream::start_of_part(index),
@@ -132,7 +134,7 @@ impl Content {
         length.unwrap_or(0)
     }
 
-    /// Whether `plain` is just what [`open_part`](Self::open_part) gives for part `index`.
+    /// Whether `plain` is exactly what [`open_part`](Self::open_part) returns for part `index`.
     pub fn has_part(&self, index: usize, plain: &[u8]) -> bool {
         let Some(&id) = self.parts.get(index) else { return false };
         let length = self.start_of_part(index + 1).saturating_sub(self.start_of_part(index));
@@ -150,13 +152,14 @@ impl Content {
         self.chunks().map(|chunks| chunks.epoch)
     }
 
-    /// The epoch in which it must be saved, if this process has just made it from an earlier
-    /// content. In a later epoch, it would show a revoked door which parts have not changed.
+    /// The epoch in which this content must be saved, if this process has just derived it from an
+    /// earlier content. Saving it in a later epoch would show a revoked door which parts have not
+    /// changed.
     pub fn must_be_saved_in(&self) -> Option<u32> {
         self.chunks().filter(|chunks| chunks.is_derived).map(|chunks| chunks.epoch)
     }
 
-    /// The same for all contents that can share parts with this one, and for no other.
+    /// An id that two contents have in common exactly when they can share parts.
     pub fn lineage(&self) -> Option<Hash> {
         self.chunks().map(Chunks::lineage)
     }
@@ -184,7 +187,7 @@ impl Content {
     }
 }
 
-/// Reads until `buffer` has `wanted` bytes or `source` ends, and gives how many it added.
+/// Reads until `buffer` has `wanted` bytes or `source` ends, and returns how many bytes it added.
 fn fill(source: &mut impl Read, buffer: &mut Vec<u8>, wanted: usize) -> io::Result<usize> {
     source.take(wanted.saturating_sub(buffer.len()) as u64).read_to_end(buffer)
 }

@@ -3,12 +3,16 @@
 
 use parking_lot::Mutex;
 use specsmith_mcp::Result;
+use terebyte_relay::MAX_BUNDLED_BLOBS;
 
 use crate::parallel::{runs, try_map};
 
 /// A batch of this size still fits in one request once it is padded and encrypted.
 pub const MAX_LOAD_BYTES: u64 = 3 << 20;
-const MAX_FILES_IN_LOAD: usize = 250;
+/// Many files are divided into about this many batches. The relay indexes blobs by hash, so in a
+/// large room each request rewrites much of that index, and fewer requests write far less.
+const USUAL_LOADS: usize = 12;
+const MIN_FILES_IN_LOAD: usize = 250;
 const CONCURRENT_LOADS: usize = 8;
 
 /// Calls `work` for several batches at once, and stops at the first error. Files that are larger
@@ -20,7 +24,8 @@ pub fn for_each_load<T: Sync>(
 ) -> Result<()> {
     let (small, large): (Vec<_>, Vec<_>) =
         items.iter().partition(|item| size_of(item) <= MAX_LOAD_BYTES);
-    let shared = runs(&small, MAX_FILES_IN_LOAD, MAX_LOAD_BYTES, |item| size_of(item));
+    let max_files = small.len().div_ceil(USUAL_LOADS).clamp(MIN_FILES_IN_LOAD, MAX_BUNDLED_BLOBS);
+    let shared = runs(&small, max_files, MAX_LOAD_BYTES, |item| size_of(item));
     let loads: Vec<_> = shared.chain(large.chunks(1)).collect();
     let large_has_failed = Mutex::new(false);
     let carried = try_map(&loads, CONCURRENT_LOADS, |load| {

@@ -8,11 +8,12 @@ use std::thread;
 use terebyte_relay::MAX_BUNDLED_BYTES;
 use terebyte_rooms::{BlobId, Content, MAX_UNCHUNKED_BYTES, Part};
 
-use super::{LANES, in_requests};
 use crate::{Error, Replica, Result};
 
 /// The size of each request for a large file that is streamed, which bounds its memory.
 const STREAMED_BYTES: usize = 2 << 20;
+/// How many requests for one file's parts are under way at once.
+const LANES: usize = 2;
 
 /// A file, and the index of one of its parts.
 type Wanted<'a> = (&'a Content, usize);
@@ -26,8 +27,8 @@ enum Caching {
 }
 
 impl Replica {
-    /// Writes each part once it has passed its check, so what a failure leaves is the file's true
-    /// beginning.
+    /// Writes each part only after checking it, so after a failure `destination` holds a correct
+    /// prefix of the file.
     pub fn download(&self, content: &Content, destination: impl Write) -> Result<()> {
         self.download_from(content, 0, destination)
     }
@@ -55,8 +56,8 @@ impl Replica {
         Ok(self.read_all(&[content], Caching::ReadAndWrite)?.remove(0))
     }
 
-    /// Files that together fit in memory, in as few requests as they need. They bypass the cache,
-    /// which a whole folder would only fill with what is not read again.
+    /// Fetches files that together fit in memory, in as few requests as possible. They bypass the
+    /// cache, because a whole folder would fill it with parts that are not read again.
     pub fn download_small(&self, contents: &[&Content]) -> Result<Vec<Vec<u8>>> {
         self.read_all(contents, Caching::Off)
     }
@@ -65,7 +66,7 @@ impl Replica {
     pub fn reader<'a>(&'a self, content: &'a Content) -> impl Read + 'a {
         let parts = parts_of(content);
         let requests =
-            in_requests(&parts, STREAMED_BYTES, sealed_length).map(<[_]>::to_vec).collect();
+            self.in_requests(&parts, STREAMED_BYTES, sealed_length).map(<[_]>::to_vec).collect();
         Reader { replica: self, requests, opened: Cursor::default() }
     }
 
@@ -105,7 +106,7 @@ impl Replica {
         mut take: impl FnMut(Vec<u8>) -> Result<()>,
     ) -> Result<()> {
         let max_bytes = if caching == Caching::Read { STREAMED_BYTES } else { MAX_BUNDLED_BYTES };
-        let requests: Vec<_> = in_requests(parts, max_bytes, sealed_length).collect();
+        let requests: Vec<_> = self.in_requests(parts, max_bytes, sealed_length).collect();
         if let [only] = requests[..] {
             return self.open_parts(only, caching)?.into_iter().try_for_each(take);
         }

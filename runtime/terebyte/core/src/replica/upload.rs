@@ -9,11 +9,17 @@ use terebyte_relay::{MAX_BUNDLED_BYTES, MAX_INLINE_BYTES};
 use terebyte_rooms::{Content, MAX_UNCHUNKED_BYTES, MEMBER, PROTOCOL, Part, Sealer};
 
 use super::resume::Attempt;
-use super::{LANES, in_requests};
 use crate::{Error, RelayAddress, Replica, Result};
 
 /// A large file's parts are sent once this many bytes of them are ready.
 const BATCH_BYTES: usize = 1200 << 10;
+/// How many batches are sent at once. With three, the relay can receive and hash one while it waits
+/// for two to reach its disk.
+const MAX_LANES: usize = 3;
+/// Fewer lanes are used if their batches would together exceed this, which bounds the memory of the
+/// client and the relay.
+const MAX_SENDING_BYTES: usize = 8 << 20;
+const MIN_LANES: usize = 2;
 /// A file of up to this size stays in the cache, where a later merge can find it.
 const MAX_CACHED_UPLOAD_BYTES: usize = 64 << 10;
 
@@ -101,7 +107,7 @@ impl Replica {
     pub(crate) fn send(&self, parts: &[impl Borrow<Part>]) -> Result<()> {
         let (identity, room) = (&self.identity, self.access.room);
         let parts: Vec<&Part> = parts.iter().map(Borrow::borrow).collect();
-        in_requests(&parts, MAX_BUNDLED_BYTES, |part| part.bytes.len()).try_for_each(|parts| {
+        self.in_requests(&parts, MAX_BUNDLED_BYTES, |part| part.bytes.len()).try_for_each(|parts| {
             self.relay.call(|relay| match parts {
                 [Part { id, bytes }] => relay.put_blob(identity, room, *id, bytes),
                 several => {
@@ -118,7 +124,7 @@ impl Replica {
         *self.relay.address() == RelayAddress::Local && !self.caches_uploads
     }
 
-    /// The same bytes under new keys, sharing nothing.
+    /// Uploads the same bytes again under new keys, so that they share no part with `content`.
     pub(super) fn reseal(&self, content: &Content) -> Result<Content> {
         self.upload(self.reader(content))
     }
@@ -166,13 +172,16 @@ fn send_in_lanes(
     thread::scope(|scope| {
         let (mut lanes, mut senders, send) = (Vec::new(), Vec::new(), &send);
         for (number, batch) in batches.enumerate() {
-            if number < LANES {
+            let batch = batch?;
+            let bytes: usize = batch.0.iter().map(|part| part.bytes.len()).sum();
+            let index = number % (MAX_SENDING_BYTES / bytes).clamp(MIN_LANES, MAX_LANES);
+            while lanes.len() <= index {
                 let (lane, queue) = sync_channel(0);
                 lanes.push(lane);
                 senders.push(scope.spawn(move || queue.iter().try_for_each(send)));
             }
             // A lane closes when its sender fails.
-            if lanes[number % LANES].send(batch?).is_err() {
+            if lanes[index].send(batch).is_err() {
                 break;
             }
         }
@@ -182,7 +191,8 @@ fn send_in_lanes(
     })
 }
 
-/// A source that is itself a room's file keeps its own error.
+/// Wraps an error in reading the source. If the source is a file in a room, its own error is passed
+/// on.
 fn unreadable(error: io::Error) -> Error {
     error.downcast().unwrap_or_else(Error::Source)
 }

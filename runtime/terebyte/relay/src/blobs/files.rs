@@ -13,8 +13,9 @@ use crate::{Error, Result};
 
 /// How many files are open at once.
 const MAX_OPEN_FILES: usize = 32;
-/// A blob of this size or more is part of a large file.
-const MIN_UNCACHED_BYTES: usize = 2 << 20;
+/// A blob of this size or more is part of a large file, and is dropped from the page cache once it
+/// is on disk. The next blob then reuses its pages, which costs far less than taking new ones.
+const MIN_UNCACHED_BYTES: usize = 512 << 10;
 
 /// Returns once each blob is on disk in `folder`, under its name.
 ///
@@ -36,7 +37,7 @@ pub(crate) fn write_all(folder: &Path, blobs: &[(BlobId, impl AsRef<[u8]>)]) -> 
             if file.metadata()?.len() > bytes.as_ref().len() as u64 {
                 file.set_len(bytes.as_ref().len() as u64)?;
             }
-            // All of them are then on their way to the disk before the first is waited for.
+            // This starts writing each file to the disk before the first one is waited for.
             release_pages(&file);
             files.push(file);
         }

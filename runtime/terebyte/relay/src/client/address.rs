@@ -15,9 +15,10 @@ use super::watchdog::{Share, Sockets, Watchdog};
 use crate::wire::{MAX_REPLY_BYTES, transfer_time};
 use crate::{Error, Result};
 
-/// Less than a relay keeps an idle connection.
+/// Shorter than the time for which a relay keeps an idle connection.
 const IDLE_TIME: Duration = Duration::from_secs(20);
-/// A body up to this size crosses the slowest link in a second or two, so plain time limits do.
+/// A body of up to this size crosses the slowest supported link in a second or two, so it needs
+/// only socket timeouts and no watchdog.
 const UNWATCHED_BODY: usize = 32 << 10;
 /// A time limit that ends this much too late shows that the process was suspended.
 const SUSPENSION_MARGIN: Duration = Duration::from_secs(1);
@@ -75,24 +76,24 @@ impl Address {
     /// reply's body has at most one byte more than [`MAX_REPLY_BYTES`].
     pub fn exchange(
         &self,
-        request: Request<&[u8]>,
+        request: Request<&[&[u8]]>,
         wait: Duration,
         timeout: Duration,
     ) -> Result<(StatusCode, Vec<u8>), TransportError> {
         let sockets = self.sockets();
         let (share, started) = (Arc::new(Share::take(&sockets)), Instant::now());
-        let size = request.body().len();
+        let size = total_length(request.body());
         let limit = timeout + transfer_time(size) + wait;
         let outcome = if size <= UNWATCHED_BODY {
-            let request = sockets.agent.configure_request(request);
+            let request = sockets.agent.configure_request(request.map(|body| body.concat()));
             let request = request.timeout_per_write(Some(limit)).timeout_per_read(Some(limit));
             let reply = sockets.agent.run(request.timeout_recv_response(Some(limit)).build());
             let reply = reply.map_err(|error| TransportError::after(error, started, limit));
             reply.and_then(|reply| read(reply, &share, timeout, limit))
         } else {
-            let (mut head, bytes) = request.into_parts();
+            let (mut head, pieces) = request.into_parts();
             head.headers.insert(CONTENT_LENGTH, size.into());
-            let mut body = Watchdog::start(self, share.clone(), bytes, wait, timeout)
+            let mut body = Watchdog::start(self, share.clone(), pieces, wait, timeout)
                 .map_err(ureq::Error::from)?;
             let request = Request::from_parts(head, SendBody::from_reader(&mut body));
             let reply = sockets.agent.run(request).map_err(TransportError::from);
@@ -116,7 +117,8 @@ impl Address {
             .max_redirects(0)
             .max_idle_age(IDLE_TIME)
             .max_idle_connections_per_host(8)
-            // This limit costs a thread for each request, so only a name gets one.
+            // This timeout costs a thread for each request, so it is set only if the host is a
+            // name.
             .timeout_resolve(ip.is_none().then_some(self.timeout / 2))
             .timeout_connect(Some(self.timeout / 2));
         if proxy.is_some() || self.url.starts_with("https:") {
@@ -124,6 +126,10 @@ impl Address {
         }
         config.proxy(proxy).build().new_agent()
     }
+}
+
+pub(super) fn total_length(pieces: &[&[u8]]) -> usize {
+    pieces.iter().map(|piece| piece.len()).sum()
 }
 
 /// Reads a reply for as long as it keeps up with its share of the slowest link.
@@ -157,7 +163,8 @@ impl TransportError {
         Self { cause: cause.into(), kind: FailureKind::TimedOut, was_sent: true }
     }
 
-    /// The relay is not to blame for a `limit` that ran out while this process was suspended.
+    /// Classifies `error`. If `limit` ran out while this process was suspended, the request is
+    /// retried instead of counted as a timeout.
     pub fn after(error: ureq::Error, started: Instant, limit: Duration) -> Self {
         let failure = Self::from(error);
         let was_suspended =

@@ -13,7 +13,7 @@ use terebyte_rooms::{BlobId, Hash, Identity, MAX_PART_BYTES};
 use ureq::http::header::AUTHORIZATION;
 use ureq::http::{Method, Request, StatusCode};
 
-use super::address::{Address, FailureKind, TransportError};
+use super::address::{Address, FailureKind, TransportError, total_length};
 use super::signer::Signer;
 use crate::wire::{INSTANCE, MAX_REPLY_BYTES, SIGNATURE, SLOW_BODY, VERSION};
 use crate::{Error, Folder, Result};
@@ -35,7 +35,8 @@ const TIME_TO_SAVE: Duration = Duration::from_secs(60);
 pub(super) struct Call<'a> {
     method: Method,
     path: String,
-    body: &'a [u8],
+    /// The body is these pieces joined together.
+    body: Vec<&'a [u8]>,
     /// The body's hash, if it is known.
     digest: Option<Hash>,
     wait: Duration,
@@ -58,7 +59,7 @@ impl<'a> Call<'a> {
         Self {
             method,
             path,
-            body: &[],
+            body: Vec::new(),
             digest: None,
             wait: Duration::ZERO,
             min_timeout: Duration::ZERO,
@@ -72,7 +73,12 @@ impl<'a> Call<'a> {
     }
 
     pub fn body(self, body: &'a [u8], limit: usize) -> Result<Self> {
-        if body.len() > limit { Err(Error::TooLarge { limit }) } else { Ok(Self { body, ..self }) }
+        self.body_in_pieces(vec![body], limit)
+    }
+
+    pub fn body_in_pieces(self, body: Vec<&'a [u8]>, limit: usize) -> Result<Self> {
+        let is_too_large = total_length(&body) > limit;
+        if is_too_large { Err(Error::TooLarge { limit }) } else { Ok(Self { body, ..self }) }
     }
 
     pub fn blob(self, id: BlobId, bytes: &'a [u8]) -> Result<Self> {
@@ -298,7 +304,7 @@ impl Target {
         call: &Call,
         timeout: Duration,
     ) -> Result<Result<Vec<u8>>, TransportError> {
-        let digest = call.digest.unwrap_or_else(|| Hash::of(call.body));
+        let digest = call.digest.unwrap_or_else(|| Hash::of_pieces(&call.body));
         let signature = self.signer.sign(identity, call.method.as_str(), &call.path, digest);
         let mut request = Request::builder()
             .method(&call.method)
@@ -310,7 +316,7 @@ impl Target {
         if let Some(instance) = &self.instance {
             request = request.header(INSTANCE, instance);
         }
-        let request = request.body(call.body).map_err(ureq::Error::from)?;
+        let request = request.body(&call.body[..]).map_err(ureq::Error::from)?;
         let wait = call.wait + call.min_timeout.saturating_sub(timeout);
         let (status, body) = self.address.exchange(request, wait, timeout)?;
         if body.len() > MAX_REPLY_BYTES {

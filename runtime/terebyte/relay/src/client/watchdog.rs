@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 
 use ureq::Agent;
 
-use super::address::{Address, FailureKind, NO_ANSWER, TransportError};
+use super::address::{Address, FailureKind, NO_ANSWER, TransportError, total_length};
 use crate::wire::{MAX_SHARED_TRANSFERS, transfer_time};
 
 /// The connections to one address.
@@ -37,7 +37,9 @@ pub(super) struct Share {
 
 /// A request body. The watchdog runs until this is dropped.
 pub(super) struct Watched<'a> {
-    bytes: &'a [u8],
+    /// What is left of the piece that is being read, and the pieces after it.
+    piece: &'a [u8],
+    later_pieces: &'a [&'a [u8]],
     has_moved: Arc<AtomicBool>,
     _stop: Sender<Infallible>,
 }
@@ -82,7 +84,14 @@ impl Drop for Share {
 impl Read for Watched<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.has_moved.store(true, Relaxed);
-        self.bytes.read(buffer)
+        let mut filled = self.piece.read(buffer)?;
+        while filled < buffer.len()
+            && let Some(next) = self.later_pieces.split_off_first()
+        {
+            self.piece = next;
+            filled += self.piece.read(&mut buffer[filled..])?;
+        }
+        Ok(filled)
     }
 }
 
@@ -91,7 +100,7 @@ impl Watchdog {
     pub fn start<'a>(
         address: &Address,
         share: Arc<Share>,
-        bytes: &'a [u8],
+        pieces: &'a [&'a [u8]],
         wait: Duration,
         timeout: Duration,
     ) -> io::Result<Watched<'a>> {
@@ -99,7 +108,7 @@ impl Watchdog {
         let watchdog = Self {
             share,
             url: format!("{}/health", address.url),
-            size: bytes.len(),
+            size: total_length(pieces),
             wait,
             timeout: address.timeout,
             has_moved: has_moved.clone(),
@@ -111,7 +120,7 @@ impl Watchdog {
                 sockets.agent.clone().shutdown();
             }
         })?;
-        Ok(Watched { bytes, has_moved, _stop: stop })
+        Ok(Watched { piece: &[], later_pieces: pieces, has_moved, _stop: stop })
     }
 
     /// Returns the reason to give up, or `None` if the request ends first. It adds up its own waits

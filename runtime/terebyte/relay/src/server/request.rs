@@ -19,10 +19,10 @@ use crate::buffers::Buffer;
 use crate::wire::{MAX_SHARED_TRANSFERS, SIGNATURE, SLOW_BODY, now, transfer_time};
 use crate::{Error, Result};
 
-/// A body up to this size, as a revocation's is, never queues for memory.
+/// A body of up to this size never waits for a memory permit, so a revocation is never held up.
 const SMALL_BODY: usize = 128 << 10;
 const TIMEOUT: Duration = Duration::from_secs(10);
-/// How long a body that has begun well may pause. TCP can starve one of several lanes for a while.
+/// How long a body may pause in the middle. TCP can starve one of several connections for a while.
 const MAX_STALL: Duration = Duration::from_secs(60);
 
 /// A public signing key.

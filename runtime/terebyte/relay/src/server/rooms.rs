@@ -1,4 +1,5 @@
-//! Rooms: who may do what, by the clear ledger.
+//! The routes for rooms and their logs. The ledger, which is not encrypted, decides who may do
+//! what.
 
 use std::collections::HashSet;
 
@@ -20,7 +21,7 @@ use crate::store::{NewBlob, NewEntry, NewRoom, Operation, Topic};
 use crate::wire::{MAX_APPEND_BYTES, MAX_ENTRY_BYTES, PAGE_BYTES, now};
 use crate::{Append, Error, Page, Result};
 
-/// How long doors stand back for a revocation that lost its race.
+/// How long agents' appends are refused after a revocation has lost a race, so that its retry wins.
 const HOLD: Time = 5000;
 
 pub(super) async fn create(State(relay): Relay, request: Signed<MAX_ENTRY_BYTES>) -> Result<()> {
@@ -61,7 +62,8 @@ pub(super) async fn log(
         change = listen();
         visit = Visit::begin(&relay, room, request.signer).await?;
     }
-    // The page ends where the ledger that let this door in does, whatever has come since.
+    // The page ends at the ledger that admitted this door, so it never includes entries from after
+    // the door's revocation.
     let Ledger { length, head, .. } = visit.ledger;
     let mut entries = Vec::new();
     if poll.from < length {
@@ -235,7 +237,7 @@ impl Visit {
         relay.throttle.admit(Caller::Door(self.ledger.room, self.door))
     }
 
-    /// For the calls that lead up to a revocation.
+    /// The member is not rate-limited in the calls that lead up to a revocation.
     fn pass_unless_member(&self, relay: &Shared) -> Result<Pass> {
         if self.door == MEMBER { Ok(Pass::default()) } else { self.pass(relay) }
     }

@@ -1,4 +1,4 @@
-//! Blobs in and out, alone or in bundles.
+//! The routes that store and fetch blobs, alone or in bundles.
 
 use axum::body::Bytes;
 use axum::extract::{Path, State};
@@ -11,7 +11,7 @@ use crate::bundle::{LENGTH_BYTES, MAX_BUNDLE_BYTES, MAX_BUNDLED_BLOBS, unpack};
 use crate::wire::now;
 use crate::{Error, Result};
 
-/// A count, and that many names.
+/// The maximum size of a request for a bundle: a count, and that many blob ids.
 const MAX_LIST: usize = 2 + MAX_BUNDLED_BLOBS * size_of::<BlobId>();
 
 pub(super) async fn put_blob(
@@ -28,7 +28,7 @@ pub(super) async fn put_blob(
     }
     let (blobs, quota) = (relay.blobs.clone(), relay.limits.room_bytes);
     let write = async move {
-        // The whole request moves here, with its share of memory.
+        // Moving the whole request here keeps its memory permit until the write ends.
         let (request, _pass) = (request, pass);
         blobs.put(room, vec![(blob, request.body.clone())], quota, now()).await
     };

@@ -48,6 +48,9 @@ pub(super) trait Database: Send + Sync {
 pub(super) trait Session: Send {
     /// Parameters are `$1`, `$2` and so on, and only bytes may be null.
     async fn query(&mut self, sql: &'static str, values: Vec<Value>) -> Result<Vec<Row>>;
+    /// Runs a statement, and returns whether it changed any row. This is much cheaper in SQLite
+    /// than `RETURNING`, which makes a temporary table each time.
+    async fn changes_rows(&mut self, sql: &'static str, values: Vec<Value>) -> Result<bool>;
 }
 
 /// What a transaction locks: the hash of a room, a member, an address or the like.

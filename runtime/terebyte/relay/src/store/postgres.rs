@@ -28,7 +28,8 @@ use crate::{Error, Result};
 const MIGRATIONS: &[&str] =
     &[include_str!("postgres/schema.sql"), include_str!("postgres/destroyed.sql")];
 const MAX_CONNECTIONS: usize = 16;
-/// For a whole call, so that a client hears of a dead database before it gives up on the relay.
+/// The timeout for a whole call. It is short, so that a client hears of a dead database before it
+/// gives up on the relay.
 const TIMEOUT: Duration = Duration::from_secs(5);
 /// The first half of the keys of our advisory locks: "tere".
 const LOCKS: i32 = 0x7465_7265;
@@ -54,7 +55,7 @@ impl Postgres {
         let listener = tokio::spawn(listener::run(address, notifier.clone(), name.clone()));
         let database = Self { pool, tls, notifier, name, listener };
         let format = database.migrate().await.map_err(|error| {
-            let cause = if let Error::Failed(cause) = error { cause } else { error.to_string() };
+            let cause = error.into_cause();
             io::Error::other(format!("The relay cannot start: {cause}. Check --database."))
         })?;
         if format > MIGRATIONS.len() {
@@ -67,7 +68,7 @@ impl Postgres {
         Ok(database)
     }
 
-    /// Gives the format that it found.
+    /// Brings the tables up to date, and returns the format that they had.
     async fn migrate(&self) -> Result<usize> {
         self.using(|client| {
             Box::pin(async move {
@@ -146,6 +147,12 @@ impl Database for Postgres {
 impl Session for Transaction<'_> {
     async fn query(&mut self, sql: &'static str, values: Vec<Value>) -> Result<Vec<Row>> {
         rows(&*self, sql, values).await
+    }
+
+    async fn changes_rows(&mut self, sql: &'static str, values: Vec<Value>) -> Result<bool> {
+        let statement = self.prepare_cached(sql).await.map_err(failure)?;
+        let values: Vec<_> = values.iter().map(parameter).collect();
+        Ok(self.execute(&statement, &values).await.map_err(failure)? > 0)
     }
 }
 

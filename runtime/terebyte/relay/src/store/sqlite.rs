@@ -55,7 +55,7 @@ impl Database for Sqlite {
         using(&self.reader, move |file| file.rows(sql, values)).await
     }
 
-    /// Takes less time than handing it to another thread would.
+    /// Runs on the calling thread, because a lookup takes less time than handing it to another one.
     async fn look_up(&self, sql: &'static str, values: Vec<Value>) -> Result<Vec<Row>> {
         // The writer has the latest pages in memory, and the reader must fetch them.
         if let Ok(writer) = self.writer.try_lock() {
@@ -148,5 +148,9 @@ impl File {
 impl Session for File {
     async fn query(&mut self, sql: &'static str, values: Vec<Value>) -> Result<Vec<Row>> {
         self.rows(sql, values)
+    }
+
+    async fn changes_rows(&mut self, sql: &'static str, values: Vec<Value>) -> Result<bool> {
+        self.rows(sql, values).map(|_| self.connection.changes() > 0)
     }
 }

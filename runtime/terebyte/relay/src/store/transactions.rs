@@ -64,7 +64,7 @@ pub(super) async fn append(sql: &mut dyn Session, new: NewEntry) -> Result<Appen
     }
     let mut bytes = size(&entry);
     let mut unnamed: BTreeSet<_> = blobs.into_iter().collect();
-    // Both loops go in the order of the index.
+    // Both loops go in the order of the index, which keeps its pages in the processor's cache.
     enclosed.sort_unstable_by_key(|blob| blob.id);
     for blob in enclosed {
         let (id, size) = (blob.id, blob.size);
@@ -75,8 +75,8 @@ pub(super) async fn append(sql: &mut dyn Session, new: NewEntry) -> Result<Appen
     }
     for blob in unnamed {
         let name = "UPDATE blobs SET state = 'named'
-                    WHERE room = $1 AND id = $2 AND state IN ('stored', 'named') RETURNING id";
-        if sql.query(name, values![room.to_string(), blob.to_string()]).await?.is_empty() {
+                    WHERE room = $1 AND id = $2 AND state IN ('stored', 'named')";
+        if !sql.changes_rows(name, values![room.to_string(), blob.to_string()]).await? {
             return Err(Error::MissingBlob(blob));
         }
     }
@@ -94,12 +94,12 @@ pub(super) async fn append(sql: &mut dyn Session, new: NewEntry) -> Result<Appen
 pub(super) async fn begin_blobs(
     sql: &mut dyn Session,
     room: RoomId,
-    mut blobs: Vec<NewBlob>,
+    blobs: Vec<NewBlob>,
     quota: u64,
 ) -> Result<Vec<BlobId>> {
     let (mut needed, mut added) = (Vec::new(), 0);
-    // In the order of the index.
-    blobs.sort_unstable_by_key(|blob| blob.id);
+    // The rows keep the order of their files, so an entry or a download that names neighbouring
+    // files touches few pages.
     for blob in blobs {
         let id = blob.id;
         let (is_needed, bytes) = note_blob(sql, blob).await?;
@@ -125,7 +125,8 @@ pub(super) async fn finish_blobs(
     Ok(())
 }
 
-/// Says whether the blob's object is still needed, and how many bytes it adds to its room.
+/// Records a blob. Returns whether its object must still be written, and how many bytes it adds to
+/// its room.
 async fn note_blob(sql: &mut dyn Session, blob: NewBlob) -> Result<(bool, i64)> {
     let NewBlob { room, id, size, now, .. } = blob;
     let is_needed = blob.inline.is_none();
@@ -140,13 +141,12 @@ async fn note_blob(sql: &mut dyn Session, blob: NewBlob) -> Result<(bool, i64)> 
     }
 }
 
-/// Says whether it is new.
+/// Returns whether the blob is new.
 async fn insert_blob(sql: &mut dyn Session, blob: NewBlob, state: &str) -> Result<bool> {
     let NewBlob { room, id, size, inline, now } = blob;
-    let insert = "INSERT INTO blobs VALUES ($1, $2, $3, $4, $5, $6)
-                  ON CONFLICT DO NOTHING RETURNING size";
+    let insert = "INSERT INTO blobs VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING";
     let row = values![room.to_string(), id.to_string(), size as i64, state.to_owned(), now, inline];
-    Ok(!sql.query(insert, row).await?.is_empty())
+    sql.changes_rows(insert, row).await
 }
 
 pub(super) async fn open_slot(sql: &mut dyn Session, slot: NewSlot, most: u64) -> Result<()> {

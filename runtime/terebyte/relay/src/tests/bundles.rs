@@ -24,7 +24,7 @@ fn the_fullest_bundle_goes_in_and_out_by_the_doors_that_may() {
     let server = TestRelay::open();
     let mut member = Party::member(&server.connection);
     let (reader, adder) = (member.grant(READ, None), member.grant(ADD, None));
-    let mut fullest = blobs(MAX_BUNDLED_BLOBS - 40, 1000);
+    let mut fullest = blobs(MAX_BUNDLED_BLOBS - 40, 100);
     fullest.extend(blobs(40, (MAX_BUNDLED_BYTES - fullest.concat().len()) / 40));
     assert_says(reader.put_all(&fullest), "may not save");
     adder.put_all(&fullest).unwrap();

@@ -13,7 +13,7 @@ use ring::aead::{AES_256_GCM, Aad, LessSafeKey, Nonce, UnboundKey};
 use serde::{Deserialize, Serialize};
 use zeroize::{Zeroize, Zeroizing};
 
-use super::{Content, Layout, Part, check_size, fill};
+use super::{Content, Layout, Part, check_size};
 use crate::label::Label;
 use crate::seal::{Secret, padded};
 use crate::{BlobId, Hash};
@@ -22,7 +22,7 @@ const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;
 const TAG_BYTES: usize = 16;
 const MAX_CHUNK_BYTES: usize = 4 * MIB;
-/// The least average length of a file's chunks, so that a small file cannot take many requests.
+/// The minimum average length of a file's chunks, so that a small file cannot take many requests.
 const MIN_CHUNK_BYTES: u64 = 4 << 10;
 /// How many earlier parts of a chunk's length are tried before the chunk is taken to be new.
 const MAX_TRIALS: usize = 3;
@@ -34,7 +34,7 @@ struct Sizes {
     /// FastCDC makes a cut unlikely before this size, and likely after it.
     normal: usize,
     max: usize,
-    /// Past `normal`, one position in two to this power is a cut.
+    /// Beyond `normal`, each position is a cut with a probability of one in two to this power.
     bits: usize,
 }
 
@@ -119,7 +119,7 @@ struct Builder {
 }
 
 impl Builder {
-    /// An empty one with the epoch and the seed of `chunks`.
+    /// An empty builder with the epoch and the seed of `chunks`.
     fn like(chunks: &Chunks) -> Self {
         let Chunks { epoch, ref seed, is_derived, .. } = *chunks;
         let chunks = Chunks { epoch, seed: seed.clone(), list: Vec::new(), is_derived };
@@ -144,7 +144,7 @@ impl Builder {
 
 pub(super) struct ChunkSealer<R> {
     source: R,
-    /// Read and not yet cut.
+    /// Bytes that have been read and not yet cut into chunks.
     uncut: Vec<u8>,
     has_ended: bool,
     /// FastCDC's table of random numbers, and the same shifted left by one bit.
@@ -214,7 +214,7 @@ impl<R: Read> ChunkSealer<R> {
         let &Sizes { min, normal, max, bits, .. } = sizes.expect("the last sizes have no end");
         if !self.has_ended {
             self.uncut.reserve_exact((max + TAG_BYTES).saturating_sub(self.uncut.len()));
-            fill(&mut self.source, &mut self.uncut, max)?;
+            fill_at_once(&mut self.source, &mut self.uncut, max)?;
             self.has_ended = self.uncut.len() < max;
             check_size(offset + self.uncut.len() as u64)?;
         }
@@ -255,6 +255,26 @@ impl<R: Read> ChunkSealer<R> {
         let found = tried.position(|(id, key)| seals_to(key, chunk, *id))?;
         candidates.drain(..=found).next_back()
     }
+}
+
+/// Reads until `buffer` has `wanted` bytes or `source` ends. `read_to_end` would begin with small
+/// reads, which cost more calls and are slower to hash.
+fn fill_at_once(source: &mut impl Read, buffer: &mut Vec<u8>, wanted: usize) -> io::Result<()> {
+    let mut filled = buffer.len();
+    buffer.resize(wanted.max(filled), 0);
+    let outcome = loop {
+        match source.read(&mut buffer[filled..]) {
+            Ok(count) if count == 0 || filled + count == buffer.len() => {
+                filled += count;
+                break Ok(());
+            }
+            Ok(count) => filled += count,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => break Err(error),
+        }
+    };
+    buffer.truncate(filled);
+    outcome
 }
 
 fn gear_of(seed: &Secret) -> Zeroizing<[[u64; 256]; 2]> {

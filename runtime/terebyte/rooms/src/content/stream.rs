@@ -55,7 +55,8 @@ impl Stream {
         Some(plain)
     }
 
-    /// Wrong bytes are sealed under the true part's nonces, so only the verdict is returned.
+    /// Whether `plain` seals to the blob `id`. Wrong bytes would be sealed under the real part's
+    /// nonces, so the ciphertext must not leave this function.
     pub fn seals_to(&self, index: usize, plain: &[u8], id: BlobId) -> bool {
         let Some(length) = self.padded_length(index) else { return false };
         let (mut bytes, mut segments) = (Vec::new(), plain.chunks(SEGMENT_BYTES));
@@ -86,11 +87,12 @@ impl Stream {
 
 pub(super) struct StreamSealer<R> {
     source: R,
-    /// Read and not yet sealed. One byte past a segment shows that the segment is not the last.
+    /// Bytes that have been read and not yet sealed. One byte is read beyond each segment, to learn
+    /// whether that segment is the last.
     unsealed: Vec<u8>,
     has_ended: bool,
     key: Secret,
-    /// Its size is that of what has been read so far.
+    /// The cipher, whose size counts the bytes that have been read so far.
     stream: Stream,
     parts: Vec<BlobId>,
 }

@@ -186,3 +186,25 @@ fn a_chunked_save_is_void_in_an_older_room_from_a_blind_door_or_for_a_later_epoc
         assert_eq!(matches!(outcome, EventKind::Void { .. }), is_void, "{outcome:?}");
     }
 }
+
+#[test]
+fn each_chunk_takes_one_read_and_short_reads_change_nothing() {
+    struct Source<'a>(&'a [u8], usize, &'a mut usize);
+    impl std::io::Read for Source<'_> {
+        fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+            let (Self(bytes, max, reads), wanted) = (self, buffer.len());
+            **reads += 1;
+            bytes.read(&mut buffer[..wanted.min(*max)])
+        }
+    }
+    let bytes = noise(2 * MIB);
+    let (first, _) = Blobs::default().store(&bytes, 0, &[]);
+    let reads = [usize::MAX, 1000].map(|max| {
+        let mut reads = 0;
+        let mut sealer = Sealer::chunked(Source(&bytes, max, &mut reads), 0, [&first]);
+        assert_eq!(sealer.by_ref().count(), 0);
+        assert_eq!(sealer.content(), first);
+        reads
+    });
+    assert!(reads[0] <= first.parts.len() + 1, "{reads:?}");
+}

@@ -73,7 +73,8 @@ impl Pass<'_> {
                 if index + 1 == groups.len() {
                     outgoing.append(&mut last);
                 }
-                // This fails only once saving has, whose error comes first.
+                // This fails only if the saving thread has failed, and that error is the one
+                // reported.
                 arrived.send(outgoing).map_err(|_| Error::new("Saving has stopped."))
             });
             drop(arrived);
@@ -99,7 +100,8 @@ impl Pass<'_> {
         Ok(())
     }
 
-    /// The deletions that are still due, and the uploads that the room has a place for.
+    /// Returns the deletions that should still be made, and the uploads whose paths are free in the
+    /// room.
     fn sort_out<'a>(
         &self,
         steps: &'a [(Pair, Step)],
@@ -121,7 +123,8 @@ impl Pass<'_> {
                 Step::Fetch { .. } | Step::DeleteOnDisk { .. } => {}
             }
         }
-        // Until it is known that an ignore file is meant to go, what it listed stays out.
+        // While the deletion of an ignore file is postponed, so are the uploads, because it may
+        // have excluded them.
         let is_rule_going = |(pair, step): &(Pair, Step)| {
             matches!(step, Step::DeleteInRoom) && is_rules_file(&pair.relative)
         };
@@ -189,7 +192,8 @@ impl Pass<'_> {
         arrived.sort_unstable_by(|((one, _), ..), ((other, _), ..)| one.key.cmp(&other.key));
         let mut outgoing = Vec::with_capacity(arrived.len());
         for ((pair, step), content, seen, enclosed) in arrived {
-            // The copy comes first, so that no kill can leave the room's text without a name.
+            // The copy is saved first, so that the room's version still has a name if this process
+            // is killed in between.
             if let (Step::KeepBoth(copy), Some(stored)) = (step, &pair.stored) {
                 let save =
                     Save { path: copy.clone(), base: 0, content: Some(stored.content.clone()) };
@@ -273,7 +277,8 @@ impl<'a> Outgoing<'a> {
         Self { pair, step, save, seen, enclosed: None }
     }
 
-    /// Whether another writer has changed this file, or taken its place or its copy's.
+    /// Whether another writer has changed this file, or has blocked its path or the path of its
+    /// conflicted copy.
     fn is_overtaken(&self, room: &Room, refusal: &Refusal) -> Result<bool> {
         let is_blocked = |path: &RoomPath| match refusal {
             Refusal::IsFolder(taken) => taken == path,
@@ -287,8 +292,9 @@ impl<'a> Outgoing<'a> {
     }
 }
 
-/// The deletions that must come before the uploads, to make way for one, and the others. Those
-/// come last, so that a renamed file is never missing from the room.
+/// Splits the deletions into those that must precede the uploads, because they free a path for one,
+/// and the rest. The rest follow the uploads, so that a renamed file is never missing from the
+/// room.
 fn order<'a>(
     deletions: &[Planned<'a>],
     uploads: &[Planned],

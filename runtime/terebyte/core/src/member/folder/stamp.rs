@@ -12,7 +12,7 @@ pub const CLOCK_TICK: Duration = Duration::from_millis(20);
 /// The same, on a file system that keeps only whole seconds or hundredths, such as FAT.
 const COARSE_CLOCK_TICK: Duration = Duration::from_secs(2);
 
-/// What any write to a file changes. Times are in nanoseconds.
+/// The metadata that any write to a file changes. Times are in nanoseconds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stamp {
     pub size: u64,
@@ -27,7 +27,7 @@ pub struct Digest {
     pub hash: [u8; 32],
 }
 
-/// A reader or a writer that hashes what passes.
+/// A reader or a writer that hashes the bytes that pass through it.
 pub struct Hashing<T> {
     inner: T,
     hasher: blake3::Hasher,
