@@ -27,7 +27,7 @@ const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 const SCRUB_TIMEOUT: Duration = Duration::from_secs(2);
 const MAX_IDLE_CONNECTIONS: usize = 4;
 const KEPT_STATEMENTS: usize = 32;
-/// SQLite's default.
+/// The normal size of the page cache, which is SQLite's default.
 const USUAL_CACHE_KIB: i32 = 2000;
 const LARGE_CACHE_KIB: i32 = 12_000;
 /// The maximum total size of the cached parts, and the minimum size that one part counts as.
@@ -59,8 +59,8 @@ impl Cache {
         Self::open_with(path, None)
     }
 
-    /// Like [`open`](Self::open), for an encrypted file. One that is still plain is encrypted
-    /// first, so no other process may open it meanwhile.
+    /// Like [`open`](Self::open), for an encrypted file. A file that is still unencrypted is first
+    /// encrypted in place, and no other process may open it meanwhile.
     pub(crate) fn open_encrypted(path: &Path, key: Key) -> Result<Self> {
         if specsmith_sqlite::is_plain(path) {
             specsmith_sqlite::encrypt_in_place(path, &key, MIGRATIONS)?;

@@ -1,4 +1,4 @@
-//! Copying a folder's store out, and adding such a copy's rooms to a folder.
+//! Backs up the store of a relay's folder, and restores the rooms of such a backup.
 
 use std::fs::{self, File};
 use std::io;
@@ -22,8 +22,8 @@ pub struct Restored {
 }
 
 impl Folder {
-    /// Copies every room, as of one moment, into the new folder `to`, whether or not the relay
-    /// runs. With no rooms it makes nothing and gives `false`.
+    /// Copies a consistent snapshot of every room into the new folder `to`, whether or not the
+    /// relay is running. If there are no rooms, it creates nothing and returns `false`.
     pub fn back_up(&self, to: &Path) -> io::Result<bool> {
         if !snapshot::has_rooms(&self.path().join(DATABASE))? {
             return Ok(false);
@@ -46,7 +46,8 @@ impl Folder {
     }
 }
 
-/// Copies the objects, and only then gives `install` a copy of the database that names them.
+/// Copies the objects first, and only then passes `install` a copy of the database that refers to
+/// them.
 fn copy_store<T>(
     from: &Path,
     to: &Path,

@@ -69,7 +69,7 @@ impl Blobs {
         self.store.finish_blobs(room, needed).await
     }
 
-    /// The bundle of these blobs, if they all exist and fit one.
+    /// Returns these blobs as one bundle. It fails unless they all exist and fit.
     pub async fn get(&self, room: RoomId, ids: &[BlobId], buffers: &Buffers) -> Result<Bytes> {
         let (mut blobs, mut total) = (Vec::new(), 0);
         for &id in ids {

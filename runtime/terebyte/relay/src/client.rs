@@ -21,7 +21,7 @@ use crate::bundle::{Bundle, MAX_BUNDLE_BYTES, unpack};
 use crate::wire::{MAX_APPEND_BYTES, MAX_ENTRY_BYTES, MAX_MESSAGE_BYTES, MAX_TURN_WAIT, MAX_WAIT};
 use crate::{Append, Error, Folder, Page, Result, Sweep, Usage};
 
-/// How often an append is sent while the relay says that it is still queued.
+/// How many times an append is sent while the relay says that it is still queued.
 const MAX_TURN_WAITS: usize = 15;
 
 /// A blocking connection to a relay. Clones share its sockets, and calls may overlap.
@@ -31,7 +31,8 @@ const MAX_TURN_WAITS: usize = 15;
 pub struct Connection(Arc<Transport>);
 
 impl Connection {
-    /// Reaches one store at the first of `urls` that answers. `token` lets it create rooms.
+    /// Connects to whichever of `urls` answers first; they must all serve the same store. `token`
+    /// allows it to create rooms.
     pub fn new(
         urls: impl IntoIterator<Item = impl AsRef<str>>,
         token: Option<String>,
@@ -56,8 +57,8 @@ impl Connection {
         self.ask(identity, &Call::new(Method::GET, "/rooms"))
     }
 
-    /// The entries from position `from`, as many as fit a page. If the log ends exactly there,
-    /// waits for another for `wait` or [`MAX_WAIT`], whichever is less.
+    /// Returns a page of entries from position `from`. If the log ends exactly there, it waits for
+    /// a new entry for `wait` or [`MAX_WAIT`], whichever is less.
     ///
     /// A call that waits does not restart a local relay that was stopped.
     pub fn log(
@@ -161,7 +162,7 @@ impl Connection {
         }
     }
 
-    /// What the rooms of the member `identity` take.
+    /// The space that the rooms of the member `identity` use.
     pub fn usage(&self, identity: &Identity) -> Result<Usage> {
         self.ask(identity, &Call::new(Method::GET, "/usage"))
     }
@@ -202,8 +203,8 @@ impl Connection {
         self.0.send(identity, &Call::new(Method::PUT, &format!("/slots/{slot}"))).map(drop)
     }
 
-    /// Leaves a message. Steps count from 0, in order, and each is written once: the opener has
-    /// the even ones, and the first member to answer has the odd ones.
+    /// Posts a message to a slot. Steps count from 0, in order, and each is written once: the
+    /// opener writes the even ones, and the first member to answer writes the odd ones.
     pub fn post(&self, identity: &Identity, slot: &str, step: u8, message: &[u8]) -> Result<()> {
         let call = Call::new(Method::PUT, &format!("/slots/{slot}/{step}"));
         self.0.send(identity, &call.body(message, MAX_MESSAGE_BYTES)?).map(drop)

@@ -76,7 +76,8 @@ pub enum Error {
     /// The request is one that a correct client never makes.
     #[error("The relay refused the request: {0}.")]
     Refused(String),
-    /// The append is behind and still queued. Its author sends it again unchanged, to keep waiting.
+    /// The append is out of date and still queued. Its author sends it again unchanged, to keep
+    /// waiting.
     #[serde(rename = "in_line")]
     #[error("Other changes to the room came first. Try again.")]
     Queued,
@@ -108,7 +109,7 @@ impl Error {
     /// Reduces text from a relay to one short, printable line, because agents and terminals will
     /// read it.
     pub(crate) fn sanitized(mut self) -> Self {
-        // These are the words in which a relay refuses a newer entry or route.
+        // This is how an older relay refuses an entry or a route that it does not know.
         let is_too_new =
             |why: &str| why.ends_with("; upgrade terebyte") || why.ends_with("has no such route");
         if matches!(&self, Self::Refused(why) if is_too_new(why)) {

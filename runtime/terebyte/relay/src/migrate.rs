@@ -15,10 +15,10 @@ pub struct Migrated {
 }
 
 impl Folder {
-    /// Copies every room to `store`, and tells `progress` how many of how many are done.
+    /// Copies every room to `store`, and calls `progress` with the number done and the total.
     ///
-    /// The folder's store is then set aside. Otherwise a relay that started here again would accept
-    /// saves that the new store never sees.
+    /// The folder's store is then moved aside. Otherwise a relay that started here again would
+    /// accept saves that the new store never sees.
     pub fn migrate(
         &self,
         store: &SharedStore,

@@ -26,7 +26,7 @@ pub struct Attributed<'a>(&'a Entry, VerifyingKey);
 pub struct Verified(HashMap<Hash, [u8; 32], RandomState>);
 
 impl Signers {
-    /// For the entries that follow `ledger`, or for a room's first entries.
+    /// Starts with the doors in `ledger`. Pass `None` to begin at a room's first entry.
     pub fn new(member: &PublicKeys, ledger: Option<&Ledger>) -> Self {
         let mut signers = Self(HashMap::new());
         signers.add(MEMBER, member);
@@ -51,7 +51,7 @@ impl Signers {
         entries.iter().filter_map(attribute).collect()
     }
 
-    /// Anyone can sign for a weak key, so those are left to `verify_strict`.
+    /// Skips weak keys, for which anyone can forge a signature. `verify_strict` rejects them later.
     fn add(&mut self, door: DoorId, keys: &PublicKeys) {
         let key = VerifyingKey::from_bytes(&keys.signing).ok().filter(|key| !key.is_weak());
         self.0.extend(key.map(|key| (door, key)));
@@ -75,7 +75,7 @@ impl Verified {
         Self(batch.iter().map(|Attributed(entry, key)| (entry.hash(), key.to_bytes())).collect())
     }
 
-    /// Adds the verdicts of another batch.
+    /// Adds the results of another batch.
     pub fn add(&mut self, other: Self) {
         self.0.extend(other.0);
     }

@@ -1,4 +1,5 @@
-//! A version's bytes: how they are sealed into parts, and what a reader needs to open them.
+//! The content of a file version: how it is encrypted into parts, and what a reader needs to
+//! decrypt them.
 
 mod chunked;
 mod encoding;
@@ -16,7 +17,8 @@ use crate::{BlobId, Fault, Hash, encode};
 pub const MAX_PART_BYTES: usize = stream::SEALED_PART_BYTES;
 /// The maximum size of one file.
 pub const MAX_FILE_BYTES: u64 = 64 << 30;
-/// A file of up to this size is sealed as one part, because sharing would save little.
+/// A file of up to this size is encrypted as one part, because sharing parts between its versions
+/// would save little.
 pub const MAX_UNCHUNKED_BYTES: usize = 128 << 10;
 
 /// All that is needed to read one version of a file.
@@ -55,13 +57,13 @@ enum Method<R> {
 }
 
 impl<R: Read> Sealer<R> {
-    /// Seals under one new key. Any door may save the result, in any room.
+    /// Encrypts the whole file under one new key. Any door may save the result, in any room.
     pub fn new(source: R) -> Self {
         Self(Method::Stream(StreamSealer::new(source)))
     }
 
-    /// Seals a file that is not empty so that later versions can share its parts. It reuses the
-    /// parts of `earlier` contents that still fit, if those were sealed in the same `epoch`.
+    /// Encrypts a non-empty file in chunks that later versions can share. It reuses the unchanged
+    /// parts of the `earlier` contents, if those were encrypted in the same `epoch`.
     pub fn chunked<'a>(
         source: R,
         epoch: u32,
@@ -70,8 +72,8 @@ impl<R: Read> Sealer<R> {
         Self(Method::Chunked(Box::new(ChunkSealer::new(source, epoch, earlier))))
     }
 
-    /// The parts that were yielded since the last call, as a content that a later attempt can pass
-    /// to [`chunked`](Self::chunked) once they have reached the relay.
+    /// Returns the parts that were yielded since the last call. Once they have reached the relay, a
+    /// later attempt can pass this to [`chunked`](Self::chunked) to resume the upload.
     pub fn take_progress(&mut self) -> Option<Content> {
         match &mut self.0 {
             Method::Stream(_) => None,

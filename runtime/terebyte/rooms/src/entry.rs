@@ -1,4 +1,4 @@
-//! One entry of a room's log: a signed header in clear, and a sealed body.
+//! One entry of a room's log: a signed, unencrypted header and an encrypted body.
 
 use serde::{Deserialize, Serialize};
 
@@ -17,7 +17,7 @@ pub const MAX_HEADER_BYTES: usize = 1 << 20;
 /// The maximum size of a sealed body.
 pub const MAX_BODY_BYTES: usize = 2 << 20;
 
-/// An entry, as its bytes travel and are stored.
+/// An entry in the form in which it is sent and stored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
     /// The encoded [`Header`], the body's hash, and the signature over both.
@@ -31,11 +31,11 @@ pub struct Entry {
 /// What the relay and every door can read of an entry.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Header {
-    /// The room's version of the protocol, once this entry is in it.
+    /// The room's protocol version after this entry has been applied.
     pub version: u16,
-    /// All zeros in the first entry, whose hash is the id.
+    /// The room's id. It is all zeros in the first entry, whose hash becomes the id.
     pub room: RoomId,
-    /// Counts from 0.
+    /// The entry's index in the log, from 0.
     pub position: u64,
     /// The hash of the entry before; all zeros in the first.
     pub previous: Hash,
@@ -49,11 +49,12 @@ pub struct Header {
     pub time: Time,
     /// Identifies the change, and is the same in each retry of it.
     pub operation: OperationId,
-    /// The blobs that the relay must keep for it or, in an erasure, delete.
+    /// The blobs that the relay must keep for this entry. In an erasure, the blobs that it must
+    /// delete.
     pub blobs: Vec<BlobId>,
 }
 
-/// The kind of an entry, with the parts of the member's entries that are in clear.
+/// The kind of an entry. The member's entries also carry their unencrypted fields here.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "the fields are named for their types")]
 pub enum Class {
@@ -61,7 +62,7 @@ pub enum Class {
     Create { member: PublicKeys, rotation: Rotation },
     /// A new door.
     Grant(Door),
-    /// A new expiry, and for a reader the current secret.
+    /// Gives a door a new expiry. A door that may read also gets the current epoch's secret.
     Extend { door: DoorId, until: Option<Time>, wrap: Option<Wrap> },
     /// Closes these doors, which may be none, and starts an epoch.
     Revoke { doors: Vec<DoorId>, rotation: Rotation },
@@ -97,7 +98,7 @@ impl Entry {
         Self { header: fields, body }
     }
 
-    /// What the next entry names as `previous`.
+    /// The hash that the next entry gives as `previous`.
     pub fn hash(&self) -> Hash {
         Hash(Label::EntryHash.derive(&self.header))
     }
@@ -112,7 +113,7 @@ impl Entry {
         decode(fields)
     }
 
-    /// Checks that the body is the one that the header names.
+    /// Checks the body against the hash in the header.
     pub fn check_body(&self) -> Result<(), Fault> {
         ensure(self.body.len() <= MAX_BODY_BYTES, Fault::TooLarge)?;
         ensure(Hash::of(&self.body).0 == *self.parts()?.body_hash, Fault::BadBody)

@@ -1,4 +1,5 @@
-//! Every label, in one place: no signature, hash or key made for one purpose serves another.
+//! The domain-separation labels. They ensure that a signature, hash or key that was made for one
+//! purpose cannot be used for another.
 
 #[derive(Clone, Copy)]
 pub(crate) enum Label {

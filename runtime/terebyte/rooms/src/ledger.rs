@@ -1,4 +1,4 @@
-//! The header check, which the relay and every reader run alike.
+//! Validates entry headers. The relay and every reader run the same checks.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -15,7 +15,8 @@ use crate::{
 /// The maximum number of doors that a room may have open or expired at once.
 pub const MAX_DOORS: usize = 256;
 
-/// A room's state as its headers give it. A client accepts only entries that extend its ledger.
+/// The state of a room that follows from its headers alone. A client accepts only entries that
+/// extend its ledger.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Ledger {
     /// The room.
@@ -69,12 +70,12 @@ impl Ledger {
         Ok(ledger)
     }
 
-    /// Checks the next entry's header, and advances past it. A fault changes nothing.
+    /// Validates the next entry's header and applies it. After an error, the ledger is unchanged.
     pub fn admit(&mut self, entry: &Entry) -> Result<Header, Fault> {
         self.admit_verified(entry, &Verified::default())
     }
 
-    /// Like [`admit`](Self::admit), without verifying a signature again that `verified` has.
+    /// Like [`admit`](Self::admit), but skips the signature check if the entry is in `verified`.
     pub(crate) fn admit_verified(
         &mut self,
         entry: &Entry,
@@ -214,7 +215,8 @@ impl Ledger {
     }
 }
 
-/// A relay can put any version in a header, so a newer one is believed only if the member signed it.
+/// Parses a header. A relay could write any protocol version into one, so this reports that an
+/// upgrade is needed only if the member signed the header.
 pub(crate) fn read_header(entry: &Entry, member: &PublicKeys) -> Result<Header, Fault> {
     match entry.peek() {
         Err(newer @ Fault::UpgradeNeeded(_)) => check_signature(entry, member).and(Err(newer)),

@@ -10,12 +10,12 @@ use serde::de::DeserializeOwned;
 use crate::ids::{decode, encode};
 use crate::{Error, Result, RoomPath};
 
-/// Most keys fit, so they are built without growing.
+/// The initial capacity of a key, which is enough for most.
 const USUAL_KEY_BYTES: usize = 64;
 /// One save reads or writes at most about this many keys.
 const USUAL_KEYS: usize = 7;
 
-/// One reader's state of one room. It holds keys and names in clear.
+/// One reader's state of one room. It holds keys and names unencrypted.
 pub trait Tables {
     /// The value at `key`.
     fn get(&self, key: &[u8]) -> Result<Option<Vec<u8>>>;
@@ -110,7 +110,7 @@ pub(crate) enum Table {
     Board = b'b',
     Activity = b'y',
     Rule = b'r',
-    /// By the undone entry: the one that undid it.
+    /// By the position of an entry that was undone: the position of the entry that undid it.
     Undone = b'u',
 }
 
@@ -133,12 +133,12 @@ impl Table {
         self.key().bytes(path.key())
     }
 
-    /// The start of the keys of one file's numbered records.
+    /// The key prefix of one file's numbered records.
     pub fn all_of(self, path: &RoomPath) -> Key {
         self.of(path).bytes([0])
     }
 
-    /// The start of the keys of what is directly inside `folder`.
+    /// The key prefix of the items directly inside `folder`.
     pub fn inside(self, folder: Option<&RoomPath>) -> Key {
         self.key().bytes(folder.map(RoomPath::key).unwrap_or_default()).bytes([0])
     }
@@ -204,7 +204,8 @@ impl<'a> Store<'a> {
         prefix: Key,
         page: Page,
     ) -> Result<Vec<T>> {
-        // No UTF-8 text holds the byte 0xFF and no position is this large, so every key sorts below.
+        // No UTF-8 text holds the byte 0xFF and no position is this large, so every key with the
+        // prefix sorts before this end.
         self.scan_range(start, prefix.number(u64::MAX), page)
     }
 

@@ -14,7 +14,7 @@ use terebyte_core::member::{Picked, Upload};
 
 use super::{App, Input, Reply, streams};
 
-/// After a day the relay drops what no save has named.
+/// Just under a day, after which the relay deletes blobs that no save refers to.
 pub const LIFETIME: Duration = Duration::from_secs(23 * 60 * 60);
 /// The most files that the app adds at once, and the most bytes in their list.
 const MAX_FILES: usize = 100_000;

@@ -1,4 +1,5 @@
-//! Files that the member drops on the app. None shows in the room until all have reached the relay.
+//! Uploads the files that the member drops on the app. None appears in the room until all have
+//! reached the relay.
 
 use std::collections::{BTreeSet, HashMap};
 use std::io::Read;
@@ -22,10 +23,10 @@ const MAX_BATCH_BYTES: u64 = 1 << 20;
 /// A file that the member picked, or that is in a folder that they picked.
 #[derive(Deserialize)]
 pub struct Picked {
-    /// It begins with the name that was picked.
+    /// A relative path that begins with the name of the picked file or folder.
     pub path: String,
     pub size: u64,
-    /// The text of an ignore file.
+    /// The file's text, if it is an ignore file.
     pub text: Option<String>,
 }
 
@@ -173,7 +174,8 @@ fn choose(
     let choose = |Picked { path: name, size, .. }: &'_ Picked| {
         let left_out = |reason| Ok(Err((reason, name.clone())));
         let path = mapping.path_of(name);
-        // The filter goes through each folder of a path, so it gets none that is too deep.
+        // The filter recurses through each folder of a path, so do not give it a path that is too
+        // deep.
         let is_too_long = path == Err(terebyte_rooms::PathError::TooLong);
         if let Some((place, reason)) = (!is_too_long).then(|| filter.check(name, *size)).flatten() {
             return Ok(Err((reason, place)));

@@ -1,4 +1,4 @@
-//! One replica's share of the cache.
+//! The rows of the cache that belong to one replica.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -9,7 +9,7 @@ use terebyte_rooms::{Hash, Page, Tables, encode};
 use crate::cache::Sql;
 use crate::{Access, Error, Head, Result};
 
-/// Short, because every row repeats it.
+/// A truncated hash, which saves space since every row repeats it.
 pub(super) type ReplicaId = [u8; 16];
 
 pub(super) struct Rows<'a> {

@@ -111,7 +111,8 @@ impl Replica {
                     self.learn_keys()?;
                     continue;
                 }
-                // The key changed while `build` ran, so a file is sealed for the next epoch.
+                // The key was rotated while `build` ran, so a file was encrypted for a later epoch
+                // than this snapshot's. Try again.
                 Err(Error::Refused(_)) if self.has_newer_epoch_than(epoch)? => continue,
                 composed => composed?,
             };

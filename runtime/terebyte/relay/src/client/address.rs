@@ -20,7 +20,7 @@ const IDLE_TIME: Duration = Duration::from_secs(20);
 /// A body of up to this size crosses the slowest supported link in a second or two, so it needs
 /// only socket timeouts and no watchdog.
 const UNWATCHED_BODY: usize = 32 << 10;
-/// A time limit that ends this much too late shows that the process was suspended.
+/// If a timeout fires this much too late, the process must have been suspended.
 const SUSPENSION_MARGIN: Duration = Duration::from_secs(1);
 
 pub(super) const NO_ANSWER: &str = "it did not answer in time";
@@ -132,7 +132,8 @@ pub(super) fn total_length(pieces: &[&[u8]]) -> usize {
     pieces.iter().map(|piece| piece.len()).sum()
 }
 
-/// Reads a reply for as long as it keeps up with its share of the slowest link.
+/// Reads a reply. It fails if the reply arrives more slowly than this request's share of the
+/// slowest supported link would allow.
 fn read(
     reply: Response<Body>,
     share: &Share,

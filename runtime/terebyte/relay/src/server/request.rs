@@ -1,4 +1,4 @@
-//! Reading a request within its bounds, and finding who signed it.
+//! Reads a request within limits of size and time, and verifies who signed it.
 
 use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;

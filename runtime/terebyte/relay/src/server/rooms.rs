@@ -187,7 +187,7 @@ fn check_entry(entry: &Entry, header: &Header) -> Result<()> {
     Ok(entry.check_body()?)
 }
 
-/// The member or a live door, in a room as it is now.
+/// An authorized caller, either the member or an open door, with the room's current ledger.
 pub(super) struct Visit {
     ledger: Ledger,
     door: DoorId,

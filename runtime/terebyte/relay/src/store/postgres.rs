@@ -38,7 +38,7 @@ pub(crate) struct Postgres {
     pool: Pool,
     tls: MakeRustlsConnect,
     notifier: Arc<Notifier>,
-    /// Tells this relay's notifications from the others'.
+    /// Distinguishes this relay's notifications from those of the others.
     name: String,
     listener: JoinHandle<()>,
 }
@@ -93,8 +93,9 @@ impl Postgres {
             };
         let outcome = timeout_at(deadline, work(&mut client)).await;
         outcome.unwrap_or_else(|_| {
-            // Closes the connection, which would keep its next user waiting too. The server
-            // would not notice that while it waits for a lock, and would run out of connections.
+            // Close the connection, which would otherwise block its next user too. Also cancel the
+            // query, because a server that is waiting for a lock does not notice a closed
+            // connection and would run out of them.
             let (query, tls) = (Client::take(client).cancel_token(), self.tls.clone());
             tokio::spawn(async move { timeout(TIMEOUT, query.cancel_query(tls)).await });
             Err(timed_out())
@@ -131,8 +132,9 @@ impl Database for Postgres {
         .await
     }
 
-    /// Outside the change's transaction, since commits that notify take turns across the whole
-    /// server. If it is lost, a poll on another relay sees the change when it is next renewed.
+    /// This runs outside the change's transaction, because PostgreSQL serializes all commits that
+    /// notify. If a notification is lost, a poll on another relay sees the change when it is next
+    /// renewed.
     async fn notify(&self, topic: Topic) {
         let message = values![listener::message(&self.name, topic)];
         let _lost = self.read(listener::NOTIFY, message).await;
@@ -168,7 +170,8 @@ async fn migrate(transaction: Transaction<'_>) -> Result<usize, tokio_postgres::
     transaction.commit().await.map(|()| found)
 }
 
-/// The server has time limits too, so that a relay that freezes keeps no room locked.
+/// Begins a transaction and locks `subject`. It also sets timeouts on the server, so that a frozen
+/// relay cannot keep a room locked.
 async fn begin(client: &mut Client, Subject(subject): Subject) -> Result<Transaction<'_>> {
     let transaction = client.build_transaction().isolation_level(IsolationLevel::ReadCommitted);
     let transaction = transaction.start().await.map_err(failure)?;

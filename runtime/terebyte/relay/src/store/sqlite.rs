@@ -64,7 +64,7 @@ impl Database for Sqlite {
         self.reader.lock().await.rows(sql, values)
     }
 
-    /// With one writer, all subjects take turns.
+    /// There is only one writer, so every transaction is serialized whatever its subject.
     async fn write<T, W>(&self, _: Subject, durable: Durable, work: W) -> Result<T>
     where
         T: Send + 'static,

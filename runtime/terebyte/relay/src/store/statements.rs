@@ -123,7 +123,7 @@ impl<D: Database> Store for D {
     }
 
     async fn slot(&self, name: String, now: Time) -> Result<Option<Vec<u8>>> {
-        // PostgreSQL's text cannot hold one, and no slot's name does.
+        // PostgreSQL text cannot hold a NUL character, and no slot's name has one.
         if name.contains('\0') {
             return Ok(None);
         }

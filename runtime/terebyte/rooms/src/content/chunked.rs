@@ -24,7 +24,7 @@ const TAG_BYTES: usize = 16;
 const MAX_CHUNK_BYTES: usize = 4 * MIB;
 /// The minimum average length of a file's chunks, so that a small file cannot take many requests.
 const MIN_CHUNK_BYTES: u64 = 4 << 10;
-/// How many earlier parts of a chunk's length are tried before the chunk is taken to be new.
+/// How many earlier parts of the same length are compared with a chunk before it counts as new.
 const MAX_TRIALS: usize = 3;
 
 /// The sizes of the chunks that begin before the offset `until`.
@@ -38,8 +38,9 @@ struct Sizes {
     bits: usize,
 }
 
-/// Small chunks make an edit cheap. They grow with the offset, so that a large file moves quickly
-/// and the parts of the largest fit one entry. Readers do not depend on these sizes.
+/// Small chunks make an edit cheap to upload. Chunks grow with their offset, so that a large file
+/// transfers quickly and the part list of the largest file fits in one entry. Readers do not depend
+/// on these sizes.
 const SIZES: [Sizes; 5] = [
     Sizes { until: 8 << 20, min: 32 * KIB, normal: 48 * KIB, max: 128 * KIB, bits: 14 },
     Sizes { until: 24 << 20, min: 192 * KIB, normal: 224 * KIB, max: 512 * KIB, bits: 15 },
@@ -234,7 +235,8 @@ impl<R: Read> ChunkSealer<R> {
             gear,
             shifted,
         );
-        // A chunk that nearly fills the buffer takes it over, which saves a copy.
+        // A short chunk is copied out. One that nearly fills the buffer takes the buffer over
+        // instead, which saves a copy.
         if length < max * 3 / 4 {
             let mut chunk = Vec::with_capacity(sealed_length(length));
             chunk.extend_from_slice(&self.uncut[..length]);
@@ -247,8 +249,9 @@ impl<R: Read> ChunkSealer<R> {
         Ok(Some(mem::replace(&mut self.uncut, rest)))
     }
 
-    /// Finds an earlier part with just these bytes by sealing them under its key. This needs no
-    /// download, and does not trust what the earlier version's author said about the part.
+    /// Finds an earlier part with exactly these bytes, by encrypting them under its key and
+    /// comparing hashes. This needs no download, and does not trust what the earlier version's
+    /// author said about the part.
     fn take_equal_part(&mut self, chunk: &[u8]) -> Option<(BlobId, Secret)> {
         let candidates = self.reusable.get_mut(&chunk.len())?;
         let mut tried = candidates.iter().take(MAX_TRIALS);

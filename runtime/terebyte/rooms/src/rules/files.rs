@@ -8,8 +8,9 @@ use crate::{
     Save, Saved, Version,
 };
 
-/// After this many taken names, an add-only door's save tries suffixes from the previous entry's
-/// hash, so that nobody can block it by taking the names first.
+/// If the name in an add-only door's save is taken, it tries suffixes up to this number. After that
+/// it takes suffixes from the previous entry's hash, so that nobody can block the save by taking
+/// the names first.
 const SMALL_SUFFIXES: u64 = 100;
 const TOO_LONG: Refusal = Refusal::Invalid("the path is too long");
 

@@ -31,7 +31,8 @@ use crate::member::{batches, files};
 pub const MAX_CACHED_FILES: usize = 100;
 
 const MAX_GROUP_BYTES: u64 = 256 << 20;
-/// A file of up to this size may travel with its entry. A thousand of them fit one bundle.
+/// A file of up to this size may be sent in the same request as its entry. A thousand of them fit
+/// in one bundle.
 const MAX_ENCLOSED_PART_BYTES: usize = MAX_BUNDLED_BYTES / MAX_FILES_IN_SAVE;
 
 type Planned<'a> = &'a (Pair, Step);
@@ -43,7 +44,7 @@ struct Outgoing<'a> {
     save: Save,
     /// What was read from disk, if this version is made of it.
     seen: Option<Seen>,
-    /// Its only part, if that is to travel with the entry.
+    /// Its only part, if that will be sent in the same request as the entry.
     enclosed: Option<Part>,
 }
 

@@ -1,4 +1,4 @@
-//! How to tell that a file has changed: cheaply by its metadata, and surely by its hash.
+//! Detects that a file has changed, either cheaply from its metadata or reliably from its hash.
 
 use std::fs::Metadata;
 use std::io::{self, Read, Write};
