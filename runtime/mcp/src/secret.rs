@@ -1,22 +1,23 @@
 //! Secret settings, and keeping their values out of all that the server writes.
 
+mod pattern;
+
 use std::borrow::Cow;
 use std::fmt;
 use std::io::{self, Write};
 use std::sync::OnceLock;
 
 use parking_lot::RwLock;
-use percent_encoding::utf8_percent_encode;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::resources::RESERVED;
+use self::pattern::Pattern;
 
 const MASK: &str = "[secret]";
 /// A shorter value turns up in ordinary text, which masking would garble.
 pub(crate) const MIN_MASKED_BYTES: usize = 6;
 
-/// Each way in which a secret may be written, longest first.
-static SPELLINGS: RwLock<Vec<String>> = RwLock::new(Vec::new());
+/// What is masked, longest first.
+static PATTERNS: RwLock<Vec<Pattern>> = RwLock::new(Vec::new());
 
 /// The value of a `secret` setting. `Debug` and serde show it as `[secret]`, and so do replies,
 /// errors and the log, if its text gets into one.
@@ -68,28 +69,18 @@ pub(crate) fn remember(value: &str) {
     if value.len() < MIN_MASKED_BYTES {
         return;
     }
-    let unquoted = |quoted: String| quoted[1..quoted.len() - 1].to_owned();
-    let in_json = |text: &str| unquoted(serde_json::Value::from(text).to_string());
-    let mut spellings = SPELLINGS.write();
-    spellings.extend([
-        value.to_owned(),
-        unquoted(format!("{value:?}")),
-        in_json(value),
-        // A prompt's message can hold a resource's JSON as a text.
-        in_json(&in_json(value)),
-        utf8_percent_encode(value, RESERVED).to_string(),
-    ]);
-    spellings.sort_by(|left, right| (right.len(), right).cmp(&(left.len(), left)));
-    spellings.dedup();
-    drop(spellings);
+    let mut patterns = PATTERNS.write();
+    patterns.extend(Pattern::all_for(value));
+    patterns.sort_by(|left, right| (right.len(), right).cmp(&(left.len(), left)));
+    patterns.dedup();
+    drop(patterns);
     mask_panics();
 }
 
 /// `text` with each secret replaced.
 pub fn masked(text: &str) -> Cow<'_, str> {
-    SPELLINGS.read().iter().fold(Cow::Borrowed(text), |text, secret| match text.contains(secret) {
-        true => text.replace(secret, MASK).into(),
-        false => text,
+    PATTERNS.read().iter().fold(Cow::Borrowed(text), |text, pattern| {
+        pattern.replace(&text, MASK).map_or(text, Cow::Owned)
     })
 }
 

@@ -1,11 +1,13 @@
 //! The client that generated code wraps.
 
 use std::fmt;
+use std::io::{self, Write};
 use std::pin::Pin;
 use std::sync::Arc;
 
 use serde::Serialize;
-use specsmith_mcp::{Context, Error, Reply, Result, Spec, Tool, Value};
+use specsmith_mcp::generated::masked;
+use specsmith_mcp::{Context, Error, Reply, Result, Spec, Tool, Value, Via};
 
 use crate::endpoint::{Endpoint, Setting};
 use crate::request::Request;
@@ -34,7 +36,20 @@ impl Client {
 
     /// Answers a call of a tool, whose arguments are already checked.
     pub async fn reply(&self, tool: &Tool, arguments: &Value, context: &Context) -> Result<Reply> {
-        Ok(self.send(tool, arguments, context).await?.into_reply())
+        let response = self.send(tool, arguments, context).await?;
+        let more = response.link_to_next_page().map(|link| {
+            format!("This is one page, and more follow. The upstream's Link header says: {link}")
+        });
+        let mut reply = response.into_reply();
+        match more {
+            // A command's output may go to a program that expects only the body.
+            Some(more) if context.via() == Via::Cli => {
+                let _closed = writeln!(io::stderr(), "{}", masked(&more));
+            }
+            Some(more) => reply.text += &format!("\n\n{more}"),
+            None => {}
+        }
+        Ok(reply)
     }
 
     /// Makes a tool's request for a handler. The input is checked as a caller's would be.

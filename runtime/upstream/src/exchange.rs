@@ -205,7 +205,7 @@ impl Exchange<'_> {
             predicate += &format!(" This server was started without {unset}.");
         }
         // Secrets are masked first, because half of one would no longer be recognised.
-        let mut quotation = masked(response.without_escaped_secrets().trim()).into_owned();
+        let mut quotation = masked(response.text().trim()).into_owned();
         if quotation.len() > MAX_QUOTED_BYTES {
             quotation.truncate(quotation.floor_char_boundary(MAX_QUOTED_BYTES));
             quotation.push('…');

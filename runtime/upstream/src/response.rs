@@ -5,7 +5,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use reqwest::StatusCode;
-use reqwest::header::HeaderMap;
+use reqwest::header::{HeaderMap, LINK};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use specsmith_mcp::generated::masked;
@@ -70,24 +70,17 @@ impl<T> Response<T> {
             let about = json!({"content_type": media_type, "bytes": self.body.len()});
             Reply::text(about.to_string()).with_image(media_type, &self.body)
         } else if str::from_utf8(&self.body).is_ok() {
-            Reply::text(self.without_escaped_secrets())
+            Reply::text(self.text())
         } else {
             let base64 = Bytes::from(without_secrets(&self.body));
             Reply::text(json!({"content_type": media_type, "base64": base64}).to_string())
         }
     }
 
-    /// The text. The runtime masks a secret as serde_json would write it, but other libraries also
-    /// escape `/`, `+` or `=`. JSON that hides a secret in that way is written anew.
-    pub(crate) fn without_escaped_secrets(&self) -> Cow<'_, str> {
-        let text = self.text();
-        if (text.contains("\\/") || text.contains("\\u00"))
-            && let Ok(value) = serde_json::from_str::<Value>(&text)
-            && let Cow::Owned(without) = masked(&value.to_string())
-        {
-            return without.into();
-        }
-        text
+    /// The `Link` header that names a next page, if the body is only one page of a list.
+    pub(crate) fn link_to_next_page(&self) -> Option<&str> {
+        let mut links = self.headers.get_all(LINK).iter().filter_map(|link| link.to_str().ok());
+        links.find(|link| link.replace(['"', ' '], "").to_ascii_lowercase().contains(";rel=next"))
     }
 }
 
@@ -108,7 +101,7 @@ impl<T> fmt::Debug for Response<T> {
     }
 }
 
-/// Base64 would hide a secret from the runtime's masking, so the text among the bytes is masked.
+/// Masks the text among the bytes before they are encoded, so that the base64 stays valid.
 fn without_secrets(bytes: &[u8]) -> Vec<u8> {
     let mut kept = Vec::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {

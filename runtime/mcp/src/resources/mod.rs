@@ -11,7 +11,6 @@ use serde_json::{Value, json};
 
 pub(crate) use self::changes::{Listener, MAX_SUBSCRIPTIONS};
 pub use self::messages::{Message, Role};
-pub(crate) use self::uri::RESERVED;
 pub use self::uri::{UriPart, UriTemplate, uri_regex};
 use crate::{Reply, Result, Tool};
 

@@ -7,8 +7,7 @@ use regex::Regex;
 use serde_json::{Map, Value};
 
 /// What must be escaped in a part of a URI.
-pub(crate) const RESERVED: &AsciiSet =
-    &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 const RESERVED_IN_PATH: &AsciiSet = &RESERVED.remove(b'/');
 
 #[derive(Debug)]
@@ -54,7 +53,21 @@ impl UriTemplate {
         Some(variables.into())
     }
 
+    /// The URI of `variables`. In a template such as `{name}.{type}`, a dot within `type` would be
+    /// read as the separator, so the values' punctuation is then escaped too.
     pub(crate) fn expand(&self, variables: &Value) -> String {
+        let usual = self.expand_escaping(variables, RESERVED, RESERVED_IN_PATH);
+        let strict = self.expand_escaping(variables, NON_ALPHANUMERIC, NON_ALPHANUMERIC);
+        let is_clear = usual == strict || self.variables(&usual) == self.variables(&strict);
+        if is_clear { usual } else { strict }
+    }
+
+    fn expand_escaping(
+        &self,
+        variables: &Value,
+        in_segment: &'static AsciiSet,
+        in_path: &'static AsciiSet,
+    ) -> String {
         let encoded = |name: &str, reserved| {
             let value = &variables[name];
             let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
@@ -62,8 +75,8 @@ impl UriTemplate {
         };
         let parts = self.parts.iter().map(|part| match part {
             UriPart::Text(text) => (*text).to_owned(),
-            UriPart::Segment(name) => encoded(name, RESERVED),
-            UriPart::Path(name) => encoded(name, RESERVED_IN_PATH),
+            UriPart::Segment(name) => encoded(name, in_segment),
+            UriPart::Path(name) => encoded(name, in_path),
         });
         let given = self.query.iter().filter(|name| !variables[**name].is_null());
         let query = given.enumerate().map(|(index, name)| {

@@ -99,8 +99,8 @@ fn head(operation: &Operation, path: &[String], draft: &mut Draft) -> Value {
         tool["deprecated"] = true.into();
     }
     tool["effect"] = match operation.method.as_str() {
-        "POST" => "write",
-        "PUT" | "PATCH" | "DELETE" => "destructive",
+        // Many APIs delete, cancel and pay by POST, and a client may not ask before a `write`.
+        "POST" | "PUT" | "PATCH" | "DELETE" => "destructive",
         _ => "read",
     }
     .into();
