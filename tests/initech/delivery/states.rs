@@ -3,6 +3,7 @@
 use specsmith_testing::{Client, json, wait_until};
 
 use super::{ALL_AGENTS, CODING_AGENTS, MARK, REPORTING_AGENTS, TestFleet, for_each};
+use crate::fixture::Project;
 use crate::stand_in::{QUESTION, StandIn, pasted};
 
 #[test]
@@ -160,6 +161,16 @@ fn a_generic_agent_gets_its_message_at_once_while_it_floods() {
     fleet.assert_delivered("ls \\");
     fleet.assert_delivered("mail @bob");
     agent.assert_read("ls \\\rmail @bob\r");
+}
+
+#[test]
+fn a_shell_is_running_until_its_silent_command_ends_or_reads_the_keyboard() {
+    let yaml = "roles: [eng]\nclaude_command: [bash, --norc]\n";
+    let fleet = TestFleet::serve(Project::new(yaml));
+    fleet.assert_delivered("sleep 4; echo $((6 * 7)); cat");
+    fleet.project.ok(&["wait", "eng"]);
+    let screen = fleet.call("initech_peek");
+    assert!(screen.text().lines().any(|line| line == "42"), "{}", screen.text());
 }
 
 #[test]

@@ -165,7 +165,9 @@ impl Tracker {
             }
             if self.is_starting(terminal, &state, &screen, clock) {
                 Condition::Starting
-            } else if self.is_working(&state, &screen, clock) {
+            } else if self.is_working(&state, &screen, clock)
+                || self.runs_silent_command(terminal, &state, clock)
+            {
                 Condition::Working
             } else {
                 Condition::Idle
@@ -307,6 +309,19 @@ impl Tracker {
         status.any(|row| {
             self.profile.working_hints.iter().any(|hint| row.to_lowercase().contains(hint))
         }) || clock.is_within(QUIET_TIME, self.last_activity)
+    }
+
+    /// Returns whether the agent is a shell whose command has neither ended nor asked for input.
+    fn runs_silent_command(&self, terminal: &Terminal, state: &State, clock: &mut Clock) -> bool {
+        let is_running = !self.profile.has_composer()
+            && state.agent.is_none()
+            && terminal.foreground().is_some_and(|program| program.pid != terminal.pid())
+            && terminal.reading() <= terminal::Reading::Busy;
+        if is_running {
+            // A command can end or start to read without any output, so look again.
+            clock.has_passed(clock.now + SETTLE_TIME);
+        }
+        is_running
     }
 
     /// Returns whether the last message may still be in the composer. Stops tracking the message
