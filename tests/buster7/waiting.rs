@@ -20,6 +20,14 @@ fn a_call_without_input_waits_on_the_current_command() {
 }
 
 #[test]
+fn a_question_at_the_end_of_a_very_long_line_can_be_answered() {
+    let shell = Shell::bash();
+    let ask = r#"printf '%070000d? ' 0; read -r answer; echo "got $answer""#;
+    assert_eq!(shell.send(json!({"text": ask, "wait": "done"}))["status"], "waiting");
+    shell.check("blue", 0, "got blue");
+}
+
+#[test]
 fn until_gives_way_to_the_end_of_the_command() {
     let shell = Shell::bash();
     shell.expect(json!({"text": "echo no # yes", "until": r"yes|\$"}), "done", Some(0), "no");

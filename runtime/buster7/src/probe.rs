@@ -166,7 +166,10 @@ pub fn has_coding_agent(terminal: &Terminal) -> bool {
 /// The text of a line up to `at`, with its trailing blanks.
 pub fn text_before(terminal: &Terminal, at: Position) -> String {
     let line = terminal.text_between(Position { column: 0, ..at }, Some(at)).pop();
-    format!("{:1$}", line.map(|line| line.text).unwrap_or_default(), at.column)
+    let text = line.map(|line| line.text).unwrap_or_default();
+    // `format!` cannot do this, since it panics at a width of over 65,535.
+    let blanks = " ".repeat(at.column.saturating_sub(text.chars().count()));
+    text + &blanks
 }
 
 /// Tells `(Pdb) ` and `Name: ` from `Downloading... ` and `42%`.
