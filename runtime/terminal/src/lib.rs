@@ -27,8 +27,8 @@ mod notice;
 mod osc;
 mod person;
 mod process;
-#[cfg(test)]
-mod properties;
+#[cfg(any(test, feature = "properties"))]
+pub mod properties;
 mod pump;
 mod reports;
 mod row;

@@ -1,5 +1,5 @@
 //! What holds for any output and any key's name. `tests/fuzz` checks the same of its own inputs.
 
-mod keys;
-mod osc;
-mod takeover;
+pub mod keys;
+pub mod osc;
+pub mod takeover;

@@ -6,6 +6,8 @@
 #![no_main]
 
 mod seeds;
+#[allow(dead_code, unused_imports)]
+mod sources;
 mod specs;
 mod stdio;
 
@@ -13,16 +15,9 @@ mod stdio;
 mod answers;
 #[path = "../../../codegen/fixture/src/properties/mod.rs"]
 mod codegen;
-#[path = "../../../runtime/terminal/src/properties/keys.rs"]
-mod keys;
-#[path = "../../../runtime/terminal/src/properties/osc.rs"]
-mod osc_strings;
 #[path = "../../../runtime/terebyte/rooms/src/tests/properties/mod.rs"]
 mod rooms;
 
-#[allow(dead_code)]
-#[path = "../../../runtime/terminal/src/clipboard.rs"]
-mod clipboard;
 #[path = "../../../codegen/build/src/enums.rs"]
 mod enums;
 #[allow(dead_code)]
@@ -36,8 +31,6 @@ mod ids;
 mod label;
 #[path = "../../../codegen/build/src/methods.rs"]
 mod methods;
-#[path = "../../../runtime/terminal/src/osc.rs"]
-mod osc;
 #[allow(dead_code)]
 #[path = "../../../runtime/terebyte/rooms/src/seal.rs"]
 mod seal;
@@ -48,12 +41,17 @@ mod table;
 #[path = "../../../codegen/build/src/upstreams.rs"]
 mod upstreams;
 
+// `text` names the crate of documents only for `Kind`. This spares the build of its parsers.
+extern crate self as terebyte_documents;
+
 use std::env;
 use std::sync::LazyLock;
 
 use fastrand::Rng;
-use specsmith_terminal::{Key, Modes, Modifiers};
+use specsmith_terminal::properties as terminal;
 use terebyte_rooms::*;
+
+use self::sources::{Kind, failure, import, text};
 
 struct Target {
     check: fn(&[u8]),
@@ -69,13 +67,20 @@ macro_rules! target {
 static TARGET: LazyLock<Target> = LazyLock::new(|| match env::var("FUZZ_TARGET").as_deref() {
     Ok("specs") => target!(specs),
     Ok("arguments") => target!(codegen::arguments),
+    Ok("uris") => target!(codegen::uris),
+    Ok("openapi") => target!(import::properties),
     Ok("stdio") => target!(stdio),
-    Ok("osc") => target!(osc_strings),
-    Ok("keys") => target!(keys),
+    Ok("tokens") => target!(sources::oauth::properties),
+    Ok("osc") => target!(terminal::osc),
+    Ok("keys") => target!(terminal::keys),
+    Ok("takeover") => target!(terminal::takeover),
     Ok("entries") => target!(rooms::entries),
+    Ok("parts") => target!(rooms::parts),
     Ok("codes") => target!(rooms::codes),
     Ok("paths") => target!(rooms::paths),
-    _ => panic!("the targets are specs, arguments, stdio, osc, keys, entries, codes and paths"),
+    Ok("ignore") => target!(sources::folder::properties),
+    Ok("texts") => target!(sources::text_properties),
+    _ => panic!("FUZZ_TARGET must name one of the targets that tests/fuzz/run lists"),
 });
 
 libfuzzer_sys::fuzz_target!(

@@ -6,6 +6,8 @@ mod content;
 mod draft;
 mod keywords;
 mod openapi;
+#[cfg(test)]
+mod properties;
 mod repair;
 mod schemas;
 mod tools;

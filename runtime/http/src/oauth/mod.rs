@@ -2,6 +2,8 @@
 
 mod discovery;
 mod keys;
+#[cfg(test)]
+mod properties;
 mod signatures;
 mod token;
 

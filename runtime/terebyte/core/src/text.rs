@@ -2,6 +2,8 @@
 
 mod encoding;
 mod lines;
+#[cfg(test)]
+mod properties;
 
 use std::borrow::Cow;
 use std::collections::{HashMap, VecDeque};

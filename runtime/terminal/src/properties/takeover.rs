@@ -60,39 +60,47 @@ fn everything(emulator: &Emulator) -> impl PartialEq + std::fmt::Debug {
     (format!("{state:?}"), lines, [0, 3, usize::MAX].map(|back| Frame::of(emulator, back)))
 }
 
+/// `input` is a program's output. Its length seeds the choice of reads, resizes and deaths.
+pub fn check(input: &[u8]) {
+    // The journal takes zero bytes at its end for unused space. They draw nothing, but are counted.
+    let input: Vec<u8> = input.iter().copied().filter(|byte| *byte != 0).collect();
+    let mut random = Rng::with_seed(input.len() as u64);
+    let (size, memory) = (Size { cols: 20, rows: 6 }, Memory::create_object().unwrap());
+    let (mut holder, mut unbroken) = (Holder::start(&memory, size), Emulator::new(size, None));
+    let mut rest = &input[..];
+    while !rest.is_empty() {
+        let bytes = rest.split_off(..random.usize(1..30).min(rest.len())).unwrap();
+        unbroken.feed(bytes);
+        if random.u8(..4) == 0 {
+            holder.read(bytes);
+            holder = Holder::take_over(&memory);
+            let output = input[..input.len() - rest.len()].escape_ascii();
+            assert_eq!(everything(&holder.emulator), everything(&unbroken), "after {output}");
+            continue;
+        }
+        holder.feed(bytes);
+        if random.u8(..12) == 0 {
+            let size = Size { cols: random.u16(5..30), rows: random.u16(2..9) };
+            unbroken.screen.resize(size);
+            holder.emulator.screen.resize(size);
+        } else if random.bool() {
+            continue;
+        }
+        holder.journal.checkpoint(&mut holder.emulator);
+    }
+}
+
+pub fn sample(random: &mut Rng) -> Vec<u8> {
+    let pieces: Vec<_> = PIECES.split('|').collect();
+    let output: String =
+        (0..random.usize(..300)).map(|_| *random.choice(&pieces).unwrap()).collect();
+    output.replace('^', "\x1b").into()
+}
+
 #[test]
 fn random_output_is_the_same_after_any_takeover() {
-    let pieces: Vec<_> = PIECES.split('|').map(|piece| piece.replace('^', "\x1b")).collect();
-    for seed in 0..400 {
-        let mut random = Rng::with_seed(seed);
-        let output: String = (0..150).map(|_| random.choice(&pieces).unwrap().as_str()).collect();
-        let (size, memory) = (Size { cols: 20, rows: 6 }, Memory::create_object().unwrap());
-        let (mut holder, mut unbroken) = (Holder::start(&memory, size), Emulator::new(size, None));
-        let mut rest = output.as_bytes();
-        while !rest.is_empty() {
-            let bytes = rest.split_off(..random.usize(1..30).min(rest.len())).unwrap();
-            unbroken.feed(bytes);
-            if random.u8(..4) == 0 {
-                holder.read(bytes);
-                holder = Holder::take_over(&memory);
-                assert_eq!(
-                    everything(&holder.emulator),
-                    everything(&unbroken),
-                    "seed {seed}: {output:?}"
-                );
-                continue;
-            }
-            holder.feed(bytes);
-            if random.u8(..12) == 0 {
-                let size = Size { cols: random.u16(5..30), rows: random.u16(2..9) };
-                unbroken.screen.resize(size);
-                holder.emulator.screen.resize(size);
-            } else if random.bool() {
-                continue;
-            }
-            holder.journal.checkpoint(&mut holder.emulator);
-        }
-    }
+    let mut random = Rng::with_seed(1);
+    (0..400).for_each(|_| check(&sample(&mut random)));
 }
 
 #[test]

@@ -20,7 +20,7 @@ use super::tools::text;
 use crate::failure::{Failure, Result};
 
 /// Which operations to import. With neither, all are.
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct Selection {
     /// With --openapi: import the operations that have this tag
     #[arg(long, conflicts_with_all = ["command", "url"], value_delimiter = ',')]

@@ -1,6 +1,9 @@
 //! Decides which files stay out of a room unless the member names them: secrets, system and editor
 //! junk, and whatever ignore files list.
 
+#[cfg(test)]
+mod properties;
+
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::path::Path;

@@ -11,7 +11,8 @@ use super::script::Script;
 use crate::seal::Secret;
 use crate::{
     Action, Class, DoorId, Draft, Entry, EventKind, File, Header, Ledger, MEMBER, OperationId,
-    PROTOCOL, Page, Permissions, Reader, Room, Terms, Time, create_room, encode, replay,
+    PROTOCOL, Page, Permissions, Reader, Room, RoomPath, Save, Terms, Time, create_room, encode,
+    replay,
 };
 
 const START: Time = 1_800_000_000_000;
@@ -80,6 +81,12 @@ impl Log {
                 Draft::Grant { name: "Claude".into(), keys: agent.identity.public(), terms };
             log.offer(log.compose(&grant).unwrap()).unwrap();
         }
+        // One file is there from the start, so that short scripts can move and erase it.
+        let (path, content) = (RoomPath::parse("d/c").unwrap(), Some(Script(&[1]).content()));
+        let save = Action::Save { files: vec![Save { path, base: 0, content }], undoes: None };
+        let fields = encode(&log.header(MEMBER, Some(&save), &mut Script(&[])));
+        let entry = AUTHORS[0].entry(fields, &encode(&save), &log.relay, Some(&log.secret));
+        assert!(matches!(log.offer(entry), Some(EventKind::Saved { .. })));
         log
     }
 
@@ -121,6 +128,7 @@ impl Log {
 
     fn header(&self, door: DoorId, action: Option<&Action>, script: &mut Script) -> Header {
         let class = match action {
+            Some(Action::Erase { .. }) if door == MEMBER => Class::Erase,
             _ if door == MEMBER => Class::Member,
             Some(Action::Save { .. }) => script.pick(&[Class::Add, Class::Change]),
             Some(Action::Note { .. }) => Class::Note,
@@ -173,7 +181,12 @@ impl Log {
             assert!(is_unchanged, "{kind:?} changed the room");
         }
         if let Some(door) = self.relay.doors.get(&header.door) {
-            check_rights(door.terms, &files(&room(&before)), &files(&room(&self.tables)));
+            let (before, after) = (files(&room(&before)), files(&room(&self.tables)));
+            match kind {
+                EventKind::Moved { .. } => check_move(door.terms, &before, &after),
+                EventKind::Erased { .. } => panic!("an agent erased a file"),
+                _ => check_rights(door.terms, &before, &after),
+            }
         }
         Some(kind)
     }
@@ -186,12 +199,23 @@ fn check_rights(Terms { permissions, review, .. }: Terms, before: &[File], after
     assert!((added == 0 || permissions.add) && (changed == 0 || permissions.change));
 }
 
+fn check_move(Terms { permissions, review, .. }: Terms, before: &[File], after: &[File]) {
+    let contents = |files: &[File]| {
+        let mut all: Vec<_> = files.iter().map(|file| encode(&file.latest.content)).collect();
+        all.sort();
+        all
+    };
+    assert!(permissions.change && !review);
+    assert!(contents(before) == contents(after), "a move lost or changed a file");
+}
+
 fn check_listings(room: &Room, now: Time) {
     let files = files(room);
     assert_eq!(room.file_count(None).unwrap(), files.len() as u64);
     for File { path, latest } in &files {
         let versions = room.versions(path, Page::ALL).unwrap();
-        assert!(versions.iter().map(|version| version.number).eq(1..=latest.number), "{path}");
+        assert!(versions.is_sorted_by(|older, newer| older.number < newer.number), "{path}");
+        assert_eq!(versions.last(), Some(latest), "{path}");
         let siblings = room.files_in(path.parent().as_ref(), Page::ALL).unwrap();
         assert!(siblings.iter().any(|file| file.path == *path), "{path} is not listed");
         for folder in std::iter::successors(path.parent(), |folder| folder.parent()) {
@@ -221,8 +245,9 @@ pub fn sample(random: &mut Rng) -> Vec<u8> {
 #[test]
 fn no_forged_entry_stops_a_reader_or_exceeds_its_door() {
     let mut random = Rng::with_seed(1);
-    let kinds = (0..200).flat_map(|_| check(&sample(&mut random)));
-    let kinds: std::collections::HashSet<_> =
-        kinds.map(|kind| std::mem::discriminant(&kind)).collect();
-    assert!(kinds.len() >= 10, "only {} kinds of event", kinds.len());
+    let kinds: Vec<_> = (0..600).flat_map(|_| check(&sample(&mut random))).collect();
+    assert!(kinds.iter().any(|kind| matches!(kind, EventKind::Moved { .. })));
+    assert!(kinds.iter().any(|kind| matches!(kind, EventKind::Erased { .. })));
+    let kinds: std::collections::HashSet<_> = kinds.iter().map(std::mem::discriminant).collect();
+    assert!(kinds.len() >= 12, "only {} kinds of event", kinds.len());
 }

@@ -1,7 +1,7 @@
 //! Interprets arbitrary bytes as actions. They draw on few names and numbers, so that they often
 //! affect the same file, request or review.
 
-use crate::{Action, Answer, Content, RoomPath, Save, decode, encode};
+use crate::{Action, Answer, Content, Erasure, Move, RoomPath, Save, decode, encode};
 
 const PATHS: [&str; 8] = ["a", "A", "a/b", "d/c", "D/C", "d", "a (2)", "ß/ss"];
 
@@ -28,7 +28,7 @@ impl<'a> Script<'a> {
         let earlier = position - 1 - u64::from(self.byte() % 4);
         let revision = earlier + self.pick(&[0, 0, 1]);
         let number = self.pick(&[0, 0, 0, 1, 1, 2, 3, 5, u64::MAX]);
-        match self.byte() % 16 {
+        match self.byte() % 24 {
             0 => Action::Note { path: Some(path), text },
             1 | 2 => Action::Claim { path, why: text },
             3 => Action::Release { path },
@@ -48,6 +48,17 @@ impl<'a> Script<'a> {
                 files: (0..self.byte() % 4).map(|_| self.save()).collect(),
                 undoes: self.pick(&[None, Some(earlier)]),
             },
+            12..=14 => Action::Move {
+                files: (0..self.pick(&[1, 1, 1, 2, 0]))
+                    .map(|_| Move { from: self.path(), to: self.path() })
+                    .collect(),
+                undoes: self.pick(&[None, None, None, Some(earlier)]),
+            },
+            15 => Action::Rename { name: text, undoes: self.pick(&[None, Some(earlier)]) },
+            16 | 17 => {
+                let keep_from = self.pick(&[None, Some(number), Some(2)]);
+                Action::Erase { files: vec![Erasure { path, keep_from }] }
+            }
             _ => {
                 let files = vec![Save { path, base: number, content: Some(self.content()) }];
                 Action::Save { files, undoes: None }
@@ -70,8 +81,17 @@ impl<'a> Script<'a> {
         RoomPath::parse(&typed).or_else(|_| RoomPath::parse("a")).unwrap()
     }
 
-    fn content(&mut self) -> Content {
+    pub fn content(&mut self) -> Content {
         let size: u64 = self.pick(&[0, 1, 2, 3, 4, 5, 4 << 20, 9 << 20, u64::MAX << 41]);
-        decode(&encode(&(size, [0_u8; 32], vec![[0_u8; 32]]))).unwrap()
+        let (key, part) = ([0_u8; 32], [0_u8; 32]);
+        let Some(epoch) = self.pick(&[None, None, None, Some(0_u32), Some(1)]) else {
+            return decode(&encode(&(size, key, vec![part]))).unwrap();
+        };
+        // A file in shared parts has a flag in its size, and lists where each part ends.
+        let ends =
+            self.pick(&[vec![size], vec![size], vec![size / 2, size], vec![size, 1], vec![]]);
+        let chunks: Vec<_> = ends.iter().map(|end| (end, key)).collect();
+        let parts = vec![part; ends.len().max(1)];
+        decode(&encode(&(size | 1 << 40, key, parts, (epoch, key, chunks)))).unwrap()
     }
 }
