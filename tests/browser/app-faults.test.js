@@ -16,7 +16,7 @@ async function admit({ home }, name, ...terms) {
   return paired();
 }
 
-/** The second click waits for what the first one does, as on a quick computer. */
+/** A double click whose second click comes after the first has taken effect, as on a fast computer. */
 async function doubleClick({ page }, button, settled) {
   needChromium("a click count");
   await button.click({ trial: true });
@@ -203,7 +203,7 @@ appTest("a door is only ever extended, in local time, and shows as expired when 
   await tab("Agents");
   await page.getByRole("button", { name: "Set an end" }).waitFor();
   assert.equal(await page.getByRole("button", { name: "Extend" }).count(), 0);
-  // With the page's own timers stopped, only the server can tell it.
+  // The page's own timers are stopped, so the news can only come from the server.
   await page.clock.install();
   await page.reload();
   await page.clock.pauseAt(Date.now() + 60_000);

@@ -52,7 +52,7 @@ boardTest("rounded boxes are round, and double ones have no gaps", async (board)
 
 boardTest("an emoji stays whole and inside its cells", async (board) => {
   const [narrow, joined] = [["❤️", "⚠️", "1️⃣"], ["👩‍👩‍👧", "👍🏽", "🇯🇵", "🏳️‍🌈"]];
-  // A hidden letter follows each, so any ink in its cell is the emoji's.
+  // An invisible letter follows each emoji, so any ink in that letter's cell has spilled from the emoji.
   await show(board, `\x1b[?25l${narrow.map((emoji) => `${emoji}\x1b[8mx\x1b[m\n`).join("")}${joined.join("|")}\x1b[1mA\x1b[m\n${"-".repeat(18)}\x1b[1mB\x1b[m`);
   const { rows, width, height } = await pixelsOf(board.page);
   for (const line of [0, 1, 2]) {

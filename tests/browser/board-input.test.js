@@ -112,9 +112,17 @@ boardTest("an open session goes on through a restart, with its half-typed line",
   await page.keyboard.type("n=6; echo $((n*7))\necho $((n*");
   await row("42").waitFor();
   await page.getByText("echo $((n*").nth(1).waitFor();
-  const reconnected = new Promise((resolve) => page.on("websocket", (socket) => socket.on("framereceived", resolve)));
+  // Firefox's driver reports no WebSocket events, so the page itself notes its next connection.
+  await page.evaluate(() => {
+    window.WebSocket = class extends WebSocket {
+      constructor(url) {
+        super(url);
+        this.addEventListener("message", () => (window.hasReconnected = true));
+      }
+    };
+  });
   daemon.b7("restart");
-  await reconnected;
+  await until(() => page.evaluate(() => window.hasReconnected));
   await page.getByText("Connected").waitFor();
   await page.keyboard.type("9))\n");
   await row("54").waitFor();

@@ -1,4 +1,4 @@
-// The board loses nothing, finds what is there, and speaks to a person.
+// Everyday work on the board: keeping what was typed, searching, and the wording of its messages.
 
 import assert from "node:assert/strict";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";

@@ -197,7 +197,7 @@ boardTest("a page of another origin can neither call the daemon nor open its soc
   const elsewhere = createServer((_, response) => response.end("elsewhere")).listen(0, "127.0.0.1");
   t.after(() => elsewhere.close());
   await once(elsewhere, "listening");
-  // With a good token, only the origin can be what is refused.
+  // The token is valid, so a refusal can only be due to the origin.
   const known = await page.evaluate(() => ({ origin: location.origin, token: localStorage.getItem("page-token.v1") }));
   const attempt = async ({ origin, token }) => {
     const body = JSON.stringify({ arguments: { text: location.origin } });

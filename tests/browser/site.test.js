@@ -29,6 +29,19 @@ before(async () => {
 });
 after(() => browser.close().then(() => rmSync(folder, { recursive: true })));
 
+/** Serves the site under a path until the test ends, and returns its address. */
+async function serveSite(t) {
+  const server = createServer((request, reply) => {
+    const file = join(folder, "our site", request.url.replace("/a/b/", ""));
+    if (!request.url.startsWith("/a/b/") || !existsSync(file)) return reply.writeHead(404).end();
+    const type = { ".html": "text/html", ".css": "text/css", ".js": "text/javascript" }[extname(file)];
+    reply.writeHead(200, { "Content-Type": type ?? "image/png" }).end(readFileSync(file));
+  }).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  t.after(() => server.close());
+  return `http://127.0.0.1:${server.address().port}/a/b`;
+}
+
 function siteTest(name, body, options) {
   test(name, async (t) => {
     const page = await newPage(browser, options);
@@ -100,15 +113,7 @@ siteTest("a thousand tools are searched, and their prose stays text", async ({ t
 });
 
 siteTest("under a path, it searches, copies and remembers dark", async ({ t, page, press, search, shoot }) => {
-  const server = createServer((request, reply) => {
-    const file = join(folder, "our site", request.url.replace("/a/b/", ""));
-    if (!request.url.startsWith("/a/b/") || !existsSync(file)) return reply.writeHead(404).end();
-    const type = { ".html": "text/html", ".css": "text/css", ".js": "text/javascript" }[extname(file)];
-    reply.writeHead(200, { "Content-Type": type ?? "image/png" }).end(readFileSync(file));
-  }).listen(0, "127.0.0.1");
-  await once(server, "listening");
-  t.after(() => server.close());
-  await page.goto(`http://127.0.0.1:${server.address().port}/a/b/install.html`);
+  await page.goto(`${await serveSite(t)}/install.html`);
   const paper = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
   const light = await paper();
   await press("light and dark");
@@ -130,7 +135,8 @@ siteTest("on a phone, the pages open from the header", async ({ page, press, sho
   await page.goto(fileUrl("our site/reference/buster7/send_input.html"));
   const pages = page.getByRole("navigation", { name: "Pages" });
   assert.equal(await pages.isVisible(), false);
-  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 375);
+  const { clientWidth, scrollWidth } = await page.locator("html").evaluate(({ clientWidth, scrollWidth }) => ({ clientWidth, scrollWidth }));
+  assert.ok(scrollWidth === clientWidth && scrollWidth <= 375, `${scrollWidth} pixels are shown in ${clientWidth}`);
   await page.evaluate(() => scrollTo(0, 250));
   await shoot("narrow");
   await press("Pages");
@@ -177,10 +183,11 @@ siteTest("an exact tool, command or parameter is the first result", async ({ pag
   }
 });
 
-siteTest("Enter waits for a slow index, and tries a failed one again", async ({ page }) => {
+siteTest("Enter waits for a slow index, and tries a failed one again", async ({ t, page }) => {
   const requests = [];
   await page.route("**/search-index.js", (route) => requests.push(route));
-  await page.goto(fileUrl("our site/index.html"));
+  // Firefox's driver cannot intercept the request for a file.
+  await page.goto(`${await serveSite(t)}/index.html`);
   await page.keyboard.type("/send_input\n");
   await (await until(() => requests[0])).abort();
   await page.getByText("did not load").waitFor();

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from mcp import Client
-
 from python_calls import on_stdio, text_of
 
 REPOSITORY = os.environ["REPOSITORY"]

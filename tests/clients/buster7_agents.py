@@ -53,7 +53,7 @@ def claude_debugs() -> None:
 
 
 def long_answer_is_whole(kind: str) -> None:
-    """Typed at a shell, so that only what buster7 does by default applies."""
+    """The agent is started from a shell's prompt, so that only buster7's defaults apply."""
     folder = Path(tempfile.mkdtemp(dir=Path.home()))
     findings = [f"Finding {number} of many." for number in range(1, 101)]
     with ScriptedModel() as model:

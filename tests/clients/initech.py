@@ -11,7 +11,7 @@ from initech_fleet import Fleet, serve, until
 from real_agents import AGENTS, RealAgent
 from scripted_model import Request, ScriptedModel
 
-# How long a stray key or a second copy is given to show itself.
+# How long to wait for a stray key or a duplicate message to appear.
 GRACE_SECONDS = 2
 DAEMON = "sleep 600"
 LONG_MESSAGE = "\n".join(f"Line {n:03} of a long message, naïve and 長い. " * 2 for n in range(180))
@@ -25,7 +25,7 @@ FRAMES = (
 
 
 def submissions(request: Request) -> list[str]:
-    """What was submitted, less what the agent added."""
+    """The submitted text, without what the agent added."""
     return [unframed(text.strip()) for text in request.texts if not text.startswith(CONTEXT)]
 
 
@@ -120,7 +120,7 @@ async def from_many_senders(agent: Conversation) -> None:
     earlier = len(agent.sent)
     await asyncio.gather(*(agent.send(f"Sender {n}", ("Delivered", "Queued")) for n in range(10)))
     await until("ten messages", lambda: len(agent.received()) >= len(agent.sent))
-    # Senders who overlap have no order.
+    # Concurrent messages may arrive in any order.
     arrived = agent.received()[earlier:]
     assert sorted(arrived) == sorted(agent.sent[earlier:]), arrived
     agent.sent[earlier:] = arrived

@@ -17,11 +17,12 @@ delivers_to() {
   timeout 600 python -u "$CLIENTS/initech.py" "$1"
 }
 
-# Runs the README's own commands, in a home where nothing else names the server.
+# Runs the guide's own commands, in a home where nothing else names the server.
 plugin_connects() (
   export HOME=$HOME/plugin-user
   mkdir "$HOME"
-  grep '^claude plugin ' "$REPOSITORY/README.md" | timeout 120 env -C "$REPOSITORY" bash -ex || return
+  grep '^claude plugin ' "$REPOSITORY/spec/docs/initech.md" |
+    timeout 120 env -C "$REPOSITORY" bash -ex || return
   timeout 120 claude plugin details initech | tee /dev/stderr | grep fleet-coordinator || return
   timeout 120 env -C "$HOME" claude mcp list | tee /dev/stderr | grep '^plugin:initech:.* Connected'
 )
@@ -32,7 +33,7 @@ MCP_TOKEN=$INITECH_MCP_TOKEN every_client_uses initech initech_peek '{"agent": "
 check "Claude Code accepts the marketplace" timeout 120 claude plugin validate --strict "$REPOSITORY"
 check "Claude Code accepts initech's plugin" \
   timeout 120 claude plugin validate --strict "$REPOSITORY/servers/initech/plugin"
-check "The README's commands install the plugin, which connects" plugin_connects
+check "The guide's commands install the plugin, which connects" plugin_connects
 stop_servers
 
 check "Claude Code gets each message once, and no dialog is answered" delivers_to claude

@@ -11,8 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mcp import Client
-
-from python_calls import PATIENCE_SECONDS, over_http, text_of
+from python_calls import TIMEOUT_SECONDS, over_http, text_of
 from real_agents import RealAgent
 from scripted_model import Json
 
@@ -34,7 +33,7 @@ class Fleet:
         return next(status for status in agents if status["name"] == agent)
 
     async def until_activity(self, agent: str, activity: str) -> None:
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        deadline = time.monotonic() + TIMEOUT_SECONDS
         while (status := await self.status(agent))["activity"] != activity:
             assert time.monotonic() < deadline, f"never became {activity}: {status}"
             await asyncio.sleep(0.1)
@@ -79,14 +78,14 @@ role_overrides:
 
 
 async def until(what: str, condition: Callable[[], object]) -> None:
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline = time.monotonic() + TIMEOUT_SECONDS
     while not condition():
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         await asyncio.sleep(0.05)
 
 
 def _processes() -> dict[int, str]:
-    """Command lines in this check's network namespace, which a daemon does not leave by forking."""
+    """The command lines of all processes in this check's network namespace, daemons included."""
     ours = os.readlink("/proc/self/ns/net")
     found = {}
     for process in Path("/proc").glob("[0-9]*"):

@@ -31,7 +31,7 @@ SETTINGS = (
 @dataclass(frozen=True)
 class Views:
     skipped: str
-    """Commands that open no view, and that end or stall the program, type or change its keys."""
+    """Commands to skip, since they end or stall the program, type text or change its keys."""
     subcommands: tuple[str, ...]
     keys: dict[str, tuple[str, ...]]
 
@@ -157,7 +157,7 @@ class Check:
         assert status["activity"] == "idle" and "undelivered" not in status, status
 
     def arrivals(self, message: str) -> int:
-        """The most times that any one request to the model holds the message."""
+        """The highest count of the message in any one request to the model."""
         counts = ("\n".join(request.texts).count(message) for request in self.model.requests)
         return max(counts, default=0)
 

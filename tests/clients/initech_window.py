@@ -17,7 +17,7 @@ from typing import Self
 from real_agents import RealAgent
 from scripted_model import Json
 
-PATIENCE_SECONDS = 45
+TIMEOUT_SECONDS = 45
 # The pane's title and the status line.
 CHROME_ROWS = 2
 
@@ -89,7 +89,7 @@ class Window:
 
 
 def until(what: str, condition: Callable[[], object]) -> None:
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline = time.monotonic() + TIMEOUT_SECONDS
     while not condition():
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(0.1)

@@ -25,7 +25,7 @@ def main(tool: str, arguments: str, kind: str, server: str, *address: str) -> No
         agent = AGENTS[kind](model.url, folder)
         reply = model.on(PROMPT, call)
         for command in ([kind, "mcp", "add", server, *address], agent.unattended(PROMPT, call)):
-            # An agent may show the result itself, which says nothing of what its model got.
+            # The agent's own output would not prove that the result reached the model.
             finished = subprocess.run(
                 command,
                 cwd=folder,

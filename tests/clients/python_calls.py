@@ -15,7 +15,7 @@ import httpx2
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
-PATIENCE_SECONDS = 60
+TIMEOUT_SECONDS = 60
 
 
 def on_stdio(command: str, *arguments: str) -> Client:
@@ -26,7 +26,7 @@ def on_stdio(command: str, *arguments: str) -> Client:
 async def over_http(url: str, token: str) -> AsyncIterator[Client]:
     headers = {"Authorization": f"Bearer {token}"}
     async with (
-        httpx2.AsyncClient(headers=headers, timeout=PATIENCE_SECONDS) as http,
+        httpx2.AsyncClient(headers=headers, timeout=TIMEOUT_SECONDS) as http,
         Client(streamable_http_client(url, http_client=http)) as client,
     ):
         yield client

@@ -17,9 +17,9 @@ class RealAgent:
     shell_call: Callable[[str], ToolCall]
     """The call that runs a shell command, once a person allows it."""
     trust_keys: list[str]
-    """What answers yes to the question about a folder that is not trusted."""
+    """The keys that answer yes when the agent asks whether to trust a folder."""
     unattended: Callable[[str, ToolCall], list[str]]
-    """The command that answers one prompt and exits, with leave to make that MCP call."""
+    """The command that answers one prompt and exits, with permission to make that MCP call."""
 
 
 def claude(model_url: str, trusted: Path) -> RealAgent:

@@ -30,7 +30,7 @@ class Reply:
     text: str = "Noted."
     call: ToolCall | None = None
     fails: bool = False
-    """The request is refused instead, as one that is too long would be."""
+    """Whether to refuse the request, as the API does when a prompt is too long."""
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     begun: threading.Event = field(default_factory=threading.Event)
     released: threading.Event = field(default_factory=threading.Event)

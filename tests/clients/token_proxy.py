@@ -7,7 +7,7 @@ import asyncio
 import sys
 from contextlib import closing, suppress
 
-# JSON cannot hold this, so only a request's first line does.
+# This cannot occur in a JSON body, so it marks the end of a request's first line.
 REQUEST_LINE_END = b" HTTP/1.1\r\n"
 
 

@@ -17,7 +17,7 @@ from pathlib import Path
 from real_agents import claude
 from scripted_model import ScriptedModel, ToolCall
 
-PATIENCE_SECONDS = 90
+TIMEOUT_SECONDS = 90
 
 
 class Terminal:
@@ -34,7 +34,7 @@ class Terminal:
         return self.tmux("capture-pane", "-p")
 
     def wait(self, condition: Callable[[], object]) -> None:
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        deadline = time.monotonic() + TIMEOUT_SECONDS
         while not condition():
             assert time.monotonic() < deadline, self.screen()
             time.sleep(0.2)

@@ -18,9 +18,8 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from jsonschema import Draft202012Validator, FormatChecker
-
 import samples
+from jsonschema import Draft202012Validator, FormatChecker
 
 LEAST_SHARE = 0.98
 COLUMNS = ["tools", "exact", "same verdicts", "listed alike", "samples", "accepted"]
@@ -63,7 +62,7 @@ def compare_server(wire, binary, failures):
         plain = [without_optional_nulls(sample, schema) for sample in tried]
         expected = verdicts(original, plain)
         differing = differences(tried, expected, verdicts(schema, plain))
-        # With its nulls, what the original takes must get through the real runtime.
+        # Whatever the original accepts, nulls included, must pass the real runtime.
         taken = zip(tried, verdicts(original, tried), ours["reached"], strict=True)
         differing += [sample for sample, is_taken, reached in taken if is_taken and not reached]
         if differing and name not in noted:
@@ -93,7 +92,7 @@ def differences(tried, expected, found):
 
 
 def closed(schema):
-    """An object that lists its keys, and is silent on others, is read as refusing them."""
+    """An object with `properties` and no `additionalProperties` is taken to refuse other keys."""
     if isinstance(schema, list):
         return [closed(part) for part in schema]
     if not isinstance(schema, dict):

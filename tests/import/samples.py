@@ -19,7 +19,7 @@ PATTERNED = ["word", "7", "7d", "a1" * 5, "a1" * 8, "a1" * 16]
 
 
 def generate(schema, seed):
-    """Random fitting arguments, then each odd value at each place of one that has every part."""
+    """Random valid arguments, then a full set with each odd value put at each position."""
     dice = random.Random(seed)
     samples = [fitting(schema, dice, dice.random()) for _ in range(RANDOM_SAMPLES)]
     full = fitting(schema, dice, 1)

@@ -13,6 +13,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from subprocess import PIPE, Popen, run
 
+from mcp_client import Stdio, read_line
+
 (TARBALL,) = Path(os.environ["KITS"]).glob("terebyte-*.tgz")
 (WHEEL,) = Path(os.environ["KITS"]).glob("terebyte-*.whl")
 SCRATCH = tempfile.TemporaryDirectory()
@@ -37,28 +39,12 @@ def call(*command, env=ENVIRONMENT, status=0, cwd=FOLDER):
 
 @contextmanager
 def started(*command, env=ENVIRONMENT):
-    pipes = {"stdin": PIPE, "stdout": PIPE, "encoding": "utf-8"}
-    with Popen(command, cwd=FOLDER, env=env, **pipes) as process:
+    with Popen(command, cwd=FOLDER, env=env, stdin=PIPE, stdout=PIPE) as process:
         try:
             yield process
         except BaseException:
             process.terminate()
             raise
-
-
-def ask(server, method, **params):
-    request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
-    print(json.dumps(request), file=server.stdin, flush=True)
-    return json.loads(server.stdout.readline())["result"]
-
-
-def initialize(server):
-    return ask(server, "initialize", protocolVersion="2025-06-18")
-
-
-def read_the_file(server):
-    result = ask(server, "tools/call", name="files_read", arguments={"path": "hello.md"})
-    return result["content"][0]["text"]
 
 
 def setUpModule():
@@ -92,31 +78,29 @@ class Kits(unittest.TestCase):
         call(*command, "member", "put", "Plans", "hello.md", env=env)
 
         with started(*command, "mcp", env=env) as server:
-            pairing = shlex.split(
-                re.search("`(.* pair .*)`", initialize(server)["instructions"])[1]
-            )
+            agent = Stdio(server)
+            pairing = shlex.split(re.search("`(.* pair .*)`", agent.handshake["instructions"])[1])
             in_home = ["env", f"TEREBYTE_HOME={home['TEREBYTE_HOME']}"]
             self.assertEqual(pairing, [*in_home, str(program), "pair", "--name", "NAME"])
-            self.assertIn("no doors yet", read_the_file(server))
+            self.assertIn("no doors yet", agent.refused("files_read", path="hello.md"))
             with started(*pairing, env=env) as pair:
-                code = pair.stdout.readline().split()[-1]
+                code = read_line(pair).split()[-1]
                 terms = ["--room", "Plans", "--allow", "read", "--until", "1h"]
                 call(*command, "member", "grant", code, *terms, env=env)
-                registered = shlex.split(pair.stdout.read().rpartition(" -- ")[2])
-            self.assertEqual(read_the_file(server), TEXT)
+                registered = shlex.split(pair.stdout.read().decode().rpartition(" -- ")[2])
+            self.assertEqual(agent.call("files_read", path="hello.md"), TEXT)
         self.assertEqual(server.returncode, 0)
 
         with started(*registered, env=home) as server:
-            initialize(server)
-            self.assertEqual(read_the_file(server), TEXT)
+            self.assertEqual(Stdio(server).call("files_read", path="hello.md"), TEXT)
         self.assertIn("--nonsense", call(*command, "mcp", "--nonsense", env=env, status=2).stderr)
 
     def test_a_signal_reaches_the_server_itself(self):
         for command in [FOLDER / "node_modules/.bin/terebyte"], [VENV / "bin/terebyte"], PYTHON:
             with self.subTest(command), started(*command, "mcp") as server:
-                initialize(server)
+                Stdio(server)
                 server.kill()
-                self.assertEqual(server.stdout.read(), "", "No child holds the pipe open.")
+                self.assertEqual(server.stdout.read(), b"", "No child holds the pipe open.")
                 self.assertEqual(server.wait(), -signal.SIGKILL)
 
     def test_the_manifests_start_the_bundled_program(self):
@@ -128,7 +112,8 @@ class Kits(unittest.TestCase):
             entry = manifest["mcpServers"]["terebyte"]
             program = entry["command"].replace(variable, str(PACKAGE))
             with self.subTest(name), started(program, *entry["args"]) as server:
-                self.assertEqual(initialize(server)["serverInfo"]["version"], manifest["version"])
+                about = Stdio(server).handshake["serverInfo"]
+                self.assertEqual(about["version"], manifest["version"])
         self.assertIn("name: terebyte", (PACKAGE / "skills/terebyte/SKILL.md").read_text())
 
     def test_npm_refuses_a_kit_for_another_platform(self):

@@ -11,6 +11,8 @@ import urllib.request
 from pathlib import Path
 from subprocess import PIPE, Popen, run
 
+from mcp_client import Stdio
+
 SPEC = Path(__file__).resolve().parents[2] / "codegen/tracker/spec/tracker.yaml"
 BIN_DIR, VALIDATORS = Path(os.environ["BIN_DIR"]), Path(os.environ["VALIDATORS"])
 NODE_TOOLS = VALIDATORS / "node_modules/.bin"
@@ -34,8 +36,8 @@ console.log(JSON.stringify(await getMcpConfigForManifest(given)));
 """
 
 
-def call(*command, env=ENVIRONMENT, cwd=FOLDER, text=""):
-    pipes = {"input": text, "capture_output": True, "text": True}
+def call(*command, env=ENVIRONMENT, cwd=FOLDER):
+    pipes = {"input": "", "capture_output": True, "text": True}
     done = run(command, cwd=cwd, env=env, timeout=600, check=False, **pipes)
     assert done.returncode == 0, done
     return done.stdout
@@ -73,11 +75,11 @@ class Packages(unittest.TestCase):
     def check_opens_an_issue(self, *command, variables=None):
         database = Path(tempfile.mkdtemp(dir=FOLDER)) / "issues.db"
         variables = variables(database) if variables else {"TRACKER_DATABASE": str(database)}
-        params = {"name": "open_issue", "arguments": {"title": "Grüße"}}
-        request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
-        replies = call(*command, env=ENVIRONMENT | variables, text=request + "\n").splitlines()
-        result = next(reply["result"] for reply in map(json.loads, replies) if "id" in reply)
-        self.assertEqual(json.loads(result["content"][0]["text"])["title"], "Grüße")
+        env = ENVIRONMENT | variables
+        with Popen(command, cwd=FOLDER, env=env, stdin=PIPE, stdout=PIPE) as server:
+            client = Stdio(server)
+            self.assertEqual(client.json("open_issue", title="Grüße")["title"], "Grüße")
+            client.finish()
         self.assertTrue(database.exists())
 
     def test_the_bundle(self):

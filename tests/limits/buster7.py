@@ -10,7 +10,7 @@ from .checks import check, says
 
 @check
 def sessions(sandbox: Sandbox) -> str:
-    """With a hundred clients connected too, which together pass the usual limit on open files."""
+    """A hundred clients are connected too, so the usual limit on open files is exceeded."""
     b7 = Buster7(sandbox, threads=500)
     clients = [b7.http() for _ in range(100)]
     client = b7.stdio()
@@ -43,10 +43,13 @@ def output(sandbox: Sandbox) -> None:
         pass
     assert message["frame"]["title"] == "0" * 256
 
-    # Their answers come to 5 MB.
+    # The terminal's answers to these queries add up to 5 MB.
     ask = r"stty raw -echo; yes $'\e[c' | tr -d '\n' | head -c 3000000; sleep 1"
     count = "timeout --foreground 2 cat >answers; stty sane; wc -c <answers"
-    assert 0 < int(shell(client, "t", f"{ask}; {count}").split()[-1]) < 256 << 10
+    reply = client.json("send_input", session="t", text=f"{ask}; {count}", wait="done")
+    while reply["status"] == "waiting":  # `cat` reads the keyboard until its timeout.
+        reply = client.json("send_input", session="t", wait="done")
+    assert 0 < int(reply["output"].split()[-1]) < 256 << 10, f"{reply!s:.200}"
     add_up(client, "t", 1)
 
 

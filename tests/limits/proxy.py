@@ -1,4 +1,4 @@
-"""A go-between for a relay, with which a check holds requests up or sees them pass."""
+"""A proxy in front of a relay, with which a check delays or observes requests."""
 
 from collections.abc import Callable
 from contextlib import closing
@@ -7,10 +7,9 @@ from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from unittest.mock import patch
 
-from load.mcp import Stdio
 from load.products import Relay
-from load.sandbox import PATIENCE
 from load.waiting import start
+from mcp_client import TIMEOUT_SECONDS, Stdio
 
 
 @dataclass
@@ -21,7 +20,8 @@ class Call:
     headers: dict[str, str]
 
     def send(self, relay: Relay) -> tuple[int, bytes]:
-        with closing(HTTPConnection("127.0.0.1", relay.port, timeout=PATIENCE)) as connection:
+        connection = HTTPConnection("127.0.0.1", relay.port, timeout=TIMEOUT_SECONDS)
+        with closing(connection):
             connection.request(self.method, self.path, self.body, self.headers)
             reply = connection.getresponse()
             return reply.status, reply.read()
@@ -45,7 +45,7 @@ def agent_behind(relay: Relay, name: str, before: Callable[[Call], None]) -> Std
 
     class Proxy(ThreadingHTTPServer):
         def handle_error(self, *_: object) -> None:
-            """A poll outlives its agent. Any other failure reaches the agent as a hang-up."""
+            """Stays quiet, since a poll may outlive its agent. An agent sees a hang-up."""
 
     sandbox = relay.sandbox
     proxy = sandbox.enter_context(Proxy(("127.0.0.1", 0), Handler))

@@ -5,8 +5,9 @@ import time
 from queue import SimpleQueue
 
 from load.products import ROOM, Relay, save
-from load.sandbox import KIB, PATIENCE, Sandbox
+from load.sandbox import KIB, Sandbox
 from load.waiting import start, until
+from mcp_client import TIMEOUT_SECONDS
 
 from .checks import check, says
 from .proxy import Call, agent_behind
@@ -25,9 +26,9 @@ def polls_of_an_agent(relay: Relay) -> SimpleQueue[Call]:
 
 @check
 def many_polls(sandbox: Sandbox) -> None:
-    """With no token, so that one door may hold them all. Each is a copy of the agent's own."""
+    """Repeats an agent's poll. The relay has no token, so one door may hold all the polls."""
     relay = Relay(sandbox, has_token=False)
-    poll = polls_of_an_agent(relay).get(timeout=PATIENCE)
+    poll = polls_of_an_agent(relay).get(timeout=TIMEOUT_SECONDS)
     held = [start(poll.send, relay) for _ in range(319)]
     until("320 polls", lambda: "polls_waiting 320" in relay.http().fetch("GET", "/metrics").text)
     says(poll.send(relay), "(429, ", "rate_limited")
@@ -36,9 +37,9 @@ def many_polls(sandbox: Sandbox) -> None:
 
 
 def idle_poll(sandbox: Sandbox) -> None:
-    """After a failure the agent would ask with another wait, and after news from further on."""
+    """A failure would change the next poll's `wait`, and a new entry its `from`."""
     polls = polls_of_an_agent(Relay(sandbox))
-    assert polls.get(timeout=PATIENCE).path == polls.get(timeout=PATIENCE).path
+    assert polls.get(timeout=TIMEOUT_SECONDS).path == polls.get(timeout=TIMEOUT_SECONDS).path
 
 
 def slow_search(sandbox: Sandbox) -> None:

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import Any
 
-from load.mcp import Client, encode, request, text_of, tool_call
 from load.products import Buster7, Initech, Relay, Server
 from load.sandbox import MIB, Sandbox
 from load.viewer import UPGRADE
 from load.waiting import until
+from mcp_client import Client, encode, request, text_of, tool_call
 
 from .checks import check, says
 

@@ -4,7 +4,8 @@ import json
 import subprocess
 from typing import Any
 
-from load.sandbox import MIB, PATIENCE, Sandbox
+from load.sandbox import MIB, Sandbox
+from mcp_client import TIMEOUT_SECONDS
 
 from .checks import check, says
 
@@ -43,7 +44,7 @@ def imports(sandbox: Sandbox) -> None:
         sandbox.write("tools.json", json.dumps([tool]))
         words = ["specsmith", "import", "--", "python3", "-c", SERVER, "tools.json"]
         child = sandbox.spawn(*words, stderr=subprocess.PIPE)
-        _, said = child.communicate(timeout=PATIENCE)
+        _, said = child.communicate(timeout=TIMEOUT_SECONDS)
         assert child.returncode == code, said[-1000:]
         return said.decode()
 

@@ -9,9 +9,9 @@ import zipfile
 from contextlib import closing
 from typing import Any
 
-from load.mcp import Http, encode
 from load.products import ROOM, Relay, save
-from load.sandbox import KIB, MIB, PATIENCE, Sandbox, read_line
+from load.sandbox import KIB, MIB, Sandbox
+from mcp_client import TIMEOUT_SECONDS, Http, encode, read_line
 
 from .checks import check, says
 
@@ -127,7 +127,7 @@ def large_texts(sandbox: Sandbox) -> None:
     window, terminal = os.openpty()
     sandbox.callback(os.close, window)
     words = ["terebyte", "member", "get", ROOM, "shown.txt"]
-    assert sandbox.spawn(*words, stdout=terminal, stderr=terminal).wait(PATIENCE) == 1
+    assert sandbox.spawn(*words, stdout=terminal, stderr=terminal).wait(TIMEOUT_SECONDS) == 1
     os.close(terminal)
     says(os.read(window, 1 << 16), "over 16 MiB", "a LOCAL")
 

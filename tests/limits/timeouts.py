@@ -8,16 +8,16 @@ from collections.abc import Callable
 from pathlib import Path
 
 from load import usage
-from load.mcp import request
 from load.products import Buster7, Initech, Relay, add_up, shell
-from load.sandbox import MIB, PATIENCE, Sandbox, read_line
+from load.sandbox import MIB, Sandbox
 from load.waiting import at_once, start, until
+from mcp_client import TIMEOUT_SECONDS, read_line, request
 
 from .buster7 import repository
 from .checks import check, says
 from .relay import idle_poll, lost_races, slow_search
 
-# How much later than its limit an ending may come, on a busy machine.
+# How late a timeout may fire on a busy machine.
 SLACK = 15
 
 
@@ -84,7 +84,7 @@ def deaf_viewer(sandbox: Sandbox) -> None:
 
 
 def bodies_at_the_relay(sandbox: Sandbox) -> None:
-    """Twelve bodies that never come take all the room, so a thirteenth waits out theirs too."""
+    """Twelve stalled bodies fill the buffers, so a thirteenth first waits for their timeout."""
     relay = Relay(sandbox)
     client = relay.http()
     client.headers["terebyte-signature"] = "00"
@@ -99,11 +99,11 @@ def stop(sandbox: Sandbox) -> None:
     daemon = Buster7(sandbox).child
     os.kill(daemon.pid, signal.SIGSTOP)
     read_line(sandbox.spawn("b7", "stop"))
-    assert daemon.wait(PATIENCE) == -signal.SIGKILL
+    assert daemon.wait(TIMEOUT_SECONDS) == -signal.SIGKILL
 
 
 def start_on_demand(sandbox: Sandbox) -> None:
-    """A held lock and no socket are what a daemon shows while it starts."""
+    """Holds the lock without a socket, which looks like a daemon that is starting."""
     lock = sandbox.write(".buster7/daemon.lock", "")
     lock.parent.chmod(0o700)
     with lock.open() as held:
@@ -123,7 +123,7 @@ def down(sandbox: Sandbox) -> None:
     fleet.send_signal(signal.SIGSTOP)
     says(refusal.result(), "still runs")
     fleet.send_signal(signal.SIGCONT)
-    assert fleet.wait(PATIENCE) == 0
+    assert fleet.wait(TIMEOUT_SECONDS) == 0
 
 
 def endless_checkout(sandbox: Sandbox) -> None:
@@ -139,7 +139,7 @@ def endless_checkout(sandbox: Sandbox) -> None:
 
 @check
 def slow_git(sandbox: Sandbox) -> None:
-    """Two questions that are stopped outlast the page, which ends after the first project."""
+    """Two git commands time out, which uses up the page's time after the first project."""
     sandbox.write("bin/git", "#!/bin/sh\nexec sleep 99\n").chmod(0o755)
     sandbox.env["PATH"] = f"{sandbox.home}/bin:{sandbox.env['PATH']}"
     client = Buster7(sandbox).stdio()

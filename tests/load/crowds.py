@@ -3,8 +3,9 @@
 import os
 from typing import Any
 
+from mcp_client import Client, Http, Stdio
+
 from . import usage
-from .mcp import Client, Http, Stdio
 from .products import ROOM, Buster7, Initech, Relay, Server, add_up, read, save, shell, tell
 from .runner import Check
 from .sandbox import MIB, Sandbox
@@ -128,7 +129,7 @@ def clients_of_the_relay(sandbox: Sandbox) -> str:
     relay, times = Relay(sandbox), Times()
     relay.put("shared.txt", "END\n")
     agents = [(number, relay.agent(f"a{number}")) for number in range(CLIENTS)]
-    # As its equals on one computer, they would leave the relay a hundredth of the processors.
+    # At the same priority, the clients would leave the relay 1% of the processors.
     for _, agent in agents:
         for thread in os.listdir(f"/proc/{agent.child.pid}/task"):
             os.setpriority(os.PRIO_PROCESS, int(thread), 12)

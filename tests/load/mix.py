@@ -2,7 +2,8 @@
 
 from contextlib import closing
 
-from .mcp import Http, tool_call
+from mcp_client import Http, tool_call
+
 from .products import ROOM, TOKEN, Buster7, Initech, Relay, Server, add_up, read, save, shell, tell
 from .sandbox import Sandbox
 from .viewer import Viewer
@@ -13,7 +14,7 @@ FILL_SCROLLBACK = "seq 300000"
 
 
 def come_and_go(server: Server, number: int) -> Http:
-    """A client with a session, after another that hung up on its own session's stream."""
+    """Opens a session and abandons its stream, then gives a client with a new session."""
     with closing(Http(server.port, TOKEN)) as leaving:
         leaving.open_session()
         with leaving.raw(leaving.head("GET", "/mcp", 0)) as stream:

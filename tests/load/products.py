@@ -7,8 +7,9 @@ from collections.abc import Mapping
 from contextlib import closing
 from typing import Any
 
-from .mcp import Client, Http, Stdio
-from .sandbox import MEMORY_CAP, PATIENCE, RESERVE, Child, Sandbox, read_line
+from mcp_client import TIMEOUT_SECONDS, Child, Client, Http, Stdio, read_line
+
+from .sandbox import MEMORY_CAP, RESERVE, Sandbox
 from .viewer import Viewer
 
 TOKEN = "open-sesame"
@@ -115,7 +116,7 @@ class Relay(Server):
     def pair(self, name: str) -> None:
         pairing, grant = self.start_pairing(name)
         self.member(*grant)
-        pairing.communicate(timeout=PATIENCE)
+        pairing.communicate(timeout=TIMEOUT_SECONDS)
         assert pairing.returncode == 0
 
     def connect(self, name: str) -> Stdio:

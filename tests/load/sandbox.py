@@ -8,15 +8,14 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from mcp_client import TIMEOUT_SECONDS, Child
+
 KIB, MIB = 1 << 10, 1 << 20
-PATIENCE = 90
 MEMORY_CAP = 256 * MIB
 # The cap also counts what a terminal or a thread reserves and never touches, such as its stack.
 RESERVE = 5 * MIB
 # The soft limit that most Linux systems give.
 OPEN_FILES = 1024
-
-Child = subprocess.Popen[bytes]
 
 
 class Sandbox(ExitStack[None]):
@@ -73,19 +72,12 @@ class Sandbox(ExitStack[None]):
         self, words: tuple[str, ...], env: dict[str, str] | None, stdin: bytes
     ) -> tuple[int, str, str]:
         child = self.spawn(*words, env=env, stderr=subprocess.PIPE)
-        stdout, stderr = child.communicate(stdin, PATIENCE)
+        stdout, stderr = child.communicate(stdin, TIMEOUT_SECONDS)
         return child.returncode, stdout.decode(), stderr.decode()
 
 
 def capped(memory: int, *words: str) -> list[str]:
     return ["prlimit", f"--data={memory}", f"--nofile={OPEN_FILES}:", "--core=0", *words]
-
-
-def read_line(child: Child) -> str:
-    assert child.stdout
-    line: bytes = child.stdout.readline()
-    assert line, f"{child.args!s} closed its output, and exited with {child.wait(PATIENCE)}"
-    return line.decode().rstrip("\n")
 
 
 def end(child: Child) -> None:

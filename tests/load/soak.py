@@ -8,9 +8,11 @@ from collections.abc import Callable
 from concurrent.futures import FIRST_EXCEPTION, wait
 from statistics import median
 
+from mcp_client import Child
+
 from . import usage
 from .mix import Fleet, Rooms, Terminals
-from .sandbox import MIB, Child, Sandbox
+from .sandbox import MIB, Sandbox
 from .waiting import start
 
 SECONDS = int(os.environ.get("SOAK_SECONDS", "600"))

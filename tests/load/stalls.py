@@ -5,11 +5,13 @@ import fcntl
 import os
 import struct
 import termios
+import zlib
 from collections.abc import Callable
 from typing import Any
 
+from mcp_client import Client, Stdio, encode, text_of, tool_call
+
 from . import usage
-from .mcp import Client, Stdio, encode, text_of, tool_call
 from .products import ROOM, Buster7, Initech, Relay, Server, add_up, read, save, shell, tell
 from .runner import Check
 from .sandbox import MIB, Sandbox
@@ -40,7 +42,7 @@ def serve_another(client: Client) -> Times:
 
 
 def stall(client: Stdio, calls: list[Any]) -> Callable[[Callable[[Any], bool]], str]:
-    """Sends calls and reads nothing. The result then checks each reply, and gives the peak."""
+    """Sends calls and reads nothing. Returns a function that checks the replies and peak memory."""
     sending = start(client.send, *map(encode, calls))
     until_idle(client.child)
 
@@ -66,8 +68,20 @@ def stalled_stdio_of_buster7(sandbox: Sandbox) -> str:
     return f"{usage.mib(len(screen) * len(calls))} asked for; b7 mcp peaked at {peak}; {times}"
 
 
+def noisy_png(side: int) -> bytes:
+    """A square picture of random colours, which does not compress."""
+
+    def chunk(kind: bytes, body: bytes) -> bytes:
+        checksum = zlib.crc32(kind + body)
+        return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", checksum)
+
+    header = chunk(b"IHDR", struct.pack(">2I5B", side, side, 8, 2, 0, 0, 0))
+    rows = b"".join(b"\0" + os.urandom(3 * side) for _ in range(side))
+    return b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT", zlib.compress(rows)) + chunk(b"IEND", b"")
+
+
 def stalled_stdio_of_terebyte(sandbox: Sandbox) -> str:
-    relay, picture = Relay(sandbox), b"\x89PNG\r\n\x1a\n" + os.urandom(2 * MIB)
+    relay, picture = Relay(sandbox), noisy_png(800)
     relay.put("a.png", picture)
     sent = base64.b64encode(picture).decode()
     calls = [tool_call("files_read", path="a.png") for _ in range(70)]

@@ -4,7 +4,9 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from .sandbox import KIB, MIB, Child
+from mcp_client import Child
+
+from .sandbox import KIB, MIB
 
 
 def _status(child: Child, field: str) -> int:
@@ -18,7 +20,7 @@ def memory(child: Child) -> int:
 
 
 def peak(child: Child, most: int) -> str:
-    """The largest resident set so far, in words. It must be under `most`."""
+    """The peak resident memory, as text. It must be under `most`."""
     found = _status(child, "VmHWM") * KIB
     assert found < most, f"{child.args!s} peaked at {mib(found)}, which is over {mib(most)}"
     return mib(found)
@@ -33,7 +35,7 @@ def descriptors(child: Child) -> int:
 
 
 def children(child: Child) -> int:
-    """Those that have ended and were never collected count too."""
+    """Zombies count too."""
     count = 0
     for task in Path(f"/proc/{child.pid}/task").iterdir():
         with suppress(FileNotFoundError, ProcessLookupError):

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from .mcp import Http, encode
+from mcp_client import Http, encode
 
 UPGRADE = {
     "Connection": "Upgrade",
@@ -40,7 +40,7 @@ class Viewer:
                 return json.loads(payload)
 
     def follow(self, session: str, is_wanted: Callable[[str], bool]) -> None:
-        """Draws a watched session's frames until the text of one is wanted."""
+        """Applies a watched session's frames until the screen's text meets the condition."""
         while True:
             message = self.receive()
             assert message["type"] != "error", message

@@ -8,15 +8,16 @@ from concurrent.futures import Future, as_completed
 from contextlib import contextmanager
 from typing import TypeVar
 
+from mcp_client import TIMEOUT_SECONDS, Child
+
 from . import usage
-from .sandbox import PATIENCE, Child
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 
 def start(work: Callable[..., R], *arguments: object) -> Future[R]:
-    """In a thread that does not keep a failed run alive."""
+    """Runs the work in a daemon thread, so that a failed run can still exit."""
     future: Future[R] = Future()
 
     def run() -> None:
@@ -30,7 +31,7 @@ def start(work: Callable[..., R], *arguments: object) -> Future[R]:
 
 
 def at_once(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
-    """A thread for each item, all let go together. The first failure is raised."""
+    """Runs a thread for each item, all started at once. The first failure is raised."""
     items = list(items)
     gate = threading.Barrier(len(items))
 
@@ -45,9 +46,9 @@ def at_once(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
 
 
 def until(what: str, condition: Callable[[], object]) -> None:
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + TIMEOUT_SECONDS
     while not condition():
-        assert time.monotonic() < deadline, f"waited {PATIENCE} s for {what}"
+        assert time.monotonic() < deadline, f"waited {TIMEOUT_SECONDS} s for {what}"
         time.sleep(0.05)
 
 

@@ -11,7 +11,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, quote
 
-from load.mcp import Stdio, request
+from mcp_client import Stdio, request
 
 from .document import Document, load
 
@@ -103,7 +103,7 @@ def check(document, operation, name, http, server, mock):
     if operation.body is not None and "body" in http:
         body = arguments[http["body"]] = document.sample(operation.body.get("schema"))
     elif operation.body is not None:
-        # Of a body that may be an object or something else, a tool takes the object.
+        # If a body may be an object or another type, the tool takes the object.
         samples = (document.sample(operation.body.get("schema")) for _ in range(100))
         body = next(sample for sample in samples if isinstance(sample, dict))
         arguments |= {parameter_for(http, "fields", key): value for key, value in body.items()}

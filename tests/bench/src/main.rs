@@ -1,6 +1,7 @@
 //! Runs each job, prints its rows, and writes the table and the chart of the performance page.
 
 mod chart;
+#[path = "../../support/src/blocking.rs"]
 mod client;
 mod generator;
 mod hosting;

@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { chromium, firefox } from "playwright-core";
 
-const PATIENCE_MS = 60_000;
+const TIMEOUT_MS = 60_000;
 
 const IS_FIREFOX = process.env.BROWSER_NAME === "firefox";
 
@@ -28,7 +28,7 @@ export const launch = () =>
 export async function newPage(browser, { permissions, isMobile, ...options } = {}) {
   const chromiumOptions = IS_FIREFOX ? {} : { permissions, isMobile };
   const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, ...chromiumOptions, ...options });
-  context.setDefaultTimeout(PATIENCE_MS);
+  context.setDefaultTimeout(TIMEOUT_MS);
   const page = await context.newPage();
   page.problems = [];
   page.on("pageerror", (error) => NOT_SCRIPT_ERRORS.test(error.stack) || page.problems.push(error.stack));
@@ -64,7 +64,7 @@ export async function dropFiles(page, ...files) {
 
 /** Waits for `check` to give something true, and returns that. */
 export async function until(check) {
-  const deadline = Date.now() + PATIENCE_MS;
+  const deadline = Date.now() + TIMEOUT_MS;
   while (Date.now() < deadline) {
     const found = await check();
     if (found) return found;

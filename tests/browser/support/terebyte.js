@@ -29,7 +29,7 @@ export function newHome() {
 
   return {
     path: home,
-    /** Copies the local relay's store, and returns what puts that copy back. */
+    /** Copies the local relay's store, and returns a function that restores the copy. */
     checkpoint() {
       const [store, copy] = [join(home, ".terebyte/relay"), join(home, "checkpoint")];
       run("stop");
@@ -45,7 +45,7 @@ export function newHome() {
       return (await fetch(`${url}/metrics`)).text();
     },
     member: (...args) => run("member", ...args),
-    /** Gives the first room `Many/file-000000.txt` and so on, sooner than `put` would. */
+    /** Fills the first room with `Many/file-000000.txt` and so on, faster than `put` would. */
     fill: (count) => execFileSync(join(process.env.BIN_DIR, "examples/fill_room"), [String(count)], { env }),
     async startApp() {
       const app = start("app", "--no-browser");

@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::sync::Mutex;
 
-use specsmith_testing::{Process, Value, json};
+use specsmith_testing::{Client, Process, Value};
 
 use super::processes::kill;
 use super::{Answer, Words};
@@ -11,7 +11,7 @@ use super::{Answer, Words};
 /// The running clients of one kind.
 pub struct Clients {
     words: Words,
-    /// An id leaves before its process is reaped, so it never names another's.
+    /// An id is removed before its process is reaped, so it never names another process.
     ids: Mutex<Vec<u32>>,
 }
 
@@ -19,7 +19,7 @@ pub struct Clients {
 pub struct Mcp<'a> {
     clients: &'a Clients,
     command: Command,
-    process: Option<Process>,
+    client: Option<Client>,
 }
 
 impl Clients {
@@ -27,7 +27,7 @@ impl Clients {
         Self { words, ids: Mutex::default() }
     }
 
-    /// Gives whether there was one.
+    /// Returns false if none was running.
     pub fn kill_one(&self) -> bool {
         let mut ids = self.ids.lock().unwrap();
         fastrand::shuffle(&mut ids);
@@ -49,7 +49,7 @@ impl Clients {
     }
 
     pub fn mcp(&self, command: Command) -> Mcp<'_> {
-        Mcp { clients: self, command, process: None }
+        Mcp { clients: self, command, client: None }
     }
 
     fn start(&self, command: &mut Command) -> Process {
@@ -66,40 +66,30 @@ impl Clients {
 impl Mcp<'_> {
     #[track_caller]
     pub fn call(&mut self, tool: &str, arguments: Value) -> Answer {
-        let Some(result) = self.try_call(json!({"name": tool, "arguments": arguments})) else {
-            let process = self.process.take().unwrap();
-            self.clients.forget(&process);
-            let finished = process.finish();
-            assert_eq!(finished.code, None, "the server ended by itself: {finished:?}");
-            return Answer::Unknown(String::new());
-        };
-        let text = result["content"][0]["text"].as_str().unwrap().to_owned();
-        if result["isError"] == true { self.clients.words.judge(text) } else { Answer::Done(text) }
-    }
-
-    fn try_call(&mut self, call: Value) -> Option<Value> {
-        if self.process.is_none() {
-            let process = self.process.insert(self.clients.start(&mut self.command));
-            let about = json!({"name": "faults", "version": "1"});
-            let hello =
-                json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": about});
-            ask(process, "initialize", hello)?;
-            process.send_line(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
+        let start = || Client::over(self.clients.start(&mut self.command));
+        let mut client = self.client.take().unwrap_or_else(start);
+        match client.try_call(tool, arguments) {
+            Ok(outcome) => {
+                self.client = Some(client);
+                let text = outcome.text().to_owned();
+                if outcome.is_error { self.clients.words.judge(text) } else { Answer::Done(text) }
+            }
+            Err(why) => {
+                let server = client.process();
+                self.clients.forget(server);
+                server.close_input();
+                let was_killed = server.wait().code().is_none();
+                assert!(was_killed, "the server {why}, and was not killed: {}", server.stderr());
+                Answer::Unknown(String::new())
+            }
         }
-        ask(self.process.as_ref()?, "tools/call", call)
     }
 }
 
 impl Drop for Mcp<'_> {
     fn drop(&mut self) {
-        self.process.iter().for_each(|process| self.clients.forget(process));
+        if let Some(client) = &mut self.client {
+            self.clients.forget(client.process());
+        }
     }
-}
-
-fn ask(process: &Process, method: &str, params: Value) -> Option<Value> {
-    process.send_line(json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}));
-    let line = process.next_line().filter(|line| line.ends_with('\n'))?;
-    let result = serde_json::from_str::<Value>(&line).unwrap()["result"].take();
-    assert!(result.is_object(), "{method} was answered with {line}");
-    Some(result)
 }

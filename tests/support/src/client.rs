@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::http::Endpoint;
 use crate::inbox::Inbox;
-use crate::{Outcome, Process};
+use crate::{Outcome, Process, blocking};
 
 /// The newest revision that has a handshake.
 const REVISION: &str = "2025-11-25";
@@ -38,7 +38,7 @@ impl Client {
     /// Starts `command` and speaks to it on stdio. The process is killed on drop.
     #[track_caller]
     pub fn stdio(mut command: impl BorrowMut<Command>) -> Self {
-        Self::start_stdio(command.borrow_mut(), greeting())
+        Self::greet(Process::spawn(command.borrow_mut()), greeting()).finish_handshake()
     }
 
     /// Like [`stdio`](Self::stdio), as a client that can put a server's questions to a person.
@@ -46,12 +46,22 @@ impl Client {
     pub fn stdio_with_person(mut command: impl BorrowMut<Command>) -> Self {
         let mut greeting = greeting();
         greeting["capabilities"]["elicitation"] = json!({"form": {}});
-        Self::start_stdio(command.borrow_mut(), greeting)
+        Self::greet(Process::spawn(command.borrow_mut()), greeting).finish_handshake()
+    }
+
+    /// Speaks to a server that may be killed at any moment. If that happens during the handshake,
+    /// the first [`try_call`](Self::try_call) says so.
+    #[track_caller]
+    pub fn over(process: Process) -> Self {
+        let mut client = Self::greet(process, greeting());
+        if let Ok(response) = client.inbox.wait(0) {
+            client.accept_handshake(response);
+        }
+        client
     }
 
     #[track_caller]
-    fn start_stdio(command: &mut Command, greeting: Value) -> Self {
-        let mut process = Process::spawn(command);
+    fn greet(mut process: Process, greeting: Value) -> Self {
         let lines = process.take_output();
         let client = Self { greeting: greeting.clone(), ..Self::new(Transport::Stdio(process)) };
         let inbox = Arc::clone(&client.inbox);
@@ -60,7 +70,7 @@ impl Client {
             inbox.close("closed its output".into());
         });
         client.send(Some(0), "initialize", greeting);
-        client.finish_handshake()
+        client
     }
 
     /// Connects to a Streamable HTTP endpoint, such as `http://127.0.0.1:8787/mcp`.
@@ -95,6 +105,14 @@ impl Client {
     #[track_caller]
     pub fn call(&self, tool: &str, arguments: Value) -> Outcome {
         self.start(tool, arguments).wait()
+    }
+
+    /// Like [`call`](Self::call), but if no answer comes it gives the reason instead of panicking.
+    #[track_caller]
+    pub fn try_call(&self, tool: &str, arguments: Value) -> Result<Outcome, String> {
+        let pending = self.start(tool, arguments);
+        let response = self.inbox.wait(pending.id)?;
+        Ok(pending.outcome(response))
     }
 
     /// Calls a tool without waiting for its reply.
@@ -146,9 +164,14 @@ impl Client {
     #[track_caller]
     fn finish_handshake(mut self) -> Self {
         let response = self.response(0, "initialize");
+        self.accept_handshake(response);
+        self
+    }
+
+    #[track_caller]
+    fn accept_handshake(&mut self, response: Value) {
         self.handshake = self.result(response, "initialize");
         self.notify("notifications/initialized", json!({}));
-        self
     }
 
     #[track_caller]
@@ -201,6 +224,11 @@ impl Pending<'_> {
     #[track_caller]
     pub fn wait(self) -> Outcome {
         let response = self.client.response(self.id, &self.request);
+        self.outcome(response)
+    }
+
+    #[track_caller]
+    fn outcome(self, response: Value) -> Outcome {
         let result = self.client.result(response, &self.request);
         Outcome::from_result(self.request, result)
     }
@@ -234,11 +262,7 @@ impl Pending<'_> {
 }
 
 fn greeting() -> Value {
-    json!({
-        "protocolVersion": REVISION,
-        "capabilities": {},
-        "clientInfo": {"name": "specsmith-testing", "version": "1"},
-    })
+    blocking::greeting(REVISION)
 }
 
 fn message(id: Option<u64>, method: &str, params: Value) -> Value {

@@ -12,6 +12,8 @@
 //! pin!("add_note", scenario);
 //! ```
 
+#[doc(hidden)]
+pub mod blocking;
 mod client;
 mod contract;
 mod coverage;

@@ -1,21 +1,31 @@
-"""MCP clients, over stdio and over HTTP."""
+"""The MCP client of the Python suites, over stdio and over HTTP."""
 
 import json
 import socket
+import subprocess
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPMessage
 from itertools import count
 from typing import Any
 
-from .sandbox import PATIENCE, Child, read_line
-
+# The limit on any one wait.
+TIMEOUT_SECONDS = 90
 HELLO = {
     "protocolVersion": "2025-11-25",
     "capabilities": {},
-    "clientInfo": {"name": "load", "version": "1"},
+    "clientInfo": {"name": "tests", "version": "1"},
 }
 _ids = count(1)
+
+Child = subprocess.Popen[bytes]
+
+
+def read_line(child: Child) -> str:
+    assert child.stdout
+    line: bytes = child.stdout.readline()
+    assert line, f"{child.args!s} closed its output, and exited with {child.wait(TIMEOUT_SECONDS)}"
+    return line.decode().rstrip("\n")
 
 
 def request(method: str, params: Any) -> Any:
@@ -57,7 +67,7 @@ class Client(ABC):
 class Stdio(Client):
     def __init__(self, child: Child) -> None:
         self.child = child
-        self.ask(request("initialize", HELLO))
+        self.handshake = self.ask(request("initialize", HELLO))["result"]
 
     def send(self, *messages: bytes) -> None:
         assert self.child.stdin
@@ -69,10 +79,12 @@ class Stdio(Client):
 
     def exchange(self, message: bytes) -> Any:
         self.send(message)
-        return self.receive()
+        while "method" in (received := self.receive()):
+            pass  # A notification is no response.
+        return received
 
     def finish(self) -> None:
-        self.child.communicate(timeout=PATIENCE)
+        self.child.communicate(timeout=TIMEOUT_SECONDS)
         assert self.child.returncode == 0
 
 
@@ -87,7 +99,7 @@ class Http(Client):
     """One connection, which is kept between calls."""
 
     def __init__(self, port: int, token: str) -> None:
-        self.connection = HTTPConnection("127.0.0.1", port, timeout=PATIENCE)
+        self.connection = HTTPConnection("127.0.0.1", port, timeout=TIMEOUT_SECONDS)
         self.headers = {
             "Host": f"127.0.0.1:{port}",
             "Authorization": f"Bearer {token}",
@@ -124,7 +136,7 @@ class Http(Client):
 
     def raw(self, sent: bytes = b"") -> socket.socket:
         """Another connection, which has been sent these bytes."""
-        connection = socket.create_connection(("127.0.0.1", self.connection.port), PATIENCE)
+        connection = socket.create_connection(("127.0.0.1", self.connection.port), TIMEOUT_SECONDS)
         connection.sendall(sent)
         return connection
 

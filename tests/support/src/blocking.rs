@@ -1,5 +1,8 @@
-//! A blocking MCP client on a child's pipes, kept small so that its own time does not hide the
-//! server's.
+//! The client for timing a server. It reads and writes on the caller's thread, and has no deadline,
+//! so that its own time does not hide the server's.
+//!
+//! The benchmark includes this file by its path, to spare a release build of the crate's other
+//! dependencies. It must therefore use only `std` and `serde_json`.
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
@@ -7,7 +10,16 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::{Result, ensure};
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+/// The `params` of `initialize`.
+pub(crate) fn greeting(revision: &str) -> Value {
+    json!({
+        "protocolVersion": revision,
+        "capabilities": {},
+        "clientInfo": {"name": "specsmith-testing", "version": "1"},
+    })
+}
 
 pub struct Client {
     server: Child,
@@ -29,12 +41,8 @@ impl Client {
     /// Starts a server and initializes it.
     pub fn start(command: &mut Command) -> Result<Self> {
         let mut client = Self::spawn(command)?;
-        let hello = json!({
-            "protocolVersion": "2025-06-18",
-            "capabilities": {},
-            "clientInfo": {"name": "bench", "version": "1"},
-        });
-        client.request("initialize", &hello)?;
+        // The peers in the benchmark all know this revision.
+        client.request("initialize", &greeting("2025-06-18"))?;
         client.send("{\"jsonrpc\":\"2.0\",\"method\":\"notifications/initialized\"}\n")?;
         Ok(client)
     }
@@ -47,7 +55,9 @@ impl Client {
     pub fn call(&mut self, tool: &str, arguments: Value) -> Result<String> {
         let mut result =
             self.request("tools/call", &json!({"name": tool, "arguments": arguments}))?;
-        ensure!(result["isError"] != true, "{tool} failed: {}", result["content"]);
+        if result["isError"] == true {
+            return Err(format!("{tool} failed: {}", result["content"]).into());
+        }
         match result.pointer_mut("/content/0/text").map(Value::take) {
             Some(Value::String(text)) => Ok(text),
             _ => Err(format!("{tool} gave no text: {result}").into()),
@@ -64,8 +74,10 @@ impl Client {
         loop {
             let mut message: Value = serde_json::from_str(self.receive()?)?;
             if message["id"] == id && message["method"].is_null() {
-                ensure!(message["error"].is_null(), "{method} was refused: {}", message["error"]);
-                return Ok(message["result"].take());
+                return match &message["error"] {
+                    Value::Null => Ok(message["result"].take()),
+                    error => Err(format!("{method} was refused: {error}").into()),
+                };
             }
         }
     }
@@ -78,9 +90,10 @@ impl Client {
     /// The next line, unparsed.
     pub fn receive(&mut self) -> Result<&str> {
         self.line.clear();
-        let length = self.output.read_line(&mut self.line)?;
-        ensure!(length > 0, "The server ended without an answer.");
-        Ok(&self.line)
+        match self.output.read_line(&mut self.line)? {
+            0 => Err("The server ended without an answer.".into()),
+            _ => Ok(&self.line),
+        }
     }
 }
 
