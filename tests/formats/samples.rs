@@ -8,12 +8,21 @@ use std::process::Command;
 
 use specsmith_testing::{Finished, Value};
 
-/// One product's folder in every release.
+/// One product's folder in every release, the oldest first.
 pub fn of(product: &str) -> Vec<PathBuf> {
     let releases = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/formats");
     let folders = fs::read_dir(releases).unwrap().map(|entry| entry.unwrap().path().join(product));
-    let folders: Vec<_> = folders.filter(|folder| folder.is_dir()).collect();
+    let mut folders: Vec<_> = folders.filter(|folder| folder.is_dir()).collect();
     assert!(!folders.is_empty(), "{product} has no samples");
+    folders.sort();
+    folders
+}
+
+/// Like [`of`], for a format that the first releases did not have.
+pub fn having(product: &str, file: &str) -> Vec<PathBuf> {
+    let mut folders = of(product);
+    folders.retain(|folder| folder.join(file).exists());
+    assert!(!folders.is_empty(), "no sample of {product} has {file}");
     folders
 }
 

@@ -64,7 +64,10 @@ fn a_home_is_whole_and_its_doors_go_on_as_they_were() {
 fn a_locked_home_is_whole() {
     for sample in samples::of("terebyte") {
         let computer = locked(&sample);
-        computer.home.write(".terebyte/.member.db.draftA1b2C3", "Plans");
+        // Only a release that sealed its cache as a whole could leave a readable draft of it.
+        if sample.join("locked/member.db.sealed").exists() {
+            computer.home.write(".terebyte/.member.db.draftA1b2C3", "Plans");
+        }
         assert_whole(&computer, &sample);
         for file in fs::read_dir(computer.state()).unwrap().flatten() {
             if file.file_name().to_string_lossy().contains("member") {
@@ -127,6 +130,32 @@ fn a_room_takes_moves_and_erasures_after_the_members_first_change_upgrades_it() 
         succeeded(recover(&other, &sample, Some(&backup)));
         assert_eq!(other.member(&["activity", "Done"]), computer.member(&["activity", "Done"]));
         other.member(&["get", "Done", "/", "all"]);
+    }
+}
+
+/// Without what the last sync agreed on, the edit would be a conflict and the deletion undone.
+#[test]
+#[cfg(target_os = "linux")]
+fn a_synced_folder_goes_on_from_its_last_sync() {
+    for sample in samples::having("terebyte", "synced") {
+        // The folder must be where it was, so other runs of this test wait their turn.
+        let path = fs::read_to_string(sample.join("synced-path")).unwrap();
+        let (folder, parent) = (Path::new(&path), Path::new(&path).parent().unwrap());
+        fs::create_dir_all(parent).unwrap();
+        let turn = File::open(parent).unwrap();
+        turn.lock().unwrap();
+        let _left_by_a_failure = fs::remove_dir_all(folder);
+        samples::copy(&sample.join("synced"), folder);
+        fs::write(folder.join("edited.md"), "Edited later.").unwrap();
+        fs::remove_file(folder.join("deleted.md")).unwrap();
+
+        let computer = restored(&sample);
+        computer.member(&["sync", "Plans", &path]);
+        fs::remove_dir_all(folder).unwrap();
+        assert_eq!(computer.get("Plans", "Notes/edited.md"), "Edited later.");
+        let files = computer.member(&["files", "Plans", "Notes"]);
+        assert!(files.contains("same.md"), "{files}");
+        assert!(!files.contains("deleted.md") && !files.contains("conflicted"), "{files}");
     }
 }
 
