@@ -24,8 +24,8 @@ fn a_second_put_skips_what_is_unchanged_and_reverts_no_edit() {
     edit(&ada, "Work/both.md", "1", "I");
     workspace.write("b.md", "c");
     workspace.write("both.md", "1\n2\n3\n4\nV\n");
-    assert_says(&put(&["Work"]), &["Saved 2 files", "Newer in the room", "\n  a.md"]);
-    assert_says(&put(&["Work/a.md", "--to", "Work/"]), &["Newer in the room"]);
+    assert_says(&put(&["Work"]), &["Saved 2 files", "the room has a newer version", "\n  a.md"]);
+    assert_says(&put(&["Work/a.md", "--to", "Work/"]), &["the room has a newer version"]);
     assert_eq!(workspace.read("both.md").unwrap(), "1\n2\n3\n4\nV\n");
     // The base of this merge is the text of the last put, which no version holds.
     workspace.write("both.md", "1\n2\n3\n4\nFIVE\n");
@@ -46,7 +46,7 @@ fn put_reverts_no_edit_even_with_no_record_of_the_last_one() {
     fs::rename(&workspace.work, workspace.member.home.path().join("Moved")).unwrap();
     assert_says(
         &workspace.member.member(&["put", ROOM, "Moved", "--to", "Work"]),
-        &["Newer in the room"],
+        &["the room has a newer version"],
     );
     assert_eq!(workspace.member.get(ROOM, "Work/a.md"), "final text");
 }
@@ -79,7 +79,7 @@ fn a_forced_get_loses_no_local_work() {
     for _again in 0..2 {
         assert_says(
             &workspace.member.member(&["get", ROOM, "Work", "Work", "--force"]),
-            &["Newer here"],
+            &["the file here is newer"],
         );
     }
     let expected = [

@@ -120,7 +120,7 @@ impl Room<'_> {
 
     /// Checks whether the rules would allow `action` at the head of the log, without the cost of
     /// signing an entry.
-    pub fn rehearse(&self, door: DoorId, action: &Action, time: Time) -> Result<()> {
+    pub fn dry_run(&self, door: DoorId, action: &Action, time: Time) -> Result<()> {
         let terms = self.terms_of(door, time)?;
         let class = self.class_of(action, terms)?;
         let header = self.next_header(door, class, Some(action), OperationId::generate(), time);

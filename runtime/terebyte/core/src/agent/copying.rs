@@ -117,7 +117,7 @@ impl ToolCall<'_> {
                 Err(missing_permission(Need::Add))
             };
         };
-        self.door.rehearse(view.room, saving(&file.path, file.version, &file.content))?;
+        self.door.dry_run(view.room, saving(&file.path, file.version, &file.content))?;
         let why = match self.fetched(path)? {
             Some(fetched) if fetched == file.content.id() => return Ok(file.version),
             Some(_) => "has changed since you fetched it",

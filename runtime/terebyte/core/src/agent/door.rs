@@ -34,7 +34,7 @@ pub struct Door {
     /// The room's name, with a suffix if another of this agent's rooms has the same name.
     pub label: String,
     /// The log position up to which this process has reported the board's news.
-    pub told: AtomicU64,
+    pub reported: AtomicU64,
     identity: Arc<Identity>,
     cache: Cache,
     replica: Replica,
@@ -48,19 +48,19 @@ pub struct Door {
     pub recent: Recent,
     /// The room's name at the last check, if that is not the stored one.
     new_name: Mutex<Option<String>>,
-    standing: Mutex<Standing>,
+    status: Mutex<DoorStatus>,
     following: OnceLock<Following>,
 }
 
 /// What the last check of a door found.
 #[derive(Clone)]
-pub enum Standing {
+pub enum DoorStatus {
     Unchecked,
     Open(Terms),
     /// The door was revoked or has expired, or its room was destroyed.
-    Shut(Error),
+    Closed(Error),
     /// The relay gave no answer that can be trusted.
-    InDoubt(Error),
+    Unverified(Error),
 }
 
 /// Distinguishes the replica's errors from those that already have their final message, so that a
@@ -85,12 +85,12 @@ impl Door {
         relay: Relay,
     ) -> Self {
         let replica = Replica::open(&cache, relay, identity.clone(), stored.access.clone());
-        let (told, is_quiet, checked, stamp, recent, new_name, following) = Default::default();
-        let standing = Mutex::new(Standing::Unchecked);
+        let (reported, is_quiet, checked, stamp, recent, new_name, following) = Default::default();
+        let status = Mutex::new(DoorStatus::Unchecked);
         Self {
             stored,
             label,
-            told,
+            reported,
             identity,
             cache,
             replica,
@@ -99,7 +99,7 @@ impl Door {
             stamp,
             recent,
             new_name,
-            standing,
+            status,
             following,
         }
     }
@@ -126,10 +126,10 @@ impl Door {
                 // cache can show that, so read it, but only for the room that the call uses.
                 let is_current =
                     !is_chosen && door.was_checked_at(head) || door.replica.is_at(head);
-                is_current.then(|| door.note_standing(Ok(head)))
+                is_current.then(|| door.update_status(Ok(head)))
             }
             Report::Unreachable(why) => {
-                door.note_standing(Err(why));
+                door.update_status(Err(why));
                 Some(())
             }
             Report::Nothing => None,
@@ -149,19 +149,19 @@ impl Door {
     }
 
     fn is_live(&self) -> bool {
-        matches!(*self.standing.lock(), Standing::Open(terms) if terms.is_live(now()))
+        matches!(*self.status.lock(), DoorStatus::Open(terms) if terms.is_live(now()))
     }
 
     /// Syncs with the relay, and records the door's status.
     fn check(&self) {
         let synced = self.replica.sync_to_head(self.is_quiet.load(Relaxed));
         self.is_quiet.store(matches!(synced, Ok((_, false))), Relaxed);
-        self.note_standing(synced.map(|(head, _)| head));
+        self.update_status(synced.map(|(head, _)| head));
     }
 
     /// Records the door's status after a sync. `synced` is the head that the relay and this
     /// computer have just agreed on.
-    fn note_standing(&self, synced: crate::Result<Hash>) {
+    fn update_status(&self, synced: crate::Result<Hash>) {
         if synced.as_ref().is_ok_and(|head| self.was_checked_at(*head)) {
             return;
         }
@@ -184,12 +184,12 @@ impl Door {
             tracing::warn!("Cannot delete the cached text of a closed room: {error}");
         }
         *self.checked.lock() = found.as_ref().ok().map(|(_, head)| *head);
-        *self.standing.lock() = match found {
-            Ok((terms, _)) => Standing::Open(terms),
+        *self.status.lock() = match found {
+            Ok((terms, _)) => DoorStatus::Open(terms),
             Err(
                 why @ (crate::Error::Relay(DoorClosed | DoorExpired) | crate::Error::Destroyed),
-            ) => Standing::Shut(why.into()),
-            Err(why) => Standing::InDoubt(why.into()),
+            ) => DoorStatus::Closed(why.into()),
+            Err(why) => DoorStatus::Unverified(why.into()),
         };
     }
 
@@ -218,16 +218,16 @@ impl Door {
         self.checked.lock().is_some_and(|checked| checked.hash == head) && self.is_live()
     }
 
-    pub fn standing(&self) -> Standing {
-        self.standing.lock().clone()
+    pub fn status(&self) -> DoorStatus {
+        self.status.lock().clone()
     }
 
     /// The terms as of the last check, or why the door cannot be used.
     pub fn terms(&self) -> Result<Terms> {
-        match self.standing() {
-            Standing::Open(terms) => Ok(terms),
-            Standing::Shut(why) | Standing::InDoubt(why) => Err(why),
-            Standing::Unchecked => Err(crate::Error::NotFetched.into()),
+        match self.status() {
+            DoorStatus::Open(terms) => Ok(terms),
+            DoorStatus::Closed(why) | DoorStatus::Unverified(why) => Err(why),
+            DoorStatus::Unchecked => Err(crate::Error::NotFetched.into()),
         }
     }
 
@@ -277,8 +277,8 @@ impl Door {
 
     /// Fails if the rules would refuse `action`, without sending anything. Other errors are ignored
     /// here, and are reported when the action is submitted.
-    pub fn rehearse(&self, room: &Room, action: Action) -> Result<()> {
-        match room.rehearse(self.stored.access.door, &action, now()) {
+    pub fn dry_run(&self, room: &Room, action: Action) -> Result<()> {
+        match room.dry_run(self.stored.access.door, &action, now()) {
             Err(terebyte_rooms::Error::Refused(why)) => Err(explain(&why, &self.names(room)?)),
             _ => Ok(()),
         }

@@ -6,7 +6,7 @@ use specsmith_mcp::{Error, Result};
 use terebyte_relay::{ChangeStamp, Folder};
 use terebyte_rooms::Identity;
 
-use super::door::{Door, Standing};
+use super::door::{Door, DoorStatus};
 use super::store::{Stamp, Store, StoredDoor};
 use super::wording::{MAX_REPLY_BODY_BYTES, folded, take_fitting, terms_text};
 use crate::plural::count;
@@ -77,7 +77,7 @@ impl Doors {
         stamp: Option<ChangeStamp>,
     ) -> impl Iterator<Item = &Door> {
         let is_needed = move |door: &&Arc<Door>| {
-            matches!(door.standing(), Standing::Unchecked | Standing::Open(_))
+            matches!(door.status(), DoorStatus::Unchecked | DoorStatus::Open(_))
                 || named.is_none_or(|named| Arc::ptr_eq(named, door))
         };
         let changed = self.all.iter().filter(move |door| !door.is_unchanged(stamp));
@@ -123,7 +123,7 @@ impl Doors {
                 ))
             });
         }
-        let is_live = |door: &&Arc<Door>| !matches!(door.standing(), Standing::Shut(_));
+        let is_live = |door: &&Arc<Door>| !matches!(door.status(), DoorStatus::Closed(_));
         let live: Vec<_> = self.all.iter().filter(is_live).collect();
         match (&live[..], &self.all[..]) {
             (&[only], _) | ([], [only]) => Ok(only),

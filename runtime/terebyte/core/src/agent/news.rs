@@ -46,14 +46,14 @@ impl News {
 
     fn add(&mut self, door: &Arc<Door>, names_room: bool) -> Result<()> {
         let length = door.length()?;
-        if length <= door.told.load(Relaxed) {
+        if length <= door.reported.load(Relaxed) {
             return Ok(());
         }
         let from = Cursor::load(door)?;
         let events =
             door.view(|view| Ok(view.room.board(from, Page::forwards(0, MAX_EVENTS))?))?;
         if events.is_empty() {
-            door.told.fetch_max(length, Relaxed);
+            door.reported.fetch_max(length, Relaxed);
             return Ok(());
         }
         let names = door.view(|view| door.names(view.room))?;
@@ -94,13 +94,13 @@ impl News {
 impl Cursor {
     /// Keeps this process from reporting the same news twice.
     pub fn advance(&self) {
-        self.door.told.fetch_max(self.next, Relaxed);
+        self.door.reported.fetch_max(self.next, Relaxed);
     }
 
     /// Keeps later processes from repeating the news, so call it only once the reply is written.
     pub fn mark_delivered(&self) {
         if let Err(error) = self.store() {
-            tracing::warn!("Some news may be told twice: {error}");
+            tracing::warn!("Some news may be reported twice: {error}");
         }
     }
 
@@ -111,7 +111,7 @@ impl Cursor {
 
     fn load(door: &Door) -> Result<u64> {
         let stored = door.recall(&Self::name(door))?.unwrap_or(door.stored.first_door);
-        Ok(stored.max(door.told.load(Relaxed)))
+        Ok(stored.max(door.reported.load(Relaxed)))
     }
 
     fn name(door: &Door) -> String {

@@ -71,7 +71,7 @@ pub fn explain(refusal: &Refusal, names: &Names) -> Error {
         Refusal::DoorClosed | Refusal::DoorExpired => {
             format!("Nothing was changed: {refusal}. Ask the member for a new one.")
         }
-        other => format!("Nothing was changed: {other}. Put that right, and try again."),
+        other => format!("Nothing was changed: {other}. Fix that, and try again."),
     })
 }
 

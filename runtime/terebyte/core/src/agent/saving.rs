@@ -139,7 +139,7 @@ impl ToolCall<'_> {
         file: &VisibleFile,
         charset: Option<Charset>,
     ) -> Result<Decoded> {
-        self.door.rehearse(view.room, saving(&file.path, file.version, &file.content))?;
+        self.door.dry_run(view.room, saving(&file.path, file.version, &file.content))?;
         let refuse = |why: &str| Error::new(format!("Not saved: “{}” {why}.", file.path));
         if file.content.size > MAX_TEXT_BYTES {
             return Err(refuse(&format!(

@@ -25,7 +25,7 @@ pub fn move_path(open: &OpenRoom, from: &RoomPath, to: &str) -> Result<api::Move
             }
             // Check every batch first, so that a name that is taken cannot stop a large move half
             // way.
-            _ => batches.into_iter().try_for_each(|batch| rehearse(room, batch))?,
+            _ => batches.into_iter().try_for_each(|batch| dry_run(room, batch))?,
         }
         Ok(planned)
     })?;
@@ -126,7 +126,7 @@ fn submit(
 ) -> Result<(u64, Vec<Moved>)> {
     let event = open.submit(|room| {
         let files = build(room)?;
-        rehearse(room, &files)?;
+        dry_run(room, &files)?;
         Ok(Draft::Act(Action::Move { files, undoes }))
     })?;
     match event.kind {
@@ -136,9 +136,9 @@ fn submit(
 }
 
 /// Checks a move against the rules, and adds advice to any refusal.
-fn rehearse(room: &Room, files: &[Move]) -> Result<()> {
+fn dry_run(room: &Room, files: &[Move]) -> Result<()> {
     let action = Action::Move { files: files.to_vec(), undoes: None };
-    let Err(terebyte_rooms::Error::Refused(why)) = room.rehearse(MEMBER, &action, crate::now())
+    let Err(terebyte_rooms::Error::Refused(why)) = room.dry_run(MEMBER, &action, crate::now())
     else {
         return Ok(());
     };

@@ -5,8 +5,8 @@ use specsmith_mcp::Result;
 use terebyte_relay::Error::{MissingBlob, NoSuchRoom};
 use terebyte_rooms::{Content, EventKind, Fault, File, Page, Room, RoomPath, Version};
 
-use super::loads::for_each_load;
 use super::open_room::OpenRoom;
+use super::transfers::for_each_batch;
 use super::{Member, api, batches, import, posts, rooms};
 use crate::plural::count;
 use crate::{Error, Replica};
@@ -122,7 +122,7 @@ fn copy_all(old: &Replica, new: &OpenRoom, files: Vec<File>) -> Result<Vec<(File
     let copies = Mutex::new(vec![None; files.len()]);
     let numbered: Vec<_> = files.iter().enumerate().collect();
     let size_of = |(_, file): &(_, &File)| file.latest.content.as_ref().map_or(0, |it| it.size);
-    for_each_load(&numbered, size_of, |load| {
+    for_each_batch(&numbered, size_of, |load| {
         let contents: Vec<_> = load.iter().flat_map(|(_, file)| &file.latest.content).collect();
         let together =
             (contents.len() == load.len() && load.len() > 1).then(|| old.download_small(&contents));

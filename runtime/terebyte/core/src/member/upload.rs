@@ -11,7 +11,7 @@ use specsmith_mcp::{Error, Result};
 use terebyte_rooms::{Content, MAX_FILE_BYTES, Room, RoomPath};
 
 use super::api::Done;
-use super::folder::{Filter, MAX_CACHED_FILES, Mapping, Places, Reason};
+use super::folder::{Filter, MAX_CACHED_FILES, Mapping, PathCheck, Reason};
 use super::import::save_over;
 use super::open_room::OpenRoom;
 use super::{Member, batches, files, rooms};
@@ -169,7 +169,7 @@ fn choose(
 ) -> Result<Vec<Result<RoomPath, (Reason, String)>>> {
     let rules = picked.iter().filter_map(|file| Some((file.path.as_str(), file.text.as_deref()?)));
     let (mut filter, mut places) =
-        (Filter::of_picked(rules.collect()), Places::new(room, [].into()));
+        (Filter::of_picked(rules.collect()), PathCheck::new(room, [].into()));
     let mut taken = HashMap::new();
     let choose = |Picked { path: name, size, .. }: &'_ Picked| {
         let left_out = |reason| Ok(Err((reason, name.clone())));

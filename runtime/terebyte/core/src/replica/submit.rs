@@ -23,9 +23,9 @@ const MAX_RACE: Duration = Duration::from_secs(120);
 const PAUSE_PER_LOSS: Duration = Duration::from_millis(5);
 const MAX_PAUSE: Duration = Duration::from_millis(100);
 /// An entry that got no clear answer is sent up to this many times, unless the attempts together
-/// have taken longer than [`MAX_DOUBT`].
+/// have taken longer than [`MAX_RESEND_TIME`].
 const MAX_SENDS: u32 = 4;
-const MAX_DOUBT: Duration = Duration::from_secs(2);
+const MAX_RESEND_TIME: Duration = Duration::from_secs(2);
 /// If the relay has not answered for this long, it is not asked whether it stored the entry. Asking
 /// would double the time that it takes to report that the relay is unreachable.
 const HUNG_AFTER: Duration = Duration::from_secs(6);
@@ -42,7 +42,7 @@ pub struct Submitted {
 /// Tracks which file keys a change has sent to the relay in earlier attempts. The maps are indexed
 /// by content id.
 #[derive(Default)]
-struct Exposure {
+struct SentKeys {
     /// For each content, the epoch of the entry that carried its key to the relay.
     epochs: HashMap<Hash, u32>,
     replacements: HashMap<Hash, Content>,
@@ -71,7 +71,7 @@ impl Replica {
         mut build: impl FnMut(&Room<'_>) -> Result<(Draft, Option<Part>), E>,
     ) -> Result<Submitted, E> {
         let operation = OperationId::generate();
-        let mut exposure = Exposure::default();
+        let mut sent_keys = SentKeys::default();
         let (mut first_loss, mut pause, mut has_asked_for_keys) = (None, Duration::ZERO, false);
         loop {
             let attempt = self.read(|room| {
@@ -82,7 +82,7 @@ impl Replica {
                 if self.must_upgrade_before(&draft, room) {
                     return Ok(Err(Draft::Upgrade));
                 }
-                self.reseal_exposed(&mut draft, room.ledger().epoch(), &mut exposure)?;
+                self.reseal_exposed(&mut draft, room.ledger().epoch(), &mut sent_keys)?;
                 let entry =
                     room.compose(&self.identity, self.access.door, &draft, operation, now());
                 Ok::<_, E>(Ok((
@@ -210,7 +210,7 @@ impl Replica {
                 return if has_won { Ok(true) } else { synced.map(|()| false) };
             }
             synced.map_err(|cause| if is_in_doubt { unknown(cause) } else { cause })?;
-            if sends == MAX_SENDS || spent > MAX_DOUBT {
+            if sends == MAX_SENDS || spent > MAX_RESEND_TIME {
                 return Err(unknown(failure));
             }
             is_in_doubt = true;
@@ -232,14 +232,19 @@ impl Replica {
     /// Encrypts a file again under new keys if the epoch has changed. A door that was revoked
     /// meanwhile can decrypt an entry that lost its race, and knows the parts that the file shares
     /// with an earlier version.
-    fn reseal_exposed(&self, draft: &mut Draft, epoch: u32, exposure: &mut Exposure) -> Result<()> {
+    fn reseal_exposed(
+        &self,
+        draft: &mut Draft,
+        epoch: u32,
+        sent_keys: &mut SentKeys,
+    ) -> Result<()> {
         for content in contents(draft) {
             let original = content.id();
-            let earlier = exposure.epochs.insert(original, epoch).or(content.must_be_saved_in());
+            let earlier = sent_keys.epochs.insert(original, epoch).or(content.must_be_saved_in());
             if earlier.is_some_and(|earlier| earlier < epoch) {
-                exposure.replacements.insert(original, self.reseal(content)?);
+                sent_keys.replacements.insert(original, self.reseal(content)?);
             }
-            if let Some(replacement) = exposure.replacements.get(&original) {
+            if let Some(replacement) = sent_keys.replacements.get(&original) {
                 content.clone_from(replacement);
             }
         }

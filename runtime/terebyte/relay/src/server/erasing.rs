@@ -5,7 +5,7 @@ use serde::Deserialize;
 use terebyte_rooms::{Destruction, RoomId, encode};
 
 use super::request::{Signed, Signer};
-use super::rooms::Visit;
+use super::rooms::Authorized;
 use super::routes::{Relay, Shared};
 use super::throttle::{Caller, Pass};
 use crate::store::Topic;
@@ -76,12 +76,12 @@ pub(super) async fn destruction(
 
 /// Authorizes the member of a room, even if the room has been destroyed.
 async fn admit_member(relay: &Shared, room: RoomId, signer: Signer) -> Result<Pass> {
-    match Visit::begin(relay, room, signer).await {
+    match Authorized::check(relay, room, signer).await {
         Err(Error::NoSuchRoom) => {
             let destroyed = relay.store.destruction(room).await?;
             destroyed.filter(|(member, _)| *member == signer).ok_or(Error::NoSuchRoom)?;
         }
-        visit => visit?.must_be_member()?,
+        caller => caller?.must_be_member()?,
     }
     relay.throttle.admit(Caller::Door(room, terebyte_rooms::MEMBER))
 }

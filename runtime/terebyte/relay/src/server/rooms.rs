@@ -54,22 +54,22 @@ pub(super) async fn log(
     let (room, deadline) = (room.parse()?, poll.deadline());
     let listen = || relay.store.notifier().listen(Topic::of(room));
     let mut change = listen();
-    let mut visit = Visit::begin(&relay, room, request.signer).await?;
-    let pass = visit.pass_unless_member(&relay)?;
-    while poll.from == visit.ledger.length
-        && relay.wait_for(change, deadline.min(visit.expiry().unwrap_or(deadline))).await?
+    let mut caller = Authorized::check(&relay, room, request.signer).await?;
+    let pass = caller.pass_unless_member(&relay)?;
+    while poll.from == caller.ledger.length
+        && relay.wait_for(change, deadline.min(caller.expiry().unwrap_or(deadline))).await?
     {
         change = listen();
-        visit = Visit::begin(&relay, room, request.signer).await?;
+        caller = Authorized::check(&relay, room, request.signer).await?;
     }
     // The page ends at the ledger that admitted this door, so it never includes entries from after
     // the door's revocation.
-    let Ledger { length, head, .. } = visit.ledger;
+    let Ledger { length, head, .. } = caller.ledger;
     let mut entries = Vec::new();
     if poll.from < length {
         entries = relay.store.entries(room, poll.from, length, PAGE_BYTES).await?;
     }
-    if visit.must_read().is_err() {
+    if caller.must_read().is_err() {
         entries.iter_mut().for_each(|entry| entry.body.clear());
     }
     Ok(pass.reply(encode(&Page { entries, length, head })))
@@ -80,10 +80,10 @@ pub(super) async fn keys(
     Path(room): Path<String>,
     request: Signed,
 ) -> Result<Bytes> {
-    let visit = Visit::begin(&relay, room.parse()?, request.signer).await?;
-    let pass = visit.pass_unless_member(&relay)?;
-    visit.must_read()?;
-    Ok(pass.reply(encode(&visit.ledger.keys_for(visit.door))))
+    let caller = Authorized::check(&relay, room.parse()?, request.signer).await?;
+    let pass = caller.pass_unless_member(&relay)?;
+    caller.must_read()?;
+    Ok(pass.reply(encode(&caller.ledger.keys_for(caller.door))))
 }
 
 pub(super) async fn append(
@@ -92,17 +92,17 @@ pub(super) async fn append(
     request: Signed<MAX_APPEND_BYTES>,
 ) -> Result<Vec<u8>> {
     let room = room.parse()?;
-    let mut visit = Visit::begin(&relay, room, request.signer).await?;
+    let mut caller = Authorized::check(&relay, room, request.signer).await?;
     let (entry, bundle): (Entry, _) = decode_first(&request.body)?;
     let enclosed = small_blobs(room, &unbundle(bundle)?, now());
     if !enclosed.is_empty() {
-        visit.must_save()?;
+        caller.must_save()?;
     }
     if enclosed.iter().any(|blob| blob.inline.is_none()) {
         return Err(Error::refused("a blob that came with the entry is past a limit"));
     }
     let header = entry.peek()?;
-    if (header.room, header.door) != (room, visit.door) {
+    if (header.room, header.door) != (room, caller.door) {
         return Err(Error::refused("the entry is another room's or another door's"));
     }
     if header.class == Class::Erase && !enclosed.is_empty() {
@@ -112,10 +112,10 @@ pub(super) async fn append(
     if enclosed.iter().any(|blob| !named.contains(&blob.id)) {
         return Err(Error::refused("a blob came with an entry that does not name it"));
     }
-    let revokes = visit.door == MEMBER && header.class.is_revocation();
-    let _pass = if revokes { Pass::default() } else { visit.pass(&relay)? };
+    let revokes = caller.door == MEMBER && header.class.is_revocation();
+    let _pass = if revokes { Pass::default() } else { caller.pass(&relay)? };
     // A full room must still be able to make space.
-    let erases = visit.door == MEMBER && header.class == Class::Erase;
+    let erases = caller.door == MEMBER && header.class == Class::Erase;
     let quota = if revokes || erases { u64::MAX } else { relay.limits.room_bytes };
 
     let change = (header.door, header.operation.0.to_vec());
@@ -123,8 +123,8 @@ pub(super) async fn append(
     if let Some(ticket) = &mut ticket
         && relay.unless_stopping(ticket.wait()).await?
     {
-        visit = Visit::begin(&relay, room, request.signer).await?;
-        if header.position < visit.ledger.length && ticket.should_stay(visit.ledger.length) {
+        caller = Authorized::check(&relay, room, request.signer).await?;
+        if header.position < caller.ledger.length && ticket.should_stay(caller.ledger.length) {
             ticket.keep();
             return Err(Error::Queued);
         }
@@ -132,7 +132,7 @@ pub(super) async fn append(
 
     let shared = relay.clone();
     let write = async move {
-        let outcome = try_append(&relay, visit.ledger, entry, header, enclosed, quota).await?;
+        let outcome = try_append(&relay, caller.ledger, entry, header, enclosed, quota).await?;
         relay.metrics.count_append(outcome);
         match outcome {
             Append::Appended { .. } => relay.store.announce(Topic::of(room)).await,
@@ -188,15 +188,15 @@ fn check_entry(entry: &Entry, header: &Header) -> Result<()> {
 }
 
 /// An authorized caller, either the member or an open door, with the room's current ledger.
-pub(super) struct Visit {
+pub(super) struct Authorized {
     ledger: Ledger,
     door: DoorId,
     /// `None` for the member.
     terms: Option<Terms>,
 }
 
-impl Visit {
-    pub async fn begin(relay: &Shared, room: RoomId, signer: Signer) -> Result<Self> {
+impl Authorized {
+    pub async fn check(relay: &Shared, room: RoomId, signer: Signer) -> Result<Self> {
         let stored = relay.store.ledger(room).await?.ok_or(Error::NoSuchRoom)?;
         let ledger: Ledger =
             decode(&stored).map_err(|_| Error::failed("a room's ledger is damaged"))?;

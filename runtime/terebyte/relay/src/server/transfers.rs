@@ -5,7 +5,7 @@ use axum::extract::{Path, State};
 use terebyte_rooms::{BlobId, Hash, MAX_PART_BYTES, decode};
 
 use super::request::Signed;
-use super::rooms::Visit;
+use super::rooms::Authorized;
 use super::routes::Relay;
 use crate::bundle::{LENGTH_BYTES, MAX_BUNDLE_BYTES, MAX_BUNDLED_BLOBS, unpack};
 use crate::wire::now;
@@ -20,9 +20,9 @@ pub(super) async fn put_blob(
     request: Signed<MAX_PART_BYTES>,
 ) -> Result<()> {
     let (room, blob) = (room.parse()?, blob.parse()?);
-    let visit = Visit::begin(&relay, room, request.signer).await?;
-    let pass = visit.pass(&relay)?;
-    visit.must_save()?;
+    let caller = Authorized::check(&relay, room, request.signer).await?;
+    let pass = caller.pass(&relay)?;
+    caller.must_save()?;
     if request.digest != blob {
         return Err(Error::refused("a blob's name must be its hash"));
     }
@@ -41,9 +41,9 @@ pub(super) async fn get_blob(
     request: Signed,
 ) -> Result<Bytes> {
     let (room, blob) = (room.parse()?, blob.parse()?);
-    let visit = Visit::begin(&relay, room, request.signer).await?;
-    let pass = visit.pass(&relay)?;
-    visit.must_read()?;
+    let caller = Authorized::check(&relay, room, request.signer).await?;
+    let pass = caller.pass(&relay)?;
+    caller.must_read()?;
     Ok(pass.reply(relay.blobs.get(room, &[blob], &relay.buffers).await?.slice(LENGTH_BYTES..)))
 }
 
@@ -53,9 +53,9 @@ pub(super) async fn put_bundle(
     request: Signed<MAX_BUNDLE_BYTES>,
 ) -> Result<()> {
     let room = room.parse()?;
-    let visit = Visit::begin(&relay, room, request.signer).await?;
-    let pass = visit.pass(&relay)?;
-    visit.must_save()?;
+    let caller = Authorized::check(&relay, room, request.signer).await?;
+    let pass = caller.pass(&relay)?;
+    caller.must_save()?;
     let (blobs, quota) = (relay.blobs.clone(), relay.limits.room_bytes);
     let write = async move {
         let (request, _pass) = (request, pass);
@@ -76,9 +76,9 @@ pub(super) async fn get_bundle(
     request: Signed<MAX_LIST>,
 ) -> Result<Bytes> {
     let room = room.parse()?;
-    let visit = Visit::begin(&relay, room, request.signer).await?;
-    let pass = visit.pass(&relay)?;
-    visit.must_read()?;
+    let caller = Authorized::check(&relay, room, request.signer).await?;
+    let pass = caller.pass(&relay)?;
+    caller.must_read()?;
     let ids: Vec<BlobId> = decode(&request.body)?;
     Ok(pass.reply(relay.blobs.get(room, &ids, &relay.buffers).await?))
 }

@@ -9,12 +9,12 @@ use specsmith_mcp::Result;
 
 use super::disk::{Disk, EXECUTE_BITS, OWNER_ONLY, Seen, TRASH};
 use super::draft::Draft;
-use super::lanes::Source;
 use super::pass::{Direction, Failure, Pass};
 use super::plan::Step;
 use super::report::Kind;
 use super::stamp::Digest;
 use super::survey::{Pair, Stored};
+use super::transfer::Source;
 
 /// Up to this many files are flushed one by one.
 pub const MAX_FILES_FLUSHED_SINGLY: usize = 32;
@@ -72,7 +72,7 @@ impl Pass<'_> {
             )
         };
         writes.chunks(FILES_PER_CHECKPOINT).try_for_each(|writes| {
-            checkpoint(self.in_lanes(writes, |(.., stored)| stored.content.size, write_batch))
+            checkpoint(self.in_batches(writes, |(.., stored)| stored.content.size, write_batch))
         })
     }
 

@@ -58,7 +58,7 @@ pub enum Reason {
     Link,
     Special,
     Own,
-    Litter,
+    Junk,
 }
 
 /// Reads the ignore file at a relative path, if there is one.
@@ -200,7 +200,7 @@ fn by_default(name: &str, size: Option<u64>) -> Option<Reason> {
     let is_in = |patterns: &[&str]| patterns.iter().any(|pattern| matches(pattern, name));
     let is_key = name.ends_with(".key") && size.is_some_and(|size| size <= MAX_KEY_BYTES);
     if is_in(LITTER) {
-        Some(Reason::Litter)
+        Some(Reason::Junk)
     } else if is_key || is_in(SECRETS) && !is_in(NOT_SECRETS) {
         Some(Reason::Secret)
     } else {
@@ -279,7 +279,7 @@ impl fmt::Display for Reason {
             Self::Link => out.write_str("a link, which may lead out of the folder"),
             Self::Special => out.write_str("not a regular file"),
             Self::Own => out.write_str("terebyte's own"),
-            Self::Litter => out.write_str("the system's or an editor's litter"),
+            Self::Junk => out.write_str("made by the system or an editor"),
         }
     }
 }

@@ -16,13 +16,13 @@ use rustix::fs::{AtFlags, Mode, OFlags, fstat, openat, renameat, statat, unlinka
 use terebyte_rooms::Content;
 
 use super::draft::{DRAFT_PREFIX, Draft, draft_name};
-use super::lanes::Source;
 use super::pass::{Failure, Pass};
 use super::stamp::{Digest, Hashing, Stamp};
 use super::survey::Pair;
+use super::transfer::Source;
 use super::walk::Found;
 use crate::Error::Destination;
-use crate::member::loads::MAX_LOAD_BYTES;
+use crate::member::transfers::MAX_BATCH_BYTES;
 
 /// Comes after [`DRAFT_PREFIX`] in the name, so that a walk treats the file as temporary and never
 /// sends it.
@@ -57,7 +57,7 @@ impl Pass<'_> {
         let root = &self.job.mapping.root;
         // Never leave a partial file in terebyte's home, which may be locked: after a kill it would
         // stay there unencrypted.
-        if content.size > MAX_LOAD_BYTES && !root.starts_with(&self.job.home) {
+        if content.size > MAX_BATCH_BYTES && !root.starts_with(&self.job.home) {
             if self.job.mapping.only.is_some() {
                 remove_expired(root);
             }

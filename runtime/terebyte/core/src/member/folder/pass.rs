@@ -268,7 +268,7 @@ impl Outcome {
         unfinished.extend(follow_up.into_iter().filter(|_| direction == Direction::Both));
         if is_last {
             for (path, shown) in unfinished.drain(..) {
-                let why = "it kept changing; try again when it is whole";
+                let why = "it kept changing; try again when it has been written completely";
                 self.report.add(Kind::Failed, shown, why.to_owned());
                 self.failed.push(path);
             }

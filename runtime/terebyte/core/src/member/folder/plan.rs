@@ -9,12 +9,12 @@ use terebyte_rooms::{MEMBER, Page, RoomPath, Version};
 
 use super::agreed::UNSAVED;
 use super::disk::Seen;
-use super::lanes::digest_of;
 use super::mapping::is_hidden;
 use super::pass::{Direction, Failure, Pass};
 use super::report::Kind;
 use super::stamp::Digest;
 use super::survey::{Pair, Stored};
+use super::transfer::digest_of;
 
 pub enum Step {
     /// Saves the disk's bytes in the room.
@@ -65,7 +65,7 @@ impl Pass<'_> {
         }
         let size =
             |(candidate, stored): &(&Candidate, &Stored)| candidate.size().max(stored.content.size);
-        self.in_lanes(&diverged, size, |batch| {
+        self.in_batches(&diverged, size, |batch| {
             batch.iter().try_for_each(|(candidate, stored)| {
                 let step = self.reconcile(&candidate.pair, stored, candidate.digest());
                 let step = self.settle(&candidate.pair, step)?.flatten();
@@ -125,7 +125,7 @@ impl Pass<'_> {
             (candidate.on_disk.get().is_none() && sizes.contains(&Some(found.stamp.size)))
                 .then_some((candidate, found))
         });
-        self.in_lanes(
+        self.in_batches(
             &to_hash.collect::<Vec<_>>(),
             |(_, found)| found.stamp.size,
             |batch| {
@@ -148,7 +148,7 @@ impl Pass<'_> {
             (!candidate.is_same_on_disk() && content.size == digest.size)
                 .then_some((candidate, content))
         });
-        self.in_lanes(
+        self.in_batches(
             &to_hash.collect::<Vec<_>>(),
             |(_, content)| content.size,
             |batch| {

@@ -201,8 +201,12 @@ impl Kind {
             (Self::DeletedOnDisk, true) => "To delete here",
             (Self::LeftOut, _) => "Left out",
             (Self::Withheld, _) => "In the room, but not written here",
-            (Self::NewerInRoom, _) => "Newer in the room, and left so; --force saves over them",
-            (Self::NewerOnDisk, _) => "Newer here, and left so; delete one to get the room's",
+            (Self::NewerInRoom, _) => {
+                "Not saved, because the room has a newer version; --force saves over it"
+            }
+            (Self::NewerOnDisk, _) => {
+                "Not downloaded, because the file here is newer; delete it to get the version in the room"
+            }
             (Self::Superseded, _) => {
                 "Yours takes the place of an agent's save, which history keeps"
             }

@@ -20,7 +20,7 @@ use super::disk::Seen;
 use super::ignored::{Reason, is_rules_file};
 use super::mapping::folders_above;
 use super::pass::{Direction, Failure, Pass};
-use super::places::Places;
+use super::path_check::PathCheck;
 use super::plan::Step;
 use super::report::Kind;
 use super::survey::Pair;
@@ -134,7 +134,7 @@ impl Pass<'_> {
         }
         let deleted = deletions.iter().map(|(pair, _)| pair.key.clone()).collect();
         let uploads = self.job.open.read(|room| {
-            let (mut places, mut placed) = (Places::new(room, deleted), Vec::new());
+            let (mut places, mut placed) = (PathCheck::new(room, deleted), Vec::new());
             for planned @ (pair, _) in uploads {
                 let is_new = pair.stored.is_none();
                 match is_new.then(|| places.take(&pair.path)).transpose()?.flatten() {
@@ -188,7 +188,7 @@ impl Pass<'_> {
             arrived.lock().extend(sent);
             Ok(())
         };
-        self.in_lanes(uploads, |planned| size_of(planned), send_load)?;
+        self.in_batches(uploads, |planned| size_of(planned), send_load)?;
         let mut arrived = arrived.into_inner();
         arrived.sort_unstable_by(|((one, _), ..), ((other, _), ..)| one.key.cmp(&other.key));
         let mut outgoing = Vec::with_capacity(arrived.len());

@@ -7,7 +7,7 @@ use terebyte_rooms::{Refusal, Result, Room, RoomPath};
 
 use super::mapping::folders_above;
 
-pub struct Places<'a> {
+pub struct PathCheck<'a> {
     room: &'a Room<'a>,
     /// The keys of the files that will be deleted first. `added` has those that have been accepted
     /// so far.
@@ -17,7 +17,7 @@ pub struct Places<'a> {
     folders: HashMap<String, Result<bool, Refusal>>,
 }
 
-impl<'a> Places<'a> {
+impl<'a> PathCheck<'a> {
     pub fn new(room: &'a Room<'a>, deleted: BTreeSet<String>) -> Self {
         Self { room, deleted, added: BTreeSet::new(), folders: HashMap::new() }
     }

@@ -9,20 +9,20 @@ use terebyte_rooms::Content;
 
 use super::pass::{Failure, Pass};
 use super::stamp::{Digest, Hashing};
-use crate::member::loads::for_each_load;
+use crate::member::transfers::for_each_batch;
 
 /// A function that writes a version's verified bytes.
 pub type Source<'a> = &'a dyn Fn(&mut dyn Write) -> Result<(), Failure>;
 
 impl Pass<'_> {
     /// Calls `work` for each batch of items, until it fails or the pass is stopped.
-    pub fn in_lanes<T: Sync>(
+    pub fn in_batches<T: Sync>(
         &self,
         items: &[T],
         size_of: impl Fn(&T) -> u64 + Sync,
         work: impl Fn(&[&T]) -> Result<()> + Sync,
     ) -> Result<()> {
-        for_each_load(items, size_of, |load| {
+        for_each_batch(items, size_of, |load| {
             self.meter.check_not_stopped()?;
             work(load)
         })
