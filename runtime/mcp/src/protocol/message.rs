@@ -11,6 +11,7 @@ use crate::keywords::Keywords;
 const MAX_BATCH_MESSAGES: usize = 4096;
 
 /// One line or body from a client.
+#[allow(clippy::large_enum_variant, reason = "a box would cost every request an allocation")]
 pub enum Message {
     Single(Entry),
     Batch(Vec<Entry>),
