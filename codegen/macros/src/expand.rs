@@ -37,8 +37,17 @@ pub fn tools(
         None => unknown_spec(&name).into_compile_error(),
     };
     let is_hook = |manifest: Manifest| manifest.methods.iter().all(|one| one.name != AUTHENTICATE);
-    let service = service(&handlers, &module, manifest.is_some_and(is_hook));
+    let can_authenticate = manifest.is_some_and(is_hook) && may_define(&handlers, AUTHENTICATE);
+    let service = service(&handlers, &module, can_authenticate);
     quote!(#mistakes #handlers #service)
+}
+
+/// Whether the impl has this method, or an item such as a macro that could expand to it.
+fn may_define(handlers: &ItemImpl, method: &str) -> bool {
+    handlers.items.iter().any(|item| match item {
+        ImplItem::Fn(function) => function.sig.ident.unraw() == method,
+        _ => true,
+    })
 }
 
 /// The `api` of `impl api::Tools for T`.
@@ -145,7 +154,7 @@ fn service(handlers: &ItemImpl, module: &TokenStream, can_authenticate: bool) ->
     let spec = quote!(&#module::SPEC);
     let instructions = quote!(#module::Tools::instructions(self));
     let call = quote!(::std::boxed::Box::pin(#module::dispatch(self, _tool, _arguments, _context)));
-    let authenticate = can_authenticate.then(|| {
+    let authenticate = if can_authenticate {
         quote! {
             fn authenticate<'call>(
                 &'call self,
@@ -154,8 +163,14 @@ fn service(handlers: &ItemImpl, module: &TokenStream, can_authenticate: bool) ->
                 ::std::boxed::Box::pin(#module::Tools::authenticate(self, context))
             }
         }
-    });
-    service_impl(handlers, [spec, instructions, call], authenticate)
+    } else {
+        quote!(
+            fn may_authenticate(&self) -> bool {
+                false
+            }
+        )
+    };
+    service_impl(handlers, [spec, instructions, call], Some(authenticate))
 }
 
 /// A `Service` impl that is emitted only together with a compile error, so it never runs.

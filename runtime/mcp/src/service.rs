@@ -59,6 +59,12 @@ pub trait Service: Send + Sync + 'static {
         Box::pin(async { Ok(None) })
     }
 
+    /// False only if there is no [`authenticate`](Self::authenticate) hook, which saves its cost.
+    #[doc(hidden)]
+    fn may_authenticate(&self) -> bool {
+        true
+    }
+
     /// Answers one call. `arguments` are as the caller sent them.
     fn call<'a>(&'a self, tool: &'static Tool, arguments: Value, context: &'a Context) -> Call<'a>;
 }

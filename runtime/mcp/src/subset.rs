@@ -108,6 +108,10 @@ impl Service for Restricted {
         self.service.authenticate(context)
     }
 
+    fn may_authenticate(&self) -> bool {
+        self.service.may_authenticate()
+    }
+
     fn call<'a>(&'a self, tool: &'static Tool, arguments: Value, context: &'a Context) -> Call<'a> {
         if self.offers(tool) {
             return self.service.call(tool, arguments, context);

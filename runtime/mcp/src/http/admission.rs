@@ -5,7 +5,9 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use axum::http::header::{AUTHORIZATION, PROXY_AUTHORIZATION, RETRY_AFTER, WWW_AUTHENTICATE};
+use axum::http::header::{
+    AUTHORIZATION, ORIGIN, PROXY_AUTHORIZATION, RETRY_AFTER, WWW_AUTHENTICATE,
+};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
@@ -59,7 +61,9 @@ pub async fn admit(
     address: Option<Address>,
 ) -> Result<Sender, Box<Response>> {
     let peer = Peer::new(&parts.headers, address);
-    if is_foreign_origin(&parts.headers) || is_named_origin(&parts.headers) {
+    if parts.headers.contains_key(ORIGIN)
+        && (is_foreign_origin(&parts.headers) || is_named_origin(&parts.headers))
+    {
         return Err(refuse_origin(&peer).into());
     }
     let mut from = Sender { peer, user: None, uri: parts.uri, headers: Arc::new(parts.headers) };
@@ -70,7 +74,7 @@ pub async fn admit(
         (Credentials::OAuth(oauth), Some(offered)) => oauth.verify(offered).await.map(Some),
         _ => Err(Denial::NoToken),
     };
-    let known = verdict.as_ref().ok().cloned().flatten();
+    let known = verdict.as_ref().ok().and_then(Option::as_ref);
     let verdict = match run_hook(endpoint, &from, known).await {
         Ok(Some(user)) => Ok(Some(user)),
         Ok(None) => verdict,
@@ -85,8 +89,11 @@ pub async fn admit(
 }
 
 /// The hook sees the user of a valid access token, so that it can add scopes or refuse them.
-async fn run_hook(endpoint: &Endpoint, from: &Sender, user: Option<User>) -> Result<Option<User>> {
-    let mut context = Context::new(Via::Mcp).with_remote(true).with_user(user);
+async fn run_hook(endpoint: &Endpoint, from: &Sender, user: Option<&User>) -> Result<Option<User>> {
+    if !endpoint.service.may_authenticate() {
+        return Ok(None);
+    }
+    let mut context = Context::new(Via::Mcp).with_remote(true).with_user(user.cloned());
     context.headers = Some(from.headers.clone());
     context.traceparent = from.peer.traceparent.as_deref().map(Arc::from);
     let hook = AssertUnwindSafe(async { endpoint.service.authenticate(&context).await });

@@ -9,7 +9,7 @@ use axum::extract::{self, State};
 use axum::http::header::{ALLOW, CACHE_CONTROL, CONTENT_TYPE};
 use axum::http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
 use axum::response::{IntoResponse, Response};
-use futures_util::{Stream, StreamExt, stream};
+use futures_util::{FutureExt, Stream, StreamExt, stream};
 use serde_json::Value;
 use specsmith_http::Address;
 use tokio::runtime::{Handle, RuntimeFlavor};
@@ -147,6 +147,16 @@ async fn read_message(body: Body) -> Result<Message, (StatusCode, Fault)> {
     if body.size_hint().lower() > MAX_MESSAGE_LENGTH as u64 {
         return Err(too_long());
     }
+    // A small body has usually arrived with its headers, and needs no timer and no buffer.
+    let mut chunks = body.into_data_stream().fuse();
+    let first = chunks.next().now_or_never().flatten();
+    if let Some(Ok(bytes)) = &first
+        && chunks.get_ref().is_end_stream()
+        && bytes.len() <= MAX_MESSAGE_LENGTH
+    {
+        return Ok(Message::parse(bytes));
+    }
+    let body = Body::from_stream(stream::iter(first).chain(chunks));
     let bytes = timeout(MAX_BODY_TIME, to_bytes(body, MAX_MESSAGE_LENGTH)).await.map_err(|_| {
         let fault =
             Fault::new(Fault::INVALID_REQUEST, "The body took over a minute. Send it again.");

@@ -166,7 +166,14 @@ impl Fault {
 pub fn response(id: &Value, result: &str) -> String {
     // It has room for the envelope and a line's end, so a large result is copied only once.
     let mut response = String::with_capacity(result.len() + 128);
-    let _infallible = write!(response, r#"{{"jsonrpc":"2.0","id":{id},"result":{result}}}"#);
+    response.push_str(r#"{"jsonrpc":"2.0","id":"#);
+    let _infallible = match id {
+        Value::Number(number) => write!(response, "{number}"),
+        other => write!(response, "{other}"),
+    };
+    response.push_str(r#","result":"#);
+    response.push_str(result);
+    response.push('}');
     response
 }
 

@@ -1,7 +1,7 @@
 //! Messages that the server starts: questions for the person, and changes to resources.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
@@ -23,9 +23,11 @@ const MAX_LISTENS: usize = 64;
 pub struct Session {
     handshake: OnceLock<Handshake>,
     listener: OnceLock<Arc<Listener>>,
-    pub elicitations: Arc<Elicitations>,
+    /// This and `input_ended` are made on first use, since each request over HTTP that has no
+    /// session gets a connection of its own.
+    pub elicitations: LazyLock<Arc<Elicitations>>,
     listens: AtomicUsize,
-    input_ended: CancellationToken,
+    input_ended: LazyLock<CancellationToken>,
 }
 
 /// What `initialize` said of the client.
