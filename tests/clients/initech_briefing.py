@@ -22,6 +22,11 @@ def repository() -> Path:
     return root
 
 
+def is_briefed(body: str) -> bool:
+    parts = TASK, "You are eng1,", "initech send NAME", "own git worktree", INSTRUCTIONS
+    return all(part in body for part in parts)
+
+
 async def main(program: str, root: Path) -> None:
     with ScriptedModel() as model:
         # Gemini CLI trusts a folder and what is in it. The others trust a repository's worktrees.
@@ -29,9 +34,8 @@ async def main(program: str, root: Path) -> None:
         more = f"    instructions: {INSTRUCTIONS}\nworktrees: true\n"
         async with serve(root, "eng1", agent, more) as fleet:
             await fleet.call("send", agent="eng1", message=TASK)
-            await until("the task", lambda: any(TASK in body for body in model.bodies))
-            for told in "You are eng1,", "initech send NAME", "own git worktree", INSTRUCTIONS:
-                assert any(TASK in body and told in body for body in model.bodies), told
+            # An agent may first send the task alone, to have a title made from it.
+            await until("the task with its briefing", lambda: any(map(is_briefed, model.bodies)))
 
 
 if __name__ == "__main__":

@@ -83,5 +83,5 @@ def loud_git(sandbox: Sandbox) -> None:
     client = Buster7(sandbox).stdio()
     client.call("add_project", path="shop")
     refusal = client.refused("new_worktree", project="shop", branch="fix")
-    says(refusal, "git_failed", f"{4 * MIB // 8:07}\\nMend")
+    says(refusal, "git_failed", f"{4 * MIB // 8:07}\\nFix")
     assert len(client.json("list_workspaces")["workspaces"]) == 1
