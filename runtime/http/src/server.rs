@@ -23,7 +23,8 @@ use tokio::task::{JoinSet, yield_now};
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
-use crate::threads::{self, Threads};
+use crate::stream::Stream;
+use crate::threads::Threads;
 use crate::{Address, Routes};
 
 /// Further connections wait in the system's backlog until one closes.
@@ -169,7 +170,7 @@ impl<R: Routes> Connections<R> {
         let runtime = self.threads.least_busy();
         let held = (permit, runtime.clone());
         let serving = async move {
-            let Some(stream) = threads::adopt(stream) else { return };
+            let Some(stream) = Stream::adopt(stream) else { return };
             let mut builder = http1::Builder::new();
             builder.timer(TokioTimer::new()).header_read_timeout(MAX_HEADER_TIME);
             let mut connection =

@@ -6,6 +6,7 @@ use std::io::{self, Write};
 
 use parking_lot::Mutex;
 use tokio::runtime::Handle;
+use tokio::task::yield_now;
 use tracing::Metadata;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::fmt::MakeWriter;
@@ -15,6 +16,10 @@ use crate::secret::masked;
 
 /// The module that logs a line for each HTTP request.
 const REQUEST_LOG: &str = "specsmith_http::peer";
+
+/// How many times the runtime looks for more requests before their lines are written. An idle one
+/// does that within microseconds.
+const BATCHED_ROUNDS: usize = 3;
 
 /// Lines about requests that wait to be written together.
 static UNWRITTEN: Mutex<Vec<u8>> = Mutex::new(Vec::new());
@@ -77,7 +82,12 @@ impl Write for Stderr {
         } else if is_first {
             let flush = FlushOnDrop;
             if let Ok(runtime) = Handle::try_current() {
-                runtime.spawn(async move { drop(flush) });
+                runtime.spawn(async move {
+                    for _ in 0..BATCHED_ROUNDS {
+                        yield_now().await;
+                    }
+                    drop(flush);
+                });
             }
         }
         Ok(line.len())

@@ -10,13 +10,14 @@ use serde_json::{Map, Value};
 #[derive(Default)]
 pub struct Envelope {
     pub id: Option<Value>,
-    pub version: Option<Value>,
-    pub method: Option<Value>,
+    pub is_version_2: bool,
+    /// Absent, or else its text if it is one.
+    pub method: Option<Option<String>>,
     pub params: Option<Params>,
     /// Whether `params` was taken out because it is not an object.
     pub has_bad_params: bool,
     /// The `result` or `error` of a client's response.
-    pub outcome: Option<(&'static str, Value)>,
+    pub outcome: Option<Box<(&'static str, Value)>>,
 }
 
 /// The two members of every tool call are kept apart, which saves building a map for them.
@@ -77,11 +78,13 @@ impl<'de> Visitor<'de> for EnvelopeVisitor {
         while let Some(member) = members.next_key()? {
             match member {
                 Member::Id => envelope.id = Some(members.next_value()?),
-                Member::Jsonrpc => envelope.version = Some(members.next_value()?),
-                Member::Method => envelope.method = Some(members.next_value()?),
+                Member::Jsonrpc => envelope.is_version_2 = members.next_value::<Value>()? == "2.0",
+                Member::Method => {
+                    envelope.method = Some(String::deserialize(members.next_value::<Value>()?).ok())
+                }
                 Member::Params => envelope.params = members.next_value()?,
-                Member::Result => envelope.outcome = Some(("result", members.next_value()?)),
-                Member::Error => envelope.outcome = Some(("error", members.next_value()?)),
+                Member::Result => envelope.outcome = Some(("result", members.next_value()?).into()),
+                Member::Error => envelope.outcome = Some(("error", members.next_value()?).into()),
                 Member::Other => drop(members.next_value::<Value>()?),
             }
         }

@@ -83,11 +83,12 @@ fn entry(envelope: Option<Envelope>, size: usize) -> Entry {
     let invalid = |id: Option<Value>, words| {
         Err((id.unwrap_or_default(), Fault::new(Fault::INVALID_REQUEST, words)))
     };
-    let Some(Envelope { id, version, method, params, has_bad_params, outcome }) = envelope else {
+    let Some(Envelope { id, is_version_2, method, params, has_bad_params, outcome }) = envelope
+    else {
         return invalid(None, "A message must be a JSON object.");
     };
     if method.is_none() && outcome.is_some() {
-        let members = outcome.into_iter().chain(id.map(|id| ("id", id)));
+        let members = outcome.map(|member| *member).into_iter().chain(id.map(|id| ("id", id)));
         let (method, params) = (Request::RESPONSE.to_owned(), members.collect());
         let (name, arguments) = Default::default();
         return Ok(Some(Request { id: None, method, name, arguments, params, size }));
@@ -95,10 +96,10 @@ fn entry(envelope: Option<Envelope>, size: usize) -> Entry {
     if id.as_ref().is_some_and(|id| !id.is_string() && !id.is_number()) {
         return invalid(None, "`id` must be a string or a number.");
     }
-    if version.is_none_or(|version| version != "2.0") {
+    if !is_version_2 {
         return invalid(id, "`jsonrpc` must be \"2.0\".");
     }
-    let Some(Value::String(method)) = method else {
+    let Some(Some(method)) = method else {
         return invalid(id, "`method` must be a string.");
     };
     if has_bad_params {
