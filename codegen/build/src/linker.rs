@@ -12,6 +12,8 @@ use std::{env, fs};
 /// The functions that a server runs from its start to its first calls. Each line has a crate, or `.`
 /// for the binary, and a pattern for names. `tests/bench/hot-functions` writes it from a profile.
 const HOT_FUNCTIONS: &str = include_str!("hot-functions.txt");
+/// The other functions that each call over HTTP runs, in the same form.
+const HTTP_FUNCTIONS: &str = include_str!("http-functions.txt");
 
 const PACK_RELOCATIONS: &str = "-Wl,-z,pack-relative-relocs";
 const INCLUDE_UNWINDER: &str = "-Wl,--push-state,--whole-archive,-lgcc_eh,--pop-state";
@@ -21,8 +23,8 @@ const INCLUDE_UNWINDER: &str = "-Wl,--push-state,--whole-archive,-lgcc_eh,--pop-
 ///
 /// On Linux, it asks the linker to:
 ///
-/// - put the functions that run at start together, since the system maps code 64 KiB at a time
-///   (only with LLD, which is Rust's default on x86-64);
+/// - put the functions that run at start together, since the system maps code 64 KiB at a time,
+///   and then those that each call over HTTP runs (only with LLD, which is Rust's default on x86-64);
 /// - pack the table of relocations, after which the binary needs glibc 2.36 or later;
 /// - include the unwinder, which saves loading `libgcc_s`.
 ///
@@ -72,20 +74,26 @@ pub fn optimize_startup_of(own_hot_functions: &str) {
 /// profilers expect all code to be, and the constants of their crates get a section of their own.
 /// A pattern that no longer matches anything does no harm.
 fn linker_script<'a>(lines: impl Iterator<Item = &'a str>) -> String {
-    let mut crates = BTreeMap::<_, String>::new();
-    for (name, pattern) in lines.filter_map(|line| line.split_once(' ')) {
-        *crates.entry(name).or_default() += &format!(" .text.*{pattern}*");
-    }
+    let (crates, http) = (patterns_by_crate(lines), patterns_by_crate(HTTP_FUNCTIONS.lines()));
     let sections = |name: &str, patterns: &str| match name {
         "." => format!("*(EXCLUDE_FILE(*.rlib:* *.a:*){patterns})\n"),
         _ => format!("*/lib{name}-*.rlib:*({patterns})\n"),
     };
-    let code: String = crates.iter().map(|(name, patterns)| sections(name, patterns)).collect();
+    let code: String =
+        crates.iter().chain(&http).map(|(name, patterns)| sections(name, patterns)).collect();
     let constants: String = crates.keys().map(|name| sections(name, " .rodata.*")).collect();
     format!(
         "SECTIONS {{ .text : {{\n{code}}} }} INSERT BEFORE .init;\n\
          SECTIONS {{ .rodata.hot : {{\n{constants}}} }} INSERT BEFORE .rodata;\n"
     )
+}
+
+fn patterns_by_crate<'a>(lines: impl Iterator<Item = &'a str>) -> BTreeMap<&'a str, String> {
+    let mut crates = BTreeMap::<_, String>::new();
+    for (name, pattern) in lines.filter_map(|line| line.split_once(' ')) {
+        *crates.entry(name).or_default() += &format!(" .text.*{pattern}*");
+    }
+    crates
 }
 
 /// Links a small program with these settings and the user's own flags. Gives its bytes if it links
