@@ -15,8 +15,6 @@ mod routes;
 #[cfg(feature = "server")]
 mod server;
 #[cfg(feature = "server")]
-mod stream;
-#[cfg(feature = "server")]
 mod threads;
 #[cfg(feature = "tls")]
 pub mod tls;

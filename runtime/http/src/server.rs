@@ -23,8 +23,7 @@ use tokio::task::{JoinSet, yield_now};
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
-use crate::stream::Stream;
-use crate::threads::Threads;
+use crate::threads::{self, Threads};
 use crate::{Address, Routes};
 
 /// Further connections wait in the system's backlog until one closes.
@@ -170,7 +169,7 @@ impl<R: Routes> Connections<R> {
         let runtime = self.threads.least_busy();
         let held = (permit, runtime.clone());
         let serving = async move {
-            let Some(stream) = Stream::adopt(stream) else { return };
+            let Some(stream) = threads::adopt(stream) else { return };
             let mut builder = http1::Builder::new();
             builder.timer(TokioTimer::new()).header_read_timeout(MAX_HEADER_TIME);
             let mut connection =

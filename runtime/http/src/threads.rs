@@ -4,9 +4,11 @@
 //! wake-ups than tokio's pool, which would also lengthen every server's start by linking the
 //! system's maths library.
 
+use std::any::Any;
 use std::sync::{Arc, mpsc};
 use std::{io, thread};
 
+use tokio::net::TcpStream;
 use tokio::runtime::{Builder, Handle, LocalOptions, RuntimeFlavor};
 use tokio::sync::oneshot;
 
@@ -65,4 +67,16 @@ impl Threads {
         self.stop_on_drop.push(stop);
         Ok(())
     }
+}
+
+/// Registers a TCP stream with the runtime that calls this, and makes it send small replies at
+/// once. Any other stream stays with the runtime that accepted it.
+pub fn adopt<S: 'static>(stream: S) -> Option<S> {
+    let mut slot = Some(stream);
+    if let Some(slot) = (&mut slot as &mut dyn Any).downcast_mut::<Option<TcpStream>>() {
+        let stream = slot.take()?.into_std().ok()?;
+        let _closed = stream.set_nodelay(true);
+        *slot = TcpStream::from_std(stream).ok();
+    }
+    slot
 }
